@@ -1,0 +1,88 @@
+package audit
+
+import "slices"
+
+// Change is one PR's findings and edits.
+type Change struct {
+	ID       string   `json:"id"`       // ChangeID of Findings
+	Findings []string `json:"findings"` // IDs
+	Title    string   `json:"title"`    // one imperative line
+	Summary  string   `json:"summary"`  // what the fix does and why it is safe
+	// BeforeMerge lists what a person must do first, such as rotating a secret.
+	BeforeMerge []string `json:"before_merge,omitempty"`
+	Tier        Tier     `json:"tier"`
+	Author      Author   `json:"author"`
+	Edits       []Edit   `json:"edits"`
+	Bump        *Bump    `json:"bump,omitempty"`
+	Diff        string   `json:"diff"` // unified and masked: for showing, never for applying
+
+	Validation Validation `json:"validation"`
+	Verdict    *Verdict   `json:"verdict,omitempty"` // on the model fixer's trace
+}
+
+// Author says what wrote a change.
+type Author string
+
+// The authors of changes.
+const (
+	ByCodemod Author = "codemod"
+	ByBump    Author = "bump"
+	ByModel   Author = "model"
+)
+
+// Bump describes a change that raises a dependency's pin.
+type Bump struct {
+	Package  string `json:"package"` // normalised
+	From     string `json:"from"`
+	To       string `json:"to"`
+	Major    bool   `json:"major"`
+	Imported bool   `json:"imported"`
+}
+
+// ChangeID names the change that fixes these findings, in any order.
+func ChangeID(findingIDs []string) string {
+	return digest(slices.Sorted(slices.Values(findingIDs))...)[:12]
+}
+
+// Result is a row of the table that leads from validation to a PR.
+type Result string
+
+// The results of validation, worst first.
+const (
+	// Refused: the change breaks a rule, does not compile, or silences or leaves its finding.
+	Refused Result = "refused"
+	// Regressed: it brings new lint findings or newly failing tests.
+	Regressed Result = "regressed"
+	// Unproven: nothing fails, but no test ran the change or no detector can see the finding.
+	Unproven Result = "unproven"
+	// Passed: every check ran and passed.
+	Passed Result = "passed"
+)
+
+// Validation is what was proved about a change.
+type Validation struct {
+	Result Result  `json:"result"`
+	Reason string  `json:"reason,omitempty"` // one sentence, for any result but Passed
+	Proofs []Proof `json:"proofs"`
+	// TestsOnChange counts the tests that executed a changed line.
+	TestsOnChange int `json:"tests_on_change"`
+}
+
+// Validated reports whether nothing failed.
+func (v Validation) Validated() bool { return v.Result == Passed || v.Result == Unproven }
+
+// Proof is one check on a change. Its status is OK, Failed, or Skipped when it could not be made.
+type Proof struct {
+	Name   string `json:"name"` // scope, compiles, cleared, lint or tests
+	Status Status `json:"status"`
+	Detail string `json:"detail"`
+}
+
+// Fix is what a finding shows of the change that mends it.
+type Fix struct {
+	Change    string `json:"change"` // the change's ID
+	Title     string `json:"title"`
+	Diff      string `json:"diff"`
+	Result    Result `json:"result"`
+	Validated bool   `json:"validated"`
+}

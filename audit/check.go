@@ -1,0 +1,64 @@
+package audit
+
+// CheckName names a check that an audit runs.
+type CheckName string
+
+// The checks that --only selects from.
+const (
+	CheckFlow         CheckName = "flow"
+	CheckSecrets      CheckName = "secrets"
+	CheckSemgrep      CheckName = "semgrep"
+	CheckDependencies CheckName = "dependencies"
+	CheckQuality      CheckName = "quality"
+	CheckTests        CheckName = "tests"
+)
+
+// CheckNames lists the checks that --only selects from.
+func CheckNames() []CheckName {
+	return []CheckName{CheckFlow, CheckSecrets, CheckSemgrep, CheckDependencies, CheckQuality, CheckTests}
+}
+
+// AgentCheck names the check that stands for an analyst's work with a model.
+func AgentCheck(a Analyst) CheckName { return CheckName(a + "-agent") }
+
+// Status says how far a check, a proof or a node got.
+type Status string
+
+// The statuses.
+const (
+	OK      Status = "ok"
+	Partial Status = "partial"
+	Failed  Status = "failed"
+	Skipped Status = "skipped" // by request, or with nothing to work with
+)
+
+// Check is the status of one check.
+type Check struct {
+	Name   CheckName `json:"name"`
+	Status Status    `json:"status"`
+	Reason string    `json:"reason"` // names the file or cause
+	// Unread lists the files that a partial check passed over. When it is
+	// empty, a partial check vouches for no file.
+	Unread []string `json:"unread,omitempty"`
+}
+
+// Covers reports whether the check ran to its end on the file, so that the
+// absence of a finding there means something.
+func (c Check) Covers(file string) bool {
+	if c.Status != Partial || len(c.Unread) == 0 {
+		return c.Status == OK
+	}
+	for _, unread := range c.Unread {
+		if unread == file {
+			return false
+		}
+	}
+	return true
+}
+
+// Detection is what one detector returns.
+type Detection struct {
+	Check        Check        `json:"check"`
+	Findings     []Finding    `json:"findings"`
+	Dependencies []Dependency `json:"dependencies,omitempty"`
+}

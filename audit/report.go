@@ -1,0 +1,47 @@
+package audit
+
+// Schema is the version of the report's JSON form.
+const Schema = 1
+
+// Report is the result of an audit, or as much of it as is known so far. Its
+// text is masked, and its lists are never null.
+type Report struct {
+	Schema   int     `json:"schema"`
+	Target   string  `json:"target"` // "owner/name", or a folder
+	Branch   string  `json:"branch,omitempty"`
+	Commit   string  `json:"commit"` // for a folder, a hash of its content
+	Complete bool    `json:"complete"`
+	Model    string  `json:"model"` // empty when the audit ran on rules alone
+	CostUSD  float64 `json:"cost_usd"`
+	Usage    Usage   `json:"usage"`
+
+	Checks       []Check       `json:"checks"`
+	Dependencies []Dependency  `json:"dependencies"`
+	Findings     []Finding     `json:"findings"`
+	Changes      []Change      `json:"changes"`
+	PullRequests []PullRequest `json:"pull_requests"`
+}
+
+// PRState is where one of our PRs stands.
+type PRState string
+
+// The states of a PR.
+const (
+	PROpen      PRState = "open"
+	PRMerged    PRState = "merged"
+	PRRefused   PRState = "refused"   // a person closed it
+	PRWithdrawn PRState = "withdrawn" // we closed it
+)
+
+// PullRequest is one of our PRs, as GitHub has it after an audit.
+type PullRequest struct {
+	Number   int      `json:"number"`
+	URL      string   `json:"url"`
+	Title    string   `json:"title"`
+	Branch   string   `json:"branch"`
+	Head     string   `json:"head"` // the commit at the branch's tip
+	State    PRState  `json:"state"`
+	Draft    bool     `json:"draft"`
+	Findings []string `json:"findings"`         // IDs
+	Action   string   `json:"action,omitempty"` // what this audit did: opened, rebuilt, closed or labelled
+}

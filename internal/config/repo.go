@@ -1,0 +1,23 @@
+// Package config reads the operator's settings and a repository's
+// .sentinel.yml. It touches only the environment and the files it is given.
+package config
+
+import "sentinel/audit"
+
+// RepoFile is the name of a repository's own settings.
+const RepoFile = ".sentinel.yml"
+
+// Repo is what a repository may set, over the operator's defaults. Nothing in
+// it can raise a cap, lower a tier or loosen the sandbox.
+type Repo struct {
+	Ignore      []string        `yaml:"ignore" json:"ignore,omitempty"` // patterns as in .gitignore
+	Rules       map[string]bool `yaml:"rules" json:"rules,omitempty"`   // false turns a rule off
+	MinSeverity audit.Severity  `yaml:"min_severity" json:"min_severity,omitempty"`
+	Libraries   Libraries       `yaml:"libraries" json:"libraries,omitzero"`
+	Test        string          `yaml:"test" json:"test,omitempty"` // a command, run in the sandbox
+	BaseBranch  string          `yaml:"base_branch" json:"base_branch,omitempty"`
+	Reviewers   []string        `yaml:"reviewers" json:"reviewers,omitempty"`
+	Labels      []string        `yaml:"labels" json:"labels,omitempty"`
+	TitlePrefix string          `yaml:"title_prefix" json:"title_prefix,omitempty"`
+	Draft       string          `yaml:"draft" json:"draft,omitempty"` // "always", or "auto"
+}
