@@ -86,3 +86,9 @@ type Usage struct {
 func (u Usage) Plus(v Usage) Usage {
 	return Usage{u.Calls + v.Calls, u.InputTokens + v.InputTokens, u.OutputTokens + v.OutputTokens, u.CostUSD + v.CostUSD}
 }
+
+// Review is an overseer's verdict with the claims that do not stand. It can only withhold.
+type Review struct {
+	Verdict  Verdict        `json:"verdict"`
+	Rejected map[int]string `json:"rejected,omitempty"` // the reason, by index into Trace.Claims
+}

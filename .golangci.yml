@@ -1,0 +1,53 @@
+version: "2"
+run:
+  allow-parallel-runners: true
+linters:
+  default: standard
+  enable: [bodyclose, depguard, errorlint, gochecknoinits, misspell, nolintlint, revive, unconvert, unparam]
+  settings:
+    depguard:
+      rules:
+        # Imports run one way: cmd, web, queue, graph, the parts, internal, audit.
+        audit:
+          files: ["${config-path}/audit/**", "!$test"]
+          allow: [$gostd]
+        internal:
+          files: ["${config-path}/internal/**", "!$test"]
+          deny:
+            - pkg: sentinel/analysts
+            - pkg: sentinel/fixer
+            - pkg: sentinel/validate
+            - pkg: sentinel/ghpr
+            - pkg: sentinel/overseer
+            - pkg: sentinel/guard
+        below-graph:
+          files: ["!${config-path}/{cmd,bench,web,queue,graph}/**", "!$test"]
+          deny:
+            - pkg: sentinel/graph
+        below-queue:
+          files: ["!${config-path}/{cmd,bench,web,queue}/**", "!$test"]
+          deny:
+            - pkg: sentinel/queue
+        below-web:
+          files: ["!${config-path}/{cmd,bench,web}/**", "!$test"]
+          deny:
+            - pkg: sentinel/web
+        asynq:
+          files: ["!${config-path}/queue/**"]
+          deny:
+            - pkg: github.com/hibiken/asynq
+              desc: only queue knows asynq
+        sql:
+          files: ["!${config-path}/internal/{store,servers}/**", "!$test"]
+          deny:
+            - pkg: github.com/jackc/pgx
+              desc: only store speaks SQL
+            - pkg: database/sql
+              desc: only store speaks SQL
+  exclusions:
+    presets: [std-error-handling]
+formatters:
+  enable: [gofmt]
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
