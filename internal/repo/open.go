@@ -20,6 +20,14 @@ import (
 	"sentinel/audit"
 )
 
+// ErrOverLimit marks a repository past a stated limit.
+var ErrOverLimit = errors.New("the repository is too large")
+
+var (
+	errTooMany  = fmt.Errorf("%w, with more than %d files: audit one of its folders", ErrOverLimit, MaxFiles)
+	errTooLarge = fmt.Errorf("%w, with more than %d GB: audit one of its folders", ErrOverLimit, MaxTotalSize>>30)
+)
+
 // Open takes a snapshot of a folder, without .git and the files that git would ignore.
 func Open(ctx context.Context, dir string) (*Snapshot, error) {
 	return open(ctx, dir, newIgnorer(dir))
@@ -85,8 +93,8 @@ func (w *walker) walk(ctx context.Context, dir string, rules patterns) error {
 			w.link(name)
 		}
 	}
-	if w.count += len(files) + len(folders); w.count > MaxFiles {
-		return errors.Join(fmt.Errorf("the repository has more than %d files: audit one of its folders", MaxFiles), folder.Close())
+	if w.count += len(files); w.count > MaxFiles {
+		return errors.Join(errTooMany, folder.Close())
 	}
 	w.group.Go(func() error {
 		defer folder.Close()
@@ -136,8 +144,6 @@ func (w *walker) passOver(name string, err error) {
 	defer w.mu.Unlock()
 	w.snapshot.unreadable[name] = err.Error()
 }
-
-var errTooLarge = fmt.Errorf("the repository is larger than %d GB: audit one of its folders", MaxTotalSize>>30)
 
 func (w *walker) hashAll(ctx context.Context, folder *os.Root, names []string) error {
 	for _, name := range names {

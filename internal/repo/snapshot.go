@@ -35,6 +35,7 @@ type File struct {
 // from the folder on demand and refused if they no longer match their hash.
 type Snapshot struct {
 	root       *os.Root
+	temporary  bool   // the folder is ours to delete
 	files      []File // sorted by path
 	held       map[string][]byte
 	links      map[string]string // symbolic links, which are recreated but never read through
@@ -57,6 +58,9 @@ func FromFiles(contents map[string]string) *Snapshot {
 func (s *Snapshot) Close() error {
 	if s.root == nil {
 		return nil
+	}
+	if s.temporary {
+		return errors.Join(s.root.Close(), os.RemoveAll(s.root.Name()))
 	}
 	return s.root.Close()
 }

@@ -1,0 +1,130 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"sentinel/audit"
+)
+
+// maxRepoFile bounds a repository's settings file.
+const maxRepoFile = 256 << 10
+
+// ParseRepo lays a repository's settings file over the operator's defaults.
+// Ignore patterns, rules and library models add to the defaults; the rest replace them.
+func ParseRepo(content []byte, defaults Repo) (Repo, error) {
+	if len(content) > maxRepoFile {
+		return Repo{}, fmt.Errorf("it is larger than %d KB: shorten it", maxRepoFile>>10)
+	}
+	var document yaml.Node
+	if err := yaml.Unmarshal(content, &document); err != nil {
+		return Repo{}, plain(err)
+	}
+	if len(document.Content) == 0 {
+		return defaults, nil
+	}
+	r := defaults
+	r.Ignore, r.Libraries, r.Rules = nil, Libraries{}, maps.Clone(defaults.Rules)
+	if err := r.decode(document.Content[0]); err != nil {
+		return Repo{}, err
+	}
+	r.Ignore = slices.Concat(defaults.Ignore, r.Ignore)
+	r.Libraries.Sources = slices.Concat(defaults.Libraries.Sources, r.Libraries.Sources)
+	r.Libraries.Sinks = slices.Concat(defaults.Libraries.Sinks, r.Libraries.Sinks)
+	r.Libraries.Sanitisers = slices.Concat(defaults.Libraries.Sanitisers, r.Libraries.Sanitisers)
+	if defaults.Draft == DraftAlways {
+		r.Draft = DraftAlways
+	}
+	return r, nil
+}
+
+// DraftAlways is the value of Draft that makes every PR one.
+const DraftAlways = "always"
+
+func (r *Repo) decode(node *yaml.Node) (err error) {
+	if err := conform(node, reflect.TypeFor[Repo]()); err != nil {
+		return err
+	}
+	if err := node.Decode(r); err != nil {
+		return plain(err)
+	}
+	if r.MinSeverity != "" {
+		if r.MinSeverity, err = audit.ParseSeverity(string(r.MinSeverity)); err != nil {
+			return fmt.Errorf("min_severity: %w", err)
+		}
+	}
+	if r.Draft = strings.ToLower(r.Draft); r.Draft != "" && r.Draft != "auto" && r.Draft != DraftAlways {
+		return fmt.Errorf("draft is %q: use always or auto", r.Draft)
+	}
+	return nil
+}
+
+// conform refuses unknown keys by line, since a misspelt one would silently do
+// nothing. It also reads keys in any letter case, and a lone value as a list of one.
+func conform(node *yaml.Node, t reflect.Type) error {
+	if node.Kind == yaml.AliasNode || node.ShortTag() == "!!null" {
+		return nil
+	}
+	switch t.Kind() {
+	case reflect.Slice:
+		if node.Kind != yaml.SequenceNode {
+			only := *node
+			*node = yaml.Node{Kind: yaml.SequenceNode, Content: []*yaml.Node{&only}}
+		}
+		for _, item := range node.Content {
+			if err := conform(item, t.Elem()); err != nil {
+				return err
+			}
+		}
+	case reflect.Struct, reflect.Map:
+		if node.Kind != yaml.MappingNode {
+			return fmt.Errorf("line %d: write `key: value` pairs here", node.Line)
+		}
+		for pair := range slices.Chunk(node.Content, 2) {
+			if err := conformPair(pair[0], pair[1], t); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func conformPair(key, value *yaml.Node, t reflect.Type) error {
+	key.Value = strings.ToLower(key.Value)
+	if t.Kind() == reflect.Map {
+		if value.Kind == yaml.ScalarNode && value.ShortTag() == "!!null" {
+			return fmt.Errorf("line %d: give %.60q a value", key.Line, key.Value)
+		}
+		return conform(value, t.Elem())
+	}
+	key.Value = strings.NewReplacer("-", "_", "sanitizers", "sanitisers").Replace(key.Value)
+	var known []string
+	for field := range t.Fields() {
+		name, _, _ := strings.Cut(field.Tag.Get("yaml"), ",")
+		if name == key.Value {
+			return conform(value, field.Type)
+		}
+		known = append(known, name)
+	}
+	return fmt.Errorf("line %d: %.60q is not a setting here: use one of %s", key.Line, key.Value, strings.Join(known, ", "))
+}
+
+// plain puts a YAML error on one line, without the library's name.
+func plain(err error) error {
+	if typeErr, ok := errors.AsType[*yaml.TypeError](err); ok {
+		return errors.New(typeErr.Errors[0])
+	}
+	return errors.New(strings.TrimPrefix(err.Error(), "yaml: "))
+}
+
+// Reports says whether the repository wants to hear of a finding.
+func (r Repo) Reports(f audit.Finding) bool {
+	on, set := r.Rules[f.Rule]
+	return (on || !set) && f.Severity.Rank() >= r.MinSeverity.Rank()
+}

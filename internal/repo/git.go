@@ -1,0 +1,66 @@
+package repo
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+)
+
+// git runs plumbing commands on one git directory. It never checks files out,
+// so no hook, filter or attribute of a repository takes effect.
+type git struct {
+	dir       string
+	protocols string      // what it may contact; nothing when empty
+	config    [][2]string // passed in the environment, where other users cannot read it
+}
+
+func (g git) command(ctx context.Context, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, "git", append([]string{"--git-dir=" + g.dir}, args...)...)
+	cmd.Env = slices.DeleteFunc(os.Environ(), func(v string) bool {
+		return strings.HasPrefix(v, "GIT_") && !strings.HasPrefix(v, "GIT_SSL_") || strings.HasPrefix(v, "SSH_ASKPASS=")
+	})
+	config := append([][2]string{
+		{"core.hooksPath", os.DevNull}, {"core.fsmonitor", "false"}, {"credential.helper", ""},
+		{"gc.auto", "0"}, {"maintenance.auto", "false"},
+		{"http.lowSpeedLimit", "1"}, {"http.lowSpeedTime", "60"},
+	}, g.config...)
+	cmd.Env = append(cmd.Env, "GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_TERMINAL_PROMPT=0", "LC_ALL=C",
+		"GIT_ALLOW_PROTOCOL="+g.protocols, "GIT_CONFIG_COUNT="+strconv.Itoa(len(config)))
+	for i, pair := range config {
+		cmd.Env = append(cmd.Env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", i, pair[0]), fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", i, pair[1]))
+	}
+	// On SIGTERM git removes its lock files and ends its children.
+	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
+	cmd.WaitDelay = 200 * time.Millisecond
+	return cmd
+}
+
+func (g git) run(ctx context.Context, args ...string) (string, error) {
+	out, err := g.command(ctx, args...).Output()
+	if ctx.Err() != nil {
+		return "", context.Cause(ctx)
+	}
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok && len(exit.Stderr) > 0 {
+		return "", fmt.Errorf("git %s: %.400s", args[0], bytes.TrimSpace(exit.Stderr))
+	}
+	if errors.Is(err, exec.ErrNotFound) {
+		return "", errors.New("git is not on PATH: install it")
+	}
+	if err != nil {
+		return "", fmt.Errorf("git %s: %w", args[0], err)
+	}
+	return strings.TrimSuffix(string(out), "\n"), nil
+}
+
+// commit resolves a revision to a commit that is present.
+func (g git) commit(ctx context.Context, revision string) (string, error) {
+	return g.run(ctx, "rev-parse", "--verify", "--quiet", "--end-of-options", revision+"^{commit}")
+}
