@@ -27,7 +27,7 @@ func Apply(content []byte, edits []Edit) ([]byte, error) {
 	hash := Hash(content)
 	var out []byte
 	done := 0
-	for _, e := range ordered(edits) {
+	for _, e := range Ordered(edits) {
 		switch {
 		case e.Hash != hash:
 			return nil, fmt.Errorf("%s has changed since the edit was made", e.Path)
@@ -44,7 +44,7 @@ func Apply(content []byte, edits []Edit) ([]byte, error) {
 
 // Overlap reports whether the edits cannot all be made together.
 func Overlap(edits []Edit) bool {
-	edits = ordered(edits)
+	edits = Ordered(edits)
 	for i := 1; i < len(edits); i++ {
 		if edits[i].Path == edits[i-1].Path && edits[i].Start < edits[i-1].End {
 			return true
@@ -62,7 +62,8 @@ func ByPath(edits []Edit) map[string][]Edit {
 	return groups
 }
 
-func ordered(edits []Edit) []Edit {
+// Ordered returns the edits in file order, each once.
+func Ordered(edits []Edit) []Edit {
 	edits = slices.Clone(edits)
 	slices.SortFunc(edits, compareEdits)
 	return slices.CompactFunc(edits, func(a, b Edit) bool { return compareEdits(a, b) == 0 })

@@ -1,0 +1,133 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"sentinel/audit"
+)
+
+// entry is what a reader takes in as one item: a finding, or the findings
+// that share a change or a vulnerable package.
+type entry struct {
+	findings []audit.Finding // worst first
+	change   *audit.Change
+}
+
+// entries groups the report's findings, and sets apart the untested functions.
+func entries(r audit.Report) (list []entry, untested []audit.Finding) {
+	changes := changesByID(r)
+	position := map[string]int{}
+	for _, f := range r.Findings {
+		if f.Analyst == audit.Tests {
+			untested = append(untested, f)
+			continue
+		}
+		key := "finding " + f.ID
+		if a := f.Facts.Advisory; a != nil {
+			key = "package " + f.File + " " + a.Package
+		} else if f.Fix != nil {
+			key = "change " + f.Fix.Change
+		}
+		if _, ok := position[key]; !ok {
+			position[key] = len(list)
+			list = append(list, entry{})
+		}
+		e := &list[position[key]]
+		e.findings = append(e.findings, f)
+		if f.Fix != nil && e.change == nil {
+			change := changes[f.Fix.Change]
+			e.change = &change
+		}
+	}
+	return list, untested
+}
+
+func changesByID(r audit.Report) map[string]audit.Change {
+	changes := map[string]audit.Change{}
+	for _, change := range r.Changes {
+		changes[change.ID] = change
+	}
+	return changes
+}
+
+// tally says how many findings there are, such as "3 findings: 1 high, 2 low".
+func tally(findings []audit.Finding) string {
+	if len(findings) == 0 {
+		return "No findings"
+	}
+	counts := map[audit.Severity]int{}
+	for _, f := range findings {
+		counts[f.Severity]++
+	}
+	var parts []string
+	for _, severity := range slices.Backward(audit.Severities()) {
+		if counts[severity] > 0 {
+			parts = append(parts, fmt.Sprintf("%d %s", counts[severity], severity))
+		}
+	}
+	return count(len(findings), "finding", "findings") + ": " + strings.Join(parts, ", ")
+}
+
+// headline is the report in one sentence, which never calls an incomplete audit clean.
+func headline(r audit.Report) string {
+	line := tally(r.Findings)
+	if !r.Complete {
+		line = "Incomplete audit. " + line
+		if len(r.Findings) == 0 {
+			line += " in what was checked"
+		}
+	}
+	fixes, fixed := 0, 0
+	for _, change := range r.Changes {
+		if change.Validation.Validated() {
+			fixes, fixed = fixes+1, fixed+len(change.Findings)
+		}
+	}
+	if fixes > 0 {
+		line += fmt.Sprintf(". %s, for %s", count(fixes, "validated fix", "validated fixes"), count(fixed, "finding", "findings"))
+	}
+	return line + "."
+}
+
+func spending(r audit.Report) string {
+	if r.Model == "" {
+		return "Rules alone, with no model: $0"
+	}
+	return fmt.Sprintf("%s: %s, %d tokens, $%.4f", r.Model, count(r.Usage.Calls, "call", "calls"),
+		r.Usage.InputTokens+r.Usage.OutputTokens, r.CostUSD)
+}
+
+// standing says in a few words how far a change was proved.
+func standing(v audit.Validation) string {
+	switch v.Result {
+	case audit.Passed:
+		return "validated"
+	case audit.Unproven:
+		return "validated, with a gap"
+	}
+	return "failed validation"
+}
+
+func place(f audit.Finding) string {
+	text := f.File
+	if f.Line > 0 {
+		text += fmt.Sprintf(":%d", f.Line)
+	}
+	return text
+}
+
+func ruleLabel(f audit.Finding) string {
+	if len(f.CWE) == 0 {
+		return f.Rule
+	}
+	return fmt.Sprintf("%s, CWE-%d", f.Rule, f.CWE[0])
+}
+
+func count(n int, one, many string) string {
+	if n == 1 {
+		return "1 " + one
+	}
+	return fmt.Sprintf("%d %s", n, many)
+}
