@@ -1,5 +1,10 @@
 package audit
 
+import (
+	"slices"
+	"strings"
+)
+
 // CheckName names a check that an audit runs.
 type CheckName string
 
@@ -37,7 +42,7 @@ type Check struct {
 	Name   CheckName `json:"name"`
 	Status Status    `json:"status"`
 	Reason string    `json:"reason"` // names the file or cause
-	// Unread lists the files that a partial check passed over. When it is
+	// Unread lists the files and folders that a partial check passed over. When it is
 	// empty, a partial check vouches for no file.
 	Unread []string `json:"unread,omitempty"`
 }
@@ -48,12 +53,9 @@ func (c Check) Covers(file string) bool {
 	if c.Status != Partial || len(c.Unread) == 0 {
 		return c.Status == OK
 	}
-	for _, unread := range c.Unread {
-		if unread == file {
-			return false
-		}
-	}
-	return true
+	return !slices.ContainsFunc(c.Unread, func(unread string) bool {
+		return unread == file || strings.HasPrefix(file, unread+"/")
+	})
 }
 
 // Detection is what one detector returns.
