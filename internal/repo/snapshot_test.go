@@ -138,9 +138,9 @@ func TestGitAppliesOurPatches(t *testing.T) {
 	}
 	patch, err := s.Patch(edits)
 	must(t, err)
-	runGit(t, dir, "apply", filepath.Join(write(t, t.TempDir(), map[string]string{"p": patch}), "p"))
 	want, err := s.With(edits)
 	must(t, err)
+	runGit(t, dir, "apply", filepath.Join(write(t, t.TempDir(), map[string]string{"p": patch}), "p"))
 	if opened(t, dir).Digest() != want.Digest() || want.Digest() == s.Digest() {
 		t.Errorf("the patch gives other bytes than the edits:\n%q", patch)
 	}

@@ -1,0 +1,1 @@
+"""A bookshop with faults left in on purpose."""
