@@ -1,0 +1,32 @@
+package graph
+
+import (
+	"context"
+
+	"sentinel/audit"
+	"sentinel/internal/repo"
+)
+
+// Source gives snapshots of one repository. repo.Folder and repo.Remote are sources.
+type Source interface {
+	// Open takes a snapshot of want's commit or, if it has none, of the head of want's branch.
+	Open(ctx context.Context, want repo.Pin) (*repo.Snapshot, repo.Pin, error)
+	// At takes a snapshot of an earlier revision.
+	At(ctx context.Context, revision string) (*repo.Snapshot, error)
+}
+
+// Checkpoints keeps the checkpoints of one audit, the latest for each node.
+type Checkpoints interface {
+	Load(ctx context.Context) ([]Checkpoint, error)
+	Save(ctx context.Context, c Checkpoint) error
+}
+
+// History is the memory of one repository's findings.
+type History interface {
+	// Decided gives, by finding ID, the reason for each finding that a person
+	// has dismissed or refused before, so that no model is paid for it.
+	// It is asked once by each analyst, and again for what the agents add.
+	Decided(ctx context.Context, pin repo.Pin, findings []audit.Finding) (map[string]string, error)
+	// Record notes what an audit found. It may be called again after a resume.
+	Record(ctx context.Context, pin repo.Pin, findings []audit.Finding, checks []audit.Check) error
+}
