@@ -1,0 +1,147 @@
+package llm
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"sentinel/audit"
+	"sentinel/internal/brakes"
+)
+
+// ErrBlocked reports a call or an answer that the guard stopped.
+var ErrBlocked = errors.New("stopped by the guard")
+
+// Chat makes one call. The reply's Usage is set also when there is an error.
+// An answer from the cache passes through the guard like any other.
+func (c *Client) Chat(ctx context.Context, r Request) (Reply, error) {
+	if err := c.Halted(ctx); err != nil {
+		return Reply{}, err
+	}
+	r, encoded, err := c.prepare(ctx, r)
+	if err != nil {
+		return Reply{}, err
+	}
+	var reply Reply
+	if !c.Recall(ctx, string(encoded), &reply) {
+		if reply, err = c.complete(ctx, r); err != nil {
+			return reply, err
+		}
+		if !reply.Truncated && (reply.Message.Content != "" || len(reply.Message.ToolCalls) > 0) {
+			c.Remember(ctx, string(encoded), reply)
+		}
+	}
+	if c.Guard == nil {
+		return reply, nil
+	}
+	response, err := reply.encode()
+	if err == nil {
+		err = c.Guard.After(ctx, r.Session, encoded, response)
+	}
+	return reply, blocked(err)
+}
+
+// prepare masks a request and lets the guard refuse or change it.
+func (c *Client) prepare(ctx context.Context, r Request) (Request, []byte, error) {
+	r.Messages = slices.Clone(r.Messages)
+	for i := range r.Messages {
+		r.Messages[i].Content = c.Mask(r.Messages[i].Content)
+	}
+	encoded, err := r.encode(c.model.name)
+	if err != nil || c.Guard == nil {
+		return r, encoded, err
+	}
+	if encoded, err = c.Guard.Before(ctx, r.Session, encoded); err != nil {
+		return r, nil, blocked(err)
+	}
+	var changed struct{ Messages []Message }
+	err = json.Unmarshal(encoded, &changed)
+	r.Messages = changed.Messages
+	return r, encoded, blocked(err)
+}
+
+func blocked(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%w: %w", ErrBlocked, err)
+}
+
+// complete asks the model, and then the fallback if the model failed or is too dear.
+func (c *Client) complete(ctx context.Context, r Request) (Reply, error) {
+	reply, err := c.generateWithin(ctx, c.model, r)
+	_, failed := errors.AsType[*ProviderError](err)
+	if c.fallback == nil || !failed && !errors.Is(err, brakes.ErrOverBudget) {
+		return reply, err
+	}
+	second, secondErr := c.generateWithin(ctx, c.fallback, r)
+	second.Usage = second.Usage.Plus(reply.Usage)
+	if secondErr != nil && failed {
+		secondErr = fmt.Errorf("%w; then %w", err, secondErr)
+	}
+	return second, secondErr
+}
+
+// shortestReply is the least room for a reply that is worth paying for.
+const shortestReply = 2048
+
+// generateWithin lowers the limit on the reply's length when the budget cannot cover it.
+func (c *Client) generateWithin(ctx context.Context, m *model, r Request) (Reply, error) {
+	r.MaxTokens = cmp.Or(r.MaxTokens, c.Settings.MaxOutputTokens)
+	for {
+		reply, err := c.generate(ctx, m, r)
+		if !errors.Is(err, brakes.ErrOverBudget) || reply.Usage.Calls > 0 || r.MaxTokens <= shortestReply {
+			return reply, err
+		}
+		r.MaxTokens = max(r.MaxTokens/2, shortestReply)
+	}
+}
+
+// Question is a call whose answer is one JSON object. Its text must describe that object.
+type Question struct {
+	System, User string
+	MaxTokens    int
+	Temperature  *float64
+}
+
+// ErrNotJSON reports a model that twice gave no JSON of the form asked for.
+var ErrNotJSON = errors.New("the model's answer is not the JSON that was asked for")
+
+// JSON asks a question and decodes the answer, asking once more if it does not
+// decode. It is for judges, and so enters below the guard.
+func (c *Client) JSON(ctx context.Context, q Question, into any) (audit.Usage, error) {
+	r := Request{Messages: []Message{{Role: System, Content: q.System}, {Role: User, Content: q.User}}, MaxTokens: q.MaxTokens, Temperature: q.Temperature}
+	var usage audit.Usage
+	var malformed error
+	for range 2 {
+		reply, err := c.WithGuard(nil).Chat(ctx, r)
+		if usage = usage.Plus(reply.Usage); err != nil {
+			return usage, err
+		}
+		if malformed = json.Unmarshal(Object(reply.Message.Content), into); malformed == nil {
+			return usage, nil
+		}
+		r.Messages = append(r.Messages, reply.Message, Message{Role: User, Content: "Answer with only the JSON object. Yours did not decode: " + malformed.Error()})
+	}
+	return usage, fmt.Errorf("%w: %w", ErrNotJSON, malformed)
+}
+
+// Object finds the JSON object in a reply that may wrap it in reasoning, prose
+// or a code fence. It returns nil if there is none.
+func Object(text string) json.RawMessage {
+	if _, answer, ok := strings.Cut(text, "</think>"); ok && strings.HasPrefix(strings.TrimSpace(text), "<think>") {
+		text = answer
+	}
+	if before, fenced, ok := strings.Cut(text, "```json"); ok && !strings.Contains(before, `{"`) {
+		text = fenced
+	}
+	var object json.RawMessage
+	if start := strings.Index(text, "{"); start < 0 || json.NewDecoder(strings.NewReader(text[start:])).Decode(&object) != nil {
+		return nil
+	}
+	return object
+}
