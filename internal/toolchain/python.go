@@ -26,6 +26,12 @@ type Interpreter struct {
 // Prefix is the folder that holds the interpreter and its standard library.
 func (i Interpreter) Prefix() string { return filepath.Dir(filepath.Dir(i.Path)) }
 
+// Folders are what must be readable to run the interpreter and to build against it.
+func (i Interpreter) Folders() []string {
+	prefix := i.Prefix()
+	return []string{filepath.Join(prefix, "bin"), filepath.Join(prefix, "lib"), filepath.Join(prefix, "lib64"), filepath.Join(prefix, "include")}
+}
+
 // Version is written as "3.12".
 func (i Interpreter) Version() string { return "3." + strconv.Itoa(i.Minor) }
 
