@@ -123,9 +123,9 @@ func textOf(content []byte) string {
 	return text
 }
 
-// isOpaque knows by their names the files that are not text.
+// isOpaque knows by their names the files that are not text, and translations, which only repeat the source.
 func isOpaque(file string) bool {
-	const endings = " .mo .pyc .so .dll .exe .png .jpg .jpeg .gif .ico .webp .pdf .woff .woff2 .ttf .otf .eot .mp3 .mp4 .wav" +
+	const endings = " .po .mo .pyc .so .dll .exe .png .jpg .jpeg .gif .ico .webp .pdf .woff .woff2 .ttf .otf .eot .mp3 .mp4 .wav" +
 		" .zip .gz .bz2 .xz .zst .tar .whl .jar .sqlite .sqlite3 .db .parquet .npy .npz .pt .pkl .h5 .onnx .safetensors .bin "
 	return strings.Contains(endings, " "+strings.ToLower(path.Ext(file))+" ")
 }
