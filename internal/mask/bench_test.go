@@ -2,18 +2,16 @@ package mask_test
 
 import (
 	"os"
+	"path/filepath"
 	"testing"
 
 	"sentinel/internal/mask"
 	"sentinel/internal/repo"
 )
 
-// BenchmarkLearn learns the folder that BENCH_REPO names, by default this project's.
+// BenchmarkLearn learns Django's package.
 func BenchmarkLearn(b *testing.B) {
-	dir := os.Getenv("BENCH_REPO")
-	if dir == "" {
-		dir = "../.."
-	}
+	dir := filepath.Join(os.Getenv("SENTINEL_BENCH_MATERIAL"), "django", "django")
 	snapshot, err := repo.Open(b.Context(), dir)
 	if err != nil {
 		b.Fatal(err)
