@@ -1,0 +1,118 @@
+// Package index knows a repository's Python modules: their trees, scopes,
+// symbols and imports, and who uses what across them. Everything is computed on
+// first use and is safe for concurrent use. It reads a snapshot, and writes only
+// to its cache folder.
+package index
+
+import (
+	"context"
+	"fmt"
+	"runtime"
+	"slices"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"sentinel/internal/memo"
+	"sentinel/internal/python/syntax"
+	"sentinel/internal/repo"
+)
+
+// Index is the Python modules of one snapshot.
+type Index struct {
+	modules []*Module // by path
+	byPath  map[string]*Module
+	layout  *layout
+	uses    func() *uses
+}
+
+// Build indexes the Python files among paths. Trees are kept in cacheDir, unless it is empty.
+func Build(ctx context.Context, snapshot *repo.Snapshot, paths []string, cacheDir string) (*Index, error) {
+	paths = slices.DeleteFunc(slices.Sorted(slices.Values(paths)), func(path string) bool { return !repo.IsPython(path) })
+	x := newIndex(newLayout(snapshot, paths))
+	for _, path := range paths {
+		x.modules = append(x.modules, x.newModule(snapshot, path, cacheDir))
+		x.byPath[path] = x.modules[len(x.modules)-1]
+	}
+	return x, ctx.Err()
+}
+
+func newIndex(l *layout) *Index {
+	x := &Index{byPath: map[string]*Module{}, layout: l}
+	x.uses = sync.OnceValue(x.findUses)
+	return x
+}
+
+// With returns the index of a patched snapshot. It shares the modules that did not change.
+func (x *Index) With(ctx context.Context, patched *repo.Snapshot) (*Index, error) {
+	next := newIndex(x.layout)
+	next.modules = slices.Clone(x.modules)
+	for i, m := range next.modules {
+		if file, _ := patched.Stat(m.Path); file.Hash != m.Hash {
+			next.modules[i] = next.newModule(patched, m.Path, "")
+		}
+		next.byPath[m.Path] = next.modules[i]
+	}
+	return next, ctx.Err()
+}
+
+func (x *Index) newModule(snapshot *repo.Snapshot, path, cacheDir string) *Module {
+	file, _ := snapshot.Stat(path)
+	m := &Module{Path: path, Name: x.layout.name(path), Hash: file.Hash}
+	m.parse = sync.OnceValues(func() (*syntax.Tree, error) { return load(snapshot, file, cacheDir) })
+	m.names = sync.OnceValue(m.bind)
+	return m
+}
+
+func load(snapshot *repo.Snapshot, file repo.File, cacheDir string) (*syntax.Tree, error) {
+	if file.Size > repo.MaxSourceSize {
+		return nil, fmt.Errorf("larger than %d MB", repo.MaxSourceSize>>20)
+	}
+	src, err := snapshot.Read(file.Path)
+	if err != nil {
+		return nil, err
+	}
+	var encoded []byte
+	entry := memo.In(cacheDir, "trees", memo.Build(), file.Hash)
+	if entry.Load(&encoded, memo.Forever) {
+		return syntax.Decode(src, encoded), nil
+	}
+	tree, err := syntax.Parse(src)
+	if err == nil {
+		entry.Save(tree.Encode())
+	}
+	return tree, err
+}
+
+// Modules lists every module by path, readable or not. The caller must not change the slice.
+func (x *Index) Modules() []*Module { return x.modules }
+
+// Module returns the module at a path, or nil.
+func (x *Index) Module(path string) *Module { return x.byPath[path] }
+
+// Each calls visit for every module, on all cores, until ctx ends. It passes the
+// module's place in Modules.
+func (x *Index) Each(ctx context.Context, visit func(i int, m *Module)) error {
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i, m := range x.modules {
+		if ctx.Err() != nil {
+			break
+		}
+		group.Go(func() error { visit(i, m); return nil })
+	}
+	_ = group.Wait()
+	return ctx.Err()
+}
+
+// Unread gives the cause for each module that has no tree. It loads every tree.
+func (x *Index) Unread() map[string]string {
+	_ = x.Each(context.Background(), func(_ int, m *Module) { m.Tree() })
+	unread := map[string]string{}
+	for _, m := range x.modules {
+		if err := m.Err(); err != nil {
+			unread[m.Path] = err.Error()
+		}
+	}
+	return unread
+}

@@ -1,0 +1,134 @@
+package index
+
+import "sentinel/internal/python/syntax"
+
+// Scope is the namespace of a module, class, function, lambda or comprehension.
+type Scope struct {
+	Node   syntax.Node
+	Parent *Scope
+	Symbol *Symbol // for a function or class
+
+	module   *Module
+	bindings map[string][]Binding
+	outer    map[string]*Scope // where names declared global or nonlocal live
+}
+
+// BindingKind says how a name gets a value.
+type BindingKind uint8
+
+// The kinds of binding.
+const (
+	Assigned  BindingKind = iota // `x = value`, `x: T = value` or `x := value`
+	Augmented                    // `x += value`
+	Unpacked                     // a loop, with, except, case, del or tuple target, or a bare annotation
+	Parameter
+	Imported
+	Defined // def or class
+)
+
+// Binding is one place that gives a name a value.
+type Binding struct {
+	Kind   BindingKind
+	Name   syntax.Node // the Identifier
+	Value  syntax.Node // when Assigned or Augmented
+	Import *Import     // when Imported
+	Symbol *Symbol     // when Defined
+}
+
+// Scope returns the module's top-level scope.
+func (m *Module) Scope() *Scope { return m.names().top }
+
+// ScopeOf returns the scope in which a node is evaluated. That of a default value,
+// annotation, decorator, base class or defined name is the one around the definition.
+func (m *Module) ScopeOf(n syntax.Node) *Scope {
+	all := m.names()
+	start := n
+	for child, parent := n, n.Parent(); parent.OK(); child, parent = parent, parent.Parent() {
+		switch parent.Kind() {
+		case syntax.Function, syntax.Lambda, syntax.Class:
+			if child.Role() == syntax.FieldBody || child.Role() == syntax.FieldParameters && isParameterName(start) {
+				return all.scopes[parent]
+			}
+		case syntax.ListComprehension, syntax.SetComprehension, syntax.DictComprehension, syntax.Generator:
+			if !parent.Child(syntax.ForIn).Field(syntax.FieldRight).Contains(start) {
+				return all.scopes[parent]
+			}
+		}
+	}
+	return all.top
+}
+
+// Inside returns the scope that a definition, lambda or comprehension opens.
+func (m *Module) Inside(n syntax.Node) *Scope { return m.names().scopes[n] }
+
+func isParameterName(n syntax.Node) bool {
+	return n.Role() != syntax.FieldValue && n.Parent().Is(syntax.Parameters, syntax.LambdaParameters, syntax.DefaultParameter,
+		syntax.TypedParameter, syntax.TypedDefaultParameter, syntax.ListSplatPattern, syntax.DictSplatPattern)
+}
+
+// Owner returns the scope whose variable a name means here, by Python's rules.
+// It is nil for a builtin or a name from a star import.
+func (s *Scope) Owner(name string) *Scope {
+	for at := s; at != nil; at = at.Parent {
+		if at != s && at.Node.Kind() == syntax.Class {
+			continue
+		}
+		if outer := at.outer[name]; outer != nil {
+			return outer.Owner(name)
+		}
+		if len(at.bindings[name]) > 0 {
+			return at
+		}
+	}
+	return nil
+}
+
+// Own lists the bindings of a variable of this very scope, in source order.
+func (s *Scope) Own(name string) []Binding { return s.bindings[name] }
+
+// Bindings lists every binding of the variable that a name means here, in source order.
+func (s *Scope) Bindings(name string) []Binding {
+	if owner := s.Owner(name); owner != nil {
+		return owner.bindings[name]
+	}
+	return nil
+}
+
+// Uses lists the identifiers in the module that read the variable that a name means here.
+func (s *Scope) Uses(name string) []syntax.Node {
+	owner, within := s.Owner(name), s.module.Root()
+	if owner != nil {
+		within = owner.Node
+	}
+	var uses []syntax.Node
+	for id := range within.Find(syntax.Identifier) {
+		if id.Text() == name && s.module.IsUse(id) && s.module.ScopeOf(id).Owner(name) == owner {
+			uses = append(uses, id)
+		}
+	}
+	return uses
+}
+
+// Bindings lists every binding of the variable that an identifier names.
+func (m *Module) Bindings(id syntax.Node) []Binding { return m.ScopeOf(id).Bindings(id.Text()) }
+
+// IsUse reports whether an identifier reads a variable, and is not an attribute,
+// a keyword, part of an import, or only a target.
+func (m *Module) IsUse(id syntax.Node) bool {
+	parent := id.Parent()
+	switch parent.Kind() {
+	case syntax.Attribute, syntax.MemberType:
+		return parent.First() == id
+	case syntax.KeywordArgument, syntax.KeywordPattern:
+		return parent.First() != id
+	case syntax.DottedName:
+		if parent.First() != id || !parent.Enclosing(syntax.CasePattern).OK() {
+			return false
+		}
+	case syntax.Global, syntax.Nonlocal:
+		return false
+	case syntax.AugmentedAssignment, syntax.Delete:
+		return true
+	}
+	return id.Kind() == syntax.Identifier && !m.names().targets[id]
+}

@@ -1,0 +1,122 @@
+package index
+
+import (
+	"context"
+	"slices"
+
+	"sentinel/internal/python/syntax"
+)
+
+// Reference is a place that names a function or class.
+type Reference struct {
+	Module *Module
+	Node   syntax.Node // the Identifier or Attribute
+	From   *Symbol     // the definition around it; nil at module level
+	// To is nil when the repository does not show what is named, as for a method of
+	// an object of unknown class. Node.Name() is then all that is known.
+	To *Symbol
+}
+
+// IsCall reports whether the reference is called there.
+func (r Reference) IsCall() bool { return r.Node.Role() == syntax.FieldFunction }
+
+// Importer is a place that takes a name from another module.
+type Importer struct {
+	Module *Module
+	Node   syntax.Node // the imported name, the star, or an attribute of the imported module
+	Star   bool
+}
+
+type member struct {
+	module *Module
+	name   string
+}
+
+type uses struct {
+	from      map[*Module][]Reference
+	to        map[*Symbol][]Reference
+	unknown   map[string][]Reference
+	importers map[member][]Importer
+}
+
+// ReferencesIn lists a module's references to the repository's definitions, and its
+// attributes of objects of unknown class, in source order.
+func (x *Index) ReferencesIn(m *Module) []Reference { return x.uses().from[m] }
+
+// References lists the places that are known to name a definition.
+func (x *Index) References(s *Symbol) []Reference { return x.uses().to[s] }
+
+// Callers lists the calls of a definition. For a method they are followed by the
+// calls of its name on objects of unknown class, whose To is nil.
+func (x *Index) Callers(s *Symbol) []Reference {
+	callers := slices.Clone(x.References(s))
+	if s.IsMethod() {
+		callers = append(callers, x.uses().unknown[s.Node.Name()]...)
+	}
+	return slices.DeleteFunc(callers, func(r Reference) bool { return !r.IsCall() })
+}
+
+// Importers lists the places that take a name from a module: `from m import name`,
+// `m.name`, and every `from m import *`, whether or not the name is then used.
+func (x *Index) Importers(m *Module, name string) []Importer {
+	importers := x.uses().importers
+	return slices.Concat(importers[member{m, name}], importers[member{m, "*"}])
+}
+
+func (x *Index) findUses() *uses {
+	references := make([][]Reference, len(x.modules))
+	taken := make([]map[member][]Importer, len(x.modules))
+	_ = x.Each(context.Background(), func(i int, m *Module) {
+		taken[i] = x.importsOf(m)
+		references[i] = x.referencesOf(m, taken[i])
+	})
+	u := &uses{map[*Module][]Reference{}, map[*Symbol][]Reference{}, map[string][]Reference{}, map[member][]Importer{}}
+	for i, m := range x.modules {
+		u.from[m] = references[i]
+		for _, r := range references[i] {
+			if r.To != nil {
+				u.to[r.To] = append(u.to[r.To], r)
+			} else if r.IsCall() {
+				u.unknown[r.Node.Name()] = append(u.unknown[r.Node.Name()], r)
+			}
+		}
+		for key, importers := range taken[i] {
+			u.importers[key] = append(u.importers[key], importers...)
+		}
+	}
+	return u
+}
+
+func (x *Index) importsOf(m *Module) map[member][]Importer {
+	taken := map[member][]Importer{}
+	for _, i := range m.Imports() {
+		if p, ok := x.Find(m, i.Module); ok && i.Name != "" {
+			key := member{p.Module, i.Name}
+			taken[key] = append(taken[key], Importer{m, i.Node, i.Name == "*"})
+		}
+	}
+	return taken
+}
+
+// referencesOf also adds to taken the attributes that m reads from modules.
+func (x *Index) referencesOf(m *Module, taken map[member][]Importer) []Reference {
+	var references []Reference
+	for n := range m.Root().Find(syntax.Identifier, syntax.Attribute) {
+		var to *Symbol
+		unknown := false
+		if n.Kind() == syntax.Attribute {
+			object := x.object(m, n.First(), maxAliases)
+			if object.isPackage {
+				key := member{object.pkg.Module, n.Name()}
+				taken[key] = append(taken[key], Importer{Module: m, Node: n})
+			}
+			to, unknown = x.member(object, n.Name(), maxAliases).symbol, !object.isPackage
+		} else if m.IsUse(n) {
+			to = x.Definition(m, n)
+		}
+		if to != nil || unknown {
+			references = append(references, Reference{m, n, m.SymbolAt(n.Span().Start), to})
+		}
+	}
+	return references
+}
