@@ -1,0 +1,76 @@
+package ghpr
+
+import (
+	"bytes"
+	"compress/flate"
+	"encoding/base64"
+	"encoding/json"
+	"io"
+	"strings"
+
+	"sentinel/audit"
+)
+
+const (
+	markerOpen  = "<!-- sentinel:v1 "
+	markerClose = " -->"
+	// maxMarker leaves half of a body for people to read.
+	maxMarker = maxBody / 2
+	// maxUnpacked bounds what a marker may inflate to.
+	maxUnpacked = 1 << 20
+)
+
+// Marker is what one of our PRs remembers, in a comment at the top of its body.
+// It is packed so that no text in it can end the comment or read as a reference.
+type Marker struct {
+	Findings  []Record `json:"findings"`
+	Package   string   `json:"package,omitempty"` // what a bump raises
+	Labels    []string `json:"labels,omitempty"`
+	Reviewers []string `json:"reviewers,omitempty"` // logins, and "org/team"
+	// Withdrawn is written by the same request that closes the PR, so our close
+	// differs from a person's even when both use one account.
+	Withdrawn bool `json:"withdrawn,omitempty"`
+}
+
+// Record is what it takes to tell later whether a finding has been fixed. Its
+// ID and paths are the whole repository's, also when one folder was audited.
+type Record struct {
+	ID       string          `json:"id"`
+	Check    audit.CheckName `json:"check"`
+	Rule     string          `json:"rule"`
+	Severity audit.Severity  `json:"severity"`
+	Files    []string        `json:"files"`             // its own, then those on its path
+	Passage  *Passage        `json:"passage,omitempty"` // set for a model's finding
+}
+
+func (m Marker) String() string {
+	// None of these can fail: the value is plain data, and the sink is memory.
+	var packed bytes.Buffer
+	packer, _ := flate.NewWriter(&packed, flate.DefaultCompression)
+	_ = json.NewEncoder(packer).Encode(m)
+	_ = packer.Close()
+	return markerOpen + base64.StdEncoding.EncodeToString(packed.Bytes()) + markerClose
+}
+
+// cutMarker returns a body's first marker, and the body without it.
+func cutMarker(body string) (m Marker, rest string) {
+	before, after, _ := strings.Cut(body, markerOpen)
+	packed, after, closed := strings.Cut(after, markerClose)
+	unpacker := flate.NewReader(base64.NewDecoder(base64.StdEncoding, strings.NewReader(packed)))
+	if !closed || json.NewDecoder(io.LimitReader(unpacker, maxUnpacked)).Decode(&m) != nil {
+		return Marker{}, body
+	}
+	return m, before + strings.TrimLeft(after, "\r\n")
+}
+
+// above puts the marker on top of a text, in which nothing else may then pass for one.
+func (m Marker) above(text string) string {
+	return m.String() + "\n\n" + strings.ReplaceAll(text, markerOpen, "<!-- sentinel"+gap+":v1 ")
+}
+
+// site is an ID without the number that tells identical sites in one symbol
+// apart. That number shifts when an earlier site is fixed.
+func site(id string) string {
+	key, _, _ := strings.Cut(id, "-")
+	return key
+}
