@@ -20,6 +20,8 @@ var ErrNoAccess = errors.New("no access")
 // errSearchCutShort stops a plan that might have missed a refusal.
 var errSearchCutShort = errors.New("GitHub cut its search for closed PRs short: try again later")
 
+var errManifestCode = errors.New("GitHub does not know that code, which works once and for an hour: create the App again")
+
 // RateLimitError says that GitHub wants no requests before a time that is too far off to wait for.
 type RateLimitError struct{ Until time.Time }
 

@@ -51,6 +51,11 @@ func (r Repository) Owner() string {
 	return owner
 }
 
+func (r Repository) name() string {
+	_, name, _ := strings.Cut(r.FullName, "/")
+	return name
+}
+
 func repositoryOf(r *github.Repository) Repository {
 	return Repository{
 		ID: r.GetID(), FullName: r.GetFullName(), Private: r.GetPrivate(),
