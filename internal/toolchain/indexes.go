@@ -9,15 +9,17 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
+	"sentinel/internal/python/ini"
 	"sentinel/internal/repo"
 )
 
 // indexes carries the operator's settings between pip and uv, neither of which
 // reads the other's. A program's own settings win.
 type indexes struct {
-	pip     map[string]string // by option, such as "index-url"
-	uv      string            // uv's default index
-	noIndex bool
+	pip      map[string]string // by option, such as "index-url"
+	uv       string            // uv's default index
+	uvOthers []string
+	noIndex  bool
 }
 
 func readIndexes() indexes {
@@ -33,7 +35,8 @@ func readIndexes() indexes {
 		}
 	}
 	noIndex := slices.Contains([]string{"1", "true", "yes", "on"}, strings.ToLower(pip["no-index"]))
-	return indexes{pip: pip, uv: uvIndex(), noIndex: noIndex}
+	index, others := uvIndexes()
+	return indexes{pip: pip, uv: index, uvOthers: others, noIndex: noIndex}
 }
 
 func (x indexes) forPip() []string {
@@ -53,13 +56,19 @@ func (x indexes) forUV() []string {
 	if x.uv == "" {
 		set("UV_DEFAULT_INDEX", x.pip["index-url"])
 	}
-	set("UV_EXTRA_INDEX_URL", strings.Join(strings.Fields(x.pip["extra-index-url"]), " "))
-	set("UV_INSECURE_HOST", strings.Join(strings.Fields(x.pip["trusted-host"]), " "))
-	set("UV_FIND_LINKS", strings.Join(slices.DeleteFunc(strings.Fields(x.pip["find-links"]), missingFolder), ","))
+	set("UV_EXTRA_INDEX_URL", x.pip["extra-index-url"])
+	set("UV_INSECURE_HOST", x.pip["trusted-host"])
+	set("UV_FIND_LINKS", strings.Join(x.links(), ","))
 	set("SSL_CERT_FILE", cmp.Or(x.pip["cert"], os.Getenv("REQUESTS_CA_BUNDLE")))
 	set("SSL_CLIENT_CERT", x.pip["client-cert"])
 	set("ALL_PROXY", x.pip["proxy"])
 	return env
+}
+
+// links lists the operator's folders and pages of packages.
+func (x indexes) links() []string {
+	all := cmp.Or(strings.ReplaceAll(os.Getenv("UV_FIND_LINKS"), ",", " "), x.pip["find-links"])
+	return slices.DeleteFunc(strings.Fields(all), missingFolder)
 }
 
 // missingFolder tells the links that pip passes over and uv would fail on.
@@ -87,19 +96,10 @@ func configHome() string {
 
 // readPipFile adds the options of the [global] and [install] sections.
 func readPipFile(text string, options map[string]string) {
-	var section, option string
-	for line := range strings.Lines(text) {
-		trimmed := strings.TrimSpace(line)
-		switch split := strings.IndexAny(trimmed, "=:"); {
-		case trimmed == "" || trimmed[0] == '#' || trimmed[0] == ';':
-		case trimmed[0] == '[':
-			section, option = strings.Trim(trimmed, "[]"), ""
-		case section != "global" && section != "install":
-		case option != "" && (line[0] == ' ' || line[0] == '\t'):
-			options[option] = strings.TrimSpace(options[option] + " " + trimmed)
-		case split > 0:
-			option = pipOption(trimmed[:split])
-			options[option] = strings.TrimSpace(trimmed[split+1:])
+	sections := ini.Parse(text)
+	for _, section := range []string{"global", "install"} {
+		for name, value := range sections[section] {
+			options[pipOption(name)] = strings.Join(strings.Fields(value), " ")
 		}
 	}
 }
@@ -108,15 +108,17 @@ func pipOption(name string) string {
 	return strings.ReplaceAll(strings.ToLower(strings.TrimSpace(name)), "_", "-")
 }
 
-// uvIndex is the default index that the operator has given uv, if any.
-func uvIndex() string {
-	index := cmp.Or(os.Getenv("UV_DEFAULT_INDEX"), os.Getenv("UV_INDEX_URL"))
+// uvIndexes gives the default index and the others that the operator has given uv.
+func uvIndexes() (index string, others []string) {
+	index = cmp.Or(os.Getenv("UV_DEFAULT_INDEX"), os.Getenv("UV_INDEX_URL"))
+	others = strings.Fields(os.Getenv("UV_INDEX") + " " + os.Getenv("UV_EXTRA_INDEX_URL"))
 	for _, file := range []string{os.Getenv("UV_CONFIG_FILE"), filepath.Join(configHome(), "uv", "uv.toml"), "/etc/uv/uv.toml"} {
 		var settings struct {
-			URL   string `toml:"index-url"`
+			URL   string   `toml:"index-url"`
+			Extra []string `toml:"extra-index-url"`
 			Index []struct {
-				URL     string
-				Default bool
+				URL               string
+				Default, Explicit bool
 			}
 		}
 		content, _ := os.ReadFile(file)
@@ -124,9 +126,11 @@ func uvIndex() string {
 		for _, entry := range settings.Index {
 			if entry.Default {
 				index = cmp.Or(index, entry.URL)
+			} else if !entry.Explicit {
+				others = append(others, entry.URL)
 			}
 		}
-		index = cmp.Or(index, settings.URL)
+		index, others = cmp.Or(index, settings.URL), append(others, settings.Extra...)
 	}
-	return index
+	return index, others
 }

@@ -3,12 +3,12 @@ package toolchain
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -32,6 +32,11 @@ func (t *Tools) UVCommand(ctx context.Context, args ...string) (*exec.Cmd, error
 	}
 	if t.offline {
 		cmd.Env = append(cmd.Env, "UV_OFFLINE=1")
+	}
+	if slices.Contains(args, "--find-links") { // the flag would hide the operator's own
+		for _, link := range t.indexes().links() {
+			cmd.Args = append(cmd.Args, "--find-links", link)
+		}
 	}
 	if t.indexes().noIndex && len(args) > 0 && args[0] == "pip" {
 		cmd.Args = append(cmd.Args, "--no-index")
@@ -82,7 +87,12 @@ func command(ctx context.Context, program string, args ...string) *exec.Cmd {
 	return cmd
 }
 
-// output runs cmd. Its error has the program's complaint, less any password in a URL.
+// Complaint is what a failed installer printed, on one line and less any password in a URL.
+type Complaint string
+
+func (c Complaint) Error() string { return inert.Clip(string(c), 600) }
+
+// output runs cmd, and makes a Complaint of its failure.
 func output(ctx context.Context, cmd *exec.Cmd) (string, error) {
 	var stderr bytes.Buffer
 	cmd.Stderr = &stderr
@@ -94,5 +104,5 @@ func output(ctx context.Context, cmd *exec.Cmd) (string, error) {
 		return string(out), err
 	}
 	complaint := regexp.MustCompile(`://[^/\s]+@`).ReplaceAllString(stderr.String(), "://")
-	return "", errors.New(inert.Clip(strings.Join(strings.Fields(complaint), " "), 1000))
+	return "", Complaint(strings.Join(strings.Fields(complaint), " "))
 }

@@ -1,0 +1,74 @@
+"""Drives a build back end (PEP 517 and 660) inside the sandbox. Each command writes the file `answer`."""
+
+from __future__ import annotations
+
+import importlib
+import json
+import os
+import shutil
+import site
+import sys
+import zipfile
+from pathlib import Path
+from typing import Any
+
+SCRATCH = Path.cwd()
+TREE, OUT, ANSWER = SCRATCH / "repo", SCRATCH / "out", SCRATCH / "answer"
+
+
+def unpack(archive: str) -> None:
+    shutil.unpack_archive(archive, "unpacked")
+    (top,) = (path for path in Path("unpacked").iterdir() if path.is_dir())
+    top.rename(TREE)
+    ANSWER.touch()
+
+
+def load(folder: str, name: str, *paths: str) -> Any:
+    os.chdir(TREE / folder)
+    layers = [layer for layer in os.environ["BUILD_LAYERS"].split(":") if layer]
+    sys.path[:1] = [os.path.abspath(path) for path in paths]
+    for layer in layers:
+        site.addsitedir(layer)
+        os.environ["PATH"] += f":{layer}/bin"
+    os.environ["PYTHONPATH"] = ":".join(layers)
+    if not Path("PKG-INFO").exists():  # the copy has no history to take a version from
+        os.environ["SETUPTOOLS_SCM_PRETEND_VERSION"] = os.environ["PDM_BUILD_SCM_VERSION"] = "0.0.0"
+    module, _, attributes = (name or "setuptools.build_meta:__legacy__").partition(":")
+    backend = importlib.import_module(module)
+    for attribute in filter(None, attributes.split(".")):
+        backend = getattr(backend, attribute)
+    return backend
+
+
+def files() -> set[Path]:
+    return {path for path in TREE.rglob("*") if path.is_file()}
+
+
+def build_editable(backend: Any) -> None:
+    before = files()
+    name = backend.build_editable(str(OUT))
+    with zipfile.ZipFile(OUT / name) as wheel, zipfile.ZipFile(ANSWER, "w") as answer:
+        for member in wheel.namelist():
+            if member.endswith((".dist-info/METADATA", ".dist-info/entry_points.txt")):
+                answer.writestr("site/" + member, wheel.read(member))
+        for path in files() - before:
+            folders = path.relative_to(TREE).parts[:-1]
+            if not any(part in ("build", "target", "__pycache__") or part.endswith(".egg-info") for part in folders):
+                answer.writestr(str(path.relative_to(SCRATCH)), path.read_bytes())
+
+
+def main(command: str, kind: str, *where: str) -> None:
+    if command == "unpack":
+        unpack(kind)
+        return
+    backend = load(*where)
+    OUT.mkdir(exist_ok=True)
+    if command == "requires":
+        ANSWER.write_text(json.dumps(getattr(backend, "get_requires_for_build_" + kind, list)()))
+    elif kind == "wheel":
+        ANSWER.write_text(backend.build_wheel(str(OUT)))
+    else:
+        build_editable(backend)
+
+
+main(*sys.argv[1:])

@@ -1,0 +1,184 @@
+// Package environment builds the Python environments that a repository's tests
+// run in. The installer is given only parsed names, versions and hashes, and
+// installs only wheels. Source distributions are built in the sandbox, and an
+// environment's own Python never starts outside it, since .pth files would run.
+package environment
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"sentinel/audit"
+	"sentinel/internal/python/manifest"
+	"sentinel/internal/sandbox"
+	"sentinel/internal/toolchain"
+)
+
+// oldestMinor is the oldest Python 3 that uv and our scripts work with.
+const oldestMinor = 8
+
+// notesFile records in an environment how it falls short of its plan.
+const notesFile = "sentinel-notes"
+
+// Env is a virtual environment.
+type Env struct {
+	Dir       string
+	Python    toolchain.Interpreter
+	Installed map[string]string // versions by normalised name
+	// Spare is a folder of packages to fall back on for pytest and coverage, or "".
+	Spare string
+	Notes string // how it falls short of what the repository asks for
+}
+
+// Command prepares a run of the environment's Python in a clean setting.
+func (e Env) Command(scratch string, args ...string) sandbox.Command {
+	bin := filepath.Join(e.Dir, "bin")
+	c := sandbox.Command{
+		Args: append([]string{filepath.Join(bin, "python")}, args...), Scratch: scratch,
+		Read: append(e.Python.Folders(), e.Dir),
+		Env: []string{"PATH=" + strings.Join([]string{filepath.Join(scratch, "bin"), bin, "/usr/local/bin:/usr/bin:/bin"}, ":"),
+			"HOME=" + filepath.Join(scratch, "tmp"), "TMPDIR=" + filepath.Join(scratch, "tmp"), "VIRTUAL_ENV=" + e.Dir,
+			"USER=sandbox", "LANG=C.UTF-8", "TZ=UTC", "PYTHONHASHSEED=0", "PYTHONNOUSERSITE=1"},
+	}
+	if e.Spare != "" {
+		c.Read = append(c.Read, e.Spare)
+	}
+	return c
+}
+
+// Builder provides environments.
+type Builder struct {
+	Tools   *toolchain.Tools
+	Sandbox *sandbox.Sandbox
+	Limits  sandbox.Limits
+	Dir     string // where environments and built wheels are kept
+	Ready   string // the operator's environment, which then serves every plan
+}
+
+// Get returns an environment for the plan, building it if none is kept.
+func (b *Builder) Get(ctx context.Context, plan Plan) (Env, error) {
+	if b.Ready != "" {
+		return b.ready(ctx)
+	}
+	usual, err := b.Usual(ctx)
+	if err != nil {
+		return Env{}, err
+	}
+	python, err := plan.Interpreter(usual)
+	if err != nil {
+		return Env{}, err
+	}
+	plan = plan.on(python)
+	if plan.bare() && python.Minor == usual.Minor {
+		return b.shared(ctx)
+	}
+	env, err := b.install(ctx, plan, python)
+	if err != nil && plan.bare() && ctx.Err() == nil {
+		return b.shared(ctx)
+	}
+	return env, err
+}
+
+// Usual is the interpreter that serves a repository that names none.
+func (b *Builder) Usual(ctx context.Context) (toolchain.Interpreter, error) {
+	path, err := b.Tools.Python(ctx)
+	python, _ := toolchain.InterpreterAt(path)
+	return python, err
+}
+
+// shared is the tools' own pytest, which needs no network.
+func (b *Builder) shared(ctx context.Context) (Env, error) {
+	pytest, err := b.Tools.Path(ctx, toolchain.Pytest)
+	if err != nil {
+		return Env{}, err
+	}
+	return open(filepath.Dir(filepath.Dir(pytest)))
+}
+
+func (b *Builder) ready(ctx context.Context) (Env, error) {
+	env, err := open(b.Ready)
+	if err != nil {
+		return env, fmt.Errorf("check the setting test_environment: %w", err)
+	}
+	if env.Installed["pytest"] == "" || env.Installed["coverage"] == "" {
+		if shared, err := b.shared(ctx); err == nil {
+			env.Spare = shared.sitePackages()
+		}
+	}
+	return env, nil
+}
+
+func (b *Builder) install(ctx context.Context, plan Plan, python toolchain.Interpreter) (Env, error) {
+	key := audit.Hash(fmt.Appendln(nil, python.Path, lines(plan.Needed), lines(plan.ForTests), lines(plan.Pins), plan.own()))
+	dir := filepath.Join(b.Dir, "python"+python.Version()+"-"+key[:16])
+	err := toolchain.Build(ctx, dir, func() error {
+		audit.Emit(ctx, audit.Event{Kind: audit.Progress, Text: "installing the repository's dependencies for Python " + python.Version()})
+		job := installation{Builder: b, Plan: plan, python: python, dir: dir}
+		return job.run(ctx)
+	})
+	if err != nil {
+		return Env{}, fmt.Errorf("install the dependencies: %w", err)
+	}
+	return open(dir)
+}
+
+// open reads an environment without running it.
+func open(dir string) (Env, error) {
+	resolved, err := filepath.EvalSymlinks(dir)
+	if err != nil {
+		return Env{}, err
+	}
+	env := Env{Installed: map[string]string{}}
+	if env.Dir, err = filepath.Abs(resolved); err != nil {
+		return env, err
+	}
+	var ok bool
+	if env.Python, ok = toolchain.InterpreterAt(filepath.Join(env.Dir, "bin", "python")); !ok {
+		return env, fmt.Errorf("%s has no bin/python that links to a Python 3: make it with `python3 -m venv`", dir)
+	}
+	entries, _ := os.ReadDir(env.sitePackages())
+	for _, entry := range entries {
+		if stem, ok := strings.CutSuffix(entry.Name(), ".dist-info"); ok {
+			name, version, _ := strings.Cut(stem, "-")
+			env.Installed[manifest.Normalise(name)] = version
+		}
+	}
+	notes, _ := os.ReadFile(filepath.Join(env.Dir, notesFile))
+	env.Notes = string(notes)
+	return env, nil
+}
+
+func (e Env) sitePackages() string {
+	return filepath.Join(e.Dir, "lib", "python"+e.Python.Version(), "site-packages")
+}
+
+// Allowed lists the installed interpreters that the project says it runs on, newest first.
+func (p Plan) Allowed() []toolchain.Interpreter {
+	return slices.DeleteFunc(toolchain.Interpreters(), func(i toolchain.Interpreter) bool { return !p.allows(i) })
+}
+
+func (p Plan) allows(i toolchain.Interpreter) bool {
+	return i.Minor >= oldestMinor && manifest.Python{Major: 3, Minor: i.Minor}.Meets(p.RequiresPython)
+}
+
+// Interpreter picks the Python that the project names, else the usual one, or the nearest that the project allows.
+func (p Plan) Interpreter(usual toolchain.Interpreter) (toolchain.Interpreter, error) {
+	wanted := usual.Minor
+	if release := manifest.Release(p.PythonVersion); len(release) >= 2 && release[0] == 3 {
+		wanted = release[1]
+	}
+	if wanted == usual.Minor && p.allows(usual) {
+		return usual, nil
+	}
+	allowed := p.Allowed()
+	if len(allowed) == 0 {
+		return usual, fmt.Errorf("the repository needs Python %s, and none is installed: add one with `uv python install`", p.RequiresPython)
+	}
+	distance := func(i toolchain.Interpreter) int { return max(i.Minor-wanted, wanted-i.Minor) }
+	return slices.MinFunc(allowed, func(a, b toolchain.Interpreter) int { return cmp.Compare(distance(a), distance(b)) }), nil
+}

@@ -1,0 +1,156 @@
+// Package suite finds a repository's tests and runs them in the sandbox, on
+// scratch copies. It reports each test's outcome and the lines that it executed.
+// All that a run writes or prints is treated as untrusted.
+package suite
+
+import (
+	"bytes"
+	"maps"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"sentinel/internal/python/manifest"
+	"sentinel/internal/repo"
+)
+
+// Suite is the tests of one project.
+type Suite struct {
+	Root    string   // the project's folder
+	Dir     string   // where the runner starts
+	Args    []string // for Python
+	Command string   // for a shell, instead of Args
+}
+
+// Name says how the suite is run.
+func (s Suite) Name() string {
+	switch {
+	case s.Command != "":
+		return "the command in .sentinel.yml"
+	case s.Args[0] == "-m":
+		return s.Args[1]
+	}
+	return s.Args[0]
+}
+
+func (s Suite) isPytest() bool { return len(s.Args) > 1 && s.Args[1] == "pytest" }
+
+// Suites are a repository's, by root.
+type Suites map[string]Suite
+
+// For gives the innermost suite around a file.
+func (s Suites) For(file string) (Suite, bool) {
+	root, ok := innermost(s, file)
+	return s[root], ok
+}
+
+func innermost[V any](byFolder map[string]V, file string) (string, bool) {
+	for dir := path.Dir(file); ; dir = path.Dir(dir) {
+		if _, ok := byFolder[dir]; ok || dir == "." || dir == "/" {
+			return dir, ok
+		}
+	}
+}
+
+// Discover finds each project that has tests. A command stands for them all.
+func Discover(snapshot *repo.Snapshot, set *manifest.Set, command string) Suites {
+	if command != "" {
+		return Suites{".": {Root: ".", Dir: ".", Command: command}}
+	}
+	files := map[string][]string{".": nil}
+	for _, project := range set.Projects {
+		if !repo.IsTest(project.Root + "/_") {
+			files[project.Root] = nil
+		}
+	}
+	for _, file := range snapshot.Files() {
+		if repo.IsPython(file.Path) {
+			root, _ := innermost(files, file.Path)
+			files[root] = append(files[root], file.Path)
+		}
+	}
+	suites := Suites{}
+	for root, own := range files {
+		if f := (finder{snapshot, root, own}); slices.ContainsFunc(own, f.holdsTests) {
+			suites[root] = f.suite(slices.Sorted(maps.Keys(files)))
+		}
+	}
+	return suites
+}
+
+// finder looks at one project's Python files.
+type finder struct {
+	snapshot *repo.Snapshot
+	root     string
+	files    []string
+}
+
+func (f finder) holdsTests(file string) bool {
+	if !repo.IsTest(file) && path.Base(file) != "test.py" {
+		return false
+	}
+	content, _ := f.snapshot.Read(file)
+	return bytes.Contains(content, []byte("def test"))
+}
+
+// settings joins the files in which pytest's settings and requirements can stand.
+func (f finder) settings() string {
+	var all strings.Builder
+	for _, name := range []string{"pytest.ini", ".pytest.ini", "pytest.toml", "pyproject.toml", "tox.ini", "setup.cfg"} {
+		content, _ := f.snapshot.Read(path.Join(f.root, name))
+		all.WriteString(repo.Text(content) + "\n")
+	}
+	return all.String()
+}
+
+func (f finder) suite(roots []string) Suite {
+	settings := f.settings()
+	usesPytest := regexp.MustCompile(`\[(tool[.:])?pytest\b`).MatchString(settings) || f.find("conftest.py") != ""
+	if manage := f.find("manage.py"); manage != "" && !usesPytest && !repo.IsTest(manage) && f.mentions(manage, "django") {
+		return Suite{Root: f.root, Dir: path.Dir(manage), Args: []string{"manage.py", "test", "--noinput"}}
+	}
+	for _, script := range []string{"runtests.py", "tests/runtests.py"} {
+		if !usesPytest && slices.Contains(f.files, path.Join(f.root, script)) {
+			return Suite{Root: f.root, Dir: f.root, Args: []string{script}}
+		}
+	}
+	if module := f.djangoSettings(); module != "" && !usesPytest {
+		return Suite{Root: f.root, Dir: f.root, Args: []string{"-m", "django", "test", "--noinput", "--settings", module}}
+	}
+	args := []string{"-m", "pytest", "-q"}
+	if !strings.Contains(settings, "python_files") && !usesPytest { // unittest's names too
+		args = append(args, "-o", "python_files=test*.py *_test.py *_tests.py")
+	}
+	for _, other := range roots {
+		if inner, ok := strings.CutPrefix(other, strings.TrimPrefix(f.root+"/", "./")); ok && other != f.root && !strings.Contains(settings, "testpaths") {
+			args = append(args, "--ignore="+inner)
+		}
+	}
+	return Suite{Root: f.root, Dir: f.root, Args: args}
+}
+
+// find gives the shallowest file of a name, or "".
+func (f finder) find(name string) (found string) {
+	for _, file := range f.files {
+		if path.Base(file) == name && (found == "" || strings.Count(file, "/") < strings.Count(found, "/")) {
+			found = file
+		}
+	}
+	return found
+}
+
+func (f finder) mentions(file, word string) bool {
+	content, _ := f.snapshot.Read(file)
+	return bytes.Contains(content, []byte(word))
+}
+
+// djangoSettings names the settings that a reusable Django app keeps for its tests.
+func (f finder) djangoSettings() string {
+	for _, module := range []string{"tests.settings", "tests.test_settings", "test_settings"} {
+		if f.mentions(path.Join(f.root, strings.ReplaceAll(module, ".", "/")+".py"), "INSTALLED_APPS") {
+			return module
+		}
+	}
+	return ""
+}

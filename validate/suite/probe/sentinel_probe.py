@@ -1,0 +1,157 @@
+"""Records each test's outcome and the lines that it executes, under pytest or any unittest runner.
+
+The first process to run a test owns the report; the processes that its tests start are left alone.
+"""
+
+from __future__ import annotations
+
+import atexit
+import hashlib
+import json
+import os
+import sys
+import unittest
+from typing import Any
+
+# A suite is given up once it has used this share of its time and would need twice all of it.
+PATIENCE = 0.1
+
+
+class Recorder:
+    def __init__(self) -> None:
+        with open(os.environ["SENTINEL_PROBE"], encoding="utf-8") as file:
+            self.order: dict[str, Any] = json.load(file)
+        self.only = None if self.order["only"] is None else set(self.order["only"])
+        self.tests: dict[str, dict[str, str]] = {}
+        self.problems: list[str] = []
+        self.coverage: Any = None
+        self.owner = self.total = 0
+        self.busy = False  # a test, or pytest, is running: inner runs are not ours
+
+    def begin(self) -> None:
+        if self.order["spare"]:
+            sys.path.append(self.order["spare"])
+        hook_unittest(self)
+        atexit.register(self.finish)
+        if self.order["trace"]:
+            self.trace()
+
+    def trace(self) -> None:
+        try:
+            import coverage
+        except ImportError:
+            return
+        os.environ["COVERAGE_CORE"] = "ctrace"  # the other cores cannot tell tests apart
+        self.coverage = coverage.Coverage(data_file=None, config_file=False, include=[self.order["root"] + "/*"])
+        self.coverage.set_option("run:disable_warnings", ["no-data-collected", "no-ctracer", "trace-changed"])
+        self.coverage.start()
+        del os.environ["COVERAGE_CORE"]
+
+    def claim(self) -> None:
+        if not self.owner:
+            self.owner = os.getpid()
+            os.environ.pop("SENTINEL_PROBE", None)
+            os.environ.pop("PYTEST_PLUGINS", None)
+
+    def plain(self, text: str) -> str:
+        """Take out the scratch folder, which differs between runs."""
+        return text.replace(self.order["root"] + "/", "").replace(os.path.dirname(self.order["root"]), "")
+
+    def key(self, name: str) -> str:
+        return hashlib.sha256(self.plain(name).encode(errors="replace")).hexdigest()[:16]
+
+    def wanted(self, name: str) -> bool:
+        return self.only is None or self.key(name) in self.only
+
+    def enter(self, name: str, file: str) -> None:
+        self.check_pace()
+        key = self.key(name)
+        self.tests.setdefault(key, {"key": key, "name": self.plain(name), "file": self.plain(file), "outcome": ""})
+        if self.coverage:
+            self.coverage.switch_context(key)
+
+    def leave(self) -> None:
+        if self.coverage:
+            self.coverage.switch_context("")
+
+    def record(self, name: str, outcome: str, message: str = "") -> None:
+        """Keep the worst outcome of a test's phases."""
+        test = self.tests.get(self.key(name))
+        worst = ["", "passed", "skipped", "failed"].index
+        if test and worst(outcome) > worst(test["outcome"]):
+            test.update(outcome=outcome, message=self.plain(message))
+
+    def check_pace(self) -> None:
+        spent, limit = clock() - STARTED, self.order["seconds"]
+        if self.order["trace"] and len(self.tests) > 100 and spent > PATIENCE * limit:
+            if spent * self.total / len(self.tests) > 2 * limit:
+                self.write({"too_slow": self.total})
+                os._exit(1)
+
+    def executed(self) -> dict[str, dict[int, str]] | None:
+        """Give each line's tests as bits in hexadecimal: the lowest for outside any test, then one a test."""
+        if not self.coverage:
+            return None
+        self.coverage.stop()
+        data = self.coverage.get_data()
+        bits = {key: 2 << index for index, key in enumerate(self.tests)}
+        return {
+            self.plain(file): {
+                line: format(sum({bits.get(context, 1) for context in contexts}), "x")
+                for line, contexts in data.contexts_by_lineno(file).items()
+            }
+            for file in data.measured_files()
+        }
+
+    def finish(self) -> None:
+        if self.owner == os.getpid():
+            self.owner = -1
+            self.write({"tests": list(self.tests.values()), "lines": self.executed(), "problems": self.problems})
+
+    def write(self, session: dict[str, Any]) -> None:
+        with open(self.order["report"], "a", encoding="utf-8") as file:
+            file.write(json.dumps(session) + "\n")
+
+
+def hook_unittest(recorder: Recorder) -> None:
+    run_case, run_all = unittest.TestCase.run, unittest.TextTestRunner.run
+
+    def run(case: unittest.TestCase, result: Any = None) -> Any:
+        if recorder.busy or not isinstance(result, unittest.TestResult):
+            return run_case(case, result)
+        recorder.claim()
+        if not recorder.wanted(case.id()):
+            return result
+        lists: list[tuple[str, list[Any]]] = [("failed", result.errors), ("failed", result.failures)]
+        lists += [("skipped", result.skipped), ("skipped", result.expectedFailures)]
+        counts = [len(entries) for _, entries in lists]
+        recorder.enter(case.id(), "")
+        recorder.busy = True
+        try:
+            returned = run_case(case, result)
+        finally:
+            recorder.busy = False
+            recorder.leave()
+        recorder.record(case.id(), "passed")
+        for (outcome, entries), count in zip(lists, counts):
+            for _, text in entries[count:]:
+                recorder.record(case.id(), outcome, text)
+        return returned
+
+    def count_and_run(runner: unittest.TextTestRunner, test: Any) -> Any:
+        if not recorder.busy:
+            recorder.claim()
+            recorder.total = getattr(test, "countTestCases", int)()
+        return run_all(runner, test)
+
+    setattr(unittest.TestCase, "run", run)  # noqa: B010
+    setattr(unittest.TextTestRunner, "run", count_and_run)  # noqa: B010
+
+
+def clock() -> float:
+    """Tell the time in a way that tests which freeze it do not touch."""
+    return os.times().elapsed
+
+
+STARTED = clock()
+RECORDER = Recorder()

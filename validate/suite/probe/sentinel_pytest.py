@@ -1,0 +1,59 @@
+"""The probe's pytest plug-in. PYTEST_DONT_REWRITE"""
+
+from __future__ import annotations
+
+import os
+import sys
+from typing import Any, Iterator
+
+import pytest
+from sentinel_probe import RECORDER
+
+RECORDER.claim()
+RECORDER.busy = True
+
+
+@pytest.hookimpl(hookwrapper=True, tryfirst=True)
+def pytest_load_initial_conftests(early_config: Any) -> Iterator[None]:
+    early_config.known_args_namespace.cov_source = []  # pytest-cov would displace our tracer
+    yield
+
+
+@pytest.hookimpl(hookwrapper=True, tryfirst=True)
+def pytest_cmdline_main(config: Any) -> Iterator[None]:
+    """Run every test, in one process and in the order written."""
+    option = config.option
+    option.maxfail, option.continue_on_collection_errors, option.tbstyle = 0, True, "line"
+    option.numprocesses, option.dist, option.randomly_reorganize, option.randomly_seed = 0, "no", False, 0
+    files = [os.path.join(RECORDER.order["root"], file) for file in RECORDER.order["files"] or []]
+    if files and all(map(os.path.isfile, files)):
+        config.args = files
+    outcome: Any = yield
+    RECORDER.finish()
+    if RECORDER.order["alone"] and not outcome.excinfo:
+        sys.stdout.flush()
+        os._exit(0)  # a thread that a test left must not hold the run
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items: list[Any]) -> None:
+    items[:] = [item for item in items if RECORDER.wanted(item.nodeid)]
+    RECORDER.total = len(items)
+
+
+def pytest_collectreport(report: Any) -> None:
+    if report.failed:
+        RECORDER.problems.append(RECORDER.plain(report.longreprtext))
+
+
+@pytest.hookimpl(hookwrapper=True, tryfirst=True)
+def pytest_runtest_protocol(item: Any) -> Iterator[None]:
+    RECORDER.enter(item.nodeid, str(getattr(item, "path", None) or item.fspath))
+    yield
+    RECORDER.leave()
+
+
+def pytest_runtest_logreport(report: Any) -> None:
+    if report.outcome in ("failed", "skipped") or (report.passed and report.when == "call"):
+        crash = getattr(report.longrepr, "reprcrash", None)
+        RECORDER.record(report.nodeid, report.outcome, crash.message.partition("\n")[0] if crash else "")

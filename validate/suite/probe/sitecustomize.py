@@ -1,0 +1,8 @@
+"""Starts the probe in each Python that a test command runs."""
+
+import os
+
+if "SENTINEL_PROBE" in os.environ:
+    import sentinel_probe
+
+    sentinel_probe.RECORDER.begin()
