@@ -85,7 +85,7 @@ func pythonOnPath(ctx context.Context) (Interpreter, bool) {
 		return found, true
 	}
 	const ask = `import sys; print("%s/bin/python%d.%d" % ((sys.base_prefix,) + sys.version_info[:2]))`
-	answer, err := output(ctx, command(ctx, path, "-I", "-c", ask))
+	answer, err := Output(ctx, Command(ctx, path, "-I", "-c", ask))
 	if err != nil {
 		return Interpreter{}, false
 	}

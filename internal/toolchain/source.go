@@ -38,7 +38,7 @@ func (t *Tools) Source(ctx context.Context, r manifest.Requirement) (Source, err
 	if t.offline {
 		return Source{}, fmt.Errorf("the source of %s is %w", r.Name, ErrNotInstalled)
 	}
-	client := t.indexes().client()
+	client := t.Client()
 	defer client.CloseIdleConnections()
 	for _, page := range t.indexes().pages(r.Name) {
 		listing, base, err := get(ctx, client, page)
@@ -67,17 +67,32 @@ func (x indexes) pages(name string) []string {
 		}
 		pages = append(pages, link)
 	}
-	if x.noIndex {
-		return pages
-	}
-	for _, index := range slices.Concat(x.uvOthers, strings.Fields(x.pip["extra-index-url"]), []string{cmp.Or(x.uv, x.pip["index-url"], "https://pypi.org/simple")}) {
-		if label, address, ok := strings.Cut(index, "="); ok && !strings.Contains(label, "/") {
-			index = address
-		}
-		pages = append(pages, strings.TrimRight(index, "/")+"/"+name+"/")
+	for _, index := range x.addresses() {
+		pages = append(pages, index+"/"+name+"/")
 	}
 	return pages
 }
+
+// Indexes lists the addresses of the operator's package indexes in the order
+// that uv tries them, without a closing slash. They may hold passwords.
+func (t *Tools) Indexes() []string { return t.indexes().addresses() }
+
+func (x indexes) addresses() []string {
+	if x.noIndex {
+		return nil
+	}
+	all := slices.Concat(x.uvOthers, strings.Fields(x.pip["extra-index-url"]), []string{cmp.Or(x.uv, x.pip["index-url"], "https://pypi.org/simple")})
+	for i, index := range all {
+		if label, address, ok := strings.Cut(index, "="); ok && !strings.Contains(label, "/") {
+			index = address
+		}
+		all[i] = strings.TrimRight(index, "/")
+	}
+	return all
+}
+
+// Client returns an HTTP client for the indexes, which trusts the operator's certificates and reads file URLs.
+func (t *Tools) Client() *http.Client { return t.indexes().client() }
 
 func (x indexes) client() *http.Client {
 	transport := &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: &tls.Config{}}

@@ -24,7 +24,7 @@ func (t *Tools) UVCommand(ctx context.Context, args ...string) (*exec.Cmd, error
 	if err != nil {
 		return nil, err
 	}
-	cmd := command(ctx, uv, args...)
+	cmd := Command(ctx, uv, args...)
 	cmd.Env = append(cmd.Env, t.indexes().forUV()...)
 	cmd.Env = append(cmd.Env, "UV_PYTHON_DOWNLOADS=never", "UV_NO_PROGRESS=1", "NO_COLOR=1", "UV_COMPILE_BYTECODE=0")
 	if os.Getenv("UV_CACHE_DIR") == "" {
@@ -51,7 +51,7 @@ func (t *Tools) RunUV(ctx context.Context, input string, args ...string) (string
 		return "", err
 	}
 	cmd.Stdin = strings.NewReader(input)
-	return output(ctx, cmd)
+	return Output(ctx, cmd)
 }
 
 // installUV fetches uv with pip, which a virtual environment supplies where
@@ -61,23 +61,23 @@ func (t *Tools) installUV(ctx context.Context, dir string) error {
 	if err != nil {
 		return err
 	}
-	if _, err := output(ctx, command(ctx, python, "-c", "import pip")); err != nil {
+	if _, err := Output(ctx, Command(ctx, python, "-c", "import pip")); err != nil {
 		seed := filepath.Join(dir, "seed")
 		defer os.RemoveAll(seed)
-		if _, err := output(ctx, command(ctx, python, "-m", "venv", seed)); err != nil {
+		if _, err := Output(ctx, Command(ctx, python, "-m", "venv", seed)); err != nil {
 			return fmt.Errorf("%s has neither pip nor venv: install python3-pip or python3-venv: %w", python, err)
 		}
 		python = filepath.Join(seed, "bin", "python")
 	}
-	cmd := command(ctx, python, "-m", "pip", "install", "--quiet", "--disable-pip-version-check", "--no-input",
+	cmd := Command(ctx, python, "-m", "pip", "install", "--quiet", "--disable-pip-version-check", "--no-input",
 		"--no-deps", "--only-binary", ":all:", "--no-compile", "--target", dir, UV.requirements()[0])
 	cmd.Env = append(append(cmd.Env, "PIP_USER=0", "PIP_REQUIRE_VIRTUALENV=0"), t.indexes().forPip()...)
-	_, err = output(ctx, cmd)
+	_, err = Output(ctx, cmd)
 	return err
 }
 
-// command prepares a program that dies, with its children, when ctx ends.
-func command(ctx context.Context, program string, args ...string) *exec.Cmd {
+// Command prepares a program that dies, with its children, when ctx ends.
+func Command(ctx context.Context, program string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, program, args...)
 	cmd.Dir = "/"
 	cmd.Env = append(os.Environ(), "PYTHONPATH=", "VIRTUAL_ENV=")
@@ -92,8 +92,8 @@ type Complaint string
 
 func (c Complaint) Error() string { return inert.Clip(string(c), 600) }
 
-// output runs cmd, and makes a Complaint of its failure.
-func output(ctx context.Context, cmd *exec.Cmd) (string, error) {
+// Output runs cmd, and makes a Complaint of its failure.
+func Output(ctx context.Context, cmd *exec.Cmd) (string, error) {
 	var stderr bytes.Buffer
 	cmd.Stderr = &stderr
 	out, err := cmd.Output()
