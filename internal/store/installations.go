@@ -1,0 +1,96 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+)
+
+// Installation is the App on one account.
+type Installation struct {
+	ID        int64  `json:"id"` // GitHub's
+	Account   string `json:"account"`
+	Allowed   bool   `json:"allowed"`
+	Suspended bool   `json:"suspended"`
+}
+
+// Listed is a repository as GitHub lists it.
+type Listed struct {
+	GitHubID          int64
+	Name              string
+	Private, Archived bool
+	DefaultBranch     string
+}
+
+// Installations lists the installations by account.
+func (s *Store) Installations(ctx context.Context) ([]Installation, error) {
+	return all[Installation](ctx, s.pool, `SELECT id, account, allowed, suspended FROM installations ORDER BY lower(account)`)
+}
+
+// SaveInstallation adds or updates an installation.
+func (s *Store) SaveInstallation(ctx context.Context, i Installation) error {
+	return exec(ctx, s.pool, `INSERT INTO installations (id, account, allowed, suspended) VALUES ($1, $2, $3, $4)
+		ON CONFLICT (id) DO UPDATE SET account = $2, allowed = $3, suspended = $4`, i.ID, i.Account, i.Allowed, i.Suspended)
+}
+
+// DeleteInstallation forgets an installation, its repositories and all that was derived from them.
+func (s *Store) DeleteInstallation(ctx context.Context, id int64) error {
+	return exec(ctx, s.pool, `DELETE FROM installations WHERE id = $1`, id)
+}
+
+// Installed lists an installation's repositories.
+func (s *Store) Installed(ctx context.Context, installation int64) ([]Repository, error) {
+	return all[Repository](ctx, s.pool, `SELECT `+repositoryColumns+` FROM repositories r WHERE r.installation_id = $1 ORDER BY r.id`, installation)
+}
+
+// Install adds a repository to an installation, or updates it. It follows a
+// rename by GitHub's ID, and takes over a repository that was submitted by name.
+func (s *Store) Install(ctx context.Context, installation int64, l Listed) (r Repository, err error) {
+	err = s.tx(ctx, func(tx pgx.Tx) error {
+		if err := freeName(ctx, tx, l); err != nil {
+			return err
+		}
+		r, err = one[Repository](ctx, tx, `INSERT INTO repositories AS r (name, github_id, installation_id, private, archived, default_branch)
+			VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT (github_id)
+			DO UPDATE SET name = $1, installation_id = $3, private = $4, archived = $5, default_branch = $6
+			RETURNING `+repositoryColumns, l.Name, l.GitHubID, installation, l.Private, l.Archived, l.DefaultBranch)
+		return err
+	})
+	return r, err
+}
+
+// freeName deals with another row that has the listed repository's name.
+func freeName(ctx context.Context, tx pgx.Tx, l Listed) error {
+	return errors.Join(
+		exec(ctx, tx, `UPDATE repositories SET github_id = $2 WHERE handle = lower($1) AND github_id IS NULL
+			AND NOT EXISTS (SELECT FROM repositories WHERE github_id = $2)`, l.Name, l.GitHubID),
+		exec(ctx, tx, `DELETE FROM repositories WHERE handle = lower($1) AND github_id IS NULL`, l.Name),
+		// Its former holder was renamed or deleted, which its own installation's listing will show.
+		exec(ctx, tx, `UPDATE repositories SET name = name || '~' || id WHERE handle = lower($1) AND github_id <> $2`, l.Name, l.GitHubID))
+}
+
+// Uninstall forgets a repository that has left the installation.
+func (s *Store) Uninstall(ctx context.Context, installation, repository int64) error {
+	return exec(ctx, s.pool, `DELETE FROM repositories WHERE id = $2 AND installation_id = $1`, installation, repository)
+}
+
+// SawPush notes the last push that has been dealt with.
+func (s *Store) SawPush(ctx context.Context, repository int64, at time.Time) error {
+	return exec(ctx, s.pool, `UPDATE repositories SET pushed_at = $2 WHERE id = $1`, repository, at)
+}
+
+// SealedApp reads the App's encrypted credentials.
+func (s *Store) SealedApp(ctx context.Context) ([]byte, error) {
+	return value[[]byte](ctx, s.pool, `SELECT sealed FROM app`)
+}
+
+// SaveSealedApp replaces the App's encrypted credentials.
+func (s *Store) SaveSealedApp(ctx context.Context, actor string, sealed []byte) error {
+	return s.tx(ctx, func(tx pgx.Tx) error {
+		return errors.Join(
+			exec(ctx, tx, `INSERT INTO app (sealed) VALUES ($1) ON CONFLICT (only_row) DO UPDATE SET sealed = $1, created_at = now()`, sealed),
+			note(ctx, tx, 0, actor, "created the GitHub App"))
+	})
+}
