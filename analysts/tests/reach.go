@@ -1,0 +1,185 @@
+package tests
+
+import (
+	"context"
+	"path"
+	"slices"
+	"strings"
+
+	"sentinel/internal/python/index"
+	"sentinel/internal/python/stdlib"
+	"sentinel/internal/python/syntax"
+	"sentinel/internal/repo"
+)
+
+// reachability is what the tests of a repository lead to.
+type reachability struct {
+	hasTests  bool
+	functions []*index.Symbol // of the product, in order
+	reached   map[*index.Symbol]bool
+	callers   map[*index.Symbol]int
+
+	index    *index.Index
+	uses     map[*index.Symbol][]index.Reference
+	inner    map[*index.Symbol][]*index.Symbol
+	waiting  map[string][]*index.Symbol // by last name, until something uses that name
+	literals []string                   // the tests' short strings
+	queue    []*index.Symbol
+}
+
+func reach(ctx context.Context, x *index.Index) (*reachability, error) {
+	references := make([][]index.Reference, len(x.Modules()))
+	if err := x.Each(ctx, func(i int, m *index.Module) { references[i] = x.ReferencesIn(m) }); err != nil {
+		return nil, err
+	}
+	r := &reachability{
+		index: x, reached: map[*index.Symbol]bool{}, callers: map[*index.Symbol]int{},
+		uses: map[*index.Symbol][]index.Reference{}, inner: map[*index.Symbol][]*index.Symbol{}, waiting: map[string][]*index.Symbol{},
+	}
+	var roots []index.Reference
+	for i, m := range x.Modules() {
+		roots = append(roots, r.add(m, references[i])...)
+	}
+	if !r.hasTests {
+		return r, nil
+	}
+	for _, root := range roots {
+		r.follow(root)
+	}
+	r.followLiterals()
+	for len(r.queue) > 0 {
+		s := r.queue[0]
+		r.queue = r.queue[1:]
+		r.visit(s)
+	}
+	return r, ctx.Err()
+}
+
+// add records a module, and returns the references that run under any test: a
+// test module's own, and those that a product module makes as it loads.
+func (r *reachability) add(m *index.Module, references []index.Reference) (roots []index.Reference) {
+	if repo.IsTest(m.Path) {
+		r.hasTests = true
+		for n := range m.Root().Find(syntax.String) {
+			if text := strings.Trim(strings.TrimLeft(n.Text(), "fbruFBRU"), `"'`); len(text) < 200 {
+				r.literals = append(r.literals, text)
+			}
+		}
+		return references
+	}
+	for _, s := range m.Symbols() {
+		r.inner[s.Parent] = append(r.inner[s.Parent], s)
+		r.waiting[s.Node.Name()] = append(r.waiting[s.Node.Name()], s)
+		if !s.IsClass() && isProduct(m.Path) {
+			r.functions = append(r.functions, s)
+		}
+	}
+	for _, ref := range references {
+		if ref.To != nil && ref.IsCall() {
+			r.callers[ref.To]++
+		}
+		if ref.From != nil {
+			r.uses[ref.From] = append(r.uses[ref.From], ref)
+		} else if !strings.Contains(ref.Node.Enclosing(syntax.If).Field(syntax.FieldCondition).Text(), "__main__") {
+			roots = append(roots, ref)
+		}
+	}
+	return roots
+}
+
+func isProduct(file string) bool {
+	aside := []string{"docs", "doc", "examples", "example", "scripts", "tools", "migrations", "benchmarks", "bench", ".github"}
+	return !slices.Contains([]string{"setup.py", "manage.py", "noxfile.py", "fabfile.py"}, path.Base(file)) &&
+		!slices.ContainsFunc(strings.Split(path.Dir(file), "/"), func(dir string) bool { return slices.Contains(aside, dir) })
+}
+
+func (r *reachability) mark(s *index.Symbol) {
+	if s != nil && !r.reached[s] {
+		r.reached[s] = true
+		r.queue = append(r.queue, s)
+	}
+}
+
+func (r *reachability) markName(name string) {
+	for _, s := range r.waiting[name] {
+		r.mark(s)
+	}
+	delete(r.waiting, name)
+}
+
+// follow marks what a reference names. A method may be overridden, so it stands for all of its name.
+func (r *reachability) follow(ref index.Reference) {
+	r.mark(ref.To)
+	if ref.To == nil || ref.To.IsMethod() {
+		r.markName(ref.Node.Name())
+	}
+}
+
+// followLiterals marks what tests reach by text: a name in a mock's target or a
+// command line, a module run by name, and a handler whose route they request.
+func (r *reachability) followLiterals() {
+	named := map[string]bool{}
+	for _, literal := range r.literals {
+		named[literal] = true
+		r.markName(strings.ReplaceAll(literal[strings.LastIndexAny(literal, ".:")+1:], "-", "_"))
+	}
+	for _, s := range r.inner[nil] {
+		stem := strings.TrimSuffix(path.Base(s.Module.Path), ".py")
+		if s.IsClass() && (named[stem] || named[s.Module.Name]) || r.registered(s) {
+			r.mark(s)
+		}
+	}
+}
+
+// registered reports whether a decorator hands the definition to something that may call it under test.
+func (r *reachability) registered(s *index.Symbol) bool {
+	return slices.ContainsFunc(s.Node.Decorators(), func(decorator syntax.Node) bool {
+		if route, ok := decorator.Argument(0, "").StringValue(); ok && strings.HasPrefix(route, "/") {
+			fixed, _, _ := strings.Cut(strings.ReplaceAll(route, "{", "<"), "<")
+			return slices.ContainsFunc(r.literals, func(literal string) bool { return strings.Contains(literal, fixed) })
+		}
+		if decorator.Is(syntax.Call) {
+			decorator = decorator.Field(syntax.FieldFunction)
+		}
+		return !stdlib.Has(s.Module.Resolve(decorator)) && decorator.Name() != "setter"
+	})
+}
+
+func (r *reachability) visit(s *index.Symbol) {
+	r.mark(s.Parent)
+	for _, ref := range r.uses[s] {
+		r.follow(ref)
+	}
+	open := s.IsClass() && r.dispatches(s)
+	for _, inner := range r.inner[s] {
+		name := inner.Node.Name()
+		routed := len(inner.Node.Decorators()) > 0
+		if r.registered(inner) || !s.IsClass() && !routed || s.IsClass() && (open || inner.IsClass() || strings.HasSuffix(name, "__")) {
+			r.mark(inner)
+		}
+	}
+}
+
+// dispatches reports whether a class's methods may be called without being
+// named: by a base class from a library, or through getattr.
+func (r *reachability) dispatches(class *index.Symbol) bool {
+	seen := map[*index.Symbol]bool{}
+	for pending := []*index.Symbol{class}; len(pending) > 0; pending = pending[1:] {
+		c := pending[0]
+		if seen[c] {
+			continue
+		}
+		seen[c] = true
+		if strings.Contains(c.Node.Text(), "getattr(self,") {
+			return true
+		}
+		for _, base := range c.Node.Arguments() {
+			if own := r.index.Definition(c.Module, base.Value); own != nil {
+				pending = append(pending, own)
+			} else if name := c.Module.Resolve(base.Value); name != "builtins.object" && name != "abc.ABC" {
+				return true
+			}
+		}
+	}
+	return false
+}

@@ -1,0 +1,87 @@
+package tests
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"sentinel/audit"
+	"sentinel/internal/config"
+	"sentinel/internal/project"
+	"sentinel/internal/repo"
+)
+
+func detect(t *testing.T, files map[string]string) ([]string, audit.Check) {
+	t.Helper()
+	for name, text := range files {
+		files[name] = strings.ReplaceAll(text, "...", "a = 1; return a")
+	}
+	p, err := project.New(t.Context(), repo.FromFiles(files), config.Repo{}, "")
+	if err != nil {
+		t.Fatal(err)
+	}
+	result := Detector{}.Detect(t.Context(), p)
+	var names []string
+	for _, f := range result.Findings {
+		names = append(names, f.Symbol)
+	}
+	return names, result.Check
+}
+
+func TestWhatTestsReachIsLeftOut(t *testing.T) {
+	got, check := detect(t, map[string]string{
+		"src/shop/__init__.py": "",
+		"src/shop/cart.py": `
+import json
+from flask import Flask
+app = Flask(__name__)
+def total(cart):
+    cart.weigh(); return _round(1)
+def _round(n): ...
+def mocked(): ...
+def forgotten(): ...
+def trivial(): return 1
+def refund(n):
+    if n: return 1
+    elif n is None: return 2
+class Cart:
+    def __len__(self): ...
+    def weigh(self): ...
+    def empty(self): ...
+class Encoder(json.JSONEncoder):
+    def default(self, o): ...
+@app.get("/carts/<id>")
+def show(id): ...
+@app.get("/admin")
+def admin(): ...
+if __name__ == "__main__":
+    forgotten()
+`,
+		"scripts/release.py": "def release(): ...\n",
+		"tests/test_cart.py": `
+from shop import cart as c
+def test_total(client, patch):
+    patch("shop.cart.mocked"); client.get(f"/carts/{1}")
+    assert c.total(c.Cart()) and c.Encoder
+`,
+	})
+	if diff := cmp.Diff([]string{"refund", "forgotten", "Cart.empty", "admin"}, got); diff != "" {
+		t.Error(diff)
+	}
+	if check.Reason != "tests name or reach 7 of 11 functions" {
+		t.Errorf("check is %+v", check)
+	}
+}
+
+func TestARepositoryWithNoTestsIsSummarised(t *testing.T) {
+	var source strings.Builder
+	for i := range 50 {
+		fmt.Fprintf(&source, "def f%d(): ...\n", i)
+	}
+	got, check := detect(t, map[string]string{"a.py": source.String()})
+	if len(got) != reported || check.Reason != "the repository has no tests" {
+		t.Errorf("got %v and %+v", got, check)
+	}
+}
