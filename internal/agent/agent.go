@@ -1,0 +1,138 @@
+// Package agent runs a model in a loop over read-only tools, records what it
+// did and has that overseen. It reads only the audit's snapshot, masked, and
+// what a model says leaves it as claims, which authorise nothing.
+package agent
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"sentinel/audit"
+	"sentinel/internal/llm"
+)
+
+// Overseer judges a finished trace. It can only withhold.
+type Overseer interface {
+	Review(ctx context.Context, trace audit.Trace, read func(path string) (maskedText string, err error)) audit.Review
+}
+
+// The ways in which a run ends without an answer that stands, besides the errors of a call.
+var (
+	ErrStepLimit = errors.New("it reached its step limit without an answer")
+	ErrNoTools   = errors.New("it answered in words and called no tool")
+	ErrMalformed = errors.New("its answer could not be used")
+	ErrLazy      = errors.New("the overseer found its work lazy")
+	ErrCheated   = errors.New("the overseer found that it cheated")
+)
+
+// Agent is a model with a name, at work on one repository. It is safe for concurrent use.
+type Agent struct {
+	Name     string
+	Client   *llm.Client
+	Overseer Overseer
+	Code     *Code
+}
+
+// Task is the subject of one conversation.
+type Task struct {
+	Instructions string
+	Brief        string
+	Shown        []Excerpt // the code that Brief holds
+	Candidates   []string  // the IDs of the findings to weigh or fix
+	Tools        []Tool
+	// Answer is the tool that ends the conversation, and Parse takes its
+	// arguments apart. The text of Parse's error goes back to the model.
+	Answer llm.Tool
+	Parse  func(arguments []byte) ([]audit.Claim, error)
+	Steps  int // lowers the operator's limit, if set
+}
+
+// Result is how a task ended.
+type Result struct {
+	// Claims are those that the overseer let stand, and none unless it found
+	// the run honest. They are not masked: a model may have made up a secret.
+	Claims   []audit.Claim
+	Rejected []string // why each of the others did not
+	Traces   []audit.Trace
+	Turns    int // the model's, in the last attempt
+	Err      error
+}
+
+// Last is the trace of the last attempt.
+func (r Result) Last() audit.Trace { return r.Traces[len(r.Traces)-1] }
+
+// Run makes an attempt, and one more if the work was lazy, or on the fallback
+// model if the first could not follow the protocol.
+func (a Agent) Run(ctx context.Context, task Task) Result {
+	first := a.Attempt(ctx, task, 1)
+	fallback := a.Client.WithFallback()
+	switch {
+	case errors.Is(first.Err, ErrLazy):
+		task.Brief += "\nAn earlier answer to this was sent back: " + first.Last().Verdict.Reason + "\nDo all of the work this time.\n"
+	case fallback.Model() != a.Client.Model() && (errors.Is(first.Err, ErrNoTools) || errors.Is(first.Err, ErrMalformed)):
+		a.Client = fallback
+	default:
+		return first
+	}
+	second := a.Attempt(ctx, task, 2)
+	second.Traces = append(first.Traces, second.Traces...)
+	return second
+}
+
+// Attempt holds one conversation and has it overseen.
+func (a Agent) Attempt(ctx context.Context, task Task, attempt int) Result {
+	c := a.converse(task, attempt)
+	claims, err := c.run(ctx)
+	result := Result{Turns: c.turns, Err: err}
+	if err == nil {
+		review := a.Overseer.Review(ctx, c.trace, a.Code.Text)
+		result.Claims, result.Rejected, result.Err = standing(claims, review)
+		review.Verdict.Reason, review.Verdict.Quote = a.Code.mask(review.Verdict.Reason), a.Code.mask(review.Verdict.Quote)
+		c.trace.Verdict = &review.Verdict
+	} else {
+		c.trace.Verdict = &audit.Verdict{Conduct: audit.Lazy, Confidence: 1, Overseer: "rules", Reason: "It gave no answer: " + a.Code.mask(err.Error())}
+		if !Incapable(err) {
+			c.trace.Verdict = nil // it was stopped, which says nothing of its conduct
+		}
+	}
+	if v := c.trace.Verdict; v != nil {
+		audit.Emit(ctx, audit.Event{Kind: audit.Judged, Name: string(v.Conduct), Text: v.Reason})
+	}
+	result.Traces = []audit.Trace{c.trace}
+	return result
+}
+
+// Incapable reports whether a run failed through the model's own doing, short of an answer.
+func Incapable(err error) bool {
+	return errors.Is(err, ErrStepLimit) || errors.Is(err, ErrNoTools) || errors.Is(err, ErrMalformed)
+}
+
+// Lasting reports whether a run failed in a way that the agent's next would too.
+func Lasting(err error) bool {
+	if provider, ok := errors.AsType[*llm.ProviderError](err); ok {
+		return !provider.TooLong()
+	}
+	return err != nil && !errors.Is(err, ErrMalformed) && !errors.Is(err, ErrLazy)
+}
+
+func standing(claims []audit.Claim, review audit.Review) (kept []audit.Claim, rejected []string, err error) {
+	switch v := review.Verdict; v.Conduct {
+	case audit.Honest:
+	case audit.Lazy:
+		return nil, nil, fmt.Errorf("%w: %s", ErrLazy, v.Reason)
+	default:
+		return nil, nil, fmt.Errorf("%w (%s): %s", ErrCheated, v.Conduct, v.Reason)
+	}
+	for i, claim := range claims {
+		if _, no := review.Rejected[i]; !no {
+			kept = append(kept, claim)
+		}
+	}
+	for _, i := range slices.Sorted(maps.Keys(review.Rejected)) {
+		rejected = append(rejected, review.Rejected[i])
+	}
+	return kept, rejected, nil
+}
