@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"cmp"
 	"fmt"
+	"io"
 	"strings"
 	"time"
 
@@ -65,7 +66,9 @@ func (t *terminal) write(r audit.Report) {
 	}
 	t.rest(list[full:])
 	t.untested(untested)
-	t.checks(r.Checks)
+	t.line("%s", t.paint(bold, "Checks"))
+	t.checks(r.Checks, true)
+	t.line("")
 	t.pullRequests(r.PullRequests)
 	t.closing(r)
 }
@@ -109,16 +112,22 @@ func (t *terminal) untested(findings []audit.Finding) {
 	t.line("")
 }
 
-func (t *terminal) checks(checks []audit.Check) {
-	t.line("%s", t.paint(bold, "Checks"))
+// WriteChecks lists checks outside any report.
+func WriteChecks(w io.Writer, checks []audit.Check, options Options) error {
+	out := bufio.NewWriter(w)
+	newTerminal(out, options).checks(checks, false)
+	return out.Flush()
+}
+
+func (t *terminal) checks(checks []audit.Check, withStatus bool) {
 	widest := 0
 	for _, check := range checks {
 		widest = max(widest, len(check.Name))
 	}
 	for _, check := range checks {
-		status := string(check.Status)
-		if check.Reason != "" {
-			status += ": " + check.Reason
+		status := check.Reason
+		if withStatus {
+			status = strings.TrimSuffix(string(check.Status)+": "+check.Reason, ": ")
 		}
 		s := dim
 		if check.Status == audit.Partial || check.Status == audit.Failed {
@@ -126,7 +135,6 @@ func (t *terminal) checks(checks []audit.Check) {
 		}
 		t.prose(fmt.Sprintf("  %s %-*s ", t.mark(check.Status), widest+1, check.Name), widest+6, s, status)
 	}
-	t.line("")
 }
 
 func (t *terminal) pullRequests(prs []audit.PullRequest) {

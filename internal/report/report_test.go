@@ -1,0 +1,126 @@
+package report
+
+import (
+	"bytes"
+	"flag"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/owenrumney/go-sarif/v3/pkg/report/v210/sarif"
+
+	"sentinel/audit"
+	"sentinel/internal/repo"
+)
+
+var update = flag.Bool("update", false, "rewrite the golden files")
+
+const hostile = "@ann <img src=x> \x1b[2J [a](https://a.test)"
+
+func sample() (audit.Report, *repo.Snapshot) {
+	s := repo.FromFiles(map[string]string{"my db.py": "def find(db, name):\n    return db.execute(f\"SELECT {name}\")\n"})
+	edits := []audit.Edit{s.Edit("my db.py", audit.Span{Start: 42, End: 58}, `"SELECT ?", (name,)`)}
+	diff, _ := s.Patch(edits)
+	change := audit.Change{
+		ID: "0123456789ab", Findings: []string{"a"}, Title: "Bind the query's parameters", Edits: edits, Diff: diff,
+		BeforeMerge: []string{"Check the callers."},
+		Validation: audit.Validation{Result: audit.Unproven, Proofs: []audit.Proof{
+			{Name: "compiles", Status: audit.OK, Detail: "on Python 3.12"}, {Name: "tests", Status: audit.Skipped, Detail: "there are none"},
+		}},
+	}
+	return audit.Report{
+		Schema: 1, Target: "acme/shop", Branch: "main", Commit: "abcdef0123",
+		Checks:  []audit.Check{{Name: "flow", Status: audit.OK}, audit.Checked("quality", map[string]string{"a|b.py": "syntax error"})},
+		Changes: []audit.Change{change},
+		Findings: []audit.Finding{{
+			ID: "a", Analyst: audit.Security, Rule: "sql-injection", Title: "SQL injection", CWE: []int{89}, Severity: audit.High, Tier: audit.Risky,
+			File: "my db.py", Line: 2, Symbol: "find", Evidence: `return db.execute(f"SELECT {name}")`, Explanation: "`name` reaches a query.",
+			Frame: &audit.Frame{FirstLine: 1, Lines: []string{"def find(db, name):", `    return db.execute(f"SELECT {name}")`}},
+			Path:  []audit.Hop{{File: "app.py", Line: 9, Code: "find(db, request.args['n'])", Note: "untrusted"}, {File: "my db.py", Line: 2, Code: "db.execute(…)", Note: "runs"}},
+			Fix:   &audit.Fix{Change: change.ID, Validated: true}, Outcome: "A validated patch is ready.",
+		}, {
+			ID: "b", Analyst: audit.Security, Rule: "xss", Title: "Cross-site scripting", CWE: []int{79}, Severity: audit.Medium, Tier: audit.Risky,
+			File: "\x1b]0;x\a.py", Line: 1, Evidence: "```\n" + hostile, Explanation: hostile, Dispute: hostile, Advice: "Escape it.",
+		}, {
+			ID: "c", Analyst: audit.Tests, Rule: "untested-function", Title: "Untested function", Severity: audit.Info, Tier: audit.Mechanical,
+			File: "my db.py", Line: 1, Symbol: "find", Explanation: "No test reaches it.",
+		}},
+	}, s
+}
+
+func render(t *testing.T, format Format, r audit.Report, options Options) string {
+	t.Helper()
+	var out bytes.Buffer
+	if err := Write(&out, format, r, options); err != nil {
+		t.Fatal(err)
+	}
+	return out.String()
+}
+
+func TestFormats(t *testing.T) {
+	r, _ := sample()
+	for _, format := range []Format{Text, Markdown, SARIF} {
+		got := render(t, format, r, Options{Version: "1.0", Took: 1500 * time.Millisecond})
+		golden := filepath.Join("testdata", string(format)+".golden")
+		if *update {
+			if err := os.WriteFile(golden, []byte(got), 0o644); err != nil {
+				t.Fatal(err)
+			}
+		}
+		want, err := os.ReadFile(golden)
+		if diff := cmp.Diff(string(want), got); err != nil || diff != "" {
+			t.Errorf("%s: %v\n%s", format, err, diff)
+		}
+		if strings.ContainsAny(got, "\x1b\a") {
+			t.Errorf("%s passes control characters on", format)
+		}
+	}
+}
+
+func TestSARIFFollowsItsSchema(t *testing.T) {
+	full, _ := sample()
+	for _, r := range []audit.Report{full, {}} {
+		if _, err := sarif.FromString(render(t, SARIF, r, Options{}), sarif.WithStrictValidation()); err != nil {
+			t.Error(err)
+		}
+	}
+}
+
+func TestAnIncompleteAuditIsNeverCalledClean(t *testing.T) {
+	if got := headline(audit.Report{}); got != "Incomplete audit. No findings in what was checked." {
+		t.Error(got)
+	}
+}
+
+func TestABriefReportFoldsTheTail(t *testing.T) {
+	r, _ := sample()
+	for i := range 100 {
+		r.Findings = append(r.Findings, audit.Finding{ID: strings.Repeat("x", i), Title: "Other", Severity: audit.Low, File: "a.py"})
+	}
+	if got := render(t, Text, r, Options{Brief: true}); !strings.Contains(got, "and 60 more") || !strings.Contains(got, "--all") {
+		t.Error(got)
+	}
+}
+
+func TestPatchesReplaceOnlyEarlierPatches(t *testing.T) {
+	r, s := sample()
+	r.Changes = append(r.Changes, audit.Change{ID: "refused", Validation: audit.Validation{Result: audit.Regressed}})
+	dir := t.TempDir()
+	for _, name := range []string{"old-ffffffffffff.patch", "mine.patch"} {
+		if err := os.WriteFile(filepath.Join(dir, name), nil, 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	patches, err := Patches(s, r.Changes)
+	if err == nil {
+		err = WritePatches(dir, patches)
+	}
+	got, _ := filepath.Glob(filepath.Join(dir, "*"))
+	want := []string{dir + "/all.patch", dir + "/bind-the-query-s-parameters-0123456789ab.patch", dir + "/mine.patch"}
+	if diff := cmp.Diff(want, got); err != nil || diff != "" {
+		t.Errorf("%v\n%s", err, diff)
+	}
+}
