@@ -32,9 +32,9 @@ class Recorder:
         if self.order["spare"]:
             sys.path.append(self.order["spare"])
         hook_unittest(self)
-        atexit.register(self.finish)
         if self.order["trace"]:
             self.trace()
+        atexit.register(self.finish)  # after coverage's own, so as to run before it discards its data
 
     def trace(self) -> None:
         try:

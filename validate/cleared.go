@@ -1,0 +1,141 @@
+package validate
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"sentinel/audit"
+	"sentinel/internal/project"
+)
+
+// checkCleared runs the detectors again on each change's files.
+func (v *Validator) checkCleared(ctx context.Context, trials []*trial) {
+	for _, t := range trials {
+		if how := v.evasion(t); how != "" {
+			t.record(proofCleared, refused("the change %s", how))
+		}
+	}
+	trials = standing(trials)
+	verdicts := map[*trial]*[]verdict{}
+	for _, t := range trials {
+		verdicts[t] = &[]verdict{v.beforeDetection(t)}
+	}
+	for _, detector := range v.Detectors {
+		concerned := slices.DeleteFunc(slices.Clone(trials), func(t *trial) bool { return !t.concerns(detector.Name()) })
+		v.redetect(ctx, detector, concerned, func(t *trial, before, after audit.Detection) {
+			*verdicts[t] = append(*verdicts[t], v.compare(t, detector.Name(), before, after))
+		})
+	}
+	for _, t := range trials {
+		t.record(proofCleared, worst(*verdicts[t]))
+	}
+}
+
+// beforeDetection is the verdict if no detector objects.
+func (v *Validator) beforeDetection(t *trial) verdict {
+	result := passed("a second look no longer finds it")
+	if len(t.findings) > 1 {
+		result = passed("a second look finds none of the %d findings", len(t.findings))
+	}
+	for _, f := range t.findings {
+		if f.ByModel {
+			result = unproven("only a model can see this finding, so no tool could confirm that it is gone")
+		} else if !slices.ContainsFunc(v.Detectors, func(d project.Detector) bool { return d.Name() == f.Check }) {
+			return refused("the %s check is not at hand to confirm the fix", f.Check)
+		}
+	}
+	return result
+}
+
+// concerns reports whether a check must see the change: it raised one of its
+// findings, or it runs in this process and the change could give it a new one.
+func (t *trial) concerns(check audit.CheckName) bool {
+	return len(t.raisedBy(check)) > 0 || check == audit.CheckSecrets && !t.trusted() ||
+		check == audit.CheckFlow && len(t.pythonFiles()) > 0 && (!t.trusted() || len(t.raisedBy(audit.CheckQuality)) < len(t.findings))
+}
+
+func (t *trial) raisedBy(check audit.CheckName) []audit.Finding {
+	return slices.DeleteFunc(slices.Clone(t.findings), func(f audit.Finding) bool { return f.ByModel || f.Check != check })
+}
+
+// redetect reports, for each trial, what a detector finds without and with its
+// change. Flow crosses files, so it sees each change alone.
+func (v *Validator) redetect(ctx context.Context, detector project.Detector, trials []*trial, report func(t *trial, before, after audit.Detection)) {
+	if len(trials) == 0 {
+		return
+	}
+	before := make(chan audit.Detection, 1)
+	go func() { before <- detector.Detect(ctx, v.Project.Focused(round(trials).focus())) }()
+	batches := rounds(trials)
+	if detector.Name() == audit.CheckFlow {
+		batches = slices.Collect(slices.Chunk(round(trials), 1))
+	}
+	each(batches, func(r round) {
+		after := audit.Detection{Check: audit.Check{Status: audit.Failed}}
+		if patched, err := v.overlay(ctx, r); err == nil {
+			after = detector.Detect(ctx, patched.Focused(r.focus()))
+		}
+		base := <-before
+		before <- base
+		for _, t := range r {
+			report(t, base, after)
+		}
+	})
+}
+
+func (v *Validator) overlay(ctx context.Context, r round) (*project.Project, error) {
+	if len(r) == 1 {
+		return r[0].patched, nil
+	}
+	return v.Project.With(ctx, r.edits())
+}
+
+// compare takes the change's own findings from those before it, and holds what
+// is found after it against the rest, as multisets of keys.
+func (v *Validator) compare(t *trial, check audit.CheckName, before, after audit.Detection) verdict {
+	own, expected := t.raisedBy(check), within(before.Findings, t.focus())
+	for _, f := range own {
+		if !after.Check.Covers(f.File) {
+			return refused("the %s check could not look at %s again: %s", check, f.File, after.Check.Reason)
+		}
+		// The reported finding is masked, and so may have another key.
+		if !take(&expected, f, sameKey) && !take(&expected, f, sameLine) {
+			return refused("the %s check does not see the finding without the change, so it cannot confirm the fix", check)
+		}
+	}
+	found := slices.DeleteFunc(within(after.Findings, t.focus()), func(f audit.Finding) bool { return take(&expected, f, sameKey) })
+	for _, f := range found {
+		isOwn := func(same func(a, b audit.Finding) bool) bool {
+			return slices.ContainsFunc(own, func(o audit.Finding) bool { return same(o, f) })
+		}
+		switch on, set := v.Project.Config.Rules[f.Rule]; {
+		case !isOwn(sameKey) && t.change.Author != audit.ByBump && take(&expected, f, sameSymbol): // a neighbour whose text has changed
+		case isOwn(sameKey) || isOwn(sameRule) && t.change.Author != audit.ByBump:
+			return refused("the finding is still there after the change: %s at %s:%d", f.Rule, f.File, f.Line)
+		case on || !set:
+			t.appeared = append(t.appeared, fmt.Sprintf("%s:%d %s %s", f.File, f.Line, f.Rule, f.Title))
+		}
+	}
+	return passed("")
+}
+
+func within(findings []audit.Finding, files []string) []audit.Finding {
+	return slices.DeleteFunc(slices.Clone(findings), func(f audit.Finding) bool { return !slices.Contains(files, f.File) })
+}
+
+// take removes one finding that is the same as f, and reports whether there was one.
+func take(findings *[]audit.Finding, f audit.Finding, same func(a, b audit.Finding) bool) bool {
+	i := slices.IndexFunc(*findings, func(other audit.Finding) bool { return same(f, other) })
+	if i >= 0 {
+		*findings = slices.Delete(*findings, i, i+1)
+	}
+	return i >= 0
+}
+
+func sameRule(a, b audit.Finding) bool { return a.Rule == b.Rule }
+func sameSymbol(a, b audit.Finding) bool {
+	return sameRule(a, b) && a.File == b.File && a.Symbol == b.Symbol
+}
+func sameLine(a, b audit.Finding) bool { return sameSymbol(a, b) && a.Line == b.Line }
+func sameKey(a, b audit.Finding) bool  { return sameSymbol(a, b) && a.Key() == b.Key() }

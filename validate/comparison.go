@@ -1,0 +1,175 @@
+package validate
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"sentinel/internal/memo"
+	"sentinel/internal/repo"
+	"sentinel/validate/suite"
+)
+
+// A patched run that takes this much longer than the baseline is taken to hang.
+const (
+	hangFactor = 5
+	hangGrace  = 30 * time.Second
+)
+
+// comparison holds a patched run against the tests that pass in the baseline.
+type comparison struct {
+	v       *Validator
+	base    *baseline
+	setup   suite.Setup // the patched run's, which differs for a bump
+	patched *repo.Snapshot
+	only    []suite.Test // nil for the whole suite
+}
+
+// outcome is what a comparison found.
+type outcome struct {
+	Passed   int
+	Failures []string // the newly failing tests, each with its message
+	Excused  []string // the keys of tests that fail at times, or without the change too
+	Stopped  string   // the limit that only the patched run meets
+	Cannot   string   // why nothing was learned
+	Notes    string
+}
+
+// verdict also reports whether it is worse than a pass.
+func (o outcome) verdict() (verdict, bool) {
+	switch {
+	case o.Cannot != "":
+		return unproven("the tests could not run: %s", o.Cannot), true
+	case o.Stopped != "":
+		return regressed("the tests end without the change, but with it they are stopped by %s", o.Stopped), true
+	case len(o.Failures) > 0:
+		return regressed("%s: %s", counted(len(o.Failures), "newly failing test"), listed(o.Failures)), true
+	case o.Passed == 0:
+		return unproven("no test passes reliably, with or without the change"), true
+	case len(o.Excused) > 0:
+		return passed("%s passed, leaving aside %s%s", counted(o.Passed, "test"), counted(len(o.Excused), "flaky one"), o.Notes), false
+	}
+	return passed("%s passed%s", counted(o.Passed, "test"), o.Notes), false
+}
+
+// outcome is kept by content, unless a limit or a fault of ours decided it.
+func (c comparison) outcome(ctx context.Context) outcome {
+	key := []string{memo.Build(), c.v.Project.Snapshot.Digest(), c.base.Fingerprint(), c.patched.Digest(), c.setup.Fingerprint()}
+	for _, test := range c.only {
+		key = append(key, test.Key)
+	}
+	var o outcome
+	entry := memo.In(c.v.Project.CacheDir, "test-runs", key...)
+	if entry.Load(&o, memo.Forever) {
+		return o
+	}
+	o, err := c.run(ctx)
+	if o.Notes = c.base.notes(); err != nil {
+		return outcome{Cannot: c.v.Mask(err.Error())}
+	}
+	if o.Stopped == "" && o.Cannot == "" {
+		entry.Save(o)
+	}
+	return o
+}
+
+func (c comparison) run(ctx context.Context) (outcome, error) {
+	expected := c.only
+	if expected == nil {
+		expected = c.base.Passing()
+	}
+	report, err := c.with(ctx, c.only)
+	if err != nil {
+		return outcome{}, err
+	}
+	if report.Stopped != "" {
+		control, err := c.without(ctx, c.only)
+		if control.Stopped != "" {
+			return outcome{Cannot: "they were stopped by " + control.Stopped}, err
+		}
+		return outcome{Stopped: report.Stopped}, err
+	}
+	suspects := notPassing(expected, report)
+	guilty, err := c.convict(ctx, suspects)
+	o := outcome{Passed: len(expected) - len(suspects)}
+	for _, test := range guilty {
+		o.Failures = append(o.Failures, fmt.Sprintf("%s (%s)", test.Name, test.Message))
+	}
+	if len(guilty) == 0 {
+		for _, test := range suspects {
+			o.Excused = append(o.Excused, test.Key)
+		}
+	}
+	return o, err
+}
+
+// convict keeps the suspects that fail twice more with the change and pass
+// without it: run by themselves, or else among the tests that they first ran with.
+func (c comparison) convict(ctx context.Context, suspects []suite.Test) ([]suite.Test, error) {
+	if len(suspects) == 0 {
+		return nil, nil
+	}
+	for _, company := range [][]suite.Test{suspects, c.only} {
+		left := suspects
+		for rerun := 0; rerun < 2 && len(left) > 0; rerun++ {
+			report, err := c.with(ctx, company)
+			if err != nil {
+				return nil, err
+			}
+			left = notPassing(left, report)
+		}
+		if len(left) == 0 {
+			continue
+		}
+		control, err := c.without(ctx, company)
+		if guilty := passing(left, control); err != nil || len(guilty) > 0 {
+			return guilty, err
+		}
+	}
+	return nil, nil
+}
+
+func (c comparison) with(ctx context.Context, only []suite.Test) (suite.Report, error) {
+	return c.v.runner.Run(ctx, c.setup, suite.Request{Snapshot: c.patched, Only: only, Time: hangFactor*c.base.Took + hangGrace})
+}
+
+func (c comparison) without(ctx context.Context, only []suite.Test) (suite.Report, error) {
+	c.setup, c.patched = c.base.Setup, c.v.Project.Snapshot
+	return c.with(ctx, only)
+}
+
+func byKey(report suite.Report) map[string]suite.Test {
+	tests := map[string]suite.Test{}
+	for _, test := range report.Tests {
+		if earlier, ok := tests[test.Key]; !ok || earlier.Outcome == suite.Passed {
+			tests[test.Key] = test
+		}
+	}
+	return tests
+}
+
+func passing(tests []suite.Test, report suite.Report) []suite.Test {
+	ran := byKey(report)
+	return slices.DeleteFunc(slices.Clone(tests), func(test suite.Test) bool { return ran[test.Key].Outcome != suite.Passed })
+}
+
+// notPassing lists the tests that failed, were skipped or vanished, each with a message that says which.
+func notPassing(tests []suite.Test, report suite.Report) (bad []suite.Test) {
+	ran := byKey(report)
+	for _, test := range tests {
+		switch now := ran[test.Key]; now.Outcome {
+		case suite.Passed:
+			continue
+		case suite.Failed:
+			test.Message = cmp.Or(now.Message, "failed")
+		case suite.Skipped:
+			test.Message = "now skipped"
+		default:
+			test.Message = "no longer runs: " + cmp.Or(report.Problem, report.Stopped, "it has vanished")
+		}
+		bad = append(bad, test)
+	}
+	return bad
+}

@@ -1,0 +1,97 @@
+package validate
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"sentinel/audit"
+	"sentinel/internal/python/index"
+	"sentinel/internal/python/syntax"
+)
+
+// reach is what a change does to one Python file, in terms that coverage of the unpatched file can answer.
+type reach struct {
+	lines map[int]bool // of the statements within functions that it changes or stands beside
+	// topLevel is set when it changes what runs on import, which any test may depend on.
+	// Imports do not count, nor do new functions.
+	topLevel bool
+}
+
+// step is a simple statement, or the head of a compound one.
+type step struct {
+	node syntax.Node
+	span audit.Span
+}
+
+func steps(m *index.Module) (all []step) {
+	for n := range m.Root().Find() {
+		if n.Parent().Is(syntax.Block, syntax.Module) || n.Is(syntax.Elif, syntax.Except) {
+			span := n.Span()
+			for block := range n.Find(syntax.Block) {
+				span.End = block.Span().Start
+				break
+			}
+			span.End = span.Start + len(strings.TrimSpace(m.Tree().Source()[span.Start:span.End]))
+			all = append(all, step{n, span})
+		}
+	}
+	return all
+}
+
+func touched(all []step, span audit.Span) []step {
+	return slices.DeleteFunc(slices.Clone(all), func(s step) bool { return s.span.Start >= span.End || span.Start >= s.span.End })
+}
+
+func (s step) inFunction() bool { return s.node.Enclosing(syntax.Function).OK() }
+
+func (s step) isImport() bool { return s.node.Is(syntax.Import, syntax.ImportFrom, syntax.Pass) }
+
+func reachOf(before, after *index.Module, edits []audit.Edit) reach {
+	r := reach{lines: map[int]bool{}}
+	if before == nil || after == nil || before.Err() != nil || after.Err() != nil {
+		return reach{topLevel: true}
+	}
+	old, changed, shift := steps(before), steps(after), 0
+	edits = slices.SortedFunc(slices.Values(edits), func(a, b audit.Edit) int { return cmp.Or(a.Start-b.Start, a.End-b.End, slices.Compare(a.Text, b.Text)) })
+	for _, e := range slices.CompactFunc(edits, func(a, b audit.Edit) bool { return a.Start == b.Start && slices.Equal(a.Text, b.Text) }) {
+		replaced := slices.DeleteFunc(touched(old, audit.Span{Start: e.Start, End: e.End}), step.isImport)
+		for _, s := range replaced {
+			r.add(before, s)
+		}
+		for _, s := range touched(changed, audit.Span{Start: e.Start + shift, End: e.Start + shift + len(e.Text)}) {
+			name := symbolName(after, s.span.Start)
+			switch {
+			case s.isImport() || name != "" && before.Symbol(name) == nil:
+			case !s.inFunction():
+				r.topLevel = true
+			case len(replaced) == 0:
+				r.add(before, beside(before, old, e.Start, name))
+			}
+		}
+		shift += len(e.Text) - (e.End - e.Start)
+	}
+	return r
+}
+
+// beside finds the step of a function that comes next after an offset, or else its last.
+func beside(m *index.Module, all []step, offset int, function string) (found step) {
+	for _, s := range all {
+		if s.inFunction() && symbolName(m, s.span.Start) == function {
+			if found = s; s.span.End >= offset {
+				break
+			}
+		}
+	}
+	return found
+}
+
+func (r *reach) add(m *index.Module, s step) {
+	if !s.inFunction() {
+		r.topLevel = true
+		return
+	}
+	for line := m.Tree().Line(s.span.Start); line <= m.Tree().Line(s.span.End-1); line++ {
+		r.lines[line] = true
+	}
+}

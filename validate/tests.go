@@ -1,0 +1,140 @@
+package validate
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"sentinel/audit"
+	"sentinel/internal/python/manifest"
+	"sentinel/internal/repo"
+	"sentinel/validate/suite"
+)
+
+// checkTests runs each suite around the change, as far as it executes what is changed.
+func (v *Validator) checkTests(ctx context.Context, t *trial) {
+	var verdicts []verdict
+	bySuite := v.bySuite(t.files())
+	for _, root := range slices.Sorted(maps.Keys(bySuite)) {
+		s, ok := v.suites()[root]
+		if !ok {
+			verdicts = append(verdicts, unproven("no tests were found for %s", listed(bySuite[root])))
+		} else if b := v.baseline(ctx, s); b.cannot != "" {
+			verdicts = append(verdicts, unproven("the tests could not run: %s", b.cannot))
+		} else if t.change.Bump != nil {
+			verdicts = append(verdicts, v.testBump(ctx, t, b))
+		} else {
+			verdicts = append(verdicts, v.testEdits(ctx, t, b, bySuite[root]))
+		}
+	}
+	t.record(proofTests, worst(verdicts))
+}
+
+// bySuite groups files by their suite's root, which is "" for those that have none.
+func (v *Validator) bySuite(files []string) map[string][]string {
+	groups := map[string][]string{}
+	for _, file := range files {
+		s, _ := v.suites().For(file)
+		groups[s.Root] = append(groups[s.Root], file)
+	}
+	return groups
+}
+
+// selection is what coverage says of a change.
+type selection struct {
+	all      bool            // it cannot tell which tests matter
+	run      map[string]bool // by key
+	onLines  map[string]bool // the tests that execute a changed line
+	onFile   map[string]bool // those that execute a file whose imports or top level change
+	unproven string          // the first part of the change that no test is known to execute
+}
+
+func (s *selection) add(tests []suite.Test, also map[string]bool) {
+	for _, test := range tests {
+		s.run[test.Key], also[test.Key] = true, true
+	}
+}
+
+func (s *selection) doubt(format string, file string) {
+	if s.unproven == "" {
+		s.unproven = fmt.Sprintf(format, file)
+	}
+}
+
+func (v *Validator) choose(t *trial, b *baseline, files []string) selection {
+	s := selection{run: map[string]bool{}, onLines: map[string]bool{}, onFile: map[string]bool{}}
+	edits := audit.ByPath(t.change.Edits)
+	for _, file := range files {
+		if b.Lines == nil || !repo.IsPython(file) {
+			s.all = true
+			s.doubt("it is not known whether a test uses %s", file)
+			continue
+		}
+		r := reachOf(v.Project.Index.Module(file), t.patched.Index.Module(file), edits[file])
+		inFile, imported := b.Executing(file, func(int) bool { return true })
+		onLines, onImport := b.Executing(file, func(line int) bool { return r.lines[line] })
+		s.add(onLines, s.onLines)
+		switch {
+		case len(inFile) == 0 && !imported:
+			s.doubt("no test executes %s", file)
+			continue
+		case len(r.lines) == 0:
+			s.add(inFile, s.onFile)
+		case len(onLines) == 0 && !onImport:
+			s.add(inFile, s.run)
+			s.doubt("no test executes the changed lines of %s", file)
+		}
+		s.all = s.all || r.topLevel || onImport || len(inFile) == 0
+	}
+	return s
+}
+
+func (v *Validator) testEdits(ctx context.Context, t *trial, b *baseline, files []string) verdict {
+	s := v.choose(t, b, files)
+	c := comparison{v: v, base: b, setup: b.Setup, patched: t.patched.Snapshot}
+	if !s.all {
+		if c.only = slices.DeleteFunc(b.Passing(), func(test suite.Test) bool { return !s.run[test.Key] }); len(c.only) == 0 {
+			return unproven("%s", s.unproven)
+		}
+	}
+	o := c.outcome(ctx)
+	for _, key := range o.Excused {
+		delete(s.onLines, key)
+		delete(s.onFile, key)
+	}
+	executing := maps.Clone(s.onLines)
+	maps.Copy(executing, s.onFile)
+	t.TestsOnChange += len(executing)
+	switch result, bad := o.verdict(); {
+	case bad:
+		return result
+	case s.unproven != "":
+		return unproven("%s; %s", s.unproven, result.detail)
+	case len(s.onLines) > 0:
+		return passed("%s executed the changed lines; %s", counted(len(s.onLines), "test"), result.detail)
+	case len(s.onFile) > 0:
+		return passed("%s executed the changed file; %s", counted(len(s.onFile), "test"), result.detail)
+	case len(o.Excused) > 0:
+		return unproven("the tests that execute the change are flaky; %s", result.detail)
+	default:
+		return passed("the changed lines run when the tests import them; %s", result.detail)
+	}
+}
+
+// testBump runs the whole suite in an environment that has the new version.
+func (v *Validator) testBump(ctx context.Context, t *trial, b *baseline) verdict {
+	bump, snapshot := t.change.Bump, t.patched.Snapshot
+	setup, err := v.runner.Prepare(ctx, b.Suite, snapshot, manifest.Read(snapshot, nil))
+	if err != nil {
+		return unproven("the tests could not run with %s %s: %s", bump.Package, bump.To, v.Mask(err.Error()))
+	}
+	if installed := setup.Env.Installed[bump.Package]; installed == "" || manifest.Compare(installed, bump.To) != 0 {
+		return unproven("the tests' environment does not have %s %s", bump.Package, bump.To)
+	}
+	result, bad := comparison{v: v, base: b, setup: setup, patched: snapshot}.outcome(ctx).verdict()
+	if bad {
+		return result
+	}
+	return passed("with %s %s installed, %s", bump.Package, bump.To, result.detail)
+}
