@@ -18,7 +18,7 @@ func TestForeignTextStaysText(t *testing.T) {
 		{Markdown("`a``<b>`"), "`a`&#96;\\<b\\>&#96;"},
 		{Markdown("\\`<b>`"), "\\\\`<b>`"},
 		{Code("a`b"), "`` a`b ``"},
-		{Cell(Code("a|b")), "`a¦b`"},
+		{Cell(Code("a|b")), "`a\\|b`"},
 		{Block("diff", "```\n@ann\n"), "````diff\n```\n@ann\n````\n"},
 	} {
 		if c.got != c.want {
