@@ -35,10 +35,8 @@ func (r *Repo) Apply(ctx context.Context, plan Plan, hooks Hooks) (Result, error
 	in := plan.input
 	w := &writer{Repo: r.named(in.State.Repository), in: in, hooks: hooks, prs: map[int]audit.PullRequest{}, done: map[string]Outcome{}}
 	w.base = &baseTree{Repo: w.Repo, commit: in.State.Head}
-	for _, pr := range in.State.PRs {
-		if pr.Base == in.State.Base {
-			w.prs[pr.Number] = pr.PullRequest
-		}
+	for _, pr := range in.State.PullRequests() {
+		w.prs[pr.Number] = pr
 	}
 	plan, err := w.run(withGate(ctx, hooks.Gate), plan)
 	return w.result(plan), err

@@ -7,10 +7,10 @@ import (
 	"sync"
 
 	"deps.dev/util/pypi"
-	"deps.dev/util/semver"
 	"github.com/google/go-github/v60/github"
 
 	"sentinel/audit"
+	"sentinel/internal/python/manifest"
 )
 
 // ForeignBump is a pin that someone else's open PR raises.
@@ -53,7 +53,7 @@ func (b ForeignBump) fixes(file string, advisory *audit.Advisory) bool {
 	if advisory == nil || advisory.Package != b.Package || len(advisory.FixedIn) == 0 || !strings.HasPrefix(file, b.Folder) {
 		return false
 	}
-	behind := func(fixed string) bool { return semver.PyPI.Compare(b.To, fixed) < 0 }
+	behind := func(fixed string) bool { return manifest.Compare(b.To, fixed) < 0 }
 	return !slices.ContainsFunc(advisory.FixedIn, behind) ||
 		slices.ContainsFunc(advisory.FixedIn, func(fixed string) bool { return !behind(fixed) && series(fixed) == series(b.To) })
 }

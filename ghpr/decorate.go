@@ -16,7 +16,11 @@ import (
 func (w *writer) decorate(ctx context.Context, number int, labels, reviewers []string) (added bool, err error) {
 	d := decoration{writer: w, number: number}
 	badLabels, err := d.add("add the label", labels, func(names []string) error {
-		_, _, err := w.api.Issues.AddLabelsToIssue(ctx, w.owner, w.name, number, names)
+		// go-github would send a bare list, which GitHub's description no longer has.
+		request, err := w.api.NewRequest(http.MethodPost, fmt.Sprintf("repos/%s/%s/issues/%d/labels", w.owner, w.name, number), fields{"labels": names})
+		if err == nil {
+			_, err = w.api.Do(ctx, request, nil)
+		}
 		return err
 	})
 	if err != nil {
@@ -49,7 +53,7 @@ func (d *decoration) add(doing string, names []string, send func([]string) error
 		return nil, nil
 	}
 	err = send(names)
-	_, unanswered := errors.AsType[unsure](err)
+	unanswered := errors.Is(err, ErrUnavailable)
 	rejected := status(err) == http.StatusUnprocessableEntity
 	switch {
 	case status(err) == 0 && !unanswered:

@@ -17,8 +17,11 @@ import (
 // installation is gone, or the credentials do not reach it.
 var ErrNoAccess = errors.New("no access")
 
+// ErrUnavailable marks a request that got no answer, or a 5xx, on every attempt. A later one may work.
+var ErrUnavailable = errors.New("GitHub is unavailable")
+
 // errSearchCutShort stops a plan that might have missed a refusal.
-var errSearchCutShort = errors.New("GitHub cut its search for closed PRs short: try again later")
+var errSearchCutShort = fmt.Errorf("%w: its search for closed PRs was cut short", ErrUnavailable)
 
 var errManifestCode = errors.New("GitHub does not know that code, which works once and for an hour: create the App again")
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+	"time"
 
 	"github.com/google/go-github/v60/github"
 )
@@ -40,6 +41,8 @@ type Repository struct {
 	Archived      bool   `json:"archived,omitempty"`
 	Fork          bool   `json:"fork,omitempty"`
 	DefaultBranch string `json:"default_branch,omitempty"` // not in installation webhooks
+	// PushedAt is the time of the last push to any branch. Webhooks leave it unset.
+	PushedAt time.Time `json:"last_push,omitzero"`
 	// Push and Admin are the signed-in user's rights, set only by App.SignIn.
 	Push  bool `json:"push,omitempty"`
 	Admin bool `json:"admin,omitempty"`
@@ -59,7 +62,7 @@ func (r Repository) name() string {
 func repositoryOf(r *github.Repository) Repository {
 	return Repository{
 		ID: r.GetID(), FullName: r.GetFullName(), Private: r.GetPrivate(),
-		Archived: r.GetArchived(), Fork: r.GetFork(), DefaultBranch: r.GetDefaultBranch(),
+		Archived: r.GetArchived(), Fork: r.GetFork(), DefaultBranch: r.GetDefaultBranch(), PushedAt: r.GetPushedAt().Time,
 	}
 }
 

@@ -40,6 +40,17 @@ type PR struct {
 	LacksReviewers []string `json:"lacks_reviewers,omitempty"`
 }
 
+// PullRequests lists Sentinel's PRs on the base, by number.
+func (s State) PullRequests() []audit.PullRequest {
+	prs := []audit.PullRequest{}
+	for _, pr := range s.PRs {
+		if pr.Base == s.Base {
+			prs = append(prs, pr.PullRequest)
+		}
+	}
+	return prs
+}
+
 // Limits are the operator's caps.
 type Limits struct {
 	OpenPRs   int // a repository

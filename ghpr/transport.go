@@ -26,9 +26,6 @@ func withGate(ctx context.Context, gate Gate) context.Context {
 	return context.WithValue(ctx, gateKey{}, gate)
 }
 
-// unsure marks a request that got no proper answer, so it may have taken effect.
-type unsure struct{ error }
-
 // transport is the one way out to GitHub's API. It holds requests to the
 // allow-list, adds the token, paces and gates writes, and retries.
 type transport struct {
@@ -89,9 +86,9 @@ func (c *call) attempt() (response *http.Response, again bool, err error) {
 	response, content, err := c.send(ctx, token)
 	switch {
 	case err != nil:
-		return nil, c.effect != single, unsure{err}
+		return nil, c.effect != single, fmt.Errorf("%w (%s): try again later", ErrUnavailable, err.Error())
 	case response.StatusCode >= http.StatusInternalServerError:
-		return nil, c.effect != single, unsure{fmt.Errorf("GitHub answered %s: try again later", response.Status)}
+		return nil, c.effect != single, fmt.Errorf("%w (%s): try again later", ErrUnavailable, response.Status)
 	case c.account.noteLimit(response, content):
 		return nil, true, &RateLimitError{Until: c.account.limitedUntil()}
 	case response.StatusCode == http.StatusUnauthorized && c.rejected == "" && token != "":
@@ -142,7 +139,7 @@ func (c *call) send(ctx context.Context, token string) (*http.Response, []byte, 
 func (s server) once(ctx context.Context, write func() error, done func() (bool, error)) error {
 	for try := 1; ; try++ {
 		err := write()
-		_, unanswered := errors.AsType[unsure](err)
+		unanswered := errors.Is(err, ErrUnavailable)
 		if !unanswered && status(err) != http.StatusUnprocessableEntity {
 			return err
 		}
