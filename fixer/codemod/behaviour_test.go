@@ -1,0 +1,121 @@
+package codemod
+
+import (
+	"encoding/json"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"sentinel/internal/toolchain"
+)
+
+func write(t *testing.T, dir string, files map[string]string) {
+	t.Helper()
+	for name, content := range files {
+		path := filepath.Join(dir, name)
+		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+			t.Fatal(err)
+		}
+		if err := os.WriteFile(path, []byte(content), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	}
+}
+
+// TestBehaviour runs every fixture under real Python and real libraries, before and after its fixes.
+func TestBehaviour(t *testing.T) {
+	bin, err := tools().Env(t.Context(), "codemod-tests", "flask==3.1.0", "django==5.1.4", "sqlalchemy==2.0.36",
+		"pyyaml==6.0.2", "lxml==5.3.0", "pyjwt==2.10.1", "requests==2.32.3", "ldap3==2.9.1")
+	if err != nil {
+		t.Fatal(err)
+	}
+	root, arguments := t.TempDir(), []string{"testdata/run.py"}
+	for _, f := range fixtures(t) {
+		p := newProject(t, f.files)
+		after := contents(patched(t, p, FixAll(p, detect(t, p, f.rules...))...))
+		for version, files := range map[string]map[string]string{"before": maps.Clone(f.files), "after": after} {
+			files["check.py"] = f.check
+			write(t, filepath.Join(root, f.name, version), files)
+			arguments = append(arguments, filepath.Join(root, f.name, version))
+		}
+	}
+	command := exec.CommandContext(t.Context(), filepath.Join(bin, "python"), arguments...)
+	var stderr strings.Builder
+	command.Stderr = &stderr
+	if out, err := command.Output(); err != nil || len(out) > 0 {
+		t.Errorf("%v\n%s\n%s", err, strings.ReplaceAll(string(out), root, ""), stderr.String())
+	}
+}
+
+// TestEachPatchAloneAddsNoLint holds each patch, and all of a fixture's together,
+// to ruff's checks of syntax, names, unused imports and their order.
+func TestEachPatchAloneAddsNoLint(t *testing.T) {
+	ruff, err := tools().Path(t.Context(), toolchain.Ruff)
+	if err != nil {
+		t.Fatal(err)
+	}
+	root := t.TempDir()
+	for _, f := range fixtures(t) {
+		p := newProject(t, f.files)
+		write(t, filepath.Join(root, f.name, "before"), f.files)
+		results := FixAll(p, detect(t, p, f.rules...))
+		write(t, filepath.Join(root, f.name, "all"), contents(patched(t, p, results...)))
+		for _, r := range results {
+			for name, content := range contents(patched(t, p, r)) {
+				if content != f.files[name] {
+					write(t, filepath.Join(root, f.name, r.Findings[0].ID), map[string]string{name: content})
+				}
+			}
+		}
+	}
+	out, err := exec.CommandContext(t.Context(), ruff, "check", "--isolated", "--no-cache", "--exit-zero", "--select=E4,E7,F,I,W",
+		"--config=lint.isort.known-first-party=['store']", "--output-format=json", root).Output()
+	var complaints []struct{ Code, Filename, Message string }
+	if err != nil || json.Unmarshal(out, &complaints) != nil {
+		t.Fatalf("ruff: %v: %s", err, out)
+	}
+	type place struct{ fixture, version, file, code string }
+	counts := map[place]int{}
+	for _, c := range complaints {
+		parts := strings.SplitN(strings.TrimPrefix(c.Filename, root+"/"), "/", 3)
+		counts[place{parts[0], parts[1], parts[2], c.Code}]++
+	}
+	for at, count := range counts {
+		if count > counts[place{at.fixture, "before", at.file, at.code}] {
+			t.Errorf("new lint: %+v", at)
+		}
+	}
+}
+
+// TestFilesKeepTheirForm checks that a file saved another way gets the same fixes, saved that way.
+func TestFilesKeepTheirForm(t *testing.T) {
+	forms := map[string]func(string) string{
+		"BOM and CRLF":     func(s string) string { return byteOrderMark + strings.ReplaceAll(s, "\n", "\r\n") },
+		"latin-1":          func(s string) string { return "# coding: latin-1\n# caf\xe9, copyright\n" + s },
+		"no last line end": func(s string) string { return strings.TrimSuffix(s, "\n") },
+	}
+	for _, f := range fixtures(t) {
+		p := newProject(t, f.files)
+		want := contents(patched(t, p, FixAll(p, detect(t, p, f.rules...))...))
+		for name, form := range forms {
+			if name == "latin-1" && f.rules[0] == unusedImport {
+				continue // ruff reads only UTF-8
+			}
+			files := maps.Clone(f.files)
+			for path, content := range files {
+				if strings.HasSuffix(path, ".py") {
+					files[path] = form(content)
+				}
+			}
+			saved := newProject(t, files)
+			for path, got := range contents(patched(t, saved, FixAll(saved, detect(t, saved, f.rules...))...)) {
+				if strings.HasSuffix(path, ".py") && strings.TrimSuffix(got, "\n") != strings.TrimSuffix(form(want[path]), "\n") {
+					t.Errorf("%s/%s with %s becomes:\n%q", f.name, path, name, got)
+				}
+			}
+		}
+	}
+}

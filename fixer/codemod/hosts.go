@@ -1,0 +1,19 @@
+package codemod
+
+import "sentinel/internal/python/syntax"
+
+// restrictHosts takes Django's allowed hosts from the environment in place of
+// "*". The code does not show the real ones, so the PR asks for them.
+func restrictHosts(x *fix) error {
+	hosts := x.setting("ALLOWED_HOSTS").value
+	if only, _ := hosts.First().StringValue(); !hosts.Is(syntax.List, syntax.Tuple) || len(hosts.Children()) != 1 || only != "*" {
+		return decline(`the list holds more than "*"`)
+	}
+	if x.isForDevelopment(hosts) {
+		return advise("these settings are for development, where any host may be meant")
+	}
+	x.replace(hosts, x.use(hosts, "os", "environ")+x.file.code(`.get("DJANGO_ALLOWED_HOSTS", "localhost,127.0.0.1").split(",")`))
+	x.describe("Serve only known hosts", "Django now answers only for the hosts in DJANGO_ALLOWED_HOSTS, so a forged Host header cannot end up in links and mails.",
+		"Set DJANGO_ALLOWED_HOSTS to your host names, separated by commas, in every deployment. Without it only localhost is served.")
+	return nil
+}

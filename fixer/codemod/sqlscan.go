@@ -1,0 +1,98 @@
+package codemod
+
+import (
+	"cmp"
+	"strings"
+)
+
+// sqlToken is a word, an operator, a quoted run, a placeholder or a hole, with what surrounds it.
+type sqlToken struct {
+	text     string // in upper case
+	from, to int
+	verb     string // the statement's first word
+	clause   string // the last keyword that opens a clause
+	depth    int    // of brackets within that clause
+	previous *sqlToken
+	next     *sqlToken
+}
+
+var sqlLexeme = pattern(`(?s)--[^\n\x01]*|/\*.*?\*/|'(?:[^'\x01]|'')*'|"(?:[^"\x01]|"")*"|` + "`[^`\x01]*`" +
+	`|%\(\w+\)s|%%|%s|::|[:$]\w+|[\w\x00\x02.[:^ascii:]]+|[<>!]=|<>|\|\||\S`)
+
+const sqlClauses = "SELECT FROM JOIN ON WHERE GROUP HAVING ORDER LIMIT OFFSET INTO UPDATE SET VALUES RETURNING CALL"
+
+// scanSQL splits a query into tokens, without its comments.
+func scanSQL(content string) []*sqlToken {
+	var tokens []*sqlToken
+	var outer []sqlToken
+	state := sqlToken{previous: &sqlToken{}}
+	for _, at := range sqlLexeme().FindAllStringIndex(content, -1) {
+		text := strings.ToUpper(content[at[0]:at[1]])
+		if text[0] == branchMark {
+			state, outer = sqlToken{previous: &sqlToken{}}, nil
+			continue
+		}
+		if (strings.HasPrefix(text, "--") || strings.HasPrefix(text, "/*")) && !strings.ContainsRune(text, holeMark) {
+			continue
+		}
+		state.verb = cmp.Or(state.verb, strings.TrimPrefix(text, "("))
+		token := state
+		token.text, token.from, token.to, token.next = text, at[0], at[1], &sqlToken{}
+		token.previous.next, state.previous = &token, &token
+		tokens = append(tokens, &token)
+		switch {
+		case text == "(":
+			outer = append(outer, state)
+			state.depth++
+		case text == ")" && len(outer) > 0:
+			state.clause, state.depth = outer[len(outer)-1].clause, outer[len(outer)-1].depth
+			outer = outer[:len(outer)-1]
+		case among(text, sqlClauses):
+			state.clause, state.depth = text, 0
+		}
+	}
+	return tokens
+}
+
+func (t *sqlToken) isQuoted() bool { return len(t.text) > 1 && (t.text[0] == '\'' || t.text[0] == '"') }
+
+func (t *sqlToken) isCompared() bool {
+	p := t.previous
+	return among(p.text, "= < > <= >= <> != LIKE ILIKE GLOB REGEXP RLIKE MATCH BETWEEN") ||
+		p.text == "AND" && p.previous.previous != nil && p.previous.previous.text == "BETWEEN"
+}
+
+func (t *sqlToken) isCount() bool {
+	return among(t.previous.text, "LIMIT OFFSET") || t.clause == "LIMIT" && t.previous.text == ","
+}
+
+// isValue reports whether a placeholder in the token's place would stand for the same thing.
+func (t *sqlToken) isValue(doubleQuotedText bool) bool {
+	before, listed := t.previous.text, among(t.previous.text, "( ,") && t.depth > 0
+	filters := among(t.clause, "WHERE ON HAVING SET VALUES CALL") || t.clause == ""
+	switch {
+	case t.text[0] == '\'':
+		return t.isCompared() || t.isCount() || among(before, "|| + - ~ THEN ELSE WHEN") || listed && t.clause != "INTO" ||
+			(filters || t.clause == "SELECT") && among(before, "WHERE AND OR NOT SELECT ,")
+	case t.text[0] == '"':
+		return doubleQuotedText && t.next.text != "." && !strings.HasPrefix(t.next.text, ".") && (t.isCompared() || listed && t.clause == "VALUES")
+	case t.text != string(holeMark) || t.next.text == "(" || t.next.isQuoted():
+		return false
+	case listed:
+		return t.clause == "VALUES" && t.depth == 1 && (before == "," || t.next.text == ",")
+	}
+	return t.isCompared() || t.isCount() || filters && among(before, "+ - * /")
+}
+
+// column gives the column that the token is compared with or assigned to, or "" if that is an expression.
+func (t *sqlToken) column() string {
+	operator := t.previous
+	if operator.text == "AND" && t.isCompared() {
+		operator = operator.previous.previous
+	}
+	left := operator.previous
+	if !t.isCompared() || left == nil || left.previous == nil || left.text == ")" || among(left.previous.text, "+ - * / || %") {
+		return ""
+	}
+	return strings.Trim(left.text[strings.LastIndexByte(left.text, '.')+1:], "\"`")
+}
