@@ -1,0 +1,95 @@
+package fixer
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"sentinel/audit"
+)
+
+// The most that one PR of mechanical fixes asks a person to review.
+const (
+	maxGroupFiles    = 10
+	maxGroupFindings = 40
+)
+
+// grouped joins the patches of each mechanical rule, neighbouring files together.
+func grouped(jobs []job) (out []job) {
+	var mechanical []job
+	for _, j := range jobs {
+		if slices.ContainsFunc(j.findings, func(f audit.Finding) bool { return audit.TierOf(f.Analyst, f.Tier) == audit.Risky }) {
+			out = append(out, j)
+		} else {
+			mechanical = append(mechanical, j)
+		}
+	}
+	slices.SortStableFunc(mechanical, func(a, b job) int { return strings.Compare(a.findings[0].File, b.findings[0].File) })
+	for _, members := range groupBy(mechanical, func(j job) string { return j.findings[0].Rule }) {
+		for len(members) > 0 {
+			n, findings := 1, len(members[0].findings)
+			for ; n < min(len(members), maxGroupFiles) && findings+len(members[n].findings) <= maxGroupFindings; n++ {
+				findings += len(members[n].findings)
+			}
+			out, members = append(out, joined(members[:n])), members[n:]
+		}
+	}
+	return out
+}
+
+// joined makes one job of several patches of one rule.
+func joined(members []job) job {
+	if len(members) == 1 {
+		return members[0]
+	}
+	all := job{author: audit.ByCodemod}
+	var summaries []string
+	for _, m := range members {
+		all.findings = append(all.findings, m.findings...)
+		all.change.Edits = append(all.change.Edits, m.change.Edits...)
+		all.change.BeforeMerge = append(all.change.BeforeMerge, m.change.BeforeMerge...)
+		if !slices.Contains(summaries, m.change.Summary) {
+			summaries = append(summaries, m.change.Summary)
+		}
+	}
+	format := "Fix %d " + all.findings[0].Rule + " findings in %d files"
+	if all.findings[0].Rule == "unused-import" {
+		format = "Remove %d unused imports from %d files"
+	}
+	all.change.Title = fmt.Sprintf(format, len(all.findings), len(audit.ByPath(all.change.Edits)))
+	all.change.Summary = strings.Join(summaries, "\n\n")
+	return all
+}
+
+// sift saves the sound members of a mechanical group that failed, and queues them as one again.
+func (p *proposer) sift(ctx context.Context, group job) {
+	if members := p.codemods(p.sound(ctx, group.findings)); len(members) > 0 {
+		rest := joined(members)
+		rest.sifted = true
+		p.queue = append(p.queue, rest)
+	}
+}
+
+// sound tries findings file by file, and those of a failed file one by one.
+func (p *proposer) sound(ctx context.Context, findings []audit.Finding) (sound []audit.Finding) {
+	parts := groupBy(findings, func(f audit.Finding) string { return f.File })
+	if len(parts) == 1 {
+		parts = slices.Collect(slices.Chunk(findings, 1))
+	}
+	var jobs []job
+	for _, part := range parts {
+		jobs = append(jobs, p.codemods(part)...)
+	}
+	for _, j := range p.try(ctx, jobs) {
+		switch {
+		case j.change.Validation.Validated():
+			sound = append(sound, j.findings...)
+		case len(j.findings) > 1 && ctx.Err() == nil:
+			sound = append(sound, p.sound(ctx, j.findings)...)
+		default:
+			p.settle(ctx, j)
+		}
+	}
+	return sound
+}

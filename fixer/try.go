@@ -1,0 +1,130 @@
+package fixer
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"sentinel/audit"
+	"sentinel/internal/repo"
+)
+
+// bump returns a job for each change that the bumper makes.
+func (p *proposer) bump(ctx context.Context, wanted []job) (jobs []job) {
+	var findings []audit.Finding
+	for _, j := range wanted {
+		findings = append(findings, j.findings...)
+	}
+	p.decline(findings, "no bump was found")
+	if len(findings) == 0 || p.Bumper == nil {
+		return nil
+	}
+	changes, declined := p.Bumper.Changes(ctx, p.Project, findings)
+	for _, f := range findings {
+		if why, ok := declined[f.ID]; ok {
+			p.decline([]audit.Finding{f}, why)
+		}
+	}
+	for _, c := range changes {
+		cleared := slices.DeleteFunc(slices.Clone(findings), func(f audit.Finding) bool { return !slices.Contains(c.Findings, f.ID) })
+		if len(cleared) > 0 {
+			jobs = append(jobs, job{author: audit.ByBump, findings: p.worstFirst(cleared), change: c})
+		}
+	}
+	return jobs
+}
+
+// try completes each job's change and validates them in one batch. It changes nothing in p.
+func (p *proposer) try(ctx context.Context, jobs []job) []job {
+	jobs = slices.Clone(jobs)
+	var changes []audit.Change
+	var findings []audit.Finding
+	var tried []*audit.Change
+	for i := range jobs {
+		j := &jobs[i]
+		if err := p.complete(j); err != nil {
+			j.change.Validation = refusal(err)
+			continue
+		}
+		changes, findings, tried = append(changes, j.change), append(findings, j.findings...), append(tried, &j.change)
+	}
+	if len(changes) > 0 {
+		for i, v := range p.Validator.TryAll(ctx, changes, findings) {
+			tried[i].Validation = v
+		}
+	}
+	return jobs
+}
+
+func refusal(err error) audit.Validation {
+	return audit.Validation{Result: audit.Refused, Reason: err.Error()}
+}
+
+// complete fills in all that code decides about a change.
+func (p *proposer) complete(j *job) (err error) {
+	c := &j.change
+	c.Author, c.Tier, c.Findings = j.author, audit.Mechanical, nil
+	for _, f := range j.findings {
+		c.Findings = append(c.Findings, f.ID)
+		if audit.TierOf(f.Analyst, f.Tier) == audit.Risky {
+			c.Tier = audit.Risky
+		}
+	}
+	c.ID = audit.ChangeID(c.Findings)
+	c.Title, c.Summary, c.BeforeMerge = p.Mask.Mask(c.Title), p.Mask.Mask(c.Summary), slices.Clone(c.BeforeMerge)
+	for i, step := range c.BeforeMerge {
+		c.BeforeMerge[i] = p.Mask.Mask(step)
+	}
+	if slices.ContainsFunc(c.Edits, func(e audit.Edit) bool { return repo.IsTest(e.Path) }) && j.author != audit.ByBump {
+		return errors.New("the patch would change a test")
+	}
+	if c.Edits, err = p.withoutSecrets(c.Edits); err != nil {
+		return err
+	}
+	c.Diff, err = p.Project.Snapshot.Diff(c.Edits, func(raw string) string { return p.Mask.Mask(repo.Text([]byte(raw))) })
+	return err
+}
+
+// keepable follows the table from validation to a PR.
+func keepable(c audit.Change) bool {
+	return c.Validation.Validated() || c.Validation.Result == audit.Regressed && c.Tier == audit.Risky
+}
+
+// settle decides what follows from the validation of a codemod's or a bump's change.
+func (p *proposer) settle(ctx context.Context, j job) {
+	v := j.change.Validation
+	j.why = "the fix failed validation: " + v.Reason
+	switch {
+	case ctx.Err() != nil: // an interrupted validation proves nothing
+	case v.Validated() || j.author == audit.ByBump && keepable(j.change):
+		p.accept(j)
+	case j.change.Tier == audit.Mechanical && len(j.findings) > 1 && !j.sifted:
+		p.sift(ctx, j)
+	case j.author == audit.ByBump || j.change.Tier == audit.Mechanical && v.Result == audit.Regressed:
+		p.decline(j.findings, j.why)
+	default:
+		p.handToModel(j)
+	}
+}
+
+// accept keeps a change, unless it must wait for another that changes the same bytes.
+func (p *proposer) accept(j job) {
+	for i, other := range p.changes {
+		if sameEdits(other.Edits, j.change.Edits) && other.Tier == j.change.Tier && other.Validation.Result == j.change.Validation.Result {
+			p.changes[i].Findings = slices.Concat(other.Findings, j.change.Findings)
+			p.changes[i].ID = audit.ChangeID(p.changes[i].Findings)
+			return
+		}
+		if audit.Overlap(slices.Concat(other.Edits, j.change.Edits)) {
+			p.decline(j.findings, "its fix changes the same lines as \""+other.Title+"\", and waits until that is merged")
+			return
+		}
+	}
+	p.changes = append(p.changes, j.change)
+}
+
+func sameEdits(a, b []audit.Edit) bool {
+	return slices.EqualFunc(a, b, func(x, y audit.Edit) bool {
+		return x.Path == y.Path && x.Start == y.Start && x.End == y.End && slices.Equal(x.Text, y.Text)
+	})
+}
