@@ -1,0 +1,136 @@
+package chat
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+	"github.com/tidwall/sjson"
+
+	"sentinel/guard/policy"
+)
+
+// Request is a chat completion's request.
+type Request struct {
+	Model    string
+	Stream   bool
+	Session  string // the ID that the body gives, if any
+	Metadata gjson.Result
+
+	body     []byte
+	messages gjson.Result
+	read     []Message
+	edited   []string // the messages' JSON, once one has changed
+}
+
+// ReadRequest refuses a body that a provider might read otherwise than the guard does.
+func ReadRequest(body []byte) (*Request, error) {
+	if !json.Valid(body) {
+		return nil, errors.New("the body is not valid JSON in UTF-8")
+	}
+	var err error
+	fields := map[string]gjson.Result{}
+	gjson.ParseBytes(body).ForEach(func(key, value gjson.Result) bool {
+		name := strings.ToLower(key.Str)
+		if _, twice := fields[name]; twice {
+			err = fmt.Errorf("the body has the key %.60q twice", name)
+		}
+		fields[name] = value
+		return err == nil
+	})
+	r := &Request{body: body, Model: fields["model"].Str, Stream: fields["stream"].Bool(), Metadata: fields["metadata"], messages: fields["messages"]}
+	r.Session = cmp.Or(r.Metadata.Get("session_id").String(), r.Metadata.Get("sentinel_session_id").String(),
+		r.Metadata.Get("run_id").String(), fields["user"].String(), fields["thread_id"].String())
+	if err == nil && (!r.messages.IsArray() || !r.messages.Get("0").IsObject()) {
+		err = errors.New("the body needs `messages`, a list of at least one message")
+	}
+	return r, err
+}
+
+// Messages are as the client sent them. They are read on the first call, which must not be concurrent.
+func (r *Request) Messages() []Message {
+	if r.read == nil {
+		for _, raw := range r.messages.Array() {
+			r.read = append(r.read, ReadMessage(raw))
+		}
+	}
+	return r.read
+}
+
+// Body is the request with its edits, and without any the very bytes that were read.
+func (r *Request) Body() []byte {
+	if r.edited == nil {
+		return r.body
+	}
+	body, _ := sjson.SetRawBytes(r.body, "messages", []byte("["+strings.Join(r.edited, ",")+"]"))
+	return body
+}
+
+func (r *Request) edit() []string {
+	if r.edited == nil {
+		for _, raw := range r.messages.Array() {
+			r.edited = append(r.edited, raw.Raw)
+		}
+	}
+	return r.edited
+}
+
+// Rewrite replaces the text of one of Messages, and keeps its images and other parts. It must precede Guide.
+func (r *Request) Rewrite(i int, text string) {
+	message := r.edit()[i]
+	content := gjson.Get(message, "content")
+	if !content.IsArray() {
+		r.edited[i], _ = sjson.Set(message, "content", text)
+		return
+	}
+	parts := []any{map[string]string{"type": "text", "text": text}}
+	for _, part := range content.Array() {
+		if part.IsObject() && !part.Get("text").Exists() {
+			parts = append(parts, json.RawMessage(part.Raw))
+		}
+	}
+	r.edited[i], _ = sjson.Set(message, "content", parts)
+}
+
+// Guide adds guidance to the messages.
+func (r *Request) Guide(strategy policy.Strategy, text string) {
+	messages := r.edit()
+	last := func(fits func(role string) bool) int {
+		for i, message := range slices.Backward(messages) {
+			if fits(role(message)) {
+				return i
+			}
+		}
+		return len(messages)
+	}
+	switch strategy {
+	case policy.Inject:
+		r.insert(last(func(role string) bool { return role == "user" }), "user", "[System Note]: "+text)
+	case policy.Remind: // providers refuse a message between a tool call and its result
+		r.insert(last(func(role string) bool { return role != "tool" && role != "function" }), "assistant", "[Context reminder: "+text+"]")
+	default:
+		r.instruct("[WORKFLOW GUIDANCE]: " + text)
+	}
+}
+
+func role(message string) string { return gjson.Get(message, "role").Str }
+
+func (r *Request) insert(at int, role, text string) {
+	message, _ := sjson.Set(`{"role":"`+role+`"}`, "content", text)
+	r.edited = slices.Insert(r.edited, at, message)
+}
+
+func (r *Request) instruct(text string) {
+	i := slices.IndexFunc(r.edited, func(m string) bool { return role(m) == "system" || role(m) == "developer" })
+	if i < 0 {
+		r.insert(0, "system", text)
+	} else if content := gjson.Get(r.edited[i], "content"); content.IsArray() {
+		r.edited[i], _ = sjson.Set(r.edited[i], "content.-1", map[string]string{"type": "text", "text": text})
+	} else {
+		r.edited[i], _ = sjson.Set(r.edited[i], "content", content.Str+"\n\n"+text)
+	}
+}

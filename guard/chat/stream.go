@@ -1,0 +1,192 @@
+package chat
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+)
+
+// MaxBody bounds a request, a response and what is kept of a stream.
+const MaxBody = 32 << 20
+
+// ErrTooLarge reports an answer past MaxBody.
+var ErrTooLarge = errors.New("the provider's answer is larger than 32 MB")
+
+// Event is one server-sent event, as it came.
+type Event []byte
+
+// ReadEvent reads up to a blank line. With an error it returns what came before.
+func ReadEvent(r *bufio.Reader) (e Event, err error) {
+	for start := 0; len(e) <= MaxBody; {
+		part, err := r.ReadSlice('\n')
+		e = append(e, part...)
+		switch {
+		case errors.Is(err, bufio.ErrBufferFull):
+		case err != nil || len(bytes.TrimRight(e[start:], "\r\n")) == 0:
+			return e, err
+		default:
+			start = len(e)
+		}
+	}
+	return nil, ErrTooLarge
+}
+
+func (e Event) data() (data []byte) {
+	for line := range bytes.Lines(bytes.TrimPrefix(e, []byte("\ufeff"))) {
+		if value, ok := bytes.CutPrefix(line, []byte("data:")); ok {
+			data = append(data, value...)
+		}
+	}
+	return bytes.TrimSpace(data)
+}
+
+// Kind says what an event adds to an answer. A greater kind outranks a lesser in the same event.
+type Kind int
+
+// The kinds of event.
+const (
+	Empty    Kind = iota // a role, or nothing
+	Aside                // a comment, reasoning or usage
+	Words                // text of the answer
+	Decisive             // a tool call, or a choice's end
+	Done                 // the stream's end
+)
+
+// Stream puts a streamed answer together.
+type Stream struct {
+	choices map[int]*partial
+	size    int
+	// Tail is the end of the text that the last event added to.
+	Tail string
+	// Unreadable is set once an event held something other than JSON.
+	Unreadable bool
+}
+
+// tailSize is how much earlier text is seen again with each new piece.
+const tailSize = 256
+
+type partial struct {
+	text  strings.Builder
+	calls []*partialCall
+	slots map[int64]*partialCall
+}
+
+type partialCall struct {
+	id, name  string
+	arguments strings.Builder
+}
+
+// Add takes in an event.
+func (s *Stream) Add(e Event) (kind Kind, err error) {
+	data := e.data()
+	switch s.Tail = ""; {
+	case len(data) == 0 && bytes.ContainsRune(e, '{') && e[0] != ':':
+		s.Unreadable = true
+		return Decisive, nil
+	case len(data) == 0:
+		return Aside, nil
+	case bytes.HasPrefix(data, []byte("[DONE]")):
+		return Done, nil
+	case data[0] != '{' || bytes.ContainsRune(bytes.ReplaceAll(data, []byte("\r\n"), nil), '\r'):
+		s.Unreadable = true
+		return Decisive, nil
+	}
+	for _, choice := range gjson.GetBytes(data, "choices").Array() {
+		kind = max(kind, s.addChoice(choice))
+	}
+	if s.size > MaxBody {
+		return kind, ErrTooLarge
+	}
+	return kind, nil
+}
+
+func (s *Stream) addChoice(choice gjson.Result) Kind {
+	const overhead = 128
+	i, delta := int(choice.Get("index").Int()), choice.Get("delta")
+	if s.choices == nil {
+		s.choices = map[int]*partial{}
+	}
+	if s.choices[i] == nil {
+		s.choices[i], s.size = &partial{}, s.size+overhead
+	}
+	p, part := s.choices[i], ReadMessage(delta)
+	p.text.WriteString(part.Text)
+	s.size += len(part.Text)
+	if len(part.Calls) > 0 {
+		s.size += len(delta.Raw)
+		p.addCalls(delta)
+	}
+	switch {
+	case len(part.Calls) > 0 || choice.Get("finish_reason").Str != "":
+		return Decisive
+	case part.Text != "":
+		s.Tail += p.text.String()[max(0, p.text.Len()-len(part.Text)-tailSize):]
+		return Words
+	case delta.Get("reasoning*").String() != "":
+		return Aside
+	}
+	return Empty
+}
+
+// addCalls joins fragments by index. Some servers give every call the same
+// index, and some repeat the name in each fragment.
+func (p *partial) addCalls(delta gjson.Result) {
+	add := func(slot int64, id string, part Call) {
+		call := p.slots[slot]
+		if call == nil || part.Name != "" && (id != "" && id != call.id || call.arguments.Len() > 0 && part.Name != call.name) {
+			call = &partialCall{id: id}
+			p.calls, p.slots[slot] = append(p.calls, call), call
+		}
+		if part.Name != call.name {
+			call.name += part.Name
+		}
+		call.arguments.WriteString(part.Arguments)
+	}
+	if p.slots == nil {
+		p.slots = map[int64]*partialCall{}
+	}
+	if legacy := delta.Get("function_call"); legacy.IsObject() {
+		add(-1, "", readCall(legacy))
+	}
+	for _, call := range delta.Get("tool_calls").Array() {
+		add(call.Get("index").Int(), call.Get("id").Str, readToolCall(call))
+	}
+}
+
+func (s *Stream) indexes() []int { return slices.Sorted(maps.Keys(s.choices)) }
+
+// Replies returns each choice's message so far.
+func (s *Stream) Replies() (replies []Message) {
+	for _, i := range s.indexes() {
+		reply := Message{Role: "assistant", Text: s.choices[i].text.String()}
+		for _, call := range s.choices[i].calls {
+			reply.Calls = append(reply.Calls, Call{call.name, call.arguments.String()})
+		}
+		replies = append(replies, reply)
+	}
+	return replies
+}
+
+// Rewrite replaces the text of Replies, by position, in the stream's events.
+// A choice's first event gets all of the new text.
+func (s *Stream) Rewrite(events []Event, texts map[int]string) {
+	left, indexes := map[int]string{}, s.indexes()
+	for position, text := range texts {
+		left[indexes[position]] = text
+	}
+	for n, event := range events {
+		data := event.data()
+		for position, choice := range gjson.GetBytes(data, "choices").Array() {
+			i := int(choice.Get("index").Int())
+			if text, ok := left[i]; ok {
+				data, left[i] = rewriteChoice(data, position, "delta", text), ""
+				events[n] = slices.Concat([]byte("data: "), bytes.ReplaceAll(data, []byte("\n"), nil), []byte("\n\n"))
+			}
+		}
+	}
+}

@@ -1,0 +1,131 @@
+package policy
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"regexp/syntax"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/dlclark/regexp2"
+)
+
+// patternTimeout bounds one match by the backtracking engine.
+const patternTimeout = 2 * time.Second
+
+// Pattern is a regular expression in Python's syntax that ignores case. It runs
+// in linear time wherever Go's syntax means the same, and backtracks otherwise.
+type Pattern struct {
+	source       string
+	linear       *regexp.Regexp
+	backtracking *regexp2.Regexp
+	needles      []string // every match holds one of these, folded
+	classes      bool     // has \w, \d, \s or \b, which only Python extends past ASCII
+	dollar       bool     // has $, which only in Python matches before a last line feed
+}
+
+func (p Pattern) String() string { return p.source }
+
+// UnmarshalText compiles a pattern.
+func (p *Pattern) UnmarshalText(text []byte) (err error) {
+	p.source = string(text)
+	translated := regexp.MustCompile(`\\.|\(\?P<|\(\?P=\w+\)|\{,\d+\}`).ReplaceAllStringFunc(p.source, p.translate)
+	if p.backtracking, err = regexp2.Compile(translated, regexp2.IgnoreCase); err != nil {
+		return fmt.Errorf("the pattern does not compile: %.200s", err.Error())
+	}
+	p.backtracking.MatchTimeout, p.dollar = patternTimeout, strings.Contains(p.source, "$")
+	if tree, err := syntax.Parse(translated, syntax.Perl); err == nil {
+		p.needles = needles(tree)
+		p.linear, _ = regexp.Compile("(?i)" + translated)
+	}
+	return nil
+}
+
+// translate rewrites a token that only Python has.
+func (p *Pattern) translate(token string) string {
+	p.classes = p.classes || len(token) == 2 && strings.Contains("wWdDsSbB", token[1:])
+	switch {
+	case token == `\Z`:
+		return `\z`
+	case token[0] == '\\' && (token[1] == '_' || token[1] >= utf8.RuneSelf):
+		return token[1:]
+	case token == "(?P<":
+		return "(?<"
+	case token[0] == '(':
+		return `\k<` + token[4:len(token)-1] + ">"
+	case token[0] == '{':
+		return "{0" + token[1:]
+	}
+	return token
+}
+
+// needles finds strings of which every match holds one, or nil. It prefers long ones, which are rare.
+func needles(re *syntax.Regexp) (found []string) {
+	switch re.Op {
+	case syntax.OpLiteral:
+		return []string{fold(string(re.Rune))}
+	case syntax.OpCapture, syntax.OpPlus:
+		return needles(re.Sub[0])
+	case syntax.OpAlternate:
+		for _, sub := range re.Sub {
+			some := needles(sub)
+			if some == nil {
+				return nil
+			}
+			found = append(found, some...)
+		}
+	case syntax.OpConcat:
+		for _, sub := range re.Sub {
+			if some := needles(sub); shortest(some) > shortest(found) {
+				found = some
+			}
+		}
+	}
+	return found
+}
+
+func shortest(texts []string) (n int) {
+	for i, text := range texts {
+		if i == 0 || len(text) < n {
+			n = len(text)
+		}
+	}
+	return n
+}
+
+func fold(text string) string {
+	return strings.Map(func(r rune) rune { return unicode.ToLower(unicode.ToUpper(r)) }, text)
+}
+
+// Subject is a text prepared for many patterns.
+type Subject struct {
+	text, folded string
+	ascii        bool
+}
+
+// NewSubject prepares a text.
+func NewSubject(text string) Subject {
+	if strings.ContainsFunc(text, func(r rune) bool { return r >= utf8.RuneSelf || r == '\v' }) {
+		return Subject{text, fold(text), false}
+	}
+	return Subject{text, strings.ToLower(text), true}
+}
+
+// Match searches the subject. It fails only when backtracking takes too long.
+func (p Pattern) Match(s Subject) (bool, error) {
+	if p.needles != nil && !slices.ContainsFunc(p.needles, func(needle string) bool { return strings.Contains(s.folded, needle) }) {
+		return false, nil
+	}
+	if p.linear != nil && (s.ascii || !p.classes) && (!p.dollar || !strings.HasSuffix(s.text, "\n")) {
+		return p.linear.MatchString(s.text), nil
+	}
+	found, err := p.backtracking.MatchString(s.text)
+	if err != nil { // the library's own error quotes the whole text
+		return false, errors.New("the pattern " + p.source + " took too long: remove its nested repetition")
+	}
+	return found, nil
+}

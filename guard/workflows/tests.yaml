@@ -1,0 +1,26 @@
+# The tests agent reads, and then reports. It may report at once, since its prompt
+# holds the code, and may read again after a report that was sent back.
+name: tests
+states:
+  - name: briefed
+    is_initial: true
+    transitions: [reading, reporting]
+  - name: reading
+    transitions: [reporting]
+    classification:
+      tool_calls: [list_files, read_file, search, callers]
+  - name: reporting
+    is_terminal: true
+    transitions: [reading]
+    classification:
+      tool_calls: [report]
+  - name: out_of_bounds
+    is_error: true
+    classification:
+      tool_calls: ["*"]
+constraints:
+  - name: allowed_tools
+    description: the tests agent called a tool that it does not have
+    type: never
+    target: out_of_bounds
+    severity: critical
