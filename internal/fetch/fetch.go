@@ -4,6 +4,7 @@ package fetch
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -31,6 +32,7 @@ type Request struct {
 	URL    string
 	Header http.Header
 	Body   []byte
+	Client *http.Client // nil for the default one
 }
 
 // Response is a successful answer.
@@ -43,8 +45,8 @@ type Response struct {
 // Do sends a request that is safe to repeat.
 func Do(ctx context.Context, r Request) (Response, error) {
 	address, err := url.Parse(r.URL)
-	if err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https" {
-		return Response{}, errors.New("its address is not an http or https URL")
+	if err != nil || address.Scheme == "" {
+		return Response{}, errors.New("its address is not a URL")
 	}
 	wait := backoff.NewExponentialBackOff()
 	wait.InitialInterval = 200 * time.Millisecond
@@ -72,7 +74,7 @@ func try(ctx context.Context, r Request) (Response, error) {
 	if r.Header != nil {
 		request.Header = r.Header
 	}
-	response, err := http.DefaultClient.Do(request)
+	response, err := cmp.Or(r.Client, http.DefaultClient).Do(request)
 	if err != nil {
 		return Response{}, err
 	}
@@ -84,12 +86,12 @@ func try(ctx context.Context, r Request) (Response, error) {
 	if len(body) > MaxSize {
 		return Response{}, backoff.Permanent(fmt.Errorf("the answer is larger than %d MB", MaxSize>>20))
 	}
-	return Response{response.Request.URL, response.Header, body}, err
+	return Response{cmp.Or(response.Request, request).URL, response.Header, body}, err
 }
 
 func refusal(status int) error {
 	switch {
-	case status == http.StatusOK || status == http.StatusPartialContent:
+	case status == http.StatusOK:
 		return nil
 	case status == http.StatusNotFound:
 		return backoff.Permanent(ErrNotFound)

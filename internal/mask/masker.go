@@ -40,7 +40,7 @@ func (m *Masker) Add(secrets ...string) {
 	defer m.mu.Unlock()
 	for _, secret := range secrets {
 		for _, piece := range pieces(secret) {
-			if len(piece) >= minQuoted && !isCommon(piece) {
+			if len(piece) >= minQuoted && !IsCommon(piece) {
 				m.addEverywhere(piece)
 			} else {
 				m.addQuoted(piece)
@@ -99,7 +99,7 @@ func (m *Masker) learn(text string, s Secret) {
 		switch {
 		case isDistinctive(piece) || s.Kind == Known && len(piece) >= minDistinctive:
 			m.addEverywhere(piece)
-		case len(piece) >= minQuoted && !isCommon(piece):
+		case len(piece) >= minQuoted && !IsCommon(piece):
 			m.addQuoted(piece)
 		}
 	}

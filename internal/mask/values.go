@@ -13,19 +13,19 @@ const (
 	minLongWord    = 15 // few ordinary words are this long
 )
 
-// commonValues are default passwords that are also everyday words of code.
 const commonValues = " password passwd secret secrets default postgres postgresql mysql mariadb mongodb rabbitmq redis" +
 	" django flask sentinel administrator username example testing development production localhost database" +
 	" string required hidden public private secret_key api_key apikey access_token refresh_token client_secret" +
 	" password1 password2 new_password old_password authorization bearer docker ubuntu python system master "
 
-func isCommon(value string) bool {
+// IsCommon reports whether a value is a stock password that is also an everyday word of code.
+func IsCommon(value string) bool {
 	return strings.Contains(commonValues, " "+strings.ToLower(value)+" ")
 }
 
 // isDistinctive reports whether a value is unlikely to occur as anything but itself.
 func isDistinctive(value string) bool {
-	if len(value) < minDistinctive || isCommon(value) {
+	if len(value) < minDistinctive || IsCommon(value) {
 		return false
 	}
 	wordy := !strings.ContainsFunc(value, func(r rune) bool {

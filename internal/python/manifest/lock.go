@@ -13,6 +13,7 @@ import (
 
 // readLock reads the TOML lock files, which all list a table for each package.
 func (f *File) readLock(document *Value) {
+	f.ExcludeNewer = document.Text("options", "exclude-newer")
 	f.requirePython(document.Text("requires-python"))
 	f.requirePython(FromPoetry(document.Text("metadata", "python-versions")))
 	for _, target := range document.List("metadata", "targets") {

@@ -75,6 +75,7 @@ type File struct {
 
 	Name           string // the project's, normalised
 	RequiresPython string // a PEP 440 specifier
+	ExcludeNewer   string // the time after which uv.lock takes no release
 
 	extras, groups []string            // declared, even if empty
 	groupIncludes  map[string][]string // PEP 735's include-group

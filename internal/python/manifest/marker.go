@@ -12,16 +12,19 @@ const maxMarker = 8192
 // Environment gives the values of PEP 508's marker variables.
 type Environment map[string]string
 
-// Environments lists CPython on Linux, macOS and Windows for each of some versions.
+// Environments lists the usual platforms for each of some versions, CPython on Linux first.
 func Environments(pythons []Python) []Environment {
 	var all []Environment
 	for _, python := range pythons {
-		for _, os := range [][4]string{{"linux", "Linux", "posix", "x86_64"}, {"darwin", "Darwin", "posix", "arm64"}, {"win32", "Windows", "nt", "AMD64"}} {
+		for _, os := range [][5]string{
+			{"linux", "Linux", "posix", "x86_64", "CPython"}, {"linux", "Linux", "posix", "aarch64", "PyPy"},
+			{"darwin", "Darwin", "posix", "arm64", "CPython"}, {"win32", "Windows", "nt", "AMD64", "CPython"},
+		} {
 			full := python.String() + ".99"
 			all = append(all, Environment{
 				"python_version": python.String(), "python_full_version": full, "implementation_version": full,
 				"sys_platform": os[0], "platform_system": os[1], "os_name": os[2], "platform_machine": os[3],
-				"implementation_name": "cpython", "platform_python_implementation": "CPython",
+				"implementation_name": strings.ToLower(os[4]), "platform_python_implementation": os[4],
 			})
 		}
 	}
@@ -33,6 +36,9 @@ func (e Environment) Holds(marker, extra string) bool {
 	holds, _ := evaluate(marker, e, extra)
 	return holds
 }
+
+// Runs reports whether the environment's Python meets a Requires-Python specifier.
+func (e Environment) Runs(specifier string) bool { return Allows(specifier, e["python_full_version"]) }
 
 func validMarker(marker string) bool {
 	_, valid := evaluate(marker, nil, "")

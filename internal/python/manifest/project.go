@@ -150,3 +150,10 @@ func (s *Set) OldestPython(file string) (Python, bool) {
 	}
 	return Python{}, false
 }
+
+// InUse leaves out the paths of test data and project templates, whose manifests nobody installs.
+func InUse(paths []string) []string {
+	return slices.DeleteFunc(append([]string{}, paths...), func(file string) bool {
+		return strings.Contains("/"+file, "/testdata/") || strings.Contains("/"+file, "/fixtures/") || strings.Contains(file, "{{")
+	})
+}

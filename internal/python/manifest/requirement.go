@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"path"
 	"regexp"
 	"strings"
 	"sync"
@@ -45,6 +46,16 @@ func (r Requirement) String() string {
 		text += " ; " + r.Marker
 	}
 	return text
+}
+
+var floorName = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)(?:^|[^a-z])(?:min|minimum|minversions?|mindeps|oldest|lowest)(?:[^a-z]|$)`)
+})
+
+// IsFloor reports whether a pin is there to test the oldest version that a range
+// allows, as in tests-min.txt. It is old on purpose, and nothing is deployed from it.
+func (r Requirement) IsFloor() bool {
+	return r.Version != "" && floorName().MatchString(path.Base(r.File)+" "+r.Extra+" "+r.Group)
 }
 
 // Normalise gives a package's name in the form of PEP 503.

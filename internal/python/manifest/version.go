@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 
+	"deps.dev/util/pypi"
 	"deps.dev/util/semver"
 )
 
@@ -36,6 +37,9 @@ func Release(version string) []int {
 	}
 	return numbers
 }
+
+// Canonical gives equal versions, such as 1.0 and 1.0.0, one spelling.
+func Canonical(version string) string { return pypi.CanonVersion(version) }
 
 // Compare orders two versions by PEP 440.
 func Compare(a, b string) int { return semver.PyPI.Compare(a, b) }

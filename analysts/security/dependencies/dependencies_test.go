@@ -1,0 +1,121 @@
+package dependencies_test
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"sentinel/analysts/security/dependencies"
+	"sentinel/audit"
+	"sentinel/internal/config"
+	"sentinel/internal/osv"
+	"sentinel/internal/osvtest"
+	"sentinel/internal/project"
+	"sentinel/internal/repo"
+	"sentinel/internal/toolchain"
+)
+
+func open(t *testing.T, files map[string]string) *project.Project {
+	t.Helper()
+	p, err := project.New(t.Context(), repo.FromFiles(files), config.Repo{}, t.TempDir())
+	if err != nil {
+		t.Fatal(err)
+	}
+	return p
+}
+
+func detector(url string, offline bool) *dependencies.Detector {
+	settings := config.Default()
+	settings.OSVURL, settings.Offline = url, offline
+	return dependencies.New(toolchain.New(settings.Tools, offline), settings)
+}
+
+func TestOneFindingForEachPackageAndAdvisory(t *testing.T) {
+	rated := osvtest.Advisory("GHSA-aaaa", "jinja2", "2.10.1", "CVE-1")
+	rated.Database.Severity = "HIGH"
+	scored := osvtest.Advisory("PYSEC-3", "PyYAML", "")
+	scored.Scores = []osv.Score{{Type: "CVSS_V3", Score: "CVSS:3.1/AV:N/AC:L/PR:N/UI:N/S:U/C:H/I:H/A:H"}}
+	withdrawn := osvtest.Advisory("PYSEC-4", "six", "9")
+	withdrawn.Withdrawn = "2020-01-01T00:00:00Z"
+	server := osvtest.New(rated, scored, withdrawn, osvtest.Advisory("PYSEC-1", "jinja2", "2.10.1", "CVE-1"),
+		osvtest.Advisory("PYSEC-2", "jinja2", "2.11", "CVE-1"), osvtest.Advisory("PYSEC-5", "torch", "2.2"), osvtest.Advisory("PYSEC-6", "flask", "9"))
+	defer server.Close()
+	ran := filepath.Join(t.TempDir(), "ran")
+	p := open(t, map[string]string{
+		"requirements.txt":                "--index-url " + server.URL + "/theirs\n-e .\nJinja2==2.10\nPyYAML==5.3 ; os_name == 'nt'\nsix==1.0\nflask>=1\ntorch==2.1+cpu\n",
+		"requirements-dev.txt":            "jinja2==2.10.0\n",
+		"tests/fixtures/requirements.txt": "flask==0.1\n",
+		"setup.py":                        fmt.Sprintf("open(%q, 'w')\n", ran),
+		"app.py":                          "from yaml import safe_load\n",
+	})
+	got := detector(server.URL, false).Detect(t.Context(), p)
+	var lines []string
+	for _, f := range got.Findings {
+		a := f.Facts.Advisory
+		lines = append(lines, fmt.Sprintf("%s:%d %s %s %s%v fixed%v imported=%t", f.File, f.Line, f.Subject, f.Severity, a.ID, a.Aliases, a.FixedIn, a.Imported))
+	}
+	want := []string{
+		"requirements.txt:3 jinja2 GHSA-aaaa high PYSEC-1[CVE-1 GHSA-aaaa PYSEC-2] fixed[2.11] imported=false",
+		"requirements.txt:4 pyyaml PYSEC-3 critical PYSEC-3[] fixed[] imported=true",
+		"requirements.txt:7 torch PYSEC-5 medium PYSEC-5[] fixed[2.2] imported=false",
+	}
+	if diff := cmp.Diff(want, lines); diff != "" || got.Check.Status != audit.OK || !strings.HasSuffix(got.Check.Reason, "not audited: flask") {
+		t.Errorf("%+v\n%s", got.Check, diff)
+	}
+	if _, err := os.Stat(ran); err == nil {
+		t.Error("setup.py ran")
+	}
+
+	asked := len(server.Asked())
+	settings := config.Default()
+	settings.OSVURL = server.URL
+	again := dependencies.New(toolchain.New(t.TempDir(), true), settings).Detect(t.Context(), p)
+	if diff := cmp.Diff(got, again); diff != "" || len(server.Asked()) != asked {
+		t.Errorf("a repeat needed the server or pip-audit: %s", diff)
+	}
+}
+
+func TestTwoVersionsAndManyPages(t *testing.T) {
+	server := osvtest.New()
+	defer server.Close()
+	for i := range 45 {
+		server.Add(osvtest.Advisory(fmt.Sprint("GHSA-", i), "django", "3"))
+	}
+	got := detector(server.URL, false).Detect(t.Context(), open(t, map[string]string{"a/requirements.txt": "django==1.11", "b/requirements.txt": "django==2.0"}))
+	if len(got.Findings) != 90 {
+		t.Errorf("%d findings, %+v", len(got.Findings), got.Check)
+	}
+}
+
+func TestOfflineStillReadsPins(t *testing.T) {
+	server := osvtest.New()
+	defer server.Close()
+	got := detector(server.URL, true).Detect(t.Context(), open(t, map[string]string{"requirements.txt": "Six==1.0\n"}))
+	want := []audit.Dependency{{Name: "six", Version: "1.0", File: "requirements.txt", Line: 1}}
+	if got.Check.Status != audit.Skipped || !slices.Equal(got.Dependencies, want) || len(server.Asked()) > 0 {
+		t.Errorf("got %+v", got)
+	}
+	got = detector(server.URL, true).Detect(t.Context(), open(t, map[string]string{"requirements.txt": "six==1.0\n", "uv.lock": "["}))
+	if got.Check.Status != audit.Partial || !strings.Contains(got.Check.Reason, "uv.lock") || got.Check.Covers("requirements.txt") {
+		t.Errorf("with a broken lock, got %+v", got.Check)
+	}
+}
+
+func TestNoAnswerIsNotClean(t *testing.T) {
+	for body, status := range map[string]int{"busy": 503, "no": 403, "<html>Sign in</html>": 200, `{"error": "quota"}`: 200, "null": 200} {
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { http.Error(w, body, status) }))
+		url := strings.Replace(server.URL, "://", "://user:hunter2@", 1)
+		got := detector(url, false).Detect(t.Context(), open(t, map[string]string{"requirements.txt": "six==1.0\n"}))
+		if got.Check.Status != audit.Failed || strings.Contains(got.Check.Reason, "hunter2") || len(got.Dependencies) != 1 {
+			t.Errorf("%s: got %+v", body, got.Check)
+		}
+		server.Close()
+	}
+}

@@ -1,0 +1,143 @@
+package bump_test
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"golang.org/x/tools/txtar"
+
+	"sentinel/internal/config"
+	"sentinel/internal/osvtest"
+	"sentinel/internal/toolchain"
+)
+
+// realTools installs what the tests run, before one of them changes the operator's index. It gives Poetry's folder.
+func realTools(t *testing.T) string {
+	t.Helper()
+	tools := toolchain.New(config.Default().Tools, false)
+	if _, err := tools.Path(t.Context(), toolchain.PipAudit); err != nil {
+		t.Fatal(err)
+	}
+	bin, err := tools.Env(t.Context(), "poetry", "poetry==2.5.4", "pip")
+	if err != nil {
+		t.Fatal(err)
+	}
+	return bin
+}
+
+// run writes a repository to a folder, runs a command of uv, poetry or pip there, and reads the folder again.
+func (b bench) run(t *testing.T, bin string, repository files, command string) files {
+	t.Helper()
+	dir, words := t.TempDir(), strings.Fields(command)
+	for name, content := range repository {
+		if err := os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	cmd, err := b.tools.UVCommand(t.Context(), words[1:]...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if words[0] != "uv" {
+		cmd = toolchain.Command(t.Context(), filepath.Join(bin, words[0]), words[1:]...)
+	}
+	cmd.Dir = dir
+	cmd.Env = append(cmd.Env, "PATH="+bin+":"+os.Getenv("PATH"), "UV_PYTHON="+filepath.Join(bin, "python"), "UV_FIND_LINKS=", "PIP_FIND_LINKS=",
+		"POETRY_VIRTUALENVS_CREATE=false", "POETRY_KEYRING_ENABLED=false", "POETRY_CACHE_DIR="+t.TempDir())
+	if out, err := cmd.CombinedOutput(); err != nil {
+		t.Fatalf("%s: %v\n%s\n%v", command, err, out, repository)
+	}
+	after := files{}
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		if content, err := os.ReadFile(filepath.Join(dir, entry.Name())); err == nil {
+			after[entry.Name()] = string(content)
+		}
+	}
+	return after
+}
+
+// Jinja2 3.1 needs MarkupSafe 2, so each case moves two pins. The packages come from the real index.
+func TestJinja2(t *testing.T) {
+	bin := realTools(t)
+	b := newBench(t, osvtest.Advisory("PYSEC-2019-217", "jinja2", "2.10.1"), osvtest.Advisory("GHSA-cpwx-vrp4-4pq7", "jinja2", "3.1.6"))
+	for _, c := range []struct{ manifest, text, lock, check string }{
+		{"requirements.in", "Jinja2==2.10  # templates\nMarkupSafe==1.1.1\nsix==1.16.0\n",
+			"uv pip compile -q --generate-hashes requirements.in -o requirements.txt",
+			"pip install -q --require-hashes --target installed -r requirements.txt"},
+		{"pyproject.toml", "[project]\nname = 'shop'\nversion = '1'\nrequires-python = '>=3.9'\n" +
+			"dependencies = [\n  'Jinja2==2.10',  # templates\n  'MarkupSafe==1.1.1', 'six==1.16.0',\n]\n", "uv lock", "uv lock --check"},
+		{"pyproject.toml", "[tool.poetry]\npackage-mode = false\n\n[tool.poetry.dependencies]\npython = '^3.9'\n" +
+			"Jinja2 = '2.10'  # templates\nMarkupSafe = '1.1.1'\nsix = '1.16.0'\n", "poetry lock", "poetry check --lock"},
+	} {
+		t.Run(c.lock, func(t *testing.T) {
+			got := b.bump(t, b.run(t, bin, files{c.manifest: c.text}, c.lock))
+			want := strings.NewReplacer("2.10", "3.1.6", "1.1.1", "2.0.0").Replace(c.text)
+			if got.files[c.manifest] != want || got.left != 0 || got.change.Title != "Bump jinja2 from 2.10 to 3.1.6" {
+				t.Fatalf("got %+v", got)
+			}
+			b.run(t, bin, got.files, c.check)
+			if c.lock == "uv lock" {
+				sameLock(t, b.run(t, bin, files{c.manifest: want}, c.lock)["uv.lock"], got.files["uv.lock"])
+			}
+		})
+	}
+}
+
+func sameLock(t *testing.T, theirs, ours string) {
+	t.Helper()
+	if diff := cmp.Diff(strings.Split(theirs, "\n"), strings.Split(ours, "\n")); diff != "" {
+		t.Errorf("the lock is not what its tool writes (-theirs +ours):\n%s", diff)
+	}
+}
+
+// Here packages come and go, and a range must give way. The tool, asked to lock again, must find nothing to change.
+func TestLocksAreAsTheirToolsWriteThem(t *testing.T) {
+	bin := realTools(t)
+	index := serveIndex(t)
+	b := newBench(t, advisories()...)
+	for _, c := range []struct{ text, lock, again, file string }{
+		{"[project]\nname = 'shop'\nversion = '1'\nrequires-python = '>=3.9,<3.12'\ndependencies = ['pages[i18n]>=1,<2', 'marks<2']\n",
+			"uv lock", "uv lock --refresh", "uv.lock"},
+		{"[tool.poetry]\npackage-mode = false\n[tool.poetry.dependencies]\npython = '^3.9'\npages = '^1.0'\n[tool.poetry.group.dev.dependencies]\nwords = '1.0'\n" +
+			"[[tool.poetry.source]]\nname = 'local'\nurl = '" + index + "/simple'\n", "poetry lock", "poetry lock", "poetry.lock"},
+	} {
+		got := b.bump(t, b.run(t, bin, files{"pyproject.toml": c.text}, c.lock))
+		if got.left != 0 || !strings.Contains(got.change.Summary, "Nothing needs legacy any more") || !strings.Contains(got.change.Summary, "limited pages to") {
+			t.Fatalf("%s: got %+v", c.file, got)
+		}
+		sameLock(t, b.run(t, bin, got.files, c.again)[c.file], got.files[c.file])
+	}
+}
+
+// The tools wrote each fixture, and accepted what it becomes.
+func TestOtherLocks(t *testing.T) {
+	realTools(t)
+	index := serveIndex(t)
+	b := newBench(t, advisories()...)
+	paths, _ := filepath.Glob("testdata/*.txtar")
+	for _, path := range paths {
+		archive, err := txtar.ParseFile(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		before, want := files{}, files{}
+		for _, f := range archive.Files {
+			text := strings.ReplaceAll(string(f.Data), "$INDEX", index)
+			if name, ok := strings.CutPrefix(f.Name, "after/"); ok {
+				want[name] = text
+			} else {
+				before[name] = text
+			}
+		}
+		got := b.bump(t, before)
+		for name, text := range want {
+			if diff := cmp.Diff(text, got.files[name]); diff != "" {
+				t.Errorf("%s: %s %s", path, got.reasons, diff)
+			}
+		}
+	}
+}

@@ -1,0 +1,36 @@
+package osv
+
+import (
+	"slices"
+	"testing"
+)
+
+func TestBaseScore(t *testing.T) {
+	for vector, want := range map[string]float64{
+		"CVSS:3.1/AV:N/AC:L/PR:N/UI:N/S:U/C:H/I:H/A:H": 9.8,
+		"CVSS:3.1/AV:N/AC:L/PR:N/UI:R/S:C/C:L/I:L/A:N": 6.1,
+		"CVSS:3.0/AV:N/AC:L/PR:L/UI:N/S:C/C:H/I:H/A:H": 9.9,
+		"CVSS:3.1/AV:N/AC:L/PR:N/UI:N/S:U/C:N/I:N/A:L": 5.3,
+		"CVSS:3.1/C:H": 0,
+	} {
+		if got := baseScore(vector); got != want {
+			t.Errorf("%s scores %v, want %v", vector, got, want)
+		}
+	}
+}
+
+func TestRangesInAnyOrder(t *testing.T) {
+	r := Record{Affected: []Affected{{Package: Package{"Django", "PyPI"}, Ranges: []Range{
+		{"ECOSYSTEM", []map[string]string{{"introduced": "3.0"}, {"fixed": "3.0.3"}, {"introduced": "0"}, {"fixed": "2.2.10"}}},
+		{"ECOSYSTEM", []map[string]string{{"introduced": "4.0"}, {"last_affected": "4.1"}}},
+		{"GIT", []map[string]string{{"introduced": "0"}, {"fixed": "5"}}},
+	}}}}
+	for version, want := range map[string]bool{"1.0": true, "2.2.10": false, "3.0.2": true, "3.0.3": false, "4.1": true, "4.1.1": false} {
+		if r.Affects("django", version) != want {
+			t.Errorf("Affects(%s) is not %t", version, want)
+		}
+	}
+	if got := r.FixedAfter("django", "2.2"); !slices.Equal(got, []string{"2.2.10", "3.0.3"}) {
+		t.Errorf("fixed in %v", got)
+	}
+}
