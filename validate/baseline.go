@@ -14,6 +14,7 @@ import (
 type baseline struct {
 	suite.Setup
 	suite.Report
+	key    string // of all that it depends on
 	cannot string // why the suite can prove nothing, or ""
 }
 
@@ -58,8 +59,8 @@ func (v *Validator) runBaseline(ctx context.Context, s suite.Suite) *baseline {
 	if err != nil {
 		return &baseline{cannot: v.Mask(err.Error())}
 	}
-	b := &baseline{Setup: setup}
-	entry := memo.In(v.Project.CacheDir, "baselines", memo.Build(), v.Project.Snapshot.Digest(), setup.Fingerprint())
+	b := &baseline{Setup: setup, key: v.Project.Snapshot.Digest() + setup.Fingerprint()}
+	entry := memo.In(v.Project.CacheDir, "baselines", memo.Build(), b.key)
 	if !entry.Load(&b.Report, memo.Forever) {
 		audit.Emit(ctx, audit.Event{Kind: audit.Progress, Text: "running the tests before any change, with " + s.Name()})
 		if b.Report, err = v.runner.Run(ctx, setup, suite.Request{Snapshot: v.Project.Snapshot, Trace: true}); err != nil {

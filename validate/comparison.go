@@ -25,6 +25,8 @@ type comparison struct {
 	setup   suite.Setup // the patched run's, which differs for a bump
 	patched *repo.Snapshot
 	only    []suite.Test // nil for the whole suite
+	explain bool
+	known   *outcome // from a run shared with other changes
 }
 
 // outcome is what a comparison found.
@@ -54,14 +56,29 @@ func (o outcome) verdict() (verdict, bool) {
 	return passed("%s passed%s", counted(o.Passed, "test"), o.Notes), false
 }
 
-// outcome is kept by content, unless a limit or a fault of ours decided it.
-func (c comparison) outcome(ctx context.Context) outcome {
-	key := []string{memo.Build(), c.v.Project.Snapshot.Digest(), c.base.Fingerprint(), c.patched.Digest(), c.setup.Fingerprint()}
+// expected lists the tests that must pass.
+func (c comparison) expected() []suite.Test {
+	if c.only == nil {
+		return c.base.Passing()
+	}
+	return c.only
+}
+
+func (c comparison) entry() memo.Entry {
+	key := []string{memo.Build(), c.base.key, c.patched.Digest(), c.setup.Fingerprint()}
 	for _, test := range c.only {
 		key = append(key, test.Key)
 	}
+	return memo.In(c.v.Project.CacheDir, "test-runs", key...)
+}
+
+// outcome is kept by content, unless a limit or a fault of ours decided it.
+func (c comparison) outcome(ctx context.Context) outcome {
+	if c.known != nil {
+		return *c.known
+	}
 	var o outcome
-	entry := memo.In(c.v.Project.CacheDir, "test-runs", key...)
+	entry := c.entry()
 	if entry.Load(&o, memo.Forever) {
 		return o
 	}
@@ -76,10 +93,7 @@ func (c comparison) outcome(ctx context.Context) outcome {
 }
 
 func (c comparison) run(ctx context.Context) (outcome, error) {
-	expected := c.only
-	if expected == nil {
-		expected = c.base.Passing()
-	}
+	expected := c.expected()
 	report, err := c.with(ctx, c.only)
 	if err != nil {
 		return outcome{}, err
@@ -111,6 +125,7 @@ func (c comparison) convict(ctx context.Context, suspects []suite.Test) ([]suite
 	if len(suspects) == 0 {
 		return nil, nil
 	}
+	c.explain = true
 	for _, company := range [][]suite.Test{suspects, c.only} {
 		left := suspects
 		for rerun := 0; rerun < 2 && len(left) > 0; rerun++ {
@@ -132,7 +147,7 @@ func (c comparison) convict(ctx context.Context, suspects []suite.Test) ([]suite
 }
 
 func (c comparison) with(ctx context.Context, only []suite.Test) (suite.Report, error) {
-	return c.v.runner.Run(ctx, c.setup, suite.Request{Snapshot: c.patched, Only: only, Time: hangFactor*c.base.Took + hangGrace})
+	return c.v.runner.Run(ctx, c.setup, suite.Request{Snapshot: c.patched, Only: only, Explain: c.explain, Time: hangFactor*c.base.Took + hangGrace})
 }
 
 func (c comparison) without(ctx context.Context, only []suite.Test) (suite.Report, error) {

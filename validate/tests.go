@@ -12,23 +12,47 @@ import (
 	"sentinel/validate/suite"
 )
 
-// checkTests runs each suite around the change, as far as it executes what is changed.
-func (v *Validator) checkTests(ctx context.Context, t *trial) {
-	var verdicts []verdict
+// testPlan is the run of one suite that a change needs.
+type testPlan struct {
+	comparison
+	selection
+}
+
+// planTests picks, from each suite around the change, the tests that execute what it changes.
+func (v *Validator) planTests(ctx context.Context, t *trial) {
 	bySuite := v.bySuite(t.files())
 	for _, root := range slices.Sorted(maps.Keys(bySuite)) {
 		s, ok := v.suites()[root]
 		if !ok {
-			verdicts = append(verdicts, unproven("no tests were found for %s", listed(bySuite[root])))
-		} else if b := v.baseline(ctx, s); b.cannot != "" {
-			verdicts = append(verdicts, unproven("the tests could not run: %s", b.cannot))
-		} else if t.change.Bump != nil {
-			verdicts = append(verdicts, v.testBump(ctx, t, b))
+			t.untested = append(t.untested, unproven("no tests were found for %s", listed(bySuite[root])))
+			continue
+		}
+		b := v.baseline(ctx, s)
+		if b.cannot != "" {
+			t.untested = append(t.untested, unproven("the tests could not run: %s", b.cannot))
+			continue
+		}
+		plan := testPlan{comparison{v: v, base: b, setup: b.Setup, patched: t.patched.Snapshot}, v.choose(t, b, bySuite[root])}
+		if !plan.all {
+			if plan.only = slices.DeleteFunc(b.Passing(), func(test suite.Test) bool { return !plan.chosen[test.Key] }); len(plan.only) == 0 {
+				t.untested = append(t.untested, unproven("%s", plan.unproven))
+				continue
+			}
+		}
+		t.plans = append(t.plans, plan)
+	}
+}
+
+func (v *Validator) checkTests(ctx context.Context, t *trial) {
+	var verdicts []verdict
+	for _, plan := range t.plans {
+		if t.change.Bump != nil {
+			verdicts = append(verdicts, v.testBump(ctx, t, plan.base))
 		} else {
-			verdicts = append(verdicts, v.testEdits(ctx, t, b, bySuite[root]))
+			verdicts = append(verdicts, plan.testEdits(ctx, t))
 		}
 	}
-	t.record(proofTests, worst(verdicts))
+	t.record(proofTests, worst(append(verdicts, t.untested...)))
 }
 
 // bySuite groups files by their suite's root, which is "" for those that have none.
@@ -44,7 +68,7 @@ func (v *Validator) bySuite(files []string) map[string][]string {
 // selection is what coverage says of a change.
 type selection struct {
 	all      bool            // it cannot tell which tests matter
-	run      map[string]bool // by key
+	chosen   map[string]bool // by key
 	onLines  map[string]bool // the tests that execute a changed line
 	onFile   map[string]bool // those that execute a file whose imports or top level change
 	unproven string          // the first part of the change that no test is known to execute
@@ -52,7 +76,7 @@ type selection struct {
 
 func (s *selection) add(tests []suite.Test, also map[string]bool) {
 	for _, test := range tests {
-		s.run[test.Key], also[test.Key] = true, true
+		s.chosen[test.Key], also[test.Key] = true, true
 	}
 }
 
@@ -63,10 +87,10 @@ func (s *selection) doubt(format string, file string) {
 }
 
 func (v *Validator) choose(t *trial, b *baseline, files []string) selection {
-	s := selection{run: map[string]bool{}, onLines: map[string]bool{}, onFile: map[string]bool{}}
+	s := selection{chosen: map[string]bool{}, onLines: map[string]bool{}, onFile: map[string]bool{}}
 	edits := audit.ByPath(t.change.Edits)
 	for _, file := range files {
-		if b.Lines == nil || !repo.IsPython(file) {
+		if b.Lines == nil || !repo.IsPython(file) || t.change.Bump != nil {
 			s.all = true
 			s.doubt("it is not known whether a test uses %s", file)
 			continue
@@ -82,7 +106,7 @@ func (v *Validator) choose(t *trial, b *baseline, files []string) selection {
 		case len(r.lines) == 0:
 			s.add(inFile, s.onFile)
 		case len(onLines) == 0 && !onImport:
-			s.add(inFile, s.run)
+			s.add(inFile[:min(1, len(inFile))], s.chosen) // shows that the file still loads
 			s.doubt("no test executes the changed lines of %s", file)
 		}
 		s.all = s.all || r.topLevel || onImport || len(inFile) == 0
@@ -90,15 +114,8 @@ func (v *Validator) choose(t *trial, b *baseline, files []string) selection {
 	return s
 }
 
-func (v *Validator) testEdits(ctx context.Context, t *trial, b *baseline, files []string) verdict {
-	s := v.choose(t, b, files)
-	c := comparison{v: v, base: b, setup: b.Setup, patched: t.patched.Snapshot}
-	if !s.all {
-		if c.only = slices.DeleteFunc(b.Passing(), func(test suite.Test) bool { return !s.run[test.Key] }); len(c.only) == 0 {
-			return unproven("%s", s.unproven)
-		}
-	}
-	o := c.outcome(ctx)
+func (s testPlan) testEdits(ctx context.Context, t *trial) verdict {
+	o := s.outcome(ctx)
 	for _, key := range o.Excused {
 		delete(s.onLines, key)
 		delete(s.onFile, key)

@@ -32,6 +32,8 @@ type trial struct {
 	patched  *project.Project // set once the scope is checked
 	// appeared describes findings of our detectors that the change brings, which count as lint.
 	appeared []string
+	plans    []testPlan // one for each suite that can run
+	untested []verdict  // why the others cannot
 }
 
 func newTrials(changes []audit.Change, findings []audit.Finding) []*trial {

@@ -82,7 +82,7 @@ func (v *Validator) TryAll(ctx context.Context, changes []audit.Change, findings
 	v.checkCompiles(ctx, standing(trials))
 	v.checkCleared(ctx, standing(trials))
 	v.checkLint(ctx, standing(trials))
-	each(standing(trials), func(t *trial) { v.checkTests(ctx, t) })
+	v.checkAllTests(ctx, standing(trials))
 	results := make([]audit.Validation, len(trials))
 	for i, t := range trials {
 		if results[i] = t.Validation; ctx.Err() != nil {

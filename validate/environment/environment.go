@@ -30,7 +30,7 @@ type Env struct {
 	Dir       string
 	Python    toolchain.Interpreter
 	Installed map[string]string // versions by normalised name
-	// Spare is a folder of packages to fall back on for pytest and coverage, or "".
+	// Spare is a folder of packages to fall back on for pytest, or "".
 	Spare string
 	Notes string // how it falls short of what the repository asks for
 }
@@ -105,7 +105,7 @@ func (b *Builder) ready(ctx context.Context) (Env, error) {
 	if err != nil {
 		return env, fmt.Errorf("check the setting test_environment: %w", err)
 	}
-	if env.Installed["pytest"] == "" || env.Installed["coverage"] == "" {
+	if env.Installed["pytest"] == "" {
 		if shared, err := b.shared(ctx); err == nil {
 			env.Spare = shared.sitePackages()
 		}

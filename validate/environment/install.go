@@ -64,7 +64,7 @@ func (n *installation) attempt(ctx context.Context) error {
 	if err := errors.Join(os.WriteFile(pins, []byte(lines(n.hashed(n.Pins))), 0o644), os.WriteFile(excludes, []byte(left), 0o644)); err != nil {
 		return err
 	}
-	_, err := n.Tools.RunUV(ctx, lines(n.hashed(slices.Concat(n.Needed, n.ForTests)))+"pytest\ncoverage\n", "pip", "install",
+	_, err := n.Tools.RunUV(ctx, lines(n.hashed(slices.Concat(n.Needed, n.ForTests)))+"pytest\n", "pip", "install",
 		"--python", n.dir, "--only-binary", ":all:", "-r", "-", "--constraints", pins, "--excludes", excludes,
 		"--find-links", n.wheels(n.python))
 	return err

@@ -125,6 +125,7 @@ type Request struct {
 	Snapshot *repo.Snapshot
 	Only     []Test        // nil for all
 	Trace    bool          // record the lines that each test executes
+	Explain  bool          // let pytest spell out failed assertions, which slows its start
 	Time     time.Duration // by default, and at most, the operator's limit
 }
 
@@ -169,6 +170,9 @@ func (r *Runner) give(w *workspace) {
 func (r *Runner) runIn(ctx context.Context, w *workspace, s Setup, request Request) (Report, error) {
 	if err := w.prepare(ctx, request.Snapshot, s.extra); err != nil {
 		return Report{}, err
+	}
+	if s.isPytest() && !request.Explain {
+		s.Args = append(slices.Clone(s.Args), "--assert=plain")
 	}
 	c := s.command(w.dir)
 	c.Limits = r.builder.Limits

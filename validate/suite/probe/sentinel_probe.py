@@ -6,12 +6,15 @@ The first process to run a test owns the report; the processes that its tests st
 from __future__ import annotations
 
 import atexit
+import gc
 import hashlib
 import json
 import os
 import sys
 import unittest
 from typing import Any
+
+from sentinel_lines import Lines
 
 # A suite is given up once it has used this share of its time and would need twice all of it.
 PATIENCE = 0.1
@@ -24,28 +27,20 @@ class Recorder:
         self.only = None if self.order["only"] is None else set(self.order["only"])
         self.tests: dict[str, dict[str, str]] = {}
         self.problems: list[str] = []
-        self.coverage: Any = None
+        self.lines: Lines | None = None
+        self.bits: dict[str, int] = {}  # by key; the lowest bit is for code outside any test
         self.owner = self.total = 0
         self.busy = False  # a test, or pytest, is running: inner runs are not ours
 
     def begin(self) -> None:
         if self.order["spare"]:
             sys.path.append(self.order["spare"])
+        if self.order["alone"]:
+            gc.disable()  # until the tests are collected: what is loaded before then stays
         hook_unittest(self)
+        atexit.register(self.finish)
         if self.order["trace"]:
-            self.trace()
-        atexit.register(self.finish)  # after coverage's own, so as to run before it discards its data
-
-    def trace(self) -> None:
-        try:
-            import coverage
-        except ImportError:
-            return
-        os.environ["COVERAGE_CORE"] = "ctrace"  # the other cores cannot tell tests apart
-        self.coverage = coverage.Coverage(data_file=None, config_file=False, include=[self.order["root"] + "/*"])
-        self.coverage.set_option("run:disable_warnings", ["no-data-collected", "no-ctracer", "trace-changed"])
-        self.coverage.start()
-        del os.environ["COVERAGE_CORE"]
+            self.lines = Lines(self.order["root"])
 
     def claim(self) -> None:
         if not self.owner:
@@ -67,12 +62,12 @@ class Recorder:
         self.check_pace()
         key = self.key(name)
         self.tests.setdefault(key, {"key": key, "name": self.plain(name), "file": self.plain(file), "outcome": ""})
-        if self.coverage:
-            self.coverage.switch_context(key)
+        if self.lines:
+            self.lines.switch(self.bits.setdefault(key, 2 << len(self.bits)))
 
     def leave(self) -> None:
-        if self.coverage:
-            self.coverage.switch_context("")
+        if self.lines:
+            self.lines.switch(1)
 
     def record(self, name: str, outcome: str, message: str = "") -> None:
         """Keep the worst outcome of a test's phases."""
@@ -89,18 +84,12 @@ class Recorder:
                 os._exit(1)
 
     def executed(self) -> dict[str, dict[int, str]] | None:
-        """Give each line's tests as bits in hexadecimal: the lowest for outside any test, then one a test."""
-        if not self.coverage:
+        if not self.lines:
             return None
-        self.coverage.stop()
-        data = self.coverage.get_data()
-        bits = {key: 2 << index for index, key in enumerate(self.tests)}
+        self.leave()
         return {
-            self.plain(file): {
-                line: format(sum({bits.get(context, 1) for context in contexts}), "x")
-                for line, contexts in data.contexts_by_lineno(file).items()
-            }
-            for file in data.measured_files()
+            self.plain(file): {line: format(bits, "x") for line, bits in lines.items() if line}
+            for file, lines in self.lines.bits.items()
         }
 
     def finish(self) -> None:

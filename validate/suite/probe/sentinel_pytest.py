@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+import gc
 import os
-import sys
 from typing import Any, Iterator
 
 import pytest
@@ -28,17 +28,22 @@ def pytest_cmdline_main(config: Any) -> Iterator[None]:
     files = [os.path.join(RECORDER.order["root"], file) for file in RECORDER.order["files"] or []]
     if files and all(map(os.path.isfile, files)):
         config.args = files
-    outcome: Any = yield
+    yield
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_sessionfinish() -> None:
     RECORDER.finish()
-    if RECORDER.order["alone"] and not outcome.excinfo:
-        sys.stdout.flush()
-        os._exit(0)  # a thread that a test left must not hold the run
+    if RECORDER.order["alone"] and RECORDER.tests:
+        os._exit(0)  # nobody reads the summary, and a thread that a test left must not hold the run
 
 
 @pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(items: list[Any]) -> None:
     items[:] = [item for item in items if RECORDER.wanted(item.nodeid)]
     RECORDER.total = len(items)
+    gc.freeze()
+    gc.enable()
 
 
 def pytest_collectreport(report: Any) -> None:
@@ -49,8 +54,24 @@ def pytest_collectreport(report: Any) -> None:
 @pytest.hookimpl(hookwrapper=True, tryfirst=True)
 def pytest_runtest_protocol(item: Any) -> Iterator[None]:
     RECORDER.enter(item.nodeid, str(getattr(item, "path", None) or item.fspath))
+    watch(False)
     yield
     RECORDER.leave()
+
+
+def watch(on: bool) -> None:
+    if RECORDER.lines:
+        RECORDER.lines.watch(on)
+
+
+@pytest.hookimpl(hookwrapper=True, trylast=True)
+def pytest_runtest_call() -> Iterator[None]:
+    watch(True)
+    yield
+    watch(False)
+
+
+pytest_runtest_setup = pytest_runtest_teardown = pytest_runtest_call
 
 
 def pytest_runtest_logreport(report: Any) -> None:
