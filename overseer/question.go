@@ -9,8 +9,9 @@ import (
 // question is what a research task asks, reduced to its terms and the kind of thing that would answer it.
 type question struct {
 	terms  []string
-	number bool // a year or a count
-	name   bool // a person, a place or an organisation
+	names  []string // the terms of its proper nouns
+	number bool     // a year or a count
+	name   bool     // a person, a place or an organisation
 }
 
 func newQuestion(text string) question {
@@ -19,7 +20,14 @@ func newQuestion(text string) question {
 		return slices.ContainsFunc(phrases, func(p string) bool { return strings.Contains(lower, " "+p+" ") })
 	}
 	opens := func(word string) bool { return strings.HasPrefix(lower, " "+word+" ") }
+	var names []string
+	for i, word := range wordsOf(text) {
+		if i > 0 && unicode.IsUpper([]rune(word)[0]) {
+			names = append(names, terms(word)...)
+		}
+	}
 	return question{
+		names:  names,
 		terms:  terms(text),
 		number: asks("what year", "which year", "how many") || opens("when"),
 		name:   opens("who") || opens("where") || asks("which city", "which country", "which organization", "what organization", "which company"),
@@ -34,8 +42,11 @@ func (q question) concerns(text string) bool {
 	return strings.Count(text, " ") >= 3 && share(q.terms, terms(text)) >= leastOverlap
 }
 
-// answeredBy reports whether a text offers something new, of the kind asked for.
+// answeredBy reports whether a text offers something new, of the kind asked for, about what the question names.
 func (q question) answeredBy(text string) bool {
+	if have := terms(text); len(q.names) > 0 && share(q.names, have) < 0.5 && share(q.terms, have) < 2*leastOverlap {
+		return false
+	}
 	return slices.ContainsFunc(wordsOf(text), func(word string) bool {
 		first := []rune(word)[0]
 		isNew := len(terms(word)) > 0 && !slices.Contains(q.terms, terms(word)[0])
