@@ -2,6 +2,7 @@ package index
 
 import (
 	"path"
+	"sort"
 	"strings"
 
 	"sentinel/internal/python/syntax"
@@ -105,3 +106,19 @@ func (x *Index) Below(p Package, name string) (Package, bool) {
 
 // Key identifies the package within the repository.
 func (p Package) Key() string { return p.stem }
+
+// Within lists the modules and packages directly in a package, by path.
+func (x *Index) Within(p Package) []Package {
+	var found []Package
+	prefix := strings.TrimPrefix(p.stem+"/", "./")
+	first := sort.Search(len(x.modules), func(i int) bool { return x.modules[i].Path >= prefix })
+	for _, m := range x.modules[first:] {
+		if !strings.HasPrefix(m.Path, prefix) {
+			break
+		}
+		if at := stem(m.Path); at != p.stem && path.Dir(at) == p.stem {
+			found = append(found, Package{m, at})
+		}
+	}
+	return found
+}

@@ -1,0 +1,225 @@
+package flow
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"sentinel/internal/python/syntax"
+)
+
+// call is a call with its arguments evaluated.
+type call struct {
+	node     syntax.Node
+	receiver piece
+	args     []argument
+	forced   bool   // follow it even if it passes no taint
+	self     *Value // set to the object after a method has run
+}
+
+type argument struct {
+	piece
+	keyword string
+	stars   int
+}
+
+// find returns the argument with a keyword, or at a position given in digits.
+func (c *call) find(name string) (piece, bool) {
+	position := -1
+	if name != "" && name[0] <= '9' {
+		position, _ = strconv.Atoi(name)
+	}
+	for i, a := range c.args {
+		switch {
+		case a.stars == 0 && (a.keyword == "" && i == position || a.keyword == name):
+			return a.piece, true
+		case a.stars == 1 && position >= i:
+			return piece{a.value.entry(constant(int64(position - i))), a.node}, true
+		case a.stars == 2 && position < 0 && (!a.value.closed || a.value.Entry(name) != nil):
+			return piece{a.value.entry(constant(name)), a.node}, true
+		}
+	}
+	return piece{value: unknown}, false
+}
+
+func (c *call) arg(position int) *Value {
+	p, _ := c.find(strconv.Itoa(position))
+	return p.value
+}
+
+// pick lists the arguments that a model names.
+func (c *call) pick(names []string) []piece {
+	var picked []piece
+	for _, name := range names {
+		for _, a := range c.args {
+			if name == "*" || name == "**" && a.stars == 2 {
+				picked = append(picked, a.piece)
+			}
+		}
+		if name == "self" {
+			picked = append(picked, c.receiver)
+		} else if p, ok := c.find(name); ok && name[0] != '*' {
+			picked = append(picked, p)
+		}
+	}
+	return picked
+}
+
+func (c *call) carries() bool {
+	return c.forced || slices.ContainsFunc(c.args, func(a argument) bool { return a.value.carries() })
+}
+
+// carries reports whether a callee must be followed to see what becomes of the value.
+// A parameter is followed only once it is part of a text.
+func (v *Value) carries() bool {
+	return v.kinds&^(1<<unseen) != 0 || v.kinds != 0 && v.form == str && v.text != TaintedHole
+}
+
+func (f *frame) call(n syntax.Node) *Value {
+	c := &call{node: n, receiver: piece{value: unknown}}
+	var callee *Value
+	if function := n.First(); function.Kind() == syntax.Attribute {
+		c.receiver = piece{f.eval(function.First()), function.First()}
+		callee = f.attribute(c.receiver.value, function.Name(), function)
+	} else {
+		callee = f.eval(function)
+	}
+	f.arguments(c)
+	if len(callee.refs) > 0 {
+		return f.apply(callee, c)
+	}
+	if c.receiver.node.OK() {
+		return f.unknownMethod(n.Name(), c)
+	}
+	f.callBack(c)
+	return blend(callee)
+}
+
+func (f *frame) arguments(c *call) {
+	for _, a := range c.node.Arguments() {
+		p := piece{f.eval(a.Value), a.Value}
+		if a.Keyword != "" {
+			p.value = f.given(a.Keyword, c.node, p)
+		}
+		if a.Stars != 1 || !p.value.closed || p.value.form != sequence {
+			c.args = append(c.args, argument{p, a.Keyword, a.Stars})
+			continue
+		}
+		for _, item := range p.value.items {
+			c.args = append(c.args, argument{piece: piece{value: item}})
+		}
+	}
+}
+
+// apply calls whatever a value may be. What the model says of a name outranks the repository's code.
+func (f *frame) apply(callee *Value, c *call) *Value {
+	modelled := slices.ContainsFunc(callee.refs, func(r ref) bool { return r.lib != nil && r.lib.acts() })
+	local := slices.ContainsFunc(callee.refs, func(r ref) bool { return r.is > isPackage })
+	var result *Value
+	before, after := f.env, env(nil)
+	for _, r := range callee.refs {
+		if len(callee.refs) > 1 {
+			f.env = slices.Clone(before)
+		}
+		switch {
+		case r.is == isLibrary && (modelled || !local):
+			result = either(result, f.callLibrary(r.lib, callee, c))
+		case r.is == isLibrary && r.lib.members != nil:
+			result = either(result, refer(r))
+		case modelled:
+			continue
+		case r.is == isFunction || r.is == isMethod:
+			result = either(result, f.callFunction(r, callee, c))
+		case r.is == isClass:
+			result = either(result, f.construct(r.place, c))
+		case r.is == isInstance && c.carries():
+			result = either(result, f.callObject(refer(r), c))
+		}
+		if len(callee.refs) > 1 {
+			after = meet(after, f.env)
+			f.env = after
+		}
+	}
+	return some(result)
+}
+
+func (f *frame) callObject(object *Value, c *call) *Value {
+	if method := f.method(object, "__call__"); method != nil {
+		return f.apply(method, &call{node: c.node, receiver: piece{value: object}, args: c.args})
+	}
+	return unknown
+}
+
+// callBack follows a function that is handed to a library with its arguments, as to a thread or a pool.
+func (f *frame) callBack(c *call) *Value {
+	i := slices.IndexFunc(c.args, func(a argument) bool { return a.value.isCallable() })
+	if i < 0 {
+		return nil
+	}
+	later := &call{node: c.node, receiver: piece{value: unknown}}
+	for _, a := range c.args[i+1:] {
+		if stars := slices.Index([]string{"args", "kwargs"}, a.keyword); stars >= 0 {
+			a.keyword, a.stars = "", stars+1
+		}
+		later.args = append(later.args, a)
+	}
+	if !later.carries() && !c.args[i].value.carries() {
+		return nil
+	}
+	return f.apply(c.args[i].value, later)
+}
+
+func (v *Value) isCallable() bool {
+	return len(v.refs) > 0 && (v.refs[0].is == isFunction || v.refs[0].is == isMethod || v.refs[0].lib != nil && v.refs[0].lib.sinks != nil && v.size == 0)
+}
+
+// match gives each parameter its argument. One without is nil.
+func match(parameters []syntax.Parameter, args []argument) []piece {
+	c, matched := &call{args: args}, make([]piece, len(parameters))
+	for i, p := range parameters {
+		switch {
+		case p.Stars == 1:
+			matched[i].value = surplus(args, i)
+		case p.Stars == 2:
+			matched[i].value = surplusKeywords(args, parameters)
+		default:
+			found, ok := c.find(strconv.Itoa(i))
+			if !ok || p.KeywordOnly {
+				found, ok = c.find(p.Name.Text())
+			}
+			if ok {
+				matched[i] = found
+			}
+		}
+	}
+	return matched
+}
+
+func surplus(args []argument, from int) *Value {
+	v := list()
+	for i, a := range args {
+		if a.stars == 1 {
+			v = v.extended(a.value)
+		} else if a.stars == 0 && a.keyword == "" && i >= from {
+			v = v.extended(list(a.value))
+		}
+	}
+	return v
+}
+
+func surplusKeywords(args []argument, parameters []syntax.Parameter) *Value {
+	v := emptyMapping()
+	for _, a := range args {
+		if a.stars == 2 {
+			v = v.updated(a.value)
+		} else if a.keyword != "" && !slices.ContainsFunc(parameters, func(p syntax.Parameter) bool { return p.Name.Text() == a.keyword }) {
+			v = v.with("["+a.keyword, a.value)
+		}
+	}
+	return v
+}
+
+// captured lists the variables that a function value carries with it.
+func captured(callee *Value) []field {
+	return slices.DeleteFunc(slices.Clone(callee.fields), func(f field) bool { return !strings.HasPrefix(f.key, "^ ") })
+}

@@ -1,0 +1,250 @@
+package flow
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"sentinel/internal/python/index"
+	"sentinel/internal/python/syntax"
+)
+
+// Engine analyses the modules of one index. It is safe for concurrent use.
+type Engine struct {
+	index    *index.Index
+	model    *Model
+	builtins *member
+	// The rules for which the engine's own guards vouch.
+	paths, redirects, urls, headers, markup, quotable ruleSet
+	// injections are the rules that mind untrusted data.
+	injections ruleSet
+
+	answers, functions, written, links, frameworks sync.Map
+}
+
+// New makes an engine.
+func New(x *index.Index, m *Model) *Engine {
+	var injections ruleSet
+	for i, kinds := range m.minds {
+		if slices.Contains(kinds, untrusted) {
+			injections |= 1 << i
+		}
+	}
+	return &Engine{
+		index: x, model: m, builtins: m.find("builtins"), injections: injections, markup: m.known("xss"),
+		paths: m.known("path-traversal"), redirects: m.known("open-redirect"), urls: m.known("open-redirect", "ssrf"),
+		headers: m.known("header-injection"), quotable: m.known("sql-injection", "xpath-injection"),
+	}
+}
+
+// Limits on the work for one function.
+const (
+	maxSteps = 2_000_000 // expressions evaluated, its callees' included
+	maxDepth = 6         // summaries of code on its own that rest on one another
+)
+
+// query asks what some code does on its own.
+type query struct {
+	about subject
+	place
+	name string // of the variable or attribute, or the route's path
+	html bool
+}
+
+type subject uint8
+
+const (
+	aFunction subject = iota
+	aRoute            // a function, as a route that is registered elsewhere
+	aVariable
+	anAttribute
+)
+
+// record is what a run leaves besides values.
+type record struct {
+	modules   []*index.Module // that it rests on
+	routes    []Route
+	passed    map[Parameter]bool
+	height    int  // of the queries below it
+	cut       bool // by maxDepth
+	exhausted bool
+}
+
+// run is the work on one query. Its outcome depends only on the query and its depth.
+type run struct {
+	*Engine
+	record
+	depth      int
+	steps      int
+	fixedPath  bool
+	seen       map[*index.Module]bool
+	asked      map[query]*summary
+	ancestries map[syntax.Node][]ref
+	summaries  map[string]*summary
+	order      []string // in which the summaries were finished
+	stack      []*function
+}
+
+func (e *Engine) newRun(depth int) *run {
+	return &run{
+		Engine: e, depth: depth, record: record{passed: map[Parameter]bool{}}, seen: map[*index.Module]bool{},
+		asked: map[query]*summary{}, ancestries: map[syntax.Node][]ref{}, summaries: map[string]*summary{},
+	}
+}
+
+func (r *run) read(m *index.Module) {
+	if !r.seen[m] {
+		r.seen[m] = true
+		r.modules = append(r.modules, m)
+	}
+}
+
+// answers holds a query's summaries by the depth that they were allowed.
+type answers struct {
+	sync.Mutex
+	byDepth [maxDepth + 1]*summary
+}
+
+// demand answers a query with one level less of depth. Cycles end there, at a
+// result that is the same whichever module asks first.
+func (r *run) demand(q query) *summary {
+	if s := r.asked[q]; s != nil {
+		return s
+	}
+	if r.depth == 0 {
+		r.cut = true
+		return &summary{record: &record{}}
+	}
+	s := r.answer(q, r.depth-1)
+	r.asked[q] = s
+	r.height, r.cut = max(r.height, s.height+1), r.cut || s.cut
+	for _, m := range s.modules {
+		r.read(m)
+	}
+	return s
+}
+
+func (e *Engine) answer(q query, depth int) *summary {
+	known := remember(&e.answers, q, func() *answers { return &answers{} })
+	known.Lock()
+	s := known.byDepth[depth]
+	known.Unlock()
+	if s != nil {
+		return s
+	}
+	s = e.newRun(depth).compute(q)
+	known.Lock()
+	defer known.Unlock()
+	known.byDepth[depth] = s
+	for d := s.height; d <= maxDepth && !s.cut; d++ {
+		known.byDepth[d] = s
+	}
+	return s
+}
+
+func (r *run) compute(q query) *summary {
+	var s *summary
+	r.read(q.module)
+	switch q.about {
+	case aVariable:
+		s = r.variableSummary(q)
+	case anAttribute:
+		s = r.attributeSummary(q)
+	default:
+		s = r.functionSummary(q)
+	}
+	return r.sealed(s)
+}
+
+func (r *run) sealed(s *summary) *summary {
+	record := r.record
+	record.exhausted = r.exhausted || r.steps >= maxSteps
+	if len(record.passed) == 0 {
+		record.passed = nil
+	}
+	s.record = &record
+	return s
+}
+
+// Result is what a module's own code does, with the functions that it calls.
+type Result struct {
+	Flows  []Flow
+	Routes []Route
+	// Passed has the parameters of suspect functions that the module calls: true
+	// if some call passes a value that nothing is known of.
+	Passed map[Parameter]bool
+	// Rests lists the modules that the result depends on.
+	Rests []*index.Module
+	// Unfinished is the line of a function that took too long to follow, or 0.
+	Unfinished int
+}
+
+// Parameter identifies a parameter by where its name is.
+type Parameter struct {
+	File   string
+	Offset int
+}
+
+// Analyse interprets a module's top level and each of its functions, until ctx ends.
+func (e *Engine) Analyse(ctx context.Context, m *index.Module) Result {
+	top := e.newRun(maxDepth)
+	f := top.newFrame(m, m.Scope())
+	f.block(m.Root())
+	result := Result{Passed: map[Parameter]bool{}}
+	result.add(e.model, top.sealed(f.out), 1)
+	for _, symbol := range m.Symbols() {
+		if !symbol.IsClass() && ctx.Err() == nil {
+			s := e.answer(query{about: aFunction, place: place{m, symbol.Node}}, maxDepth)
+			result.add(e.model, s, symbol.Node.Line())
+			for _, other := range s.modules {
+				top.read(other)
+			}
+		}
+	}
+	result.Rests = top.modules
+	return result
+}
+
+func (r *Result) add(m *Model, s *summary, line int) {
+	for _, h := range s.hits {
+		r.Flows = append(r.Flows, h.flow(m))
+	}
+	r.Routes = append(r.Routes, s.routes...)
+	for key, open := range s.passed {
+		r.Passed[key] = r.Passed[key] || open
+	}
+	if s.exhausted && r.Unfinished == 0 {
+		r.Unfinished = line
+	}
+}
+
+// Evaluator gives the values of expressions outside the order of any statements.
+type Evaluator struct {
+	run    *run
+	module *index.Module
+}
+
+// Evaluator makes an evaluator for a module. It is not safe for concurrent use.
+func (e *Engine) Evaluator(m *index.Module) *Evaluator { return &Evaluator{e.newRun(maxDepth), m} }
+
+// Value evaluates an expression. A local variable has a value if it is assigned once.
+func (e *Evaluator) Value(n syntax.Node) *Value {
+	e.run.steps = 0
+	return e.value(n, maxHops)
+}
+
+func (e *Evaluator) value(n syntax.Node, fuel int) *Value {
+	f := e.run.newFrame(e.module, e.module.ScopeOf(n))
+	for id := range n.Find(syntax.Identifier) {
+		e.run.steps++
+		bindings := f.scope.Bindings(id.Text())
+		if fuel > 0 && e.run.steps < maxSteps && len(bindings) == 1 && bindings[0].Kind == index.Assigned &&
+			f.get(id.Text()) == nil && e.module.IsUse(id) {
+			f.set(id.Text(), e.value(bindings[0].Value, fuel/2))
+		}
+	}
+	return f.eval(n)
+}
+
+// Rests lists the modules that the values so far depend on.
+func (e *Evaluator) Rests() []*index.Module { return e.run.modules }

@@ -1,0 +1,255 @@
+package flow
+
+import (
+	"slices"
+	"strings"
+
+	"sentinel/internal/python/syntax"
+)
+
+// Route is a function that answers requests.
+type Route struct {
+	File   string
+	Offset int    // of its definition
+	Path   string // the URL pattern, where it is known
+}
+
+// entry is how a function answers requests.
+type entry struct {
+	path  string
+	html  bool
+	types []string // of its first parameters
+}
+
+// functionSummary interprets a function with no caller in sight.
+func (r *run) functionSummary(q query) *summary {
+	fn := r.function(q.place)
+	outside := r.newFrame(fn.module, fn.scope.Parent)
+	route := &entry{path: q.name, html: q.html}
+	if q.about == aFunction {
+		route = outside.entryOf(fn)
+	}
+	if route != nil {
+		r.routes = append(r.routes, Route{fn.module.Path, fn.node.Span().Start, route.path})
+		r.fixedPath = strings.HasPrefix(route.path, "/") && !strings.ContainsAny(route.path, "<{(*:"+Hole)
+	}
+	inputs := outside.seed(fn, route)
+	f := r.interpret(fn, inputs, route)
+	f.out.variables = f.visible(fn)
+	if f.out.returns != nil {
+		f.out.returns = f.out.returns.without(unseen)
+	}
+	outside.out = f.out
+	outside.throughDecorators(fn, inputs)
+	return f.out
+}
+
+// throughDecorators calls the function as the repository's own decorators wrap it, since they may pass it more.
+func (f *frame) throughDecorators(fn *function, inputs []input) {
+	wrapped, isWrapped := refer(ref{is: isFunction, place: fn.place}), false
+	for _, n := range slices.Backward(fn.node.Decorators()) {
+		decorator := f.eval(n)
+		if n.Kind() == syntax.Call {
+			decorator = f.force(f.eval(n.First()), n, nil)
+		}
+		if next := f.force(decorator, n, []argument{{piece: piece{value: wrapped}}}); next.isCallable() {
+			wrapped, isWrapped = next, true
+		}
+	}
+	if isWrapped && wrapped.refs[0].place != fn.place {
+		var args []argument
+		for _, in := range inputs {
+			if in.value.kinds&yieldsTaint != 0 || in.value.IsInstance() {
+				args = append(args, argument{piece: in.piece})
+			}
+		}
+		f.force(wrapped, fn.node.Field(syntax.FieldName), args)
+	}
+}
+
+func (f *frame) force(callee *Value, n syntax.Node, args []argument) *Value {
+	if len(callee.refs) != 1 || callee.refs[0].is != isFunction {
+		return unknown
+	}
+	f.env = env{}
+	c := &call{node: n, receiver: piece{value: unknown}, args: args, forced: true}
+	if args == nil {
+		f.arguments(c)
+	}
+	return f.apply(callee, c)
+}
+
+// entryOf tells from a function's decorators, class or signature whether it answers requests.
+func (f *frame) entryOf(fn *function) *entry {
+	var found *entry
+	for _, decorator := range fn.node.Decorators() {
+		if next := f.decoratorEntry(decorator); found == nil {
+			found = next
+		} else if next != nil {
+			found.path += " " + next.path
+		}
+	}
+	if found != nil {
+		return found
+	}
+	if fn.class.module != nil {
+		for _, base := range f.ancestry(fn.class) {
+			if base.lib != nil && base.lib.handler != nil && base.lib.handler.methods.MatchString(fn.node.Name()) {
+				return &entry{html: base.lib.handler.html}
+			}
+		}
+	}
+	return f.signatureEntry(fn)
+}
+
+func (f *frame) decoratorEntry(decorator syntax.Node) *entry {
+	callee := decorator
+	if decorator.Kind() == syntax.Call {
+		callee = decorator.First()
+	}
+	path := ""
+	for _, keyword := range []string{"path", "rule"} {
+		if v := f.eval(decorator.Argument(0, keyword)); v.form == str {
+			path = v.Text()
+		}
+	}
+	asPage := strings.Contains(decorator.Argument(-1, "response_class").Text(), "HTML")
+	for _, r := range f.eval(callee).refs {
+		if r.lib != nil && r.lib.router != nil {
+			return &entry{path: path, html: r.lib.router.HTML || asPage}
+		}
+	}
+	at := f.model.duck(callee.Name())
+	if at == nil || at.router == nil || callee.Kind() != syntax.Attribute || callee.Name() != "route" && path != "" && path[0] != '/' {
+		return nil
+	}
+	framework := f.frameworkOf(f.module)
+	return &entry{path: path, html: asPage || at.router.HTML && (framework.HTML || framework.Name == "" && callee.Name() == "route")}
+}
+
+func (f *frame) signatureEntry(fn *function) *entry {
+	var names []string
+	for _, p := range fn.parameters {
+		names = append(names, p.Name.Text())
+	}
+	if fn.hasSelf() && oneOf(names[0], "self cls") {
+		names = names[1:]
+	}
+	joined := strings.Join(names, ",")
+	for _, s := range f.model.signatures {
+		if s.parameters.MatchString(joined) && s.function.MatchString(fn.node.Name()) {
+			return &entry{html: s.HTML, types: s.Types}
+		}
+	}
+	return nil
+}
+
+// register follows the functions that a call such as add_url_rule makes into routes.
+func (f *frame) register(router *Router, c *call) {
+	path := ""
+	for _, a := range c.args {
+		if a.value.form == str && !strings.ContainsAny(path, "/<(") {
+			path = a.value.Text()
+		}
+		if !a.value.isCallable() {
+			continue
+		}
+		for _, r := range a.value.refs {
+			if r.is == isFunction || r.is == isMethod {
+				s := f.demand(query{about: aRoute, place: r.place, name: path, html: router.HTML})
+				f.routes, f.exhausted = append(f.routes, s.routes...), f.exhausted || s.exhausted
+				for _, h := range s.hits {
+					f.report(h)
+				}
+			}
+		}
+	}
+}
+
+// seed gives the parameters of a function with no caller in sight their values.
+func (f *frame) seed(fn *function, route *entry) []input {
+	var inputs []input
+	var types []string
+	if route != nil {
+		types = route.types
+	}
+	for i, p := range fn.parameters {
+		name := p.Name.Text()
+		var v *Value
+		switch {
+		case i == 0 && fn.binding == "classmethod":
+			v = refer(ref{is: isClass, place: fn.class})
+		case i == 0 && fn.hasSelf() && (types == nil || oneOf(name, "self cls")):
+			v = refer(ref{is: isInstance, place: fn.class})
+		case len(types) > 0:
+			v, types = f.sourcedByType(some(libraryRef(f.model.find(types[0]))), p.Name), types[1:]
+		default:
+			v = f.seedParameter(fn, p, route)
+		}
+		inputs = append(inputs, input{name, piece{value: v}})
+	}
+	return inputs
+}
+
+func (f *frame) seedParameter(fn *function, p syntax.Parameter, route *entry) *Value {
+	name, typed := p.Name.Text(), f.annotated(p.Type)
+	if dependency := f.dependency(p); dependency != nil {
+		return either(dependency, typed)
+	}
+	t := taint{kind: unseen}.through(f.at(p.Name), "", name)
+	switch {
+	case typed.fixed || typed.kinds&yieldsTaint != 0:
+		return typed
+	case typed.refs == nil && (name == "request" || name == "req"):
+		return some(libraryRef(f.requestType(fn.module)))
+	case route != nil && typed.Name() == "" && route.fills(name):
+		if t.kind = untrusted; p.Type.OK() && p.Type.Name() != "str" && typed.refs == nil {
+			t.traits = parsed
+		}
+	case route != nil || !fn.suspect || typed.refs != nil:
+		return typed
+	}
+	return (&Value{refs: typed.refs, taints: []taint{t}}).sealed()
+}
+
+// fills reports whether the request chooses a parameter's text.
+func (e *entry) fills(name string) bool {
+	for _, numeric := range []string{"<int:%>", "<float:%>", "<uuid:%>", "<slug:%>", "<%:int>", "{%:int}", `{%:\d+}`, `<%>\d+)`, "<%>[0-9]+)"} {
+		if strings.Contains(e.path, strings.Replace(numeric, "%", name, 1)) {
+			return false
+		}
+	}
+	injected := e.html && strings.HasPrefix(e.path, "/") && !strings.Contains(e.path, Hole) && oneOf(name, "current_user user db session")
+	return !injected || strings.Contains(e.path, name+">")
+}
+
+// dependency is the value of a parameter that a framework computes by calling a function, or nil.
+func (f *frame) dependency(p syntax.Parameter) *Value {
+	for _, holder := range []syntax.Node{p.Default, p.Type, f.origin(p.Type)} {
+		for n := range holder.Find(syntax.Call) {
+			if refs := f.eval(n.First()).refs; len(refs) == 0 || refs[0].lib == nil || refs[0].lib.does != "depends" {
+				continue
+			}
+			for _, r := range f.eval(n.Argument(0, "dependency")).refs {
+				if r.is == isFunction {
+					return some(f.demand(query{about: aRoute, place: r.place}).returns).entered()
+				}
+			}
+			return unknown
+		}
+	}
+	return nil
+}
+
+// reply checks what a route returns.
+func (f *frame) reply(n syntax.Node, p piece) *Value {
+	if !p.value.Tainted() {
+		return p.value
+	}
+	c := &call{node: n, receiver: piece{value: unknown}, args: []argument{{piece: p}}}
+	reached := f.reach(f.model.find("<reply>"), c)
+	if f.route.html {
+		reached |= f.reach(f.model.find("<html>"), c)
+	}
+	return p.value.safeFor(reached)
+}

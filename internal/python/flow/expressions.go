@@ -1,0 +1,212 @@
+package flow
+
+import (
+	"strconv"
+
+	"sentinel/internal/python/syntax"
+)
+
+// eval never returns nil.
+func (f *frame) eval(n syntax.Node) *Value {
+	if f.steps++; f.steps > maxSteps {
+		return unknown
+	}
+	switch n.Kind() {
+	case syntax.Identifier:
+		return f.variable(n)
+	case syntax.Attribute:
+		return f.attribute(f.eval(n.First()), n.Name(), n)
+	case syntax.Call:
+		return f.call(n)
+	case syntax.Subscript:
+		return f.subscript(n)
+	case syntax.String, syntax.ConcatenatedString:
+		return f.literal(n)
+	case syntax.Integer, syntax.Float, syntax.True, syntax.False, syntax.None:
+		return scalar(n)
+	case syntax.Assignment, syntax.AugmentedAssignment:
+		return f.assignment(n)
+	case syntax.Binary:
+		left, right := n.First(), n.Field(syntax.FieldRight)
+		return f.binary(n.Operator(), piece{f.eval(left), left}, piece{f.eval(right), right})
+	case syntax.Unary:
+		return f.unary(n)
+	case syntax.Boolean, syntax.Not, syntax.Comparison:
+		v, whenTrue, whenFalse := f.test(n)
+		f.env = meet(whenTrue, whenFalse)
+		return v
+	case syntax.Conditional:
+		return f.conditional(n)
+	case syntax.Walrus:
+		v := f.eval(n.Field(syntax.FieldValue))
+		f.assign(n.First(), piece{v, n.Field(syntax.FieldValue)})
+		return v
+	case syntax.Parenthesized, syntax.Await, syntax.Type:
+		return f.eval(n.First())
+	case syntax.List, syntax.Tuple, syntax.Set, syntax.ExpressionList:
+		return f.sequence(n)
+	case syntax.Dict:
+		return f.dictionary(n)
+	case syntax.ListComprehension, syntax.SetComprehension, syntax.DictComprehension, syntax.Generator:
+		return f.comprehension(n)
+	case syntax.Lambda:
+		return f.closure(n)
+	case syntax.Yield:
+		f.yields = either(f.yields, f.eval(n.First()))
+		return unknown
+	}
+	f.evalChildren(n)
+	return unknown
+}
+
+func (f *frame) evalChildren(n syntax.Node) {
+	for child := n.First(); child.OK(); child = child.Next() {
+		f.eval(child)
+	}
+}
+
+func scalar(n syntax.Node) *Value {
+	switch n.Kind() {
+	case syntax.True, syntax.False:
+		return constant(n.Kind() == syntax.True)
+	case syntax.None:
+		return constant(None{})
+	}
+	if i, err := strconv.ParseInt(n.Text(), 0, 64); err == nil {
+		return constant(i)
+	}
+	return number
+}
+
+func (f *frame) unary(n syntax.Node) *Value {
+	if i, ok := f.eval(n.Field(syntax.FieldArgument)).constant.(int64); ok && n.Operator() == "-" {
+		return constant(-i)
+	}
+	return number
+}
+
+func (f *frame) subscript(n syntax.Node) *Value {
+	object, index := f.eval(n.First()), n.Field(syntax.FieldSubscript)
+	if index.Kind() == syntax.Slice {
+		return f.slice(object, index)
+	}
+	key := f.eval(index)
+	if method := f.method(object, "__getitem__"); method != nil && object.Tainted() {
+		return f.apply(method, &call{node: n, receiver: piece{object, n.First()}, args: []argument{{piece: piece{key, index}}}})
+	}
+	return f.lookUp(object, key, n)
+}
+
+// lookUp is `object[key]`, where the model may know the key.
+func (f *frame) lookUp(object, key *Value, n syntax.Node) *Value {
+	v := object.entry(key)
+	name, isText := key.constant.(string)
+	if known, found := object.field("[" + name); found && isText && !known.maybe {
+		return v
+	}
+	for _, r := range object.refs {
+		if at := r.lib.get("[" + name + "]"); at != nil {
+			v = either(v, f.libraryValue(at, n))
+		}
+	}
+	if isText {
+		v = f.sourced(f.model.named(name), v, n)
+	}
+	return v
+}
+
+func (f *frame) conditional(n syntax.Node) *Value {
+	condition := n.First().Next()
+	whenTrue, whenFalse := f.branch(condition)
+	a, afterA := f.evalIn(whenTrue, n.First())
+	b, afterB := f.evalIn(whenFalse, condition.Next())
+	f.env = meet(afterA, afterB)
+	return some(a, b)
+}
+
+// evalIn evaluates on one path. The value is nil if there is no such path.
+func (f *frame) evalIn(e env, n syntax.Node) (*Value, env) {
+	if f.env = e; e == nil {
+		return nil, nil
+	}
+	v := f.eval(n)
+	return v, f.env
+}
+
+// branch evaluates a condition, and gives the variables where it holds and where it does not.
+func (f *frame) branch(n syntax.Node) (whenTrue, whenFalse env) {
+	_, whenTrue, whenFalse = f.test(n)
+	return whenTrue, whenFalse
+}
+
+func (f *frame) test(n syntax.Node) (v *Value, whenTrue, whenFalse env) {
+	switch n = n.Unparen(); {
+	case f.env == nil:
+		return unknown, nil, nil
+	case n.Kind() == syntax.Not:
+		v, whenFalse, whenTrue = f.test(n.First())
+		return not(v), whenTrue, whenFalse
+	case n.Kind() == syntax.Boolean:
+		return f.boolean(n)
+	case n.Kind() == syntax.Comparison:
+		return f.comparison(n)
+	}
+	v = f.eval(n)
+	whenTrue, whenFalse = f.split(v, func(holds bool) { f.learn(n, holds) })
+	return v, whenTrue, whenFalse
+}
+
+// split follows each outcome that a condition's value allows.
+func (f *frame) split(v *Value, learn func(holds bool)) (whenTrue, whenFalse env) {
+	switch truth, known := v.Truth(); {
+	case f.env == nil:
+		return nil, nil
+	case known && truth:
+		return f.env, nil
+	case known:
+		return nil, f.env
+	}
+	whenFalse = f.fork()
+	learn(true)
+	whenTrue, f.env = f.env, whenFalse
+	learn(false)
+	return whenTrue, f.env
+}
+
+func (f *frame) boolean(n syntax.Node) (v *Value, whenTrue, whenFalse env) {
+	left, decided, undecided := f.test(n.First())
+	isAnd := n.Operator() == "and"
+	if isAnd {
+		decided, undecided = undecided, decided
+	}
+	if decided != nil && (!isAnd || !left.Tainted()) {
+		v = left
+	}
+	f.env = undecided
+	right, whenTrue, whenFalse := f.test(n.Field(syntax.FieldRight))
+	if undecided != nil {
+		v = either(v, right)
+	}
+	if decided != nil && undecided != nil {
+		v = v.orNone()
+	}
+	if isAnd {
+		return some(v), whenTrue, meet(whenFalse, decided)
+	}
+	return some(v), meet(whenTrue, decided), whenFalse
+}
+
+func (f *frame) comparison(n syntax.Node) (v *Value, whenTrue, whenFalse env) {
+	a, b := n.First(), n.First().Next().Next()
+	left, right := piece{f.eval(a), a}, piece{f.eval(b), b}
+	if b.Next().OK() {
+		for more := b.Next(); more.OK(); more = more.Next() {
+			f.eval(more)
+		}
+		return number, f.env, f.fork()
+	}
+	v = compare(n.Operator(), left.value, right.value)
+	operator, negated := negation(n.Operator())
+	whenTrue, whenFalse = f.split(v, func(holds bool) { f.learnComparison(operator, left, right, holds != negated) })
+	return v, whenTrue, whenFalse
+}

@@ -1,0 +1,169 @@
+package flow
+
+import (
+	"slices"
+
+	"sentinel/internal/python/index"
+	"sentinel/internal/python/syntax"
+)
+
+// env holds the variables at one point of a function, by their slots. It is nil where no path leads.
+type env []*Value
+
+// frame is one interpretation of a function or of a module's top level.
+type frame struct {
+	*run
+	module *index.Module
+	scope  *index.Scope
+	slots  map[string]int
+	env    env
+	out    *summary
+	route  *entry // set when the function answers requests
+
+	exit, exitTrue env // the variables on returning, and on returning something true
+	yields         *Value
+	loop           *loop
+	built          []syntax.Node // tainted expressions that were put into texts
+	vouched        vouched
+}
+
+// loop gathers the paths that leave a loop's body early.
+type loop struct{ broken, continued env }
+
+func (r *run) newFrame(module *index.Module, scope *index.Scope) *frame {
+	r.read(module)
+	return &frame{run: r, module: module, scope: scope, slots: map[string]int{}, env: env{}, out: &summary{}}
+}
+
+func (f *frame) at(n syntax.Node) place { return place{f.module, n} }
+
+func (f *frame) get(name string) *Value { return f.valueIn(f.env, name) }
+
+func (f *frame) valueIn(e env, name string) *Value {
+	if slot, ok := f.slots[name]; ok && slot < len(e) {
+		return e[slot]
+	}
+	return nil
+}
+
+func (f *frame) set(name string, v *Value) {
+	if f.env == nil {
+		return
+	}
+	slot, ok := f.slots[name]
+	if !ok {
+		slot = len(f.slots)
+		f.slots[name] = slot
+	}
+	for len(f.env) <= slot {
+		f.env = append(f.env, nil)
+	}
+	f.env[slot] = v
+}
+
+func (f *frame) fork() env {
+	f.steps += len(f.env) / 16
+	return slices.Clone(f.env)
+}
+
+// meet joins b into a, which it may change. It never keeps b.
+func meet(a, b env) env {
+	if a == nil {
+		return slices.Clone(b)
+	}
+	for i, v := range b {
+		if i < len(a) {
+			a[i] = either(a[i], v)
+		} else {
+			a = append(a, v)
+		}
+	}
+	return a
+}
+
+// assign binds a target.
+func (f *frame) assign(target syntax.Node, p piece) {
+	switch target.Kind() {
+	case syntax.Identifier, syntax.Attribute:
+		p.value = f.given(target.Name(), target.Parent(), p)
+		f.put(target, p)
+	case syntax.Subscript:
+		f.put(target, p)
+	case syntax.PatternList, syntax.TuplePattern, syntax.ListPattern, syntax.Tuple, syntax.List, syntax.ExpressionList:
+		f.unpack(target.Children(), p.value)
+	case syntax.ListSplatPattern, syntax.ListSplat:
+		f.assign(target.First(), piece{value: listOf(p.value)})
+	case syntax.AsTarget, syntax.Parenthesized:
+		f.assign(target.First(), p)
+	}
+}
+
+func (f *frame) unpack(targets []syntax.Node, v *Value) {
+	starred := slices.ContainsFunc(targets, func(n syntax.Node) bool { return n.Is(syntax.ListSplatPattern, syntax.ListSplat) })
+	for i, target := range targets {
+		if len(v.items) == len(targets) && !starred {
+			f.assign(target, piece{value: v.items[i]})
+		} else {
+			f.assign(target, piece{value: v.element()})
+		}
+	}
+}
+
+// put assigns to a variable, attribute or entry, which may be a sink.
+func (f *frame) put(target syntax.Node, p piece) {
+	p.value = p.value.through(f.at(target), "is assigned to", target.Text())
+	if target.Kind() == syntax.Identifier {
+		f.set(target.Text(), p.value)
+		return
+	}
+	object := piece{f.eval(target.First()), target.First()}
+	c := &call{node: target.Parent(), receiver: object, args: []argument{{piece: p}}}
+	if target.Kind() == syntax.Attribute {
+		f.reachAll(object.value, target.Name()+"=", c)
+		f.replace(object.node, object.value.with("."+target.Name(), p.value))
+		return
+	}
+	key := piece{f.eval(target.Field(syntax.FieldSubscript)), target.Field(syntax.FieldSubscript)}
+	if name, ok := key.value.constant.(string); ok {
+		p.value = f.given(name, c.node, p)
+	}
+	c.args = []argument{{piece: key}, {piece: p}}
+	f.reachAll(object.value, "__setitem__", c)
+	f.replace(object.node, object.value.withEntry(key.value, p.value))
+}
+
+// replace records that the object which an expression names has changed, or that more is known of it.
+func (f *frame) replace(n syntax.Node, v *Value) {
+	if !isPath(n) {
+		return
+	}
+	switch n = n.Unparen(); n.Kind() {
+	case syntax.Identifier:
+		f.set(n.Text(), v)
+	case syntax.Attribute:
+		f.replace(n.First(), f.eval(n.First()).with("."+n.Name(), v))
+	case syntax.Subscript:
+		f.replace(n.First(), f.eval(n.First()).withEntry(f.eval(n.Field(syntax.FieldSubscript)), v))
+	case syntax.Call:
+		object := n.First().First()
+		f.replace(object, f.eval(object).withEntry(f.eval(n.Argument(0, "")), v))
+	}
+}
+
+// isPath reports whether an expression only reads a part of a variable.
+func isPath(n syntax.Node) bool {
+	const maxLength = 6
+	for range maxLength {
+		switch n = n.Unparen(); {
+		case n.Kind() == syntax.Identifier:
+			return true
+		case n.Kind() == syntax.Attribute, n.Kind() == syntax.Subscript && n.Field(syntax.FieldSubscript).Kind() != syntax.Slice:
+			n = n.First()
+		case n.Kind() == syntax.Call && n.First().Kind() == syntax.Attribute && (n.Name() == "get" || n.Name() == "setdefault"):
+			n = n.First().First()
+		default:
+			return false
+		}
+	}
+	return false
+}

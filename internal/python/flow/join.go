@@ -1,0 +1,165 @@
+package flow
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+)
+
+// join is a value that may be any of the given ones. It is nil for none.
+func join(values ...*Value) *Value {
+	var all *Value
+	for _, v := range values {
+		all = either(all, v)
+	}
+	return all
+}
+
+// some is join, but unknown for none.
+func some(values ...*Value) *Value {
+	if all := join(values...); all != nil {
+		return all
+	}
+	return unknown
+}
+
+func either(a, b *Value) *Value {
+	switch {
+	case a == nil:
+		return b
+	case b == nil || a == b:
+		return a
+	case a.constant == None{} && b.constant != None{}:
+		return b.orNone()
+	case b.constant == None{} && a.constant != None{}:
+		return a.orNone()
+	}
+	v := &Value{taints: merge(a.taints, b.taints), refs: a.refs, form: max(a.form, b.form), fixed: a.fixed && b.fixed}
+	for _, r := range b.refs {
+		if len(v.refs) < maxRefs && !slices.Contains(v.refs, r) {
+			v.refs = append(slices.Clip(v.refs), r)
+		}
+	}
+	if a.constant == b.constant {
+		v.constant = a.constant
+	}
+	if a.form != b.form && v.form > str {
+		v.form = eitherForm(a, b)
+	}
+	if v.form == str {
+		v.text = eitherText(a, b)
+	}
+	v.joinParts(a, b)
+	fixed := v.fixed
+	v = v.sealed()
+	v.fixed = v.fixed && fixed
+	return v
+}
+
+// eitherForm prefers the form of the tainted value, which is the one that a sink minds.
+func eitherForm(a, b *Value) form {
+	switch {
+	case a.Tainted() && !b.Tainted():
+		return a.form
+	case b.Tainted() && !a.Tainted():
+		return b.form
+	}
+	return min(a.form, b.form)
+}
+
+func (v *Value) orNone() *Value {
+	if v.constant == nil {
+		return v
+	}
+	next := *v
+	next.constant = nil
+	return &next
+}
+
+func (v *Value) joinParts(a, b *Value) {
+	v.closed = a.closed && b.closed && a.form == b.form && len(a.items) == len(b.items)
+	v.rest = either(a.rest, b.rest)
+	if v.closed {
+		for i := range a.items {
+			v.items = append(v.items, either(a.items[i], b.items[i]))
+		}
+	} else {
+		v.rest = join(v.rest, join(a.items...), join(b.items...))
+		v.items = commonStart(a, b)
+	}
+	for _, f := range a.fields {
+		g, both := b.field(f.key)
+		v.fields = append(v.fields, field{f.key, either(f.value, g.value), f.maybe || g.maybe || !both})
+	}
+	for _, g := range b.fields {
+		if _, both := a.field(g.key); !both {
+			v.fields = append(v.fields, field{g.key, g.value, true})
+		}
+	}
+}
+
+// commonStart joins the leading items that two sequences both have. In a sequence
+// that is not closed, rest covers these too.
+func commonStart(a, b *Value) []*Value {
+	var items []*Value
+	for i := range min(len(a.items), len(b.items)) {
+		items = append(items, either(a.items[i], b.items[i]))
+	}
+	return items
+}
+
+// grown reports whether a join told more than the value before it did, in a way that matters to a loop.
+func grown(before, after *Value) bool {
+	if before == nil || before == after {
+		return before == nil && after != nil && after.Tainted()
+	}
+	return before.constant != after.constant || before.closed != after.closed || before.kinds != after.kinds ||
+		before.weight() != after.weight()
+}
+
+func (v *Value) weight() int {
+	weight := len(v.taints)
+	for part := range v.parts {
+		weight += part.weight()
+		if part.constant != nil {
+			weight += maxTaints
+		}
+	}
+	return weight
+}
+
+// shape appends a text that is the same for two values if a function treats them alike.
+func (v *Value) shape(out []byte) []byte {
+	if v == nil || v == unknown {
+		return append(out, '?')
+	}
+	out = strconv.AppendQuote(append(out, '(', byte(v.form)), v.text)
+	out = strconv.AppendBool(strconv.AppendBool(out, v.closed), v.fixed)
+	if v.constant != nil {
+		out = fmt.Append(out, "=", v.constant)
+	}
+	for _, t := range v.taints {
+		out = strconv.AppendUint(append(out, 't', byte(t.kind), byte(t.traits)), uint64(t.safe), 32)
+	}
+	for _, r := range v.refs {
+		out = r.shape(out)
+	}
+	for _, f := range v.fields {
+		out = f.value.shape(strconv.AppendBool(append(out, f.key...), f.maybe))
+	}
+	for _, item := range v.items {
+		out = item.shape(out)
+	}
+	return append(v.rest.shape(out), ')')
+}
+
+func (r ref) shape(out []byte) []byte {
+	out = append(out, 'r', byte(r.is))
+	switch r.is {
+	case isLibrary:
+		return append(out, r.lib.name...)
+	case isPackage:
+		return append(out, r.pkg.Key()...)
+	}
+	return strconv.AppendInt(append(out, r.module.Path...), int64(r.node.Span().Start), 32)
+}

@@ -1,0 +1,224 @@
+package flow
+
+import (
+	"cmp"
+	"strconv"
+	"strings"
+)
+
+// callLibrary applies what the model says of a call.
+func (f *frame) callLibrary(at *member, callee *Value, c *call) *Value {
+	if c.receiver.node.OK() && !at.acts() && at.members == nil {
+		return f.unknownMethod(c.node.Name(), c)
+	}
+	broken := f.reach(at, c)
+	if at.router != nil {
+		f.register(at.router, c)
+	}
+	if at.validator != nil {
+		f.validate(at.validator, c)
+	}
+	result := f.effect(at, c)
+	if result == nil {
+		result = f.typed(at, c, f.propagate(at, callee, c))
+	}
+	if at.does == "regex" {
+		result = f.regexCall(at, c, result)
+	}
+	if at.cleans == allRules {
+		return f.harmless(result)
+	}
+	if broken|at.cleans != 0 {
+		result = result.safeFor(broken | at.cleans)
+	}
+	return result
+}
+
+// harmless keeps, of a number or a digest, the taint that is about where it came from and not what it spells.
+func (f *frame) harmless(v *Value) *Value {
+	if v = v.without(untrusted).without(unseen); v.Tainted() {
+		return v.retaint(func(t taint) taint { t.safe |= f.injections; return t })
+	}
+	return v.safeFor(allRules)
+}
+
+func (f *frame) validate(v *validator, c *call) {
+	for _, p := range c.pick(strings.Fields(cmp.Or(v.Arg, "0"))) {
+		rules := v.rules
+		fact := func() {
+			f.refine(p.node, func(value *Value) *Value {
+				if rules == allRules {
+					return f.harmless(value)
+				}
+				return value.safeFor(rules)
+			})
+		}
+		if v.Raises {
+			fact()
+		} else {
+			f.vouch(c.node, fact)
+		}
+	}
+}
+
+// propagate gives a result the taint of the source or object that was called, and of the arguments that the model lists.
+func (f *frame) propagate(at *member, callee *Value, c *call) *Value {
+	values := []*Value{tainted(callee.taints)}
+	if at.sinks == nil || at.propagator != nil {
+		values = append(values, tainted(c.receiver.value.taints))
+	}
+	if at.source != nil && len(c.args) > 0 {
+		if key, ok := c.arg(0).constant.(string); ok {
+			values[0] = f.sourced(f.model.named(key), values[0], c.node)
+		}
+	}
+	p := at.propagator
+	if p == nil && at.cleans == 0 {
+		if at.sinks == nil && at.router == nil {
+			f.callBack(c)
+		}
+		return blend(values...)
+	}
+	if p == nil {
+		p = &Propagator{As: "text"}
+	}
+	for _, a := range c.pick(strings.Fields(cmp.Or(p.Args, "*"))) {
+		values = append(values, a.value)
+	}
+	return f.propagateAs(p.As, values, c)
+}
+
+func (f *frame) propagateAs(as string, values []*Value, c *call) *Value {
+	v := blend(values...)
+	switch first := c.arg(0); as {
+	case "same":
+		return first
+	case "text":
+		if first.form == str && len(c.args) == 1 {
+			return first.orNone().marked(0, parsed)
+		}
+		return v.marked(0, parsed)
+	case "parsed":
+		return v.marked(parsed, 0)
+	case "normalised":
+		return v.marked(normalised, 0)
+	case "joined":
+		for _, a := range c.args {
+			if a.value.Tainted() {
+				f.noteBuilt(a.node)
+			}
+		}
+		return f.joinPath(values...)
+	case "decoded":
+		return v.retaint(func(t taint) taint { t.safe, t.traits = t.safe&^f.injections, t.traits&built; return t })
+	}
+	return v
+}
+
+// typed gives a result its type, and keeps the untainted arguments that made it.
+func (f *frame) typed(at *member, c *call, result *Value) *Value {
+	made := at.returns
+	if made == nil && at.members != nil {
+		made = at
+	}
+	if made == nil {
+		return result
+	}
+	v := *f.sourced(made, result, c.node)
+	v.refs = []ref{{lib: made}}
+	for i, a := range c.args {
+		if !a.value.Tainted() && a.value.size == 0 && i < maxHops {
+			v.fields = append(v.fields[:len(v.fields):len(v.fields)], field{key: "(" + cmp.Or(a.keyword, strconv.Itoa(i)), value: a.value})
+		}
+	}
+	return v.sealed()
+}
+
+// effect runs the behaviours that the engine implements. It returns nil for any other call.
+func (f *frame) effect(at *member, c *call) *Value {
+	switch first := c.arg(0); at.does {
+	case "exit":
+		f.env = nil
+		return unknown
+	case "list":
+		return f.typed(at, &call{node: c.node}, listFrom(c))
+	case "dict":
+		return f.typed(at, &call{node: c.node}, mappingFrom(c))
+	case "set", "get":
+		return f.keyed(at.does, c)
+	case "enumerate":
+		return listOf(list(number, first.element()))
+	case "zip":
+		var elements []*Value
+		for _, a := range c.args {
+			elements = append(elements, a.value.element())
+		}
+		return listOf(list(elements...))
+	case "map":
+		return listOf(f.apply(first, &call{node: c.node, receiver: piece{value: unknown}, args: []argument{{piece: piece{value: c.arg(1).element()}}}}))
+	case "next":
+		return first.element()
+	case "len":
+		if text, ok := first.constant.(string); ok && isASCII(text) {
+			return constant(int64(len(text)))
+		}
+		return number
+	}
+	return f.reflect(at.does, c)
+}
+
+func listFrom(c *call) *Value {
+	switch first := c.arg(0); {
+	case len(c.args) == 0:
+		return list()
+	case first.closed && first.form == sequence && oneOf(c.node.Name(), "list tuple"):
+		return first
+	default:
+		return listOf(first.element())
+	}
+}
+
+func mappingFrom(c *call) *Value {
+	v := surplusKeywords(c.args, nil)
+	if first, ok := c.find("0"); ok && !first.value.isCallable() {
+		if first.value.form != mapping && first.value.Tainted() {
+			return blend(first.value, v)
+		}
+		return first.value.asMapping().updated(v)
+	}
+	return v
+}
+
+func (v *Value) asMapping() *Value {
+	if v.form == mapping {
+		return v
+	}
+	return emptyMapping().withEntry(unknown, unknown)
+}
+
+// keyed reads or writes the entry that a call's leading arguments name.
+func (f *frame) keyed(does string, c *call) *Value {
+	var names []string
+	last := len(c.args) - 1
+	for i, a := range c.args {
+		name, known := keyOf(a.value)
+		switch {
+		case a.keyword != "" || does == "set" && i == last:
+		case !known:
+			names = append(names, Hole)
+		default:
+			names = append(names, name[1:])
+		}
+	}
+	key := constant(strings.Join(names, " "))
+	if strings.Contains(key.text, Hole) {
+		key = unknown
+	}
+	if does == "get" {
+		return c.receiver.value.entry(key)
+	}
+	if last >= 0 {
+		f.replace(c.receiver.node, c.receiver.value.withEntry(key, c.args[last].value))
+	}
+	return unknown
+}

@@ -1,0 +1,152 @@
+package flow
+
+import (
+	"slices"
+	"strings"
+	"sync"
+
+	"sentinel/internal/python/index"
+	"sentinel/internal/python/syntax"
+)
+
+// remember computes a value once for a key, or twice if two callers race.
+func remember[K comparable, V any](known *sync.Map, key K, compute func() V) V {
+	if v, ok := known.Load(key); ok {
+		return v.(V)
+	}
+	v := compute()
+	known.Store(key, v)
+	return v
+}
+
+// function is what a function's own text says of it.
+type function struct {
+	place
+	scope      *index.Scope
+	parameters []syntax.Parameter
+	free       []string // the variables of enclosing functions that it uses
+	class      place    // for a method
+	binding    string   // for a method: "staticmethod", "classmethod", "property" or ""
+	gives      bool     // it returns or yields a value
+	raises     bool     // it ends by raising
+	nests      bool
+	suspect    bool // a rule wants its parameters followed
+}
+
+func (e *Engine) function(at place) *function {
+	return remember(&e.functions, at.node, func() *function {
+		fn := &function{place: at, scope: at.module.Inside(at.node), parameters: at.node.Parameters(), gives: at.node.Kind() == syntax.Lambda}
+		if around := fn.scope.Parent.Node; around.Kind() == syntax.Class {
+			fn.class, fn.binding = place{at.module, around}, bindingOf(at.node)
+		}
+		body := at.node.Field(syntax.FieldBody)
+		for n := range body.Find(syntax.Return, syntax.Yield, syntax.Function, syntax.Lambda) {
+			fn.nests = fn.nests || n.Is(syntax.Function, syntax.Lambda)
+			fn.gives = fn.gives || n.Is(syntax.Return, syntax.Yield) && n.First().OK()
+		}
+		for last := range body.Each() {
+			fn.raises = last.Kind() == syntax.Raise || last.First().Name() == "abort"
+		}
+		fn.free = freeNames(fn)
+		fn.suspect = slices.ContainsFunc(e.model.rules, func(r Rule) bool { return r.Suspect != nil && r.Suspect(body.Text()) })
+		return fn
+	})
+}
+
+func bindingOf(method syntax.Node) string {
+	for _, decorator := range method.Decorators() {
+		if name := decorator.Name(); name == "staticmethod" || name == "classmethod" {
+			return name
+		} else if strings.HasSuffix(name, "property") {
+			return "property"
+		}
+	}
+	return ""
+}
+
+func (fn *function) hasSelf() bool {
+	return fn.class.module != nil && fn.binding != "staticmethod" && len(fn.parameters) > 0 && fn.parameters[0].Stars == 0
+}
+
+func freeNames(fn *function) []string {
+	if !fn.node.Enclosing(syntax.Function, syntax.Lambda).OK() && fn.node.Kind() != syntax.Lambda {
+		return nil
+	}
+	var free []string
+	for id := range fn.node.Field(syntax.FieldBody).Find(syntax.Identifier) {
+		owner := fn.scope.Owner(id.Text())
+		if owner != nil && owner != fn.scope && owner.Parent != nil && id.Role() != syntax.FieldAttribute &&
+			len(free) < maxItems && !slices.Contains(free, id.Text()) {
+			free = append(free, id.Text())
+		}
+	}
+	return free
+}
+
+// maxWriters bounds the functions that are asked what they store in one variable.
+const maxWriters = 6
+
+// writers lists the functions that store into each variable of a module, or each attribute of a class's objects.
+func (e *Engine) writers(owner place) map[string][]syntax.Node {
+	return remember(&e.written, owner.node, func() map[string][]syntax.Node {
+		writers := map[string][]syntax.Node{}
+		for n := range owner.node.Find(syntax.Assignment, syntax.AugmentedAssignment, syntax.Call) {
+			name := writtenName(owner, n)
+			if name == "" {
+				continue
+			}
+			writer := n.Enclosing(syntax.Function)
+			if list := writers[name]; writer.OK() && len(list) < maxWriters && !slices.Contains(list, writer) {
+				writers[name] = append(list, writer)
+			} else if list == nil {
+				writers[name] = []syntax.Node{}
+			}
+		}
+		return writers
+	})
+}
+
+func writtenName(owner place, n syntax.Node) string {
+	target := n.First()
+	if n.Kind() == syntax.Call && (target.Kind() != syntax.Attribute || !oneOf(target.Name(), "append extend insert add update setdefault")) {
+		return ""
+	}
+	root := target
+	for root.Is(syntax.Attribute, syntax.Subscript, syntax.Call) {
+		root = root.First()
+	}
+	switch {
+	case root.Kind() != syntax.Identifier:
+	case owner.node.Kind() == syntax.Class:
+		if oneOf(root.Text(), "self cls") && root.Parent().Kind() == syntax.Attribute && root.Parent().Role() != syntax.FieldFunction {
+			return root.Parent().Name()
+		}
+	case len(owner.module.Scope().Own(root.Text())) > 0 && (root != target || n.Enclosing(syntax.Function).OK()):
+		if owner.module.ScopeOf(root).Owner(root.Text()) == owner.module.Scope() {
+			return root.Text()
+		}
+	}
+	return ""
+}
+
+// frameworkOf says whether a module imports a web framework, and whether one that serves returned text as a page.
+func (e *Engine) frameworkOf(m *index.Module) Framework {
+	return remember(&e.frameworks, m, func() Framework {
+		var found Framework
+		for _, i := range m.Imports() {
+			top, _, _ := strings.Cut(i.Module, ".")
+			if f, ok := e.model.frameworks[top]; ok && !found.HTML {
+				found = f
+			}
+		}
+		return found
+	})
+}
+
+// requestType is the type of something that is only known by being called "request".
+func (e *Engine) requestType(m *index.Module) *member {
+	if e.frameworkOf(m).Name != "" {
+		return e.model.find("<request>")
+	}
+	return e.model.find("<maybe-request>")
+}

@@ -1,0 +1,177 @@
+package flow
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"sentinel/audit"
+	"sentinel/internal/python/syntax"
+)
+
+// Use is a tainted operand at a sink, for a rule to judge.
+type Use struct {
+	Operand  *Value
+	Receiver *Value
+	Kind     string      // of the taint
+	Form     string      // as the model gives it
+	Callee   string      // the model's name for the sink
+	Site     syntax.Node // the call, assignment or return
+
+	call *call
+}
+
+// Argument returns the first argument that the call has of some keywords and positions in digits, or nil.
+func (u Use) Argument(names ...string) *Value {
+	for _, name := range names {
+		if p, ok := u.call.find(name); ok {
+			return p.value
+		}
+	}
+	return nil
+}
+
+// hit is taint that has reached a sink.
+type hit struct {
+	place
+	operand syntax.Node
+	built   []syntax.Node
+	taint   taint
+	rule    int
+	callee  string
+	library string
+	minor   bool
+}
+
+// reach checks a call against a member's sinks, and returns the rules that it broke.
+func (f *frame) reach(at *member, c *call) (broken ruleSet) {
+	if at == nil {
+		return 0
+	}
+	for _, s := range at.sinks {
+		for _, operand := range c.pick(s.args) {
+			if t, ok := f.dangerous(at, s, c, operand.value); ok {
+				broken |= 1 << s.rule
+				f.report(hit{f.at(c.node), operand.node, slices.Clip(f.built), t, s.rule, at.name, at.library(), s.Minor})
+				break
+			}
+		}
+	}
+	return broken
+}
+
+func (f *frame) dangerous(at *member, s sink, c *call, operand *Value) (taint, bool) {
+	for _, k := range f.model.minds[s.rule] {
+		v := operand
+		if v.kinds&(1<<k) == 0 {
+			continue
+		}
+		if narrow := f.model.rules[s.rule].Narrow; narrow != nil {
+			if v = narrow(Use{operand, c.receiver.value, f.model.kinds[k], s.Form, at.name, c.node, c}); v == nil {
+				continue
+			}
+		}
+		for _, t := range v.allTaints() {
+			if t.kind == k && t.safe&(1<<s.rule) == 0 {
+				return t, true
+			}
+		}
+	}
+	return taint{}, false
+}
+
+// reachAll is reach for a member of whatever an object may be.
+func (f *frame) reachAll(object *Value, name string, c *call) {
+	for _, r := range object.refs {
+		f.reach(r.lib.get(name), c)
+	}
+	if object.Name() == "" {
+		f.reach(f.model.duck(name), c)
+	}
+}
+
+// given checks a value that is given a name, and returns it without the taint that was reported.
+func (f *frame) given(name string, site syntax.Node, p piece) *Value {
+	if !p.value.Tainted() {
+		return p.value
+	}
+	at := f.model.named(name)
+	if at == nil {
+		return p.value
+	}
+	return p.value.safeFor(f.reach(at, &call{node: site, receiver: piece{value: unknown}, args: []argument{{piece: p}}}))
+}
+
+// report keeps one hit for each sink, rule and kind of taint.
+func (f *frame) report(h hit) {
+	if f.env == nil {
+		return
+	}
+	f.steps += len(f.out.hits) / 16
+	if !slices.ContainsFunc(f.out.hits, func(g hit) bool { return g.node == h.node && g.rule == h.rule && g.taint.kind == h.taint.kind }) {
+		f.out.hits = append(f.out.hits, h)
+	}
+}
+
+// inherit takes over a callee's hit, with its taint as the caller sees it.
+func (f *frame) inherit(h hit, fn *function, c *call, actuals []actual, t taint) {
+	if slot := h.taint.slot; slot > 0 && f.model.rules[h.rule].AtBuilder && h.taint.traits&built == 0 && t.traits&built != 0 {
+		t.trail = actuals[slot-1].trail
+		h.place, h.operand, h.built = f.at(c.node), actuals[slot-1].node, slices.Clip(f.built)
+		h.callee, h.library = fn.module.Name+"."+fn.node.Name(), ""
+	}
+	h.taint = t
+	f.report(h)
+}
+
+// Flow is a path from a source to a sink.
+type Flow struct {
+	Rule, Kind string
+	File       string
+	Facts      audit.Facts
+	Path       []audit.Hop
+	Source     string    // the expression at the start of the path
+	Start      Parameter // where that is
+	Minor      bool
+}
+
+func (h hit) flow(m *Model) Flow {
+	flow := Flow{
+		Rule: m.rules[h.rule].ID, Kind: m.kinds[h.taint.kind], File: h.module.Path, Minor: h.minor,
+		Facts: audit.Facts{Site: h.node.Span(), Operand: h.operand.Span(), Callee: h.callee, Library: h.library},
+	}
+	if h.library == "" && h.callee[0] == '*' || h.callee[0] == '<' {
+		flow.Facts.Callee = cmp.Or(h.node.First().Dotted(), h.node.Name())
+		if h.node.Kind() != syntax.Call {
+			flow.Facts.Callee = ""
+		}
+	}
+	for _, n := range h.built {
+		if !slices.Contains(flow.Facts.Tainted, n.Span()) {
+			flow.Facts.Tainted = append(flow.Facts.Tainted, n.Span())
+		}
+	}
+	steps := h.taint.trail.list()
+	if len(steps) > 0 {
+		flow.Source, flow.Start = steps[0].name, Parameter{steps[0].module.Path, steps[0].node.Span().Start}
+	}
+	for _, s := range append(steps, &step{place: h.place, note: "reaches", name: cmp.Or(flow.Facts.Callee, "this statement")}) {
+		flow.Path = s.addTo(flow.Path)
+	}
+	return flow
+}
+
+// addTo appends a hop, unless the one before is on the same line. The sink always has its own.
+func (s *step) addTo(path []audit.Hop) []audit.Hop {
+	tree, line := s.node.Tree(), s.node.Line()
+	span := tree.LineSpan(line)
+	hop := audit.Hop{File: s.module.Path, Line: line, Code: strings.TrimSpace(strings.TrimPrefix(tree.Source()[span.Start:span.End], "\ufeff"))}
+	name := strings.Join(strings.Fields(s.name), " ")
+	if hop.Note = s.note + " " + cmp.Or(name, "a lambda"); s.note == "" {
+		hop.Note = "comes from " + name
+	}
+	if last := len(path) - 1; last >= 0 && path[last].File == hop.File && path[last].Line == line && s.note != "reaches" {
+		return path
+	}
+	return append(path, hop)
+}

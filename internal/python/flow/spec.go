@@ -1,0 +1,133 @@
+package flow
+
+// Library describes libraries as data. Each Name is a list of dotted names,
+// separated by spaces, in which {a,b} stands for each choice. An object goes by the
+// name of what was called to make it, unless Returns gives it another. A last
+// part "*" is any member, and a first part "*" is an object of unknown type.
+// Assigning to x.a calls "x.a=", and to x[k] calls "x.__setitem__".
+type Library struct {
+	Aliases     []Alias      `yaml:"aliases"` // other names of one thing
+	Returns     []Alias      `yaml:"returns"` // the types of calls' results
+	Sources     []Source     `yaml:"sources"`
+	Sinks       []Sink       `yaml:"sinks"`
+	Sanitisers  []Sanitiser  `yaml:"sanitisers"`
+	Validators  []Validator  `yaml:"validators"`
+	Propagators []Propagator `yaml:"propagators"`
+	Effects     []Effect     `yaml:"effects"`
+	Routers     []Router     `yaml:"routers"`
+	Handlers    []Handler    `yaml:"handlers"`
+	Signatures  []Signature  `yaml:"signatures"`
+	Frameworks  []Framework  `yaml:"frameworks"`
+}
+
+// Alias gives names a type. One that starts with a dot lies in the name's own top-level package.
+type Alias struct {
+	Name string `yaml:"name"`
+	Type string `yaml:"type"`
+}
+
+// Source says where a kind of taint begins. The name "<caught>" is a caught exception.
+type Source struct {
+	Name string `yaml:"name"`
+	// Named is a pattern for the parameters, attributes and string keys that are sources.
+	Named string `yaml:"named"`
+	Kind  string `yaml:"kind"` // Untrusted if empty
+	// Parsed marks data that may be a mapping or list, and not only text.
+	Parsed bool `yaml:"parsed"`
+	// Path marks the request's path, which is no source under a route without variables.
+	Path bool `yaml:"path"`
+}
+
+// Sink names the arguments that a rule's taint must not reach. The name "<reply>"
+// is what any route returns, and "<html>" what one returns as a page.
+type Sink struct {
+	Name string `yaml:"name"`
+	// Named is a pattern for variables, attributes, keys and keywords that are sinks
+	// when given a value, and for functions that are when they return one.
+	Named string `yaml:"named"`
+	Rule  string `yaml:"rule"`
+	// Args are positions from 0, keywords, "self", "**" for a mapping spread into
+	// keywords, or "*" for every argument. The default is "0".
+	Args string `yaml:"args"`
+	Form string `yaml:"form"` // passed to the rule's Narrow
+	// Minor sinks are not reported in a function that has another finding of the rule.
+	Minor bool `yaml:"minor"`
+}
+
+// Sanitiser names calls whose result is safe for some rules, or for all if it lists none.
+type Sanitiser struct {
+	Name  string `yaml:"name"`
+	Rules string `yaml:"rules"`
+}
+
+// Validator names calls that vouch for an argument by returning true, or if Raises by returning.
+type Validator struct {
+	Name   string `yaml:"name"`
+	Rules  string `yaml:"rules"`
+	Arg    string `yaml:"arg"` // as in Sink.Args
+	Raises bool   `yaml:"raises"`
+}
+
+// Propagator names calls whose result holds their arguments. Other calls of libraries
+// pass on only the taint of the object that they are called on.
+type Propagator struct {
+	Name string `yaml:"name"`
+	Args string `yaml:"args"` // as in Sink; the default is "*"
+	// As is "same" for the first argument unchanged, "text", "parsed", "decoded",
+	// "normalised" for a path without "..", or "joined" for the parts of a path.
+	As string `yaml:"as"`
+}
+
+// Effect gives calls a behaviour that the engine implements: "exit", "list", "dict",
+// "set" and "get" for an entry under the leading arguments, "import" or "depends".
+type Effect struct {
+	Name string `yaml:"name"`
+	Does string `yaml:"does"`
+}
+
+// Router names decorators and calls that make a function answer requests.
+type Router struct {
+	Name string `yaml:"name"`
+	HTML bool   `yaml:"html"` // returned text is served as a page
+}
+
+// Handler names base classes whose subclasses answer requests in some methods.
+type Handler struct {
+	Name    string `yaml:"name"`
+	Methods string `yaml:"methods"` // a pattern
+	HTML    bool   `yaml:"html"`
+}
+
+// Signature knows a function that answers requests by its name and first parameters.
+type Signature struct {
+	Function   string   `yaml:"function"`   // a pattern
+	Parameters string   `yaml:"parameters"` // a pattern for the names after self, joined by commas
+	Types      []string `yaml:"types"`      // of those parameters; any after them are untrusted
+	HTML       bool     `yaml:"html"`
+}
+
+// Framework names top-level packages that serve requests.
+type Framework struct {
+	Name string `yaml:"name"`
+	HTML bool   `yaml:"html"` // for routes on an object of unknown type
+}
+
+// The kinds of taint that the engine itself makes. Sources may declare others.
+const (
+	Untrusted = "untrusted"
+	// Unseen is a parameter of a function, to which a caller may pass anything.
+	Unseen = "unseen"
+)
+
+// Rule is what the engine needs to know of a rule that has sinks.
+type Rule struct {
+	ID    string
+	Kinds []string // the kinds of taint that it minds, the most telling first; Untrusted if empty
+	// Narrow, if set, returns the part of a tainted operand that is dangerous, or nil.
+	Narrow func(Use) *Value
+	// Suspect, for a rule that minds Unseen, says from a function's source whether to follow its parameters.
+	Suspect func(source string) bool
+	// AtBuilder moves a finding out of a function that only passes text on to the
+	// sink, to the call in the function that built the text.
+	AtBuilder bool
+}

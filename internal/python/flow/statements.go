@@ -1,0 +1,222 @@
+package flow
+
+import (
+	"strings"
+
+	"sentinel/internal/python/syntax"
+)
+
+func (f *frame) block(n syntax.Node) {
+	for s := n.First(); s.OK() && f.env != nil && f.steps < maxSteps; s = s.Next() {
+		f.statement(s)
+	}
+}
+
+func (f *frame) statement(n syntax.Node) {
+	switch n.Kind() {
+	case syntax.ExpressionStatement, syntax.Delete:
+		f.evalChildren(n)
+	case syntax.Return:
+		f.ret(n, n.First())
+	case syntax.Raise:
+		f.evalChildren(n)
+		f.env = nil
+	case syntax.Assert:
+		f.env, _ = f.branch(n.First())
+	case syntax.If:
+		f.ifStatement(n)
+	case syntax.For, syntax.While:
+		f.loopStatement(n)
+	case syntax.Break, syntax.Continue:
+		f.jump(n.Kind())
+	case syntax.Try:
+		f.tryStatement(n)
+	case syntax.With:
+		f.withStatement(n)
+	case syntax.Match:
+		f.matchStatement(n)
+	case syntax.Decorated:
+		f.statement(n.Field(syntax.FieldDefinition))
+	case syntax.Function:
+		if f.scope.Parent != nil {
+			f.set(n.Name(), f.closure(n))
+		}
+	case syntax.Print:
+		f.keywordCall("builtins.print", n)
+	case syntax.Exec:
+		f.keywordCall("builtins.exec", n)
+	}
+}
+
+// keywordCall treats a statement of Python 2 as the call that replaced it.
+func (f *frame) keywordCall(name string, n syntax.Node) {
+	c := &call{node: n, receiver: piece{value: unknown}}
+	for child := range n.Each() {
+		c.args = append(c.args, argument{piece: piece{f.eval(child), child}})
+	}
+	f.reach(f.model.find(name), c)
+}
+
+func (f *frame) assignment(n syntax.Node) *Value {
+	right := n.Field(syntax.FieldRight)
+	if !right.OK() {
+		return unknown
+	}
+	p := piece{f.eval(right), right}
+	if n.Kind() == syntax.AugmentedAssignment {
+		p.value = f.binary(strings.TrimSuffix(n.Operator(), "="), piece{value: f.eval(n.First())}, p)
+	} else if annotation := n.Field(syntax.FieldType); annotation.OK() && p.value == unknown {
+		p.value = f.annotated(annotation)
+	}
+	f.assign(n.First(), p)
+	return p.value
+}
+
+// ret returns from the function. Its truth is kept apart, for callers that use it as a guard.
+func (f *frame) ret(n, result syntax.Node) {
+	v := constant(None{})
+	if result.OK() {
+		var whenTrue, whenFalse env
+		v, whenTrue, whenFalse = f.test(result)
+		f.exitTrue, f.env = meet(f.exitTrue, whenTrue), meet(whenTrue, whenFalse)
+	}
+	if f.env == nil {
+		return
+	}
+	v = f.given(f.scope.Node.Name(), n, piece{v, result})
+	if f.route != nil {
+		v = f.reply(n, piece{v, result})
+	}
+	f.out.returns = either(f.out.returns, v.through(f.at(n), "is returned by", f.scope.Node.Name()))
+	f.exit, f.env = meet(f.exit, f.env), nil
+}
+
+func (f *frame) ifStatement(n syntax.Node) {
+	var done env
+	for clause := n; clause.OK() && f.env != nil; {
+		var otherwise env
+		body := clause.Field(syntax.FieldBody)
+		if clause.Kind() != syntax.Else {
+			f.env, otherwise = f.branch(clause.First())
+			body = clause.Field(syntax.FieldConsequence)
+		}
+		f.block(body)
+		done, f.env = meet(f.env, done), otherwise
+		if clause == n {
+			clause = body
+		}
+		clause = clause.Next()
+	}
+	f.env = meet(done, f.env)
+}
+
+// maxRounds bounds the passes over a loop or a recursion, each of which moves taint one variable on.
+const maxRounds = 8
+
+func (f *frame) loopStatement(n syntax.Node) {
+	outer, inner := f.loop, &loop{}
+	element := unknown
+	if n.Kind() == syntax.For {
+		element = f.eval(n.Field(syntax.FieldRight)).element()
+	}
+	var finished env
+	f.loop = inner
+	for round, again := 0, f.env != nil; again && round < maxRounds; round++ {
+		head := f.fork()
+		if n.Kind() == syntax.While {
+			f.env, finished = f.branch(n.First())
+		} else {
+			f.assign(n.First(), piece{value: element})
+		}
+		f.block(n.Field(syntax.FieldBody))
+		f.env = meet(meet(meet(nil, head), f.env), inner.continued)
+		again = changed(head, f.env)
+	}
+	if n.Kind() == syntax.While && f.env != nil {
+		_, finished = f.branch(n.First())
+		f.env = finished
+	}
+	f.loop = outer
+	f.block(n.Field(syntax.FieldAlternative).Field(syntax.FieldBody))
+	f.env = meet(f.env, inner.broken)
+}
+
+func changed(before, after env) bool {
+	for i, v := range after {
+		if i >= len(before) && grown(nil, v) || i < len(before) && grown(before[i], v) {
+			return true
+		}
+	}
+	return false
+}
+
+func (f *frame) jump(kind syntax.Kind) {
+	switch {
+	case f.loop == nil:
+	case kind == syntax.Break:
+		f.loop.broken = meet(f.loop.broken, f.env)
+	default:
+		f.loop.continued = meet(f.loop.continued, f.env)
+	}
+	f.env = nil
+}
+
+func (f *frame) tryStatement(n syntax.Node) {
+	var raised env
+	for s := n.First().First(); s.OK() && f.env != nil; s = s.Next() {
+		raised = meet(raised, f.env)
+		f.statement(s)
+	}
+	raised = meet(raised, f.env)
+	f.block(n.Child(syntax.Else).Field(syntax.FieldBody))
+	done := f.env
+	for clause := range n.Each() {
+		if clause.Kind() == syntax.Except {
+			f.env = meet(nil, raised)
+			f.catch(clause)
+			done = meet(done, f.env)
+		}
+	}
+	cleanup := n.Child(syntax.Finally).Child(syntax.Block)
+	if done == nil {
+		f.env = raised
+		f.block(cleanup)
+	}
+	f.env = done
+	f.block(cleanup)
+}
+
+func (f *frame) catch(clause syntax.Node) {
+	name := clause.First().Field(syntax.FieldAlias).First()
+	if second := clause.First().Next(); second.Kind() == syntax.Identifier && !second.Next().Is(syntax.Identifier, syntax.Attribute) {
+		name = second
+	}
+	if name.OK() {
+		f.set(name.Text(), f.sourced(f.model.find("<caught>"), unknown, clause.First()))
+	}
+	f.block(clause.Child(syntax.Block))
+}
+
+func (f *frame) withStatement(n syntax.Node) {
+	var suppressed env
+	for item := range n.First().Each() {
+		manager, target := item.First().Unparen(), syntax.Node{}
+		if manager.Kind() == syntax.AsPattern {
+			manager, target = manager.First(), manager.Field(syntax.FieldAlias)
+		}
+		f.assign(target, piece{f.eval(manager).entered(), manager})
+		if manager.Name() == "suppress" {
+			suppressed = f.fork()
+		}
+	}
+	f.block(n.Field(syntax.FieldBody))
+	f.env = meet(f.env, suppressed)
+}
+
+// entered is what a context manager or a dependency gives: for a generator, what it yields.
+func (v *Value) entered() *Value {
+	if v.form == sequence && !v.closed && v.refs == nil {
+		return v.element()
+	}
+	return v
+}

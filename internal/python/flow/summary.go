@@ -1,0 +1,288 @@
+package flow
+
+import (
+	"slices"
+
+	"sentinel/internal/python/index"
+	"sentinel/internal/python/syntax"
+)
+
+// summary is what interpreting a function, or evaluating a variable, showed.
+type summary struct {
+	returns *Value
+	never   bool // it does not return
+	hits    []hit
+
+	// For a call with arguments: its inputs as it leaves them, on any return and on a true one.
+	inputs, inputsTrue []*Value
+	running, recursive bool
+
+	// For code on its own.
+	variables map[string]*Value // those that other code can see
+	*record
+}
+
+// input is a parameter or a captured variable, with what a call gives it.
+type input struct {
+	name string
+	piece
+}
+
+// actual is a caller's taint that stands behind a slot.
+type actual struct {
+	taint
+	node syntax.Node
+}
+
+// maxCalls bounds a chain of calls that pass taint on.
+const maxCalls = 48
+
+func (f *frame) callFunction(r ref, callee *Value, c *call) *Value {
+	fn := f.function(r.place)
+	if fn.module == f.module && f.scope.Node.Contains(fn.node) {
+		callee = f.capture(callee, r.place)
+	}
+	args := c.args
+	if self, bound := callee.field(selfField); bound && r.is == isMethod {
+		args = append([]argument{{piece: piece{self.value, selfNode(c, fn)}}}, args...)
+	}
+	if fn.suspect {
+		f.noteCall(fn, match(fn.parameters, args))
+	}
+	if !c.carries() && !callee.carries() {
+		return f.callAlone(fn, c)
+	}
+	if f.exhausted = f.exhausted || len(f.stack) >= maxCalls; f.exhausted {
+		return unknown
+	}
+	inputs := f.inputs(fn, args, callee)
+	shapes, actuals := f.abstract(fn, inputs)
+	return f.instantiate(fn, f.summarise(fn, shapes), c, inputs, actuals)
+}
+
+// selfNode gives the expression whose object a method may change.
+func selfNode(c *call, fn *function) syntax.Node {
+	n := c.receiver.node
+	if n.Kind() == syntax.Call && n.Name() == "super" {
+		for _, p := range n.Enclosing(syntax.Function).Parameters() {
+			return p.Name
+		}
+	}
+	if fn.binding == "classmethod" {
+		return syntax.Node{}
+	}
+	return n
+}
+
+// callAlone handles a call that passes no taint, by what the function does on its own.
+func (f *frame) callAlone(fn *function, c *call) *Value {
+	used := fn.gives && c.node.Parent().Kind() != syntax.ExpressionStatement
+	if !used && (!fn.raises || fn.class.module != nil) {
+		return unknown
+	}
+	s := f.demand(query{about: aFunction, place: fn.place})
+	if s.never && fn.class.module == nil {
+		f.env = nil
+	}
+	if s.returns == nil || fn.class.module != nil {
+		return f.orAnnotated(fn, some(s.returns).loose()) // a subclass may override it
+	}
+	return f.orAnnotated(fn, s.returns)
+}
+
+func (f *frame) orAnnotated(fn *function, v *Value) *Value {
+	if annotation := fn.node.Field(syntax.FieldReturnType); annotation.OK() && v.refs == nil && v.form == other && !v.Tainted() {
+		return f.newFrame(fn.module, fn.scope.Parent).annotated(annotation)
+	}
+	return v
+}
+
+func (f *frame) inputs(fn *function, args []argument, callee *Value) []input {
+	var inputs []input
+	for i, p := range match(fn.parameters, args) {
+		inputs = append(inputs, input{fn.parameters[i].Name.Text(), p})
+	}
+	for _, variable := range captured(callee) {
+		if name := variable.key[2:]; slices.Contains(fn.free, name) {
+			inputs = append(inputs, input{name, piece{value: variable.value}})
+		}
+	}
+	return inputs
+}
+
+// abstract replaces the inputs' trails by slots, so that one summary serves every
+// call of that shape. Within a recursion it also drops what could grow without end.
+func (f *frame) abstract(fn *function, inputs []input) (shapes []input, actuals []actual) {
+	recursing := slices.Contains(f.stack, fn)
+	for _, in := range inputs {
+		v := in.value
+		if v != nil && recursing {
+			v = (&Value{taints: v.allTaints(), refs: v.refs}).sealed()
+		}
+		if v != nil {
+			v = v.retaint(func(t taint) taint {
+				actuals = append(actuals, actual{t, in.node})
+				return taint{kind: t.kind, traits: t.traits &^ built, safe: t.safe, slot: uint16(len(actuals))}
+			})
+		}
+		shapes = append(shapes, input{in.name, piece{value: v}})
+	}
+	return shapes, actuals
+}
+
+// summarise interprets a function for inputs of one shape, again and again while a recursive use learns more.
+func (r *run) summarise(fn *function, shapes []input) *summary {
+	key := ref{is: isFunction, place: fn.place}.shape(nil)
+	for _, in := range shapes {
+		if key = append(key, in.name...); in.value != nil {
+			key = in.value.shape(key)
+		}
+	}
+	if known := r.summaries[string(key)]; known != nil {
+		known.recursive = known.recursive || known.running
+		return known
+	}
+	s := &summary{running: true}
+	r.summaries[string(key)] = s
+	r.stack = append(r.stack, fn)
+	for range maxRounds {
+		mark := len(r.order)
+		next := r.interpret(fn, shapes, nil).finish(shapes)
+		again := s.recursive && (grown(s.returns, either(s.returns, next.returns)) || len(next.hits) > len(s.hits))
+		*s = *next
+		if s.running = again; !again {
+			break
+		}
+		for _, stale := range r.order[mark:] {
+			delete(r.summaries, stale)
+		}
+		r.order = r.order[:mark]
+	}
+	s.running = false
+	r.stack, r.order = r.stack[:len(r.stack)-1], append(r.order, string(key))
+	return s
+}
+
+// interpret runs a function's body. An input without a value has its default.
+func (r *run) interpret(fn *function, inputs []input, route *entry) *frame {
+	f := r.newFrame(fn.module, fn.scope)
+	f.route = route
+	for i, in := range inputs {
+		if i < len(fn.parameters) {
+			in.value = f.parameter(fn, fn.parameters[i], in.value)
+		}
+		f.set(in.name, in.value)
+	}
+	if body := fn.node.Field(syntax.FieldBody); fn.node.Kind() == syntax.Lambda {
+		f.ret(body, body)
+	} else {
+		f.block(body)
+		f.ret(body, syntax.Node{})
+	}
+	if f.yields != nil {
+		f.out.returns = listOf(f.yields)
+	}
+	f.out.never = f.exit == nil && f.yields == nil && r.steps < maxSteps
+	return f
+}
+
+func (f *frame) parameter(fn *function, p syntax.Parameter, v *Value) *Value {
+	if v == nil {
+		v = f.newFrame(fn.module, fn.scope.Parent).eval(p.Default)
+	}
+	if p.Type.OK() && v.refs == nil && v.form == other && v.constant == nil && p.Stars == 0 {
+		if typed := f.newFrame(fn.module, fn.scope.Parent).annotated(p.Type); typed.refs != nil {
+			v = either(typed, v)
+		}
+	}
+	return f.sourced(f.model.named(p.Name.Text()), v, p.Name)
+}
+
+// finish records the inputs that the function has changed or vouched for. One that it rebinds is its own.
+func (f *frame) finish(shapes []input) *summary {
+	for _, in := range shapes {
+		var after, afterTrue *Value
+		if len(f.scope.Own(in.name)) <= 1 && in.value != nil {
+			after, afterTrue = f.valueIn(f.exit, in.name), f.valueIn(f.exitTrue, in.name)
+		}
+		f.out.inputs, f.out.inputsTrue = append(f.out.inputs, differing(in.value, after)), append(f.out.inputsTrue, differing(in.value, afterTrue))
+	}
+	return f.out
+}
+
+func differing(before, after *Value) *Value {
+	if after == nil || before == after || string(before.shape(nil)) == string(after.shape(nil)) {
+		return nil
+	}
+	return after
+}
+
+// instantiate applies a summary at a call.
+func (f *frame) instantiate(fn *function, s *summary, c *call, inputs []input, actuals []actual) *Value {
+	restore := func(t taint) taint {
+		if t.slot == 0 {
+			return t
+		}
+		return t.after(actuals[t.slot-1].through(f.at(c.node), "is passed to", fn.node.Name()))
+	}
+	for _, h := range s.hits {
+		f.inherit(h, fn, c, actuals, restore(h.taint))
+	}
+	for i, after := range s.inputs {
+		in := inputs[i]
+		if after != nil {
+			f.writeBack(fn, i, in, after.retaint(restore), c)
+		}
+		if afterTrue := s.inputsTrue[i]; afterTrue != nil && in.value.Tainted() {
+			f.vouch(c.node, func() { f.replace(in.node, afterTrue.retaint(restore)) })
+		}
+	}
+	if s.never && fn.class.module == nil {
+		f.env = nil
+	}
+	return f.orAnnotated(fn, some(s.returns).retaint(restore))
+}
+
+func (f *frame) writeBack(fn *function, i int, in input, v *Value, c *call) {
+	switch {
+	case i >= len(fn.parameters):
+		if owner := fn.scope.Owner(in.name); owner == f.scope {
+			f.set(in.name, v)
+		}
+	case i == 0 && fn.hasSelf():
+		c.self = v
+		fallthrough
+	default:
+		f.replace(in.node, v)
+	}
+}
+
+// noteCall records which parameters of a suspect function get a value that nothing is known of.
+func (f *frame) noteCall(fn *function, matched []piece) {
+	for i, p := range matched {
+		key := Parameter{fn.module.Path, fn.parameters[i].Name.Span().Start}
+		open := p.value != nil && !p.value.fixed && p.value.kinds&(1<<untrusted) == 0
+		f.passed[key] = f.passed[key] || open
+	}
+}
+
+// visible keeps the variables that other code may ask for.
+func (f *frame) visible(fn *function) map[string]*Value {
+	var variables map[string]*Value
+	for name := range f.slots {
+		v := f.valueIn(f.exit, name)
+		isSelf := fn.hasSelf() && name == fn.parameters[0].Name.Text()
+		if v == nil || !fn.nests && !isSelf && isOwn(fn.scope, name) {
+			continue
+		}
+		if variables == nil {
+			variables = map[string]*Value{}
+		}
+		if variables[name] = v.without(unseen).loose(); isSelf {
+			variables[selfField] = variables[name]
+		}
+	}
+	return variables
+}
+
+func isOwn(scope *index.Scope, name string) bool { return len(scope.Own(name)) > 0 }

@@ -1,0 +1,243 @@
+package flow
+
+import (
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+
+	"sentinel/internal/python/syntax"
+)
+
+// The marks in a Text for parts that are not known.
+const (
+	Hole        = "\x00"
+	TaintedHole = "\x01"
+)
+
+// maxText bounds the text that is kept of a string.
+const maxText = 600
+
+// Text gives what is known of the value as a string.
+func (v *Value) Text() string {
+	switch c, isInt := v.constant.(int64); {
+	case isInt:
+		return strconv.FormatInt(c, 10)
+	case !v.Tainted() && v.form == str:
+		return strings.ReplaceAll(v.text, TaintedHole, Hole)
+	case !v.Tainted():
+		return Hole
+	case v.form == str && strings.Contains(v.text, TaintedHole):
+		return v.text
+	}
+	return TaintedHole
+}
+
+// Lead gives the text before the first tainted part.
+func (v *Value) Lead() string {
+	lead, _, _ := strings.Cut(v.Text(), TaintedHole)
+	return lead
+}
+
+// clip keeps a long text's start, and what is around its first tainted part.
+func clip(text string) string {
+	if len(text) <= maxText {
+		return text
+	}
+	head, tail := text[:maxText/2], text[maxText/2:]
+	at := strings.Index(tail, TaintedHole)
+	if at < 0 {
+		at = len(tail)
+	}
+	return head + Hole + tail[max(at-maxText/4, 0):min(at+maxText/8, len(tail))]
+}
+
+// eitherText keeps the text that a sink would mind more.
+func eitherText(a, b *Value) string {
+	x, y := a.Text(), b.Text()
+	switch {
+	case x == y:
+		return x
+	case a.Tainted() && b.Tainted():
+		if x == TaintedHole || y != TaintedHole && len(b.Lead()) < len(a.Lead()) {
+			x, y = y, x
+		}
+		if y == TaintedHole && !strings.HasPrefix(x, TaintedHole) {
+			return clip(TaintedHole + x)
+		}
+		return x
+	case a.Tainted():
+		return x
+	case b.Tainted():
+		return y
+	}
+	same := 0
+	for same < min(len(x), len(y)) && x[same] == y[same] {
+		same++
+	}
+	return strings.TrimSuffix(x[:same], Hole) + Hole
+}
+
+// piece is one part of a text that is being built, with the expression that gave it.
+type piece struct {
+	value *Value
+	node  syntax.Node
+}
+
+// concat builds a string. What stands before a tainted part may make it harmless.
+func (f *frame) concat(pieces ...piece) *Value {
+	var text strings.Builder
+	v := &Value{form: str, fixed: true}
+	known := true
+	for _, p := range pieces {
+		if p.value.Tainted() {
+			f.noteBuilt(p.node)
+			for _, t := range p.value.allTaints() {
+				v.taints = merge(v.taints, []taint{f.placed(t, text.String())})
+			}
+		}
+		_, isText := p.value.constant.(string)
+		_, isInt := p.value.constant.(int64)
+		known = known && (isText || isInt)
+		v.fixed = v.fixed && p.value.fixed
+		text.WriteString(p.value.Text())
+	}
+	if known {
+		return constant(text.String())
+	}
+	v.text = clip(text.String())
+	if v.text == TaintedHole {
+		return v.sealed().marked(0, built)
+	}
+	return v.sealed()
+}
+
+func (f *frame) placed(t taint, before string) taint {
+	if t.traits&noQuote != 0 && strings.Count(before, "'")%2 == 1 {
+		t.safe |= f.quotable
+	}
+	if t.traits&noDots != 0 && before != "" {
+		t.safe |= f.paths
+	}
+	t.traits = t.traits&^(parsed|normalised) | built
+	return t
+}
+
+func (f *frame) noteBuilt(n syntax.Node) {
+	if n.OK() && !n.Is(syntax.String, syntax.ConcatenatedString) && len(f.built) < maxSize {
+		f.built = append(f.built, n)
+	}
+}
+
+func (f *frame) literal(n syntax.Node) *Value {
+	if text := n.Text(); len(text) > 1 && !n.First().OK() && text[0] != text[1] && (text[0] == '"' || text[0] == '\'') &&
+		!strings.ContainsAny(text, "\\\r") {
+		return constant(text[1 : len(text)-1])
+	}
+	var pieces []piece
+	for _, literal := range n.Literals() {
+		for _, part := range literal.Parts {
+			if part.Expression.OK() {
+				pieces = append(pieces, piece{formatted(f.eval(part.Expression), part.Conversion+part.Format), part.Expression})
+			} else {
+				pieces = append(pieces, piece{value: constant(part.Text)})
+			}
+		}
+	}
+	return f.concat(pieces...)
+}
+
+// formatted applies a conversion such as "d" or ":.2f", which only a number passes.
+func formatted(v *Value, spec string) *Value {
+	switch {
+	case spec == "" || spec == "s":
+		return v
+	case strings.ContainsAny(spec[len(spec)-1:], "dieEfFgGxXo"):
+		return number
+	}
+	return v.orNone()
+}
+
+var (
+	percentField = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`%(?:\((\w*)\))?[-+ #0-9.*]*([a-zA-Z%])`) })
+	braceField   = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\{\{|\}\}|\{(\w*)([^{}!:]*)([^{}]*)\}`) })
+)
+
+// fill replaces a template's fields. If the template is not wholly known, the
+// values are taken to go anywhere in it.
+func (f *frame) fill(template piece, values []piece, fields *regexp.Regexp, value func(groups []string) piece) *Value {
+	text := template.value.Text()
+	if strings.Contains(text, Hole) && (len(text) > maxText/2 || !fields.MatchString(text)) || template.value.Tainted() {
+		return f.concat(append([]piece{template, {value: number}}, values...)...)
+	}
+	var pieces []piece
+	for _, match := range fields.FindAllStringSubmatch(text, -1) {
+		before, after, _ := strings.Cut(text, match[0])
+		pieces, text = append(pieces, piece{value: constant(before)}, value(match)), after
+	}
+	if template.value.constant == nil {
+		pieces = append(pieces, piece{value: &Value{form: str, fixed: template.value.fixed}})
+	}
+	return f.concat(append(pieces, piece{value: constant(text)})...)
+}
+
+// percent is `template % operand`.
+func (f *frame) percent(template, operand piece) *Value {
+	values := []piece{operand}
+	if nodes := operand.node.Unparen().Children(); operand.value.form == sequence && operand.value.closed {
+		values = nil
+		for i, item := range operand.value.items {
+			values = append(values, piece{item, operand.node})
+			if operand.node.Unparen().Kind() == syntax.Tuple && len(nodes) == len(operand.value.items) {
+				values[i].node = nodes[i]
+			}
+		}
+	}
+	next := 0
+	return f.fill(template, values, percentField(), func(groups []string) piece {
+		p := operand
+		switch {
+		case groups[2] == "%":
+			return piece{value: constant("%")}
+		case groups[1] != "":
+			p.value = operand.value.entry(constant(groups[1]))
+		case next < len(values):
+			p = values[next]
+			next++
+		}
+		return piece{formatted(p.value, groups[2]), p.node}
+	})
+}
+
+// format is `template.format(...)`.
+func (f *frame) format(template piece, c *call) *Value {
+	var values []piece
+	for _, a := range c.args {
+		values = append(values, a.piece)
+	}
+	next := 0
+	return f.fill(template, values, braceField(), func(groups []string) piece {
+		if groups[0] == "{{" || groups[0] == "}}" {
+			return piece{value: constant(groups[0][:1])}
+		}
+		name := groups[1]
+		if name == "" {
+			name = strconv.Itoa(next)
+			next++
+		}
+		p, _ := c.find(name)
+		if key, ok := strings.CutPrefix(groups[2], "["); ok {
+			p.value = p.value.entry(formatKey(strings.TrimSuffix(key, "]")))
+		} else if groups[2] != "" {
+			p.value = f.attribute(p.value, groups[2][1:], c.node)
+		}
+		return piece{formatted(p.value, groups[3]), p.node}
+	})
+}
+
+func formatKey(key string) *Value {
+	if i, err := strconv.ParseInt(key, 10, 64); err == nil {
+		return constant(i)
+	}
+	return constant(key)
+}
