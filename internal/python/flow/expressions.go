@@ -2,6 +2,7 @@ package flow
 
 import (
 	"strconv"
+	"strings"
 
 	"sentinel/internal/python/syntax"
 )
@@ -105,7 +106,10 @@ func (f *frame) lookUp(object, key *Value, n syntax.Node) *Value {
 		return v
 	}
 	for _, r := range object.refs {
-		if at := r.lib.get("[" + name + "]"); at != nil {
+		if r.lib == nil {
+			continue
+		}
+		if at := r.lib.get("[" + strings.ReplaceAll(name, ".", "_") + "]"); at != nil {
 			v = either(v, f.libraryValue(at, n))
 		}
 	}

@@ -142,6 +142,8 @@ func (f *frame) effect(at *member, c *call) *Value {
 		return unknown
 	case "list":
 		return f.typed(at, &call{node: c.node}, listFrom(c))
+	case "buffer":
+		return buffer(at, c)
 	case "dict":
 		return f.typed(at, &call{node: c.node}, mappingFrom(c))
 	case "set", "get":
@@ -156,6 +158,8 @@ func (f *frame) effect(at *member, c *call) *Value {
 		return listOf(list(elements...))
 	case "map":
 		return listOf(f.apply(first, &call{node: c.node, receiver: piece{value: unknown}, args: []argument{{piece: piece{value: c.arg(1).element()}}}}))
+	case "words":
+		return splitUnknown(first, true)
 	case "next":
 		return first.element()
 	case "len":
@@ -165,6 +169,15 @@ func (f *frame) effect(at *member, c *call) *Value {
 		return number
 	}
 	return f.reflect(at.does, c)
+}
+
+// buffer is a file in memory. It is kept as the text that has been written to it.
+func buffer(at *member, c *call) *Value {
+	content := constant("")
+	if len(c.args) > 0 {
+		content = c.arg(0)
+	}
+	return refer(ref{lib: at}).with(contentField, content)
 }
 
 func listFrom(c *call) *Value {

@@ -9,6 +9,12 @@ import (
 // under its object's type: one of a string or container, or of an unknown object.
 func (f *frame) unknownMethod(name string, c *call) *Value {
 	object := c.receiver.value
+	if content, ok := object.field(contentField); ok {
+		if name == "write" && len(c.args) == 1 {
+			f.replace(c.receiver.node, object.with(contentField, f.concat(piece{value: content.value}, c.args[0].piece)))
+		}
+		return content.value.orNone()
+	}
 	if object.Tainted() {
 		f.vouchForText(name, c)
 	}
@@ -133,7 +139,7 @@ func splitText(name string, object *Value, c *call) *Value {
 	text, known := object.constant.(string)
 	separator, _ := c.arg(0).constant.(string)
 	if !known || name != "split" || len(c.args) != 1 || separator == "" {
-		return listOf(object.derived().marked(0, parsed))
+		return splitUnknown(object, separator == "" || separator == " ")
 	}
 	var items []*Value
 	for part := range strings.SplitSeq(text, separator) {
@@ -142,13 +148,23 @@ func splitText(name string, object *Value, c *call) *Value {
 	return list(items...)
 }
 
+// splitUnknown keeps the first word of a text, which as a command names the program.
+func splitUnknown(text *Value, atSpaces bool) *Value {
+	part := text.derived().marked(0, parsed)
+	first := part
+	if lead := knownStart(text); atSpaces && strings.Contains(strings.TrimLeft(lead, " "), " ") {
+		first = number
+	}
+	return (&Value{form: sequence, items: []*Value{first}, rest: part}).sealed()
+}
+
 // readMethod returns nil unless the method reads a container.
 func (f *frame) readMethod(name string, c *call) *Value {
 	object := c.receiver.value
 	switch name {
 	case "get", "getlist", "getone", "getall", "get_all", "getvalue", "getfirst":
 		if len(c.args) == 0 {
-			return f.joinText(constant(""), c.receiver)
+			return object.anyEntry()
 		}
 		if cast, ok := c.find("type"); ok && oneOf(cast.node.Text(), harmlessTypes) {
 			return number
@@ -197,9 +213,9 @@ func (f *frame) changeMethod(name string, c *call) bool {
 	object, first := c.receiver.value, c.arg(0)
 	isList := object.form == sequence
 	switch {
-	case name == "append" && len(c.args) == 1, isList && oneOf(name, "add write put put_nowait"):
+	case name == "append" && len(c.args) == 1, isList && oneOf(name, "add put put_nowait"):
 		object = object.extended(list(first))
-	case name == "extend" || isList && oneOf(name, "update writelines"):
+	case name == "extend" || isList && name == "update":
 		object = object.extended(first)
 	case isList && name == "insert" && object.closed && first.constant == int64(0):
 		object = list(c.arg(1)).extended(object)

@@ -15,7 +15,11 @@ func (f *frame) block(n syntax.Node) {
 func (f *frame) statement(n syntax.Node) {
 	switch n.Kind() {
 	case syntax.ExpressionStatement, syntax.Delete:
-		f.evalChildren(n)
+		if first := n.First(); first.Next().OK() && first.Text() == "exec" {
+			f.keywordCall("builtins.exec", n, first.Next())
+		} else {
+			f.evalChildren(n)
+		}
 	case syntax.Return:
 		f.ret(n, n.First())
 	case syntax.Raise:
@@ -42,16 +46,16 @@ func (f *frame) statement(n syntax.Node) {
 			f.set(n.Name(), f.closure(n))
 		}
 	case syntax.Print:
-		f.keywordCall("builtins.print", n)
+		f.keywordCall("builtins.print", n, n.First())
 	case syntax.Exec:
-		f.keywordCall("builtins.exec", n)
+		f.keywordCall("builtins.exec", n, n.First())
 	}
 }
 
 // keywordCall treats a statement of Python 2 as the call that replaced it.
-func (f *frame) keywordCall(name string, n syntax.Node) {
+func (f *frame) keywordCall(name string, n, first syntax.Node) {
 	c := &call{node: n, receiver: piece{value: unknown}}
-	for child := range n.Each() {
+	for child := first; child.OK(); child = child.Next() {
 		c.args = append(c.args, argument{piece: piece{f.eval(child), child}})
 	}
 	f.reach(f.model.find(name), c)

@@ -45,8 +45,9 @@ type field struct {
 }
 
 const (
-	keysField = "keys"  // the keys of a mapping that are not constants
-	selfField = "^self" // the object of a bound method
+	keysField    = "keys"    // the keys of a mapping that are not constants
+	contentField = "content" // of a file in memory
+	selfField    = "^self"   // the object of a bound method
 )
 
 // ref is one thing that a value may be.
@@ -227,7 +228,7 @@ func (v *Value) Tainted() bool { return v.kinds&^yieldsTaint != 0 }
 // Constant returns a string, int64, bool or None, or nil when the value is not known.
 func (v *Value) Constant() any { return v.constant }
 
-// Items lists the entries of a sequence, if they are all known.
+// Items lists the leading entries of a sequence, as far as they are known.
 func (v *Value) Items() []*Value { return v.items }
 
 // IsSequence reports whether the value is known to be a list, tuple or set.
@@ -246,6 +247,24 @@ func (v *Value) IsInstance() bool {
 func (v *Value) Entry(key string) *Value {
 	f, _ := v.field("[" + key)
 	return f.value
+}
+
+// Element returns what iterating over the value gives.
+func (v *Value) Element() *Value { return v.element() }
+
+// Keys returns a mapping's keys, and any other value itself.
+func (v *Value) Keys() *Value {
+	if v.form != mapping {
+		return tainted(v.taints)
+	}
+	return v.element()
+}
+
+// Without returns the value with no entry under a key, at any depth.
+func (v *Value) Without(key string) *Value {
+	next := v.mapParts(func(part *Value) *Value { return part.Without(key) })
+	next.fields = slices.DeleteFunc(next.fields, func(f field) bool { return f.key == "["+key })
+	return next.sealed()
 }
 
 // Setting returns an argument of the call that made a library's object, by its

@@ -11,6 +11,9 @@ var (
 	lazyImport = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`(?m)(?:^\x{feff}?|[;:])[ \t]*(lazy[ \t]+(import|from))\b`)
 	})
+	execStatement = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?m)(?:^|[;:])[ \t]*exec( )[ \t]*[\w"']`)
+	})
 	typeParameters = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`\b(?:def|class|type)[ \t]+\w+[ \t]*\[`)
 	})
@@ -31,6 +34,9 @@ func respell(src []byte) []byte {
 		words := text[at[2]:at[3]]
 		copy(words, bytes.Repeat([]byte(" "), len(words)))
 		copy(words, src[at[4]:at[5]])
+	}
+	for _, at := range execStatement().FindAllSubmatchIndex(text, -1) {
+		text[at[2]] = ',' // the grammar allows only a name or a string after Python 2's exec
 	}
 	done := 0
 	for _, at := range typeParameters().FindAllIndex(text, -1) {

@@ -78,9 +78,13 @@ func (t *Tree) Root() Node { return Node{t, 0} }
 func (t *Tree) Source() string { return t.text }
 
 // Comments lists the comments in order, each from its "#" to before its line end.
-func (t *Tree) Comments() []Node {
-	comments := make([]Node, 0, len(t.nodes)-t.comments)
-	for i := t.comments; i < len(t.nodes); i++ {
+func (t *Tree) Comments() []Node { return t.CommentsIn(audit.Span{End: len(t.text)}) }
+
+// CommentsIn lists the comments that start within a span.
+func (t *Tree) CommentsIn(span audit.Span) []Node {
+	var comments []Node
+	i := t.comments + sort.Search(len(t.nodes)-t.comments, func(i int) bool { return int(t.nodes[t.comments+i].start) >= span.Start })
+	for ; i < len(t.nodes) && int(t.nodes[i].start) < span.End; i++ {
 		comments = append(comments, Node{t, uint32(i)})
 	}
 	return comments

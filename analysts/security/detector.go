@@ -1,0 +1,98 @@
+package security
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+
+	"sentinel/audit"
+	"sentinel/internal/memo"
+	"sentinel/internal/project"
+	"sentinel/internal/repo"
+)
+
+// Flow returns the detector that runs every rule of this package. It remembers
+// its last results, so that an overlay costs only the modules that rest on an edit.
+func Flow() project.Detector { return &detector{} }
+
+type detector struct {
+	mu   sync.Mutex
+	last *results
+}
+
+// results holds a unit for each module of an index, in its order.
+type results struct {
+	Key    string
+	Hashes []string
+	Units  []unit
+}
+
+func (*detector) Name() audit.CheckName { return audit.CheckFlow }
+
+func (d *detector) Detect(ctx context.Context, p *project.Project) audit.Detection {
+	all, err := d.analyse(ctx, p)
+	if err != nil {
+		return audit.Detection{Check: audit.Check{Name: audit.CheckFlow, Status: audit.Failed, Reason: err.Error()}}
+	}
+	inFocus := func(file string) bool { _, found := slices.BinarySearch(p.Focus(), file); return found }
+	unread := map[string]string{}
+	for i, m := range p.Index.Modules() {
+		if cause := all.Units[i].Unread; cause != "" && inFocus(m.Path) {
+			unread[m.Path] = cause
+		}
+	}
+	findings := slices.DeleteFunc(merge(all.Units), func(f audit.Finding) bool { return !inFocus(f.File) })
+	return audit.Detection{Check: audit.Checked(audit.CheckFlow, unread), Findings: findings}
+}
+
+// analyse brings the last results, or those on disk, up to date.
+func (d *detector) analyse(ctx context.Context, p *project.Project) (*results, error) {
+	key := audit.Hash(fmt.Appendf(nil, "%s %s %q", memo.Build(), p.Index.Layout(), p.Config.Libraries))
+	entry := memo.In(p.CacheDir, "flow") // one a repository, so the folder does not grow
+	d.mu.Lock()
+	known := d.last
+	d.mu.Unlock()
+	if known == nil || known.Key != key {
+		if known = (&results{}); !entry.Load(known, memo.Forever) || known.Key != key {
+			known = nil
+		}
+	}
+	next, changed, err := update(ctx, p, known)
+	if err != nil {
+		return nil, err
+	}
+	next.Key = key
+	overlay := len(p.Snapshot.Edited()) > 0
+	if changed && !overlay {
+		entry.Save(next)
+	}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.last == nil || !overlay {
+		d.last = next
+	}
+	return next, nil
+}
+
+func update(ctx context.Context, p *project.Project, known *results) (next *results, changed bool, err error) {
+	modules := p.Index.Modules()
+	next = &results{Hashes: make([]string, len(modules)), Units: make([]unit, len(modules))}
+	stale := make([]bool, len(modules))
+	for i, m := range modules {
+		next.Hashes[i] = m.Hash
+		stale[i] = !repo.IsTest(m.Path) && (known == nil || known.Hashes[i] != m.Hash ||
+			slices.ContainsFunc(known.Units[i].Rests, func(j int32) bool { return known.Hashes[j] != modules[j].Hash }))
+		if !stale[i] && known != nil {
+			next.Units[i] = known.Units[i]
+		}
+	}
+	if !slices.Contains(stale, true) {
+		return next, false, nil
+	}
+	a, err := newAnalysis(p)
+	if err != nil {
+		return nil, false, err
+	}
+	return next, true, a.fill(ctx, next.Units, stale)
+}

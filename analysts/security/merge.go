@@ -1,0 +1,58 @@
+package security
+
+import (
+	"cmp"
+	"slices"
+
+	"sentinel/audit"
+	"sentinel/internal/python/flow"
+)
+
+// merge makes one finding of each weakness, whichever modules lead to it.
+func merge(units []unit) []audit.Finding {
+	var candidates []candidate
+	passed := map[flow.Parameter]bool{}
+	for _, u := range units {
+		candidates = append(candidates, u.Candidates...)
+		for parameter, open := range u.Passed {
+			passed[parameter] = passed[parameter] || open
+		}
+	}
+	slices.SortStableFunc(candidates, mostTellingFirst)
+	var findings []audit.Finding
+	taken := map[claim]bool{}
+	for _, c := range candidates {
+		f := c.Finding
+		site, function := claim{f.Rule, f.File, "", flow.Parameter{Offset: f.Line}}, claim{rule: f.Rule, file: f.File, symbol: f.Symbol}
+		source := claim{f.Rule, f.File, f.Symbol, c.Start}
+		open, called := passed[c.Start]
+		if taken[site] || c.Minor && taken[function] || c.Once && taken[source] || c.Unseen && called && !open {
+			continue
+		}
+		taken[site], taken[function], taken[source] = true, true, true
+		f.Path = slices.Clone(f.Path) // callers mask it in place
+		findings = append(findings, f)
+	}
+	audit.SortFindings(findings)
+	return findings
+}
+
+// claim is a line, a function, or a source within a function, that has a finding of a rule.
+type claim struct {
+	rule, file, symbol string
+	at                 flow.Parameter
+}
+
+func mostTellingFirst(a, b candidate) int {
+	rank := func(c candidate) int {
+		switch {
+		case c.Minor:
+			return 2
+		case c.Unseen:
+			return 1
+		}
+		return 0
+	}
+	return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(a.Finding.Line, b.Finding.Line),
+		cmp.Compare(len(a.Finding.Path), len(b.Finding.Path)))
+}

@@ -1,0 +1,76 @@
+package security
+
+import (
+	"bytes"
+	"embed"
+	"fmt"
+	"io/fs"
+	"strings"
+	"sync"
+
+	"go.yaml.in/yaml/v3"
+
+	"sentinel/internal/config"
+	"sentinel/internal/python/flow"
+)
+
+//go:embed models/*.yml
+var modelFiles embed.FS
+
+var builtIn = sync.OnceValues(func() ([]flow.Library, error) {
+	paths, _ := fs.Glob(modelFiles, "models/*.yml")
+	libraries := make([]flow.Library, len(paths))
+	for i, path := range paths {
+		content, _ := modelFiles.ReadFile(path)
+		decoder := yaml.NewDecoder(bytes.NewReader(content))
+		decoder.KnownFields(true)
+		if err := decoder.Decode(&libraries[i]); err != nil {
+			return nil, fmt.Errorf("%s: %w", path, err)
+		}
+	}
+	return libraries, nil
+})
+
+// compile joins the built-in models of libraries and a repository's own.
+func compile(all []rule, own config.Libraries) (*flow.Model, error) {
+	libraries, err := builtIn()
+	if err != nil {
+		return nil, err
+	}
+	var following []flow.Rule
+	for _, r := range all {
+		if r.Reaches != "" {
+			following = append(following, r.Flow)
+		}
+	}
+	if err := own.Check(); err != nil {
+		return nil, fmt.Errorf("libraries in %s: %w", config.RepoFile, err)
+	}
+	model, err := flow.Compile(following, append(libraries[:len(libraries):len(libraries)], ownLibrary(own))...)
+	if err != nil {
+		return nil, fmt.Errorf("libraries in %s: %w", config.RepoFile, err)
+	}
+	return model, nil
+}
+
+func ownLibrary(own config.Libraries) flow.Library {
+	var l flow.Library
+	for _, s := range own.Sources {
+		l.Sources = append(l.Sources, flow.Source{Name: modelName(s.Name)})
+	}
+	for _, s := range own.Sinks {
+		l.Sinks = append(l.Sinks, flow.Sink{Name: modelName(s.Name), Rule: strings.ToLower(s.Rule), Args: strings.Join(s.Args, " ")})
+	}
+	for _, s := range own.Sanitisers {
+		l.Sanitisers = append(l.Sanitisers, flow.Sanitiser{Name: modelName(s.Name), Rules: strings.ToLower(strings.Join(s.Rules, " "))})
+	}
+	return l
+}
+
+// modelName drops the brackets that people write after a call, and knows a lone name for a builtin.
+func modelName(name string) string {
+	if name = strings.ReplaceAll(strings.TrimSpace(name), "()", ""); !strings.Contains(name, ".") {
+		return "builtins." + name
+	}
+	return name
+}

@@ -1,0 +1,19 @@
+# FastAPI and Starlette.
+aliases:
+  - {name: "fastapi.{Request,requests.Request} starlette.requests.Request", type: <request>}
+  - {name: "fastapi.WebSocket starlette.websockets.WebSocket", type: <socket>}
+sinks:
+  - {name: "{fastapi,starlette}.responses.HTMLResponse", rule: xss, args: 0 content}
+  - {name: "{fastapi,starlette}.responses.Response fastapi.Response", rule: xss, args: 0 content, form: plain}
+  - {name: "{fastapi,starlette}.responses.RedirectResponse", rule: open-redirect, args: 0 url}
+  - {name: "{fastapi,starlette}.responses.FileResponse", rule: path-traversal, args: 0 path}
+propagators:
+  - {name: fastapi.encoders.jsonable_encoder, as: same}
+effects:
+  - {name: "fastapi.{Depends,Security}", does: depends}
+routers:
+  - name: >-
+      fastapi.{FastAPI,APIRouter}.{get,post,put,patch,delete,route,api_route,websocket,add_api_route}
+      starlette.routing.{Route,WebSocketRoute} starlette.applications.Starlette.route
+handlers:
+  - {name: starlette.endpoints.HTTPEndpoint, methods: get|post|put|patch|delete}

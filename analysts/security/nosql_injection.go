@@ -1,0 +1,32 @@
+package security
+
+import (
+	"strings"
+
+	"sentinel/audit"
+	"sentinel/internal/python/flow"
+)
+
+func noSQLInjection() rule {
+	return rule{
+		Rule: audit.Rule{
+			ID: "nosql-injection", Title: "NoSQL injection", CWE: []int{943}, Severity: audit.High,
+			Doc: "Request data decides the structure of a MongoDB filter. Parsed JSON can hold an operator such as {\"$ne\":" +
+				" null} where a plain value was meant, and $where runs its text as JavaScript.",
+			Advice: "Convert each value with str() or compare with $eq, and do not use $where.",
+		},
+		Reaches: "a database filter, where it can be an operator",
+		Flow:    flow.Rule{Narrow: narrowFilter},
+	}
+}
+
+func narrowFilter(u flow.Use) *flow.Value {
+	if script := u.Operand.Entry("$where"); script != nil && script.Tainted() {
+		return script
+	}
+	if u.Form == "if-mapping" && !u.Operand.IsMapping() && !strings.Contains(u.Site.First().Text(), "db.") &&
+		!strings.Contains(u.Site.First().Text(), "collection") {
+		return nil
+	}
+	return u.Operand.Without("$eq").Parsed()
+}

@@ -1,0 +1,29 @@
+package security
+
+import (
+	"strings"
+
+	"sentinel/audit"
+	"sentinel/internal/python/flow"
+)
+
+func openRedirect() rule {
+	return rule{
+		Rule: audit.Rule{
+			ID: "open-redirect", Title: "Open redirect", CWE: []int{601}, Severity: audit.Medium,
+			Doc: "Request data decides which site a visitor is redirected to, so a link to this site can lead to a fake " +
+				"one.",
+			Advice: "Redirect only to paths on this site, or check the host against a fixed list.",
+		},
+		Reaches: "the target of a redirect",
+		Flow:    flow.Rule{Narrow: narrowRedirect},
+		Once:    true,
+	}
+}
+
+func narrowRedirect(u flow.Use) *flow.Value {
+	if name := u.Argument("0"); u.Form == "header" && (name == nil || !strings.EqualFold(name.Text(), "location")) {
+		return nil
+	}
+	return narrowHost(u)
+}

@@ -1,0 +1,47 @@
+package security
+
+import (
+	"slices"
+	"strings"
+
+	"sentinel/audit"
+	"sentinel/internal/python/flow"
+)
+
+func pathTraversal() rule {
+	return rule{
+		Rule: audit.Rule{
+			ID: "path-traversal", Title: "Path traversal", CWE: []int{22}, Severity: audit.High,
+			Doc: "Request data decides which file is read, written or removed. With \"..\" or an absolute path it reaches " +
+				"files outside the intended folder.",
+			Advice: "Resolve the path and check that it lies within the folder, or use send_from_directory or " +
+				"secure_filename.",
+		},
+		Reaches: "a file's path",
+		Flow:    flow.Rule{Narrow: narrowPath},
+		Once:    true,
+	}
+}
+
+// narrowPath tells a path from an uploaded file, where a library takes either.
+func narrowPath(u flow.Use) *flow.Value {
+	operand := strings.ToLower(u.Site.Argument(0, "").Text())
+	switch {
+	case u.Operand.Name() == "io.StringIO", u.Operand.IsMapping(), u.Operand.IsInstance():
+		return nil
+	case u.Form == "upload" && (!u.Receiver.Tainted() || u.Receiver.IsInstance()):
+		return nil
+	case u.Form == "path-or-file" && u.Operand.Text() == flow.TaintedHole && namesFile(operand):
+		return nil
+	}
+	return u.Operand
+}
+
+func namesFile(operand string) bool {
+	if strings.Contains(operand, "name") || strings.Contains(operand, "path") {
+		return false
+	}
+	return len(operand) <= 2 || slices.ContainsFunc([]string{"file", "stream", "upload", "im", "archive", "photo"}, func(word string) bool {
+		return strings.Contains(operand, word)
+	})
+}

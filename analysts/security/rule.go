@@ -1,0 +1,55 @@
+// Package security holds Sentinel's own rules for Python, one a file, and the
+// detector that runs them. It reads a project and writes only to its cache folder.
+//
+// A rule that follows data has sinks in models/*.yml. Any other has a Check. Each
+// has a fixture, testdata/<rule>.txtar, in which `# want rule` marks every line
+// that has a finding.
+package security
+
+import (
+	"slices"
+
+	"sentinel/audit"
+	"sentinel/internal/python/flow"
+	"sentinel/internal/python/syntax"
+)
+
+// rule is a catalogue entry with the means to find it. It may use both means.
+type rule struct {
+	audit.Rule
+
+	// Flow says how the engine judges the rule's sinks; its ID is filled in.
+	Flow flow.Rule
+	// Reaches ends the sentence "<data> reaches ...". Only rules that set it may have sinks.
+	Reaches string
+	// Once reports one finding for all that a function does with one source.
+	Once bool
+	// Amend, if set, may change a finding that the engine made.
+	Amend func(*audit.Finding)
+
+	// Check is called on each node of the kinds in On, in every file but tests.
+	On    []syntax.Kind
+	Check func(*pass, syntax.Node)
+}
+
+func rules() []rule {
+	all := slices.Concat([]rule{
+		sqlInjection(), noSQLInjection(), commandInjection(), codeInjection(), templateInjection(), xss(),
+		xpathInjection(), ldapInjection(), headerInjection(), regexInjection(), regexBacktracking(),
+		pathTraversal(), archiveExtraction(), ssrf(), openRedirect(), unsafeDeserialization(), xxe(),
+		massAssignment(), sessionPoisoning(),
+	}, misuseRules())
+	for i := range all {
+		all[i].Analyst, all[i].Flow.ID = audit.Security, all[i].ID
+	}
+	return all
+}
+
+// Rules lists the rules of the flow check.
+func Rules() []audit.Rule {
+	var catalogue []audit.Rule
+	for _, r := range rules() {
+		catalogue = append(catalogue, r.Rule)
+	}
+	return catalogue
+}

@@ -1,0 +1,148 @@
+package security
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"sentinel/audit"
+	"sentinel/internal/project"
+	"sentinel/internal/python/flow"
+	"sentinel/internal/python/index"
+	"sentinel/internal/python/syntax"
+	"sentinel/internal/repo"
+)
+
+// unit is what one module's code leads to, in whichever file.
+type unit struct {
+	Rests      []int32 // the modules that it depends on, by their places in the index
+	Unread     string
+	Candidates []candidate
+	Passed     map[flow.Parameter]bool
+	Routes     []flow.Route
+}
+
+// candidate is a finding before those of all modules are merged.
+type candidate struct {
+	Finding audit.Finding
+	Start   flow.Parameter // of its path
+	Unseen  bool           // the path starts at a parameter
+	Minor   bool
+	Once    bool
+}
+
+// analysis is the engine and the rules at work on one project.
+type analysis struct {
+	project *project.Project
+	engine  *flow.Engine
+	rules   map[string]*rule
+	checks  map[syntax.Kind][]*rule
+	places  map[*index.Module]int32
+}
+
+func newAnalysis(p *project.Project) (*analysis, error) {
+	all := rules()
+	model, err := compile(all, p.Config.Libraries)
+	if err != nil {
+		return nil, err
+	}
+	a := &analysis{p, flow.New(p.Index, model), map[string]*rule{}, map[syntax.Kind][]*rule{}, map[*index.Module]int32{}}
+	for i, r := range all {
+		a.rules[r.ID] = &all[i]
+		for _, kind := range r.On {
+			a.checks[kind] = append(a.checks[kind], &all[i])
+		}
+	}
+	for i, m := range p.Index.Modules() {
+		a.places[m] = int32(i)
+	}
+	return a, nil
+}
+
+func (a *analysis) fill(ctx context.Context, units []unit, stale []bool) error {
+	return a.project.Index.Each(ctx, func(i int, m *index.Module) {
+		if !stale[i] {
+			return
+		}
+		defer func() {
+			if cause := recover(); cause != nil {
+				units[i] = unit{Unread: fmt.Sprintf("internal error, please report it: %v", cause), Rests: a.everything()}
+			}
+		}()
+		units[i] = a.unit(ctx, m)
+	})
+}
+
+func (a *analysis) everything() []int32 {
+	all := make([]int32, len(a.places))
+	for i := range all {
+		all[i] = int32(i)
+	}
+	return all
+}
+
+func (a *analysis) unit(ctx context.Context, m *index.Module) unit {
+	if err := m.Err(); err != nil {
+		return unit{Unread: err.Error()}
+	}
+	result := a.engine.Analyse(ctx, m)
+	u := unit{Passed: result.Passed, Routes: result.Routes}
+	if result.Unfinished > 0 {
+		u.Unread = fmt.Sprintf("the code at line %d is too involved to follow to its end", result.Unfinished)
+	}
+	for _, found := range result.Flows {
+		u.Candidates = append(u.Candidates, a.candidate(found))
+	}
+	checks := &pass{Module: m, project: a.project, values: a.engine.Evaluator(m)}
+	checks.run(a.checks)
+	for _, f := range checks.findings {
+		u.Candidates = append(u.Candidates, candidate{Finding: f})
+	}
+	u.Candidates = slices.DeleteFunc(u.Candidates, func(c candidate) bool {
+		return repo.IsTest(c.Finding.File) || Suppressed(a.project, c.Finding)
+	})
+	for _, other := range slices.Concat(result.Rests, checks.values.Rests()) {
+		u.Rests = append(u.Rests, a.places[other])
+	}
+	slices.Sort(u.Rests)
+	u.Rests = slices.Compact(u.Rests)
+	return u
+}
+
+func (a *analysis) candidate(found flow.Flow) candidate {
+	r := a.rules[found.Rule]
+	f := r.Finding(audit.CheckFlow)
+	f.Facts, f.Path = found.Facts, found.Path
+	a.project.Place(&f, found.File, found.Facts.Site)
+	f.Subject = subjectOf(a.project.Index.Module(found.File).Tree().At(found.Facts.Site))
+	for i := range f.Path {
+		f.Path[i].Code, f.Path[i].Note = repo.Text([]byte(f.Path[i].Code)), repo.Text([]byte(f.Path[i].Note))
+	}
+	f.Explanation = fmt.Sprintf("%s reaches %s.", describe(found), r.Reaches)
+	if found.Kind == flow.Unseen {
+		f.Severity = audit.Medium
+		f.Explanation += " No path from a request was found, but any caller can inject through it."
+	}
+	if r.Amend != nil {
+		r.Amend(&f)
+	}
+	return candidate{f, found.Start, found.Kind == flow.Unseen, found.Minor, r.Once}
+}
+
+// describe names the data at the start of a flow.
+func describe(found flow.Flow) string {
+	source := "`" + strings.Join(strings.Fields(repo.Text([]byte(found.Source))), " ") + "`"
+	if start := found.Path[0]; start.File != found.File {
+		source += " in " + start.File
+	}
+	switch found.Kind {
+	case flow.Untrusted:
+		return "Request data from " + source
+	case flow.Unseen:
+		return "The parameter " + source
+	case stored:
+		return "Stored data from " + source
+	}
+	return "The value of " + source
+}

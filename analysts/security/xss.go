@@ -1,0 +1,62 @@
+package security
+
+import (
+	"regexp"
+	"strings"
+	"sync"
+
+	"sentinel/audit"
+	"sentinel/internal/python/flow"
+	"sentinel/internal/python/syntax"
+)
+
+func xss() rule {
+	return rule{
+		Rule: audit.Rule{
+			ID: "xss", Title: "Cross-site scripting", CWE: []int{79}, Severity: audit.Medium,
+			Doc: "Request data, or a database row, goes into an HTML response or is marked as safe HTML without being " +
+				"escaped, so it can run scripts in a visitor's browser. Responses of other media types are not reported.",
+			Advice: "Render the page from a template with autoescaping, or escape each value with html.escape.",
+		},
+		Reaches: "an HTML page unescaped",
+		Flow:    flow.Rule{Kinds: []string{flow.Untrusted, stored}, Narrow: narrowPage},
+		Once:    true,
+	}
+}
+
+// stored is the kind of taint of what a database returns.
+const stored = "stored"
+
+var (
+	htmlTag    = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`</?[a-zA-Z][a-zA-Z0-9]*[\s/>]`) })
+	otherMedia = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)(content.type|mimetype).{1,8}(application/|text/(plain|csv)|image/)`)
+	})
+)
+
+func narrowPage(u flow.Use) *flow.Value {
+	body := u.Operand
+	if items := body.Items(); u.Form == "returned" && len(items) > 0 && !u.Site.First().Is(syntax.List) {
+		body = items[0]
+	}
+	if body.IsSequence() && !htmlTag().MatchString(body.Element().Text()) || body.IsMapping() || body.IsInstance() || u.Form != "markup" && !servesHTML(u) {
+		return nil
+	}
+	if u.Kind == stored && !htmlTag().MatchString(body.Text()) {
+		return nil
+	}
+	return body.Unparsed()
+}
+
+func servesHTML(u flow.Use) bool {
+	for _, keyword := range []string{"content_type", "mimetype", "media_type"} {
+		if media := u.Argument(keyword); media != nil {
+			return strings.Contains(media.Text(), "html")
+		}
+	}
+	around := u.Site.Enclosing(syntax.Function).Text()
+	if strings.Contains(around, "text/html") {
+		return true
+	}
+	return u.Form != "plain" && !otherMedia().MatchString(around)
+}

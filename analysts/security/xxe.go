@@ -1,0 +1,56 @@
+package security
+
+import (
+	"strings"
+
+	"sentinel/audit"
+	"sentinel/internal/python/flow"
+)
+
+func xxe() rule {
+	return rule{
+		Rule: audit.Rule{
+			ID: "xxe", Title: "XML entity attack", CWE: []int{611, 776}, Severity: audit.High,
+			Doc: "XML from a request is read by a parser that expands entities. External entities let the sender read the " +
+				"server's files, and nested ones exhaust its memory. The standard library's parsers, which by default " +
+				"risk only the second, are reported at medium severity.",
+			Advice: "Parse with defusedxml, or with lxml's XMLParser(resolve_entities=False).",
+		},
+		Reaches: "an XML parser that expands entities",
+		Flow:    flow.Rule{Narrow: narrowParser},
+		Amend:   rateParser,
+	}
+}
+
+func narrowParser(u flow.Use) *flow.Value {
+	parser := u.Argument("parser", "1")
+	switch u.Form {
+	case "self":
+		parser = u.Receiver
+	case "default":
+		parser = nil
+	}
+	if parser != nil && !expandsEntities(parser) {
+		return nil
+	}
+	return u.Operand
+}
+
+func expandsEntities(parser *flow.Value) bool {
+	if parser.Name() == "lxml.etree.XMLParser" {
+		resolve := parser.Setting("resolve_entities")
+		return resolve == nil || resolve.Constant() != false && resolve.Constant() != "internal"
+	}
+	external := parser.Entry("xml.sax.handler.feature_external_ges")
+	if external == nil {
+		return false
+	}
+	truth, known := external.Truth()
+	return truth || !known
+}
+
+func rateParser(f *audit.Finding) {
+	if f.Facts.Library == "xml" && !strings.Contains(f.Evidence, "parser") {
+		f.Severity = audit.Medium
+	}
+}
