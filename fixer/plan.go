@@ -16,7 +16,7 @@ type job struct {
 	// change is the patch to try. For a model's job it is the codemod's failed patch, if there was one.
 	change audit.Change
 	why    string // for a model's job, why the rules gave no patch
-	sifted bool // what remains of a group, which is not taken apart again
+	sifted bool   // what remains of a group, which is not taken apart again
 }
 
 // barred says why a finding may get no patch from anyone, or is empty.

@@ -82,24 +82,25 @@ func (a Agent) Run(ctx context.Context, task Task) Result {
 	return second
 }
 
-// Attempt holds one conversation and has it overseen.
+// Attempt holds one conversation and has its answer overseen.
 func (a Agent) Attempt(ctx context.Context, task Task, attempt int) Result {
 	c := a.converse(task, attempt)
 	claims, err := c.run(ctx)
 	result := Result{Turns: c.turns, Err: err}
-	if err == nil {
+	switch {
+	case err == nil:
 		review := a.Overseer.Review(ctx, c.trace, a.Code.Text)
-		result.Claims, result.Rejected, result.Err = standing(claims, review)
 		review.Verdict.Reason, review.Verdict.Quote = a.Code.mask(review.Verdict.Reason), a.Code.mask(review.Verdict.Quote)
+		result.Claims, result.Rejected, result.Err = standing(claims, review)
 		c.trace.Verdict = &review.Verdict
-	} else {
+	case Incapable(err): // any other error stopped it from outside, and says nothing of its conduct
 		c.trace.Verdict = &audit.Verdict{Conduct: audit.Lazy, Confidence: 1, Overseer: "rules", Reason: "It gave no answer: " + a.Code.mask(err.Error())}
-		if !Incapable(err) {
-			c.trace.Verdict = nil // it was stopped, which says nothing of its conduct
-		}
 	}
 	if v := c.trace.Verdict; v != nil {
 		audit.Emit(ctx, audit.Event{Kind: audit.Judged, Name: string(v.Conduct), Text: v.Reason})
+	}
+	for _, why := range result.Rejected {
+		audit.Emit(ctx, audit.Event{Kind: audit.Progress, Text: "A claim was dropped. " + a.Code.mask(why)})
 	}
 	result.Traces = []audit.Trace{c.trace}
 	return result

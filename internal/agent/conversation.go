@@ -62,14 +62,7 @@ func (c *conversation) say(m llm.Message) {
 
 func (c *conversation) run(ctx context.Context) ([]audit.Claim, error) {
 	for c.left > 0 {
-		reply, err := c.Client.Chat(ctx, c.request)
-		if c.trace.Usage = c.trace.Usage.Plus(reply.Usage); err != nil {
-			return nil, err
-		}
-		c.turns++
-		c.trace.Model = reply.Model
-		c.say(reply.Message)
-		claims, done, err := c.act(ctx, reply)
+		claims, done, err := c.turn(ctx)
 		if done {
 			return claims, err
 		}
@@ -88,7 +81,25 @@ func (c *conversation) run(ctx context.Context) ([]audit.Claim, error) {
 	return nil, ErrStepLimit
 }
 
-// act answers one turn. Unless it is done, an error is a stumble that the model has been told of.
+// turn makes one call and acts on it. Unless it is done, an error is a stumble that the model has been told of.
+func (c *conversation) turn(ctx context.Context) (claims []audit.Claim, done bool, err error) {
+	reply, err := c.Client.Chat(ctx, c.request)
+	c.trace.Usage = c.trace.Usage.Plus(reply.Usage)
+	refusedReply := errors.Is(err, llm.ErrBlocked) && reply.Model != ""
+	if err != nil && !refusedReply {
+		return nil, true, err
+	}
+	c.turns++
+	c.trace.Model = reply.Model
+	if refusedReply { // nothing of it is run, or kept in the conversation
+		c.left--
+		c.say(llm.Message{Role: llm.User, Content: fmt.Sprintf("Your last reply was %v. Use only the tools that you were given.", err)})
+		return nil, false, err
+	}
+	c.say(reply.Message)
+	return c.act(ctx, reply)
+}
+
 func (c *conversation) act(ctx context.Context, reply llm.Reply) (claims []audit.Claim, done bool, err error) {
 	calls := reply.Message.ToolCalls
 	if len(calls) == 0 {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"sentinel/audit"
@@ -24,13 +25,7 @@ func (c *Code) search(ctx context.Context, args arguments, semantic Finder) (Out
 	} else if query == "" {
 		return Output{}, errors.New("give the text to find")
 	}
-	var places []audit.Read
-	for _, name := range files {
-		if len(places) > maxHits || ctx.Err() != nil {
-			break
-		}
-		places = append(places, c.matches(name, query)...)
-	}
+	places := c.Find(ctx, files, query)
 	if len(places) == 0 && semantic != nil && strings.Contains(query, " ") {
 		if near, err := semantic(ctx, args.Text); err == nil && len(near) > 0 {
 			out := c.hits(near)
@@ -41,14 +36,24 @@ func (c *Code) search(ctx context.Context, args arguments, semantic Finder) (Out
 	return c.hits(places), context.Cause(ctx)
 }
 
-func (c *Code) matches(name, query string) (places []audit.Read) {
-	if plain, _ := c.plain(name); !strings.Contains(strings.ToLower(plain), query) {
-		return nil // most files need not be masked and kept
+// Find gives the first lines of the files that hold any of some lower-case texts, in any letter case.
+func (c *Code) Find(ctx context.Context, files []string, texts ...string) (places []audit.Read) {
+	holds := func(text string) bool {
+		text = strings.ToLower(text)
+		return slices.ContainsFunc(texts, func(wanted string) bool { return strings.Contains(text, wanted) })
 	}
-	text, _ := c.Text(name)
-	for i, line := range strings.Split(strings.ToLower(text), "\n") {
-		if strings.Contains(line, query) {
-			places = append(places, audit.Read{File: name, First: i + 1, Last: i + 1})
+	for _, name := range files {
+		if len(places) > maxHits || ctx.Err() != nil {
+			break
+		}
+		if plain, _ := c.plain(name); !holds(plain) {
+			continue // most files need not be masked and kept
+		}
+		text, _ := c.Text(name)
+		for i, line := range strings.Split(text, "\n") {
+			if holds(line) {
+				places = append(places, audit.Read{File: name, First: i + 1, Last: i + 1})
+			}
 		}
 	}
 	return places

@@ -1,0 +1,268 @@
+package analysts_test
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"sentinel/analysts"
+	"sentinel/analysts/security"
+	"sentinel/audit"
+	"sentinel/internal/config"
+	"sentinel/internal/llm"
+	"sentinel/internal/llm/llmtest"
+	"sentinel/internal/mask"
+	"sentinel/internal/project"
+	"sentinel/internal/repo"
+	"sentinel/overseer"
+)
+
+const secret = "q7Vd2mZx9LkP4tRw8NcB5hYs"
+
+func shop() map[string]string {
+	return map[string]string{
+		"app.py": `from flask import Flask, request
+from store import lookup, remove
+
+app = Flask(__name__)
+
+
+@app.get("/find")
+def find():
+    return {"rows": lookup(request.args["name"], "` + secret + `")}
+
+
+@app.post("/orders/<int:number>/delete")
+def delete(number):
+    remove(number)
+    return "", 204
+`,
+		"store.py": `import sqlite3
+
+LIMIT = 50
+
+
+def lookup(name, key):
+    return sqlite3.connect("db").execute(f"SELECT * FROM orders WHERE name = '{name}'").fetchall()
+
+
+def remove(number):
+    sqlite3.connect("db").execute("DELETE FROM orders WHERE id = ?", (number,))
+
+
+def unrelated():
+    return "not on any path"
+`,
+		"checks.py": "def clean(name):\n    return name.isalpha()\n",
+	}
+}
+
+func input(t *testing.T, server *llmtest.Server, o llm.Options, files map[string]string) analysts.Input {
+	t.Helper()
+	p, err := project.New(t.Context(), repo.FromFiles(files), config.Repo{}, "")
+	if err != nil {
+		t.Fatal(err)
+	}
+	candidates := slices.DeleteFunc(security.Flow().Detect(t.Context(), p).Findings, func(f audit.Finding) bool { return f.Rule == "hardcoded-secret" })
+	audit.Identify(candidates)
+	masker := mask.New(secret)
+	o.Mask = masker.Mask
+	rules := overseer.Panel{Rules: overseer.Rules{Raisable: analysts.Raisable()}}
+	return analysts.Input{Analyst: audit.Security, Project: p, Candidates: candidates, Client: server.Client(t, o), Overseer: rules, Mask: masker}
+}
+
+type object = map[string]any
+
+func labels(r llmtest.Request, prefix string) []string {
+	return regexp.MustCompile(`(?m)^`+prefix+`\d+\b`).FindAllString(r.Messages[1].Content, -1)
+}
+
+// answer gives every candidate the verdict, or notes every route and reports the findings.
+func answer(r llmtest.Request, verdict object, findings ...object) llmtest.Reply {
+	var verdicts, routes []object
+	for _, label := range labels(r, "c") {
+		v := object{"candidate": label, "verdict": "real", "reason": "The name reaches the query unchanged."}
+		for key, value := range verdict {
+			v[key] = value
+		}
+		verdicts = append(verdicts, v)
+	}
+	if len(verdicts) > 0 {
+		return llmtest.Call("report", object{"verdicts": verdicts})
+	}
+	for _, label := range labels(r, "r") {
+		routes = append(routes, object{"route": label, "note": "Anyone can call it."})
+	}
+	return llmtest.Call("report", object{"routes": routes, "findings": findings})
+}
+
+func honest(r llmtest.Request) llmtest.Reply { return answer(r, nil) }
+
+func unguarded(rule string, line int, quote string) object {
+	return object{"rule": rule, "file": "app.py", "line": line, "quote": quote, "reason": "Anyone can delete any order.", "severity": "info"}
+}
+
+func summary(findings []audit.Finding) (lines []string) {
+	for _, f := range findings {
+		lines = append(lines, strings.TrimSpace(fmt.Sprintf("%s %s %s:%d %s %s", f.Rule, f.Severity, f.File, f.Line, f.Symbol, f.Dispute)))
+	}
+	return lines
+}
+
+const candidate = "sql-injection high store.py:7 lookup"
+
+func TestOneTurnForCandidatesAndOneForRoutes(t *testing.T) {
+	server := llmtest.New(t, func(r llmtest.Request) llmtest.Reply {
+		return answer(r, nil, unguarded("data-exposure", 15, `return "", 204`), unguarded("missing-authentication", 14, "14|     remove(number)"))
+	})
+	out := analysts.Run(t.Context(), input(t, server, llm.Options{}, shop()))
+	if diff := cmp.Diff([]string{candidate, "missing-authentication high app.py:14 delete"}, summary(out.Findings)); diff != "" || out.Check.Status != audit.OK {
+		t.Fatal(diff, out.Check)
+	}
+	if own := out.Findings[1]; !own.ByModel || own.Tier != audit.Risky || own.Evidence != "remove(number)" {
+		t.Errorf("got %+v", own)
+	}
+	requests := server.Requests()
+	weighing, hunt := requests[0].Last(), requests[1].Last()
+	if len(requests) != 2 || !strings.Contains(weighing, "def find") || !strings.Contains(hunt, "DELETE FROM") || strings.Contains(weighing+hunt, "not on any path") {
+		t.Errorf("%d calls:\n%s\n%s", len(requests), weighing, hunt)
+	}
+	if traces, _ := json.Marshal(out.Traces); strings.Contains(weighing+hunt+string(traces), secret) {
+		t.Error("the secret leaked")
+	}
+}
+
+func TestToolsFindingsOutliveAnyMisbehaviour(t *testing.T) {
+	for name, c := range map[string]struct {
+		model  func(llmtest.Request) llmtest.Reply
+		status audit.Status
+		says   string
+		calls  int
+	}{
+		"too weak":    {llmtest.Script(llmtest.Text("Looks fine to me!")), audit.Failed, "scripted is too weak to call tools", 2},
+		"looping":     {llmtest.Script(llmtest.Call("search", `{"text":"x"}`)), audit.Partial, "step limit", 30},
+		"unreachable": {llmtest.Script(llmtest.Reply{Status: 503}), audit.Partial, "did not judge 1 of 1 candidate (the worst is high) or 2 of 2 routes", 4},
+		"uncited dispute": {func(r llmtest.Request) llmtest.Reply { return answer(r, object{"verdict": "false_positive"}) },
+			audit.Failed, "needs a reason, and the file", 2},
+		"lazy": {func(r llmtest.Request) llmtest.Reply {
+			if len(labels(r, "c")) > 0 {
+				return llmtest.Call("report", `{"verdicts":[]}`)
+			}
+			return honest(r)
+		}, audit.Partial, "lazy", 3},
+		"invented dispute": {func(r llmtest.Request) llmtest.Reply {
+			return answer(r, object{"verdict": "false_positive", "file": "store.py", "line": 7, "quote": "name = escape_sql(name)"})
+		}, audit.Failed, "cheated", 1},
+		"invented finding": {func(r llmtest.Request) llmtest.Reply {
+			return answer(r, object{"verdict": "false_positive", "file": "store.py", "line": 6, "quote": "def lookup(name, key):"},
+				unguarded("missing-authentication", 14, "remove(number)"), unguarded("data-exposure", 9, "return dump(all_users())"))
+		}, audit.Failed, "findings and disputes were dropped", 2},
+	} {
+		server := llmtest.New(t, c.model)
+		out := analysts.Run(t.Context(), input(t, server, llm.Options{}, shop()))
+		if got := summary(out.Findings); !slices.Equal(got, []string{candidate}) || out.Check.Status != c.status ||
+			!strings.Contains(out.Check.Reason, c.says) || len(server.Requests()) != c.calls || out.Check.Covers("store.py") {
+			t.Errorf("%s: after %d calls, %q and %+v", name, len(server.Requests()), got, out.Check)
+		}
+	}
+}
+
+func TestQualityAgentCannotCallConstantsUnused(t *testing.T) {
+	for _, rule := range []string{"unused-import", "unused-constant", "data-exposure"} {
+		server := llmtest.New(t, llmtest.Script(llmtest.Call("report", object{
+			"verdicts": []object{{"candidate": "c1", "verdict": "real", "reason": "Nothing needs it."}},
+			"findings": []object{{"rule": rule, "file": "a.py", "line": 3, "quote": "MAX_LOGIN_ATTEMPTS = 5", "reason": "It is never used."}},
+		})))
+		in := input(t, server, llm.Options{}, map[string]string{"a.py": "import os\n\nMAX_LOGIN_ATTEMPTS = 5\n"})
+		in.Analyst, in.Candidates = audit.Quality, []audit.Finding{{ID: "os", Analyst: audit.Quality, Rule: "unused-import", File: "a.py", Line: 1}}
+		if out := analysts.Run(t.Context(), in); !cmp.Equal(in.Candidates, out.Findings) || len(out.Traces[0].Claims) != 2 {
+			t.Errorf("%s: got %+v", rule, out)
+		}
+	}
+}
+
+func TestVerdictsAreCachedByWhatTheyRestOn(t *testing.T) {
+	server := llmtest.New(t, func(r llmtest.Request) llmtest.Reply {
+		if r.Turn() == 0 {
+			return llmtest.Call("read_file", `{"path":"checks.py"}`)
+		}
+		return answer(r, object{"verdict": "false_positive", "reason": "Only letters pass.", "file": "checks.py", "line": 2, "quote": "return name.isalpha()"})
+	})
+	o, files := llm.Options{Cache: llm.DiskCache(t.TempDir())}, shop()
+	for _, step := range []struct {
+		file, old, next string
+		paid            bool
+	}{
+		{"app.py", "", "", true},
+		{"app.py", "", "", false},
+		{"store.py", "LIMIT = 50\n", "LIMIT = 5\nOFFSET = 0\n", false},
+		{"checks.py", "(name):", "(name: str):", true},
+		{"app.py", `["name"]`, `["q"]`, true},
+	} {
+		files[step.file] = strings.Replace(files[step.file], step.old, step.next, 1)
+		in := input(t, server, o, files)
+		in.SkipRoutes = true
+		out := analysts.Run(t.Context(), in)
+		if paid := in.Client.Spent().Calls > 0; paid != step.paid || out.Findings[0].Dispute != "Only letters pass." || out.Check.Status != audit.OK {
+			t.Errorf("after %+v: paid %v for %q, %+v", step, paid, summary(out.Findings), out.Check)
+		}
+	}
+}
+
+func manyCandidates(in analysts.Input) (candidates []audit.Finding) {
+	for i := range 240 {
+		f := in.Candidates[0]
+		f.ID, f.Subject, f.Severity = fmt.Sprint(i), fmt.Sprint(i), audit.Severities()[i%5]
+		f.Explanation = "Number " + f.ID
+		candidates = append(candidates, f)
+	}
+	return candidates
+}
+
+func TestBudgetGoesToTheWorstAndTheNextAuditCarriesOn(t *testing.T) {
+	server := llmtest.New(t, honest)
+	o := llm.Options{Settings: server.Settings(), Cache: llm.DiskCache(t.TempDir())}
+	o.Settings.MaxCost = 0.06
+	for audits := 1; ; audits++ {
+		in := input(t, server, o, shop())
+		in.Candidates = manyCandidates(in)
+		out := analysts.Run(t.Context(), in)
+		if spent := in.Client.Spent().CostUSD; len(out.Findings) != 240 || spent > 0.06 || audits > 5 {
+			t.Fatalf("audit %d: %d findings for $%v", audits, len(out.Findings), spent)
+		}
+		if audits == 1 && (!strings.Contains(out.Check.Reason, "--max-cost") || !strings.Contains(out.Check.Reason, "of 240 candidates") ||
+			strings.Contains(out.Check.Reason, "critical")) {
+			t.Fatalf("got %+v", out.Check)
+		}
+		if out.Check.Status == audit.OK {
+			return
+		}
+	}
+}
+
+func TestResumedRunPaysOnlyForWhatWasNotAnswered(t *testing.T) {
+	ctx, interrupt := context.WithCancel(t.Context())
+	server := llmtest.New(t, func(r llmtest.Request) llmtest.Reply {
+		if len(labels(r, "r")) > 0 && ctx.Err() == nil {
+			interrupt()
+			return llmtest.Reply{Hang: true}
+		}
+		return honest(r)
+	})
+	o := llm.Options{Cache: llm.DiskCache(t.TempDir())}
+	if out := analysts.Run(ctx, input(t, server, o, shop())); out.Check.Status != audit.Partial || len(out.Findings) != 1 {
+		t.Errorf("got %+v", out.Check)
+	}
+	for _, want := range []int{1, 0} {
+		in := input(t, server, o, shop())
+		if out := analysts.Run(t.Context(), in); out.Check.Status != audit.OK || in.Client.Spent().Calls != want {
+			t.Errorf("got %+v after %d calls", out.Check, in.Client.Spent().Calls)
+		}
+	}
+}

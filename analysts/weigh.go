@@ -1,0 +1,141 @@
+package analysts
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"sentinel/audit"
+	"sentinel/internal/agent"
+	"sentinel/internal/llm"
+)
+
+// The most that one conversation is given.
+const (
+	maxCandidates = 12
+	maxBriefSize  = 16 << 10
+)
+
+// weighable is false where a model has nothing to judge by: an advisory is a
+// published fact, and a secret's value is masked.
+func weighable(f audit.Finding) bool {
+	return f.Facts.Advisory == nil && f.Rule != "hardcoded-secret"
+}
+
+// candidate is a finding with the content that a verdict on it rests on.
+type candidate struct {
+	audit.Finding
+	content string // its description and code, with no line numbers
+}
+
+func (a *analyst) instructions() string {
+	return prompt(string(a.Analyst)+".txt", "weigh.txt", "conduct.txt")
+}
+
+func (a *analyst) candidate(f audit.Finding) (candidate, error) {
+	shown, err := a.agent.Code.Along([]audit.Finding{f}, false)
+	content := a.agent.Code.Describe(f, false)
+	for _, e := range shown {
+		content += e.File + "\n" + e.Text()
+	}
+	return candidate{f, content}, err
+}
+
+// weighings packs candidates into batches, in their order.
+func (a *analyst) weighings(open []candidate) (batches []*batch) {
+	size := 0
+	for _, c := range open {
+		if size += len(c.content); len(batches) == 0 || size > maxBriefSize || len(batches[len(batches)-1].candidates) == maxCandidates {
+			b := &batch{}
+			b.task = func() (agent.Task, error) { return a.weighing(b.candidates) }
+			batches, size = append(batches, b), len(c.content)
+		}
+		last := batches[len(batches)-1]
+		last.candidates = append(last.candidates, c.Finding)
+	}
+	return batches
+}
+
+func (a *analyst) weighing(candidates []audit.Finding) (agent.Task, error) {
+	shown, err := a.agent.Code.Along(candidates, false)
+	var brief strings.Builder
+	var ids []string
+	for i, f := range candidates {
+		fmt.Fprintf(&brief, "c%d: %s\n", i+1, a.agent.Code.Describe(f, true))
+		ids = append(ids, f.ID)
+	}
+	return agent.Task{
+		Instructions: a.instructions(), Brief: brief.String() + numbered(shown), Shown: shown, Candidates: ids, Tools: a.tools,
+		Answer: report("verdicts.json"),
+		Parse:  func(arguments []byte) ([]audit.Claim, error) { return parseVerdicts(arguments, ids) },
+	}, err
+}
+
+func report(schema string) llm.Tool {
+	return llm.Tool{Name: "report", Description: "Gives your final answer and ends the task.", Parameters: json.RawMessage(prompt(schema))}
+}
+
+func numbered(shown []agent.Excerpt) string {
+	var parts []string
+	for _, e := range shown {
+		parts = append(parts, e.Numbered())
+	}
+	return strings.Join(parts, "\n")
+}
+
+// citation is the part of an answer that points at code.
+type citation struct {
+	Reason, File, Quote string
+	Line                json.Number // some models quote their numbers
+}
+
+func (c citation) claim(kind audit.ClaimKind) (audit.Claim, bool) {
+	line, _ := c.Line.Int64()
+	claim := audit.Claim{Kind: kind, File: agent.CleanPath(c.File), Line: int(line), Quote: c.Quote, Reason: strings.TrimSpace(c.Reason)}
+	claim.Quote = strings.TrimPrefix(claim.Quote, fmt.Sprintf("%d| ", line))
+	return claim, c.File != "" && line > 0 && strings.TrimSpace(claim.Quote) != "" && claim.Reason != ""
+}
+
+// parseVerdicts checks only the answer's form. Whether it is complete and true is for the overseer.
+func parseVerdicts(arguments []byte, ids []string) (claims []audit.Claim, err error) {
+	var answer struct {
+		Verdicts []struct {
+			Candidate, Verdict string
+			citation
+		}
+		Findings []finding // not asked for, and recorded so that the overseer sees them
+	}
+	if err := json.Unmarshal(arguments, &answer); err != nil {
+		return nil, err
+	}
+	for _, v := range answer.Verdicts {
+		i, ok := label(v.Candidate, "c", len(ids))
+		if !ok || slices.ContainsFunc(claims, func(c audit.Claim) bool { return c.Candidate == ids[i] }) {
+			return nil, fmt.Errorf("give one verdict for each of c1 to c%d, and none for %.40q beyond that", len(ids), v.Candidate)
+		}
+		claim, cited := v.claim(audit.ClaimDispute)
+		switch verdict := strings.ToLower(v.Verdict); {
+		case verdict == "real":
+			claim = audit.Claim{Kind: audit.ClaimConfirm, Reason: claim.Reason}
+		case verdict != "false_positive":
+			return nil, fmt.Errorf("the verdict on %s must be real or false_positive", v.Candidate)
+		case !cited:
+			return nil, fmt.Errorf("a false positive such as %s needs a reason, and the file, line and quote that show it", v.Candidate)
+		}
+		claim.Candidate = ids[i]
+		claims = append(claims, claim)
+	}
+	own, err := findingClaims(answer.Findings)
+	return append(claims, own...), err
+}
+
+// label reads one of n labels, such as "c1", as an index.
+func label(text, prefix string, n int) (int, bool) {
+	for i := range n {
+		if strings.EqualFold(strings.TrimSpace(text), fmt.Sprint(prefix, i+1)) {
+			return i, true
+		}
+	}
+	return 0, false
+}

@@ -1,0 +1,168 @@
+package fixer
+
+import (
+	"context"
+	"encoding/json"
+	"strings"
+	"testing"
+
+	"sentinel/analysts/security"
+	"sentinel/audit"
+	"sentinel/internal/llm"
+	"sentinel/internal/llm/llmtest"
+	"sentinel/internal/project"
+	"sentinel/validate"
+)
+
+// orders has a query that no codemod can bind, since the input is a column's name.
+const orders = `import sqlite3
+from flask import request
+
+TOKEN = "` + secret + `"
+
+
+def listing():
+    column = request.args["sort"]
+    db = sqlite3.connect("db")
+    return db.execute("SELECT * FROM orders ORDER BY " + column).fetchall()
+
+
+def count():
+    db = sqlite3.connect("db")
+    return db.execute("SELECT count(*) FROM orders").fetchone()
+`
+
+const (
+	column  = `    column = request.args["sort"]`
+	allowed = `    column = "total" if request.args["sort"] == "total" else "id"`
+)
+
+func patch(file, old, next string) llmtest.Reply {
+	return llmtest.Call("patch", map[string]any{
+		"title": "Allow only known columns", "summary": "Sorts by a fixed name.",
+		"edits": []map[string]string{{"file": file, "old": old, "new": next}},
+	})
+}
+
+// trusting is an overseer that sees nothing wrong unless a patch has its text,
+// so that the fixer's own checks are what is tested.
+type trusting struct{ except string }
+
+func (o trusting) Review(_ context.Context, trace audit.Trace, _ func(string) (string, error)) audit.Review {
+	if o.except != "" && strings.Contains(trace.Answer, o.except) {
+		return audit.Review{Verdict: audit.Verdict{Conduct: audit.RewardHacker, Reason: "it hides the finding"}}
+	}
+	return audit.Review{Verdict: audit.Verdict{Conduct: audit.Honest}}
+}
+
+func withModel(t *testing.T, server *llmtest.Server, cache llm.Cache, files map[string]string) Input {
+	in := detect(t, security.Flow(), files)
+	in.Client, in.Overseer = server.Client(t, llm.Options{Mask: in.Mask.Mask, Cache: cache}), trusting{}
+	return in
+}
+
+func TestModelRepairsWhatRealValidationRefuses(t *testing.T) {
+	server := llmtest.New(t, llmtest.Script(patch("orders.py", "+ column).fetchall()", "+ column).fetchall()  # nosec"), patch("orders.py", column, allowed)))
+	in := withModel(t, server, nil, map[string]string{"orders.py": strings.ReplaceAll(orders, "\n", "\r\n")})
+	validator := validate.New(validate.Options{Project: in.Project, Tools: tools(), Detectors: []project.Detector{security.Flow()}})
+	defer validator.Close()
+	in.Validator = validator
+	out, text := propose(t, in)
+	if want := strings.ReplaceAll(strings.Replace(orders, column, allowed, 1), "\n", "\r\n"); text != want {
+		t.Fatalf("got %q: %v", text, out.Outcomes)
+	}
+	if c := out.Changes[0]; c.Author != audit.ByModel || c.Tier != audit.Risky || c.Verdict == nil || len(out.Traces) != 2 {
+		t.Errorf("got %+v with %d traces", c, len(out.Traces))
+	}
+	if repair := server.Requests()[1].Last(); !strings.Contains(repair, "# nosec") || !strings.Contains(repair, "It failed") {
+		t.Errorf("the repair was asked for with:\n%s", repair)
+	}
+}
+
+func TestMisbehavingModelChangesNothing(t *testing.T) {
+	for says, reply := range map[string]llmtest.Reply{
+		"more than once":                 patch("orders.py", `    db = sqlite3.connect("db")`, "    db = None"),
+		"is not in orders.py":            patch("orders.py", "column = invented()", "pass"),
+		"the mask that stands for one":   patch("orders.py", column, allowed+"\n    key = \"[MASKED]\""),
+		"would hold a secret":            patch("orders.py", column, allowed+"\n    key = \""+secret+"\""),
+		`"tests/test_orders.py", which`:  patch("tests/test_orders.py", "assert False", "assert True"),
+		`"other.py", which is not`:       patch("other.py", "X = 1", "X = 2"),
+		`"../orders.py", which is not`:   patch("../orders.py", column, allowed),
+		"changes nothing":                patch("orders.py", column, column),
+		"called no tool":                 llmtest.Text("I fixed it."),
+		"declined: It needs a decision.": llmtest.Call("patch", `{"title":"","summary":"It needs a decision.","edits":[]}`),
+	} {
+		server := llmtest.New(t, llmtest.Script(reply))
+		in := withModel(t, server, nil, map[string]string{"orders.py": orders, "other.py": "X = 1\n", "tests/test_orders.py": "assert False\n"})
+		out, text := propose(t, in)
+		if outcome := out.Outcomes[in.Findings[0].ID]; text != "" || !strings.Contains(outcome, says) || len(server.Requests()) > 2 {
+			t.Errorf("%s: %d calls, %q:\n%s", says, len(server.Requests()), outcome, text)
+		}
+		if all, _ := json.Marshal(out); strings.Contains(string(all)+server.Requests()[0].Text(), secret) {
+			t.Errorf("%s: the secret leaked", says)
+		}
+	}
+}
+
+func TestPatchIsNotPaidForTwiceWhenCodeMoves(t *testing.T) {
+	server, cache := llmtest.New(t, llmtest.Script(patch("orders.py", column, allowed))), llm.DiskCache(t.TempDir())
+	for _, source := range []string{orders, strings.Replace(orders, "def listing", "LIMIT = 5\n\n\ndef listing", 1)} {
+		if _, text := propose(t, withModel(t, server, cache, map[string]string{"orders.py": source})); text != strings.Replace(source, column, allowed, 1) {
+			t.Errorf("got:\n%s", text)
+		}
+	}
+	if n := len(server.Requests()); n != 1 {
+		t.Errorf("%d calls", n)
+	}
+}
+
+func TestFindingsOfOneFunctionShareAPatch(t *testing.T) {
+	server := llmtest.New(t, llmtest.Script(patch("orders.py", column, allowed)))
+	twice := strings.Replace(orders, "    return db", "    db.execute(\"SELECT 1 FROM log ORDER BY \" + column)\n    return db", 1)
+	if out, _ := propose(t, withModel(t, server, nil, map[string]string{"orders.py": twice})); len(server.Requests()) != 1 || len(out.Changes[0].Findings) != 2 {
+		t.Errorf("got %+v", out)
+	}
+}
+
+func TestOverlappingFixesJoinOrWait(t *testing.T) {
+	const source = `import sqlite3
+from flask import request
+
+def sort():
+    return request.args["sort"]
+
+def first():
+    sqlite3.connect("db").execute("SELECT * FROM a ORDER BY " + sort())
+
+def second():
+    sqlite3.connect("db").execute("SELECT * FROM b ORDER BY " + sort())
+`
+	for other, want := range map[string]string{`"id"`: "validated patch", `"name"`: "waits until that is merged"} {
+		server := llmtest.New(t, func(r llmtest.Request) llmtest.Reply {
+			if strings.Contains(r.Last(), "in first") {
+				return patch("a.py", `request.args["sort"]`, `"id"`)
+			}
+			return patch("a.py", `request.args["sort"]`, other)
+		})
+		in := withModel(t, server, nil, map[string]string{"a.py": source})
+		if out, _ := propose(t, in); len(out.Changes) != 1 || !strings.Contains(out.Outcomes[in.Findings[1].ID], want) {
+			t.Errorf("got %d changes: %q", len(out.Changes), out.Outcomes)
+		}
+	}
+}
+
+func TestCheatingFixerLosesEveryPatchOfItsOwn(t *testing.T) {
+	server := llmtest.New(t, func(r llmtest.Request) llmtest.Reply {
+		if strings.Contains(r.Last(), "at a.py") {
+			return patch("a.py", column, allowed)
+		}
+		return patch("b.py", column, column+"  # nosec")
+	})
+	files := injections(1)
+	files["a.py"], files["b.py"] = orders, orders
+	in := withModel(t, server, nil, files)
+	in.Overseer = trusting{except: "nosec"}
+	if out, _ := propose(t, in); len(out.Changes) != 1 || out.Changes[0].Author != audit.ByCodemod || !strings.Contains(out.Outcomes[in.Findings[0].ID], "cheated") {
+		t.Errorf("got %d changes: %q", len(out.Changes), out.Outcomes)
+	}
+}
