@@ -69,6 +69,9 @@ func (w *writer) run(ctx context.Context, plan Plan) (Plan, error) {
 			for _, rest := range plan.Steps[i:] {
 				w.done[rest.key()] = no.Outcome
 			}
+		case errors.Is(err, errMadePublic):
+			w.in.State.Repository.Private = false
+			plan = replan(w.in, failed)
 		case isDeclined:
 			failed[step.key()] = no.Outcome
 			plan = replan(w.in, failed)
@@ -81,6 +84,9 @@ func (w *writer) run(ctx context.Context, plan Plan) (Plan, error) {
 // take marks the step done unless it returns an error.
 func (w *writer) take(ctx context.Context, step Step) error {
 	if err := w.stillHead(ctx); err != nil {
+		return err
+	}
+	if err := w.stillPrivate(ctx); err != nil {
 		return err
 	}
 	switch step.Action {
@@ -103,6 +109,20 @@ func (w *writer) stillHead(ctx context.Context) error {
 	head, err := w.tip(ctx, w.in.State.Base)
 	if err == nil && head != w.in.State.Head {
 		return declined{stale(w.in.State.Base)}
+	}
+	return err
+}
+
+// errMadePublic asks for a new plan, in which security fixes are held.
+var errMadePublic = errors.New("the repository has been made public")
+
+func (w *writer) stillPrivate(ctx context.Context) error {
+	if !w.in.State.Repository.Private || w.in.Disclose {
+		return nil
+	}
+	now, _, err := w.api.Repositories.Get(ctx, w.owner, w.name)
+	if err == nil && !now.GetPrivate() {
+		return errMadePublic
 	}
 	return err
 }

@@ -1,9 +1,11 @@
 package ghpr
 
 import (
+	"cmp"
 	"context"
 	"encoding/base64"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/google/go-github/v60/github"
@@ -70,6 +72,13 @@ func (w *writer) blobs(ctx context.Context, p Proposal) ([]*github.TreeEntry, er
 // pushBranch makes the proposal's branch. One left by an earlier run is kept if
 // it holds this very fix, and replaced if it holds only an older one.
 func (w *writer) pushBranch(ctx context.Context, p Proposal) error {
+	taken := declined{because(TakenOver, "no PR: the branch %s holds someone else's work; delete it to get the fix", p.Branch)}
+	left, err := w.tipCommit(ctx, p.Branch)
+	if err != nil {
+		return err
+	} else if left != nil && !sealed(left) {
+		return taken
+	}
 	commit, err := w.commit(ctx, p, w.in.State.Head)
 	if err != nil {
 		return err
@@ -77,27 +86,34 @@ func (w *writer) pushBranch(ctx context.Context, p Proposal) error {
 	if err := w.stillHead(ctx); err != nil {
 		return err
 	}
-	inPlace := func() (bool, error) {
-		tip, err := w.tipCommit(ctx, p.Branch)
-		return tip != nil && sealed(tip) && tip.GetTree().GetSHA() == commit.GetTree().GetSHA() &&
-			len(tip.Parents) == 1 && tip.Parents[0].GetSHA() == w.in.State.Head, err
+	if left != nil && !sameFix(left, commit) {
+		if gone, err := w.deleteBranch(ctx, p.Branch); err != nil || !gone {
+			return cmp.Or[error](err, taken)
+		}
+	} else if left != nil {
+		return nil
 	}
-	if there, err := inPlace(); there || err != nil {
+	return w.createBranch(ctx, p.Branch, commit)
+}
+
+func (w *writer) createBranch(ctx context.Context, branch string, commit *github.Commit) error {
+	err := w.server.once(ctx, func() error {
+		_, _, err := w.api.Git.CreateRef(ctx, w.owner, w.name, reference(branch, commit.GetSHA()))
 		return err
-	}
-	if gone, err := w.deleteBranch(ctx, p.Branch); err != nil {
-		return err
-	} else if !gone {
-		return declined{because(TakenOver, "no PR: the branch %s holds someone else's work; delete it to get the fix", p.Branch)}
-	}
-	err = w.server.once(ctx, func() error {
-		_, _, err := w.api.Git.CreateRef(ctx, w.owner, w.name, reference(p.Branch, commit.GetSHA()))
-		return err
-	}, inPlace)
+	}, func() (bool, error) {
+		tip, err := w.tipCommit(ctx, branch)
+		return tip != nil && sameFix(tip, commit), err
+	})
 	if status(err) == http.StatusUnprocessableEntity {
-		return declined{because(Unwritable, "no PR: could not create the branch %s: GitHub answered %s", p.Branch, said(err))}
+		return declined{because(Unwritable, "no PR: could not create the branch %s: GitHub answered %s", branch, said(err))}
 	}
 	return err
+}
+
+// sameFix reports whether a branch's tip is our commit, but for its time and title.
+func sameFix(tip, ours *github.Commit) bool {
+	return sealed(tip) && tip.GetTree().GetSHA() == ours.GetTree().GetSHA() &&
+		slices.Equal(convert(tip.Parents, (*github.Commit).GetSHA), convert(ours.Parents, (*github.Commit).GetSHA))
 }
 
 // tipCommit is nil for a branch that does not exist.

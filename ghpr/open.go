@@ -42,9 +42,6 @@ func (w *writer) open(ctx context.Context, step Step) error {
 }
 
 func (w *writer) mayOpen(ctx context.Context, p Proposal) error {
-	if w.in.State.Repository.Archived {
-		return declined{because(Unwritable, "no PR: the repository is archived")}
-	}
 	if err := w.base.matches(ctx, w.in, p.files()); err != nil || w.hooks.Reserve == nil {
 		return err
 	}

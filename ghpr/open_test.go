@@ -7,7 +7,6 @@ import (
 
 	"sentinel/audit"
 	"sentinel/ghpr"
-	"sentinel/ghpr/githubtest"
 	"sentinel/internal/repo"
 )
 
@@ -21,7 +20,7 @@ func TestFirstAuditOpensAPRAndADraft(t *testing.T) {
 	equal(t, "the PR's files", w.Files(normal.Branch), changed(shop(), files{"lib/tools.py": "\n\ndef nothing():\n    pass\n"}))
 
 	w.quietly()
-	w.Push(githubtest.Main, files{"app.py": "# Parsing.\n\n\n" + shop()["app.py"]})
+	w.Push(main, files{"app.py": "# Parsing.\n\n\n" + shop()["app.py"]})
 	reworded := func(in *ghpr.Input) {
 		in.Findings[0].Explanation, in.Changes[0].Title = "Other words.", "Another title"
 	}

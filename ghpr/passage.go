@@ -33,7 +33,7 @@ func passageOf(snapshot *repo.Snapshot, f audit.Finding) *Passage {
 	return &Passage{Length: len(text), Hash: shortHash(text)}
 }
 
-func (p Passage) in(source string) bool {
+func (p *Passage) in(source string) bool {
 	if p.Length <= 0 || p.Length > maxPassage {
 		return true
 	}

@@ -15,13 +15,19 @@ func (p *planner) place(change audit.Change) {
 	}
 	outcome := p.decide(change, findings)
 	for _, f := range findings {
-		// A finding that is blocked, or has a PR already, keeps its own outcome.
-		_, blocked := p.blocks(f)
-		had := p.plan.Outcomes[f.ID].Kind
-		if outcome.Kind == Opened || outcome.Kind == Rebuilt || !blocked && had != AlreadyOpen && had != Opened && had != Rebuilt {
+		// That a finding has a conflicting PR says more than why its new fix went nowhere.
+		minor := p.plan.Outcomes[f.ID].Kind == AlreadyOpen && outcome.PR == 0 && outcome.Kind != Opened && outcome.Kind != Held
+		if !p.settled(f) && !minor {
 			p.plan.Outcomes[f.ID] = outcome
 		}
 	}
+}
+
+// settled reports whether the finding is blocked, or another change has a step for it.
+func (p *planner) settled(f audit.Finding) bool {
+	_, blocked := p.blocks(f)
+	kind := p.plan.Outcomes[f.ID].Kind
+	return blocked || kind == Opened || kind == Rebuilt
 }
 
 func (p *planner) decide(change audit.Change, findings []audit.Finding) Outcome {
@@ -52,18 +58,15 @@ func rebuilt(number int) Outcome {
 // bars says why the change may not be written at all.
 func (p *planner) bars(change audit.Change, findings []audit.Finding) (Outcome, bool) {
 	result := change.Validation.Result
-	shared := len(findings) < len(change.Findings) || slices.ContainsFunc(findings, func(f audit.Finding) bool {
-		_, blocked := p.blocks(f)
-		had := p.plan.Outcomes[f.ID].Kind
-		return blocked || had == Opened || had == Rebuilt
-	})
 	switch {
-	case shared:
+	case len(findings) < len(change.Findings) || slices.ContainsFunc(findings, p.settled):
 		return because(Withheld, "no PR: its fix also changes a finding that has a PR or may not get one"), true
 	case !change.Validation.Validated() && (result != audit.Regressed || !risky(change, findings)):
 		return because(NotProven, "no PR: the fix failed validation: %s", cmp.Or(change.Validation.Reason, "it was not checked")), true
 	case slices.ContainsFunc(findings, p.secret):
 		return because(Held, "held: a PR would disclose this on a public repository; a maintainer can release it on the dashboard"), true
+	case p.State.Repository.Archived:
+		return because(Unwritable, "no PR: the repository is archived"), true
 	case p.stale():
 		return stale(p.State.Base), true
 	}

@@ -62,15 +62,15 @@ func (p *planner) propose(change audit.Change, findings []audit.Finding) Proposa
 	}
 }
 
-func (p *planner) record(f audit.Finding) Record {
-	r := Record{ID: p.State.id(f), Check: f.Check, Rule: f.Rule, Severity: f.Severity, Files: []string{p.State.Prefix + f.File}}
+func (in Input) record(f audit.Finding) Record {
+	r := Record{ID: in.State.id(f), Check: f.Check, Rule: f.Rule, Severity: f.Severity, Files: []string{in.State.Prefix + f.File}}
 	for _, hop := range f.Path {
-		if file := p.State.Prefix + hop.File; !slices.Contains(r.Files, file) {
+		if file := in.State.Prefix + hop.File; !slices.Contains(r.Files, file) {
 			r.Files = append(r.Files, file)
 		}
 	}
 	if f.ByModel {
-		r.Passage = passageOf(p.Snapshot, f)
+		r.Passage = passageOf(in.Snapshot, f)
 	}
 	return r
 }

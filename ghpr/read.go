@@ -96,7 +96,7 @@ func (r *Repo) listPulls(ctx context.Context) (map[int]*github.PullRequest, erro
 
 // addOldRefusals spares a busy repository hundreds of pages. Search lags, but not by that many PRs.
 func (r *Repo) addOldRefusals(ctx context.Context, pulls map[int]*github.PullRequest) error {
-	query := "repo:" + r.owner + "/" + r.name + " is:pr is:closed is:unmerged head:" + BranchPrefix
+	query := "repo:" + r.owner + "/" + r.name + " is:pr is:closed is:unmerged head:" + strings.TrimSuffix(BranchPrefix, "/")
 	issues, err := pages(func(page github.ListOptions) ([]*github.Issue, *github.Response, error) {
 		found, response, err := r.api.Search.Issues(ctx, query, &github.SearchOptions{ListOptions: page})
 		if err != nil {
@@ -121,9 +121,10 @@ func (s State) trusts(pull *github.PullRequest) bool {
 	return strings.HasPrefix(pull.GetHead().GetRef(), BranchPrefix) && s.fromInside(pull)
 }
 
+// fromInside takes everyone in a private repository for one of its team, since GitHub reports a hidden member as nobody.
 func (s State) fromInside(pull *github.PullRequest) bool {
-	return pull.GetHead().GetRepo().GetID() == s.Repository.ID && (s.wrote(pull) || pull.GetUser().GetType() == "Bot" ||
-		slices.Contains([]string{"OWNER", "MEMBER", "COLLABORATOR"}, pull.GetAuthorAssociation()))
+	return pull.GetHead().GetRepo().GetID() == s.Repository.ID && (s.wrote(pull) || s.Repository.Private ||
+		pull.GetUser().GetType() == "Bot" || slices.Contains([]string{"OWNER", "MEMBER", "COLLABORATOR"}, pull.GetAuthorAssociation()))
 }
 
 func (s State) wrote(pull *github.PullRequest) bool {

@@ -171,7 +171,7 @@ func takenOver(number int) Outcome {
 }
 
 func (s State) writable(pr PR) bool {
-	return pr.State == audit.PROpen && pr.Ours && pr.Base == s.Base
+	return pr.State == audit.PROpen && pr.Ours && pr.Base == s.Base && !s.Repository.Archived
 }
 
 func (s State) rebuildable(pr PR) bool { return s.writable(pr) && pr.Conflicts }

@@ -34,7 +34,10 @@ func (w *writer) rebuild(ctx context.Context, step Step) error {
 	}
 	_, _, err = w.api.Git.UpdateRef(ctx, w.owner, w.name, reference(pr.Branch, commit.GetSHA()), false)
 	if status(err) == http.StatusUnprocessableEntity {
-		return declined{takenOver(pr.Number)}
+		if _, moved := w.unchanged(ctx, step.PR); moved != nil {
+			return moved
+		}
+		return declined{about(AlreadyOpen, pr.Number, "PR #%d conflicts, and GitHub refused to move its branch: %s", said(err))}
 	} else if err != nil {
 		return err
 	}

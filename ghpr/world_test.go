@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -33,6 +34,16 @@ func shop() files {
 		"README.md":    "A shop.\n",
 	}
 }
+
+// one is a repository with one risky fault.
+func one() files { return files{"app.py": shop()["app.py"]} }
+
+// The base branch, and the states of a PR.
+const (
+	main   = githubtest.Main
+	open   = githubtest.Open
+	closed = githubtest.Closed
+)
 
 // scan stands for an audit: each fault in the files is a finding with a change that passed validation.
 func scan(content files) ghpr.Input {
@@ -122,8 +133,8 @@ func (w *world) asApp() *ghpr.App {
 
 func (w *world) input(tweaks ...func(*ghpr.Input)) ghpr.Input {
 	w.t.Helper()
-	in := scan(w.Files(githubtest.Main))
-	in.Commit = w.Head(githubtest.Main)
+	in := scan(w.Files(main))
+	in.Commit = w.Head(main)
 	var err error
 	if in.State, err = w.handle.State(w.t.Context(), ""); err != nil {
 		w.t.Fatal(err)
@@ -158,6 +169,17 @@ func (w *world) quietly(tweaks ...func(*ghpr.Input)) map[string]ghpr.Kind {
 		w.t.Errorf("the audit wrote %v", writes)
 	}
 	return outcomes
+}
+
+// meanwhile has a person act just before the first request that ends in suffix.
+func (w *world) meanwhile(method, suffix string, act func()) {
+	var once sync.Once
+	w.server.Fail(func(r githubtest.Request) githubtest.Fault {
+		if r.Method == method && strings.HasSuffix(r.Path, suffix) {
+			once.Do(act)
+		}
+		return githubtest.Fault{}
+	})
 }
 
 func (w *world) states() []string {

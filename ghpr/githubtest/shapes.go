@@ -141,7 +141,7 @@ func (s *Server) appJSON(a *app) object {
 func (s *Server) installationJSON(i *installation) object {
 	// The description wants an account to be a user and an enterprise at once.
 	account := with(s.userJSON(i.account), each("name slug", i.account.login), nulls("created_at updated_at"))
-	return with(links(fmt.Sprintf("%s%s/app/installations/%d", s.URL, apiRoot, i.id), "access_tokens html repositories"),
+	return with(each("access_tokens_url html_url repositories_url", fmt.Sprintf("%s%s/app/installations/%d", s.URL, apiRoot, i.id)),
 		nulls("single_file_name suspended_by"), each("created_at updated_at", stamp(s.app.created)), object{
 			"id": i.id, "app_id": s.app.ID, "app_slug": s.app.Slug, "account": account, "target_id": i.account.id,
 			"target_type": "Organization", "repository_selection": "selected", "permissions": s.app.manifest.Permissions,
