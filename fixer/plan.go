@@ -78,11 +78,11 @@ func (p *proposer) codemods(findings []audit.Finding) (jobs []job) {
 func (p *proposer) handToModel(j job) {
 	f := j.findings[0]
 	switch {
-	case p.model == nil:
-		p.giveUp(j, "a model could try, but none is configured")
-		return
 	case !editable(f.File):
 		p.giveUp(j, "a model may change only application code and templates")
+		return
+	case p.model == nil:
+		p.giveUp(j, "a model could try, but none is in use")
 		return
 	}
 	j.author = audit.ByModel

@@ -86,6 +86,11 @@ func (a Agent) Run(ctx context.Context, task Task) Result {
 func (a Agent) Attempt(ctx context.Context, task Task, attempt int) Result {
 	c := a.converse(task, attempt)
 	claims, err := c.run(ctx)
+	if errors.Is(err, ErrNoTools) { // the server may only have had tools turned off
+		for _, reply := range c.words {
+			a.Client.Forget(ctx, reply)
+		}
+	}
 	result := Result{Turns: c.turns, Err: err}
 	switch {
 	case err == nil:

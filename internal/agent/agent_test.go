@@ -203,6 +203,38 @@ func TestFallbackTakesOverFromModelWithoutTools(t *testing.T) {
 	}
 }
 
+func TestMendedServerIsAskedAgain(t *testing.T) {
+	server := llmtest.New(t, llmtest.Script(llmtest.Text("Hello!"), llmtest.Text("Hello?"), done()))
+	o := llm.Options{Cache: llm.DiskCache(t.TempDir())}
+	for _, want := range []error{agent.ErrNoTools, nil} {
+		if result := run(t, server, o, audit.Honest); !errors.Is(result.Err, want) {
+			t.Errorf("got %v, want %v", result.Err, want)
+		}
+	}
+}
+
+func TestCallThatTheGuardStopsIsNeverRun(t *testing.T) {
+	server := llmtest.New(t, llmtest.Script(llmtest.Call("list_files", "{}"), done(), llmtest.Call("list_files", "{}")))
+	for _, want := range []error{nil, llm.ErrBlocked} {
+		if result := run(t, server, llm.Options{Guard: noListing{}}, audit.Honest); !errors.Is(result.Err, want) || len(result.Last().Steps) > 0 {
+			t.Errorf("got %+v, want %v", result, want)
+		}
+	}
+}
+
+type noListing struct{}
+
+func (noListing) Before(_ context.Context, _ string, request []byte) ([]byte, error) {
+	return request, nil
+}
+
+func (noListing) After(_ context.Context, _ string, _, response []byte) error {
+	if strings.Contains(string(response), "list_files") {
+		return errors.New("no listing")
+	}
+	return nil
+}
+
 func TestSwitchIsCheckedBeforeEachTool(t *testing.T) {
 	kill := brakes.FileSwitch(t.TempDir())
 	server := llmtest.New(t, func(llmtest.Request) llmtest.Reply {

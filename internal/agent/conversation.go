@@ -31,6 +31,7 @@ type conversation struct {
 	trace    audit.Trace
 	left     int // steps: a tool call is one, and so is a turn without any
 	turns    int
+	words    []llm.Reply // those with no tool call
 	stumbles int
 	size     int
 }
@@ -104,7 +105,7 @@ func (c *conversation) act(ctx context.Context, reply llm.Reply) (claims []audit
 	calls := reply.Message.ToolCalls
 	if len(calls) == 0 {
 		c.left--
-		c.trace.Answer = c.Code.mask(reply.Message.Content)
+		c.words, c.trace.Answer = append(c.words, reply), c.Code.mask(reply.Message.Content)
 		c.say(llm.Message{Role: llm.User, Content: fmt.Sprintf("Nobody reads text. Answer by calling the %s tool, and be brief.", c.task.Answer.Name)})
 		return nil, false, cutOff(reply, ErrNoTools)
 	}

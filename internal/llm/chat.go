@@ -26,17 +26,9 @@ func (c *Client) Chat(ctx context.Context, r Request) (Reply, error) {
 	if err != nil {
 		return Reply{}, err
 	}
-	var reply Reply
-	if !c.Recall(ctx, string(encoded), &reply) {
-		if reply, err = c.complete(ctx, r); err != nil {
-			return reply, err
-		}
-		if !reply.Truncated && (reply.Message.Content != "" || len(reply.Message.ToolCalls) > 0) {
-			c.Remember(ctx, string(encoded), reply)
-		}
-	}
-	if c.Guard == nil {
-		return reply, nil
+	reply, err := c.answer(ctx, r, string(encoded))
+	if err != nil || c.Guard == nil {
+		return reply, err
 	}
 	response, err := reply.encode()
 	if err == nil {
@@ -44,6 +36,27 @@ func (c *Client) Chat(ctx context.Context, r Request) (Reply, error) {
 	}
 	return reply, blocked(err)
 }
+
+// answer comes from the cache, or goes there as it arrives unless it is empty or cut off.
+func (c *Client) answer(ctx context.Context, r Request, encoded string) (_ Reply, err error) {
+	var kept struct {
+		Reply
+		Native []json.RawMessage `json:"native,omitempty"`
+	}
+	if c.Recall(ctx, encoded, &kept) && kept.Model != "" {
+		kept.Message.Native, kept.request = kept.Native, encoded
+		return kept.Reply, nil
+	}
+	kept.Reply, err = c.complete(ctx, r)
+	if kept.request, kept.Native = encoded, kept.Message.Native; !kept.Truncated && (kept.Message.Content != "" || len(kept.Message.ToolCalls) > 0) {
+		c.Remember(ctx, encoded, kept)
+	}
+	return kept.Reply, err
+}
+
+// Forget takes a reply out of the cache. It is for one that may be the fault
+// of how the model is served, which an operator can mend under the same name.
+func (c *Client) Forget(ctx context.Context, r Reply) { c.Remember(ctx, r.request, struct{}{}) }
 
 // prepare masks a request and lets the guard refuse or change it.
 func (c *Client) prepare(ctx context.Context, r Request) (Request, []byte, error) {
@@ -60,6 +73,12 @@ func (c *Client) prepare(ctx context.Context, r Request) (Request, []byte, error
 	}
 	var changed struct{ Messages []Message }
 	err = json.Unmarshal(encoded, &changed)
+	for i, m := range changed.Messages {
+		same := func(o Message) bool { return o.Content == m.Content && slices.Equal(o.ToolCalls, m.ToolCalls) }
+		if at := slices.IndexFunc(r.Messages, same); at >= 0 {
+			changed.Messages[i].Native = r.Messages[at].Native
+		}
+	}
 	r.Messages = changed.Messages
 	return r, encoded, blocked(err)
 }

@@ -104,6 +104,27 @@ func TestThinkingBlocksAndCachedInput(t *testing.T) {
 	}
 }
 
+func TestThinkingGoesBackWholeUntilItIsRefused(t *testing.T) {
+	const content = `[{"type":"thinking","thinking":"","signature":"s"},{"type":"tool_use","id":"t","name":"look","input":{}}]`
+	server := llmtest.New(t, llmtest.Script(llmtest.Reply{Raw: `{"content":` + content + `}`},
+		llmtest.Reply{Status: 400, Text: "Invalid signature in thinking block"}, llmtest.Text("done")))
+	o := llm.Options{Settings: server.Settings(), Cache: llm.DiskCache(t.TempDir())}
+	o.Settings.Model = llmtest.AnthropicModel
+	o.Guard = guard{func(request []byte) ([]byte, error) { return request, nil }, func([]byte) error { return nil }}
+	client, request := server.Client(t, o), hello()
+	_, first := client.Chat(t.Context(), request)
+	cached, second := client.Chat(t.Context(), request)
+	request.Messages = append(request.Messages, cached.Message, llm.Message{Role: llm.ToolResult, ToolCallID: "t", Content: "seen"})
+	_, third := client.Chat(t.Context(), request)
+	if err := errors.Join(first, second, third); err != nil {
+		t.Fatal(err)
+	}
+	sent := server.Requests()
+	if got := gjson.GetBytes(sent[1].Body, "messages.1.content").Raw; got != content || strings.Contains(string(sent[2].Body), "signature") {
+		t.Errorf("sent %s, then %s", got, sent[2].Body)
+	}
+}
+
 type guard struct {
 	before func(request []byte) ([]byte, error)
 	after  func(response []byte) error

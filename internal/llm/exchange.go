@@ -26,14 +26,13 @@ const (
 // exchange is the HTTP client of one call: it retries, and around each attempt
 // it checks the switch, reserves and settles.
 type exchange struct {
-	client      *Client
-	model       *model
-	maxTokens   int
-	temperature *float64
+	client  *Client
+	model   *model
+	request Request
 
-	usage     audit.Usage
-	truncated bool
-	err       error
+	usage    audit.Usage
+	response []byte
+	err      error
 }
 
 // Do sends langchaingo's chat request.
@@ -45,7 +44,7 @@ func (x *exchange) Do(request *http.Request) (*http.Response, error) {
 	if x.err = err; err != nil {
 		return nil, err
 	}
-	x.truncated = truncated(body)
+	x.response = body
 	return &http.Response{StatusCode: http.StatusOK, Body: io.NopCloser(bytes.NewReader(readable(body)))}, nil
 }
 
@@ -76,7 +75,7 @@ func (x *exchange) send(request *http.Request, body func() []byte) ([]byte, erro
 
 func (x *exchange) attempt(request *http.Request, body []byte) ([]byte, error) {
 	ctx, c := request.Context(), x.client
-	most := x.model.price.most(len(body), x.maxTokens)
+	most := x.model.price.most(len(body), x.request.MaxTokens)
 	reservation, err := c.Budget.Reserve(ctx, most)
 	if err != nil {
 		return nil, err

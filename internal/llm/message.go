@@ -20,6 +20,8 @@ type Message struct {
 	Content    string     `json:"content"`
 	ToolCalls  []ToolCall `json:"tool_calls,omitempty"`
 	ToolCallID string     `json:"tool_call_id,omitempty"`
+	// Native is a turn with tool calls as Anthropic wrote it, with its signed thinking.
+	Native []json.RawMessage `json:"-"`
 }
 
 // ToolCall is a model's request to run a tool.
@@ -60,6 +62,8 @@ type Reply struct {
 	Truncated bool `json:"truncated,omitempty"`
 	// Usage covers every attempt, and is zero for an answer from the cache.
 	Usage audit.Usage `json:"-"`
+
+	request string // what it is cached under
 }
 
 // encode writes a request as OpenAI's chat-completion JSON.

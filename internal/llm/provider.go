@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/tmc/langchaingo/llms"
@@ -17,7 +16,7 @@ import (
 // generate makes a call through langchaingo. That library flattens errors and
 // repeats usage, so both are taken from the exchange below it.
 func (c *Client) generate(ctx context.Context, m *model, r Request) (Reply, error) {
-	x := &exchange{client: c, model: m, maxTokens: r.MaxTokens, temperature: r.Temperature}
+	x := &exchange{client: c, model: m, request: r}
 	provider, err := m.provider(x)
 	if err != nil {
 		return Reply{}, err
@@ -26,8 +25,8 @@ func (c *Client) generate(ctx context.Context, m *model, r Request) (Reply, erro
 	for _, t := range r.Tools {
 		tools = append(tools, llms.Tool{Type: "function", Function: &llms.FunctionDefinition{Name: t.Name, Description: t.Description, Parameters: t.Parameters}})
 	}
-	response, err := provider.GenerateContent(ctx, history(r.Messages, m.route.Provider == Anthropic), llms.WithTools(tools), llms.WithMaxTokens(r.MaxTokens))
-	reply := Reply{Model: m.name, Message: Message{Role: Assistant}, Usage: x.usage, Truncated: x.truncated}
+	response, err := provider.GenerateContent(ctx, history(r.Messages), llms.WithTools(tools), llms.WithMaxTokens(r.MaxTokens))
+	reply := Reply{Model: m.name, Message: Message{Role: Assistant}, Usage: x.usage, Truncated: truncated(x.response)}
 	switch {
 	case x.err != nil:
 		return reply, x.err
@@ -43,6 +42,9 @@ func (c *Client) generate(ctx context.Context, m *model, r Request) (Reply, erro
 			reply.Message.ToolCalls = append(reply.Message.ToolCalls, ToolCall{id, "function", FunctionCall(*call.FunctionCall)})
 		}
 	}
+	if len(reply.Message.ToolCalls) > 0 {
+		reply.Message.Native = nativeBlocks(x.response)
+	}
 	return reply, nil
 }
 
@@ -54,53 +56,37 @@ func (m *model) provider(x *exchange) (llms.Model, error) {
 	return openai.New(openai.WithToken(key), openai.WithModel(m.route.Model), openai.WithBaseURL(m.route.BaseURL), openai.WithHTTPClient(x))
 }
 
-// history converts a conversation. For Anthropic langchaingo keeps only the
-// first part of a message, so there each tool call becomes a turn of its own,
-// followed by its result.
-func history(messages []Message, onePart bool) []llms.MessageContent {
-	var out []llms.MessageContent
-	var calls []ToolCall
-	add := func(role llms.ChatMessageType, parts ...llms.ContentPart) {
-		out = append(out, llms.MessageContent{Role: role, Parts: parts})
-	}
+// noResult stands for a tool's empty result, which some servers refuse.
+const noResult = "(nothing)"
+
+func history(messages []Message) (out []llms.MessageContent) {
+	roles := map[string]llms.ChatMessageType{System: llms.ChatMessageTypeSystem, Assistant: llms.ChatMessageTypeAI, ToolResult: llms.ChatMessageTypeTool}
 	for _, m := range messages {
-		switch {
-		case m.Role == ToolResult:
-			if i := slices.IndexFunc(calls, func(c ToolCall) bool { return c.ID == m.ToolCallID }); onePart && i >= 0 {
-				add(llms.ChatMessageTypeAI, calls[i].part())
-			}
-			add(llms.ChatMessageTypeTool, llms.ToolCallResponse{ToolCallID: m.ToolCallID, Content: cmp.Or(m.Content, "(nothing)")})
-		case len(m.ToolCalls) > 0:
-			if calls = m.ToolCalls; !onePart {
-				add(llms.ChatMessageTypeAI, m.parts()...)
-			}
-		case strings.TrimSpace(m.Content) == "": // Anthropic refuses an empty turn
-		case m.Role == System:
-			add(llms.ChatMessageTypeSystem, m.parts()...)
-		case m.Role == Assistant:
-			add(llms.ChatMessageTypeAI, m.parts()...)
-		default:
-			add(llms.ChatMessageTypeHuman, m.parts()...)
+		if parts := m.parts(); len(parts) > 0 {
+			out = append(out, llms.MessageContent{Role: cmp.Or(roles[m.Role], llms.ChatMessageTypeHuman), Parts: parts})
 		}
 	}
 	return out
 }
 
 func (m Message) parts() (parts []llms.ContentPart) {
-	if m.Content != "" {
+	if m.Role == ToolResult {
+		return []llms.ContentPart{llms.ToolCallResponse{ToolCallID: m.ToolCallID, Content: cmp.Or(m.Content, noResult)}}
+	}
+	if strings.TrimSpace(m.Content) != "" {
 		parts = append(parts, llms.TextPart(m.Content))
 	}
 	for _, call := range m.ToolCalls {
-		parts = append(parts, call.part())
+		parts = append(parts, llms.ToolCall{ID: call.ID, Type: "function", FunctionCall: new(llms.FunctionCall(call.replayed()))})
 	}
 	return parts
 }
 
-// part replays a call. Servers refuse a history whose arguments are no JSON object.
-func (c ToolCall) part() llms.ContentPart {
+// replayed is the call as a history may hold it: servers refuse arguments that are no JSON object.
+func (c ToolCall) replayed() FunctionCall {
 	var object map[string]any
 	if json.Unmarshal([]byte(c.Function.Arguments), &object) != nil || object == nil {
 		c.Function.Arguments = "{}"
 	}
-	return llms.ToolCall{ID: c.ID, Type: "function", FunctionCall: (*llms.FunctionCall)(&c.Function)}
+	return c.Function
 }

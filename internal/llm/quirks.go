@@ -14,6 +14,7 @@ const (
 	noTemperature uint32 = 1 << iota
 	noMaxTokens          // it wants max_completion_tokens, which some other servers ignore
 	noReasoningWithTools
+	noThinkingBlocks // they are signed for one model and one history, which a fallback or the guard may change
 )
 
 // learn notes what a refusal teaches, and returns every quirk known now.
@@ -21,6 +22,7 @@ func (m *model) learn(e *ProviderError) uint32 {
 	if e.Status == http.StatusBadRequest {
 		for word, quirk := range map[string]uint32{
 			"temperature": noTemperature, "max_completion_tokens": noMaxTokens, "reasoning_effort": noReasoningWithTools,
+			"thinking": noThinkingBlocks,
 		} {
 			if strings.Contains(e.Message, word) {
 				m.refused.Or(quirk)
@@ -35,15 +37,16 @@ func (m *model) learn(e *ProviderError) uint32 {
 func (x *exchange) adapt(body []byte) []byte {
 	refused, route := x.model.refused.Load(), x.model.route
 	body, _ = sjson.DeleteBytes(body, "temperature")
-	if x.temperature != nil && refused&noTemperature == 0 {
-		body, _ = sjson.SetBytes(body, "temperature", *x.temperature)
+	if x.request.Temperature != nil && refused&noTemperature == 0 {
+		body, _ = sjson.SetBytes(body, "temperature", *x.request.Temperature)
 	}
 	if route.Provider == Anthropic {
+		body, _ = sjson.SetBytes(body, "messages", anthropicTurns(x.request.Messages, refused&noThinkingBlocks == 0))
 		return body
 	}
 	if route.BaseURL != openAIURL && refused&noMaxTokens == 0 {
 		body, _ = sjson.DeleteBytes(body, "max_completion_tokens")
-		body, _ = sjson.SetBytes(body, "max_tokens", x.maxTokens)
+		body, _ = sjson.SetBytes(body, "max_tokens", x.request.MaxTokens)
 	}
 	if refused&noReasoningWithTools != 0 && gjson.GetBytes(body, "tools").Exists() {
 		body, _ = sjson.SetBytes(body, "reasoning_effort", "none")

@@ -34,19 +34,21 @@ func readAnthropic(body []byte) (Request, error) {
 		r.Messages = append(r.Messages, llm.Message{Role: llm.System, Content: system})
 	}
 	for _, turn := range request.Get("messages").Array() {
+		m := llm.Message{Role: turn.Get("role").Str}
 		for _, block := range turn.Get("content").Array() {
-			m := llm.Message{Role: turn.Get("role").Str, Content: block.Get("text").Str}
 			switch block.Get("type").Str {
 			case "tool_use":
 				call := llm.FunctionCall{Name: block.Get("name").Str, Arguments: block.Get("input").Raw}
-				m.ToolCalls = []llm.ToolCall{{ID: block.Get("id").Str, Type: "function", Function: call}}
+				m.ToolCalls = append(m.ToolCalls, llm.ToolCall{ID: block.Get("id").Str, Type: "function", Function: call})
 			case "tool_result":
-				m = llm.Message{Role: llm.ToolResult, ToolCallID: block.Get("tool_use_id").Str, Content: block.Get("content").Str}
-			default:
-				if strings.TrimSpace(m.Content) == "" {
+				r.Messages = append(r.Messages, llm.Message{Role: llm.ToolResult, ToolCallID: block.Get("tool_use_id").Str, Content: block.Get("content").Str})
+			case "text":
+				if m.Content += block.Get("text").Str; strings.TrimSpace(block.Get("text").Str) == "" {
 					return r, errors.New("text content blocks must contain non-whitespace text")
 				}
 			}
+		}
+		if m.Content != "" || len(m.ToolCalls) > 0 {
 			r.Messages = append(r.Messages, m)
 		}
 	}
