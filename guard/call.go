@@ -128,6 +128,9 @@ func (c *Call) commit(ctx context.Context, verdict engine.Verdict, delivered boo
 			return s
 		}
 		if !delivered {
+			if s.Turns == 0 {
+				s.Places = c.turn.Places
+			}
 			return c.note(s, verdict.Violations, earlier, false)
 		}
 		if c.anonymous {

@@ -101,12 +101,15 @@ func (o Options) embedders() func(name string) (embed.Embedder, error) {
 // Warm loads the embedding model and starts the NeMo server, where the policy needs them.
 func (g *Guard) Warm(ctx context.Context) error { return g.engine.Warm(ctx) }
 
-// Settle waits for the checks of replies that have been delivered.
-func (g *Guard) Settle() { g.later.Wait() }
+// Settle waits for the checks of replies that have been delivered. If the context ends first, it abandons them.
+func (g *Guard) Settle(ctx context.Context) {
+	defer context.AfterFunc(ctx, g.end)()
+	g.later.Wait()
+}
 
 // Close abandons those checks and stops what the engines started.
 func (g *Guard) Close() {
 	g.end()
-	g.Settle()
+	g.later.Wait()
 	g.engine.Close()
 }

@@ -14,8 +14,8 @@ import (
 // MaxBody bounds a request, a response and what is kept of a stream.
 const MaxBody = 32 << 20
 
-// ErrTooLarge reports an answer past MaxBody.
-var ErrTooLarge = errors.New("the provider's answer is larger than 32 MB")
+// ErrTooLarge reports a body past MaxBody.
+var ErrTooLarge = errors.New("the body is larger than 32 MB")
 
 // Event is one server-sent event, as it came.
 type Event []byte

@@ -39,7 +39,7 @@ func (b *builder) nemoServer(settings policy.NeMoSettings) (_ *attempt[*nemoServ
 			return s, s.chooseConfig(ctx)
 		}
 		running.RLock()
-		exited, err := b.launch(life, settings.Folder, s)
+		exited, err := b.launch(life, settings, s)
 		go func() {
 			defer running.RUnlock()
 			if exited != nil {
@@ -57,8 +57,9 @@ func (b *builder) nemoServer(settings policy.NeMoSettings) (_ *attempt[*nemoServ
 }
 
 // launch starts a server on a socket that only this user can reach, and points s at it.
-func (b *builder) launch(life context.Context, folder string, s *nemoServer) (exited <-chan struct{}, err error) {
-	if folder, err = filepath.Abs(folder); err == nil {
+func (b *builder) launch(life context.Context, settings policy.NeMoSettings, s *nemoServer) (exited <-chan struct{}, err error) {
+	folder, err := filepath.Abs(settings.Folder)
+	if err == nil {
 		_, err = os.ReadDir(folder)
 	}
 	if err != nil {
@@ -78,7 +79,7 @@ func (b *builder) launch(life context.Context, folder string, s *nemoServer) (ex
 	go func() {
 		defer close(done)
 		defer os.RemoveAll(private)
-		end(b.runNeMo(alive, filepath.Join(bin, "python"), folder, socket))
+		end(runNeMo(alive, filepath.Join(bin, "python"), folder, socket, slices.Concat(b.Environ, settings.Environ)))
 	}()
 	if err = s.await(alive, socket); err != nil {
 		end(err)
@@ -108,11 +109,11 @@ func (s *nemoServer) await(alive context.Context, socket string) error {
 }
 
 // runNeMo returns when the process has ended. Its standard output, which repeats every message, is dropped.
-func (b *builder) runNeMo(ctx context.Context, python, folder, socket string) error {
+func runNeMo(ctx context.Context, python, folder, socket string, environ []string) error {
 	var complaints lastWords
 	cmd := exec.CommandContext(ctx, python, "-I", "-c", nemoScript, folder, socket)
-	cmd.Env = slices.Concat(os.Environ(), b.Environ, []string{"NEMO_GUARDRAILS_NO_USAGE_STATS=1", "NEMO_GUARDRAILS_DISABLE_CHAT_UI=true"})
-	cmd.Dir, cmd.Stderr, cmd.WaitDelay = filepath.Dir(socket), &complaints, time.Second
+	cmd.Env = slices.Concat(os.Environ(), environ, []string{"NEMO_GUARDRAILS_NO_USAGE_STATS=1", "NEMO_GUARDRAILS_DISABLE_CHAT_UI=true"})
+	cmd.Dir, cmd.Stderr, cmd.WaitDelay = folder, &complaints, time.Second
 	if _, err := cmd.StdinPipe(); err != nil {
 		return err
 	}

@@ -190,6 +190,7 @@ type NeMoSettings struct {
 	FailClosed bool     `key:"fail_closed"`
 	Rails      []string `key:"rails" of:"input output"`
 	Folder     string
+	Environ    []string // added to that of a server that is started
 }
 
 // CompositeSettings combine engines.

@@ -1,0 +1,63 @@
+package proxy
+
+import (
+	"bufio"
+	"cmp"
+	"net/http"
+	"strings"
+
+	"sentinel/guard"
+	"sentinel/guard/chat"
+)
+
+// complete serves a chat completion.
+func (p *Proxy) complete(w http.ResponseWriter, r *http.Request, c caller) {
+	body, ok := readBody(w, r)
+	if !ok {
+		return
+	}
+	request, err := chat.ReadRequest(body)
+	if err != nil {
+		problem{http.StatusBadRequest, "invalid_request", "The request cannot be checked: " + err.Error() + "."}.write(w)
+		return
+	}
+	route, ok := p.route(w, request.Model, c)
+	if !ok {
+		return
+	}
+	r, end := p.tracing.begin(r, route)
+	defer end()
+	p.metrics.requests.Inc()
+	id := cmp.Or(r.Header.Get("X-Sentinel-Session-Id"), r.Header.Get("X-Session-Id"), request.Session)
+	call, outcome := p.Begin(r.Context(), c.client, id, request)
+	if !p.report(w, outcome) {
+		return
+	}
+	answer := p.send(w, r, route, "/chat/completions", withModel(request.Body(), request.Model, route))
+	if answer == nil {
+		return
+	}
+	defer answer.Body.Close()
+	if request.Stream || strings.HasPrefix(answer.Header.Get("Content-Type"), "text/event-stream") {
+		source := bufio.NewReader(answer.Body)
+		if first, _ := source.Peek(1); string(first) != "{" {
+			(&relay{proxy: p, w: w, answer: answer, call: call, watch: call.Watch()}).run(r.Context(), source)
+			return
+		}
+		answer.Body = readCloser{source, answer.Body} // some servers answer a request for a stream all at once
+	}
+	p.deliver(w, r, answer, call)
+}
+
+func (p *Proxy) deliver(w http.ResponseWriter, r *http.Request, answer *http.Response, call *guard.Call) {
+	body, err := readAll(answer.Body, answer.ContentLength)
+	if err != nil {
+		p.unreachable(r.Context(), err).write(w)
+		return
+	}
+	replies, unread := chat.ReadResponse(body)
+	if outcome := call.Finish(r.Context(), replies, unread); p.report(w, outcome) {
+		p.tracing.usage(r.Context(), body)
+		respond(w, answer, chat.RewriteResponse(body, outcome.Rewrites))
+	}
+}
