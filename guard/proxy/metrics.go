@@ -12,9 +12,9 @@ import (
 )
 
 type metrics struct {
-	registry                            *prometheus.Registry
+	registry                             *prometheus.Registry
 	requests, blocked, failures, limited prometheus.Counter
-	violations                          *prometheus.CounterVec
+	violations                           *prometheus.CounterVec
 }
 
 func newMetrics() *metrics {
