@@ -5,6 +5,8 @@
 CREATE EXTENSION IF NOT EXISTS vector;
 CREATE EXTENSION IF NOT EXISTS pg_trgm;
 
+CREATE TABLE identity AS SELECT gen_random_uuid()::text AS id;
+
 CREATE TABLE app (
     only_row   boolean PRIMARY KEY DEFAULT true CHECK (only_row),
     sealed     bytea NOT NULL, -- the credentials, under a key that is not in the database
@@ -35,6 +37,7 @@ CREATE TABLE repositories (
     branch          text NOT NULL DEFAULT '',       -- the one that the history follows
     head            text NOT NULL DEFAULT '',       -- its last audited commit
     pushed_at       timestamptz,                    -- as GitHub last told us
+    prs_polled_at   timestamptz,
     history_at      timestamptz,                    -- when the commit behind the history was pinned
     starved_on      date,                           -- the day that it went without the model
     indexed_commit  text NOT NULL DEFAULT '',
@@ -206,11 +209,12 @@ CREATE TABLE pull_requests (
 );
 CREATE INDEX ON pull_requests (opened_at);
 
--- Shares of an installation's daily PRs that running audits hold.
+-- The PRs that were about to be opened, which is what an installation's daily cap counts.
 CREATE TABLE pr_claims (
-    audit_id        text PRIMARY KEY REFERENCES audits ON DELETE CASCADE,
-    installation_id bigint NOT NULL REFERENCES installations ON DELETE CASCADE,
-    n               integer NOT NULL
+    repository_id bigint NOT NULL REFERENCES repositories ON DELETE CASCADE,
+    branch        text NOT NULL,
+    at            timestamptz NOT NULL DEFAULT now(),
+    PRIMARY KEY (repository_id, branch)
 );
 
 CREATE TABLE chunks (

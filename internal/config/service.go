@@ -16,17 +16,20 @@ type Service struct {
 	Admins          []string `key:"admins"`           // GitHub logins
 	TrustedProxies  []string `key:"trusted_proxies"`  // networks whose X-Forwarded-For is believed
 	NotifyWebhook   string   `key:"notify_webhook"`   // Slack-compatible
+	EmbeddingModel  string   `key:"embedding_model"`  // a provider's model, "local" or "none"
 	OTLPEndpoint    string   `key:"otlp_endpoint" env:"OTEL_EXPORTER_OTLP_ENDPOINT"`
 
+	Checks        []string      `key:"checks"`         // those that the service runs; all if empty
 	Concurrency   int           `key:"concurrency"`    // audits that one worker runs at once
 	WorkerListen  string        `key:"worker_listen"`  // where a worker serves its health and metrics
 	Lease         time.Duration `key:"lease"`          // how long a silent worker keeps an audit
 	AuditInterval time.Duration `key:"audit_interval"` // of the schedule; 0 turns it off
 	PollInterval  time.Duration `key:"poll_interval"`  // 0 chooses by whether webhooks can arrive
+	GitHubPace    time.Duration `key:"github_pace"`    // the gap between writes
 	Retention     time.Duration `key:"retention"`      // of events, traces and unused clones; 0 keeps them
 }
 
 func defaultService() Service {
 	const day = 24 * time.Hour
-	return Service{Listen: "127.0.0.1:8080", Concurrency: 4, Lease: 15 * time.Second, AuditInterval: day, Retention: 30 * day}
+	return Service{Listen: "127.0.0.1:8080", Concurrency: 4, Lease: 15 * time.Second, AuditInterval: day, GitHubPace: time.Second, Retention: 30 * day}
 }

@@ -183,3 +183,8 @@ func end(ctx context.Context, tx pgx.Tx, id string, state State, reason string) 
 	}
 	return appendEvents(ctx, tx, id, []audit.Event{{Time: time.Now(), Kind: audit.Ended, Name: string(state), Text: reason}})
 }
+
+// LatestAudit reads the newest audit of a repository's default branch.
+func (s *Store) LatestAudit(ctx context.Context, repository int64) (Audit, error) {
+	return one[Audit](ctx, s.pool, auditRows+`WHERE r.id = $1 AND a.branch = '' ORDER BY a.created_at DESC LIMIT 1`, repository)
+}

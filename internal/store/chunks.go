@@ -86,3 +86,8 @@ func (s *Store) SaveEmbeddings(ctx context.Context, repository int64, model stri
 	}
 	return s.pool.SendBatch(ctx, &batch).Close()
 }
+
+// Embedded reports whether the model has embedded anything of the repository, or for 0 of any.
+func (s *Store) Embedded(ctx context.Context, repository int64, model string) (bool, error) {
+	return value[bool](ctx, s.pool, `SELECT EXISTS (SELECT FROM embeddings WHERE ($1::bigint = 0 OR repository_id = $1) AND model = $2)`, repository, model)
+}

@@ -72,11 +72,14 @@ func recount(ctx context.Context, tx pgx.Tx, repository int64) error {
 			FROM findings WHERE repository_id = $1 GROUP BY state, rank, analyst, rule, advisory`, repository))
 }
 
-// Released lists the IDs of the findings whose fixes a maintainer has released.
-func (l *Lease) Released(ctx context.Context) (keys []string, err error) {
-	err = l.write(ctx, func(tx pgx.Tx) error {
-		keys, err = column[string](ctx, tx, `SELECT key FROM findings WHERE repository_id = $1 AND released_by <> ''`, l.Audit.RepositoryID)
+// Released gives the IDs of the findings whose fixes a maintainer has released.
+func (l *Lease) Released(ctx context.Context) (map[string]bool, error) {
+	released := map[string]bool{}
+	return released, l.write(ctx, func(tx pgx.Tx) error {
+		keys, err := column[string](ctx, tx, `SELECT key FROM findings WHERE repository_id = $1 AND released_by <> ''`, l.Audit.RepositoryID)
+		for _, key := range keys {
+			released[key] = true
+		}
 		return err
 	})
-	return keys, err
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"time"
+	"unicode"
 
 	"sentinel/audit"
 )
@@ -76,8 +77,8 @@ func (s *Store) Findings(ctx context.Context, scope Scope, f FindingFilter, page
 	total := `SELECT coalesce(sum(CASE WHEN $8 THEN held ELSE n END), 0) FROM finding_counts` + where
 	where += ` AND (held OR NOT $8)`
 	if f.Text != "" {
-		where += ` AND (title || ' ' || rule || ' ' || file || ' ' || symbol || ' ' || advisory) ILIKE $9`
-		args = append(args, containing(f.Text))
+		where += ` AND (title || ' ' || rule || ' ' || file || ' ' || symbol || ' ' || advisory) ILIKE ANY ($9)`
+		args = append(args, patterns(f.Text))
 		total = fmt.Sprintf(`SELECT count(*) FROM (SELECT FROM findings %s LIMIT %d) f`, where, MaxTextMatches)
 	}
 	if list.Total, err = value[int](ctx, s.pool, total, args...); err != nil {
@@ -87,6 +88,17 @@ func (s *Store) Findings(ctx context.Context, scope Scope, f FindingFilter, page
 		SELECT id FROM findings %s ORDER BY rank DESC, id DESC LIMIT %d OFFSET %d) page JOIN findings f USING (id)`+findingJoins+
 		`ORDER BY f.rank DESC, f.id DESC`, where, page.limit(), page.offset()), args...)
 	return list, err
+}
+
+// patterns finds one or two letters only where a word starts with them, which is all that the trigram index knows of so few.
+func patterns(text string) (patterns []string) {
+	if len(text) > 2 || !unicode.IsLetter(rune(text[0])) {
+		return []string{containing(text)}
+	}
+	for _, before := range []string{" ", "/", ".", "_", "-"} {
+		patterns = append(patterns, containing(before+text))
+	}
+	return patterns
 }
 
 // FindingDetail is all that is known of one finding.

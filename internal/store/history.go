@@ -36,8 +36,8 @@ func recall(ctx context.Context, tx pgx.Tx, repository int64) (map[string]past, 
 }
 
 // Decided gives, by ID, the reason for each finding that a person dismissed or
-// refused, where it is now or before it was moved. moved says that a move was seen.
-func (l *Lease) Decided(ctx context.Context, findings []audit.Finding) (reasons map[string]string, moved bool, err error) {
+// refused, where it is now or before it was moved.
+func (l *Lease) Decided(ctx context.Context, findings []audit.Finding) (reasons map[string]string, err error) {
 	var known map[string]past
 	err = l.write(ctx, func(tx pgx.Tx) error {
 		known, err = recall(ctx, tx, l.Audit.RepositoryID)
@@ -51,12 +51,12 @@ func (l *Lease) Decided(ctx context.Context, findings []audit.Finding) (reasons 
 			p = moves[f.ID]
 		}
 		if p.DismissedBy != "" {
-			reasons[f.ID] = fmt.Sprintf("No PR: %s dismissed it (%s).", p.DismissedBy, p.Dismissal)
+			reasons[f.ID] = fmt.Sprintf("no PR: %s dismissed it (%s)", p.DismissedBy, p.Dismissal)
 		} else if p.Refused != 0 {
-			reasons[f.ID] = fmt.Sprintf("No PR: a person closed #%d, which fixed it.", p.Refused)
+			reasons[f.ID] = fmt.Sprintf("no PR: a person closed #%d, which fixed this", p.Refused)
 		}
 	}
-	return reasons, len(moves) > 0, err
+	return reasons, err
 }
 
 // Sighting is what an audit saw on the branch that the history follows.

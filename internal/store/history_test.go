@@ -77,7 +77,7 @@ func TestARefusalFollowsAMoveAndHidesNoOtherSite(t *testing.T) {
 		"another query":    {[]audit.Finding{injection("db.py", "lookup", "orders")}, false},
 		"two candidates":   {[]audit.Finding{injection("a.py", "find", "users"), injection("b.py", "find", "users")}, false},
 	} {
-		reasons, _, err := l.Decided(ctx, c.findings)
+		reasons, err := l.Decided(ctx, c.findings)
 		if got := reasons[c.findings[0].ID] != ""; got != c.want || err != nil {
 			t.Errorf("%s: refused = %t, %v", name, got, err)
 		}
@@ -86,7 +86,7 @@ func TestARefusalFollowsAMoveAndHidesNoOtherSite(t *testing.T) {
 	twice, twin := injection("models.py", "lookup", "users"), injection("twin.py", "find", "users")
 	w.see(r, twice)
 	w.see(r, twice, twin)
-	if reasons, _, _ := l.Decided(ctx, []audit.Finding{twice, twin}); len(reasons) != 1 || reasons[twice.ID] == "" {
+	if reasons, _ := l.Decided(ctx, []audit.Finding{twice, twin}); len(reasons) != 1 || reasons[twice.ID] == "" {
 		t.Errorf("after two moves: %v", reasons)
 	}
 	like := must(w.Finding(ctx, store.Everything(), w.findings(store.FindingFilter{Text: "twin"})[0].ID)).Similar
@@ -103,7 +103,7 @@ func TestRelease(t *testing.T) {
 	check(l.Record(ctx, seen))
 	repositories := must(w.Release(ctx, store.Admin("admin"), []int64{w.findings(store.FindingFilter{Held: true})[0].ID}))
 	check(l.Record(ctx, seen))
-	if !cmp.Equal(repositories, []int64{r.ID}) || !cmp.Equal(must(l.Released(ctx)), []string{f.ID}) || len(w.findings(store.FindingFilter{Held: true})) != 0 {
+	if !cmp.Equal(repositories, []int64{r.ID}) || !cmp.Equal(must(l.Released(ctx)), map[string]bool{f.ID: true}) || len(w.findings(store.FindingFilter{Held: true})) != 0 {
 		t.Error("the fix is still held")
 	}
 }

@@ -55,7 +55,7 @@ func TestAWorkerThatWakesCanDoNoHarm(t *testing.T) {
 	}
 	heir := w.claim()
 	_, reserve := paused.Budget(store.Caps{Audit: 1, Day: 1}).Reserve(ctx, 0.1)
-	_, claim := paused.ClaimPRs(ctx, installation, 1, 10)
+	_, claim := paused.ClaimPR(ctx, "sentinel/a", 10)
 	for name, err := range map[string]error{
 		"renew": paused.Renew(ctx), "reserve": reserve, "claim": claim,
 		"checkpoint": paused.SaveCheckpoint(ctx, audit.NodeScope, []byte("{}"), nil),

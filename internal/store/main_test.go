@@ -52,14 +52,18 @@ func (w world) enqueue(r store.Repository, trigger store.Trigger) string {
 	return must(w.Enqueue(w.t.Context(), store.Request{RepositoryID: r.ID, Trigger: trigger, By: "admin"}))
 }
 
-func (w world) claim() *store.Lease { return must(w.Claim(w.t.Context(), "worker", false, time.Minute)) }
+func (w world) claim() *store.Lease {
+	return must(w.Claim(w.t.Context(), "worker", false, time.Minute))
+}
 
 func (w world) lease(r store.Repository) *store.Lease {
 	w.enqueue(r, store.Submitted)
 	return w.claim()
 }
 
-func (w world) audit(id string) store.Audit { return must(w.Audit(w.t.Context(), store.Everything(), id)) }
+func (w world) audit(id string) store.Audit {
+	return must(w.Audit(w.t.Context(), store.Everything(), id))
+}
 
 // see records an audit that looked everywhere and found these.
 func (w world) see(r store.Repository, findings ...audit.Finding) store.Audit {

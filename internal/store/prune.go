@@ -12,6 +12,7 @@ func (s *Store) Prune(ctx context.Context, retention time.Duration) error {
 		DELETE FROM sessions WHERE expires_at < now();
 		DELETE FROM workers WHERE seen_at < now() - interval '1 hour';
 		DELETE FROM deliveries WHERE received_at < now() - interval '7 days';
+		DELETE FROM pr_claims WHERE at < now() - interval '1 day';
 		DELETE FROM notices WHERE created_at < now() - interval '7 days';
 		DELETE FROM embeddings e WHERE created_at < now() - interval '1 day'
 			AND NOT EXISTS (SELECT FROM chunks c WHERE c.repository_id = e.repository_id AND c.hash = e.hash)

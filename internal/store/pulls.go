@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -38,11 +37,9 @@ func (s *Store) SavePullRequests(ctx context.Context, repository int64, prs []au
 	return s.tx(ctx, func(tx pgx.Tx) error { return savePullRequests(ctx, tx, repository, prs) })
 }
 
-// SavePullRequests records the PRs as the audit left them, and gives back its share of the day's PRs.
+// SavePullRequests records the PRs as the audit left them.
 func (l *Lease) SavePullRequests(ctx context.Context, prs []audit.PullRequest) error {
-	return l.write(ctx, func(tx pgx.Tx) error {
-		return errors.Join(savePullRequests(ctx, tx, l.Audit.RepositoryID, prs), exec(ctx, tx, `DELETE FROM pr_claims WHERE audit_id = $1`, l.Audit.ID))
-	})
+	return l.write(ctx, func(tx pgx.Tx) error { return savePullRequests(ctx, tx, l.Audit.RepositoryID, prs) })
 }
 
 func savePullRequests(ctx context.Context, tx pgx.Tx, repository int64, prs []audit.PullRequest) error {
@@ -82,21 +79,33 @@ func (s *Store) SetCI(ctx context.Context, repository int64, head, verdict strin
 	return exec(ctx, s.pool, `UPDATE pull_requests SET ci = $3 WHERE repository_id = $1 AND head = $2`, repository, head, verdict)
 }
 
-// ClaimPRs sets aside up to want of the installation's PRs of the day, and says how many it
-// got. They count as opened until SavePullRequests says what was.
-func (l *Lease) ClaimPRs(ctx context.Context, installation int64, want, daily int) (got int, err error) {
+// claimedToday counts the last 24 hours' new PRs of the installation that the repository $1 is in.
+const claimedToday = `(SELECT count(*) FROM pr_claims c JOIN repositories r ON r.id = c.repository_id
+	WHERE c.at > now() - interval '1 day' AND r.installation_id = (SELECT installation_id FROM repositories WHERE id = $1))`
+
+// ClaimPR takes one of the installation's daily PRs for a branch, if one is left. A branch counts once.
+func (l *Lease) ClaimPR(ctx context.Context, branch string, daily int) (ok bool, err error) {
 	err = l.write(ctx, func(tx pgx.Tx) error {
-		if err := exec(ctx, tx, `SELECT FROM installations WHERE id = $1 FOR NO KEY UPDATE`, installation); err != nil {
+		err := exec(ctx, tx, `SELECT FROM installations WHERE id = (SELECT installation_id FROM repositories WHERE id = $1) FOR NO KEY UPDATE`, l.Audit.RepositoryID)
+		if err != nil {
 			return err
 		}
-		got, err = value[int](ctx, tx, `INSERT INTO pr_claims (audit_id, installation_id, n)
-			VALUES ($1, $2, greatest(0, least($3, $4
-				- (SELECT count(*) FROM pull_requests p JOIN repositories r ON r.id = p.repository_id
-					WHERE r.installation_id = $2 AND p.opened_at >= current_date)
-				- (SELECT coalesce(sum(n), 0) FROM pr_claims c JOIN audits a ON a.id = c.audit_id
-					WHERE c.installation_id = $2 AND a.id <> $1 AND a.started_at >= current_date))))
-			ON CONFLICT (audit_id) DO UPDATE SET n = excluded.n RETURNING n`, l.Audit.ID, installation, want, daily)
+		ok, err = changed(ctx, tx, `INSERT INTO pr_claims (repository_id, branch) SELECT $1, $2 WHERE `+claimedToday+` < $3
+			OR EXISTS (SELECT FROM pr_claims WHERE repository_id = $1 AND branch = $2 AND at > now() - interval '1 day')
+			ON CONFLICT (repository_id, branch) DO UPDATE SET at = now()`, l.Audit.RepositoryID, branch, daily)
 		return err
 	})
-	return got, err
+	return ok, err
+}
+
+// ClaimedElsewhere counts the last 24 hours' new PRs in the installation's other repositories.
+func (s *Store) ClaimedElsewhere(ctx context.Context, repository int64) (int, error) {
+	return value[int](ctx, s.pool, `SELECT `+claimedToday+` - count(*) FROM pr_claims WHERE repository_id = $1 AND at > now() - interval '1 day'`, repository)
+}
+
+// WithOpenPRs hands out, in turn, up to limit served repositories that have an open PR.
+func (s *Store) WithOpenPRs(ctx context.Context, limit int) ([]Repository, error) {
+	return all[Repository](ctx, s.pool, `UPDATE repositories r SET prs_polled_at = now() WHERE id IN (
+		SELECT id FROM repositories r WHERE `+served+` AND id IN (SELECT repository_id FROM pull_requests WHERE state = 'open')
+		ORDER BY prs_polled_at NULLS FIRST LIMIT $1) RETURNING `+repositoryColumns, limit)
 }

@@ -46,7 +46,7 @@ func (w world) fill(r store.Repository) *store.Lease {
 		l.SavePullRequests(ctx, []audit.PullRequest{{Number: 1, State: audit.PRRefused, Findings: []string{f.ID}}}),
 		l.SaveChunks(ctx, "commit", []store.Chunk{{File: "db.py", Symbol: "find", Text: "def find(name): ..."}, {File: "mail.py", Symbol: "send", Text: "def send(): ..."}}),
 		w.SetModes(ctx, store.Admin("admin"), r.ID, store.Modes{ReportOnly: true})))
-	must(l.ClaimPRs(ctx, installation, 1, 10))
+	must(l.ClaimPR(ctx, "sentinel/a", 10))
 	texts := must(w.Unembedded(ctx, r.ID, "model", 10))
 	var vectors [][]float32
 	for _, text := range texts {
@@ -66,7 +66,7 @@ func TestUninstallingDeletesAllThatWasDerived(t *testing.T) {
 		t.Errorf("fill must put a row in each new table that holds something of a repository:\n%s", diff)
 	}
 	check(w.DeleteInstallation(t.Context(), installation))
-	if diff := cmp.Diff([]string{"goose_db_version", "kill_switch", "spend_days"}, filled(t, url)); diff != "" {
+	if diff := cmp.Diff([]string{"goose_db_version", "identity", "kill_switch", "spend_days"}, filled(t, url)); diff != "" {
 		t.Error(diff)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"sync"
 	"testing"
 
@@ -78,11 +79,8 @@ func TestASpentDayFavoursTheRepositoryTomorrow(t *testing.T) {
 func TestTheDaysPRsAreSharedOut(t *testing.T) {
 	w, ctx := newWorld(t), t.Context()
 	a, b := w.lease(w.repository(1)), w.lease(w.repository(2))
-	if first, second := must(a.ClaimPRs(ctx, installation, 5, 7)), must(b.ClaimPRs(ctx, installation, 5, 7)); first != 5 || second != 2 {
-		t.Errorf("claimed %d and %d of 7", first, second)
-	}
-	check(a.SavePullRequests(ctx, []audit.PullRequest{{Number: 1, State: audit.PROpen}, {Number: 2, State: audit.PROpen}, {Number: 3, State: audit.PROpen}}))
-	if got := must(b.ClaimPRs(ctx, installation, 5, 7)); got != 4 {
-		t.Errorf("claimed %d after 3 were opened", got)
+	got := []bool{must(a.ClaimPR(ctx, "x", 2)), must(b.ClaimPR(ctx, "x", 2)), must(b.ClaimPR(ctx, "y", 2)), must(a.ClaimPR(ctx, "x", 2))}
+	if !slices.Equal(got, []bool{true, true, false, true}) || must(w.ClaimedElsewhere(ctx, a.Audit.RepositoryID)) != 1 {
+		t.Errorf("claims under a cap of 2: %v", got)
 	}
 }

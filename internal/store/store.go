@@ -26,7 +26,10 @@ var ErrNotFound = errors.New("not found")
 var ErrConflict = errors.New("not possible now")
 
 // Store is a pool of connections. It is safe for concurrent use.
-type Store struct{ pool *pgxpool.Pool }
+type Store struct {
+	pool *pgxpool.Pool
+	id   string
+}
 
 // Open connects and brings the schema up to date. Several processes may do so at once.
 func Open(ctx context.Context, url string) (*Store, error) {
@@ -48,8 +51,19 @@ func Open(ctx context.Context, url string) (*Store, error) {
 		return nil, err
 	}
 	pool, err := pgxpool.NewWithConfig(ctx, settings)
-	return &Store{pool}, err
+	if err != nil {
+		return nil, err
+	}
+	id, err := value[string](ctx, pool, `SELECT id FROM identity`)
+	if err != nil {
+		pool.Close()
+		return nil, err
+	}
+	return &Store{pool, id}, nil
 }
+
+// ID tells this database from any other.
+func (s *Store) ID() string { return s.id }
 
 func migrate(ctx context.Context, settings *pgx.ConnConfig) error {
 	db := stdlib.OpenDB(*settings)

@@ -7,10 +7,13 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"os/exec"
+	"path/filepath"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 
@@ -37,7 +40,7 @@ func (p *Pair) start() error {
 	if p.servers, err = servers.Start(ctx, servers.Options{Home: p.home, Tools: config.Default().Tools, Disposable: true}); err != nil {
 		return err
 	}
-	if err := p.exec("CREATE DATABASE migrated"); err != nil {
+	if err := run(p.servers.DatabaseURL, "CREATE DATABASE migrated"); err != nil {
 		return err
 	}
 	migrated, err := store.Open(ctx, p.url("migrated"))
@@ -51,9 +54,9 @@ func (p *Pair) url(database string) string {
 	return strings.Replace(p.servers.DatabaseURL, "/postgres?", "/"+database+"?", 1)
 }
 
-func (p *Pair) exec(sql string) error {
+func run(databaseURL, sql string) error {
 	ctx := context.Background()
-	conn, err := pgx.Connect(ctx, p.servers.DatabaseURL)
+	conn, err := pgx.Connect(ctx, databaseURL)
 	if err != nil {
 		return err
 	}
@@ -79,7 +82,7 @@ func (p *Pair) create(t testing.TB, template string) (databaseURL, redisURL stri
 	}
 	n := p.used.Add(1)
 	name := fmt.Sprint("test", n)
-	if err := p.exec("CREATE DATABASE " + name + " STRATEGY file_copy TEMPLATE " + template); err != nil {
+	if err := run(p.servers.DatabaseURL, "CREATE DATABASE " + name + " STRATEGY file_copy TEMPLATE " + template); err != nil {
 		t.Fatal(err)
 	}
 	return p.url(name), fmt.Sprint(strings.TrimSuffix(p.servers.RedisURL, "0"), n)
@@ -89,6 +92,7 @@ func (p *Pair) create(t testing.TB, template string) (databaseURL, redisURL stri
 func (p *Pair) Settings(t testing.TB) config.Settings {
 	s := config.Default()
 	s.Home, s.Cache, s.Offline, s.GitHubURL = t.TempDir(), t.TempDir(), true, "http://127.0.0.1:1"
+	s.EmbeddingModel, s.GitHubPace = "none", time.Millisecond
 	s.DatabaseURL, s.RedisURL = p.URLs(t)
 	return s
 }
@@ -105,9 +109,6 @@ func (p *Pair) Store(t testing.TB) *store.Store {
 	return s
 }
 
-// Restart stops and starts both servers under every test that uses them. Redis comes back empty.
-func (p *Pair) Restart(ctx context.Context) error { return p.servers.Restart(ctx) }
-
 // Close stops the servers and deletes their data.
 func (p *Pair) Close() {
 	if p.servers != nil {
@@ -116,4 +117,18 @@ func (p *Pair) Close() {
 		}
 	}
 	_ = os.RemoveAll(p.home) // it is under the temporary folder
+}
+
+// Dump gives a database as pg_dump writes it, in plain statements.
+func (p *Pair) Dump(t testing.TB, databaseURL string) string {
+	t.Helper()
+	programs, err := servers.Programs(t.Context(), servers.Options{Home: p.home, Tools: config.Default().Tools})
+	if err != nil {
+		t.Fatal(err)
+	}
+	dump, err := exec.Command(filepath.Join(filepath.Dir(programs[0]), "pg_dump"), "--inserts", "--no-owner", databaseURL).Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(dump)
 }
