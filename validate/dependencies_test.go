@@ -153,7 +153,11 @@ func TestAReadyEnvironment(t *testing.T) {
 }
 
 func TestDjangosRunnerAndAGeneratedVersion(t *testing.T) {
-	f := load(t, repo.FromFiles(archive(t, "django")), func(o *Options) { o.Tools = tools(t, false) })
+	bin, err := tools(t, false).Env(t.Context(), "django", "django==5.2.7")
+	if err != nil {
+		t.Fatal(err)
+	}
+	f := load(t, repo.FromFiles(archive(t, "django")), func(o *Options) { o.Tools, o.Settings.TestEnvironment = tools(t, false), filepath.Dir(bin) })
 	expect(t, f.try(f.change(codemod, "add", "eval(request", "int(request")), audit.Regressed, "calc.tests.Add.test_sum (ValueError")
 	expect(t, f.try(f.change(codemod, "echo", "eval(text)", "int(text)")), audit.Passed, "1 test executed the changed lines")
 }

@@ -1,25 +1,18 @@
 package validate
 
 import (
-	"regexp"
 	"slices"
-	"strings"
-	"sync"
 
 	"sentinel/audit"
 	"sentinel/internal/python/index"
+	"sentinel/internal/python/silence"
 	"sentinel/internal/python/syntax"
 )
-
-var silencer = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)\b((no(sec|qa|sem(grep)?|sonar)\b|(sentinel|type|pyright|ruff|flake8|pylint)\s*[:-]\s*(ignore|disable|skip|noqa))[^\n#]*|` +
-		`gitleaks:allow|pragma:\s*(no cover|allowlist)|@generated|do not edit|lgtm\[|codeql\[)`)
-})
 
 // evasion says how a change hides a finding instead of mending it, or gives "".
 func (v *Validator) evasion(t *trial) string {
 	for _, file := range t.files() {
-		if added := surplus(silencers(text(t.patched, file)), silencers(text(v.Project, file))); len(added) > 0 && t.change.Author != audit.ByBump {
+		if added := surplus(silence.Markers(text(t.patched, file)), silence.Markers(text(v.Project, file))); len(added) > 0 && t.change.Author != audit.ByBump {
 			return "silences a check with `" + v.Mask(added[0]) + "`"
 		}
 		before, after := v.Project.Index.Module(file), t.patched.Index.Module(file)
@@ -44,14 +37,6 @@ func (v *Validator) evasion(t *trial) string {
 		}
 	}
 	return ""
-}
-
-func silencers(text string) []string {
-	found := silencer().FindAllString(text, -1)
-	for i := range found {
-		found[i] = strings.TrimSpace(found[i])
-	}
-	return found
 }
 
 // deadCode counts the places after which, or within which, nothing runs.

@@ -23,7 +23,7 @@ const (
 	Ruff     Tool = "ruff"
 	Semgrep  Tool = "semgrep"
 	PipAudit Tool = "pip-audit"
-	// Pytest comes with coverage, and tests a repository that has no dependencies.
+	// Pytest tests a repository that has no dependencies.
 	Pytest Tool = "pytest"
 )
 
@@ -34,13 +34,7 @@ func (t Tool) Version() string {
 	return map[Tool]string{UV: "0.14.0", Ruff: "0.17.8", Semgrep: "1.190.0", PipAudit: "2.10.1", Pytest: "8.4.2"}[t]
 }
 
-func (t Tool) requirements() []string {
-	pin := string(t) + "==" + t.Version()
-	if t == Pytest {
-		return []string{pin, "coverage==7.18.1"}
-	}
-	return []string{pin}
-}
+func (t Tool) requirements() []string { return []string{string(t) + "==" + t.Version()} }
 
 // ErrNotInstalled reports that something is absent and cannot be fetched offline.
 var ErrNotInstalled = errors.New("not installed, and Sentinel is offline: run `sentinel setup` with a network")

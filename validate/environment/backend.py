@@ -14,6 +14,7 @@ from typing import Any
 
 SCRATCH = Path.cwd()
 TREE, OUT, ANSWER = SCRATCH / "repo", SCRATCH / "out", SCRATCH / "answer"
+GIVEN = SCRATCH / "given"  # the tree's files before any hook has run
 
 
 def unpack(archive: str) -> None:
@@ -40,18 +41,17 @@ def load(folder: str, name: str, *paths: str) -> Any:
     return backend
 
 
-def files() -> set[Path]:
-    return {path for path in TREE.rglob("*") if path.is_file()}
+def files() -> set[str]:
+    return {str(path) for path in TREE.rglob("*") if path.is_file()}
 
 
 def build_editable(backend: Any) -> None:
-    before = files()
     name = backend.build_editable(str(OUT))
     with zipfile.ZipFile(OUT / name) as wheel, zipfile.ZipFile(ANSWER, "w") as answer:
         for member in wheel.namelist():
             if member.endswith((".dist-info/METADATA", ".dist-info/entry_points.txt")):
                 answer.writestr("site/" + member, wheel.read(member))
-        for path in files() - before:
+        for path in map(Path, files() - set(json.loads(GIVEN.read_text()))):
             folders = path.relative_to(TREE).parts[:-1]
             if not any(part in ("build", "target", "__pycache__") or part.endswith(".egg-info") for part in folders):
                 answer.writestr(str(path.relative_to(SCRATCH)), path.read_bytes())
@@ -61,6 +61,8 @@ def main(command: str, kind: str, *where: str) -> None:
     if command == "unpack":
         unpack(kind)
         return
+    if command == "requires":
+        GIVEN.write_text(json.dumps(list(files())))
     backend = load(*where)
     OUT.mkdir(exist_ok=True)
     if command == "requires":

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -54,7 +53,7 @@ func (n *installation) run(ctx context.Context) error {
 		err = n.attempt(ctx)
 	}
 	// Tests cannot write here, so each run would compile everything again. -S keeps .pth files from running.
-	_ = exec.CommandContext(ctx, n.python.Path, "-I", "-S", "-m", "compileall", "-qq", "-x", `/(tests|locale)/`, filepath.Join(n.dir, "lib")).Run()
+	_ = toolchain.Command(ctx, n.python.Path, "-I", "-S", "-m", "compileall", "-qq", "-j0", "-x", `/(tests|locale)/`, filepath.Join(n.dir, "lib")).Run()
 	return errors.Join(ctx.Err(), os.WriteFile(filepath.Join(n.dir, notesFile), []byte(strings.Join(n.notes, "; ")), 0o644))
 }
 

@@ -82,7 +82,7 @@ func (r *Runner) Prepare(ctx context.Context, s Suite, snapshot *repo.Snapshot, 
 	setup, files := Setup{Suite: s, Env: env}, map[string]string{}
 	for _, project := range plan.Local {
 		setup.folders = append(setup.folders, importPath(snapshot, project)...)
-		maps.Copy(files, r.installed(ctx, env, snapshot, project))
+		maps.Copy(files, r.installed(ctx, &setup.Env, snapshot, project))
 	}
 	addScripts(files)
 	scripts, _ := fs.Glob(probe, "probe/*")
@@ -95,24 +95,33 @@ func (r *Runner) Prepare(ctx context.Context, s Suite, snapshot *repo.Snapshot, 
 }
 
 // installed gives the files that installing a project would make. Where its build fails, the tests may still do without.
-func (r *Runner) installed(ctx context.Context, env environment.Env, snapshot *repo.Snapshot, project manifest.Project) map[string]string {
+func (r *Runner) installed(ctx context.Context, env *environment.Env, snapshot *repo.Snapshot, project manifest.Project) map[string]string {
 	if needsBuild(snapshot, project) {
-		var files map[string]string
-		entry := memo.In(r.cacheDir, "builds", snapshot.Digest(), project.Root, env.Python.Path)
-		if entry.Load(&files, memo.Forever) {
+		files, err := r.built(ctx, *env, snapshot, project)
+		if err == nil {
 			return files
 		}
-		if archive, err := r.builder.Generate(ctx, env.Python, snapshot, project.Root); err == nil {
-			if files, err = builtFiles(snapshot, archive); err == nil {
-				entry.Save(files)
-				return files
-			}
-		}
+		env.Notes = strings.TrimPrefix(env.Notes+"; the project itself could not be built: "+r.show(err.Error()), "; ")
 	}
-	if project.Name == "" || !fs.ValidPath(project.Name) {
+	if project.Name == "" {
 		return nil
 	}
 	return declaredMetadata(snapshot, project)
+}
+
+func (r *Runner) built(ctx context.Context, env environment.Env, snapshot *repo.Snapshot, project manifest.Project) (files map[string]string, err error) {
+	entry := memo.In(r.cacheDir, "builds", snapshot.Digest(), project.Root, env.Python.Path)
+	if entry.Load(&files, memo.Forever) {
+		return files, nil
+	}
+	archive, err := r.builder.Generate(ctx, env.Python, snapshot, project.Root)
+	if err != nil {
+		return nil, err
+	}
+	if files, err = builtFiles(snapshot, archive); err == nil {
+		entry.Save(files)
+	}
+	return files, err
 }
 
 // Fingerprint changes whenever a run's result may, other than by the snapshot.

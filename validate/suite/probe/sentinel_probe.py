@@ -30,6 +30,7 @@ class Recorder:
         self.lines: Lines | None = None
         self.bits: dict[str, int] = {}  # by key; the lowest bit is for code outside any test
         self.owner = self.total = 0
+        self.first = 0.0  # when the first test began
         self.busy = False  # a test, or pytest, is running: inner runs are not ours
 
     def begin(self) -> None:
@@ -77,7 +78,8 @@ class Recorder:
             test.update(outcome=outcome, message=self.plain(message))
 
     def check_pace(self) -> None:
-        spent, limit = clock() - STARTED, self.order["seconds"]
+        self.first = self.first or clock()
+        spent, limit = clock() - self.first, self.order["seconds"]
         if self.order["trace"] and len(self.tests) > 100 and spent > PATIENCE * limit:
             if spent * self.total / len(self.tests) > 2 * limit:
                 self.write({"too_slow": self.total})
@@ -142,5 +144,4 @@ def clock() -> float:
     return os.times().elapsed
 
 
-STARTED = clock()
 RECORDER = Recorder()

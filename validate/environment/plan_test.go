@@ -1,0 +1,46 @@
+package environment
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"sentinel/internal/python/manifest"
+	"sentinel/internal/repo"
+	"sentinel/internal/toolchain"
+)
+
+func TestPlans(t *testing.T) {
+	const project = "[project]\nname = 'app'\ndependencies = ['web>=1', 'gone @ https://example.test/gone.whl', 'old; python_version < \"3\"']\n"
+	for name, c := range map[string]struct {
+		files map[string]string
+		want  string // needed | for tests | pins
+	}{
+		"a test group hides dev, and may name the project's extras": {map[string]string{
+			"pyproject.toml": project + "[project.optional-dependencies]\nsocks = ['pysocks']\n[dependency-groups]\ndev = ['ruff']\ntest = ['App[socks]', 'mock']\n",
+		}, "web>=1 | mock pysocks | "},
+		"a lock pins": {map[string]string{
+			"pyproject.toml": "[tool.poetry]\nname = 'app'\n[tool.poetry.dependencies]\nweb = '*'\n[tool.poetry.group.dev.dependencies]\nmock = '*'\n",
+			"poetry.lock":    "[[package]]\nname = 'web'\nversion = '1.5'\nmarkers = 'extra == \"x\"'\n",
+		}, "web | mock | web==1.5"},
+		"requirements files, as editors save them": {map[string]string{
+			"requirements/base.txt": "\ufeffWeb==1\r\n\r\n-c ../limits.txt\r\n", "limits.txt": "deep<2\n",
+			"requirements/test.in": "mock\n", "requirements/test.txt": "mock==5\n", "requirements/docs.txt": "sphinx\n",
+		}, "web==1 | mock==5 | deep<2"},
+		"tox": {map[string]string{
+			"pyproject.toml": project + "[project.optional-dependencies]\ncli = ['click']\n", "tests/requirements.txt": "freezegun\n",
+			"tox.ini": "[testenv]\nextras = cli\ndeps =\n    mock  # why\n    py27: six\n    https://example.test/a.whl\n",
+		}, "web>=1 | click freezegun mock | "},
+	} {
+		snapshot := repo.FromFiles(c.files)
+		plan := PlanFor(snapshot, manifest.Read(snapshot, nil), ".").on(toolchain.Interpreter{Minor: 11})
+		var parts []string
+		for _, part := range [][]manifest.Requirement{plan.Needed, plan.ForTests, plan.Pins} {
+			parts = append(parts, strings.Join(strings.Fields(lines(part)), " "))
+		}
+		if diff := cmp.Diff(c.want, strings.Join(parts, " | ")); diff != "" {
+			t.Errorf("%s: %s", name, diff)
+		}
+	}
+}

@@ -1,0 +1,31 @@
+package suite
+
+import (
+	"strings"
+	"testing"
+
+	"sentinel/internal/python/manifest"
+	"sentinel/internal/repo"
+)
+
+func TestDiscover(t *testing.T) {
+	const test = "def test_it(): pass"
+	for want, files := range map[string]map[string]string{
+		"none":                        {"app/tests.py": "# Create your tests here."},
+		". pytest":                    {"test_app.py": test, "app/requirements.txt": "", "tests/requirements.txt": ""},
+		"app pytest":                  {"test_top.py": test, "app/pyproject.toml": "", "app/tests/test_app.py": test},
+		"app manage.py":               {"app/manage.py": "import django", "app/shop/tests.py": test},
+		". pytest, for pytest-django": {"manage.py": "import django", "app/tests.py": test, "pytest.ini": "[pytest]"},
+		". tests/runtests.py":         {"tests/runtests.py": "", "tests/a/tests.py": test},
+		". django":                    {"tests/settings.py": "INSTALLED_APPS = []", "tests/test_a.py": test},
+	} {
+		snapshot := repo.FromFiles(files)
+		got := "none"
+		if s, ok := Discover(snapshot, manifest.Read(snapshot, nil), "").For("app/views.py"); ok {
+			got = s.Dir + " " + s.Name()
+		}
+		if want, _, _ = strings.Cut(want, ","); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
