@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"flag"
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"regexp"
 	"strings"
@@ -75,10 +76,26 @@ func FuzzForeignTextStaysText(f *testing.F) {
 	} {
 		f.Add(text)
 	}
+	f.Fuzz(staysText())
+}
+
+func TestShuffledMarkdownStaysText(t *testing.T) {
+	pieces := []string{"`", "``", "```", "\\", "\n", " ", "|", "@a", "#1", "<img>", "[a](b)", "www.a.example", "&", "*", "~~~", "<!--", "gh-", "1", "!", "@", "<", "img>"}
+	random, check := rand.New(rand.NewPCG(1, 2)), staysText()
+	for range 400 {
+		text := ""
+		for range 1 + random.IntN(8) {
+			text += pieces[random.IntN(len(pieces))]
+		}
+		check(t, text)
+	}
+}
+
+func staysText() func(*testing.T, string) {
 	markdown := goldmark.New(goldmark.WithExtensions(extension.GFM), goldmark.WithRendererOptions(html.WithUnsafe()))
 	code := regexp.MustCompile(`(?s)<code[^>]*>.*?</code>|<a href="https://cwe.mitre.org/[^>]*>`)
 	acts := regexp.MustCompile(`(?i)<(img|script|a|!--)\b|@\w|[^&]#\d|\bgh-\d`)
-	f.Fuzz(func(t *testing.T, text string) {
+	return func(t *testing.T, text string) {
 		in := offline(one())
 		fill(&in, text)
 		p := ghpr.NewPlan(in).Steps[0].Proposal
@@ -86,12 +103,12 @@ func FuzzForeignTextStaysText(f *testing.F) {
 		equal(t, "error", markdown.Convert([]byte(p.Text), &page), nil)
 		prose := code.ReplaceAllString(page.String(), "")
 		if found := acts.FindString(prose); found != "" || !strings.Contains(prose, "<h2>Validation</h2>") {
-			t.Errorf("%q acts, or a section is swallowed, in\n%s", found, page.String())
+			t.Fatalf("with %q, %q acts or a section is swallowed in\n%s", text, found, page.String())
 		}
 		if regexp.MustCompile(`(?i)@\w|#\d|gh-\d|://|\[|\n`).MatchString(p.Title) || !regexp.MustCompile(`^sentinel/[a-z0-9-]+$`).MatchString(p.Branch) {
 			t.Errorf("the title is %q and the branch %q", p.Title, p.Branch)
 		}
-	})
+	}
 }
 
 func TestNoSecretReachesAPR(t *testing.T) {

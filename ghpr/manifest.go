@@ -3,6 +3,7 @@ package ghpr
 import (
 	"context"
 	"encoding/json"
+	"log/slog"
 	"net/url"
 	"strings"
 )
@@ -69,6 +70,9 @@ func (c Credentials) Secrets() []string {
 
 // String keeps the secrets out of logs.
 func (c Credentials) String() string { return "the credentials of the App " + c.Slug }
+
+// LogValue does so for structured logs.
+func (c Credentials) LogValue() slog.Value { return slog.StringValue(c.String()) }
 
 // ConvertManifest exchanges the code from the manifest's redirect, which works once and for an hour.
 func ConvertManifest(ctx context.Context, o Options, code string) (Credentials, error) {

@@ -75,13 +75,20 @@ func (p *planner) bars(change audit.Change, findings []audit.Finding) (Outcome, 
 }
 
 // secret reports whether a PR for the finding would tell the public of a weakness that nobody chose to publish.
-func (p *planner) secret(f audit.Finding) bool {
-	if p.State.Repository.Private || p.Disclose || p.Released[f.ID] || f.Analyst == audit.Quality || f.Analyst == audit.Tests {
+func (in Input) secret(f audit.Finding) bool {
+	if in.State.Repository.Private || in.Disclose || in.Released[f.ID] || f.Analyst == audit.Quality || f.Analyst == audit.Tests {
 		return false
 	}
-	pr, _ := p.State.openFor(f)
+	pr, _ := in.State.openFor(f)
 	published := f.Facts.Advisory != nil && !f.ByModel
-	return !published && !slices.Contains(pr.Findings, p.State.id(f))
+	return !published && !slices.Contains(pr.Findings, in.State.id(f))
+}
+
+// Waits reports whether the finding's fix would be held, or needs a draft where
+// there are none. Such a fix takes no place under the caps, so it must not use
+// up the Room of others. It needs only State, Disclose and Released.
+func (in Input) Waits(f audit.Finding) bool {
+	return in.secret(f) || in.State.NoDrafts && audit.TierOf(f.Analyst, f.Tier) == audit.Risky
 }
 
 // risky asks the tier table again, so that no field of a change can lower its tier.
