@@ -200,7 +200,7 @@ func (f *frame) seedParameter(fn *function, p syntax.Parameter, route *entry) *V
 	switch {
 	case typed.fixed || typed.kinds&yieldsTaint != 0:
 		return typed
-	case typed.refs == nil && (name == "request" || name == "req"):
+	case typed.refs == nil && isRequest(name):
 		return some(libraryRef(f.requestType(fn.module)))
 	case route != nil && typed.Name() == "" && route.fills(name):
 		if t.kind = untrusted; p.Type.OK() && p.Type.Name() != "str" && typed.refs == nil {

@@ -49,7 +49,7 @@ func (f *frame) callFunction(r ref, callee *Value, c *call) *Value {
 	if fn.suspect {
 		f.noteCall(fn, match(fn.parameters, args))
 	}
-	if !c.carries() && !callee.carries() {
+	if !c.forced && !callee.carries() && !f.passesTaint(fn, c, args) {
 		return f.callAlone(fn, c)
 	}
 	if f.exhausted = f.exhausted || len(f.stack) >= maxCalls; f.exhausted {
@@ -59,6 +59,26 @@ func (f *frame) callFunction(r ref, callee *Value, c *call) *Value {
 	shapes, actuals := f.abstract(fn, inputs)
 	return f.instantiate(fn, f.summarise(fn, shapes), c, inputs, actuals)
 }
+
+// passesTaint reports whether a call gives a function more than it assumes on its own, which is that "request" is one.
+func (f *frame) passesTaint(fn *function, c *call, args []argument) bool {
+	if !c.carries() {
+		return false
+	}
+	request := f.requestType(fn.module)
+	for i, p := range match(fn.parameters, args) {
+		if p.value == nil || !p.value.carries() {
+			continue
+		}
+		assumed := isRequest(fn.parameters[i].Name.Text()) && !p.value.Tainted() && len(p.value.refs) == 1 && p.value.refs[0].lib == request
+		if !assumed {
+			return true
+		}
+	}
+	return false
+}
+
+func isRequest(name string) bool { return name == "request" || name == "req" }
 
 // selfNode gives the expression whose object a method may change.
 func selfNode(c *call, fn *function) syntax.Node {
