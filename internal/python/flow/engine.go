@@ -40,7 +40,10 @@ func New(x *index.Index, m *Model) *Engine {
 // Limits on the work for one function.
 const (
 	maxSteps = 2_000_000 // expressions evaluated, its callees' included
-	maxDepth = 6         // summaries of code on its own that rest on one another
+	maxDepth = 7         // summaries of code on its own that rest on one another
+	// classDepth is the depth that asking about a method or attribute takes. Classes
+	// refer to each other in cycles, which are followed anew at each depth.
+	classDepth = 3
 )
 
 // query asks what some code does on its own.
@@ -77,6 +80,7 @@ type run struct {
 	depth      int
 	steps      int
 	fixedPath  bool
+	gathers bool // it only collects what functions store
 	seen       map[*index.Module]bool
 	asked      map[query]*summary
 	ancestries map[syntax.Node][]ref
@@ -111,17 +115,29 @@ func (r *run) demand(q query) *summary {
 	if s := r.asked[q]; s != nil {
 		return s
 	}
-	if r.depth == 0 {
+	depth, cost := r.below(q)
+	if depth < 0 {
 		r.cut = true
 		return &summary{record: &record{}}
 	}
-	s := r.answer(q, r.depth-1)
+	s := r.answer(q, depth)
 	r.asked[q] = s
-	r.height, r.cut = max(r.height, s.height+1), r.cut || s.cut
+	r.height, r.cut = max(r.height, s.height+cost), r.cut || s.cut
 	for _, m := range s.modules {
 		r.read(m)
 	}
 	return s
+}
+
+// below gives the depth for a query that the run asks, and the most that this can be below the run's own.
+func (r *run) below(q query) (depth, cost int) {
+	switch {
+	case r.gathers:
+		return r.depth, 0
+	case q.about == anAttribute || q.about == aFunction && r.function(q.place).class.module != nil:
+		return (r.depth+1)/classDepth*classDepth - 2, classDepth
+	}
+	return r.depth - 1, 1
 }
 
 func (e *Engine) answer(q query, depth int) *summary {
@@ -136,7 +152,7 @@ func (e *Engine) answer(q query, depth int) *summary {
 	known.Lock()
 	defer known.Unlock()
 	known.byDepth[depth] = s
-	for d := s.height; d <= maxDepth && !s.cut; d++ {
+	for d := min(s.height+1, depth); d <= maxDepth && !s.cut; d++ {
 		known.byDepth[d] = s
 	}
 	return s
@@ -149,6 +165,7 @@ func (r *run) compute(q query) *summary {
 	case aVariable:
 		s = r.variableSummary(q)
 	case anAttribute:
+		r.gathers = true
 		s = r.attributeSummary(q)
 	default:
 		s = r.functionSummary(q)

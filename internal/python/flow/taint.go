@@ -129,7 +129,11 @@ func (v *Value) retaint(change func(taint) taint) *Value {
 	return next.sealed()
 }
 
+// through adds a hop to the trails in a value, unless it is a large object.
 func (v *Value) through(at place, note, name string) *Value {
+	if v.size > maxHops {
+		return v
+	}
 	return v.retaint(func(t taint) taint { return t.through(at, note, name) })
 }
 
