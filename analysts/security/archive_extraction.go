@@ -22,5 +22,8 @@ func narrowArchive(u flow.Use) *flow.Value {
 	if filter := u.Argument("filter", "members"); filter != nil && filter.Text() != "fully_trusted" {
 		return nil
 	}
+	if u.Receiver.Attribute("extraction_filter") != nil {
+		return nil
+	}
 	return u.Operand
 }

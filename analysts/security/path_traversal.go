@@ -1,9 +1,6 @@
 package security
 
 import (
-	"slices"
-	"strings"
-
 	"sentinel/audit"
 	"sentinel/internal/python/flow"
 )
@@ -25,23 +22,13 @@ func pathTraversal() rule {
 
 // narrowPath tells a path from an uploaded file, where a library takes either.
 func narrowPath(u flow.Use) *flow.Value {
-	operand := strings.ToLower(u.Site.Argument(0, "").Text())
 	switch {
 	case u.Operand.Name() == "io.StringIO", u.Operand.IsMapping(), u.Operand.IsInstance():
 		return nil
 	case u.Form == "upload" && (!u.Receiver.Tainted() || u.Receiver.IsInstance()):
 		return nil
-	case u.Form == "path-or-file" && u.Operand.Text() == flow.TaintedHole && namesFile(operand):
-		return nil
+	case u.Form == "path-or-file":
+		return u.Operand.NotUploaded()
 	}
 	return u.Operand
-}
-
-func namesFile(operand string) bool {
-	if strings.Contains(operand, "name") || strings.Contains(operand, "path") {
-		return false
-	}
-	return len(operand) <= 2 || slices.ContainsFunc([]string{"file", "stream", "upload", "im", "archive", "photo"}, func(word string) bool {
-		return strings.Contains(operand, word)
-	})
 }

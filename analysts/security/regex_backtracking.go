@@ -29,8 +29,8 @@ func narrowBacktracking(u flow.Use) *flow.Value {
 	if pattern == nil {
 		return nil
 	}
-	text, _ := pattern.Constant().(string)
-	if parsed, ok := flow.ParsePattern(text); !ok || !backtracks(parsed) {
+	text, known := pattern.Literal()
+	if parsed, ok := flow.ParsePattern(text); !known || !ok || !backtracks(parsed) {
 		return nil
 	}
 	return u.Operand
@@ -50,10 +50,20 @@ func mayBeOneRepetition(pattern *syntax.Regexp) bool {
 		return true
 	}
 	required := slices.DeleteFunc(slices.Clone(pattern.Sub), isOptional)
-	if pattern.Op == syntax.OpConcat && len(required) > 0 {
-		return len(required) == 1 && mayBeOneRepetition(required[0])
+	if pattern.Op != syntax.OpConcat || len(required) == 0 {
+		return slices.ContainsFunc(pattern.Sub, mayBeOneRepetition)
 	}
-	return slices.ContainsFunc(pattern.Sub, mayBeOneRepetition)
+	return slices.ContainsFunc(pattern.Sub, func(run *syntax.Regexp) bool {
+		return mayBeOneRepetition(run) && !slices.ContainsFunc(required, func(mark *syntax.Regexp) bool { return mark != run && !swallows(run, mark) })
+	})
+}
+
+// swallows reports whether a repetition can also match the character that should mark its end.
+func swallows(run, mark *syntax.Regexp) bool {
+	if mark.Op == syntax.OpLiteral {
+		return !slices.ContainsFunc(mark.Rune, func(r rune) bool { return !flow.Admits(run, r) })
+	}
+	return mark.Op == syntax.OpCharClass && slices.ContainsFunc(mark.Rune, func(r rune) bool { return flow.Admits(run, r) })
 }
 
 func isOptional(pattern *syntax.Regexp) bool {

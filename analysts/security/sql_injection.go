@@ -19,7 +19,7 @@ func sqlInjection() rule {
 			Advice: "Pass values as bound parameters. Check names of tables and columns against a fixed list.",
 		},
 		Reaches: "the text of an SQL statement",
-		Flow:    flow.Rule{Kinds: []string{flow.Untrusted, flow.Unseen}, Narrow: narrowSQL, Suspect: mentionsSQL, AtBuilder: true},
+		Flow:    flow.Rule{Kinds: []string{flow.Untrusted, stored, flow.Unseen}, Narrow: narrowSQL, Suspect: mentionsSQL, AtBuilder: true},
 	}
 }
 
@@ -39,7 +39,9 @@ var (
 func narrowSQL(u flow.Use) *flow.Value {
 	text := u.Operand.Text()
 	switch {
-	case u.Kind == flow.Unseen:
+	case u.Kind == stored && !strings.Contains(text, "'"+flow.TaintedHole):
+		return nil
+	case u.Kind != flow.Untrusted:
 		if !sqlStatement().MatchString(text) || !sqlValue().MatchString(text) {
 			return nil
 		}

@@ -2,16 +2,18 @@ package security
 
 import (
 	"sentinel/audit"
+	"sentinel/internal/python/flow"
 )
 
 func templateInjection() rule {
 	return rule{
 		Rule: audit.Rule{
-			ID: "template-injection", Title: "Template injection", CWE: []int{1336, 94}, Severity: audit.Critical,
+			ID: "template-injection", Title: "Template injection", CWE: []int{1336, 94, 79}, Severity: audit.Critical,
 			Doc: "Request data becomes part of a template's source. Template expressions can reach Python's internals, so " +
 				"whoever sends it can run code on the server.",
 			Advice: "Keep the template constant, and pass the data as a variable when rendering it.",
 		},
 		Reaches: "the source of a template",
+		Flow:    flow.Rule{Narrow: narrowWritten("templates", ".html")},
 	}
 }

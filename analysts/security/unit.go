@@ -122,7 +122,7 @@ func (a *analysis) candidate(found flow.Flow) candidate {
 	f.Explanation = fmt.Sprintf("%s reaches %s.", describe(found), r.Reaches)
 	if found.Kind == flow.Unseen {
 		f.Severity = audit.Medium
-		f.Explanation += " No path from a request was found, but any caller can inject through it."
+		f.Explanation += " No path from a request was found, but nothing here keeps quotes out of it."
 	}
 	if r.Amend != nil {
 		r.Amend(&f)
@@ -139,8 +139,6 @@ func describe(found flow.Flow) string {
 	switch found.Kind {
 	case flow.Untrusted:
 		return "Request data from " + source
-	case flow.Unseen:
-		return "The parameter " + source
 	case stored:
 		return "Stored data from " + source
 	}

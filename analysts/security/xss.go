@@ -55,6 +55,9 @@ func servesHTML(u flow.Use) bool {
 		}
 	}
 	around := u.Site.Enclosing(syntax.Function).Text()
+	if u.Form == "plain" && u.Site.Kind() == syntax.Call {
+		around = u.Site.Text()
+	}
 	if strings.Contains(around, "text/html") {
 		return true
 	}

@@ -16,7 +16,7 @@ returns:
   - {name: "sqlalchemy.orm.{sessionmaker,scoped_session}", type: sqlalchemy.orm.Session}
   - {name: ldap.initialize, type: ldap.LDAPObject}
 sources:
-  - {name: "*.{fetchone,fetchall,fetchmany}", kind: stored}
+  - {name: "*.{fetchone,fetchall,fetchmany} flask_sqlalchemy.SQLAlchemy.Model.query", kind: stored}
 sinks:
   - name: >-
       {sqlite3,aiosqlite,psycopg,psycopg2,pymysql,MySQLdb,mysql,mariadb,pyodbc,pymssql,cx_Oracle,oracledb,duckdb,aiopg,aiomysql}.{Connection,Cursor}.{execute,executemany,executescript}

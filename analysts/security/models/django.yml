@@ -7,6 +7,9 @@ returns:
   - {name: django.db.connection.cursor, type: .Cursor}
 sources:
   - name: "*.{cleaned_data,validated_data}"
+    safe: mass-assignment
+  - name: django.views.{View,generic.TemplateView,generic.ListView,generic.DetailView,generic.FormView}.kwargs
+    safe: mass-assignment
 sinks:
   - name: django.http.HttpResponse{,BadRequest,NotFound,Forbidden,ServerError} django.http.response.HttpResponse
     rule: xss

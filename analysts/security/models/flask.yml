@@ -14,6 +14,7 @@ sources:
       flask_{restful,restx,restplus}.reqparse.RequestParser.parse_args flask_{restx,restplus}.{Api,Namespace}.{payload,parser.parse_args}
       wtforms.{String,TextArea,Text,Password,Hidden,Search,URL,Email,File}Field.data
       wtforms.fields.{String,TextArea,Text,Password,Hidden,Search,URL,Email,File}Field.data flask_wtf.file.FileField.data
+    safe: mass-assignment
 sinks:
   - {name: "{flask,quart}.make_response", rule: xss, form: returned}
   - {name: "{flask,quart}.Response werkzeug.{Response,wrappers.Response}", rule: xss, args: 0 response}
@@ -27,7 +28,8 @@ sanitisers:
 effects:
   - {name: "{flask,quart}.abort werkzeug.exceptions.abort flask_{restful,restx}.abort", does: exit}
 routers:
-  - {name: "{flask,quart}.{Flask,Quart,Blueprint}.{route,get,post,put,patch,delete,add_url_rule}", html: true}
+  - {name: "{flask,quart}.{Flask,Quart,Blueprint}.{route,get,post,put,patch,delete,add_url_rule}", html: true, from_path: true}
+  - {name: "{flask,quart}.{Flask,Quart,Blueprint}.{errorhandler,app_errorhandler}", html: true, from_path: true}
   - name: flask_socketio.SocketIO.{on,event} socketio.{Server,AsyncServer}.{on,event}
 handlers:
   - {name: "{flask,quart}.views.{View,MethodView}", methods: get|post|put|patch|delete|dispatch_request, html: true}

@@ -40,11 +40,18 @@ sinks:
   - {name: "re.{sub,subn}", rule: regex-backtracking, args: 2 string}
   - {name: "re.compile.{match,fullmatch,search,findall,finditer,split}", rule: regex-backtracking, args: 0 string, form: compiled}
   - {name: "re.compile.{sub,subn}", rule: regex-backtracking, args: 1 string, form: compiled}
+  - {name: "builtins.open.{write,writelines}", rule: code-injection, form: file}
+  - {name: "builtins.open.{write,writelines}", rule: template-injection, form: file}
   - {name: builtins.setattr, rule: mass-assignment, args: "1"}
 sanitisers:
   - name: builtins.{int,float,bool,ord,hex,abs,round,hash} uuid.UUID decimal.Decimal ipaddress.ip_{address,network}
   - {name: "{shlex,pipes}.quote shlex.join", rules: command-injection}
   - {name: os.path.basename glob.escape, rules: path-traversal}
+  # A file that a request names may be one that it sent, which matters if the file is then loaded.
+  - name: builtins.open
+    rules: >-
+      xss sql-injection nosql-injection command-injection template-injection xpath-injection ldap-injection header-injection
+      regex-injection regex-backtracking path-traversal ssrf open-redirect mass-assignment session-poisoning code-injection
   - {name: re.escape, rules: regex-injection}
   - {name: "urllib.{parse.,}{quote,quote_plus,urlencode}", rules: xss header-injection open-redirect command-injection}
   - name: base64.{b64,urlsafe_b64,b32,b16}encode binascii.hexlify
@@ -53,6 +60,7 @@ validators:
   - {name: "builtins.{int,float} uuid.UUID ipaddress.{ip_address,ip_network,IPv4Address} socket.inet_pton", raises: true, arg: 0 1}
 propagators:
   - {name: "builtins.{str,repr,bytes,bytearray,unicode,format,ascii,chr} os.{fspath,fsdecode} textwrap.{dedent,fill,shorten} string.Template", args: "0", as: text}
+  - {name: builtins.open, args: 0 file}
   - {name: "copy.{copy,deepcopy} contextlib.closing", as: same}
   - name: >-
       builtins.{max,min,vars} os.path.{dirname,split,splitext,expanduser,expandvars,relpath} urllib.parse.{urlparse,urlsplit,urlunparse,urlunsplit,parse_qs,parse_qsl}
@@ -87,3 +95,4 @@ effects:
   - {name: builtins.setattr, does: setattr}
   - {name: builtins.super, does: super}
   - {name: builtins.locals, does: locals}
+  - {name: functools.partial, does: partial}

@@ -9,20 +9,25 @@ aliases:
     type: <headers>
 sources:
   - name: >-
-      <{request,maybe-request}>.{GET,POST,FILES,COOKIES,args,form,values,forms,query_params,path_params,match_info,matchdict}
+      <{request,maybe-request}>.{GET,POST,COOKIES,args,form,values,forms,query_params,path_params,match_info,matchdict}
       <{request,maybe-request}>.{query_string,get_data,get_param,get_param_as_list,view_args,arguments,body_arguments,query_arguments}
-      <request>.{headers,cookies,files,body,stream,query,params,post,text,read,multipart,content,rel_url,raw_path,uri}
-      <request>.{url,full_path,get_full_path,referrer,referer,user_agent,authorization,get_header,get_cookie,get_cookie_values}
+      <request>.{headers,cookies,body,query,params,post,text,read,multipart,content}
+      <request>.{user_agent,authorization,get_header,get_cookie,get_cookie_values}
       <request>.{bounded_stream,raw_args,url_args}
-      <environ>.[{QUERY_STRING,PATH_INFO,REQUEST_URI,CONTENT_TYPE,HTTP_COOKIE,HTTP_REFERER,HTTP_USER_AGENT,HTTP_X_FORWARDED_FOR}]
-      <environ>.[{HTTP_X_FORWARDED_HOST,HTTP_X_REAL_IP,HTTP_AUTHORIZATION,HTTP_ORIGIN,HTTP_ACCEPT_LANGUAGE}] <environ>.[wsgi_input]
+      <environ>.[{QUERY_STRING,PATH_INFO,REQUEST_URI,CONTENT_TYPE,HTTP_*,wsgi_input}]
       <socket>.{receive,receive_text,receive_str,receive_bytes,recv,iter_text,query_params,headers,cookies}
       cgi.{FieldStorage,parse}
   - name: <request>.{json,data,media,get_media,json_body} <{request,maybe-request}>.get_json <socket>.receive_json <event>
     parsed: true
+  - name: <{request,maybe-request}>.FILES <request>.{files,stream}
+    upload: true
   - name: <request>.{path,path_info}
     path: true
+    safe: open-redirect ssrf
+  - name: <request>.{url,full_path,get_full_path,rel_url,raw_path,uri,referrer,referer}
+    safe: open-redirect
 sinks:
+  - {name: <reply>, rule: xss, form: plain}
   - {name: <html>, rule: xss, form: returned}
   - {name: "<response>.{write,set_data,data=,content=}", rule: xss}
   - {name: "<response>.{text=,body=}", rule: xss, form: plain}
@@ -35,7 +40,7 @@ routers:
   - name: "*.{api_route,websocket,add_api_route,add_get,add_post,add_put,add_patch,add_delete,add_route}"
   - {name: "*.add_url_rule", html: true}
 signatures:
-  - {function: .*, parameters: "env(iron)?,start_response", types: [<environ>, <start-response>], html: true}
+  - {function: .*, parameters: "env(iron)?,start_response", types: [<environ>, <start-response>]}
   - {function: .*handler, parameters: "event,_?context", types: [<event>, <context>]}
   - {function: "on_(get|post|put|patch|delete)(_.*)?", parameters: 'req(uest)?,res\w*', types: [<request>, <response>]}
   # GraphQL resolvers, as Graphene, Ariadne and graphql-core call them.

@@ -92,6 +92,9 @@ func (f *frame) call(n syntax.Node) *Value {
 		return f.unknownMethod(n.Name(), c)
 	}
 	f.callBack(c)
+	if len(c.args) == 1 && c.arg(0).isCallable() {
+		return c.arg(0) // taken for a decorator
+	}
 	return blend(callee)
 }
 
@@ -105,14 +108,24 @@ func (f *frame) arguments(c *call) {
 			c.args = append(c.args, argument{p, a.Keyword, a.Stars})
 			continue
 		}
-		for _, item := range p.value.items {
-			c.args = append(c.args, argument{piece: piece{value: item}})
-		}
+		c.args = append(c.args, spread(p.value)...)
 	}
+}
+
+func spread(v *Value) []argument {
+	var args []argument
+	for _, item := range v.items {
+		args = append(args, argument{piece: piece{value: item}})
+	}
+	return args
 }
 
 // apply calls whatever a value may be. What the model says of a name outranks the repository's code.
 func (f *frame) apply(callee *Value, c *call) *Value {
+	if earlier, ok := callee.field(partialField); ok {
+		keywords, _ := callee.field(partialField + "**")
+		c.args = slices.Concat(spread(earlier.value), c.args, []argument{{piece: piece{value: some(keywords.value)}, stars: 2}})
+	}
 	modelled := slices.ContainsFunc(callee.refs, func(r ref) bool { return r.lib != nil && r.lib.acts() })
 	local := slices.ContainsFunc(callee.refs, func(r ref) bool { return r.is > isPackage })
 	var result *Value

@@ -194,3 +194,6 @@ func (f *frame) comprehension(n syntax.Node) *Value {
 		return listOf(f.eval(body))
 	}
 }
+
+// mappingOf is a mapping whose keys the program chose.
+func mappingOf(entry *Value) *Value { return (&Value{form: mapping, rest: entry}).sealed() }

@@ -57,8 +57,9 @@ type query struct {
 type subject uint8
 
 const (
-	aFunction subject = iota
-	aRoute            // a function, as a route that is registered elsewhere
+	aFunction   subject = iota
+	aRoute              // a function, as a route that is registered elsewhere
+	aDependency         // a function that a framework calls for a route
 	aVariable
 	anAttribute
 )
@@ -80,7 +81,7 @@ type run struct {
 	depth      int
 	steps      int
 	fixedPath  bool
-	gathers bool // it only collects what functions store
+	gathers    bool // it only collects what functions store
 	seen       map[*index.Module]bool
 	asked      map[query]*summary
 	ancestries map[syntax.Node][]ref
@@ -152,7 +153,7 @@ func (e *Engine) answer(q query, depth int) *summary {
 	known.Lock()
 	defer known.Unlock()
 	known.byDepth[depth] = s
-	for d := min(s.height+1, depth); d <= maxDepth && !s.cut; d++ {
+	for d := min(s.height, depth); d <= maxDepth && !s.cut; d++ {
 		known.byDepth[d] = s
 	}
 	return s

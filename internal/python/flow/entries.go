@@ -16,9 +16,11 @@ type Route struct {
 
 // entry is how a function answers requests.
 type entry struct {
-	path  string
-	html  bool
-	types []string // of its first parameters
+	path string
+	html bool
+	// onlyFromPath is set for frameworks that pass no query or body as parameters.
+	onlyFromPath bool
+	types        []string // of its first parameters
 }
 
 // functionSummary interprets a function with no caller in sight.
@@ -29,7 +31,7 @@ func (r *run) functionSummary(q query) *summary {
 	if q.about == aFunction {
 		route = outside.entryOf(fn)
 	}
-	if route != nil {
+	if route != nil && q.about != aDependency {
 		r.routes = append(r.routes, Route{fn.module.Path, fn.node.Span().Start, route.path})
 		r.fixedPath = strings.HasPrefix(route.path, "/") && !strings.ContainsAny(route.path, "<{(*:"+Hole)
 	}
@@ -109,22 +111,26 @@ func (f *frame) decoratorEntry(decorator syntax.Node) *entry {
 	}
 	path := ""
 	for _, keyword := range []string{"path", "rule"} {
-		if v := f.eval(decorator.Argument(0, keyword)); v.form == str {
-			path = v.Text()
+		if n := decorator.Argument(0, keyword); n.OK() && !n.Is(syntax.Integer, syntax.List) {
+			path = f.eval(n).Text()
 		}
 	}
 	asPage := strings.Contains(decorator.Argument(-1, "response_class").Text(), "HTML")
 	for _, r := range f.eval(callee).refs {
 		if r.lib != nil && r.lib.router != nil {
-			return &entry{path: path, html: r.lib.router.HTML || asPage}
+			if strings.HasSuffix(r.lib.name, "errorhandler") {
+				path = ""
+			}
+			return &entry{path: path, html: r.lib.router.HTML || asPage, onlyFromPath: r.lib.router.FromPath}
 		}
 	}
 	at := f.model.duck(callee.Name())
-	if at == nil || at.router == nil || callee.Kind() != syntax.Attribute || callee.Name() != "route" && path != "" && path[0] != '/' {
+	if at == nil || at.router == nil || callee.Kind() != syntax.Attribute || callee.Name() != "route" && path != "" && !strings.ContainsAny(path[:1], "/"+Hole) {
 		return nil
 	}
 	framework := f.frameworkOf(f.module)
-	return &entry{path: path, html: asPage || at.router.HTML && (framework.HTML || framework.Name == "" && callee.Name() == "route")}
+	html := at.router.HTML && (framework.HTML || framework.Name == "" && callee.Name() == "route")
+	return &entry{path: path, html: html || asPage, onlyFromPath: html && callee.Name() != "expose"}
 }
 
 func (f *frame) signatureEntry(fn *function) *entry {
@@ -206,10 +212,17 @@ func (f *frame) seedParameter(fn *function, p syntax.Parameter, route *entry) *V
 		if t.kind = untrusted; p.Type.OK() && p.Type.Name() != "str" && typed.refs == nil {
 			t.traits = parsed
 		}
+		if strings.Contains(p.Type.Text(), "Upload") {
+			t.traits = upload
+		}
 	case route != nil || !fn.suspect || typed.refs != nil:
 		return typed
 	}
-	return (&Value{refs: typed.refs, taints: []taint{t}}).sealed()
+	v := (&Value{refs: typed.refs, taints: []taint{t}}).sealed()
+	if p.Stars == 2 {
+		return mappingOf(v)
+	}
+	return v
 }
 
 // fills reports whether the request chooses a parameter's text.
@@ -219,24 +232,40 @@ func (e *entry) fills(name string) bool {
 			return false
 		}
 	}
-	injected := e.html && strings.HasPrefix(e.path, "/") && !strings.Contains(e.path, Hole) && oneOf(name, "current_user user db session")
-	return !injected || strings.Contains(e.path, name+">")
+	return !e.onlyFromPath || strings.Contains(e.path, Hole) || strings.Contains(e.path, name) && strings.ContainsAny(e.path, "<:") ||
+		name == "kwargs" && strings.Contains(e.path, "<")
 }
 
 // dependency is the value of a parameter that a framework computes by calling a function, or nil.
 func (f *frame) dependency(p syntax.Parameter) *Value {
-	for _, holder := range []syntax.Node{p.Default, p.Type, f.origin(p.Type)} {
-		for n := range holder.Find(syntax.Call) {
-			if refs := f.eval(n.First()).refs; len(refs) == 0 || refs[0].lib == nil || refs[0].lib.does != "depends" {
-				continue
-			}
-			for _, r := range f.eval(n.Argument(0, "dependency")).refs {
-				if r.is == isFunction {
-					return some(f.demand(query{about: aRoute, place: r.place}).returns).entered()
-				}
-			}
-			return unknown
+	if p.Type.Is(syntax.Identifier, syntax.Attribute) {
+		if v := f.eval(p.Type).Setting(dependsField); v != nil {
+			return v
 		}
+	}
+	return either(f.dependencyIn(p.Default), f.dependencyIn(p.Type))
+}
+
+// dependsField is the Setting of an alias of a type that holds its dependency's value.
+const dependsField = "depends"
+
+func (f *frame) annotatedAlias(n syntax.Node, class *Value) *Value {
+	if v := f.dependencyIn(n); v != nil {
+		return class.with("("+dependsField, v)
+	}
+	return class
+}
+
+func (f *frame) dependencyIn(holder syntax.Node) *Value {
+	for n := range holder.Find(syntax.Call) {
+		if refs := f.eval(n.First()).refs; len(refs) == 0 || refs[0].lib == nil || refs[0].lib.does != "depends" {
+			continue
+		}
+		provider := f.eval(n.Argument(0, "dependency"))
+		if len(provider.refs) > 0 && provider.refs[0].is == isFunction {
+			return some(f.demand(query{about: aDependency, place: provider.refs[0].place}).returns).entered()
+		}
+		return f.instanceOf(provider)
 	}
 	return nil
 }

@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"cmp"
 	"strconv"
 	"strings"
 
@@ -92,6 +93,9 @@ func (f *frame) subscript(n syntax.Node) *Value {
 		return f.slice(object, index)
 	}
 	key := f.eval(index)
+	if n.First().Name() == "Annotated" {
+		return f.annotatedAlias(n, key)
+	}
 	if method := f.method(object, "__getitem__"); method != nil && object.Tainted() {
 		return f.apply(method, &call{node: n, receiver: piece{object, n.First()}, args: []argument{{piece: piece{key, index}}}})
 	}
@@ -109,7 +113,8 @@ func (f *frame) lookUp(object, key *Value, n syntax.Node) *Value {
 		if r.lib == nil {
 			continue
 		}
-		if at := r.lib.get("[" + strings.ReplaceAll(name, ".", "_") + "]"); at != nil {
+		family, _, _ := strings.Cut(name, "_")
+		if at := cmp.Or(r.lib.members["["+strings.ReplaceAll(name, ".", "_")+"]"], r.lib.members["["+family+"_*]"]); at != nil {
 			v = either(v, f.libraryValue(at, n))
 		}
 	}

@@ -13,17 +13,19 @@ type env []*Value
 // frame is one interpretation of a function or of a module's top level.
 type frame struct {
 	*run
-	module *index.Module
-	scope  *index.Scope
-	slots  map[string]int
-	env    env
-	out    *summary
-	route  *entry // set when the function answers requests
+	module  *index.Module
+	scope   *index.Scope
+	slots   map[string]int
+	env     env
+	out     *summary
+	suspect bool   // as in function
+	route   *entry // set when the function answers requests
 
 	exit, exitTrue env // the variables on returning, and on returning something true
 	yields         *Value
 	loop           *loop
 	built          []syntax.Node // tainted expressions that were put into texts
+	aliases        [][2]string   // variables that are assigned once, one from the other
 	vouched        vouched
 }
 
@@ -114,6 +116,10 @@ func (f *frame) put(target syntax.Node, p piece) {
 	p.value = p.value.through(f.at(target), "is assigned to", target.Text())
 	if target.Kind() == syntax.Identifier {
 		f.set(target.Text(), p.value)
+		pair := [2]string{target.Text(), p.node.Text()}
+		if p.node.Kind() == syntax.Identifier && len(f.scope.Own(pair[0])) == 1 && len(f.scope.Own(pair[1])) == 1 && len(f.aliases) < maxItems {
+			f.aliases = append(f.aliases, pair)
+		}
 		return
 	}
 	object := piece{f.eval(target.First()), target.First()}
@@ -140,6 +146,11 @@ func (f *frame) replace(n syntax.Node, v *Value) {
 	switch n = n.Unparen(); n.Kind() {
 	case syntax.Identifier:
 		f.set(n.Text(), v)
+		for _, pair := range f.aliases {
+			if i := slices.Index(pair[:], n.Text()); i >= 0 {
+				f.set(pair[1-i], v)
+			}
+		}
 	case syntax.Attribute:
 		f.replace(n.First(), f.eval(n.First()).with("."+n.Name(), v))
 	case syntax.Subscript:

@@ -86,6 +86,10 @@ func (f *frame) learnFalse(n syntax.Node) {
 	switch name := n.Name(); {
 	case n.Kind() == syntax.Attribute && name == "netloc":
 		f.clearURL(n, f.redirects)
+	case n.Kind() == syntax.Identifier:
+		if v := f.get(name); v != nil && v.Tainted() && v.size == 0 && len(f.scope.Own(name)) > 0 {
+			f.set(name, v.safeFor(allRules)) // it is empty
+		}
 	case n.Kind() != syntax.Call:
 	case name == "isabs":
 		f.mark(n.Argument(0, ""), relative)
@@ -114,7 +118,7 @@ func (f *frame) learnNone(generator syntax.Node) {
 
 // learnNoMatch handles a failed search for any character outside a harmless class.
 func (f *frame) learnNoMatch(n syntax.Node) {
-	pattern, _ := f.eval(n.Argument(0, "pattern")).constant.(string)
+	pattern, _ := f.eval(n.Argument(0, "pattern")).Literal()
 	if class, ok := strings.CutPrefix(pattern, "[^"); ok {
 		f.clear(n.Argument(1, "string"), f.provenBy("["+class, true))
 	}
@@ -221,7 +225,7 @@ func (f *frame) vouchForText(name string, c *call) {
 	case name == "startswith":
 		f.vouch(c.node, func() {
 			f.confine(subject)
-			if FixesHost(some(first.items...).Text()) || FixesHost(first.Text()) {
+			if FixesHost(some(first.items...).Text()) || FixesHost(first.Text()) || first.Text() == Hole && !first.fixed {
 				f.clear(subject, f.urls)
 			}
 		})

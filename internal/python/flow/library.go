@@ -12,7 +12,7 @@ func (f *frame) callLibrary(at *member, callee *Value, c *call) *Value {
 		return f.unknownMethod(c.node.Name(), c)
 	}
 	broken := f.reach(at, c)
-	if at.router != nil {
+	if at.router != nil && (at.library() != "" || strings.HasPrefix(c.arg(0).Text(), "/") || strings.HasPrefix(c.node.Name(), "add_")) {
 		f.register(at.router, c)
 	}
 	if at.validator != nil {
@@ -63,7 +63,7 @@ func (f *frame) validate(v *validator, c *call) {
 
 // propagate gives a result the taint of the source or object that was called, and of the arguments that the model lists.
 func (f *frame) propagate(at *member, callee *Value, c *call) *Value {
-	values := []*Value{tainted(callee.taints)}
+	values := []*Value{f.sourced(at, tainted(callee.taints), c.node)}
 	if at.sinks == nil || at.propagator != nil {
 		values = append(values, tainted(c.receiver.value.taints))
 	}
@@ -103,12 +103,16 @@ func (f *frame) propagateAs(as string, values []*Value, c *call) *Value {
 	case "normalised":
 		return v.marked(normalised, 0)
 	case "joined":
+		var parts []*Value
+		if c.receiver.value.Name() == "pathlib.Path" {
+			parts = append(parts, c.receiver.value)
+		}
 		for _, a := range c.args {
-			if a.value.Tainted() {
+			if parts = append(parts, a.value); a.value.Tainted() {
 				f.noteBuilt(a.node)
 			}
 		}
-		return f.joinPath(values...)
+		return joinPath(parts...)
 	case "decoded":
 		return v.retaint(func(t taint) taint { t.safe, t.traits = t.safe&^f.injections, t.traits&built; return t })
 	}
@@ -158,6 +162,9 @@ func (f *frame) effect(at *member, c *call) *Value {
 		return listOf(list(elements...))
 	case "map":
 		return listOf(f.apply(first, &call{node: c.node, receiver: piece{value: unknown}, args: []argument{{piece: piece{value: c.arg(1).element()}}}}))
+	case "partial":
+		f.callBack(c)
+		return first.with(partialField, surplus(c.args, 1)).with(partialField+"**", surplusKeywords(c.args, nil))
 	case "words":
 		return splitUnknown(first, true)
 	case "next":

@@ -36,7 +36,10 @@ func (f *frame) unknownMethod(name string, c *call) *Value {
 		}
 	}
 	f.callBack(c)
-	if object.IsInstance() && !oneOf(name, "dict model_dump json model_dump_json _asdict") {
+	if oneOf(name, "model_dump _asdict") || name == "dict" && object.Name() == "" {
+		return mappingOf(object.derived())
+	}
+	if object.IsInstance() {
 		return tainted(object.taints)
 	}
 	return object.derived()

@@ -43,6 +43,7 @@ type (
 	origin struct {
 		Source
 		kind kind
+		safe ruleSet
 	}
 	sink struct {
 		Sink
@@ -107,7 +108,7 @@ func (m *Model) typeOf(name string, a Alias) *member {
 
 func (m *Model) addFlows(l Library) {
 	for _, s := range l.Sources {
-		o := &origin{s, m.kind(cmp.Or(s.Kind, Untrusted))}
+		o := &origin{s, m.kind(cmp.Or(s.Kind, Untrusted)), m.known(strings.Fields(s.Safe)...)}
 		m.each(s.Name, s.Named, func(at *member) { at.source = o })
 		for _, name := range expand(s.Name) {
 			if owner := m.define(name[:max(strings.LastIndex(name, "."), 0)]); o.kind == untrusted {

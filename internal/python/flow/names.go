@@ -187,22 +187,30 @@ func (f *frame) attribute(v *Value, name string, n syntax.Node) *Value {
 	}
 	if member == nil {
 		member = f.unknownMember(v, name, n)
-	} else if len(v.taints) > 0 && !slices.ContainsFunc(member.refs, func(r ref) bool { return r.is != isInstance }) {
+	} else if len(v.taints) > 0 && member.holdsData() {
 		member = either(member, tainted(v.taints))
+	}
+	if oneOf(name, "filename name") {
+		member = member.marked(0, upload)
 	}
 	return f.sourced(f.model.named(name), either(found, member), n)
 }
 
+// holdsData reports whether a member that a class declares is filled with text when its object is.
+func (v *Value) holdsData() bool {
+	isNumber := v.fixed && v.form == other
+	return !isNumber && !slices.ContainsFunc(v.refs, func(r ref) bool { return r.is != isInstance })
+}
+
 func (f *frame) unknownMember(v *Value, name string, n syntax.Node) *Value {
 	member := tainted(v.taints)
-	at := f.model.duck(name)
-	if name == "request" && n.First().Text() == "self" {
-		at = f.requestType(f.module)
+	switch {
+	case n.Role() == syntax.FieldFunction:
+		return member
+	case name == "request" && n.First().Text() == "self":
+		return either(libraryRef(f.requestType(f.module)), member)
 	}
-	if at != nil && n.Role() != syntax.FieldFunction {
-		return either(f.libraryValue(at, n), member)
-	}
-	return member
+	return f.sourced(f.model.duck(name), member, n)
 }
 
 func (f *frame) memberOf(v *Value, r ref, name string, n syntax.Node) *Value {
@@ -242,9 +250,11 @@ func (f *frame) sourced(at *member, v *Value, n syntax.Node) *Value {
 	if at == nil || at.source == nil || at.source.Path && f.fixedPath || v.constant != nil || v.kinds&(1<<at.source.kind) != 0 {
 		return v
 	}
-	t := taint{kind: at.source.kind}.through(f.at(n), "", n.Text())
+	t := taint{kind: at.source.kind, safe: at.source.safe}.through(f.at(n), "", n.Text())
 	if at.source.Parsed {
 		t.traits = parsed
+	} else if at.source.Upload {
+		t.traits = upload
 	}
 	next := *v
 	next.taints, next.fixed = merge(v.taints, []taint{t}), false

@@ -23,7 +23,7 @@ func (f *frame) binary(operator string, left, right piece) *Value {
 		return f.percent(left, right)
 	case operator == "/" && (a.refs != nil || b.Tainted() || a.Tainted()):
 		f.noteBuilt(right.node)
-		return some(f.joinPath(a, b), refer(a.refs...))
+		return some(joinPath(a, b), refer(a.refs...))
 	case operator == "|" && (a.form == mapping || b.form == mapping):
 		return a.updated(b)
 	case operator == "-" && a.form != sequence, a.fixed && b.fixed:
@@ -53,9 +53,16 @@ func arithmetic(operator string, x, y int64) *Value {
 	return number
 }
 
-// joinPath joins paths. A part without ".." is safe unless it may be absolute, which discards what is before it.
-func (f *frame) joinPath(parts ...*Value) *Value {
-	return blend(parts...).marked(0, normalised|parsed)
+// joinPath joins paths. Unlike in a text, what stands before a tainted part is no help: an absolute part discards it.
+func joinPath(parts ...*Value) *Value {
+	var texts []string
+	v := &Value{form: str, fixed: true}
+	for _, part := range parts {
+		v.taints, v.fixed = merge(v.taints, part.allTaints()), v.fixed && part.fixed
+		texts = append(texts, part.Text())
+	}
+	v.text = clip(strings.Join(texts, "/"))
+	return v.sealed().marked(0, normalised|parsed|upload)
 }
 
 // compare folds a comparison of two values.

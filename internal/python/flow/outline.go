@@ -29,6 +29,7 @@ type function struct {
 	binding    string   // for a method: "staticmethod", "classmethod", "property" or ""
 	gives      bool     // it returns or yields a value
 	raises     bool     // it ends by raising
+	changes    []string // the parameters, but self, that it stores into
 	nests      bool
 	suspect    bool // a rule wants its parameters followed
 }
@@ -47,6 +48,7 @@ func (e *Engine) function(at place) *function {
 		for last := range body.Each() {
 			fn.raises = last.Kind() == syntax.Raise || last.First().Name() == "abort"
 		}
+		fn.changes = changedParameters(fn)
 		fn.free = freeNames(fn)
 		fn.suspect = slices.ContainsFunc(e.model.rules, func(r Rule) bool { return r.Suspect != nil && r.Suspect(body.Text()) })
 		return fn
@@ -106,15 +108,31 @@ func (e *Engine) writers(owner place) map[string][]syntax.Node {
 	})
 }
 
-func writtenName(owner place, n syntax.Node) string {
-	target := n.First()
-	if n.Kind() == syntax.Call && (target.Kind() != syntax.Attribute || !oneOf(target.Name(), "append extend insert add update setdefault")) {
-		return ""
+// written returns the variable that a node assigns to or stores into, if it does.
+func written(n syntax.Node) syntax.Node {
+	root := n.First()
+	if n.Kind() == syntax.Call && (root.Kind() != syntax.Attribute || !oneOf(root.Name(), "append extend insert add update setdefault")) {
+		return syntax.Node{}
 	}
-	root := target
 	for root.Is(syntax.Attribute, syntax.Subscript, syntax.Call) {
 		root = root.First()
 	}
+	return root
+}
+
+func changedParameters(fn *function) []string {
+	var names []string
+	for n := range fn.node.Find(syntax.Assignment, syntax.Call) {
+		name := written(n).Text()
+		if own := fn.scope.Own(name); len(own) == 1 && own[0].Kind == index.Parameter && !oneOf(name, "self cls") && !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+func writtenName(owner place, n syntax.Node) string {
+	target, root := n.First(), written(n)
 	switch {
 	case root.Kind() != syntax.Identifier:
 	case owner.node.Kind() == syntax.Class:

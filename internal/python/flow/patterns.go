@@ -28,7 +28,7 @@ func (f *frame) provenBy(pattern string, whole bool) ruleSet {
 	if !whole && !strings.HasSuffix(pattern, "$") && !strings.HasSuffix(pattern, `\Z`) {
 		return proven
 	}
-	return proven | f.provenWithout(func(r rune) bool { return admits(parsed, r) })
+	return proven | f.provenWithout(func(r rune) bool { return Admits(parsed, r) })
 }
 
 // provenWithout gives the rules for which a text is safe, by the characters that it may hold.
@@ -42,7 +42,8 @@ func (f *frame) provenWithout(admitted func(rune) bool) ruleSet {
 	return allRules
 }
 
-func admits(pattern *syntax.Regexp, r rune) bool {
+// Admits reports whether a wildcard or class of the pattern matches a character.
+func Admits(pattern *syntax.Regexp, r rune) bool {
 	switch pattern.Op {
 	case syntax.OpAnyChar, syntax.OpAnyCharNotNL:
 		return true
@@ -54,7 +55,7 @@ func admits(pattern *syntax.Regexp, r rune) bool {
 		}
 	}
 	for _, sub := range pattern.Sub {
-		if admits(sub, r) {
+		if Admits(sub, r) {
 			return true
 		}
 	}
@@ -67,13 +68,13 @@ func (f *frame) regexCall(at *member, c *call, result *Value) *Value {
 	if compiled := c.receiver.value.Setting("0"); compiled != nil {
 		pattern, first = compiled, 0
 	}
-	text, known := pattern.constant.(string)
+	text, known := pattern.Literal()
 	name := at.name[strings.LastIndex(at.name, ".")+1:]
 	switch {
 	case !known || first >= len(c.args):
 	case name == "sub":
 		if class, ok := ParsePattern(text); ok && isClassOnly(class) && !c.arg(first).Tainted() {
-			return result.safeFor(f.provenWithout(func(r rune) bool { return !admits(class, r) }))
+			return result.safeFor(f.provenWithout(func(r rune) bool { return !Admits(class, r) }))
 		}
 	case name != "search" || strings.HasPrefix(text, "^"):
 		proven, subject := f.provenBy(text, name == "fullmatch"), c.args[first].node

@@ -4,7 +4,8 @@ package flow
 // separated by spaces, in which {a,b} stands for each choice. An object goes by the
 // name of what was called to make it, unless Returns gives it another. A last
 // part "*" is any member, and a first part "*" is an object of unknown type.
-// Assigning to x.a calls "x.a=", and to x[k] calls "x.__setitem__".
+// Assigning to x.a calls "x.a=", and to x[k] calls "x.__setitem__". The entry
+// under a key is "x.[key]", and "x.[A_*]" is that under any key that starts with "A_".
 type Library struct {
 	Aliases     []Alias      `yaml:"aliases"` // other names of one thing
 	Returns     []Alias      `yaml:"returns"` // the types of calls' results
@@ -32,8 +33,10 @@ type Source struct {
 	// Named is a pattern for the parameters, attributes and string keys that are sources.
 	Named string `yaml:"named"`
 	Kind  string `yaml:"kind"` // Untrusted if empty
+	Safe  string `yaml:"safe"` // the rules that it cannot break
 	// Parsed marks data that may be a mapping or list, and not only text.
 	Parsed bool `yaml:"parsed"`
+	Upload bool `yaml:"upload"` // it holds files
 	// Path marks the request's path, which is no source under a route without variables.
 	Path bool `yaml:"path"`
 }
@@ -89,6 +92,8 @@ type Effect struct {
 type Router struct {
 	Name string `yaml:"name"`
 	HTML bool   `yaml:"html"` // returned text is served as a page
+	// FromPath says that only the variables of the URL pattern are passed as parameters.
+	FromPath bool `yaml:"from_path"`
 }
 
 // Handler names base classes whose subclasses answer requests in some methods.

@@ -3,7 +3,6 @@ package flow
 import (
 	"slices"
 
-	"sentinel/internal/python/index"
 	"sentinel/internal/python/syntax"
 )
 
@@ -50,7 +49,7 @@ func (f *frame) callFunction(r ref, callee *Value, c *call) *Value {
 		f.noteCall(fn, match(fn.parameters, args))
 	}
 	if !c.forced && !callee.carries() && !f.passesTaint(fn, c, args) {
-		return f.callAlone(fn, c)
+		return f.callAlone(fn, c, args)
 	}
 	if f.exhausted = f.exhausted || len(f.stack) >= maxCalls; f.exhausted {
 		return unknown
@@ -95,14 +94,21 @@ func selfNode(c *call, fn *function) syntax.Node {
 }
 
 // callAlone handles a call that passes no taint, by what the function does on its own.
-func (f *frame) callAlone(fn *function, c *call) *Value {
+func (f *frame) callAlone(fn *function, c *call, args []argument) *Value {
 	used := fn.gives && c.node.Parent().Kind() != syntax.ExpressionStatement
-	if !used && (!fn.raises || fn.class.module != nil) {
+	if !used && fn.changes == nil && (!fn.raises || fn.class.module != nil) {
 		return unknown
 	}
 	s := f.demand(query{about: aFunction, place: fn.place})
 	if s.never && fn.class.module == nil {
 		f.env = nil
+	}
+	if fn.changes != nil {
+		for _, in := range f.inputs(fn, args, unknown) {
+			if after := s.variables[in.name]; in.value != nil && after != nil && after.Tainted() && slices.Contains(fn.changes, in.name) {
+				f.replace(in.node, either(in.value.opened(), after))
+			}
+		}
 	}
 	if s.returns == nil || fn.class.module != nil {
 		return f.orAnnotated(fn, some(s.returns).loose()) // a subclass may override it
@@ -186,7 +192,7 @@ func (r *run) summarise(fn *function, shapes []input) *summary {
 // interpret runs a function's body. An input without a value has its default.
 func (r *run) interpret(fn *function, inputs []input, route *entry) *frame {
 	f := r.newFrame(fn.module, fn.scope)
-	f.route = route
+	f.route, f.suspect = route, fn.suspect
 	for i, in := range inputs {
 		if i < len(fn.parameters) {
 			in.value = f.parameter(fn, fn.parameters[i], in.value)
@@ -292,7 +298,7 @@ func (f *frame) visible(fn *function) map[string]*Value {
 	for name := range f.slots {
 		v := f.valueIn(f.exit, name)
 		isSelf := fn.hasSelf() && name == fn.parameters[0].Name.Text()
-		if v == nil || !fn.nests && !isSelf && isOwn(fn.scope, name) {
+		if v == nil || !fn.nests && !isSelf && len(fn.scope.Own(name)) > 0 && !slices.Contains(fn.changes, name) {
 			continue
 		}
 		if variables == nil {
@@ -304,5 +310,3 @@ func (f *frame) visible(fn *function) map[string]*Value {
 	}
 	return variables
 }
-
-func isOwn(scope *index.Scope, name string) bool { return len(scope.Own(name)) > 0 }

@@ -30,6 +30,7 @@ const (
 	parsed     traits = 1 << iota // it may be a mapping or list
 	built                         // the running function has put it into a longer text
 	normalised                    // it is a path with ".." resolved
+	upload                        // it is a file, and not a name
 	noDots
 	relative
 	noQuote

@@ -90,6 +90,9 @@ func (f *frame) concat(pieces ...piece) *Value {
 	v := &Value{form: str, fixed: true}
 	known := true
 	for _, p := range pieces {
+		if f.suspect {
+			p.value = f.stranger(p, text.String())
+		}
 		if p.value.Tainted() {
 			f.noteBuilt(p.node)
 			for _, t := range p.value.allTaints() {
@@ -112,6 +115,15 @@ func (f *frame) concat(pieces ...piece) *Value {
 	return v.sealed()
 }
 
+// stranger taints a value that nothing is known of, where it is put between quotation marks.
+func (f *frame) stranger(p piece, before string) *Value {
+	if p.value.fixed || p.value.Tainted() || !p.node.OK() || !strings.HasSuffix(strings.TrimSuffix(before, "%"), "'") ||
+		strings.Count(before, "'")%2 == 0 || !isPath(p.node) && !p.node.Is(syntax.Tuple) {
+		return p.value
+	}
+	return tainted([]taint{taint{kind: unseen}.through(f.at(p.node), "", p.node.Text())})
+}
+
 func (f *frame) placed(t taint, before string) taint {
 	if t.traits&noQuote != 0 && strings.Count(before, "'")%2 == 1 {
 		t.safe |= f.quotable
@@ -119,7 +131,7 @@ func (f *frame) placed(t taint, before string) taint {
 	if t.traits&noDots != 0 && before != "" {
 		t.safe |= f.paths
 	}
-	t.traits = t.traits&^(parsed|normalised) | built
+	t.traits = t.traits&^(parsed|normalised|upload) | built
 	return t
 }
 

@@ -47,6 +47,7 @@ type field struct {
 const (
 	keysField    = "keys"    // the keys of a mapping that are not constants
 	contentField = "content" // of a file in memory
+	partialField = "partial" // the arguments that functools.partial has given a function
 	selfField    = "^self"   // the object of a bound method
 )
 
@@ -228,6 +229,12 @@ func (v *Value) Tainted() bool { return v.kinds&^yieldsTaint != 0 }
 // Constant returns a string, int64, bool or None, or nil when the value is not known.
 func (v *Value) Constant() any { return v.constant }
 
+// Literal returns the text of a string that has no unknown part. Unlike a
+// Constant, it may be that of a variable which other code could change.
+func (v *Value) Literal() (string, bool) {
+	return v.text, v.form == str && !v.Tainted() && !strings.ContainsAny(v.text, Hole+TaintedHole)
+}
+
 // Items lists the leading entries of a sequence, as far as they are known.
 func (v *Value) Items() []*Value { return v.items }
 
@@ -267,6 +274,12 @@ func (v *Value) Without(key string) *Value {
 	return next.sealed()
 }
 
+// Attribute returns what was assigned to an attribute of the object, or nil.
+func (v *Value) Attribute(name string) *Value {
+	f, _ := v.field("." + name)
+	return f.value
+}
+
 // Setting returns an argument of the call that made a library's object, by its
 // keyword or position, or nil.
 func (v *Value) Setting(name string) *Value {
@@ -287,6 +300,9 @@ func (v *Value) Parsed() *Value { return v.only(parsed, parsed) }
 
 // Unparsed returns the rest of the taint.
 func (v *Value) Unparsed() *Value { return v.only(parsed, 0) }
+
+// NotUploaded returns the taint within the value that is not an uploaded file.
+func (v *Value) NotUploaded() *Value { return v.only(upload, 0) }
 
 func (v *Value) only(mask, want traits) *Value {
 	return tainted(slices.DeleteFunc(slices.Clone(v.allTaints()), func(t taint) bool { return t.traits&mask != want }))
