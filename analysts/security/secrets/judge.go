@@ -1,0 +1,121 @@
+package secrets
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"sentinel/audit"
+	"sentinel/internal/mask"
+	"sentinel/internal/project"
+	"sentinel/internal/python/syntax"
+	"sentinel/internal/repo"
+)
+
+// around is how much of a line, on each side of a value, is read to judge it.
+const around = 200
+
+// candidate is a possible secret with the text that it is judged by.
+type candidate struct {
+	mask.Secret
+	file, name, value string
+	before, after     string // the rest of its line
+}
+
+func newCandidate(file, text string, s mask.Secret) candidate {
+	before := text[max(0, s.Value.Start-around):s.Value.Start]
+	after, _, _ := strings.Cut(text[s.Value.End:min(len(text), s.Value.End+around)], "\n")
+	return candidate{
+		Secret: s, file: file, name: text[s.Name.Start:s.Name.End], value: text[s.Value.Start:s.Value.End],
+		before: before[strings.LastIndexByte(before, '\n')+1:], after: after,
+	}
+}
+
+func (c candidate) isReal() bool {
+	switch {
+	case containsAny(c.after, "gitleaks:allow", "allowlist secret"), c.isPlaceholder(), c.isPublic():
+		return false
+	case c.Kind == mask.Known:
+		return !isIllustration(c.file) || !containsAny(c.Rule, "jwt", "curl-", "private-key", "kubernetes", "-tf-")
+	case isIllustration(c.file) || c.isHash():
+		return false
+	case c.Kind == mask.InURL:
+		return mask.LooksRandom(c.value) || c.isChosen() && !localHost().MatchString(c.after)
+	case mask.IsSecretName(c.name):
+		return mask.LooksRandom(c.value) || c.isChosen()
+	}
+	return len(c.value) >= 16 && mask.LooksRandom(c.value) && isWritten(c.file) && !identifierKey().MatchString(c.before) &&
+		(!repo.IsPython(c.file) || strings.ContainsAny(c.before, `"'`))
+}
+
+// isChosen reports whether a value that does not look generated still looks
+// like a password that somebody chose, and not a word, a label, a path or a format.
+func (c candidate) isChosen() bool {
+	settings := c.Kind == mask.InURL || strings.Contains(strings.ToLower(path.Base(c.file)), ".env")
+	return len(c.value) >= 6 && isWritten(c.file) && !strings.HasPrefix(c.file, ".github/") && !notPassword().MatchString(c.value) &&
+		!mask.IsCommon(c.value) && (settings || strings.ContainsAny(c.value, "0123456789!@#$&*+"))
+}
+
+var (
+	notPassword = compiled(`\s|\\[wdsb]|\.[*+]|%[sdr(]|\{\w*\}|^[/.~#^(\[<$!*&]|^\w+://|^[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)+$|^[A-Z][A-Z\d]*(?:_[A-Z\d]+)+$|[^\x00-\x7f]`)
+	localHost   = compiled(`^@(?:localhost|127\.|0\.0\.0\.0|\[::1|[\w-]+(?:[:/"'\s]|$)|[\w.-]*\b(?:example|test|invalid|local|host|domain)\b)`)
+	placeholder = compiled(`(?i)example|sample|dummy|fake|placeholder|redacted|change[-_ ]?(?:me|this|it)|replace[-_ ]?(?:me|this|with)|` +
+		`(?:^|[^a-z])(?:your|insert|enter|todo|fixme|mock|unused|not[-_ ]?(?:a[-_ ]?)?(?:real|set|used|secret))(?:[^a-z]|$)|^your|[-_ ]here$|` +
+		`^test(?:ing)?(?:[-_]|pass|\d*$)|x{5}|\*{4}|\.{3}|0{12}|1234567890|abcdefgh|<[\w -]+>`)
+	hashed        = compiled(`^(?:\$(?:2[aby]?|argon2\w*|pbkdf2[\w-]*|scrypt|apr1|[156y])\$|(?:pbkdf2|argon2|bcrypt|scrypt|md5|sha\d+)[\w:]*[$:-]|\{S?SHA)`)
+	hashName      = compiled(`(?i)hash|digest|checksum|fingerprint|sha\d|md5|integrity|commit`)
+	publicName    = compiled(`(?i)public|publishable|pub_?key|site_?key|gpg|(?:^|_)id$`)
+	identifierKey = compiled(`(?i)\bkey["']?: \W*$|(?:cache|idempotency|object|partition|row|sort|unique|lock|storage|session|csrf\w*|page|next)[-_]?(?:key|token)s?\W*$|(?:_id|uuid)\W*$`)
+)
+
+func compiled(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+}
+
+func (c candidate) isPlaceholder() bool {
+	if c.Rule == "private-key" { // long enough to spell anything by chance
+		return containsAny(c.value, "...", "XXXXXXXX", "{", "<") || !slices.ContainsFunc(strings.Fields(c.value), func(word string) bool { return len(word) >= 40 })
+	}
+	return placeholder().MatchString(c.value)
+}
+
+func (c candidate) isHash() bool {
+	label := c.before[max(0, len(c.before)-30):]
+	return hashed().MatchString(c.value) || c.Kind != mask.InURL && hashName().MatchString(c.name) || c.name == "" && c.Kind == mask.Generic && hashName().MatchString(label)
+}
+
+// isPublic knows the halves of credentials that are meant to be seen.
+func (c candidate) isPublic() bool {
+	return strings.HasSuffix(c.Rule, "-id") || strings.Contains(c.Rule, "-pub") || strings.HasPrefix(c.value, "pk_") ||
+		c.Kind != mask.Known && (publicName().MatchString(c.name) || c.Kind == mask.Generic && publicName().MatchString(c.before))
+}
+
+// isIllustration tells documentation, examples and templates of settings from what runs.
+func isIllustration(file string) bool {
+	file = "/" + strings.ToLower(file)
+	return containsAny(path.Dir(file)+"/", "/docs/", "/doc/", "/examples/", "/example/", "/samples/", "/locale/", "/locales/", ".egg-info/") ||
+		containsAny(path.Base(file), "example", "sample", ".template", ".dist", "-tpl", ".test", "readme", "changelog", "pkg-info") ||
+		slices.Contains([]string{".md", ".rst", ".adoc"}, path.Ext(file))
+}
+
+// isWritten tells what a person writes from bundles, locks and data, which are full of keys that open nothing.
+func isWritten(file string) bool {
+	return !strings.Contains(file, ".min.") && !strings.Contains(file, "-lock.") &&
+		!slices.Contains([]string{".lock", ".map", ".svg", ".csv", ".tsv", ".jsonl", ".css", ".sum"}, strings.ToLower(path.Ext(file)))
+}
+
+// isDocstring reports whether a span is in a string that is a statement of its own.
+func isDocstring(p *project.Project, file string, span audit.Span) bool {
+	module := p.Index.Module(file)
+	if module == nil || module.Tree() == nil {
+		return false
+	}
+	for n := module.Tree().At(span); n.OK(); n = n.Parent() {
+		if n.Is(syntax.String) {
+			return n.Statement().Span() == n.Span()
+		}
+	}
+	return false
+}

@@ -1,0 +1,117 @@
+// Package secrets reports the credentials that are written into a repository's
+// files. The masker finds everything that may be secret; this package keeps
+// what a maintainer should act on.
+package secrets
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"sentinel/analysts/security"
+	"sentinel/audit"
+	"sentinel/internal/mask"
+	"sentinel/internal/project"
+	"sentinel/internal/repo"
+	"sentinel/internal/saved"
+)
+
+// Rule is the catalogue's entry for a hard-coded secret.
+func Rule() audit.Rule {
+	return audit.Rule{
+		ID: "hardcoded-secret", Analyst: audit.Security, Title: "Hard-coded secret", CWE: []int{798}, Severity: audit.High,
+		Doc: "A password, key or token is written into a file. Everyone who can read the repository, " +
+			"its history or anything built from it can use it.",
+		Advice: "Rotate the secret, since history keeps the old one, and read the new one from the environment or a secret store.",
+	}
+}
+
+// Rules lists the rules that the detector reports.
+func Rules() []audit.Rule { return []audit.Rule{Rule()} }
+
+// Detector is the secrets check.
+type Detector struct{ masker *mask.Masker }
+
+// New returns a detector that shares its search with the masker, so that
+// whatever it reports is also hidden.
+func New(masker *mask.Masker) *Detector { return &Detector{masker} }
+
+// Name implements project.Detector.
+func (*Detector) Name() audit.CheckName { return audit.CheckSecrets }
+
+// Detect implements project.Detector.
+func (d *Detector) Detect(ctx context.Context, p *project.Project) audit.Detection {
+	learned, err := d.masker.Learn(ctx, p.Snapshot, p.CacheDir)
+	if err != nil {
+		return audit.Detection{Check: audit.Check{Name: d.Name(), Status: audit.Failed, Reason: err.Error()}}
+	}
+	var findings []audit.Finding
+	unread := map[string]string{}
+	for _, file := range p.Focus() {
+		if repo.IsTest(file) {
+			continue
+		}
+		if cause, ok := learned.Unread[file]; ok {
+			unread[file] = cause
+		} else if secrets := learned.Secrets[file]; len(secrets) > 0 {
+			found, err := report(p, file, secrets)
+			if findings = append(findings, found...); err != nil {
+				unread[file] = err.Error()
+			}
+		}
+	}
+	return audit.Detection{Check: audit.Checked(d.Name(), unread), Findings: findings}
+}
+
+func report(p *project.Project, file string, secrets []mask.Secret) ([]audit.Finding, error) {
+	content, err := p.Snapshot.Read(file)
+	if err != nil {
+		return nil, err
+	}
+	source := saved.Open(content)
+	var findings []audit.Finding
+	covered := 0
+	for _, s := range secrets {
+		c := newCandidate(file, source.Text, s)
+		if s.Value.Start < covered || !c.isReal() || s.Kind != mask.Known && isDocstring(p, file, source.Stored(s.Value)) {
+			continue
+		}
+		covered = s.Value.End
+		f := c.finding()
+		p.Place(&f, file, source.Stored(s.Site))
+		f.Facts.Operand = source.Stored(s.Value)
+		if !security.Suppressed(p, f) {
+			findings = append(findings, f)
+		}
+	}
+	return findings, nil
+}
+
+func (c candidate) finding() audit.Finding {
+	f := Rule().Finding(audit.CheckSecrets)
+	switch f.Subject = c.name; {
+	case c.Kind == mask.InURL:
+		f.Subject, f.Explanation = "URL", "This URL has a password in it."
+	case c.Kind == mask.Known:
+		f.Explanation = "This has the form of a credential (gitleaks's rule " + c.Rule + ")."
+	case c.name != "":
+		f.Explanation = "`" + c.name + "` is given a literal value."
+	default:
+		f.Explanation = "This looks like a generated key or token."
+	}
+	if f.Subject == "" {
+		f.Subject = c.Rule
+	}
+	if c.Kind != mask.Known && !mask.LooksRandom(c.value) {
+		f.Severity = audit.Medium
+	}
+	if !repo.IsPython(c.file) {
+		f.Facts.NoFix = "where this secret should live depends on how the project is deployed"
+	}
+	f.Explanation += " Anyone who can read the repository or its history has it."
+	return f
+}
+
+func containsAny(text string, parts ...string) bool {
+	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
+}

@@ -1,0 +1,71 @@
+package secrets_test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"golang.org/x/tools/txtar"
+
+	"sentinel/analysts/security/secrets"
+	"sentinel/audit"
+	"sentinel/internal/config"
+	"sentinel/internal/mask"
+	"sentinel/internal/project"
+	"sentinel/internal/repo"
+)
+
+func TestFindsWhatIsRealAndHidesIt(t *testing.T) {
+	archive, err := txtar.ParseFile("testdata/secrets.txtar")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, saved := range [][2]string{{"", "\n"}, {"\ufeff", "\r\n"}} {
+		files := map[string]string{}
+		var want, got []string
+		for _, f := range archive.Files {
+			files[f.Name] = saved[0] + strings.NewReplacer("§", "", "\n", saved[1]).Replace(string(f.Data))
+			for i, line := range strings.Split(files[f.Name], "\n") {
+				if strings.Contains(line, "# want") {
+					want = append(want, fmt.Sprint(f.Name, ":", i+1))
+				}
+			}
+		}
+		p, err := project.New(t.Context(), repo.FromFiles(files), config.Repo{}, "")
+		if err != nil {
+			t.Fatal(err)
+		}
+		masker := mask.New()
+		detection := secrets.New(masker).Detect(t.Context(), p)
+		for _, f := range detection.Findings {
+			got = append(got, fmt.Sprint(f.File, ":", f.Line))
+			value := files[f.File][f.Facts.Operand.Start:f.Facts.Operand.End]
+			if shown := masker.Mask(f.Evidence) + f.Subject + f.Explanation; strings.Contains(shown, value) || !strings.Contains(shown, mask.Mark) {
+				t.Errorf("%s:%d shows its secret: %s", f.File, f.Line, shown)
+			}
+		}
+		slices.Sort(want)
+		slices.Sort(got)
+		if diff := cmp.Diff(want, got); diff != "" || detection.Check.Status != audit.OK {
+			t.Errorf("%+v\n%s", detection.Check, diff)
+		}
+	}
+}
+
+func TestAFixClearsTheFinding(t *testing.T) {
+	p, err := project.New(t.Context(), repo.FromFiles(map[string]string{"a.py": `TOKEN = "q7Vd2mZx9LkP4tRw8NcB5hYs"`}), config.Repo{}, t.TempDir())
+	if err != nil {
+		t.Fatal(err)
+	}
+	detector := secrets.New(mask.New())
+	found := detector.Detect(t.Context(), p).Findings
+	if len(found) != 1 || found[0].Subject != "TOKEN" {
+		t.Fatalf("found %+v", found)
+	}
+	patched, _ := p.With(t.Context(), []audit.Edit{p.Snapshot.Edit("a.py", found[0].Facts.Site, `TOKEN = os.environ["TOKEN"]`)})
+	if left := detector.Detect(t.Context(), patched).Findings; len(left) > 0 {
+		t.Errorf("left %+v", left)
+	}
+}

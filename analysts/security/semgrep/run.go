@@ -1,0 +1,105 @@
+package semgrep
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"sentinel/internal/repo"
+	"sentinel/internal/toolchain"
+)
+
+const (
+	runTimeout  = 10 * time.Minute
+	ruleTimeout = "10"   // seconds for one rule on one file
+	maxMemory   = "4096" // MB
+)
+
+// run starts semgrep on a copy of some files, unless there are none.
+func (d *Detector) run(ctx context.Context, snapshot *repo.Snapshot, s source, files []string) (result, error) {
+	if len(files) == 0 {
+		return result{}, nil
+	}
+	program, err := d.tools.Path(ctx, toolchain.Semgrep)
+	if err != nil {
+		return result{}, err
+	}
+	dir, err := os.MkdirTemp("", "sentinel-semgrep-")
+	if err != nil {
+		return result{}, err
+	}
+	defer os.RemoveAll(dir)
+	large, err := lay(ctx, dir, snapshot, s, files)
+	if err != nil {
+		return result{}, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, runTimeout)
+	defer cancel()
+	out, exit := command(ctx, program, dir, s).Output()
+	if ctx.Err() != nil {
+		return result{}, ctx.Err()
+	}
+	found, err := parseOutput(out, exit, files)
+	for _, file := range large {
+		found.unread[file] = fmt.Sprintf("larger than %d MB", repo.MaxSourceSize>>20)
+	}
+	return found, err
+}
+
+// lay writes the rules and the files into dir. It returns the files that are too large but that a rule asks for by language or name.
+func lay(ctx context.Context, dir string, snapshot *repo.Snapshot, s source, files []string) (large []string, err error) {
+	rules, _ := json.Marshal(map[string]any{"rules": s.rules}) // confine has encoded each
+	wanted := map[string]bool{}
+	for _, file := range files {
+		if stat, _ := snapshot.Stat(file); stat.Size <= repo.MaxSourceSize {
+			wanted[file] = true
+		} else if repo.IsPython(file) || s.hint() != nil && s.registry == "" {
+			large = append(large, file)
+		}
+	}
+	code := filepath.Join(dir, "code")
+	return large, errors.Join(
+		os.Mkdir(code, 0o700),
+		os.WriteFile(filepath.Join(dir, "rules.json"), rules, 0o600),
+		os.WriteFile(filepath.Join(code, ".semgrepignore"), nil, 0o600), // in place of semgrep's default list
+		snapshot.CopyTo(ctx, code, func(file string) bool { return wanted[file] }),
+	)
+}
+
+func command(ctx context.Context, program, dir string, s source) *exec.Cmd {
+	rules, env := "../rules.json", []string{"HOME=" + dir, "TMPDIR=" + dir}
+	if s.registry != "" {
+		rules = s.registry
+		env = append(env, slices.DeleteFunc(os.Environ(), func(entry string) bool {
+			name, _, _ := strings.Cut(strings.ToUpper(entry), "=")
+			return !strings.HasSuffix(name, "_PROXY") && !strings.HasPrefix(name, "SSL_CERT_") && name != "SEMGREP_URL" && name != "SEMGREP_APP_TOKEN"
+		})...)
+	}
+	cmd := toolchain.Command(ctx, engine(program), "scan", "--experimental", "--json", "--quiet", "--oss-only",
+		"--metrics=off", "--disable-version-check", "--no-git-ignore", "--no-rewrite-rule-ids", "--project-root=.",
+		"--timeout="+ruleTimeout, "--max-memory="+maxMemory, "--max-target-bytes="+strconv.Itoa(repo.MaxSourceSize), "--config="+rules, ".")
+	cmd.Args[0], cmd.Dir, cmd.Env = "osemgrep", filepath.Join(dir, "code"), env
+	return cmd
+}
+
+// engine finds the native program that semgrep's Python launcher hands
+// --experimental runs to, under the name osemgrep. Starting it ourselves saves the launcher's time.
+func engine(launcher string) string {
+	root := filepath.Dir(filepath.Dir(launcher))
+	libraries, _ := os.ReadDir(filepath.Join(root, "lib"))
+	for _, python := range libraries {
+		native := filepath.Join(root, "lib", python.Name(), "site-packages", "semgrep", "bin", "semgrep-core")
+		if _, err := os.Stat(native); err == nil {
+			return native
+		}
+	}
+	return launcher
+}
