@@ -2,6 +2,7 @@ package graph
 
 import (
 	"sentinel/audit"
+	"sentinel/ghpr"
 	"sentinel/internal/config"
 	"sentinel/internal/repo"
 )
@@ -35,19 +36,23 @@ type Output struct {
 	Traces       []audit.Trace      `json:"traces,omitempty"`
 	// Findings are an analyst's own, and for diagnose those of all three.
 	Findings []audit.Finding `json:"findings,omitempty"`
-	// Hidden has the IDs of findings that exist but were asked not to be reported.
-	// Their PRs must not be closed as fixed.
-	Hidden []string `json:"hidden,omitempty"`
+	// Unreported identifies the findings that exist but are not to be reported. They are not fixed.
+	Unreported []audit.Finding `json:"unreported,omitempty"`
+	// Withheld gives, by finding ID, a person's earlier decision against a PR.
+	Withheld map[string]string `json:"withheld,omitempty"`
 	// Outcomes say, by finding ID, why there is or is no PR. A later node's outranks an earlier one's.
 	Outcomes map[string]string `json:"outcomes,omitempty"`
 
-	Room         *Room               `json:"room,omitempty"`    // diagnose; nil without GitHub
-	Changes      []audit.Change      `json:"changes,omitempty"` // propose, then validate
-	PullRequests []audit.PullRequest `json:"pull_requests,omitempty"`
+	Room         *Room                `json:"room,omitempty"`    // diagnose; nil without GitHub
+	Changes      []audit.Change       `json:"changes,omitempty"` // propose, then validate
+	PullRequests []audit.PullRequest  `json:"pull_requests,omitempty"`
+	Kinds        map[string]ghpr.Kind `json:"kinds,omitempty"` // pr: each outcome's kind, by finding ID
 }
 
 // Room is how many more PRs may be opened.
 type Room struct {
 	PRs   int `json:"prs"`
 	Bumps int `json:"bumps"`
+	// Waiting has the IDs of findings whose fixes cannot be opened yet, and so take no room.
+	Waiting map[string]bool `json:"waiting,omitempty"`
 }

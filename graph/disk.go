@@ -1,50 +1,54 @@
 package graph
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
-
-	"sentinel/audit"
+	"sync"
 )
 
-// DiskCheckpoints is a folder that keeps one audit's checkpoints.
-type DiskCheckpoints string
+// DiskCheckpoints keeps one audit's checkpoints in a file of the cache, a line
+// each. Like any cache it may be lost or unwritable, which costs only time.
+type DiskCheckpoints struct {
+	File   string
+	Resume bool // otherwise Load starts afresh
 
-func (d DiskCheckpoints) file(node audit.Node) string {
-	return filepath.Join(string(d), string(node)+".json")
+	mu sync.Mutex
 }
 
-// Load passes over a checkpoint that was cut short, whose node then runs again.
-func (d DiskCheckpoints) Load(context.Context) ([]Checkpoint, error) {
-	var all []Checkpoint
-	for _, node := range audit.Nodes() {
-		content, err := os.ReadFile(d.file(node))
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return nil, err
-		}
+// Load passes over a line that was cut short, whose node then runs again.
+func (d *DiskCheckpoints) Load(context.Context) (all []Checkpoint, _ error) {
+	if !d.Resume {
+		d.Clear()
+		return nil, nil
+	}
+	content, _ := os.ReadFile(d.File)
+	for line := range bytes.Lines(content) {
 		var c Checkpoint
-		if json.Unmarshal(content, &c) == nil {
+		if json.Unmarshal(line, &c) == nil {
 			all = append(all, c)
 		}
 	}
 	return all, nil
 }
 
-// Save replaces the node's checkpoint.
-func (d DiskCheckpoints) Save(_ context.Context, c Checkpoint) error {
-	content, err := json.Marshal(c)
+// Save adds a checkpoint, which outranks earlier ones of its node.
+func (d *DiskCheckpoints) Save(_ context.Context, c Checkpoint) error {
+	line, err := json.Marshal(c)
 	if err != nil {
 		return err
 	}
-	if err := os.MkdirAll(string(d), 0o700); err != nil {
-		return err
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	_ = os.MkdirAll(filepath.Dir(d.File), 0o700)
+	if file, err := os.OpenFile(d.File, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600); err == nil {
+		_, _ = file.Write(append([]byte("\n"), line...))
+		_ = file.Close()
 	}
-	return os.WriteFile(d.file(c.Node), content, 0o600)
+	return nil
 }
 
 // Clear forgets the audit.
-func (d DiskCheckpoints) Clear() error { return os.RemoveAll(string(d)) }
+func (d *DiskCheckpoints) Clear() { _ = os.Remove(d.File) }

@@ -25,8 +25,9 @@ type Checkpoints interface {
 type History interface {
 	// Decided gives, by finding ID, the reason for each finding that a person
 	// has dismissed or refused before, so that no model is paid for it.
-	// It is asked once by each analyst, and again for what the agents add.
+	// It is asked with one analyst's findings, and later with them all.
 	Decided(ctx context.Context, pin repo.Pin, findings []audit.Finding) (map[string]string, error)
-	// Record notes what an audit found. It may be called again after a resume.
-	Record(ctx context.Context, pin repo.Pin, findings []audit.Finding, checks []audit.Check) error
+	// Record notes what an audit found, and may be called again after a resume. Of
+	// an earlier finding, gone says whether this audit looked and saw it no more.
+	Record(ctx context.Context, pin repo.Pin, findings []audit.Finding, gone func(audit.Finding) bool) error
 }

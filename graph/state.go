@@ -37,8 +37,8 @@ func (s State) checks() []audit.Check {
 	return collect(s, func(o Output) []audit.Check { return o.Checks })
 }
 
-func (s State) hidden() []string {
-	return collect(s, func(o Output) []string { return o.Hidden })
+func (s State) unreported() []audit.Finding {
+	return collect(s, func(o Output) []audit.Finding { return o.Unreported })
 }
 
 func (s State) outcomes() map[string]string {
@@ -54,6 +54,11 @@ func (s State) findings() []audit.Finding {
 	if diagnose := s[audit.NodeDiagnose]; diagnose.Done {
 		return append([]audit.Finding{}, diagnose.Output.Findings...)
 	}
+	return s.candidates()
+}
+
+// candidates returns a copy of what the analysts found, worst first.
+func (s State) candidates() []audit.Finding {
 	all := append([]audit.Finding{}, slices.Concat(s[audit.NodeSecurity].Output.Findings,
 		s[audit.NodeQuality].Output.Findings, s[audit.NodeTests].Output.Findings)...)
 	audit.SortFindings(all)

@@ -10,6 +10,10 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+
+	"sentinel/internal/config"
+	"sentinel/internal/inert"
+	"sentinel/internal/sandbox"
 )
 
 // The exit statuses, which do not depend on the output format.
@@ -24,7 +28,10 @@ type exitStatus int
 
 func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
 
-func main() { os.Exit(run()) }
+func main() {
+	sandbox.Main()
+	os.Exit(run())
+}
 
 func run() int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
@@ -35,7 +42,7 @@ func run() int {
 		return int(status)
 	}
 	if err != nil {
-		fmt.Fprintln(os.Stderr, "sentinel:", err)
+		fmt.Fprintln(os.Stderr, "sentinel:", inert.Terminal(err.Error()))
 		return int(exitCannotRun)
 	}
 	return 0
@@ -45,10 +52,21 @@ func rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:           "sentinel",
 		Short:         "Audit Python repositories and open small, proven fix PRs",
+		Version:       version(),
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(guardCommand(), snitchCommand())
+	root.PersistentFlags().String("settings", "", "the settings `file` (default: SENTINEL_CONFIG, else sentinel/config.yml in your configuration folder)")
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w: see `%s --help`", err, cmd.CommandPath())
+	})
+	root.AddCommand(auditCommand(), rulesCommand(), setupCommand(), doctorCommand(), guardCommand(), snitchCommand())
 	root.AddCommand(serviceCommands()...)
 	return root
+}
+
+// settingsFor loads the operator's settings, which a command's own flags may then override.
+func settingsFor(cmd *cobra.Command) (config.Settings, error) {
+	file, _ := cmd.Flags().GetString("settings")
+	return config.Load(file)
 }

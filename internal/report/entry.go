@@ -102,7 +102,7 @@ func (t *terminal) change(c audit.Change) {
 	}
 	for _, proof := range c.Validation.Proofs {
 		if proof.Name != "scope" || proof.Status != audit.OK {
-			t.prose("  "+t.mark(proof.Status)+" ", 4, dim, proof.Name+": "+proof.Detail)
+			t.prose("  "+t.mark(proof.Status)+" ", 4, dim, proofText(proof))
 		}
 	}
 }

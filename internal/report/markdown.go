@@ -70,6 +70,6 @@ func markdownChange(out *bufio.Writer, c audit.Change) {
 		fmt.Fprintf(out, "- **Before you merge:** %s\n", inert.Markdown(step))
 	}
 	for _, proof := range c.Validation.Proofs {
-		fmt.Fprintf(out, "- %s %s: %s\n", painter(false).mark(proof.Status), proof.Name, inert.Markdown(proof.Detail))
+		fmt.Fprintf(out, "- %s %s\n", painter(false).mark(proof.Status), inert.Markdown(proofText(proof)))
 	}
 }

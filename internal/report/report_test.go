@@ -28,7 +28,7 @@ func sample() (audit.Report, *repo.Snapshot) {
 		ID: "0123456789ab", Findings: []string{"a"}, Title: "Bind the query's parameters", Edits: edits, Diff: diff,
 		BeforeMerge: []string{"Check the callers."},
 		Validation: audit.Validation{Result: audit.Unproven, Proofs: []audit.Proof{
-			{Name: "compiles", Status: audit.OK, Detail: "on Python 3.12"}, {Name: "tests", Status: audit.Skipped, Detail: "there are none"},
+			{Name: "compiles", Status: audit.OK, Detail: "compiles on Python 3.12"}, {Name: "tests", Status: audit.Skipped, Detail: "there are none"},
 		}},
 	}
 	return audit.Report{

@@ -110,6 +110,14 @@ func standing(v audit.Validation) string {
 	return "failed validation"
 }
 
+// proofText is a proof's detail, which names its check itself unless the check was not made.
+func proofText(p audit.Proof) string {
+	if p.Status == audit.OK {
+		return p.Detail
+	}
+	return p.Name + ": " + p.Detail
+}
+
 func place(f audit.Finding) string {
 	text := f.File
 	if f.Line > 0 {

@@ -1,0 +1,183 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"sentinel/audit"
+	"sentinel/graph"
+	"sentinel/internal/brakes"
+	"sentinel/internal/config"
+	"sentinel/internal/inert"
+	"sentinel/internal/llm"
+	"sentinel/internal/repo"
+	"sentinel/internal/report"
+	"sentinel/internal/toolchain"
+	"sentinel/overseer/snitch"
+)
+
+func auditCommand() *cobra.Command {
+	var flags auditFlags
+	cmd := &cobra.Command{
+		Use:   "audit [PATH|URL]",
+		Short: "Audit a folder or a GitHub repository",
+		Long: `Audit a folder (by default this one) or a GitHub repository, and validate fixes
+for what is found. The folder is never changed.
+
+Exit status: 0 done, 1 findings at or above --fail-on, 2 could not run,
+3 incomplete, which outranks 1.`,
+		Example: `  sentinel audit . --patches ../patches
+  sentinel audit owner/repo --open-prs
+  sentinel audit . --since origin/main --fail-on high --format sarif -o sentinel.sarif`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return runAudit(cmd, append(args, ".")[0], &flags)
+		},
+	}
+	flags.declare(cmd)
+	return cmd
+}
+
+func runAudit(cmd *cobra.Command, named string, f *auditFlags) error {
+	started := time.Now()
+	settings, err := settingsFor(cmd)
+	if err != nil {
+		return err
+	}
+	if err := f.settle(cmd, &settings); err != nil {
+		return err
+	}
+	t, err := resolveTarget(named, f, settings)
+	if err != nil {
+		return err
+	}
+	if err := checkDestinations(f); err != nil {
+		return err
+	}
+	g, err := newGraph(cmd.Context(), t, f, settings)
+	if err != nil {
+		return err
+	}
+	state, runErr := runGraph(cmd, g, t, f)
+	if runErr != nil && !state[audit.NodeScope].Done {
+		if errors.Is(runErr, context.Canceled) {
+			return errors.New("stopped before anything was checked")
+		}
+		return runErr
+	}
+	r := state.Report()
+	options := report.Options{Rules: graph.Catalogue(), Version: version(), Took: time.Since(started), Next: nextSteps(r, t, f, runErr)}
+	if err := writeReport(cmd.OutOrStdout(), r, f, options); err != nil {
+		return fmt.Errorf("write the report: %w", err)
+	}
+	if f.traces != "" {
+		if err := writeTo(f.traces, nil, func(w io.Writer) error { return snitch.Write(w, snitch.Export(state.Traces())) }); err != nil {
+			return fmt.Errorf("--traces: %w", err)
+		}
+	}
+	return exitFor(cmd.ErrOrStderr(), r, f, runErr)
+}
+
+// checkDestinations fails before the audit's time and money are spent, not after.
+func checkDestinations(f *auditFlags) error {
+	if f.patches != "" {
+		if err := os.MkdirAll(f.patches, 0o755); err != nil {
+			return fmt.Errorf("--patches: %w", err)
+		}
+	}
+	if f.output == "" {
+		return nil
+	}
+	if info, err := os.Stat(f.output); err == nil && info.IsDir() {
+		return fmt.Errorf("--output: %s is a folder: name a file", f.output)
+	}
+	if _, err := os.Stat(filepath.Dir(f.output)); err != nil {
+		return fmt.Errorf("--output: %w", err)
+	}
+	return nil
+}
+
+func newGraph(ctx context.Context, t target, f *auditFlags, s config.Settings) (g *graph.Graph, err error) {
+	g = &graph.Graph{
+		Job: f.job, Settings: s, Build: build(), Source: t.source(s), Tools: toolchain.New(s.Tools, s.Offline),
+		Switch: brakes.FileSwitch(s.Home), Answers: llm.DiskCache(filepath.Join(t.cache, "answers")), CacheDir: t.cache,
+	}
+	if f.patches != "" {
+		g.Finished = func(_ context.Context, snapshot *repo.Snapshot, r audit.Report) error {
+			patches, err := report.Patches(snapshot, r.Changes)
+			if err == nil && (len(patches) > 0 || r.Complete || len(r.Findings) > 0) {
+				err = report.WritePatches(f.patches, patches)
+			}
+			return err
+		}
+	}
+	if f.openPRs {
+		g.GitHub, err = t.gitHub(ctx, f, s)
+	}
+	return g, err
+}
+
+func runGraph(cmd *cobra.Command, g *graph.Graph, t target, f *auditFlags) (graph.State, error) {
+	checkpoints := &graph.DiskCheckpoints{File: filepath.Join(t.cache, "stopped.json"), Resume: f.resume}
+	g.Checkpoints = checkpoints
+	if !f.quiet {
+		progress := report.NewProgress(cmd.ErrOrStderr(), widthOf(cmd.ErrOrStderr()))
+		defer progress.Close()
+		g.Emit = progress.Event
+	}
+	state, err := g.Run(cmd.Context())
+	if err == nil {
+		checkpoints.Clear()
+	}
+	return state, err
+}
+
+func writeReport(stdout io.Writer, r audit.Report, f *auditFlags, options report.Options) error {
+	return writeTo(f.output, stdout, func(w io.Writer) error {
+		options.Width, options.Colour = widthOf(w), f.output == "" && colourFor(w)
+		options.Brief = options.Width > 0 && !f.all
+		return report.Write(w, f.format, r, options)
+	})
+}
+
+func exitFor(stderr io.Writer, r audit.Report, f *auditFlags, runErr error) error {
+	if runErr != nil && !errors.Is(runErr, context.Canceled) {
+		fmt.Fprintln(stderr, "sentinel:", inert.Terminal(runErr.Error()))
+	}
+	switch {
+	case runErr != nil || !r.Complete:
+		return exitIncomplete
+	case f.failOn != "" && slices.ContainsFunc(r.Findings, func(x audit.Finding) bool { return x.Severity.Rank() >= f.failOn.Rank() }):
+		return exitFindings
+	}
+	return nil
+}
+
+func nextSteps(r audit.Report, t target, f *auditFlags, runErr error) (steps []string) {
+	fixed := slices.ContainsFunc(r.Changes, func(c audit.Change) bool { return c.Validation.Validated() })
+	switch {
+	case runErr != nil:
+		return []string{"go on from here: run the same command with --resume"}
+	case fixed && f.patches != "":
+		all, _ := filepath.Abs(filepath.Join(f.patches, report.AllPatch))
+		if t.folder == "" {
+			steps = append(steps, "apply the fixes in a clone: git apply "+all)
+		} else {
+			steps = append(steps, fmt.Sprintf("apply the fixes: git -C %s apply %s", t.folder, all))
+		}
+	case fixed && !f.openPRs:
+		steps = append(steps, "save the fixes with --patches FOLDER, or open them as PRs with --open-prs")
+	}
+	if !r.Complete {
+		steps = append(steps, "mend what the checks above name; `sentinel doctor` checks this machine")
+	}
+	return steps
+}

@@ -1,0 +1,110 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"sentinel/audit"
+	"sentinel/graph"
+	"sentinel/internal/config"
+	"sentinel/internal/report"
+)
+
+// auditFlags are the flags of `sentinel audit`, and what they mean once checked.
+type auditFlags struct {
+	branch, formatName, output, patches, failOnName, since, model, traces string
+	only                                                                  []string
+	openPRs, noModel, noFix, offline, all, resume, quiet                  bool
+	unsandboxed                                                           bool
+	maxCost                                                               float64
+
+	format report.Format
+	failOn audit.Severity
+	job    graph.Job
+}
+
+func (f *auditFlags) declare(cmd *cobra.Command) {
+	set := cmd.Flags()
+	set.SortFlags = false
+	set.StringVar(&f.branch, "branch", "", "the `branch` to audit; for a folder, the one that PRs go to")
+	set.StringVar(&f.formatName, "format", "text", "the report's `form`: text, json, sarif or markdown")
+	set.StringVarP(&f.output, "output", "o", "", "write the report to this `file`")
+	set.StringVar(&f.patches, "patches", "", "write a patch for every validated fix, and all.patch, to this `folder`")
+	set.BoolVar(&f.openPRs, "open-prs", false, "open the PRs, with GITHUB_TOKEN")
+	set.StringVar(&f.model, "model", "", "the `model` to use (default: SENTINEL_MODEL)")
+	set.BoolVar(&f.noModel, "no-model", false, "run on rules alone")
+	set.BoolVar(&f.noFix, "no-fix", false, "only report")
+	set.BoolVar(&f.offline, "offline", false, "contact nothing; what needs the network is skipped")
+	set.StringVar(&f.failOnName, "fail-on", "", "exit with 1 for a finding of this `severity` or worse")
+	set.Float64Var(&f.maxCost, "max-cost", 0, "the most to spend on this audit, in `USD` (default: SENTINEL_MAX_COST, else 0.50)")
+	set.StringVar(&f.since, "since", "", "report only the findings that this git `revision` did not have")
+	set.StringSliceVar(&f.only, "only", nil, "run only these `checks`: "+strings.Join(names(audit.CheckNames()), ", "))
+	set.StringVar(&f.traces, "traces", "", "write the agents' traces to this `file`, in The Snitch's format")
+	set.BoolVar(&f.all, "all", false, "show every finding in full on a terminal")
+	set.BoolVar(&f.resume, "resume", false, "go on with the same audit from where it was stopped")
+	set.BoolVarP(&f.quiet, "quiet", "q", false, "show no progress")
+	set.BoolVar(&f.unsandboxed, "unsandboxed-tests", false, "where there is no sandbox, run the repository's tests as you")
+	for name, values := range map[string][]string{
+		"format": {"text", "json", "sarif", "markdown"}, "fail-on": names(audit.Severities()), "only": names(audit.CheckNames()),
+	} {
+		_ = cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp))
+	}
+}
+
+func names[T ~string](values []T) []string {
+	texts := make([]string, len(values))
+	for i, value := range values {
+		texts[i] = string(value)
+	}
+	return texts
+}
+
+// settle checks the flags and lays them over the settings.
+func (f *auditFlags) settle(cmd *cobra.Command, s *config.Settings) (err error) {
+	if f.format, err = report.ParseFormat(f.formatName); err != nil {
+		return fmt.Errorf("--format: %w", err)
+	}
+	if f.failOnName != "" {
+		if f.failOn, err = audit.ParseSeverity(f.failOnName); err != nil {
+			return fmt.Errorf("--fail-on: %w", err)
+		}
+	}
+	if cmd.Flags().Changed("max-cost") {
+		if s.MaxCost = f.maxCost; !(f.maxCost >= 0) {
+			return errors.New("--max-cost must be zero or more")
+		}
+	}
+	if f.model != "" {
+		s.Model = f.model
+	}
+	s.Offline = s.Offline || f.offline
+	s.UnsandboxedTests = s.UnsandboxedTests || f.unsandboxed
+	switch {
+	case f.noFix && (f.openPRs || f.patches != ""):
+		return errors.New("--no-fix leaves nothing for --patches or --open-prs: drop one of them")
+	case f.openPRs && s.Offline:
+		return errors.New("--open-prs needs GitHub, and Sentinel is offline: drop one of them")
+	case f.openPRs && s.GitHubToken == "":
+		return errors.New("--open-prs needs GITHUB_TOKEN, with write access to the repository's contents and pull requests")
+	}
+	return f.settleJob(s)
+}
+
+func (f *auditFlags) settleJob(s *config.Settings) error {
+	f.job = graph.Job{NoFix: f.noFix, AllFixes: f.patches != "", Since: f.since}
+	for _, name := range f.only {
+		check := audit.CheckName(strings.ToLower(strings.TrimSpace(name)))
+		if !slices.Contains(audit.CheckNames(), check) {
+			return fmt.Errorf("--only: %q is not a check: use %s", name, strings.Join(names(audit.CheckNames()), ", "))
+		}
+		f.job.Only = append(f.job.Only, check)
+	}
+	if f.noModel {
+		f.job.NoModel, s.Model = "--no-model was given, so the audit ran on rules alone", ""
+	}
+	return nil
+}

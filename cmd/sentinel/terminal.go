@@ -1,0 +1,39 @@
+package main
+
+import (
+	"errors"
+	"io"
+	"os"
+
+	"golang.org/x/term"
+)
+
+// writeTo writes to the named file or, if none is named, to stdout.
+func writeTo(name string, stdout io.Writer, write func(io.Writer) error) error {
+	if name == "" {
+		return write(stdout)
+	}
+	file, err := os.Create(name)
+	if err != nil {
+		return err
+	}
+	return errors.Join(write(file), file.Close())
+}
+
+// widthOf is the width of the terminal that w is, or 0.
+func widthOf(w io.Writer) int {
+	file, ok := w.(*os.File)
+	if !ok || os.Getenv("TERM") == "dumb" {
+		return 0
+	}
+	width, _, err := term.GetSize(int(file.Fd()))
+	if err != nil {
+		return 0
+	}
+	return width
+}
+
+// colourFor follows NO_COLOR and FORCE_COLOR, and otherwise colours only a terminal.
+func colourFor(w io.Writer) bool {
+	return os.Getenv("NO_COLOR") == "" && (os.Getenv("FORCE_COLOR") != "" || widthOf(w) > 0)
+}

@@ -1,0 +1,85 @@
+package graph
+
+import (
+	"context"
+	"slices"
+
+	"sentinel/audit"
+	"sentinel/fixer"
+	"sentinel/fixer/bump"
+	"sentinel/internal/project"
+	"sentinel/validate"
+)
+
+func (r *run) propose(ctx context.Context, s State) (Output, error) {
+	settled := s.outcomes()
+	findings := slices.DeleteFunc(s.findings(), func(f audit.Finding) bool { return settled[f.ID] != "" })
+	if r.NoFix || len(findings) == 0 {
+		out := Output{Outcomes: map[string]string{}}
+		for _, f := range findings {
+			out.Outcomes[f.ID] = "No fix was asked for."
+		}
+		return out, nil
+	}
+	if err := r.prepare(ctx, s); err != nil {
+		return Output{}, err
+	}
+	room := Room{PRs: r.Settings.MaxOpenPRs, Bumps: r.Settings.MaxOpenBumps}
+	if known := s[audit.NodeDiagnose].Output.Room; known != nil {
+		room = *known
+	}
+	if len(room.Waiting) > 0 {
+		findings, room.PRs = room.waitingLast(findings), room.PRs+r.Settings.MaxOpenPRs
+	}
+	made := fixer.Propose(ctx, fixer.Input{
+		Project: r.project, Findings: findings, Validator: r.validating(), Bumper: bump.New(r.Tools, r.Settings),
+		Mask: r.masker, Client: r.client, Overseer: r.overseer, Room: room.PRs, BumpRoom: room.Bumps, All: r.AllFixes,
+	})
+	return Output{Changes: made.Changes, Outcomes: made.Outcomes, Traces: made.Traces}, nil
+}
+
+// waitingLast orders findings so that fixes which must wait for a release do not crowd out those that need not.
+func (room Room) waitingLast(findings []audit.Finding) []audit.Finding {
+	var free, held []audit.Finding
+	for _, f := range findings {
+		if room.Waiting[f.ID] {
+			held = append(held, f)
+		} else {
+			free = append(free, f)
+		}
+	}
+	return append(free, held...)
+}
+
+func (r *run) validate(ctx context.Context, s State) (Output, error) {
+	changes := append([]audit.Change{}, s[audit.NodePropose].Output.Changes...)
+	if len(changes) == 0 {
+		return Output{}, nil
+	}
+	if err := r.prepare(ctx, s); err != nil {
+		return Output{}, err
+	}
+	out := Output{Changes: r.validating().Together(ctx, changes, s.findings()), Outcomes: map[string]string{}}
+	for _, c := range out.Changes {
+		for _, id := range c.Findings {
+			if !c.Validation.Validated() {
+				out.Outcomes[id] = "Its patch failed validation: " + c.Validation.Reason
+			}
+		}
+	}
+	return out, nil
+}
+
+// validating returns the run's one validator, so that the baseline is measured once.
+func (r *run) validating() *validate.Validator {
+	if r.validator != nil {
+		return r.validator
+	}
+	var detectors []project.Detector
+	for _, d := range slices.Concat(r.detectors[audit.Security], r.detectors[audit.Quality]) {
+		detectors = append(detectors, rechecker{d, r})
+	}
+	r.validator = validate.New(validate.Options{Project: r.project, Tools: r.Tools, Detectors: detectors, Settings: r.Settings.Validation, Mask: r.masker.Mask})
+	r.closers = append(r.closers, func() { r.validator.Close() })
+	return r.validator
+}

@@ -1,0 +1,110 @@
+package graph
+
+import (
+	"slices"
+	"strings"
+
+	"sentinel/analysts/security/secrets"
+	"sentinel/audit"
+	"sentinel/internal/inert"
+	"sentinel/internal/repo"
+)
+
+// How much of a file a finding shows.
+const (
+	frameContext  = 2
+	evidenceLines = 12
+	lineLength    = 400
+	proseLength   = 4000
+)
+
+// learnSecrets masks the literals that a rule has called secret, in case the masker's own search passed them over.
+func (r *run) learnSecrets(findings []audit.Finding) {
+	for _, f := range findings {
+		module := r.project.Index.Module(f.File)
+		if f.Rule != secrets.Rule().ID || module == nil || module.Tree() == nil || f.Facts.Operand == (audit.Span{}) {
+			continue
+		}
+		if value, ok := module.Tree().At(f.Facts.Operand).StringValue(); ok {
+			r.masker.Add(value)
+		}
+	}
+}
+
+func (r *run) maskSubjects(findings []audit.Finding) {
+	for i := range findings {
+		findings[i].Subject = r.masker.Mask(findings[i].Subject)
+	}
+}
+
+// masked returns findings fit to show. Their code is cut from the masked file,
+// since a secret that has been cut is no longer recognised.
+func (r *run) masked(findings []audit.Finding) []audit.Finding {
+	files := map[string][]string{}
+	lines := func(file string, first, last int) []string {
+		if _, ok := files[file]; !ok {
+			content, _ := r.snapshot.Read(file)
+			files[file] = strings.Split(strings.TrimSuffix(r.masker.Mask(repo.Text(content)), "\n"), "\n")
+		}
+		var cut []string
+		for n := max(first, 1); n <= min(last, len(files[file])); n++ {
+			cut = append(cut, inert.Clip(strings.TrimSuffix(files[file][n-1], "\r"), lineLength))
+		}
+		return cut
+	}
+	findings = slices.Clone(findings)
+	for i := range findings {
+		f := &findings[i]
+		r.maskAll(&f.Title, &f.Explanation, &f.Advice, &f.Dispute, &f.Facts.NoFix, &f.Evidence)
+		if f.Line > 0 {
+			last := min(max(f.Line, f.EndLine), f.Line+evidenceLines-1)
+			f.Frame = &audit.Frame{FirstLine: max(1, f.Line-frameContext), Lines: lines(f.File, f.Line-frameContext, last+frameContext)}
+			if !f.ByModel {
+				f.Evidence = strings.TrimSpace(strings.Join(lines(f.File, f.Line, last), "\n"))
+			}
+		}
+		f.Path = slices.Clone(f.Path)
+		for j := range f.Path {
+			hop := &f.Path[j]
+			hop.Code = strings.TrimSpace(strings.Join(lines(hop.File, hop.Line, hop.Line), ""))
+			r.maskAll(&hop.Note)
+		}
+	}
+	return findings
+}
+
+func (r *run) maskAll(texts ...*string) {
+	for _, text := range texts {
+		*text = inert.Clip(r.masker.Mask(*text), proseLength)
+	}
+}
+
+// maskOutput is the last thing that happens to a node's output. Traces and diffs are masked as they are made.
+func (r *run) maskOutput(o *Output) {
+	o.Findings = r.masked(o.Findings)
+	for i := range o.Checks {
+		r.maskAll(&o.Checks[i].Reason)
+	}
+	for id, outcome := range o.Outcomes {
+		o.Outcomes[id] = r.masker.Mask(outcome)
+	}
+	for i := range o.Changes {
+		c := &o.Changes[i]
+		r.maskAll(&c.Title, &c.Summary, &c.Validation.Reason)
+		for j := range c.BeforeMerge {
+			r.maskAll(&c.BeforeMerge[j])
+		}
+		for j := range c.Validation.Proofs {
+			r.maskAll(&c.Validation.Proofs[j].Detail)
+		}
+	}
+}
+
+// maskedError has a masked text and its cause's identity.
+type maskedError struct {
+	text  string
+	cause error
+}
+
+func (e maskedError) Error() string { return e.text }
+func (e maskedError) Unwrap() error { return e.cause }

@@ -1,0 +1,89 @@
+package graph
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+
+	"sentinel/audit"
+	"sentinel/internal/agent"
+	"sentinel/internal/llm"
+	"sentinel/internal/project"
+	"sentinel/internal/repo"
+	"sentinel/validate"
+)
+
+// workspace holds what no checkpoint does. It is built by the first node that needs it.
+type workspace struct {
+	snapshot *repo.Snapshot
+	pin      repo.Pin
+	closers  []func()
+
+	prepared  sync.Once
+	unready   error
+	project   *project.Project
+	earlier   *project.Project // at Job.Since
+	detectors map[audit.Analyst][]project.Detector
+	search    agent.Finder
+	pattern   agent.Finder
+	client    *llm.Client // nil on rules alone
+	overseer  agent.Overseer
+
+	validator *validate.Validator
+}
+
+func (w *workspace) close() {
+	for _, closer := range slices.Backward(w.closers) {
+		closer()
+	}
+}
+
+func (r *run) scope(ctx context.Context, s State) (Output, error) {
+	if err := r.prepare(ctx, s); err != nil {
+		return Output{}, err
+	}
+	audit.Emit(ctx, audit.Event{Kind: audit.Progress, Text: fmt.Sprintf("%d files in scope, %d of them Python; %d left out",
+		len(r.project.Files), len(r.project.Index.Modules()), len(r.snapshot.Files())-len(r.project.Files))})
+	if why := r.whyNoModel(); why != "" {
+		return Output{Checks: []audit.Check{{Name: "model", Status: audit.Skipped, Reason: why}}}, nil
+	}
+	return Output{}, nil
+}
+
+func (r *run) prepare(ctx context.Context, s State) error {
+	r.prepared.Do(func() {
+		defer recoverTo(&r.unready)
+		r.unready = r.build(ctx, s)
+	})
+	return r.unready
+}
+
+func (r *run) build(ctx context.Context, s State) (err error) {
+	settings := *s[audit.NodeIngest].Output.Config
+	if r.project, err = project.New(ctx, r.snapshot, settings, r.CacheDir); err != nil {
+		return err
+	}
+	if _, err := r.masker.Learn(ctx, r.snapshot, r.CacheDir); err != nil {
+		return err
+	}
+	r.learnSecrets(s.findings())
+	if r.Since != "" {
+		snapshot, err := r.Source.At(ctx, r.Since)
+		if err != nil {
+			return fmt.Errorf("--since: %w", err)
+		}
+		r.closers = append(r.closers, func() { _ = snapshot.Close() })
+		if r.earlier, err = project.New(ctx, snapshot, settings, r.CacheDir); err != nil {
+			return err
+		}
+	}
+	r.chooseDetectors()
+	if err := r.connect(ctx, s.Usage()); err != nil {
+		return err
+	}
+	if r.Scoped != nil {
+		r.search = r.Scoped(ctx, r.project, r.masker)
+	}
+	return nil
+}
