@@ -7,10 +7,13 @@ import (
 	"strings"
 
 	"sentinel/audit"
+	"sentinel/internal/repo"
 )
 
-// reach is how far from a token a rule's other parts may lie.
-const reach = 120
+const (
+	reach     = 120 // how far from a token a rule's other parts may lie
+	maxWindow = 512 // past this a new window starts, so that keywords still pick few rules
+)
 
 func (set *ruleSet) find(file, text string) []Secret {
 	var found []Secret
@@ -68,11 +71,19 @@ func (set *ruleSet) match(r *rule, file, text string, window audit.Span) []Secre
 		value := audit.Span{Start: window.Start + start, End: window.Start + end}
 		s := Secret{Kind: Known, Rule: r.ID, Value: value, Site: value}
 		if r.ID == "generic-api-key" {
-			s.Kind = Generic
+			if s.Kind = Generic; repo.IsPython(file) && isBareName(text, value) {
+				continue
+			}
 		}
 		found = append(found, s)
 	}
 	return found
+}
+
+// isBareName reports whether a word of Python code is a name such as Ed25519PrivateKey, and not in a string or comment.
+func isBareName(text string, value audit.Span) bool {
+	word := text[value.Start:value.End]
+	return !strings.ContainsAny(text[lineAround(text, value).Start:value.Start], `"'#`) && (!LooksRandom(word) || strings.HasSuffix(word, "Key"))
 }
 
 // secretIn picks the rule's secret group, else the first group that matched, else the whole match.
@@ -104,7 +115,7 @@ func windows(text string) iter.Seq[audit.Span] {
 			if strings.Trim(text[next.Start:start], " \t\"'") == "" && next.Start > 0 {
 				next.Start = lineAround(text, audit.Span{Start: next.Start - 1, End: next.Start - 1}).Start
 			}
-			if next.Start > open.End {
+			if next.Start > open.End || i > open.End && open.End-open.Start > maxWindow {
 				if open.End > 0 && !yield(open) {
 					return
 				}

@@ -109,7 +109,7 @@ func (l *lesson) search(file repo.File, key string) ([]Secret, error) {
 	l.masker.mu.Lock()
 	defer l.masker.mu.Unlock()
 	for _, s := range secrets {
-		l.masker.learn(text, s)
+		l.masker.learn(file.Path, text, s)
 	}
 	return secrets, nil
 }

@@ -65,6 +65,8 @@ func TestHidesWhatIsBetweenTheGuillemets(t *testing.T) {
 			`fields = ["password", "email"]`,
 			`connect(password=password)`,
 			`password = ""`,
+			`secret = config.get("auth", "client_secret_v2")`,
+			`def sign(key: Ed25519PrivateKey | None):`,
 		},
 		".env":        {"DB_PASSWORD=«root»", "export API_TOKEN=«abc def» # why", "SECRET_KEY=${OTHER}", "PASSWORD=\nUSER=bob"},
 		"compose.yml": {"  POSTGRES_PASSWORD: «postgres»", "  - DB_PASS=«x»", "  password: ${{ secrets.P }}", "  P: ${DB_PASSWORD:-«dev»}"},

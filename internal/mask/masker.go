@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"sentinel/audit"
+	"sentinel/internal/repo"
 )
 
 // Mark is what stands in place of a secret.
@@ -93,13 +94,13 @@ func withinMark(text string, span audit.Span) bool {
 
 // learn hides a secret of the repository as widely as its value allows without
 // hiding ordinary words: everywhere, as a whole literal, or only beside its name.
-func (m *Masker) learn(text string, s Secret) {
+func (m *Masker) learn(file, text string, s Secret) {
 	value := text[s.Value.Start:s.Value.End]
 	for _, piece := range pieces(value) {
 		switch {
 		case isDistinctive(piece) || s.Kind == Known && len(piece) >= minDistinctive:
 			m.addEverywhere(piece)
-		case len(piece) >= minQuoted && !IsCommon(piece):
+		case len(piece) >= minQuoted && !IsCommon(piece) && (!isWords(piece) || !repo.IsTest(file)):
 			m.addQuoted(piece)
 		}
 	}

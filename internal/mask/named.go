@@ -20,7 +20,7 @@ const (
 var lead = sync.OnceValue(func() *regexp.Regexp {
 	const (
 		operator = `(?:\\?["'])?\]?[ \t]*(?::[ \t]*[\w.\[\]| ]+?[ \t]*=|[:=!]=|=>|[:=])`
-		lookup   = `[\w.]*(?:env|ENV|get|config|setdefault)[\w.]*\(\s*["'][\w.-]+["']\s*(?:,\s*(?:default\s*=\s*)?|\)\s*(?:or|\|\|)\s*)`
+		lookup   = `[\w.]*(?:env|ENV|get|config|setdefault)[\w.]*\(\s*["'][A-Z\d_]+["']\s*(?:,\s*(?:default\s*=\s*)?|\)\s*(?:or|\|\|)\s*)`
 		wrapper  = `(?:Secret(?:Str|Bytes)?|bytes|str)?\(\s*|\[\s*|\\\r?\n\s*|Field\(\s*(?:default\s*=\s*)?`
 		fallback = `["']\s*,\s*(?:default\s*=\s*)?`
 	)

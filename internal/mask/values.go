@@ -25,13 +25,16 @@ func IsCommon(value string) bool {
 
 // isDistinctive reports whether a value is unlikely to occur as anything but itself.
 func isDistinctive(value string) bool {
-	if len(value) < minDistinctive || IsCommon(value) {
+	if len(value) < minDistinctive || IsCommon(value) || strings.Contains("0123456789abcdefghijklmnopqrstuvwxyz0123456789", strings.ToLower(value)) {
 		return false
 	}
-	wordy := !strings.ContainsFunc(value, func(r rune) bool {
+	return !isWords(value) || LooksRandom(value) || len(value) >= minLongWord && !strings.ContainsAny(value, "_./") && !strings.HasSuffix(value, "-password")
+}
+
+func isWords(value string) bool {
+	return !strings.ContainsFunc(value, func(r rune) bool {
 		return r < 0x80 && !isLetter(byte(r)) && !strings.ContainsRune("_-. /", r)
 	})
-	return !wordy || LooksRandom(value) || len(value) >= minLongWord && !strings.ContainsAny(value, "_./")
 }
 
 // LooksRandom reports whether a value reads as generated rather than as words:

@@ -23,8 +23,10 @@ import (
 	"sentinel/internal/toolchain"
 )
 
-// parallelQueries is how many pins are asked about at once.
-const parallelQueries = 16
+const (
+	parallelQueries = 16
+	maxReleases     = 10_000 // each costs the advisory service a request
+)
 
 // release is one version of one package, in canonical form.
 type release struct{ name, version string }
@@ -60,6 +62,9 @@ type advisory struct {
 // answers from a relay on loopback. It is not started for answers that are
 // empty, or that it has judged before.
 func (d *Detector) audit(ctx context.Context, releases map[release]string, cacheDir string) (map[release][]advisory, error) {
+	if len(releases) > maxReleases {
+		return nil, fmt.Errorf("more than %d different pins: ignore the manifests that are not in use", maxReleases)
+	}
 	records, err := ask(ctx, osv.New(d.settings.Scanners, cacheDir), releases)
 	if err != nil {
 		return nil, err

@@ -66,7 +66,7 @@ var (
 		`^test(?:ing)?(?:[-_]|pass|\d*$)|x{5}|\*{4}|\.{3}|0{12}|1234567890|abcdefgh|<[\w -]+>`)
 	hashed        = compiled(`^(?:\$(?:2[aby]?|argon2\w*|pbkdf2[\w-]*|scrypt|apr1|[156y])\$|(?:pbkdf2|argon2|bcrypt|scrypt|md5|sha\d+)[\w:]*[$:-]|\{S?SHA)`)
 	hashName      = compiled(`(?i)hash|digest|checksum|fingerprint|sha\d|md5|integrity|commit`)
-	publicName    = compiled(`(?i)public|publishable|pub_?key|site_?key|gpg|(?:^|_)id$`)
+	publicName    = compiled(`(?i)public|publishable|pub_?key|site_?key|gpg|salt|(?:^|_)id$`)
 	identifierKey = compiled(`(?i)\bkey["']?: \W*$|(?:cache|idempotency|object|partition|row|sort|unique|lock|storage|session|csrf\w*|page|next)[-_]?(?:key|token)s?\W*$|(?:_id|uuid)\W*$`)
 )
 

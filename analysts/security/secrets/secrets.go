@@ -5,6 +5,7 @@ package secrets
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -15,6 +16,9 @@ import (
 	"sentinel/internal/repo"
 	"sentinel/internal/saved"
 )
+
+// maxPerFile keeps a dump of credentials from drowning the report.
+const maxPerFile = 100
 
 // Rule is the catalogue's entry for a hard-coded secret.
 func Rule() audit.Rule {
@@ -76,7 +80,9 @@ func report(p *project.Project, file string, secrets []mask.Secret) ([]audit.Fin
 		if s.Value.Start < covered || !c.isReal() || s.Kind != mask.Known && isDocstring(p, file, source.Stored(s.Value)) {
 			continue
 		}
-		covered = s.Value.End
+		if covered = s.Value.End; len(findings) == maxPerFile {
+			return findings, fmt.Errorf("it has more than %d secrets: ignore it if it is data", maxPerFile)
+		}
 		f := c.finding()
 		p.Place(&f, file, source.Stored(s.Site))
 		f.Facts.Operand = source.Stored(s.Value)

@@ -81,6 +81,7 @@ type File struct {
 	groupIncludes  map[string][]string // PEP 735's include-group
 	members        []string            // the projects that a lock file is for
 	problem        error               // the first part that could not be read
+	failures       int
 }
 
 // Local is a requirement on a folder of the repository.
@@ -107,7 +108,7 @@ func Read(snapshot *repo.Snapshot, paths []string) *Set {
 	r := reader{snapshot: snapshot, files: map[string]*File{}, unread: map[string]string{}}
 	for _, name := range paths {
 		if kind := KindOf(name); kind != "" {
-			r.read(name, kind)
+			r.read(name, kind, false)
 		}
 	}
 	set := &Set{Unread: r.unread}
@@ -122,7 +123,7 @@ type reader struct {
 	unread   map[string]string
 }
 
-func (r reader) read(name string, kind Kind) {
+func (r reader) read(name string, kind Kind, included bool) {
 	if r.files[name] != nil {
 		return
 	}
@@ -132,13 +133,15 @@ func (r reader) read(name string, kind Kind) {
 		return
 	}
 	f, err := Parse(name, kind, content)
-	if err != nil {
+	if !included && f.isProse() {
+		return
+	} else if err != nil {
 		r.unread[name] = err.Error()
 	}
 	r.files[name] = f
 	for _, included := range slices.Concat(f.Includes, f.Constraints) {
 		if _, ok := r.snapshot.Stat(included); ok {
-			r.read(included, Requirements)
+			r.read(included, Requirements, true)
 		} else {
 			r.unread[name] = fmt.Sprintf("it includes %.100s, which is not a file of the repository", included)
 		}
@@ -187,8 +190,13 @@ type problemAt struct {
 
 func (p *problemAt) Error() string { return p.text }
 
+// isProse tells a page of documentation that happens to be named like constraints.txt.
+func (f *File) isProse() bool {
+	return f.Kind == Requirements && f.failures > 2+len(f.Requirements) && !strings.HasPrefix(strings.ToLower(path.Base(f.Path)), "requirements")
+}
+
 func (f *File) fail(offset int, text string) {
-	if f.problem == nil {
+	if f.failures++; f.problem == nil {
 		f.problem = &problemAt{offset, text}
 	}
 }

@@ -138,8 +138,10 @@ func TestNothingButARequirementReachesAnInstaller(t *testing.T) {
 
 func TestDeepNestingIsRefused(t *testing.T) {
 	for _, kind := range []manifest.Kind{manifest.UVLock, manifest.PipfileLock} {
-		if _, err := manifest.Parse("f", kind, []byte("a = "+strings.Repeat(`["]",`, 1<<20))); err == nil {
-			t.Errorf("%s: no error", kind)
+		for _, text := range []string{"a = " + strings.Repeat(`["]",`, 1<<20), strings.Repeat("a.", 1<<20) + "a = 1"} {
+			if _, err := manifest.Parse("f", kind, []byte(text)); err == nil {
+				t.Errorf("%s: no error", kind)
+			}
 		}
 	}
 }

@@ -93,7 +93,7 @@ func (p *Project) declare(f *File, requirements []Requirement) {
 	}
 	for _, group := range slices.Compact(slices.Sorted(slices.Values(f.groups))) {
 		seen := map[string]bool{}
-		for queue := []string{group}; len(queue) > 0; queue = queue[1:] {
+		for queue := []string{group}; len(queue) > 0 && len(seen) < maxNesting; queue = queue[1:] {
 			if name := queue[0]; !seen[name] {
 				seen[name] = true
 				p.Groups[group], queue = append(p.Groups[group], own[name]...), append(queue, f.groupIncludes[name]...)

@@ -1,6 +1,10 @@
 package manifest
 
-import "github.com/pelletier/go-toml/v2/unstable"
+import (
+	"slices"
+
+	"github.com/pelletier/go-toml/v2/unstable"
+)
 
 func (f *File) readTOML(text string) {
 	document, err := ParseTOML(text)
@@ -43,13 +47,7 @@ func (f *File) readTools(tool *Value) {
 	for _, file := range tool.List("setuptools", "dynamic", "dependencies", "file") {
 		f.Includes = append(f.Includes, f.resolve(file.Data))
 	}
-	for name, sources := range tool.Get("uv", "sources").Fields() {
-		for _, source := range sources.List() {
-			if source.Get("index") == nil {
-				f.markDirect(Normalise(name))
-			}
-		}
-	}
+	f.markDirect(tool.Get("uv", "sources"))
 	for _, indexes := range [][]*Value{tool.List("uv", "index"), tool.List("poetry", "source"), tool.List("pdm", "source")} {
 		f.noteIndexes(indexes)
 	}
@@ -61,9 +59,14 @@ func (f *File) noteIndexes(indexes []*Value) {
 	}
 }
 
-func (f *File) markDirect(name string) {
+// markDirect applies uv's table of the packages that come from elsewhere than an index.
+func (f *File) markDirect(sources *Value) {
+	direct := map[string]bool{}
+	for name, choices := range sources.Fields() {
+		direct[Normalise(name)] = slices.ContainsFunc(choices.List(), func(source *Value) bool { return source.Get("index") == nil })
+	}
 	for i := range f.Requirements {
-		if r := &f.Requirements[i]; r.Name == name {
+		if r := &f.Requirements[i]; direct[r.Name] {
 			r.Direct, r.Specifier, r.Version = true, "", ""
 		}
 	}

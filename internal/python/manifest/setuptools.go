@@ -88,7 +88,8 @@ func (f *File) readLiteral(argument, text string, start int) int {
 	for i := start; i < len(text); i++ {
 		switch b := text[i]; b {
 		case '#':
-			i += max(0, strings.IndexByte(text[i:], '\n'))
+			comment, _, _ := strings.Cut(text[i:], "\n")
+			i += len(comment) - 1
 		case '[', '(', '{':
 			if i > start && (isWordByte(text[i-1]) || text[i-1] == ']') {
 				b = 'c' // a call or a subscript, whose strings are no requirements

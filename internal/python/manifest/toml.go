@@ -10,7 +10,7 @@ import (
 	"sentinel/audit"
 )
 
-// maxNesting bounds the depth of brackets in a TOML or JSON file.
+// maxNesting bounds the depth of values in a TOML or JSON file.
 const maxNesting = 200
 
 // Value is a value of a TOML document that knows its place. Its methods accept nil, which is what a missing key gives.
@@ -69,7 +69,7 @@ func (v *Value) Fields() iter.Seq2[string, *Value] {
 // ParseTOML reads a document.
 func ParseTOML(text string) (*Value, error) {
 	if tooDeep(text) {
-		return nil, errors.New("its brackets nest too deeply")
+		return nil, errors.New("it nests too deeply")
 	}
 	var parser unstable.Parser
 	parser.KeepComments = true
@@ -113,20 +113,25 @@ func (v *Value) endBefore(text string, next int) {
 
 // tooDeep protects the parsers, which recurse.
 func tooDeep(text string) bool {
-	depth := 0
-	for i := 0; i < len(text) && depth <= maxNesting; i++ {
+	depth, dots := 0, 0
+	for i := 0; i < len(text) && depth+dots <= maxNesting; i++ {
 		switch text[i] {
+		case '.':
+			dots++
+		case '\n', ',':
+			dots = 0
 		case '[', '{':
 			depth++
 		case ']', '}':
 			depth = max(0, depth-1)
 		case '#':
-			i += max(0, strings.IndexByte(text[i:], '\n'))
+			comment, _, _ := strings.Cut(text[i:], "\n")
+			i += len(comment) - 1
 		case '"', '\'':
 			i = stringEnd(text, i) - 1
 		}
 	}
-	return depth > maxNesting
+	return depth+dots > maxNesting
 }
 
 // stringEnd gives the offset after the TOML, JSON or Python string that opens at start.

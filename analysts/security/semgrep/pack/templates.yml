@@ -24,8 +24,8 @@ rules:
       - pattern-not-regex: *fromRequest
       - pattern-not-regex: *escaped
       - pattern-not-regex: *comments
-      # Translations, and the markup that form libraries render themselves.
-      - pattern-not-regex: '\{\{-?\s*(?:(?:_|gettext|url_for|super|caller)\(|[\w.]*(?:help_text|\bmedia|\.label|\.as_(?:p|ul|table|div)|csrf_token)\b|\w*(?:form|field)\b[\w.]*\()[^{}]*\}\}'
+      # Translations, URLs that the application builds, values named as HTML, and the markup that form libraries render themselves.
+      - pattern-not-regex: '\{\{-?\s*(?:(?:_|gettext|url_for|\w*_url|super|caller)\(|\w*form\.\w+\s*\|\s*safe|field(?:set)?\.description|[\w.]*(?:_html|help_text|\bmedia|\.label|\.as_(?:p|ul|table|div)|csrf_token)\b|\w*(?:form|field)\b[\w.]*\()[^{}]*\}\}'
 
   - id: template-autoescape-off
     languages: [regex]
