@@ -12,9 +12,10 @@ returns:
 sources:
   - name: >-
       flask_{restful,restx,restplus}.reqparse.RequestParser.parse_args flask_{restx,restplus}.{Api,Namespace}.{payload,parser.parse_args}
-      wtforms.{String,TextArea,Text,Password,Hidden,Search,URL,Email,File}Field.data
-      wtforms.fields.{String,TextArea,Text,Password,Hidden,Search,URL,Email,File}Field.data flask_wtf.file.FileField.data
+      wtforms.{String,TextArea,Text,Password,Hidden,Search,URL,Email}Field.data
+      wtforms.fields.{String,TextArea,Text,Password,Hidden,Search,URL,Email}Field.data
     safe: mass-assignment
+  - {name: "{wtforms,wtforms.fields,flask_wtf.file}.FileField.data", upload: true}
 sinks:
   - {name: "{flask,quart}.make_response", rule: xss, form: returned}
   - {name: "{flask,quart}.Response werkzeug.{Response,wrappers.Response}", rule: xss, args: 0 response}

@@ -7,6 +7,8 @@ aliases:
     type: <environ>
   - name: <response>.headers
     type: <headers>
+  - name: <environ>.[HTTP_HOST] # a visitor's browser cannot be made to forge it
+    type: <host>
 sources:
   - name: >-
       <{request,maybe-request}>.{GET,POST,COOKIES,args,form,values,forms,query_params,path_params,match_info,matchdict}
@@ -25,7 +27,7 @@ sources:
     path: true
     safe: open-redirect ssrf
   - name: <request>.{url,full_path,get_full_path,rel_url,raw_path,uri,referrer,referer}
-    safe: open-redirect
+    safe: open-redirect session-poisoning
 sinks:
   - {name: <reply>, rule: xss, form: plain}
   - {name: <html>, rule: xss, form: returned}

@@ -48,13 +48,15 @@ func (f *frame) clear(n syntax.Node, rules ruleSet) {
 }
 
 func (f *frame) mark(n syntax.Node, add traits) {
-	f.refine(n, func(v *Value) *Value {
-		return v.retaint(func(t taint) taint {
-			if t.traits |= add; t.traits&(noDots|relative) == noDots|relative {
-				t.safe |= f.paths
-			}
-			return t
-		})
+	f.refine(n, func(v *Value) *Value { return f.knowing(v, add) })
+}
+
+func (f *frame) knowing(v *Value, add traits) *Value {
+	return v.retaint(func(t taint) taint {
+		if t.traits |= add; t.traits&(noDots|relative) == noDots|relative {
+			t.safe |= f.paths
+		}
+		return t
 	})
 }
 
@@ -196,6 +198,8 @@ func (f *frame) learnAbsent(part *Value, whole syntax.Node) {
 		f.clear(whole, f.paths)
 	case "'":
 		f.mark(whole, noQuote)
+	case `"`:
+		f.mark(whole, noDoubleQuote)
 	case "\n":
 		f.clear(whole, f.headers)
 	}

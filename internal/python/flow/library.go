@@ -101,6 +101,9 @@ func (f *frame) propagateAs(as string, values []*Value, c *call) *Value {
 	case "parsed":
 		return v.marked(parsed, 0)
 	case "normalised":
+		if first.Lead() == "/" {
+			return v.marked(normalised|noDots, 0)
+		}
 		return v.marked(normalised, 0)
 	case "joined":
 		var parts []*Value

@@ -60,10 +60,13 @@ func (f *frame) textMethod(name string, c *call) *Value {
 	case "replace":
 		return f.replaceText(c)
 	case "encode", "decode", "strip", "lstrip", "rstrip", "lower", "upper":
+		if strings.HasSuffix(name, "strip") && name != "rstrip" && strings.Contains(c.arg(0).Text(), "/") {
+			object = f.knowing(object, relative)
+		}
 		return recased(name, object, c)
 	case "split", "rsplit", "splitlines", "partition", "rpartition":
 		return splitText(name, object, c)
-	case "find", "rfind", "index", "count", "startswith", "endswith", "isdigit", "isalnum", "isalpha", "isnumeric", "isdecimal":
+	case "find", "rfind", "index", "count", "tell", "startswith", "endswith", "isdigit", "isalnum", "isalpha", "isnumeric", "isdecimal":
 		if object.form == str || len(c.args) == 0 || c.arg(0).form == str {
 			return number
 		}
@@ -110,6 +113,8 @@ func (f *frame) replaceText(c *call) *Value {
 	case !known || len(c.args) != 2:
 	case old == "'" && (text == "''" || !strings.Contains(text, old)):
 		return v.marked(noQuote, 0)
+	case old == `"` && (text == `""` || !strings.Contains(text, old)):
+		return v.marked(noDoubleQuote, 0)
 	case strings.Contains(text, old):
 	case old == "<":
 		return v.safeFor(f.markup)

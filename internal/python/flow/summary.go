@@ -224,16 +224,28 @@ func (f *frame) parameter(fn *function, p syntax.Parameter, v *Value) *Value {
 	return f.sourced(f.model.named(p.Name.Text()), v, p.Name)
 }
 
-// finish records the inputs that the function has changed or vouched for. One that it rebinds is its own.
+// finish records the inputs that the function has changed or vouched for. Of one that it
+// rebinds, only what a true result proves of the new value is taken to hold for the old.
 func (f *frame) finish(shapes []input) *summary {
 	for _, in := range shapes {
 		var after, afterTrue *Value
 		if len(f.scope.Own(in.name)) <= 1 && in.value != nil {
 			after, afterTrue = f.valueIn(f.exit, in.name), f.valueIn(f.exitTrue, in.name)
+		} else if in.value != nil && f.exitTrue != nil {
+			afterTrue = in.value.safeFor(safety(f.valueIn(f.exitTrue, in.name)) &^ safety(f.valueIn(f.exit, in.name)))
 		}
 		f.out.inputs, f.out.inputsTrue = append(f.out.inputs, differing(in.value, after)), append(f.out.inputsTrue, differing(in.value, afterTrue))
 	}
 	return f.out
+}
+
+// safety gives the rules for which a value is safe.
+func safety(v *Value) ruleSet {
+	safe := allRules
+	for _, t := range some(v).allTaints() {
+		safe &= t.safe
+	}
+	return safe
 }
 
 func differing(before, after *Value) *Value {

@@ -34,6 +34,7 @@ const (
 	noDots
 	relative
 	noQuote
+	noDoubleQuote
 )
 
 // taint is the presence of one kind of data in a value.
@@ -139,6 +140,9 @@ func (v *Value) through(at place, note, name string) *Value {
 }
 
 func (v *Value) safeFor(rules ruleSet) *Value {
+	if rules == 0 {
+return v
+}
 	if rules == allRules {
 		next := *v.retaint(func(t taint) taint { t.safe = allRules; return t })
 		next.fixed = true

@@ -125,7 +125,7 @@ func (f *frame) stranger(p piece, before string) *Value {
 }
 
 func (f *frame) placed(t taint, before string) taint {
-	if t.traits&noQuote != 0 && strings.Count(before, "'")%2 == 1 {
+	if t.traits&noQuote != 0 && strings.Count(before, "'")%2 == 1 || t.traits&noDoubleQuote != 0 && strings.Count(before, `"`)%2 == 1 {
 		t.safe |= f.quotable
 	}
 	if t.traits&noDots != 0 && before != "" {

@@ -1,29 +1,29 @@
 package index
 
 import (
-	_ "embed"
 	"path"
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"sentinel/audit"
+	"sentinel/internal/python/stdlib"
 	"sentinel/internal/repo"
 )
 
-//go:embed installed.txt
-var installedNames string
+const installedNames = " " +
+"BaseHTTPServer Crypto Cryptodome MySQLdb SimpleHTTPServer aiofiles aiohttp aiopg aiosqlite ariadne asyncpg " +
+"bcrypt bleach boto3 bottle cPickle celery cherrypy click cryptography defusedxml dill django falcon fastapi " +
+"flask graphene graphql httplib httpx itsdangerous jinja2 jose jsonpickle jwt ldap ldap3 lxml mako markdown " +
+"markupsafe motor mysql numpy pandas paramiko peewee psycopg psycopg2 pydantic pymongo pymysql pyramid pytest " +
+"quart redis requests rest_framework sanic sqlalchemy starlette strawberry tornado urllib2 urllib3 urlparse " +
+"werkzeug wtforms yaml "
 
-// installed holds the top-level names of the standard library and of well-known
-// packages. A file deep in a repository does not hide one of these.
-var installed = sync.OnceValue(func() map[string]bool {
-	names := map[string]bool{}
-	for name := range strings.FieldsSeq(installedNames) {
-		names[name] = true
-	}
-	return names
-})
+// installed reports whether a top-level name is that of the standard library or of
+// a well-known package. A file deep in a repository does not hide one of these.
+func installed(top string) bool {
+	return stdlib.Has(top) || strings.Contains(installedNames, " "+top+" ")
+}
 
 // layout maps import names to files. The repository does not say what is on
 // sys.path, so any folder may be, and the one nearest to the importer wins.
@@ -99,7 +99,7 @@ func (l *layout) find(from, dotted string) (string, bool) {
 			}
 		}
 	}
-	if bestRank < 0 && l.isPackage(".") && (top == l.self || below != "" && !installed()[top]) {
+	if bestRank < 0 && l.isPackage(".") && (top == l.self || below != "" && !installed(top)) {
 		return l.known(path.Clean(below))
 	}
 	return best, bestRank >= 0
@@ -116,7 +116,7 @@ func (l *layout) rank(from, root, top string) int {
 	above := root == "." || strings.HasPrefix(from, root+"/")
 	usual := slices.Contains([]string{".", "src", "lib"}, root) && !l.isPackage(root)
 	switch {
-	case installed()[top] && !(usual && l.isPackage(found)):
+	case installed(top) && !(usual && l.isPackage(found)):
 		return -1
 	case l.isPackage(root) && (!above || stem(from) == found):
 		return -1
