@@ -266,3 +266,32 @@ func TestResumedRunPaysOnlyForWhatWasNotAnswered(t *testing.T) {
 		}
 	}
 }
+
+func TestRoutesComeWithWhatGuardsThem(t *testing.T) {
+	server := llmtest.New(t, honest)
+	in := input(t, server, llm.Options{}, map[string]string{
+		"views.py":    "from django.views import View\n\nclass Orders(View):\n    staff_only = True\n\n    def get(self, request):\n        return None\n",
+		"urls.py":     "from django.urls import path\nfrom views import Orders\n\nurlpatterns = [path('orders/', signed_in(Orders.as_view()))]\n",
+		"settings.py": "MIDDLEWARE = ['django.contrib.auth.middleware.LoginRequiredMiddleware']\n",
+	})
+	analysts.Run(t.Context(), in)
+	for _, want := range []string{"r1: Orders.get", "staff_only", "signed_in(", "LoginRequiredMiddleware"} {
+		if brief := server.Requests()[0].Last(); !strings.Contains(brief, want) {
+			t.Errorf("no %s in:\n%s", want, brief)
+		}
+	}
+}
+
+func TestModelIsNotPaidWhereItCannotJudge(t *testing.T) {
+	server := llmtest.New(t, honest)
+	for analyst, f := range map[audit.Analyst]audit.Finding{
+		audit.Tests:    {Rule: "untested-function", File: "store.py", Line: 6},
+		audit.Security: {Rule: "hardcoded-secret", File: "app.py", Line: 9},
+	} {
+		in := input(t, server, llm.Options{}, shop())
+		in.Analyst, in.Candidates, in.SkipRoutes = analyst, []audit.Finding{f}, true
+		if out := analysts.Run(t.Context(), in); len(server.Requests()) > 0 || len(out.Findings) != 1 || out.Check.Status != audit.OK {
+			t.Errorf("%s: got %+v", analyst, out)
+		}
+	}
+}

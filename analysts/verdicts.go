@@ -23,7 +23,7 @@ const maxReason = 600
 // recall gives the cached verdicts that still hold, by ID, and the other candidates worst first.
 func (a *analyst) recall(ctx context.Context) (verdicts map[string]verdict, open []candidate) {
 	verdicts = map[string]verdict{}
-	findings := slices.DeleteFunc(slices.Clone(a.Candidates), func(f audit.Finding) bool { return !weighable(f) })
+	findings := slices.DeleteFunc(slices.Clone(a.Candidates), func(f audit.Finding) bool { return !a.weighable(f) })
 	audit.SortFindings(findings)
 	for _, f := range findings {
 		c, err := a.candidate(f)
@@ -103,7 +103,7 @@ func (a *analyst) dispute(f audit.Finding, claim audit.Claim, trace audit.Trace)
 
 // along reports whether a claim quotes the candidate's own code.
 func (a *analyst) along(f audit.Finding, claim audit.Claim) bool {
-	shown, _ := a.agent.Code.Along([]audit.Finding{f}, false)
+	shown, _ := a.agent.Code.Along([]audit.Finding{f})
 	for _, e := range shown {
 		if e.File == claim.File && e.First <= claim.Line && claim.Line <= e.Last {
 			return true

@@ -3,12 +3,15 @@ package analysts
 import (
 	"encoding/json"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
 	"sentinel/audit"
 	"sentinel/internal/agent"
+	"sentinel/internal/inert"
 	"sentinel/internal/llm"
+	"sentinel/internal/repo"
 )
 
 // The most that one conversation is given.
@@ -18,9 +21,20 @@ const (
 )
 
 // weighable is false where a model has nothing to judge by: an advisory is a
-// published fact, and a secret's value is masked.
-func weighable(f audit.Finding) bool {
-	return f.Facts.Advisory == nil && f.Rule != "hardcoded-secret"
+// published fact, a secret's value is masked, and with no tests nothing is tested.
+func (a *analyst) weighable(f audit.Finding) bool {
+	return f.Facts.Advisory == nil && f.Rule != "hardcoded-secret" && (a.Analyst != audit.Tests || a.testFolders() != "")
+}
+
+// testFolders names the first few places where the tests are.
+func (a *analyst) testFolders() string {
+	var folders []string
+	for _, name := range a.Project.Files {
+		if folder := path.Dir(name); len(folders) < 5 && repo.IsPython(name) && repo.IsTest(name) && !slices.Contains(folders, folder) {
+			folders = append(folders, folder)
+		}
+	}
+	return inert.Line(strings.Join(folders, ", "))
 }
 
 // candidate is a finding with the content that a verdict on it rests on.
@@ -34,7 +48,7 @@ func (a *analyst) instructions() string {
 }
 
 func (a *analyst) candidate(f audit.Finding) (candidate, error) {
-	shown, err := a.agent.Code.Along([]audit.Finding{f}, false)
+	shown, err := a.agent.Code.Along([]audit.Finding{f})
 	content := a.agent.Code.Describe(f, false)
 	for _, e := range shown {
 		content += e.File + "\n" + e.Text()
@@ -58,12 +72,15 @@ func (a *analyst) weighings(open []candidate) (batches []*batch) {
 }
 
 func (a *analyst) weighing(candidates []audit.Finding) (agent.Task, error) {
-	shown, err := a.agent.Code.Along(candidates, false)
+	shown, err := a.agent.Code.Along(candidates)
 	var brief strings.Builder
 	var ids []string
 	for i, f := range candidates {
 		fmt.Fprintf(&brief, "c%d: %s\n", i+1, a.agent.Code.Describe(f, true))
 		ids = append(ids, f.ID)
+	}
+	if a.Analyst == audit.Tests {
+		fmt.Fprintf(&brief, "Folders with tests include: %s\n\n", a.testFolders())
 	}
 	return agent.Task{
 		Instructions: a.instructions(), Brief: brief.String() + numbered(shown), Shown: shown, Candidates: ids, Tools: a.tools,

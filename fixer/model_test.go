@@ -166,3 +166,16 @@ func TestCheatingFixerLosesEveryPatchOfItsOwn(t *testing.T) {
 		t.Errorf("got %d changes: %q", len(out.Changes), out.Outcomes)
 	}
 }
+
+func TestModelsOwnFindingComesWithTheGuardsInUse(t *testing.T) {
+	server := llmtest.New(t, llmtest.Script(patch("views.py", "def erase", "@staff(level=2)\ndef erase")))
+	files := injections(1)
+	files["auth.py"] = "def staff(level=1):\n    return lambda view: view\n"
+	files["views.py"] = "from auth import staff\n\ndef erase(n):\n    drop(n)\n" + strings.Repeat("\n", 20) + "@staff()\ndef show():\n    pass\n"
+	in := withModel(t, server, nil, files)
+	in.Findings = []audit.Finding{{ID: "own", Analyst: audit.Security, ByModel: true, Rule: "missing-authorization", File: "views.py", Line: 4, Symbol: "erase"}}
+	_, text := propose(t, in)
+	if brief := server.Requests()[0].Last(); !strings.Contains(brief, "def staff(level=1)") || !strings.Contains(brief, "@staff()") || !strings.Contains(text, "level=2") {
+		t.Errorf("asked:\n%s\ngot:\n%s", brief, text)
+	}
+}

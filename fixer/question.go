@@ -58,14 +58,26 @@ func newQuestion(code *agent.Code, j job) (*question, error) {
 	q.open = slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(q.open))), func(name string) bool { return !editable(name) })
 	fmt.Fprintf(&brief, "The rules made no patch: %s\nFiles open to you: %s\n", inert.Line(j.why), inert.Line(strings.Join(q.open, ", ")))
 	var err error
-	if q.shown, err = code.Along(j.findings, true); err != nil {
+	if q.shown, err = code.Along(j.findings, q.context()...); err != nil {
 		return nil, err
 	}
 	for _, e := range q.shown {
-		fmt.Fprintf(&brief, "\nFrom %s:\n%s\n", inert.Line(e.File), inert.Block("", strings.TrimSuffix(e.Text(), "\n")))
+		fmt.Fprintf(&brief, "\nFrom %s:\n%s", inert.Line(e.File), inert.Block("", strings.TrimSuffix(e.Text(), "\n")))
 	}
 	q.brief = brief.String()
 	return q, nil
+}
+
+// context is the code that a fix may need to use, since the model cannot look for it.
+func (q *question) context() (reads []audit.Read) {
+	for _, name := range q.open {
+		reads = append(reads, q.code.Imports(name))
+	}
+	f := q.findings[0]
+	if slices.ContainsFunc(q.findings, func(f audit.Finding) bool { return f.ByModel }) {
+		reads = append(reads, q.code.Decorators(f.File)...)
+	}
+	return append(reads, q.code.Beside(f.File, f.Line)...)
 }
 
 func (q *question) task(steps int) agent.Task {

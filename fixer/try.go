@@ -100,7 +100,7 @@ func (p *proposer) settle(ctx context.Context, j job) {
 		p.accept(j)
 	case j.change.Tier == audit.Mechanical && len(j.findings) > 1 && !j.sifted:
 		p.sift(ctx, j)
-	case j.author == audit.ByBump || j.change.Tier == audit.Mechanical && v.Result == audit.Regressed:
+	case j.author == audit.ByBump || j.sifted && len(j.findings) > 1 || j.change.Tier == audit.Mechanical && v.Result == audit.Regressed:
 		p.decline(j.findings, j.why)
 	default:
 		p.handToModel(j)
@@ -109,7 +109,11 @@ func (p *proposer) settle(ctx context.Context, j job) {
 
 // accept keeps a change, unless it must wait for another that changes the same bytes.
 func (p *proposer) accept(j job) {
+	files := audit.ByPath(j.change.Edits)
 	for i, other := range p.changes {
+		if !slices.ContainsFunc(other.Edits, func(e audit.Edit) bool { return files[e.Path] != nil }) {
+			continue
+		}
 		if sameEdits(other.Edits, j.change.Edits) && other.Tier == j.change.Tier && other.Validation.Result == j.change.Validation.Result {
 			p.changes[i].Findings = slices.Concat(other.Findings, j.change.Findings)
 			p.changes[i].ID = audit.ChangeID(p.changes[i].Findings)

@@ -39,10 +39,10 @@ func (c *Code) Describe(f audit.Finding, lineNumbers bool) string {
 	return out.String()
 }
 
-// Along returns the functions on the findings' paths, each line once, and if
-// asked the imports of their files. It fails if a finding's own file cannot be read.
-func (c *Code) Along(findings []audit.Finding, imports bool) ([]Excerpt, error) {
-	var reads []audit.Read
+// Along returns the functions on the findings' paths, and any more lines, each
+// line once. It fails if a finding's own file cannot be read.
+func (c *Code) Along(findings []audit.Finding, more ...audit.Read) ([]Excerpt, error) {
+	reads := slices.Clone(more)
 	for _, f := range findings {
 		own, err := c.Around(f.File, f.Line)
 		if err != nil {
@@ -56,11 +56,6 @@ func (c *Code) Along(findings []audit.Finding, imports bool) ([]Excerpt, error) 
 			}
 		}
 	}
-	if imports {
-		for _, r := range slices.Clone(reads) {
-			reads = append(reads, c.Imports(r.File))
-		}
-	}
 	return c.Merged(reads), nil
 }
 
@@ -68,11 +63,9 @@ func (c *Code) Along(findings []audit.Finding, imports bool) ([]Excerpt, error) 
 func (c *Code) Around(file string, line int) (Excerpt, error) {
 	line = max(line, 1)
 	first, last := line-nearby, line+nearby
-	if m := c.project.Index.Module(file); m != nil && m.Tree() != nil {
-		if s := m.SymbolAt(m.Tree().LineSpan(line).End - 2); s != nil && !s.IsClass() {
-			if first, last = s.Whole().Line(), s.Whole().EndLine(); last-first >= wholeFunction {
-				first, last = max(first, line-2*window), min(last, line+window)
-			}
+	if s := c.symbolAt(file, line); s != nil && !s.IsClass() {
+		if first, last = s.Whole().Line(), s.Whole().EndLine(); last-first >= wholeFunction {
+			first, last = max(first, line-2*window), min(last, line+window)
 		}
 	}
 	e, err := c.Excerpt(file, first, last)

@@ -103,18 +103,21 @@ func TestParallelCallsUseTheCapAndNeverCrossIt(t *testing.T) {
 func TestSpentShareLeavesTheRestAndFreeCalls(t *testing.T) {
 	whole := brakes.NewCap(1)
 	share := brakes.Share(whole, 0.25)
-	r, err := share.Reserve(t.Context(), 0.5)
-	if err != nil {
-		t.Fatal(err)
-	}
-	if err := r.Settle(t.Context(), audit.Usage{CostUSD: 0.25}); err != nil {
-		t.Fatal(err)
+	lost, answered := audit.Usage{CostUSD: 0.25}, audit.Usage{InputTokens: 1, CostUSD: 0.25}
+	for _, used := range []audit.Usage{lost, answered} {
+		r, err := share.Reserve(t.Context(), 0.25)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if err := r.Settle(t.Context(), used); err != nil {
+			t.Fatal(err)
+		}
 	}
 	if _, err := share.Reserve(t.Context(), 0.01); !errors.Is(err, brakes.ErrOverBudget) {
 		t.Errorf("got %v", err)
 	}
 	_, free := share.Reserve(t.Context(), 0)
-	_, rest := whole.Reserve(t.Context(), 0.75)
+	_, rest := whole.Reserve(t.Context(), 0.5)
 	if err := errors.Join(free, rest); err != nil {
 		t.Error(err)
 	}

@@ -32,9 +32,11 @@ func (s *share) Reserve(ctx context.Context, usd float64) (Reservation, error) {
 		return nil, err
 	}
 	return SettleFunc(func(ctx context.Context, used audit.Usage) error {
-		s.mu.Lock()
-		s.spent += used.CostUSD
-		s.mu.Unlock()
+		if used.InputTokens > 0 { // a lost answer counts at its worst, which would leave no share for the retry
+			s.mu.Lock()
+			s.spent += used.CostUSD
+			s.mu.Unlock()
+		}
 		return r.Settle(ctx, used)
 	}), nil
 }
