@@ -59,7 +59,7 @@ func (v *Validator) forbidden(t *trial, file string) string {
 		return f.File == file || !f.ByModel && slices.ContainsFunc(f.Path, func(hop audit.Hop) bool { return hop.File == file })
 	}
 	switch {
-	case repo.IsTest(file) || path.Base(file) == "test.py":
+	case repo.IsTest(file) || path.Base(file) == "test.py" && strings.Contains(text(v.Project, file), "def test"):
 		return "a test"
 	case isCI(file):
 		return "part of CI"

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -22,7 +23,8 @@ const nobody = 65534
 // order is what the supervisor is told on its standard input.
 type order struct {
 	Command
-	Namespaces bool
+	Namespaces  bool
+	LandlockABI int
 }
 
 // outcome is the supervisor's answer.
@@ -56,12 +58,13 @@ func (s *Sandbox) confine(ctx context.Context, c Command) (Result, error) {
 	if err := handOver(c.Scratch); err != nil {
 		return Result{}, fmt.Errorf("hand the scratch folder to an unprivileged user: %w", err)
 	}
+	abi := cmp.Or(s.landlockABI, landlockABI())
 	if !s.noNamespaces.Load() {
-		if result, err := supervised(ctx, order{c, true}); err == nil || ctx.Err() != nil {
+		if result, err := supervised(ctx, order{c, true, abi}); err == nil || ctx.Err() != nil {
 			return result, err
 		}
 	}
-	result, err := supervised(ctx, order{c, false})
+	result, err := supervised(ctx, order{c, false, abi})
 	if err == nil {
 		s.noNamespaces.Store(true)
 	}

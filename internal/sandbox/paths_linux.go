@@ -34,7 +34,7 @@ func restrictPaths(o order) error {
 	if o.Namespaces {
 		o.Read, write = []string{"/"}, append(write, "/tmp", "/dev/shm") // that root holds nothing else
 	}
-	rules := []landlock.Rule{landlock.RWFiles(devices()...).WithIoctlDev(), writable(write)}
+	rules := []landlock.Rule{landlock.RWFiles(devices()...).WithIoctlDev(), writable(write, o.LandlockABI)}
 	for _, path := range o.Read {
 		if info, err := os.Stat(path); err == nil && info.IsDir() {
 			rules = append(rules, landlock.RODirs(path))
@@ -55,8 +55,8 @@ func restrictPaths(o order) error {
 	return nil
 }
 
-func writable(dirs []string) landlock.Rule {
-	if landlockABI() < 2 {
+func writable(dirs []string, abi int) landlock.Rule {
+	if abi < 2 {
 		return landlock.RWDirs(dirs...) // asking for moves between folders would void the rules
 	}
 	return landlock.RWDirs(dirs...).WithRefer()

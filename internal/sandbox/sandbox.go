@@ -56,6 +56,7 @@ type Sandbox struct {
 	Unconfined bool
 
 	noNamespaces atomic.Bool // the kernel has refused them
+	landlockABI  int         // to use the rules of an older kernel; zero for this one's
 }
 
 // Run runs the command and returns once it and its descendants are dead. An

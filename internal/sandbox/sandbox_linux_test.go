@@ -102,6 +102,30 @@ sys.exit(3)`
 	})
 }
 
+func TestRulesForOlderKernels(t *testing.T) {
+	const source = `
+import os, subprocess
+open("f", "w").write("kept"); subprocess.run(["/bin/true"], check=True)
+for attempt in lambda: os.open("f", os.O_RDONLY | os.O_TRUNC), lambda: os.truncate("f", 0), lambda: os.kill(os.getpid(), 0):
+    try: attempt(); print("worked")
+    except OSError: pass
+print(open("f").read())`
+	s := Sandbox{landlockABI: 2}
+	s.noNamespaces.Store(true)
+	if result := must(s.Run(t.Context(), python(t, source))); result.Output != "kept\n" {
+		t.Errorf("got %+v", result)
+	}
+}
+
+func TestUnconfinedRunsAreStillLimited(t *testing.T) {
+	t.Setenv("SANDBOX_TEST_SECRET", "1")
+	c := python(t, "import os, sys\nwhile 'SANDBOX_TEST_SECRET' not in os.environ: print('x' * 9999)")
+	c.Limits = Limits{Output: 1 << 20}.orDefault()
+	if result := must(unconfined(t.Context(), c)); result.Stopped != "the output limit of 1 MB" {
+		t.Errorf("stopped by %q", result.Stopped)
+	}
+}
+
 func TestLoopbackWorksExactlyWithNamespaces(t *testing.T) {
 	const source = `
 import multiprocessing, socket

@@ -17,12 +17,12 @@ const (
 )
 
 // restrictCalls puts the calling thread under a seccomp filter.
-func restrictCalls(namespaces bool) error {
+func restrictCalls(o order) error {
 	native, err := arch.GetInfo("")
 	if err != nil {
 		return err
 	}
-	filter := assemble(native, rules(namespaces, landlockABI()))
+	filter := assemble(native, rules(o.Namespaces, o.LandlockABI))
 	program := unix.SockFprog{Len: uint16(len(filter)), Filter: &filter[0]}
 	if _, _, errno := unix.Syscall(unix.SYS_PRCTL, unix.PR_SET_SECCOMP, unix.SECCOMP_MODE_FILTER, uintptr(unsafe.Pointer(&program))); errno != 0 {
 		return os.NewSyscallError("apply seccomp", errno)

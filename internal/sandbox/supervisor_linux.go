@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/signal"
 	"runtime"
+	"sync"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -63,6 +64,7 @@ func start(o order) (pid int, err error) {
 			return 0, err
 		}
 	}
+	reserveThreads()
 	if err := errors.Join(setLimits(o), unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)); err != nil {
 		return 0, err
 	}
@@ -74,6 +76,23 @@ func start(o order) (pid int, err error) {
 	}()
 	<-done
 	return pid, err
+}
+
+// reserveThreads leaves the runtime idle threads, since a command that forks to
+// its limit would keep the supervisor from making another.
+func reserveThreads() {
+	const spare = 8
+	var held, released sync.WaitGroup
+	held.Add(spare)
+	for range spare {
+		released.Go(func() {
+			runtime.LockOSThread()
+			defer runtime.UnlockOSThread()
+			held.Done()
+			held.Wait()
+		})
+	}
+	released.Wait()
 }
 
 // launch confines the calling thread and starts the command from it.
@@ -88,7 +107,7 @@ func launch(o order) (int, error) {
 		unix.Prctl(unix.PR_CAP_AMBIENT, unix.PR_CAP_AMBIENT_CLEAR_ALL, 0, 0, 0),
 		unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0),
 		restrictPaths(o),
-		restrictCalls(o.Namespaces),
+		restrictCalls(o),
 	); err != nil {
 		return 0, err
 	}

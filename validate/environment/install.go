@@ -18,6 +18,9 @@ import (
 // maxRetreats bounds how often one installation builds or gives up something.
 const maxRetreats = 40
 
+// seldomImported matches what is not worth compiling ahead. pytest brings pygments, whose lexers would be half the work.
+const seldomImported = `/(tests|locale|pygments/styles)/|/pygments/lexers/(?!python|diff|__init__|_mapping)`
+
 // installation fills one environment. When uv cannot meet the plan it builds the
 // missing wheel or gives up as little as it can, and notes what it gave up: the
 // tests that need it then fail with and without a fix, and so prove nothing.
@@ -53,7 +56,7 @@ func (n *installation) run(ctx context.Context) error {
 		err = n.attempt(ctx)
 	}
 	// Tests cannot write here, so each run would compile everything again. -S keeps .pth files from running.
-	_ = toolchain.Command(ctx, n.python.Path, "-I", "-S", "-m", "compileall", "-qq", "-j0", "-x", `/(tests|locale)/`, filepath.Join(n.dir, "lib")).Run()
+	_ = toolchain.Command(ctx, n.python.Path, "-I", "-S", "-m", "compileall", "-qq", "-j0", "-x", seldomImported, filepath.Join(n.dir, "lib")).Run()
 	return errors.Join(ctx.Err(), os.WriteFile(filepath.Join(n.dir, notesFile), []byte(strings.Join(n.notes, "; ")), 0o644))
 }
 
