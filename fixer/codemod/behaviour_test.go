@@ -33,7 +33,7 @@ func TestBehaviour(t *testing.T) {
 		t.Fatal(err)
 	}
 	root, arguments := t.TempDir(), []string{"testdata/run.py"}
-	for _, f := range fixtures(t) {
+	for _, f := range append(fixtures(t), generated()...) {
 		p := newProject(t, f.files)
 		after := contents(patched(t, p, FixAll(p, detect(t, p, f.rules...))...))
 		for version, files := range map[string]map[string]string{"before": maps.Clone(f.files), "after": after} {

@@ -1,6 +1,7 @@
 package codemod
 
 import (
+	"cmp"
 	"strings"
 
 	"sentinel/audit"
@@ -15,17 +16,13 @@ type file struct {
 	*index.Module
 	src   string
 	eol   string
-	unit  string // one level of indentation
 	quote string
 }
 
 func newFile(m *index.Module) *file {
-	f := &file{Module: m, src: m.Tree().Source(), eol: "\n", unit: "    ", quote: `"`}
+	f := &file{Module: m, src: m.Tree().Source(), eol: "\n", quote: `"`}
 	if 2*strings.Count(f.src, "\r\n") > strings.Count(f.src, "\n") {
 		f.eol = "\r\n"
-	}
-	if body := first(m.Root().Find(syntax.Block)).First(); body.OK() && f.startsLine(body.Span().Start) && f.indent(body) != "" {
-		f.unit = f.indent(body)
 	}
 	singles := 0
 	for s := range m.Root().Find(syntax.String) {
@@ -72,6 +69,24 @@ func (f *file) lines(s audit.Span) audit.Span { return span(f.lineStart(s.Start)
 
 // indent gives the white space that opens a node's first line.
 func (f *file) indent(n syntax.Node) string { return indentOf(f.src[f.lineStart(n.Span().Start):]) }
+
+// unit gives one level of indentation as it is written at a line, since a file may mix tabs and spaces.
+func (f *file) unit(indent string) string {
+	if strings.HasSuffix(indent, "\t") {
+		return "\t"
+	}
+	unit := ""
+	for block := range f.Root().Find(syntax.Block) {
+		if !f.startsLine(block.First().Span().Start) {
+			continue
+		}
+		own := f.indent(block.First())
+		if step := strings.TrimPrefix(own, f.indent(block.Parent())); own == indent || unit == "" && (indent == "" || step != "\t") {
+			unit = step
+		}
+	}
+	return cmp.Or(unit, "    ")
+}
 
 func indentOf(line string) string { return line[:len(line)-len(strings.TrimLeft(line, " \t"))] }
 

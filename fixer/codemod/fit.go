@@ -31,8 +31,11 @@ func (w *workspace) width(f *file) int {
 			break
 		}
 	}
-	width := defaultWidth
-	for line := range strings.Lines(f.src) {
+	return max(defaultWidth, longest(f.src))
+}
+
+func longest(src string) (width int) {
+	for line := range strings.Lines(src) {
 		width = max(width, columns(line))
 	}
 	return width
@@ -42,8 +45,12 @@ func columns(line string) int { return utf8.RuneCountInString(strings.TrimRight(
 
 // fit breaks the lines that edits make too long, at their outermost brackets, as black does.
 func (w *workspace) fit(f *file, edits []audit.Edit) []audit.Edit {
+	width := w.width(f)
+	if src, _ := audit.Apply([]byte(f.src), edits); len(edits) == 0 || longest(string(src)) <= width {
+		return edits
+	}
 	tree, err := f.patched(edits)
-	if err != nil || len(edits) == 0 {
+	if err != nil {
 		return edits
 	}
 	edits = slices.Clone(edits)
@@ -51,7 +58,7 @@ func (w *workspace) fit(f *file, edits []audit.Edit) []audit.Edit {
 		return cmp.Or(a.Start-b.Start, a.End-b.End, slices.Compare(a.Text, b.Text))
 	})
 	edits = slices.CompactFunc(edits, func(a, b audit.Edit) bool { return sameAs(a)(b) })
-	width, shift, done := w.width(f), 0, 0
+	shift, done := 0, 0
 	var breaks []change
 	for _, e := range edits {
 		start := e.Start + shift
@@ -89,7 +96,7 @@ func (f *file) breaks(tree *syntax.Tree, line, width int) []change {
 		return nil
 	}
 	outer := f.eol + indentOf(text)
-	inner, end := outer+f.unit, list.Span().End-1
+	inner, end := outer+f.unit(indentOf(text)), list.Span().End-1
 	changes := []change{insertion(list.Span().Start+1, inner)}
 	if items := list.Children(); columns(inner[len(f.eol):]+list.Text())-2 > width && len(items) > 1 &&
 		list.Kind() != syntax.Generator && strings.HasSuffix(inner, " ") {

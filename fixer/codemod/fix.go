@@ -32,6 +32,7 @@ type fix struct {
 	finding       audit.Finding
 	file          *file
 	site, operand syntax.Node
+	onTwin        bool  // the site is not the finding's own, so the detector has not spoken of it
 	failed        error // the first edit that could not be made
 }
 
@@ -112,7 +113,7 @@ func (f *file) block(beside syntax.Node, lines []string) string {
 	var text strings.Builder
 	for _, line := range lines {
 		if rest, deeper := strings.CutPrefix(line, "\t"); deeper {
-			line = f.unit + rest
+			line = f.unit(f.indent(beside)) + rest
 		}
 		text.WriteString(f.indent(beside) + line + f.eol)
 	}
@@ -128,8 +129,8 @@ func (x *fix) variable(at syntax.Node, wishes ...string) string {
 		if n >= len(wishes) {
 			name += strconv.Itoa(n - len(wishes) + 2)
 		}
-		if scope.Owner(name) == nil && len(scope.Uses(name)) == 0 && !x.locals[local{scope, name}] {
-			x.locals[local{scope, name}] = true
+		if owner := x.locals[local{scope, name}]; scope.Owner(name) == nil && len(scope.Uses(name)) == 0 && (!owner.OK() || owner == at) {
+			x.locals[local{scope, name}] = at
 			return name
 		}
 	}

@@ -17,47 +17,94 @@ func confinePath(x *fix) error {
 	if among(x.site.Name(), "glob rglob iglob") {
 		return x.confineGlob()
 	}
-	p, err := x.joinedPath(x.pathSource(x.operand))
+	x.describe("Keep paths inside their folder", "The path is now refused if, with links and `..` resolved, it lies outside the folder "+
+		"that it is joined to. Files in that folder and below it open as before.")
+	own := slices.DeleteFunc(x.pathSources(x.operand, 0), x.isConstant)
+	paths := slices.Clone(own)
+	// The function's other paths from the same data would be reported next.
+	for n := range body(x.site).Find(syntax.Call, syntax.Binary, syntax.String) {
+		joins := x.callee(n) == "os.path.join" || n.Operator() == "/" && n.Parent().Operator() != "/" &&
+			speaksOf(n.First().Text(), "path dir folder root base home directory")
+		repeats := slices.ContainsFunc(own, func(p syntax.Node) bool { return p.Text() == n.Text() })
+		nested := slices.ContainsFunc(paths, func(p syntax.Node) bool { return p.Contains(n) || n.Contains(p) })
+		if !nested && (repeats || joins && x.sharesSource(n, 0)) {
+			paths = append(paths, n)
+		}
+	}
+	slices.SortStableFunc(paths, func(a, b syntax.Node) int { return a.Span().Start - b.Span().Start })
+	held := map[syntax.Node]string{}
+	for _, n := range paths {
+		kept := x.draft
+		if err := x.confine(n, held); err != nil && slices.Contains(own, n) {
+			return err
+		} else if err != nil {
+			x.draft = kept
+		}
+	}
+	return nil
+}
+
+// confine checks one path where it is built, and records the variable that holds it.
+func (x *fix) confine(n syntax.Node, held map[syntax.Node]string) error {
+	for earlier, name := range held {
+		if earlier.Text() == n.Text() && x.isSameAt(earlier, n) {
+			x.replace(outermost(n), name)
+			return nil
+		}
+	}
+	p, err := x.joinedPath(n)
 	if err != nil {
 		return err
 	}
-	if !unconditional(p.node) {
+	if !unconditional(n) {
 		return decline("the path is built in the middle of a statement, where no check fits before it")
 	}
-	x.describe("Keep paths inside their folder", "The path is now refused if, with links and `..` resolved, it lies outside the folder "+
-		"that it is joined to. Files in that folder and below it open as before.")
 	if len(p.inName) > 0 {
 		return x.refuseSeparators(p.inName)
 	}
 	if x.sendFromDirectory(p) {
 		return nil
 	}
-	var lines []string
-	variable := target(p.node)
-	name := variable.Text()
-	rebinds := variable.OK() && mentionsName(p.node, name)
-	if !variable.OK() {
-		name = x.variable(p.node, "path", "file_path", "requested_path")
-		lines = append(lines, name+" = "+p.node.Text())
-		x.replace(p.node, name)
+	whole := n
+	for x.unconverted(whole.Enclosing(syntax.Call)) == whole {
+		whole = whole.Enclosing(syntax.Call)
 	}
-	root := x.variable(p.node, "root", "base_dir", "allowed_dir")
-	assignment, condition := x.containment(p, root, name)
-	check := []string{"if " + condition + ":", "\t" + x.refusal(p.node)}
+	variable := target(whole)
+	if whole != n && p.isPathlib && whole.Name() != "resolve" {
+		variable = syntax.Node{} // it may no longer be a Path
+	}
+	name := variable.Text()
+	if !variable.OK() {
+		name = x.variable(n, "path", "file_path", "requested_path")
+	}
+	assignment, condition := x.containment(p, x.variable(n, "root", "base_dir", "allowed_dir"), name)
+	check := []string{"if " + condition + ":", "\t" + x.refusal(n)}
 	switch {
 	case !variable.OK():
-		x.before(p.node, slices.Concat(lines, []string{assignment}, check)...)
-	case rebinds:
-		x.before(p.node, assignment)
-		x.after(p.node, check...)
+		x.before(n, append([]string{name + " = " + standalone(n), assignment}, check...)...)
+		x.replace(outermost(n), name)
+		held[n] = name
+	case mentionsName(n, name):
+		x.before(n, assignment)
+		x.after(n, check...)
 	default:
-		x.after(p.node, append([]string{assignment}, check...)...)
+		x.after(n, append([]string{assignment}, check...)...)
 	}
 	return nil
 }
 
+// standalone gives an expression in a form that can stand on the right of an assignment.
+func standalone(n syntax.Node) string {
+	if n.Line() != n.EndLine() && n.Kind() != syntax.Call {
+		return "(" + n.Text() + ")"
+	}
+	return n.Text()
+}
+
 func mentionsName(n syntax.Node, name string) bool {
-	return slices.ContainsFunc(slices.Collect(n.Find(syntax.Identifier)), func(id syntax.Node) bool { return id.Text() == name })
+	return slices.ContainsFunc(slices.Collect(n.Find(syntax.Identifier)), func(id syntax.Node) bool {
+		return id.Text() == name && id.Role() != syntax.FieldAttribute
+	})
 }
 
 func (x *fix) containment(p joinedPath, root, name string) (assignment, condition string) {

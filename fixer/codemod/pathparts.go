@@ -16,32 +16,43 @@ type joinedPath struct {
 	inName []syntax.Node
 }
 
-// pathSource looks through variables, conversions and a function's only caller to where a path is built.
-func (x *fix) pathSource(n syntax.Node) syntax.Node {
-	for range maxDepth {
-		n = x.value(n)
-		if function, p := x.parameter(n); function != nil {
-			if calls := x.calls(function); len(calls) == 1 {
-				n = calls[0].Argument(position(function, p), p.Name.Text())
-				continue
-			}
-		}
-		switch {
-		case n.Kind() != syntax.Call:
-			return n
-		case len(n.Arguments()) == 1 && among(x.callee(n), "builtins.str os.fspath os.path.abspath os.path.realpath os.path.normpath pathlib.Path"):
-			n = n.Argument(0, "")
-		case among(n.Name(), "resolve absolute") && len(n.Arguments()) == 0:
-			n = n.First().First()
-		default:
-			return n
-		}
+// pathSources looks through variables, conversions, callers and helpers to where a path is built.
+func (x *fix) pathSources(n syntax.Node, depth int) []syntax.Node {
+	n = n.Unparen()
+	t := &text{x: x, read: map[syntax.Node]bool{}, through: map[syntax.Node]syntax.Node{}}
+	var sources []source
+	switch {
+	case depth > maxDepth/2 || n.Name() == "join":
+	case x.unconverted(n).OK():
+		sources = []source{{node: x.unconverted(n)}}
+	default:
+		sources = t.sources(n)
 	}
-	return n
+	if len(sources) == 0 || slices.ContainsFunc(sources, func(s source) bool { return s.appends && s.variable.Parent().Kind() != syntax.Assignment }) {
+		return []syntax.Node{n}
+	}
+	var nodes []syntax.Node
+	for _, s := range sources {
+		nodes = append(nodes, x.pathSources(s.node, depth+1)...)
+	}
+	return nodes
+}
+
+// unconverted returns the path that a call only spells another way.
+func (x *fix) unconverted(call syntax.Node) syntax.Node {
+	switch arguments := call.Arguments(); {
+	case len(arguments) == 1 && among(x.callee(call), "builtins.str os.fspath os.path.abspath os.path.realpath os.path.normpath pathlib.Path"):
+		return arguments[0].Value.Unparen()
+	case call.Kind() == syntax.Call && len(arguments) == 0 && among(call.Name(), "resolve absolute"):
+		return call.First().First().Unparen()
+	}
+	return syntax.Node{}
 }
 
 const noFolder = "the code does not show which folder the path should stay in"
 
+// joinedPath takes a path apart. A check against a folder that the request has a
+// say in would prove nothing, so the folder is only what the program alone chooses.
 func (x *fix) joinedPath(n syntax.Node) (joinedPath, error) {
 	p := joinedPath{node: n}
 	var parts []syntax.Node
@@ -60,7 +71,7 @@ func (x *fix) joinedPath(n syntax.Node) (joinedPath, error) {
 	default:
 		return x.concatenatedPath(n)
 	}
-	rest := slices.IndexFunc(parts, func(part syntax.Node) bool { return !x.trusted(part) && !x.isFolder(part) })
+	rest := slices.IndexFunc(parts, func(part syntax.Node) bool { return !x.isNumber(part) && !x.isChosen(part, 0) })
 	if rest < 1 {
 		return p, decline(noFolder)
 	}
@@ -79,17 +90,17 @@ func (x *fix) joinedPath(n syntax.Node) (joinedPath, error) {
 	return p, nil
 }
 
-// isFolder reports whether a value outside the detector's view is named as a folder that the program chooses.
-func (x *fix) isFolder(n syntax.Node) bool {
-	return body(n) != body(x.site) && speaksOf(n.Text(), "root dir folder base directory") && !speaksOf(n.Text(), "request")
-}
-
 // concatenatedPath takes apart a path that is built as a string.
 func (x *fix) concatenatedPath(n syntax.Node) (joinedPath, error) {
 	p := joinedPath{node: n}
 	t := &text{x: x, read: map[syntax.Node]bool{}}
 	_, t.cells = t.parseRoot(source{node: n})
-	holes := t.untrusted(0, len(t.cells))
+	var holes []int
+	for i, c := range t.cells {
+		if c.hole != nil && !x.isNumber(c.hole.node) && !x.isChosen(c.hole.node, 0) {
+			holes = append(holes, i)
+		}
+	}
 	if len(holes) == 0 || holes[0] == 0 {
 		return p, decline(noFolder)
 	}

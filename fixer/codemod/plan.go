@@ -12,6 +12,9 @@ import (
 	"sentinel/internal/python/syntax"
 )
 
+// maxFixes bounds the fixes of one file in one run, since each is checked by parsing all of the file.
+const maxFixes = 200
+
 // plan drafts every finding's fix, joins the drafts that depend on each other,
 // and settles their imports. Unused imports come last and yield to the other fixes.
 func (w *workspace) plan(findings []audit.Finding) []Result {
@@ -23,7 +26,12 @@ func (w *workspace) plan(findings []audit.Finding) []Result {
 		}
 	}
 	var fixes, removals []*draft
+	drafted := map[string]int{}
 	for _, f := range findings {
+		if f.Rule != unusedImport && drafted[f.File] == maxFixes {
+			refuse(advise("this file has more than %d fixes, so this one waits for a later audit", maxFixes), f)
+			continue
+		}
 		switch d, err := w.draft(f); {
 		case err != nil:
 			refuse(err, f)
@@ -31,6 +39,7 @@ func (w *workspace) plan(findings []audit.Finding) []Result {
 			removals = append(removals, d)
 		default:
 			fixes = append(fixes, d)
+			drafted[f.File]++
 		}
 	}
 	fixes = w.joinDependent(fixes)
@@ -169,8 +178,10 @@ func (w *workspace) orphans(released map[*index.Import]int) []*index.Import {
 // settle turns a draft's needs into edits of imports, and breaks the lines that
 // it makes too long. The result must fit the edits that are already made.
 func (w *workspace) settle(d *draft, made []audit.Edit) (err error) {
-	if d.released, err = w.compare(d.Edits, true); err != nil {
-		return err
+	if len(d.findings) > 1 {
+		if d.released, err = w.compare(d.Edits, true); err != nil {
+			return err
+		}
 	}
 	for _, guard := range typeCheckingGuards(d.unused) {
 		for _, b := range w.fileOf(guard).Bindings(first(guard.Find(syntax.Identifier))) {
@@ -189,7 +200,7 @@ func (w *workspace) settle(d *draft, made []audit.Edit) (err error) {
 		if _, err := f.patched(own); err != nil {
 			return decline("the codemod's result is not valid: %v", err)
 		}
-		if _, err := f.patched(append(others, own...)); err != nil {
+		if audit.Overlap(append(others, own...)) {
 			return advise("another fix changes the same code, so this one waits for it")
 		}
 		edits = append(edits, own...)

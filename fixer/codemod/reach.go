@@ -2,6 +2,7 @@ package codemod
 
 import (
 	"slices"
+	"strings"
 
 	"sentinel/internal/python/index"
 	"sentinel/internal/python/syntax"
@@ -85,6 +86,26 @@ func (w *workspace) reaching(use syntax.Node) []index.Binding {
 	return found
 }
 
+// classConstant returns the binding in a class's body that self.NAME reads, if the
+// repository names that attribute nowhere else.
+func (w *workspace) classConstant(n syntax.Node) index.Binding {
+	class := n.Enclosing(syntax.Class)
+	if n.Kind() != syntax.Attribute || !class.OK() || !among(n.First().Text(), "self cls "+class.Name()) {
+		return index.Binding{}
+	}
+	bindings, mentions := w.fileOf(n).Inside(class).Own(n.Name()), 0
+	if len(bindings) != 1 {
+		return index.Binding{}
+	}
+	for _, content := range w.texts(".py") {
+		mentions += strings.Count(content, n.Name())
+	}
+	if mentions != 2 {
+		return index.Binding{}
+	}
+	return bindings[0]
+}
+
 // value looks through variables that have one assignment.
 func (w *workspace) value(n syntax.Node) syntax.Node {
 	for range maxDepth {
@@ -108,11 +129,17 @@ func (w *workspace) readers(name syntax.Node) []syntax.Node {
 	})
 }
 
+// outermost includes the brackets that only group an expression.
+func outermost(n syntax.Node) syntax.Node {
+	for n.Parent().Kind() == syntax.Parenthesized {
+		n = n.Parent()
+	}
+	return n
+}
+
 // target returns the variable that a value is assigned to, if it is a whole right side.
 func target(value syntax.Node) syntax.Node {
-	for value.Parent().Kind() == syntax.Parenthesized {
-		value = value.Parent()
-	}
+	value = outermost(value)
 	assignment := value.Parent()
 	if value.Role() == syntax.FieldRight && assignment.Is(syntax.Assignment, syntax.AugmentedAssignment) && assignment.First().Kind() == syntax.Identifier {
 		return assignment.First()
@@ -122,15 +149,19 @@ func target(value syntax.Node) syntax.Node {
 
 // unconditional reports whether a node is evaluated exactly once each time its statement starts.
 func unconditional(n syntax.Node) bool {
+	start := n
 	for statement := n.Statement(); n != statement; n = n.Parent() {
 		switch parent := n.Parent(); parent.Kind() {
 		case syntax.Boolean, syntax.WithClause:
 			if parent.First() != n {
 				return false
 			}
-		case syntax.Conditional, syntax.Lambda, syntax.Elif, syntax.Except, syntax.While, syntax.Function, syntax.Case,
-			syntax.ListComprehension, syntax.SetComprehension, syntax.DictComprehension, syntax.Generator:
+		case syntax.Conditional, syntax.Lambda, syntax.Elif, syntax.Except, syntax.While, syntax.Function, syntax.Case:
 			return false
+		case syntax.ListComprehension, syntax.SetComprehension, syntax.DictComprehension, syntax.Generator:
+			if !parent.Child(syntax.ForIn).Field(syntax.FieldRight).Contains(start) {
+				return false
+			}
 		}
 	}
 	return true
@@ -141,17 +172,22 @@ func (w *workspace) movable(n, to syntax.Node) bool {
 	if n.Statement() == to.Statement() {
 		return true
 	}
+	return isPure(n) && w.isSameAt(n, to)
+}
+
+// isSameAt reports whether an expression has always run before a later node, and its variables have not changed since.
+func (w *workspace) isSameAt(n, later syntax.Node) bool {
 	for id := range n.Find(syntax.Identifier) {
-		if w.fileOf(n).IsUse(id) && w.changedBetween(id, to) {
+		if w.fileOf(n).IsUse(id) && w.changedBetween(id, later) {
 			return false
 		}
 	}
-	return isPure(n)
+	return body(n) == body(later) && dominates(n.Statement(), later)
 }
 
 // atHand reports whether an expression always runs before a later node, and can be evaluated there instead.
 func (w *workspace) atHand(n, later syntax.Node) bool {
-	return body(n) == body(later) && (later.Contains(n) || unconditional(n)) && dominates(n.Statement(), later) && w.movable(n, later)
+	return (later.Contains(n) || unconditional(n)) && w.movable(n, later)
 }
 
 // isPure reports whether evaluating an expression only reads.

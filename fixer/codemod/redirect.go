@@ -14,6 +14,9 @@ const localURL = `r"/(?![/\\\s])"`
 // target lies on another site. It is safe where nothing shows that other sites are meant.
 func confineRedirect(x *fix) error {
 	at, value := x.operand, x.value(x.operand)
+	if x.onTwin && (value.Kind() == syntax.Call && among(value.Name(), "url_for reverse") || value.Is(syntax.String, syntax.Binary)) {
+		return nil
+	}
 	if t := x.readText(at, func(string, string) bool { return true }); strings.Contains(t.content, "://") || strings.Contains(value.Text(), "://") ||
 		speaksOf(at.Text()+" "+value.Text()+" "+x.finding.Symbol, "uri callback oauth external outbound away short shorten click track affiliate") {
 		return decline("this redirect seems meant to reach other sites: check the target against a list of allowed hosts")
@@ -25,7 +28,7 @@ func confineRedirect(x *fix) error {
 	name := at.Text()
 	if bindings := x.reaching(at); len(bindings) == 0 || body(bindings[0].Name.Statement()) != body(at) && bindings[0].Value.OK() {
 		name = x.variable(at, "next_url", "target")
-		lines = append(lines, name+" = "+at.Text())
+		lines = append(lines, name+" = "+standalone(at))
 		x.replace(at, name)
 	}
 	x.before(at, append(lines, "if not "+x.isLocal(at, name)+":", "\t"+name+" = "+x.fallback(value))...)
@@ -61,7 +64,10 @@ func (x *fix) isLocal(at syntax.Node, name string) string {
 
 // fallback gives the target that the code uses when the request names none.
 func (x *fix) fallback(value syntax.Node) string {
-	other := value.Argument(1, "default")
+	var other syntax.Node
+	if isRequestField(value) {
+		other = value.Argument(1, "default")
+	}
 	for value.Kind() == syntax.Boolean && value.Operator() == "or" {
 		value = value.Field(syntax.FieldRight).Unparen()
 		other = value

@@ -11,9 +11,7 @@ type setting struct {
 
 // settingOf names a value by where it stands.
 func settingOf(value syntax.Node) setting {
-	for value.Parent().Kind() == syntax.Parenthesized {
-		value = value.Parent()
-	}
+	value = outermost(value)
 	switch parent := value.Parent(); parent.Kind() {
 	case syntax.KeywordArgument:
 		return setting{parent.Name(), value}

@@ -17,7 +17,9 @@ const optionAdvice = " A value that starts with a hyphen is still an option to t
 func separateArguments(x *fix) error {
 	command := x.operand
 	if list := x.value(command); list.Is(syntax.List, syntax.Tuple) {
-		if command = shellScript(list); !command.OK() {
+		if command = shellScript(list); x.site.Argument(-1, "shell").Kind() == syntax.True && len(list.Children()) == 1 {
+			command = list.First()
+		} else if !command.OK() {
 			return decline("the untrusted value decides which program runs, or with which options")
 		}
 	}

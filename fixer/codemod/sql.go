@@ -33,38 +33,21 @@ type binding struct {
 // value. A table, a column, a sort order or a list cannot be bound: a placeholder
 // there may run without error and do something else.
 func bindSQL(x *fix) error {
-	if among(x.site.Name(), "executescript executemany copy_expert") {
-		return decline("%s takes no parameters for single values", x.site.Name())
-	}
-	q, sql, err := x.queryAt(x.site, x.operand)
+	q, sql, err := x.queryAt(x.site, x.operand, 0)
 	if err != nil {
 		return err
 	}
 	x.describe("Bind SQL parameters", "The values now reach the database as "+string(q.driver)+
 		" parameters, apart from the query's text, so that nothing in them is read as SQL.")
-	function, text := x.parameter(sql)
-	if function == nil {
-		return q.bind(x, sql)
-	}
-	_, parameters := x.parameter(q.parameters())
-	calls := x.calls(function)
-	if !parameters.Name.OK() || len(calls) == 0 {
-		return decline("the whole query comes from the caller, and %s has no way to pass on parameters", function.Name)
-	}
-	for _, call := range calls {
-		outer := &query{driver: q.driver, call: call, position: position(function, parameters), keyword: parameters.Name.Text()}
-		sql := call.Argument(position(function, text), text.Name.Text())
-		if t := x.readText(sql, isSQLFragment); len(t.untrusted(0, len(t.cells))) > 0 {
-			if err := outer.bind(x, sql); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
+	return q.bind(x, sql)
 }
 
 // queryAt works out how a call takes parameters, and returns the expression of its SQL.
-func (x *fix) queryAt(call, sql syntax.Node) (*query, syntax.Node, error) {
+func (x *fix) queryAt(call, sql syntax.Node, depth int) (*query, syntax.Node, error) {
+	if helper := x.Index.Definition(x.fileOf(call).Module, call.First()); helper != nil && !helper.IsClass() && depth < maxDepth {
+		q, err := x.queryThrough(helper, call, sql, depth)
+		return q, sql, err
+	}
 	if inner := x.value(sql); inner.Kind() == syntax.Call && inner.Name() == "text" {
 		call, sql = inner, inner.Argument(0, "text")
 	}
@@ -89,7 +72,7 @@ func (x *fix) queryAt(call, sql syntax.Node) (*query, syntax.Node, error) {
 		q.keyword = "params"
 	case q.driver == sqlalchemy && (name != "execute" || !speaksOf(call.First().Text(), "session")):
 		err = decline("SQLAlchemy hands this text to a driver that the code does not name")
-	case !among(name, "execute fetch fetchrow fetchval execute_fetchall"):
+	case !among(name, "execute executemany fetch fetchrow fetchval execute_fetchall"):
 		err = decline("%s takes no parameters", name)
 	}
 	return q, sql, err
@@ -114,7 +97,11 @@ func isSQLFragment(before, literal string) bool {
 		return false
 	}
 	tokens := scanSQL(before + string(holeMark))
-	return len(tokens) == 0 || !tokens[len(tokens)-1].isValue(false) || strings.Contains(literal, "'")
+	last := tokens[len(tokens)-1]
+	if last.isList() {
+		return speaksOf(literal, "select")
+	}
+	return !last.isValue(false) || strings.Contains(literal, "'")
 }
 
 func (q *query) bind(x *fix, sql syntax.Node) error {

@@ -60,7 +60,7 @@ func (x *fix) driver(call syntax.Node) (driver, error) {
 		found[0] = driverOf(x.finding.Facts.Library)
 	}
 	for _, within := range []func(*index.Module) bool{
-		func(m *index.Module) bool { return m == x.file.Module },
+		func(m *index.Module) bool { return m == x.fileOf(call).Module },
 		func(m *index.Module) bool { return x.mayEdit(m.Path) },
 		func(*index.Module) bool { return true },
 	} {

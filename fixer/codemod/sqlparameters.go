@@ -15,14 +15,16 @@ func (q *query) passParameters() error {
 	}
 	direct := !strings.ContainsRune(q.content, branchMark)
 	for _, b := range q.bindings {
-		statement := b.node.Statement()
 		inCall := q.call.Contains(b.node) && !q.isRepeated(b.node)
 		if !inCall && (body(b.node) != body(q.call) || !unconditional(b.node)) || q.isOverridden(b) {
 			return decline("the query is put together in a way that its parameters cannot follow")
 		}
-		direct = direct && (inCall || dominates(statement, q.call) && q.x.movable(b.node, q.call))
+		direct = direct && (inCall || q.x.movable(b.node, q.call))
 	}
-	if direct {
+	switch {
+	case q.call.Name() == "executemany":
+		return q.passWithEachRow(direct)
+	case direct:
 		return q.passDirectly()
 	}
 	return q.collect()
@@ -91,26 +93,45 @@ func (q *query) passNew(parameters string) {
 	}
 }
 
+const unjoinable = "the new values cannot be joined to the parameters as these are written"
+
+// around writes a tuple of a sequence's items with the new values, which must all come before or after those.
+func (q *query) around(sequence string) (string, error) {
+	var before, after []string
+	for _, b := range q.bindings {
+		switch i, _ := slices.BinarySearch(q.old, b.at); {
+		case len(q.old) == 0 || 0 < i && i < len(q.old) || !q.x.supports(q.x.fileOf(q.call), 5):
+			return "", decline(unjoinable)
+		case i == 0:
+			before = append(before, b.value)
+		default:
+			after = append(after, b.value)
+		}
+	}
+	return tuple(slices.Concat(before, []string{"*" + sequence}, after)), nil
+}
+
+// passWithEachRow adds the values to every row of an executemany.
+func (q *query) passWithEachRow(direct bool) error {
+	rows, row := q.parameters(), q.x.variable(q.call, "row", "item")
+	joined, err := q.around(row)
+	if err != nil || !direct || q.driver == asyncpg || !rows.Is(syntax.Identifier, syntax.Attribute, syntax.Call, syntax.List) ||
+		slices.ContainsFunc(q.bindings, func(b binding) bool { return !isPure(b.node) }) {
+		return decline(unjoinable)
+	}
+	q.x.replace(rows, "["+joined+" for "+row+" in "+rows.Text()+"]")
+	return nil
+}
+
 // interleave puts the new values among those that the call already has, in the order of their placeholders.
 func (q *query) interleave(existing syntax.Node) error {
-	f := q.x.fileOf(existing)
 	old := existing.Children()
 	if !existing.Is(syntax.Tuple, syntax.List) || slices.ContainsFunc(old, isSplat) {
-		var before, after []string
-		for _, b := range q.bindings {
-			switch i, _ := slices.BinarySearch(q.old, b.at); {
-			case i == 0 && len(q.old) > 0:
-				before = append(before, b.value)
-			case i == len(q.old) && i > 0:
-				after = append(after, b.value)
-			default:
-				return decline("the new values belong between parameters that are not written out")
-			}
+		joined, err := q.around(existing.Text())
+		if err != nil || !existing.Is(syntax.Identifier, syntax.Attribute, syntax.Call) {
+			return decline(unjoinable)
 		}
-		if !q.x.supports(f, 5) || !existing.Is(syntax.Identifier, syntax.Attribute, syntax.Call) {
-			return decline("the new values cannot be joined to the parameters as these are written")
-		}
-		q.x.replace(existing, tuple(slices.Concat(before, []string{"*" + existing.Text()}, after)))
+		q.x.replace(existing, joined)
 		return nil
 	}
 	if len(old) != len(q.old) {
@@ -133,117 +154,4 @@ func (q *query) interleave(existing syntax.Node) error {
 		q.x.replace(existing, tuple(items))
 	}
 	return nil
-}
-
-// step is a statement that adds to the query, with the values that it brings.
-type step struct {
-	statement syntax.Node
-	resets    bool
-	bindings  []binding
-}
-
-// steps lists the statements that the parameters must follow, in the order of the query's text.
-func (q *query) steps() []step {
-	var steps []step
-	branches := strings.ContainsRune(q.content, branchMark)
-	for i, c := range q.cells {
-		if branches && c.root != nil && (i == 0 || q.cells[i-1].char == branchMark) {
-			steps = append(steps, step{statement: c.root.node.Statement(), resets: true})
-		}
-		for _, b := range q.bindings {
-			if b.at != i {
-				continue
-			}
-			if len(steps) == 0 || steps[len(steps)-1].statement != b.node.Statement() {
-				steps = append(steps, step{statement: b.node.Statement()})
-			}
-			steps[len(steps)-1].bindings = append(steps[len(steps)-1].bindings, b)
-		}
-	}
-	return steps
-}
-
-// collect gathers the values in a variable, statement by statement. That is right
-// when the statements run in the order in which their text stands in the query.
-func (q *query) collect() error {
-	x, steps, existing := q.x, q.steps(), q.parameters()
-	for i, s := range steps {
-		looped := s.statement.Enclosing(syntax.For, syntax.While)
-		if i > 0 && s.statement.Span().Start <= steps[i-1].statement.Span().Start || body(s.statement) != body(q.call) ||
-			sharedLoop(s.statement, q.call) != sharedLoop(steps[0].statement, q.call) || q.driver == asyncpg ||
-			looped.OK() && !looped.Contains(q.call) && (q.names != nil || i > 0 && looped.Contains(steps[i-1].statement)) ||
-			existing.OK() && (s.resets || !q.keepsPace(existing, s)) {
-			return decline("the query is put together in a way that its parameters cannot follow")
-		}
-	}
-	name := existing.Text()
-	if !existing.OK() {
-		name = x.variable(q.call, "params", "query_params")
-		if opening := steps[0].statement; dominates(opening, q.call) {
-			steps[0].resets = true
-		} else if !steps[0].resets {
-			for !opening.Parent().Contains(q.call) {
-				opening = opening.Parent().Statement()
-			}
-			x.before(opening, q.statements(name, step{resets: true})...)
-		}
-		if q.clause {
-			x.append(q.call, ".bindparams(**"+name+")")
-		} else {
-			q.passNew(name)
-		}
-	}
-	for _, s := range steps {
-		if s.statement.Contains(q.call) {
-			x.before(s.statement, q.statements(name, s)...)
-		} else {
-			x.after(s.statement, q.statements(name, s)...)
-		}
-	}
-	return nil
-}
-
-// keepsPace reports whether, at a step, the query's own list or dictionary has
-// been given a value for exactly the placeholders before the step's.
-func (q *query) keepsPace(parameters syntax.Node, s step) bool {
-	display := q.x.value(parameters)
-	if !target(display).OK() || !dominates(display.Statement(), s.statement) || !display.Is(syntax.List, syntax.Dict) {
-		return false
-	}
-	given := len(display.Children())
-	for _, use := range q.x.readers(target(display)) {
-		call := use.Parent().Parent()
-		switch {
-		case use == parameters || isShown(use) || display.Kind() == syntax.Dict && use.Parent().Kind() == syntax.Subscript:
-		case call.Kind() != syntax.Call || call.Name() != "append":
-			return false
-		case use.Span().Start < s.statement.Span().Start:
-			given++
-		}
-	}
-	return display.Kind() == syntax.Dict || !slices.ContainsFunc(s.bindings, func(b binding) bool {
-		i, _ := slices.BinarySearch(q.old, b.at)
-		return i != given
-	})
-}
-
-// statements writes what a step does to the variable that holds the parameters.
-func (q *query) statements(name string, s step) []string {
-	plain := &query{text: q.text, call: q.call, names: q.names}
-	list := strings.Join(plain.items(s.bindings), ", ")
-	switch {
-	case s.resets && q.names != nil:
-		return []string{name + " = {" + list + "}"}
-	case s.resets:
-		return []string{name + " = [" + list + "]"}
-	case q.names == nil && len(s.bindings) == 1:
-		return []string{name + ".append(" + list + ")"}
-	case q.names == nil:
-		return []string{name + ".extend([" + list + "])"}
-	}
-	var lines []string
-	for _, b := range s.bindings {
-		lines = append(lines, name+"["+q.x.fileOf(q.call).str(b.name)+"] = "+b.value)
-	}
-	return lines
 }

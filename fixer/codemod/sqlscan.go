@@ -79,9 +79,19 @@ func (t *sqlToken) isValue(doubleQuotedText bool) bool {
 	case t.text != string(holeMark) || t.next.text == "(" || t.next.isQuoted():
 		return false
 	case listed:
-		return t.clause == "VALUES" && t.depth == 1 && (before == "," || t.next.text == ",")
+		return t.clause == "VALUES" && t.depth == 1 && (before == "," || t.next.text == "," || t.hasOneColumn())
 	}
 	return t.isCompared() || t.isCount() || filters && among(before, "+ - * /")
+}
+
+// hasOneColumn reports whether the token follows `(column) VALUES (`.
+func (t *sqlToken) hasOneColumn() bool {
+	for _, want := range []string{"(", "VALUES", ")", "", "("} {
+		if t = t.previous; t == nil || want != "" && t.text != want {
+			return false
+		}
+	}
+	return true
 }
 
 // column gives the column that the token is compared with or assigned to, or "" if that is an expression.

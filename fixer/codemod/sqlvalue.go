@@ -20,6 +20,8 @@ func (q *query) bindToken(t *sqlToken) error {
 		return nil
 	case among(t.verb, "CREATE ALTER DROP PRAGMA SET GRANT REVOKE ATTACH COPY SHOW USE NOTIFY TRUNCATE COMMENT VACUUM"):
 		return decline("a %s statement takes no parameters", t.verb)
+	case t.isList() && q.bindList(t):
+		return nil
 	case !isValue:
 		return decline("%s is not a value in this query, but a name, a list or a keyword, which cannot be bound: check it against a list of allowed ones",
 			label(q.cells[untrusted[0]].hole.node))
@@ -52,7 +54,7 @@ func (q *query) worthBinding(t *sqlToken) bool {
 		}
 		text, isString := h.node.StringValue()
 		switch {
-		case h.node.Kind() == syntax.Integer && among("x"+h.format, "x x:d") && strings.Trim(h.node.Text(), "0123456789") == "":
+		case h.node.Kind() == syntax.Integer && (h.format == "" || h.format == ":d") && strings.Trim(h.node.Text(), "0123456789") == "":
 			q.put(i, i+1, h.node.Text())
 		case isString && h.format == "" && len(words(text)) <= 1 && strings.Join(words(text), "") == text:
 			q.put(i, i+1, text)
@@ -78,13 +80,17 @@ func (q *query) quoted(t *sqlToken, cells []*cell, untrusted bool) (string, erro
 	if q.driver == asyncpg && (t.column() == "" && t.clause != "VALUES" || speaksOf(t.column()+" "+label(kept[len(kept)/2].nodeOrNone()), notTextWords)) {
 		return "", decline("asyncpg needs a value of the column's own type, which the code does not show")
 	}
-	if len(kept) == 1 && h.format == "" && untrusted && among("x"+q.x.annotation(h.node), "x xstr xint") {
+	if len(kept) == 1 && h.format == "" && (untrusted || speaksOf(label(h.node), textWords)) && !q.isObject(h.node) {
 		return h.node.Text(), nil
 	}
 	return q.expression(kept), nil
 }
 
-const notTextWords = "id at on date day time timestamp age count amount price total number year active is has"
+// Names that tell whether a value or a column is text.
+const (
+	textWords    = "name username email password title text body comment message description token"
+	notTextWords = "id at on date day time timestamp age count amount price total number year active is has"
+)
 
 func (c *cell) nodeOrNone() syntax.Node {
 	if c.hole == nil {
@@ -116,7 +122,7 @@ func (q *query) unquoted(t *sqlToken, h *hole) (string, error) {
 		n = n.Argument(0, "")
 	}
 	switch {
-	case q.holdsQuotes(n) || q.x.value(n).Name() == "join" || among(q.x.value(n).Name(), "repr escape quote literal") || !among("x"+h.format, "x x!r x:d"):
+	case q.holdsQuotes(n) || q.x.value(n).Name() == "join" || among(q.x.value(n).Name(), "repr escape quote literal") || h.format != "" && !among(h.format, "!r :d"):
 		return "", decline("%s is formatted or given quotes before it goes into the query", label(n))
 	case h.format != "" || q.isTyped(n):
 		return n.Text(), nil
@@ -126,6 +132,11 @@ func (q *query) unquoted(t *sqlToken, h *hole) (string, error) {
 		return "", decline("asyncpg needs a value of the column's own type, which the code does not show")
 	}
 	return n.Text(), nil
+}
+
+// isObject reports whether a value is declared to be of a class that a driver may not take, such as UUID.
+func (q *query) isObject(n syntax.Node) bool {
+	return q.x.annotation(n) != "" && !speaksOf(q.x.annotation(n), "str int")
 }
 
 func (q *query) isTyped(n syntax.Node) bool {

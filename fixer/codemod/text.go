@@ -174,7 +174,17 @@ func (t *text) sources(n syntax.Node) []source {
 		if _, ok := n.First().First().StringValue(); ok && n.Name() == "join" {
 			return t.items(n.Argument(0, "").Unparen())
 		}
+		if t.x.callee(n) == "textwrap.dedent" {
+			return []source{{node: n.Argument(0, "")}}
+		}
+		if n.Name() == "strip" && len(n.Arguments()) == 0 {
+			return []source{{node: n.First().First()}}
+		}
 		return t.returned(n)
+	case syntax.Attribute:
+		if b := t.x.classConstant(n); b.Value.OK() {
+			return []source{{node: b.Value, variable: b.Name}}
+		}
 	}
 	return nil
 }

@@ -162,7 +162,11 @@ func (t *text) parseFormatting(n syntax.Node, r *root) (*formatting, []*cell) {
 	}
 	var cells []*cell
 	roots := len(t.roots)
-	if held := t.x.reaching(f.template); len(held) == 1 && held[0].Value.OK() && target(held[0].Value).Parent().Kind() == syntax.Assignment && !t.visited(held[0].Value) {
+	held := t.x.reaching(f.template)
+	if constant := t.x.classConstant(f.template); constant.Value.OK() {
+		held = append(held, constant)
+	}
+	if len(held) == 1 && held[0].Value.OK() && target(held[0].Value).Parent().Kind() == syntax.Assignment && !t.visited(held[0].Value) {
 		var template *root
 		template, cells = t.parseRoot(source{node: held[0].Value, variable: held[0].Name})
 		template.part = &filled{template.part, f}

@@ -196,9 +196,9 @@ func (t *text) wrap(i int, function string) {
 // asText writes a hole's value as a str.
 func (t *text) asText(h *hole) string {
 	if h.joined || t.x.isText(h.node) {
-		return h.node.Text()
+		return h.node.Unparen().Text()
 	}
-	return "str(" + h.node.Text() + ")"
+	return "str(" + h.node.Unparen().Text() + ")"
 }
 
 // expression writes some cells as one Python expression that gives a str.
@@ -236,7 +236,12 @@ func (t *text) expression(cells []*cell) string {
 // rewrite edits the source to match the cells.
 func (t *text) rewrite() {
 	for _, r := range t.roots {
-		t.x.replace(r.node, r.render(doubling{}).text)
+		text := r.render(doubling{}).text
+		if statement := r.node.Statement(); text != r.node.Text() && text == r.variable.Text() && r.variable.Parent().Kind() == syntax.Assignment {
+			t.x.change(t.x.fileOf(statement), t.x.fileOf(statement).withoutStatements([]syntax.Node{statement}, nil)...)
+		} else {
+			t.x.replace(r.node, text)
+		}
 	}
 }
 
@@ -258,7 +263,7 @@ func (t *text) rewriteAlone() error {
 func (t *text) onlyReader(variable syntax.Node, harmless func(syntax.Node) bool) error {
 	shared := slices.ContainsFunc(t.x.readers(variable), func(use syntax.Node) bool { return !t.read[use] && !harmless(use) })
 	switch scope := body(variable); {
-	case scope.Kind() != syntax.Function && (shared || scope.Kind() == syntax.Class || len(t.x.Index.Importers(t.x.fileOf(variable).Module, variable.Text())) > 0):
+	case scope.Kind() != syntax.Function && (shared || len(t.x.Index.Importers(t.x.fileOf(variable).Module, variable.Text())) > 0):
 		return decline("%s is used elsewhere too, and would have to change", variable.Text())
 	case shared:
 		return decline("%s is also used by other code, which would get it without its values", variable.Text())
@@ -269,6 +274,9 @@ func (t *text) onlyReader(variable syntax.Node, harmless func(syntax.Node) bool)
 // isShown reports whether a use of a variable only tests it or shows it to a person.
 func isShown(use syntax.Node) bool {
 	if use.Role() == syntax.FieldCondition || use.Parent().Kind() == syntax.Not || use.Statement().Is(syntax.Raise, syntax.Print) {
+		return true
+	}
+	if message := use.Enclosing(syntax.String); speaksOf(strings.ReplaceAll(message.Text(), use.Text(), ""), "error failed invalid executing running") {
 		return true
 	}
 	call := use.Enclosing(syntax.Call)

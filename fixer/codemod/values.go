@@ -5,7 +5,6 @@ import (
 	"strconv"
 	"strings"
 
-	"sentinel/audit"
 	"sentinel/internal/python/index"
 	"sentinel/internal/python/syntax"
 )
@@ -79,32 +78,34 @@ func (w *workspace) annotation(n syntax.Node) string {
 func (w *workspace) isText(n syntax.Node) bool { return w.always(n, 0, w.text) }
 
 func (w *workspace) text(n syntax.Node, depth int) bool {
-	const fields = "args form values cookies headers GET POST COOKIES query query_params match_info"
 	switch n.Kind() {
 	case syntax.Binary:
 		return among(n.Operator(), "+ %") && w.always(n.First(), depth+1, w.text)
 	case syntax.Boolean:
-		return n.Operator() == "or" && isRequestField(n.First(), fields) && w.always(n.Field(syntax.FieldRight), depth+1, w.text)
+		return n.Operator() == "or" && isRequestField(n.First()) && w.always(n.Field(syntax.FieldRight), depth+1, w.text)
 	case syntax.Subscript:
 		return among(n.First().Name(), fields)
 	case syntax.Call:
-		return among(n.Name(), "str input "+textMethods) || isRequestField(n, fields) && n.Argument(1, "default").Kind() == syntax.String
+		return among(n.Name(), "str input "+textMethods) || isRequestField(n) && n.Argument(1, "default").Kind() == syntax.String
 	}
 	return n.Is(syntax.String, syntax.ConcatenatedString) || w.annotation(n) == "str"
 }
 
-func isRequestField(call syntax.Node, fields string) bool {
-	return call.Kind() == syntax.Call && call.Name() == "get" && among(call.First().First().Name(), fields) && !call.Argument(2, "type").OK()
+const fields = "args form values cookies headers GET POST COOKIES query query_params match_info"
+
+// isField reports whether an expression is a str from the request, with no text of the program's added.
+func (w *workspace) isField(n syntax.Node) bool {
+	for n = w.value(n); n.Kind() == syntax.Call && among(n.Name(), "strip lower upper title"); {
+		n = w.value(n.First().First())
+	}
+	if function, p := w.parameter(n); function != nil {
+		return len(function.Node.Decorators()) > 0 && (!p.Type.OK() || p.Type.Text() == "str")
+	}
+	return (n.Kind() == syntax.Subscript || isRequestField(n)) && w.isText(n)
 }
 
-// trusted reports whether an expression carries nothing untrusted. The detector
-// speaks for the site's function; elsewhere only constants and numbers count.
-func (x *fix) trusted(n syntax.Node) bool {
-	tainted := x.finding.Facts.Tainted
-	if len(tainted) > 0 && x.site.Enclosing(syntax.Function, syntax.Module) == n.Enclosing(syntax.Function, syntax.Module) {
-		return !slices.ContainsFunc(tainted, func(s audit.Span) bool { return overlap(s, n.Span()) }) || x.isNumber(n)
-	}
-	return x.isConstant(n) || x.isNumber(n)
+func isRequestField(call syntax.Node) bool {
+	return call.Kind() == syntax.Call && call.Name() == "get" && among(call.First().First().Name(), fields) && !call.Argument(2, "type").OK()
 }
 
 var (

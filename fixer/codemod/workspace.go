@@ -20,8 +20,8 @@ type workspace struct {
 	*project.Project
 	manifests func() *manifest.Set
 	files     map[*syntax.Tree]*file
-	locals    map[local]bool       // the variables that fixes have introduced
-	secrets   map[[2]string]string // the value behind each file's environment variables
+	locals    map[local]syntax.Node // the variables that fixes have introduced, and for which node
+	secrets   map[[2]string]string  // the value behind each file's environment variables
 }
 
 type local struct {
@@ -34,7 +34,7 @@ func newWorkspace(p *project.Project) *workspace {
 		Project:   p,
 		manifests: sync.OnceValue(func() *manifest.Set { return manifest.Read(p.Snapshot, nil) }),
 		files:     map[*syntax.Tree]*file{},
-		locals:    map[local]bool{},
+		locals:    map[local]syntax.Node{},
 		secrets:   map[[2]string]string{},
 	}
 }
@@ -109,7 +109,14 @@ func pattern(expression string) func() *regexp.Regexp {
 }
 
 // among reports whether word is one of the space-separated words.
-func among(word, words string) bool { return slices.Contains(strings.Fields(words), word) }
+func among(word, words string) bool {
+	for candidate := range strings.FieldsSeq(words) {
+		if candidate == word {
+			return true
+		}
+	}
+	return false
+}
 
 func first(nodes iter.Seq[syntax.Node]) syntax.Node {
 	for n := range nodes {

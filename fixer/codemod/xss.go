@@ -24,19 +24,60 @@ func escapeHTML(x *fix) error {
 	if page.Is(syntax.ExpressionList, syntax.Tuple) {
 		page = page.First()
 	}
-	t := x.readText(page, func(_, literal string) bool { return strings.Contains(literal, "<") })
+	x.describe("Escape HTML output", "The value is now escaped as it goes into the page, so a browser shows it as text.")
+	t := x.readHTML(page)
+	if x.onTwin || strings.Contains(t.content, "<") || x.isField(page) {
+		return x.escapeHoles(t, page)
+	}
+	// The page takes a way that cannot be followed, so mend the markup where the detector saw it built.
+	for _, s := range x.finding.Facts.Tainted {
+		if markup := enclosingText(x.file.Tree().At(s)); strings.Contains(x.readHTML(markup).content, "<") {
+			if err := x.escapeHoles(x.readHTML(markup), markup); err != nil {
+				return err
+			}
+		}
+	}
+	if len(x.Edits) == 0 {
+		return x.escapeHoles(t, page)
+	}
+	return nil
+}
+
+func (x *fix) readHTML(n syntax.Node) *text {
+	return x.readText(n, func(_, literal string) bool { return strings.Contains(literal, "<") })
+}
+
+// enclosingText returns the whole string expression that a value is put into.
+func enclosingText(n syntax.Node) syntax.Node {
+	for {
+		parent := n.Parent()
+		switch {
+		case parent.Is(syntax.Interpolation, syntax.String, syntax.ConcatenatedString, syntax.Binary, syntax.Parenthesized),
+			parent.Kind() == syntax.Tuple && parent.Parent().Operator() == "%":
+			n = parent
+		case parent.Is(syntax.ArgumentList, syntax.KeywordArgument) && n.Enclosing(syntax.Call).Name() == "format":
+			n = n.Enclosing(syntax.Call)
+		default:
+			return n
+		}
+	}
+}
+
+func (x *fix) escapeHoles(t *text, page syntax.Node) error {
+	if x.onTwin && !strings.Contains(t.content, "<") && (t.isBare() && !x.isField(page) || strings.Contains(body(page).Text(), "text/plain")) {
+		return nil
+	}
 	for _, i := range t.untrusted(0, len(t.cells)) {
 		h := t.cells[i].hole
 		if !isInert(t.current(i)) {
 			return decline("%s goes into a script, a link or a bare attribute, where escaping does not protect", label(h.node))
 		}
-		if t.isBare() && !x.isText(h.node) || x.mayBeMarkup(h.node) {
+		if t.isBare() && !x.isField(h.node) || x.mayBeMarkup(h.node) {
 			return decline("%s may be meant as markup, which escaping would show as text", label(h.node))
 		}
 		x.escapeHole(t, i)
 	}
 	t.rewrite()
-	x.describe("Escape HTML output", "The value is now escaped as it goes into the page, so a browser shows it as text.")
 	return nil
 }
 
@@ -48,7 +89,12 @@ func isInert(before string) bool {
 
 func (x *fix) mayBeMarkup(n syntax.Node) bool {
 	value := x.value(n)
-	if value.Kind() == syntax.Call && speaksOf(value.First().Text(), "render markdown html template highlight read") {
+	for literal := range value.Find(syntax.String) {
+		if strings.Contains(literal.Text(), "<") {
+			return true
+		}
+	}
+	if value.Kind() == syntax.Call && speaksOf(value.First().Text(), "render markdown html template highlight read tostring toxml") {
 		return true
 	}
 	return speaksOf(label(n), "html markup rendered svg")

@@ -1,0 +1,69 @@
+package codemod
+
+import (
+	"strings"
+
+	"sentinel/internal/python/syntax"
+)
+
+// isList reports whether the token is all that stands in the brackets after IN.
+func (t *sqlToken) isList() bool {
+	return t.text == string(holeMark) && t.previous.text == "(" && t.previous.previous.text == "IN" && (t.next.text == ")" || t.next.text == "")
+}
+
+// bindList makes `", ".join(values)` join as many placeholders, and reports whether it could.
+func (q *query) bindList(t *sqlToken) bool {
+	h := q.cells[t.from].hole
+	join := q.x.value(h.node)
+	separator := join.First().First()
+	if text, _ := separator.StringValue(); join.Kind() != syntax.Call || join.Name() != "join" || strings.TrimSpace(text) != "," ||
+		q.names != nil || q.driver == asyncpg || h.format != "" || !q.x.supports(q.x.fileOf(join), 5) {
+		return false
+	}
+	values, quoted := q.joined(join.Argument(0, ""))
+	if variable := target(join); values.Kind() != syntax.Identifier || variable.OK() && (len(q.x.readers(variable)) != 1 || !q.x.isSameAt(values, h.node)) ||
+		q.x.value(values).Kind() == syntax.Generator || among(q.x.value(values).Name(), "map filter") {
+		return false
+	}
+	mark := "?"
+	if q.driver.usesPercent() {
+		mark = "%s"
+	} else if q.driver == sqlite && !quoted && q.x.hasUntypedTable(q.content) {
+		mark = "CAST(? AS NUMERIC)"
+	}
+	quote := separator.Literals()[0].Quote
+	marks := separator.Text() + ".join([" + quote + mark + quote + "] * len(" + values.Text() + "))"
+	if join == h.node {
+		h.text = marks
+	} else {
+		q.x.replace(join, marks)
+	}
+	q.bindings = append(q.bindings, binding{at: t.from, node: h.node, value: "*" + values.Text()})
+	return true
+}
+
+// joined returns the sequence whose items are written one by one, bare or in quotes.
+func (q *query) joined(items syntax.Node) (values syntax.Node, quoted bool) {
+	switch {
+	case q.x.callee(items) == "builtins.map" && items.Argument(0, "").Text() == "str":
+		return items.Argument(1, ""), false
+	case !items.Is(syntax.Generator, syntax.ListComprehension):
+		if q.holdsQuotes(items) {
+			return syntax.Node{}, false
+		}
+		return items, false
+	case len(items.Children()) != 2:
+		return syntax.Node{}, false
+	}
+	loop, item := items.Child(syntax.ForIn), items.First()
+	if q.x.callee(item) == "builtins.str" {
+		item = item.Argument(0, "")
+	}
+	t := q.x.readText(item, func(string, string) bool { return false })
+	if quoted = t.content == "'\x00'"; quoted || t.content == "\x00" {
+		if h := t.cells[len(t.cells)/2].hole; h.format == "" && h.node.Text() == loop.First().Text() {
+			return loop.Field(syntax.FieldRight), quoted
+		}
+	}
+	return syntax.Node{}, false
+}
