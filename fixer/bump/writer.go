@@ -52,7 +52,7 @@ func (d *document) insert(offset int, text string) {
 func (d *document) at(span audit.Span) string { return d.source.Text[span.Start:span.End] }
 
 func (d *document) lineStart(offset int) int {
-	return strings.LastIndexByte(d.source.Text[:offset], '\n') + 1
+	return strings.LastIndexAny(d.source.Text[:offset], "\r\n") + 1
 }
 
 // edits writes manifests before locks, since some locks hold a hash of their manifest.

@@ -45,7 +45,7 @@ func (set *ruleSet) near(text string) []*rule {
 	text = strings.ToLower(text)
 	var rules []*rule
 	for i := 0; i+1 < len(text); i++ {
-		for _, k := range set.keywords[pair(text, i)] {
+		for _, k := range set.keywords[letters(text, i)] {
 			if strings.HasPrefix(text[i:], k.text) && !slices.Contains(rules, k.rule) {
 				rules = append(rules, k.rule)
 			}
@@ -108,7 +108,7 @@ func windows(text string) iter.Seq[audit.Span] {
 			for i < len(text) && tokenBytes[text[i]] {
 				i++
 			}
-			if i-start < 10 || !couldBeCredential(text[start:i]) {
+			if i-start < 10 || i+reach/2 < open.End || !couldBeCredential(text[start:i]) {
 				continue
 			}
 			next := lineAround(text, audit.Span{Start: start, End: i})

@@ -72,12 +72,12 @@ type ruleSet struct {
 	Allowlist allowlist
 	Rules     []*rule
 
-	wide     []*rule              // these span lines, or suit one kind of file, and run on a whole file
-	keywords map[uint16][]keyword // of the other rules, by their first two bytes
+	wide     []*rule            // these span lines, or suit one kind of file, and run on a whole file
+	keywords [1 << 14][]keyword // of the other rules, by their first two letters
 }
 
 var gitleaks = sync.OnceValue(func() *ruleSet {
-	set := &ruleSet{keywords: map[uint16][]keyword{}}
+	set := &ruleSet{}
 	if err := toml.Unmarshal([]byte(gitleaksconfig.DefaultConfig), set); err != nil {
 		panic("gitleaks's embedded rules: " + err.Error())
 	}
@@ -90,9 +90,11 @@ var gitleaks = sync.OnceValue(func() *ruleSet {
 		default:
 			for _, word := range r.Keywords {
 				word = strings.ToLower(word)
-				set.keywords[pair(word, 0)] = append(set.keywords[pair(word, 0)], keyword{word, r})
+				set.keywords[letters(word, 0)] = append(set.keywords[letters(word, 0)], keyword{word, r})
 			}
 		}
 	}
 	return set
 })
+
+func letters(text string, i int) int { return int(text[i]&0x7f)<<7 | int(text[i+1]&0x7f) }

@@ -162,6 +162,7 @@ func Parse(name string, kind Kind, content []byte) (*File, error) {
 	f, source := &File{Path: name, Kind: kind}, saved.Open(content)
 	switch kind {
 	case Requirements:
+		source.Text = strings.NewReplacer("\r\n", "\r\n", "\r", "\n").Replace(source.Text) // pip also ends a line at a lone CR
 		f.readRequirements(source.Text)
 	case SetupCfg:
 		f.readSetupCfg(source.Text)

@@ -69,6 +69,13 @@ func TestEveryFormatHoweverItIsSaved(t *testing.T) {
 	}
 }
 
+func TestLoneCarriageReturns(t *testing.T) {
+	got := listing(repo.FromFiles(map[string]string{"requirements.txt": "a==1 # why\rb==2\r"}))
+	if want := "requirements.txt:1 a==1 <==1> pin=1\nrequirements.txt:2 b==2 <==2> pin=2\n"; got != want {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestProjects(t *testing.T) {
 	files, _ := formats(t)
 	set := manifest.Read(repo.FromFiles(files), nil)
