@@ -126,6 +126,10 @@ func TestPins(t *testing.T) {
 				"tint==1.0 ; sys_platform == \"win32\"\r\n    # via pages\r\nwords==1.5\r\n    # via pages\r\nzed==9"},
 			says: "words 1.5 is new, because pages needs it",
 		},
+		"what a compiled file left out stays out": {
+			before: files{"requirements.txt": "# @generated\npages==1.0\nstuck==1.0\n"},
+			after:  files{"requirements.txt": "# @generated\npages==1.2\nstuck==1.0\n"},
+		},
 		"a pin that tests the oldest version stays": {
 			before: files{"requirements.txt": "pages==1.0\n", "requirements-min.txt": "pages==1.0\n"},
 			after:  files{"requirements.txt": "pages==2.0\n"},

@@ -8,6 +8,7 @@ import (
 
 	"sentinel/audit"
 	"sentinel/internal/osv"
+	"sentinel/internal/python/manifest"
 )
 
 // maxNamed is how many advisories a summary names.
@@ -35,8 +36,7 @@ func (w *writer) describe(ctx context.Context, change *audit.Change, o outcome, 
 	if change.Bump.Major {
 		change.BeforeMerge = append(change.BeforeMerge, fmt.Sprintf("Read %s's release notes from %s to %s for changes that break callers.", name, from, to))
 	}
-	old, _ := w.metadata(ctx, name, from) // read at the start
-	if python := w.current(ctx, o.target).RequiresPython; python != old.RequiresPython && python != "" && w.oldestPython(ctx, o.target) == nil {
+	if python := w.current(ctx, o.target).RequiresPython; !manifest.Pythons(assumedPythons)[0].Meets(python) && w.oldestPython(ctx, o.target) == nil {
 		change.BeforeMerge = append(change.BeforeMerge, fmt.Sprintf("Check that you run Python `%s`, which %s %s needs: the repository names no version.", python, name, to))
 	}
 }

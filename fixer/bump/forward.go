@@ -42,6 +42,7 @@ func (s *solver) satisfy(ctx context.Context, in *scope, parent manifest.Require
 		}
 	}
 	switch {
+	case in.closed && s.neededBefore(ctx, in, parent, n):
 	case in.closed && len(present) == 0:
 		return s.add(ctx, parent, n, stated, cause)
 	case in.closed && parent.Marker == "" && !covers(in, present, n.where):
@@ -51,6 +52,16 @@ func (s *solver) satisfy(ctx context.Context, in *scope, parent manifest.Require
 		return err
 	}
 	return nil
+}
+
+// neededBefore reports whether the old version had the same need. If the file
+// left it out then, as one compiled for Linux does a package for Windows, it can now.
+func (s *solver) neededBefore(ctx context.Context, in *scope, parent manifest.Requirement, n need) bool {
+	var before []manifest.Environment
+	for _, old := range s.needsOf(ctx, in, parent, parent.Version, func(name string) bool { return name == n.Name }) {
+		before = append(before, old.where...)
+	}
+	return parent.Line > 0 && !slices.ContainsFunc(n.where, func(e manifest.Environment) bool { return !among(before, e) })
 }
 
 func covers(in *scope, pins []manifest.Requirement, environments []manifest.Environment) bool {

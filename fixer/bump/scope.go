@@ -137,18 +137,20 @@ func (s *scope) where(r manifest.Requirement) []manifest.Environment {
 }
 
 // needs keeps the environments in which a package, with its extras in use, has a dependency.
-func (s *scope) needs(name string, dependency manifest.Requirement, among []manifest.Environment) []manifest.Environment {
+func (s *scope) needs(name string, dependency manifest.Requirement, where []manifest.Environment) []manifest.Environment {
 	extras := append([]string{""}, s.extras[name]...)
-	return filter(among, func(e manifest.Environment) bool {
+	return filter(where, func(e manifest.Environment) bool {
 		return slices.ContainsFunc(extras, func(extra string) bool { return e.Holds(dependency.Marker, extra) })
 	})
 }
 
 // meets reports whether a requirement applies in any of the environments.
 func (s *scope) meets(r manifest.Requirement, environments []manifest.Environment) bool {
-	return slices.ContainsFunc(s.where(r), func(a manifest.Environment) bool {
-		return slices.ContainsFunc(environments, func(b manifest.Environment) bool { return maps.Equal(a, b) })
-	})
+	return slices.ContainsFunc(s.where(r), func(e manifest.Environment) bool { return among(environments, e) })
+}
+
+func among(environments []manifest.Environment, e manifest.Environment) bool {
+	return slices.ContainsFunc(environments, func(other manifest.Environment) bool { return maps.Equal(e, other) })
 }
 
 func filter[T any](all []T, keep func(T) bool) []T {

@@ -13,7 +13,7 @@ import (
 
 func (w *writer) uvTable(e entry) ([]string, error) {
 	edges := map[string][]string{} // by extra
-	for _, n := range e.needs {
+	for _, n := range filter(e.needs, func(n need) bool { return len(named(w.pins(e.lock.scope), n.Name)) > 0 }) {
 		extras := filter(extrasIn(n.Marker), func(extra string) bool { return slices.Contains(e.lock.scope.extras[e.pin.Name], extra) })
 		if len(extras) == 0 {
 			extras = []string{""}
