@@ -38,7 +38,6 @@ type analysis struct {
 	engine  *flow.Engine
 	rules   map[string]*rule
 	checks  map[syntax.Kind][]*rule
-	places  map[*index.Module]int32
 }
 
 func newAnalysis(p *project.Project) (*analysis, error) {
@@ -47,20 +46,23 @@ func newAnalysis(p *project.Project) (*analysis, error) {
 	if err != nil {
 		return nil, err
 	}
-	a := &analysis{p, flow.New(p.Index, model), map[string]*rule{}, map[syntax.Kind][]*rule{}, map[*index.Module]int32{}}
+	a := &analysis{p, flow.New(p.Index, model), map[string]*rule{}, map[syntax.Kind][]*rule{}}
 	for i, r := range all {
 		a.rules[r.ID] = &all[i]
 		for _, kind := range r.On {
 			a.checks[kind] = append(a.checks[kind], &all[i])
 		}
 	}
-	for i, m := range p.Index.Modules() {
-		a.places[m] = int32(i)
-	}
 	return a, nil
 }
 
+// fill analyses the stale modules. It parses them first, since a worker that needs a tree which another is parsing must wait.
 func (a *analysis) fill(ctx context.Context, units []unit, stale []bool) error {
+	_ = a.project.Index.Each(ctx, func(i int, m *index.Module) {
+		if stale[i] {
+			m.Scope()
+		}
+	})
 	return a.project.Index.Each(ctx, func(i int, m *index.Module) {
 		if !stale[i] {
 			return
@@ -75,7 +77,7 @@ func (a *analysis) fill(ctx context.Context, units []unit, stale []bool) error {
 }
 
 func (a *analysis) everything() []int32 {
-	all := make([]int32, len(a.places))
+	all := make([]int32, len(a.project.Index.Modules()))
 	for i := range all {
 		all[i] = int32(i)
 	}
@@ -103,7 +105,7 @@ func (a *analysis) unit(ctx context.Context, m *index.Module) unit {
 		return repo.IsTest(c.Finding.File) || Suppressed(a.project, c.Finding)
 	})
 	for _, other := range slices.Concat(result.Rests, checks.values.Rests()) {
-		u.Rests = append(u.Rests, a.places[other])
+		u.Rests = append(u.Rests, int32(other.Place))
 	}
 	slices.Sort(u.Rests)
 	u.Rests = slices.Compact(u.Rests)

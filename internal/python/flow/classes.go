@@ -12,6 +12,16 @@ const maxAncestors = 24
 
 // ancestry lists a class and its bases in the order of lookup. Libraries' classes are among them.
 func (r *run) ancestry(class place) []ref {
+	if !class.node.Field(syntax.FieldSuperclasses).OK() {
+		return []ref{{is: isClass, place: class}}
+	}
+	if all := r.demand(query{about: aClass, place: class}).returns; all != nil {
+		return all.refs
+	}
+	return []ref{{is: isClass, place: class}}
+}
+
+func (r *run) findAncestry(class place) []ref {
 	if known, ok := r.ancestries[class.node]; ok {
 		return known
 	}
@@ -28,7 +38,7 @@ func (r *run) ancestry(class place) []ref {
 		for _, parent := range f.eval(base.Value).refs {
 			more := []ref{parent}
 			if parent.is == isClass {
-				more = r.ancestry(parent.place)
+				more = r.findAncestry(parent.place)
 			} else if parent.is != isLibrary {
 				continue
 			}

@@ -60,6 +60,7 @@ const (
 	aFunction   subject = iota
 	aRoute              // a function, as a route that is registered elsewhere
 	aDependency         // a function that a framework calls for a route
+	aClass
 	aVariable
 	anAttribute
 )
@@ -82,7 +83,6 @@ type run struct {
 	steps      int
 	fixedPath  bool
 	gathers    bool // it only collects what functions store
-	seen       map[*index.Module]bool
 	asked      map[query]*summary
 	ancestries map[syntax.Node][]ref
 	summaries  map[string]*summary
@@ -92,16 +92,19 @@ type run struct {
 
 func (e *Engine) newRun(depth int) *run {
 	return &run{
-		Engine: e, depth: depth, record: record{passed: map[Parameter]bool{}}, seen: map[*index.Module]bool{},
-		asked: map[query]*summary{}, ancestries: map[syntax.Node][]ref{}, summaries: map[string]*summary{},
+		Engine: e, depth: depth, record: record{passed: map[Parameter]bool{}},
+		asked: map[query]*summary{}, summaries: map[string]*summary{},
 	}
 }
 
 func (r *run) read(m *index.Module) {
-	if !r.seen[m] {
-		r.seen[m] = true
-		r.modules = append(r.modules, m)
+	if i, found := slices.BinarySearchFunc(r.modules, m, byPlace); !found {
+		r.modules = slices.Insert(r.modules, i, m)
 	}
+}
+
+func byPlace(a, b *index.Module) int {
+	return a.Place - b.Place
 }
 
 // answers holds a query's summaries by the depth that they were allowed.
@@ -133,6 +136,8 @@ func (r *run) demand(q query) *summary {
 // below gives the depth for a query that the run asks, and the most that this can be below the run's own.
 func (r *run) below(q query) (depth, cost int) {
 	switch {
+	case q.about == aClass:
+		return min(r.depth-1, 2), 1
 	case r.gathers:
 		return r.depth, 0
 	case q.about == anAttribute || q.about == aFunction && r.function(q.place).class.module != nil:
@@ -163,6 +168,9 @@ func (r *run) compute(q query) *summary {
 	var s *summary
 	r.read(q.module)
 	switch q.about {
+	case aClass:
+		r.ancestries = map[syntax.Node][]ref{}
+		s = &summary{returns: refer(r.findAncestry(q.place)...)}
 	case aVariable:
 		s = r.variableSummary(q)
 	case anAttribute:

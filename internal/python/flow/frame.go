@@ -34,7 +34,7 @@ type loop struct{ broken, continued env }
 
 func (r *run) newFrame(module *index.Module, scope *index.Scope) *frame {
 	r.read(module)
-	return &frame{run: r, module: module, scope: scope, slots: map[string]int{}, env: env{}, out: &summary{}}
+	return &frame{run: r, module: module, scope: scope, env: env{}, out: &summary{}}
 }
 
 func (f *frame) at(n syntax.Node) place { return place{f.module, n} }
@@ -53,6 +53,9 @@ func (f *frame) set(name string, v *Value) {
 		return
 	}
 	slot, ok := f.slots[name]
+	if f.slots == nil {
+		f.slots = map[string]int{}
+	}
 	if !ok {
 		slot = len(f.slots)
 		f.slots[name] = slot

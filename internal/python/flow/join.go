@@ -27,8 +27,10 @@ func either(a, b *Value) *Value {
 	switch {
 	case a == nil:
 		return b
-	case b == nil || a == b:
+	case b == nil || a == b || a == unknown && b == number:
 		return a
+	case b == unknown && a == number:
+		return b
 	case a.constant == None{} && b.constant != None{}:
 		return b.orNone()
 	case b.constant == None{} && a.constant != None{}:
@@ -133,10 +135,9 @@ func (v *Value) shape(out []byte) []byte {
 	if v == nil || v == unknown {
 		return append(out, '?')
 	}
-	out = strconv.AppendQuote(append(out, '(', byte(v.form)), v.text)
-	out = strconv.AppendBool(strconv.AppendBool(out, v.closed), v.fixed)
-	if v.constant != nil {
-		out = fmt.Append(out, "=", v.constant)
+	out = append(out, '(', byte(v.form), bit(v.closed), bit(v.fixed), bit(v.constant != nil), byte(len(v.text)), byte(len(v.text)>>8))
+	if out = append(out, v.text...); v.constant != nil && v.form != str {
+		out = fmt.Append(out, v.constant)
 	}
 	for _, t := range v.taints {
 		out = strconv.AppendUint(append(out, 't', byte(t.kind), byte(t.traits), byte(t.slot), byte(t.slot>>8)), uint64(t.safe), 32)
@@ -145,7 +146,7 @@ func (v *Value) shape(out []byte) []byte {
 		out = r.shape(out)
 	}
 	for _, f := range v.fields {
-		out = f.value.shape(strconv.AppendBool(append(out, f.key...), f.maybe))
+		out = f.value.shape(append(append(out, f.key...), bit(f.maybe)))
 	}
 	for _, item := range v.items {
 		out = item.shape(out)
@@ -162,4 +163,11 @@ func (r ref) shape(out []byte) []byte {
 		return append(out, r.pkg.Key()...)
 	}
 	return strconv.AppendInt(append(out, r.module.Path...), int64(r.node.Span().Start), 32)
+}
+
+func bit(b bool) byte {
+	if b {
+		return 1
+	}
+	return 0
 }

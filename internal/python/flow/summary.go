@@ -146,7 +146,7 @@ func (f *frame) abstract(fn *function, inputs []input) (shapes []input, actuals 
 			v = (&Value{taints: v.allTaints(), refs: v.refs}).sealed()
 		}
 		if v != nil {
-			v = v.retaint(func(t taint) taint {
+			v = v.trimmed(2).retaint(func(t taint) taint {
 				actuals = append(actuals, actual{t, in.node})
 				return taint{kind: t.kind, traits: t.traits &^ built, safe: t.safe, slot: uint16(len(actuals))}
 			})
@@ -156,9 +156,25 @@ func (f *frame) abstract(fn *function, inputs []input) (shapes []input, actuals 
 	return shapes, actuals
 }
 
+// trimmed drops what makes large objects differ without bearing on taint: their
+// untainted attributes that are not objects themselves, and their deep structure.
+func (v *Value) trimmed(depth int) *Value {
+	if v.size <= maxHops {
+		return v
+	}
+	if depth == 0 {
+		return v.flat()
+	}
+	next := v.mapParts(func(part *Value) *Value { return part.trimmed(depth - 1) })
+	next.fields = slices.DeleteFunc(next.fields, func(f field) bool {
+		return f.key[0] == '.' && f.value.kinds == 0 && f.value.refs == nil && len(v.taints) == 0
+	})
+	return next.sealed()
+}
+
 // summarise interprets a function for inputs of one shape, again and again while a recursive use learns more.
 func (r *run) summarise(fn *function, shapes []input) *summary {
-	key := ref{is: isFunction, place: fn.place}.shape(nil)
+	key := ref{is: isFunction, place: fn.place}.shape(make([]byte, 0, 256))
 	for _, in := range shapes {
 		if key = append(key, in.name...); in.value != nil {
 			key = in.value.shape(key)
@@ -213,8 +229,10 @@ func (r *run) interpret(fn *function, inputs []input, route *entry) *frame {
 }
 
 func (f *frame) parameter(fn *function, p syntax.Parameter, v *Value) *Value {
-	if v == nil {
+	if v == nil && p.Default.OK() {
 		v = f.newFrame(fn.module, fn.scope.Parent).eval(p.Default)
+	} else if v == nil {
+		v = unknown
 	}
 	if p.Type.OK() && v.refs == nil && v.form == other && v.constant == nil && p.Stars == 0 {
 		if typed := f.newFrame(fn.module, fn.scope.Parent).annotated(p.Type); typed.refs != nil {
@@ -249,7 +267,7 @@ func safety(v *Value) ruleSet {
 }
 
 func differing(before, after *Value) *Value {
-	if after == nil || before == after || string(before.shape(nil)) == string(after.shape(nil)) {
+	if after == nil || before == after || before.kinds|after.kinds == 0 {
 		return nil
 	}
 	return after
@@ -271,7 +289,7 @@ func (f *frame) instantiate(fn *function, s *summary, c *call, inputs []input, a
 		if after != nil {
 			f.writeBack(fn, i, in, after.retaint(restore), c)
 		}
-		if afterTrue := s.inputsTrue[i]; afterTrue != nil && in.value.Tainted() {
+		if afterTrue := s.inputsTrue[i]; afterTrue != nil && in.value.Tainted() && in.node.OK() {
 			f.vouch(c.node, func() { f.replace(in.node, afterTrue.retaint(restore)) })
 		}
 	}

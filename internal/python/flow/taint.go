@@ -141,8 +141,8 @@ func (v *Value) through(at place, note, name string) *Value {
 
 func (v *Value) safeFor(rules ruleSet) *Value {
 	if rules == 0 {
-return v
-}
+		return v
+	}
 	if rules == allRules {
 		next := *v.retaint(func(t taint) taint { t.safe = allRules; return t })
 		next.fixed = true

@@ -80,6 +80,7 @@ const (
 
 var (
 	unknown = &Value{}
+	none    = &Value{constant: None{}, fixed: true}
 	number  = &Value{fixed: true}
 )
 
@@ -88,6 +89,8 @@ func refer(refs ...ref) *Value { return (&Value{refs: refs}).sealed() }
 func constant(c any) *Value {
 	text, isText := c.(string)
 	switch {
+	case c == None{}:
+		return none
 	case !isText:
 		return &Value{constant: c, fixed: true}
 	case len(text) > maxText:

@@ -1,22 +1,27 @@
 package index
 
-import "sentinel/internal/python/syntax"
+import (
+	"slices"
+
+	"sentinel/internal/python/syntax"
+)
 
 // names is what one pass over a module learns.
 type names struct {
 	top     *Scope
 	scopes  map[syntax.Node]*Scope
-	targets map[syntax.Node]bool // identifiers that are bound
+	targets []int // where the identifiers that are bound start, in order
 	symbols []*Symbol
 	imports []*Import
 	stars   []*Import
 }
 
 func (m *Module) bind() *names {
-	all := &names{scopes: map[syntax.Node]*Scope{}, targets: map[syntax.Node]bool{}}
+	all := &names{scopes: map[syntax.Node]*Scope{}}
 	all.top = &Scope{Node: m.Root(), module: m}
 	all.scopes[m.Root()] = all.top
 	all.visit(m.Root(), all.top)
+	slices.Sort(all.targets)
 	return all
 }
 
@@ -37,7 +42,7 @@ func (all *names) add(s *Scope, b Binding) {
 		s.bindings = map[string][]Binding{}
 	}
 	s.bindings[name] = append(s.bindings[name], b)
-	all.targets[b.Name] = true
+	all.targets = append(all.targets, b.Name.Span().Start)
 }
 
 func (all *names) visit(root syntax.Node, s *Scope) {

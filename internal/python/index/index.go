@@ -10,8 +10,7 @@ import (
 	"runtime"
 	"slices"
 	"sync"
-
-	"golang.org/x/sync/errgroup"
+	"sync/atomic"
 
 	"sentinel/internal/memo"
 	"sentinel/internal/python/syntax"
@@ -30,9 +29,9 @@ type Index struct {
 func Build(ctx context.Context, snapshot *repo.Snapshot, paths []string, cacheDir string) (*Index, error) {
 	paths = slices.DeleteFunc(slices.Sorted(slices.Values(paths)), func(path string) bool { return !repo.IsPython(path) })
 	x := newIndex(newLayout(snapshot, paths))
-	for _, path := range paths {
-		x.modules = append(x.modules, x.newModule(snapshot, path, cacheDir))
-		x.byPath[path] = x.modules[len(x.modules)-1]
+	for i, path := range paths {
+		x.modules = append(x.modules, x.newModule(snapshot, i, path, cacheDir))
+		x.byPath[path] = x.modules[i]
 	}
 	return x, ctx.Err()
 }
@@ -49,16 +48,16 @@ func (x *Index) With(ctx context.Context, patched *repo.Snapshot) (*Index, error
 	next.modules = slices.Clone(x.modules)
 	for i, m := range next.modules {
 		if file, _ := patched.Stat(m.Path); file.Hash != m.Hash {
-			next.modules[i] = next.newModule(patched, m.Path, "")
+			next.modules[i] = next.newModule(patched, i, m.Path, "")
 		}
 		next.byPath[m.Path] = next.modules[i]
 	}
 	return next, ctx.Err()
 }
 
-func (x *Index) newModule(snapshot *repo.Snapshot, path, cacheDir string) *Module {
+func (x *Index) newModule(snapshot *repo.Snapshot, place int, path, cacheDir string) *Module {
 	file, _ := snapshot.Stat(path)
-	m := &Module{Path: path, Name: x.layout.name(path), Hash: file.Hash}
+	m := &Module{Path: path, Name: x.layout.name(path), Hash: file.Hash, Place: place}
 	m.parse = sync.OnceValues(func() (*syntax.Tree, error) { return load(snapshot, file, cacheDir) })
 	m.names = sync.OnceValue(m.bind)
 	return m
@@ -93,15 +92,16 @@ func (x *Index) Module(path string) *Module { return x.byPath[path] }
 // Each calls visit for every module, on all cores, until ctx ends. It passes the
 // module's place in Modules.
 func (x *Index) Each(ctx context.Context, visit func(i int, m *Module)) error {
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i, m := range x.modules {
-		if ctx.Err() != nil {
-			break
-		}
-		group.Go(func() error { visit(i, m); return nil })
+	var workers sync.WaitGroup
+	var taken atomic.Int64
+	for range runtime.GOMAXPROCS(0) {
+		workers.Go(func() {
+			for i := int(taken.Add(1)) - 1; i < len(x.modules) && ctx.Err() == nil; i = int(taken.Add(1)) - 1 {
+				visit(i, x.modules[i])
+			}
+		})
 	}
-	_ = group.Wait()
+	workers.Wait()
 	return ctx.Err()
 }
 

@@ -12,12 +12,12 @@ import (
 )
 
 const installedNames = " " +
-"BaseHTTPServer Crypto Cryptodome MySQLdb SimpleHTTPServer aiofiles aiohttp aiopg aiosqlite ariadne asyncpg " +
-"bcrypt bleach boto3 bottle cPickle celery cherrypy click cryptography defusedxml dill django falcon fastapi " +
-"flask graphene graphql httplib httpx itsdangerous jinja2 jose jsonpickle jwt ldap ldap3 lxml mako markdown " +
-"markupsafe motor mysql numpy pandas paramiko peewee psycopg psycopg2 pydantic pymongo pymysql pyramid pytest " +
-"quart redis requests rest_framework sanic sqlalchemy starlette strawberry tornado urllib2 urllib3 urlparse " +
-"werkzeug wtforms yaml "
+	"BaseHTTPServer Crypto Cryptodome MySQLdb SimpleHTTPServer aiofiles aiohttp aiopg aiosqlite ariadne asyncpg " +
+	"bcrypt bleach boto3 bottle cPickle celery cherrypy click cryptography defusedxml dill django falcon fastapi " +
+	"flask graphene graphql httplib httpx itsdangerous jinja2 jose jsonpickle jwt ldap ldap3 lxml mako markdown " +
+	"markupsafe motor mysql numpy pandas paramiko peewee psycopg psycopg2 pydantic pymongo pymysql pyramid pytest " +
+	"quart redis requests rest_framework sanic sqlalchemy starlette strawberry tornado urllib2 urllib3 urlparse " +
+	"werkzeug wtforms yaml "
 
 // installed reports whether a top-level name is that of the standard library or of
 // a well-known package. A file deep in a repository does not hide one of these.

@@ -11,9 +11,10 @@ import (
 
 // Module is one Python file. One that cannot be parsed has no symbols, imports or names.
 type Module struct {
-	Path string
-	Name string // dotted, such as "shop.cart"; two folders' modules may share one
-	Hash string
+	Path  string
+	Name  string // dotted, such as "shop.cart"; two folders' modules may share one
+	Hash  string
+	Place int // in Index.Modules
 
 	parse func() (*syntax.Tree, error)
 	names func() *names

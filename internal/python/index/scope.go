@@ -1,6 +1,10 @@
 package index
 
-import "sentinel/internal/python/syntax"
+import (
+	"slices"
+
+	"sentinel/internal/python/syntax"
+)
 
 // Scope is the namespace of a module, class, function, lambda or comprehension.
 type Scope struct {
@@ -130,5 +134,6 @@ func (m *Module) IsUse(id syntax.Node) bool {
 	case syntax.AugmentedAssignment, syntax.Delete:
 		return true
 	}
-	return id.Kind() == syntax.Identifier && !m.names().targets[id]
+	_, isTarget := slices.BinarySearch(m.names().targets, id.Span().Start)
+	return id.Kind() == syntax.Identifier && !isTarget
 }

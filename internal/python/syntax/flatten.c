@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <time.h>
 
+#include "arena.h"
+
 // The part of tree-sitter 0.25's api.h that is used here. go-tree-sitter links
 // the library, and cgo cannot include a header from another module.
 typedef struct { uint32_t row, column; } TSPoint;
@@ -23,14 +25,12 @@ void *ts_parser_new(void);
 void ts_parser_delete(void *);
 bool ts_parser_set_language(void *, const void *);
 void *ts_parser_parse_with_options(void *, const void *, TSInput, TSParseOptions);
-void ts_tree_delete(void *);
 TSNode ts_tree_root_node(const void *);
 uint16_t ts_node_symbol(TSNode);
 uint32_t ts_node_start_byte(TSNode);
 uint32_t ts_node_end_byte(TSNode);
 bool ts_node_has_error(TSNode);
 TSTreeCursor ts_tree_cursor_new(TSNode);
-void ts_tree_cursor_delete(TSTreeCursor *);
 TSNode ts_tree_cursor_current_node(const TSTreeCursor *);
 uint16_t ts_tree_cursor_current_field_id(const TSTreeCursor *);
 bool ts_tree_cursor_goto_first_child(TSTreeCursor *);
@@ -49,8 +49,8 @@ typedef struct {
   int64_t deadline;
 } source;
 
-// go-tree-sitter sends every allocation through a call back into Go.
-void flat_use_libc(void) { ts_set_allocator(malloc, calloc, realloc, free); }
+// go-tree-sitter would send every allocation through a call back into Go.
+void flat_use_arena(void) { ts_set_allocator(arena_malloc, arena_calloc, arena_realloc, arena_free); }
 
 static const char *read_source(void *payload, uint32_t offset, TSPoint point, uint32_t *length) {
   source *s = payload;
@@ -129,7 +129,10 @@ flat_result flat_parse(const void *language, const flat_tables *tables, const ch
   ts_parser_set_language(parser, language);
   void *tree = ts_parser_parse_with_options(parser, NULL, (TSInput){&s, read_source}, (TSParseOptions){&s, gives_up});
   ts_parser_delete(parser);
-  if (!tree) return (flat_result){.status = s.invalid ? FLAT_INVALID : FLAT_TOO_SLOW, .offset = s.offset};
+  if (!tree) {
+    arena_drop();
+    return (flat_result){.status = s.invalid ? FLAT_INVALID : FLAT_TOO_SLOW, .offset = s.offset};
+  }
   TSNode root = ts_tree_root_node(tree);
   TSTreeCursor cursor = ts_tree_cursor_new(root);
   if (ts_node_has_error(root)) {
@@ -138,7 +141,6 @@ flat_result flat_parse(const void *language, const flat_tables *tables, const ch
   } else {
     flatten(&cursor, tables, &out, 0, 0);
   }
-  ts_tree_cursor_delete(&cursor);
-  ts_tree_delete(tree);
+  arena_drop();
   return out;
 }

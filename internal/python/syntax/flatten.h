@@ -29,5 +29,5 @@ typedef struct {
   uint32_t offset; // of the fault
 } flat_result;
 
-void flat_use_libc(void);
+void flat_use_arena(void);
 flat_result flat_parse(const void *language, const flat_tables *tables, const char *text, uint32_t length);

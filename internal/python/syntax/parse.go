@@ -43,7 +43,7 @@ func Parse(src []byte) (*Tree, error) {
 // parse builds the tree of src from text, which has the same length.
 func parse(src, text []byte) (*Tree, error) {
 	result := C.flat_parse(python.Language(), tables(), (*C.char)(unsafe.Pointer(unsafe.SliceData(text))), C.uint32_t(len(text)))
-	tree := newTree(src, take(result.nodes), take(result.comments))
+	tree := newTree(src, take(result.nodes), splitComments(src, take(result.comments)))
 	switch result.status {
 	case C.FLAT_INVALID:
 		return nil, &Error{tree.Line(int(result.offset)), "syntax error"}
@@ -63,7 +63,7 @@ func take(list C.flat_list) []record {
 
 // tables maps the grammar's numbers to ours.
 var tables = sync.OnceValue(func() *C.flat_tables {
-	C.flat_use_libc()
+	C.flat_use_arena()
 	language := sitter.NewLanguage(python.Language())
 	t := &C.flat_tables{operator_field: C.uint8_t(FieldOperator), max_depth: MaxDepth}
 	for id := range uint16(language.NodeKindCount()) {
@@ -89,4 +89,19 @@ func kindOf(name string, named bool) C.uint8_t {
 		return C.FLAT_TOKEN
 	}
 	return C.uint8_t(max(slices.Index(kindNames[:], name), int(Other)))
+}
+
+// splitComments makes a node of each line of a comment, without its line end.
+func splitComments(src []byte, joined []record) []record {
+	comments := make([]record, 0, len(joined))
+	for _, c := range joined {
+		at := c.start
+		for line := range bytes.Lines(src[c.start:c.end]) {
+			if start := bytes.IndexByte(line, '#'); start >= 0 {
+				comments = append(comments, record{start: at + uint32(start), end: at + uint32(len(bytes.TrimRight(line, "\r\n"))), kind: Comment})
+			}
+			at += uint32(len(line))
+		}
+	}
+	return comments
 }

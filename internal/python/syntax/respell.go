@@ -45,6 +45,7 @@ func respell(src []byte) []byte {
 		}
 	}
 	joinBracketedLines(text)
+	joinComments(text)
 	return text
 }
 
@@ -102,4 +103,16 @@ func quotedLength(text []byte) int {
 		}
 	}
 	return len(text)
+}
+
+// joinComments makes one comment of each run of comment lines, which would take the grammar quadratic time.
+func joinComments(text []byte) {
+	at, afterComment := 0, false
+	for line := range bytes.Lines(text) {
+		isComment := bytes.HasPrefix(bytes.TrimLeft(line, " \t"), []byte("#")) || afterComment && len(bytes.TrimSpace(line)) == 0
+		if isComment && afterComment {
+			text[at-1] = ' '
+		}
+		at, afterComment = at+len(line), isComment && !bytes.Contains(line, []byte(`"""`)) && !bytes.Contains(line, []byte("'''"))
+	}
 }

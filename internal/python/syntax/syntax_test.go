@@ -66,6 +66,13 @@ func TestBlocksEndAtTheirLastStatement(t *testing.T) {
 	}
 }
 
+func TestALongRunOfCommentsIsRead(t *testing.T) {
+	root := mustParse(t, "def f():\n    a\n"+strings.Repeat("    # old(code)\r\n\r\n", 50_000)+"    b\n")
+	if comments := root.Tree().Comments(); len(comments) != 50_000 || comments[7].Text() != "# old(code)" || len(root.Children()) != 1 {
+		t.Errorf("%d comments", len(comments))
+	}
+}
+
 func TestStringValues(t *testing.T) {
 	for src, want := range map[string]string{
 		`""`: "", `'a' "b"`: "ab", `r'\n\''`: `\n\'`, `'\n\x41\101\0\u00e9\d\\\''`: "\nAA\x00é\\d\\'",

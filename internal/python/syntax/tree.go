@@ -48,11 +48,7 @@ func newTree(src []byte, nodes, comments []record) *Tree {
 // statement, where the grammar lets it run on over comments.
 func (t *Tree) settle() {
 	for i := t.comments; i < len(t.nodes); i++ {
-		r := &t.nodes[i]
-		r.kind, r.after = Comment, uint32(i+1)
-		if t.text[r.end-1] == '\r' {
-			r.end--
-		}
+		t.nodes[i].after = uint32(i + 1)
 	}
 	for i := t.comments - 1; i > 0; i-- {
 		r := t.nodes[i]
