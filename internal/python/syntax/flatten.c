@@ -39,7 +39,7 @@ bool ts_tree_cursor_goto_parent(TSTreeCursor *);
 
 // Some input takes the parser quadratic time, so it gets a bounded amount of CPU
 // time: some thirty times what real code takes, and little once it has met an error.
-enum { BASE_MS = 500, BYTES_PER_MS = 200, RECOVERY_MS = 50, STEPS_PER_LOOK = 8 };
+enum { BASE_MS = 500, BYTES_PER_MS = 200, RECOVERY_MS = 50, STEPS_PER_LOOK = 4 };
 enum { ERROR_SYMBOL = 65535 };
 
 typedef struct {

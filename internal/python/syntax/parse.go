@@ -31,9 +31,10 @@ func (e *Error) Error() string { return fmt.Sprintf("%s at line %d", e.Cause, e.
 // Parse reads a Python 2 or 3 file. The tree keeps src, which must not change.
 // It accepts some broken indentation, so success does not prove that the file compiles.
 func Parse(src []byte) (*Tree, error) {
-	tree, err := parse(src, src)
+	text := joinComments(bytes.Clone(src))
+	tree, err := parse(src, text)
 	if err != nil {
-		if plain := respell(src); !bytes.Equal(plain, src) {
+		if plain := joinComments(respell(src)); !bytes.Equal(plain, text) {
 			return parse(src, plain)
 		}
 	}

@@ -45,7 +45,6 @@ func respell(src []byte) []byte {
 		}
 	}
 	joinBracketedLines(text)
-	joinComments(text)
 	return text
 }
 
@@ -106,7 +105,7 @@ func quotedLength(text []byte) int {
 }
 
 // joinComments makes one comment of each run of comment lines, which would take the grammar quadratic time.
-func joinComments(text []byte) {
+func joinComments(text []byte) []byte {
 	at, afterComment := 0, false
 	for line := range bytes.Lines(text) {
 		isComment := bytes.HasPrefix(bytes.TrimLeft(line, " \t"), []byte("#")) || afterComment && len(bytes.TrimSpace(line)) == 0
@@ -115,4 +114,5 @@ func joinComments(text []byte) {
 		}
 		at, afterComment = at+len(line), isComment && !bytes.Contains(line, []byte(`"""`)) && !bytes.Contains(line, []byte("'''"))
 	}
+	return text
 }
