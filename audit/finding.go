@@ -64,6 +64,7 @@ type Facts struct {
 	Site    Span   `json:"site,omitzero"`     // the call, assignment, return or import
 	Operand Span   `json:"operand,omitzero"`  // the dangerous argument or value within the site
 	Tainted []Span `json:"tainted,omitempty"` // expressions in the site's function that carry untrusted data to the operand
+	Repeats []Span `json:"repeats,omitempty"` // later sites in the file that this one finding stands for
 	Callee  string `json:"callee,omitempty"`  // the resolved name of what is called, such as "subprocess.run"
 	// Library is the model that matched, such as "sqlite3". It is empty when
 	// the receiver's type could not be resolved.

@@ -22,11 +22,13 @@ const (
 func (r *run) learnSecrets(findings []audit.Finding) {
 	for _, f := range findings {
 		module := r.project.Index.Module(f.File)
-		if f.Rule != secrets.Rule().ID || module == nil || module.Tree() == nil || f.Facts.Operand == (audit.Span{}) {
+		if f.Rule != secrets.Rule().ID || module == nil || module.Tree() == nil {
 			continue
 		}
-		if value, ok := module.Tree().At(f.Facts.Operand).StringValue(); ok {
-			r.masker.Add(value)
+		for _, literal := range append([]audit.Span{f.Facts.Operand}, f.Facts.Repeats...) {
+			if value, ok := module.Tree().At(literal).StringValue(); ok && literal.End > 0 {
+				r.masker.Add(value)
+			}
 		}
 	}
 }

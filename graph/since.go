@@ -25,15 +25,16 @@ func (r *run) known(ctx context.Context, analyst audit.Analyst, findings []audit
 
 // match pairs findings with earlier ones by ID, and then those left over with
 // earlier ones that vanished from elsewhere: the same line of code, moved or renamed.
+// A finding that stands for more sites than it did is new.
 func match(before, now []audit.Finding) map[string]bool {
-	present, known := map[string]bool{}, map[string]bool{}
+	sites, known := map[string]int{}, map[string]bool{}
 	for _, f := range now {
-		present[f.ID] = true
+		sites[f.ID] = 1 + len(f.Facts.Repeats)
 	}
 	code := func(f audit.Finding) string { return f.Rule + "\x00" + f.Subject + "\x00" + f.Evidence }
 	vanished := map[string]int{}
 	for _, f := range before {
-		if known[f.ID] = present[f.ID]; !present[f.ID] {
+		if known[f.ID] = sites[f.ID] <= 1+len(f.Facts.Repeats); sites[f.ID] == 0 {
 			vanished[code(f)]++
 		}
 	}

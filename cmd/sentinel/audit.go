@@ -18,11 +18,15 @@ import (
 	"sentinel/internal/config"
 	"sentinel/internal/inert"
 	"sentinel/internal/llm"
+	"sentinel/internal/memo"
 	"sentinel/internal/repo"
 	"sentinel/internal/report"
 	"sentinel/internal/toolchain"
 	"sentinel/overseer/snitch"
 )
+
+// cacheLife is how long the cache of a repository outlasts its last audit.
+const cacheLife = 30 * 24 * time.Hour
 
 func auditCommand() *cobra.Command {
 	var flags auditFlags
@@ -134,6 +138,7 @@ func runGraph(cmd *cobra.Command, g *graph.Graph, t target, f *auditFlags) (grap
 		g.Emit = progress.Event
 	}
 	state, err := g.Run(cmd.Context())
+	memo.Tidy(t.cache, cacheLife)
 	if err == nil {
 		checkpoints.Clear()
 	}

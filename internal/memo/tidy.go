@@ -1,0 +1,19 @@
+package memo
+
+import (
+	"os"
+	"path/filepath"
+	"time"
+)
+
+// Tidy marks a cache folder as used, and removes the folders beside it that have been unused for longer than life.
+func Tidy(dir string, life time.Duration) {
+	now, parent := time.Now(), filepath.Dir(dir)
+	_ = os.Chtimes(dir, now, now)
+	entries, _ := os.ReadDir(parent)
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil && now.Sub(info.ModTime()) > life {
+			_ = os.RemoveAll(filepath.Join(parent, entry.Name()))
+		}
+	}
+}
