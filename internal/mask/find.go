@@ -16,6 +16,7 @@ const (
 	InURL               // it is the password in a URL
 	Named               // it is a literal given to a name such as "password"
 	Generic             // it looks generated and stands near a word such as "key"
+	Sequel              // it is a further literal of a Named one, which is written in parts or is a list
 )
 
 // Secret is the place of something that may be a secret. Spans are in the

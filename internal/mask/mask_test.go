@@ -3,6 +3,7 @@ package mask_test
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"io/fs"
 	"math/rand/v2"
 	"os"
@@ -96,6 +97,14 @@ func asJSON(text string) string {
 	return string(encoded)
 }
 
+func TestEveryPartOfASecret(t *testing.T) {
+	const shape = "SECRET_KEY = (\n  '%s'\n  '%s'\n)\nAPI_KEYS = ['%s',\n '%s']\nf(password='%s', 'not this one')\n"
+	text := fmt.Sprintf(shape, "first-half-1", "second-half-2", generated, "z9"+generated[5:], "hunter2")
+	if got := learned(t, map[string]string{"a.py": text}).Mask(text); got != strings.ReplaceAll(shape, "%s", mask.Mark) {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestCommonValuesLeaveOtherTextAlone(t *testing.T) {
 	m := learned(t, map[string]string{
 		"tests/test_a.py": `login(password="password"); f(secret="admin"); g(password="a"); h(password="hunter2")`,
@@ -180,10 +189,24 @@ func FuzzMask(f *testing.F) {
 	for _, seed := range []string{`password = "abc"`, "a://b:c@d", "ENV PASSWORD x", privateKey, `secret="]x["`, "token: " + githubToken} {
 		f.Add(seed)
 	}
-	f.Fuzz(func(t *testing.T, text string) {
-		m := learned(t, map[string]string{"a.py": text, "a.yml": text})
-		if got := m.Mask(text); m.Mask(got) != got || strings.Count(got, "\n") != strings.Count(text, "\n") {
-			t.Errorf("masking gave %q", got)
+	f.Fuzz(checkMasking)
+}
+
+func checkMasking(t *testing.T, text string) {
+	m := learned(t, map[string]string{"a.py": text, "a.yml": text})
+	if got := m.Mask(text); m.Mask(got) != got || strings.Count(got, "\n") != strings.Count(text, "\n") {
+		t.Fatalf("masking %q gave %q", text, got)
+	}
+}
+
+func TestJumbledAssignments(t *testing.T) {
+	parts := []string{"password", "KEY", "=", ": ", `"`, "'", `\`, "(", "[", "\n", " ", "x", "://", "@", ":", "Bearer ", "${", "ENV ", mask.Mark, generated, "é"}
+	random := rand.New(rand.NewPCG(5, 6))
+	for range 1000 {
+		text := "password"
+		for range random.IntN(14) {
+			text += parts[random.IntN(len(parts))]
 		}
-	})
+		checkMasking(t, text)
+	}
 }

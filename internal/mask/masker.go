@@ -69,8 +69,7 @@ func (m *Masker) Mask(text string) string {
 		done = max(done, span.End)
 	}
 	out.WriteString(text[done:])
-	// A mark can make a word boundary that the text did not have.
-	return m.Mask(out.String())
+	return out.String()
 }
 
 // Holds reports whether text has a secret or a mask in it.
@@ -84,12 +83,11 @@ func (m *Masker) find(text string) []audit.Span {
 	}
 	m.mu.RLock()
 	defer m.mu.RUnlock()
-	return slices.DeleteFunc(m.needles.find(text), func(span audit.Span) bool { return withinMark(text, span) })
+	return slices.DeleteFunc(m.needles.find(text), func(span audit.Span) bool { return touchesMark(text, span) })
 }
 
-func withinMark(text string, span audit.Span) bool {
-	return span.End-span.Start <= len(Mark) &&
-		strings.Contains(text[max(0, span.End-len(Mark)):min(len(text), span.Start+len(Mark))], Mark)
+func touchesMark(text string, span audit.Span) bool {
+	return strings.Contains(text[max(0, span.Start-len(Mark)+1):min(len(text), span.End+len(Mark)-1)], Mark)
 }
 
 // learn hides a secret of the repository as widely as its value allows without

@@ -49,8 +49,8 @@ func findNamed(file, text string) []Secret {
 			s, ok = bareValue(text, name)
 		}
 		if ok && s.refine(text, level) {
-			found = append(found, s)
-			i = s.Value.End
+			found = append(append(found, s), sequels(text, s)...)
+			i = found[len(found)-1].Value.End
 		}
 	}
 	return found
@@ -102,15 +102,8 @@ func quotedValue(text string, name audit.Span) (Secret, bool) {
 	if closesProse(text, name, quote) || isSpliced(text[start:]) {
 		return Secret{}, false
 	}
-	for i := start; i < min(len(text), start+maxLiteral) && (text[i] != '\n' || len(quote) == 3); i++ {
-		if strings.HasPrefix(text[i:], quote) {
-			return named(name, audit.Span{Start: start, End: i}, len(quote)), true
-		}
-		if text[i] == '\\' {
-			i++
-		}
-	}
-	return Secret{}, false
+	value, ok := literalAt(text, start, quote)
+	return named(name, value, len(quote)), ok
 }
 
 // closesProse reports whether the quote after a name ends the string that the

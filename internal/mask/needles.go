@@ -45,13 +45,15 @@ func (n *needles) find(text string) []audit.Span {
 				continue
 			}
 			if part, ok := n.hidden[text[i:i+length]]; ok {
-				if span := (audit.Span{Start: i + part.Start, End: i + part.End}); !startsLongerWord(text, span) {
-					found = append(found, span)
-				}
+				found = append(found, audit.Span{Start: i + part.Start, End: i + part.End})
 			}
 		}
 	}
-	return found
+	starts := map[int]bool{}
+	for _, span := range found {
+		starts[span.Start] = true
+	}
+	return slices.DeleteFunc(found, func(span audit.Span) bool { return startsLongerWord(text, span) && !starts[span.End] })
 }
 
 // startsLongerWord keeps `password: admin` from hiding half of `password: administrator`.

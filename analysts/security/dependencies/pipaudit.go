@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net"
 	"net/http"
@@ -179,7 +180,7 @@ func (d *Detector) pipAudit(ctx context.Context, batch []release, records map[re
 	judged := verdictsIn(out)
 	if len(judged) != len(batch) {
 		lines := strings.Split(strings.TrimSpace(complaint.String()), "\n")
-		return nil, cmp.Or(ctx.Err(), fmt.Errorf("it did not judge every pin (%v): %s", err, inert.Clip(lines[len(lines)-1], 300)))
+		return nil, cmp.Or(ctx.Err(), fmt.Errorf("%w: %s", cmp.Or(err, errors.New("it did not judge every pin")), inert.Clip(lines[len(lines)-1], 300)))
 	}
 	return judged, nil
 }
@@ -201,7 +202,7 @@ func verdictsIn(report []byte) map[release][]verdict {
 
 // relay serves the records on loopback. It leaves out their ranges: we read
 // those ourselves, and one odd version among them makes pip-audit crash.
-func relay(records map[release][]osv.Record) (url string, stop func() error, err error) {
+func relay(records map[release][]osv.Record) (url string, stop func(), err error) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return "", nil, err
@@ -214,5 +215,5 @@ func relay(records map[release][]osv.Record) (url string, stop func() error, err
 		return osv.Answer{Vulns: found}
 	})}
 	go func() { _ = server.Serve(listener) }() // it ends when closed
-	return "http://" + listener.Addr().String() + "/v1/query", server.Close, nil
+	return "http://" + listener.Addr().String() + "/v1/query", func() { _ = server.Close() }, nil
 }

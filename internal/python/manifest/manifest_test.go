@@ -3,6 +3,7 @@ package manifest_test
 import (
 	"fmt"
 	"maps"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -158,15 +159,33 @@ func FuzzParse(f *testing.F) {
 	for name, text := range files {
 		f.Add(name, text)
 	}
-	f.Fuzz(func(t *testing.T, name, text string) {
-		snapshot := repo.FromFiles(map[string]string{name: text})
-		listing(snapshot) // every span is inside its file
-		for _, file := range manifest.Read(snapshot, nil).Files {
-			for _, r := range file.Requirements {
-				if again, ok := manifest.ParseRequirement(r.String()); !ok || again.Name != r.Name || again.Direct {
-					t.Errorf("%q is not safe for an installer", r)
-				}
+	f.Fuzz(checkParse)
+}
+
+func checkParse(t *testing.T, name, text string) {
+	snapshot := repo.FromFiles(map[string]string{name: text})
+	listing(snapshot) // every span is inside its file
+	for _, file := range manifest.Read(snapshot, nil).Files {
+		for _, r := range file.Requirements {
+			if again, ok := manifest.ParseRequirement(r.String()); !ok || again.Name != r.Name || again.Direct {
+				t.Fatalf("%q is not safe for an installer", r)
 			}
 		}
-	})
+	}
+}
+
+func TestDamagedFiles(t *testing.T) {
+	files, _ := formats(t)
+	const marks = "\"'[]{}()=,;:#\\\n\r -.@|^*\xff"
+	random := rand.New(rand.NewPCG(7, 8))
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		for range 200 {
+			text := files[name]
+			for range 1 + random.IntN(3) {
+				at, mark := random.IntN(len(text)+1), random.IntN(len(marks))
+				text = text[:at] + marks[mark:mark+random.IntN(2)] + text[min(len(text), at+random.IntN(1<<random.IntN(8))):]
+			}
+			checkParse(t, name, text)
+		}
+	}
 }
