@@ -9,7 +9,7 @@ import (
 	"sentinel/audit"
 	"sentinel/internal/memo"
 	"sentinel/internal/project"
-	"sentinel/internal/repo"
+	"sentinel/internal/python/flow"
 )
 
 // Flow returns the detector that runs every rule of this package. It remembers
@@ -75,24 +75,39 @@ func (d *detector) analyse(ctx context.Context, p *project.Project) (*results, e
 	return next, nil
 }
 
+// update analyses the modules that have changed, and then those that rest on what changed in them.
 func update(ctx context.Context, p *project.Project, known *results) (next *results, changed bool, err error) {
 	modules := p.Index.Modules()
 	next = &results{Hashes: make([]string, len(modules)), Units: make([]unit, len(modules))}
-	stale := make([]bool, len(modules))
+	edited := make([]bool, len(modules))
 	for i, m := range modules {
-		next.Hashes[i] = m.Hash
-		stale[i] = !repo.IsTest(m.Path) && (known == nil || known.Hashes[i] != m.Hash ||
-			slices.ContainsFunc(known.Units[i].Rests, func(j int32) bool { return known.Hashes[j] != modules[j].Hash }))
-		if !stale[i] && known != nil {
+		next.Hashes[i], edited[i] = m.Hash, known == nil || known.Hashes[i] != m.Hash
+		if !edited[i] {
 			next.Units[i] = known.Units[i]
 		}
 	}
-	if !slices.Contains(stale, true) {
+	if !slices.Contains(edited, true) {
 		return next, false, nil
 	}
 	a, err := newAnalysis(p)
 	if err != nil {
 		return nil, false, err
 	}
-	return next, true, a.fill(ctx, next.Units, stale)
+	if err := a.fill(ctx, next.Units, edited); err != nil || known == nil {
+		return next, true, err
+	}
+	return next, true, a.fill(ctx, next.Units, affected(known.Units, next.Units, edited))
+}
+
+func affected(before, after []unit, edited []bool) []bool {
+	changes, stale := make([]flow.Names, len(edited)), make([]bool, len(edited))
+	for i := range edited {
+		if edited[i] {
+			changes[i] = before[i].Digest.Changed(after[i].Digest)
+		}
+	}
+	for i, u := range before {
+		stale[i] = !edited[i] && slices.ContainsFunc(u.Rests, func(r flow.Rest) bool { return r.Names&changes[r.Module] != 0 })
+	}
+	return stale
 }

@@ -16,7 +16,8 @@ import (
 
 // unit is what one module's code leads to, in whichever file.
 type unit struct {
-	Rests      []int32 // the modules that it depends on, by their places in the index
+	Rests flow.Rests
+Digest flow.Digest
 	Unread     string
 	Candidates []candidate
 	Passed     map[flow.Parameter]bool
@@ -59,12 +60,12 @@ func newAnalysis(p *project.Project) (*analysis, error) {
 // fill analyses the stale modules. It parses them first, since a worker that needs a tree which another is parsing must wait.
 func (a *analysis) fill(ctx context.Context, units []unit, stale []bool) error {
 	_ = a.project.Index.Each(ctx, func(i int, m *index.Module) {
-		if stale[i] {
+		if stale[i] && !repo.IsTest(m.Path) {
 			m.Scope()
 		}
 	})
 	return a.project.Index.Each(ctx, func(i int, m *index.Module) {
-		if !stale[i] {
+		if !stale[i] || repo.IsTest(m.Path) {
 			return
 		}
 		defer func() {
@@ -76,10 +77,10 @@ func (a *analysis) fill(ctx context.Context, units []unit, stale []bool) error {
 	})
 }
 
-func (a *analysis) everything() []int32 {
-	all := make([]int32, len(a.project.Index.Modules()))
-	for i := range all {
-		all[i] = int32(i)
+func (a *analysis) everything() flow.Rests {
+	var all flow.Rests
+	for _, m := range a.project.Index.Modules() {
+		all = append(all, flow.Rest{Module: int32(m.Place), Names: flow.Everything})
 	}
 	return all
 }
@@ -89,7 +90,7 @@ func (a *analysis) unit(ctx context.Context, m *index.Module) unit {
 		return unit{Unread: err.Error()}
 	}
 	result := a.engine.Analyse(ctx, m)
-	u := unit{Passed: result.Passed, Routes: result.Routes}
+	u := unit{Rests: result.Rests, Digest: a.engine.Digest(m), Passed: result.Passed, Routes: result.Routes}
 	if result.Unfinished > 0 {
 		u.Unread = fmt.Sprintf("the code at line %d is too involved to follow to its end", result.Unfinished)
 	}
@@ -104,11 +105,7 @@ func (a *analysis) unit(ctx context.Context, m *index.Module) unit {
 	u.Candidates = slices.DeleteFunc(u.Candidates, func(c candidate) bool {
 		return repo.IsTest(c.Finding.File) || Suppressed(a.project, c.Finding)
 	})
-	for _, other := range slices.Concat(result.Rests, checks.values.Rests()) {
-		u.Rests = append(u.Rests, int32(other.Place))
-	}
-	slices.Sort(u.Rests)
-	u.Rests = slices.Compact(u.Rests)
+	u.Rests.Add(checks.values.Rests()...)
 	return u
 }
 

@@ -237,7 +237,7 @@ func (f *frame) guessMethod(object *Value, name string) *Value {
 	}
 	var found []ref
 	for _, m := range modules {
-		f.read(m)
+		f.rests.addAll(m)
 		for _, s := range m.Symbols() {
 			if s.IsMethod() && s.Node.Name() == name {
 				found = append(found, ref{is: isInstance, place: place{m, s.Parent.Node}})

@@ -1,7 +1,6 @@
 package flow
 
 import (
-	"context"
 	"slices"
 	"sync"
 
@@ -67,7 +66,7 @@ const (
 
 // record is what a run leaves besides values.
 type record struct {
-	modules   []*index.Module // that it rests on
+	rests Rests
 	routes    []Route
 	passed    map[Parameter]bool
 	height    int  // of the queries below it
@@ -97,16 +96,6 @@ func (e *Engine) newRun(depth int) *run {
 	}
 }
 
-func (r *run) read(m *index.Module) {
-	if i, found := slices.BinarySearchFunc(r.modules, m, byPlace); !found {
-		r.modules = slices.Insert(r.modules, i, m)
-	}
-}
-
-func byPlace(a, b *index.Module) int {
-	return a.Place - b.Place
-}
-
 // answers holds a query's summaries by the depth that they were allowed.
 type answers struct {
 	sync.Mutex
@@ -127,9 +116,7 @@ func (r *run) demand(q query) *summary {
 	s := r.answer(q, depth)
 	r.asked[q] = s
 	r.height, r.cut = max(r.height, s.height+cost), r.cut || s.cut
-	for _, m := range s.modules {
-		r.read(m)
-	}
+	r.rests.Add(s.rests...)
 	return s
 }
 
@@ -166,7 +153,6 @@ func (e *Engine) answer(q query, depth int) *summary {
 
 func (r *run) compute(q query) *summary {
 	var s *summary
-	r.read(q.module)
 	switch q.about {
 	case aClass:
 		r.ancestries = map[syntax.Node][]ref{}
@@ -192,85 +178,3 @@ func (r *run) sealed(s *summary) *summary {
 	return s
 }
 
-// Result is what a module's own code does, with the functions that it calls.
-type Result struct {
-	Flows  []Flow
-	Routes []Route
-	// Passed has the parameters of suspect functions that the module calls: true
-	// if some call passes a value that nothing is known of.
-	Passed map[Parameter]bool
-	// Rests lists the modules that the result depends on.
-	Rests []*index.Module
-	// Unfinished is the line of a function that took too long to follow, or 0.
-	Unfinished int
-}
-
-// Parameter identifies a parameter by where its name is.
-type Parameter struct {
-	File   string
-	Offset int
-}
-
-// Analyse interprets a module's top level and each of its functions, until ctx ends.
-func (e *Engine) Analyse(ctx context.Context, m *index.Module) Result {
-	top := e.newRun(maxDepth)
-	f := top.newFrame(m, m.Scope())
-	f.block(m.Root())
-	result := Result{Passed: map[Parameter]bool{}}
-	result.add(e.model, top.sealed(f.out), 1)
-	for _, symbol := range m.Symbols() {
-		if !symbol.IsClass() && ctx.Err() == nil {
-			s := e.answer(query{about: aFunction, place: place{m, symbol.Node}}, maxDepth)
-			result.add(e.model, s, symbol.Node.Line())
-			for _, other := range s.modules {
-				top.read(other)
-			}
-		}
-	}
-	result.Rests = top.modules
-	return result
-}
-
-func (r *Result) add(m *Model, s *summary, line int) {
-	for _, h := range s.hits {
-		r.Flows = append(r.Flows, h.flow(m))
-	}
-	r.Routes = append(r.Routes, s.routes...)
-	for key, open := range s.passed {
-		r.Passed[key] = r.Passed[key] || open
-	}
-	if s.exhausted && r.Unfinished == 0 {
-		r.Unfinished = line
-	}
-}
-
-// Evaluator gives the values of expressions outside the order of any statements.
-type Evaluator struct {
-	run    *run
-	module *index.Module
-}
-
-// Evaluator makes an evaluator for a module. It is not safe for concurrent use.
-func (e *Engine) Evaluator(m *index.Module) *Evaluator { return &Evaluator{e.newRun(maxDepth), m} }
-
-// Value evaluates an expression. A local variable has a value if it is assigned once.
-func (e *Evaluator) Value(n syntax.Node) *Value {
-	e.run.steps = 0
-	return e.value(n, maxHops)
-}
-
-func (e *Evaluator) value(n syntax.Node, fuel int) *Value {
-	f := e.run.newFrame(e.module, e.module.ScopeOf(n))
-	for id := range n.Find(syntax.Identifier) {
-		e.run.steps++
-		bindings := f.scope.Bindings(id.Text())
-		if fuel > 0 && e.run.steps < maxSteps && len(bindings) == 1 && bindings[0].Kind == index.Assigned &&
-			f.get(id.Text()) == nil && e.module.IsUse(id) {
-			f.set(id.Text(), e.value(bindings[0].Value, fuel/2))
-		}
-	}
-	return f.eval(n)
-}
-
-// Rests lists the modules that the values so far depend on.
-func (e *Evaluator) Rests() []*index.Module { return e.run.modules }

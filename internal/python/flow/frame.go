@@ -33,7 +33,6 @@ type frame struct {
 type loop struct{ broken, continued env }
 
 func (r *run) newFrame(module *index.Module, scope *index.Scope) *frame {
-	r.read(module)
 	return &frame{run: r, module: module, scope: scope, env: env{}, out: &summary{}}
 }
 

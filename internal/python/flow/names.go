@@ -46,6 +46,9 @@ func (r *run) bound(m *index.Module, scope *index.Scope, name string, fuel int) 
 
 // declared is what the imports and definitions of a variable make it.
 func (r *run) declared(m *index.Module, scope *index.Scope, name string, fuel int) *Value {
+	if scope.Parent == nil {
+r.read(m, name)
+}
 	var v *Value
 	for _, b := range scope.Own(name) {
 		switch {
@@ -99,7 +102,6 @@ func (e *Engine) link(i *index.Import) link {
 // export is a member of one of the repository's packages, or nil.
 func (r *run) export(p index.Package, name string, fuel int) *Value {
 	if m := p.Module; m != nil && fuel > 0 {
-		r.read(m)
 		if v := r.bound(m, m.Scope(), name, fuel); v != nil {
 			return v
 		}
@@ -114,6 +116,8 @@ func (r *run) export(p index.Package, name string, fuel int) *Value {
 }
 
 func (r *run) starred(m *index.Module, name string, fuel int) *Value {
+	r.read(m, name)
+	r.read(m, imports)
 	for _, star := range slices.Backward(m.Stars()) {
 		link := r.link(star)
 		if link.library != nil && link.library.refs[0].lib.members[name] != nil {

@@ -148,7 +148,12 @@ func writtenName(owner place, n syntax.Node) string {
 }
 
 // frameworkOf says whether a module imports a web framework, and whether one that serves returned text as a page.
-func (e *Engine) frameworkOf(m *index.Module) Framework {
+func (r *run) frameworkOf(m *index.Module) Framework {
+r.read(m, imports)
+return r.framework(m)
+}
+
+func (e *Engine) framework(m *index.Module) Framework {
 	return remember(&e.frameworks, m, func() Framework {
 		var found Framework
 		for _, i := range m.Imports() {
@@ -162,9 +167,9 @@ func (e *Engine) frameworkOf(m *index.Module) Framework {
 }
 
 // requestType is the type of something that is only known by being called "request".
-func (e *Engine) requestType(m *index.Module) *member {
-	if e.frameworkOf(m).Name != "" {
-		return e.model.find("<request>")
+func (r *run) requestType(m *index.Module) *member {
+	if r.frameworkOf(m).Name != "" {
+		return r.model.find("<request>")
 	}
-	return e.model.find("<maybe-request>")
+	return r.model.find("<maybe-request>")
 }

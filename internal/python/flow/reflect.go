@@ -60,7 +60,7 @@ func (f *frame) attributeNamed(object, name *Value, n syntax.Node) *Value {
 		var symbols []*index.Symbol
 		var parent syntax.Node
 		if m := r.pkg.Module; r.is == isPackage && m != nil {
-			f.read(m)
+			f.rests.addAll(m)
 			symbols = m.Symbols()
 		} else if r.is == isInstance && start != "" {
 			symbols, parent = r.module.Symbols(), r.node

@@ -1,7 +1,8 @@
 package index
 
 import (
-	"slices"
+	"maps"
+"slices"
 
 	"sentinel/internal/python/syntax"
 )
@@ -86,6 +87,9 @@ func (s *Scope) Owner(name string) *Scope {
 	}
 	return nil
 }
+
+// Names lists the scope's own variables, sorted.
+func (s *Scope) Names() []string { return slices.Sorted(maps.Keys(s.bindings)) }
 
 // Own lists the bindings of a variable of this very scope, in source order.
 func (s *Scope) Own(name string) []Binding { return s.bindings[name] }

@@ -1,0 +1,176 @@
+package security
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"sentinel/audit"
+)
+
+func detect(t *testing.T, files map[string]string) audit.Detection {
+	t.Helper()
+	return Flow().Detect(t.Context(), open(t, files, ""))
+}
+
+func acrossFiles() map[string]string {
+	return map[string]string{
+		"app.py":   "from flask import request\nfrom store import find\n\ndef view():\n    name = request.args['name']\n    return find(name)\n",
+		"store.py": "import sqlite3\n\ndef find(name):\n    query = f\"SELECT 1 FROM t WHERE a = '{name}'\"\n    sqlite3.connect('x').execute(query)\n",
+	}
+}
+
+func TestAFindingHasItsPathAndFacts(t *testing.T) {
+	files := acrossFiles()
+	f := detect(t, files).Findings[0]
+	text := func(s audit.Span) string { return files["store.py"][s.Start:s.End] }
+	got := []string{f.Symbol, f.Explanation, f.Facts.Callee, f.Facts.Library, text(f.Facts.Site), text(f.Facts.Operand), text(f.Facts.Tainted[0])}
+	for _, hop := range f.Path {
+		got = append(got, fmt.Sprintf("%s:%d %s", hop.File, hop.Line, hop.Note))
+	}
+	want := []string{
+		"find", "Request data from `request.args` in app.py reaches the text of an SQL statement.", "sqlite3.Connection.execute", "sqlite3",
+		"sqlite3.connect('x').execute(query)", "query", "name",
+		"app.py:5 comes from request.args", "app.py:6 is passed to find", "store.py:4 is assigned to query", "store.py:5 reaches sqlite3.Connection.execute",
+	}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestAnOverlayClearsAFindingAndLeavesTheBase(t *testing.T) {
+	files := acrossFiles()
+	p, d := open(t, files, t.TempDir()), Flow()
+	before := d.Detect(t.Context(), p)
+	at := strings.Index(files["store.py"], "'{name}'")
+	fixed, err := p.With(t.Context(), []audit.Edit{p.Snapshot.Edit("store.py", audit.Span{Start: at, End: at + len("'{name}'")}, "?")})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if after := d.Detect(t.Context(), fixed); len(after.Findings) != 0 || after.Check.Status != audit.OK {
+		t.Errorf("after the fix: %+v", after)
+	}
+	if diff := cmp.Diff(before, d.Detect(t.Context(), p)); diff != "" || len(before.Findings) != 1 {
+		t.Errorf("the base has changed: %s", diff)
+	}
+}
+
+func TestWarmEqualsColdAfterRandomEdits(t *testing.T) {
+	original := fixture(t, "testdata/across-modules.txtar")
+	files, names := maps.Clone(original), slices.Sorted(maps.Keys(original))
+	random, cache := rand.New(rand.NewPCG(1, 2)), t.TempDir()
+	for round := range 400 {
+		name := names[random.IntN(len(names))]
+		lines := strings.Split(original[name], "\n")
+		switch at := random.IntN(len(lines)); random.IntN(4) {
+		case 0:
+			lines = slices.Delete(lines, at, at+1)
+		case 1:
+			lines = slices.Insert(lines, at, "# a comment")
+		case 2:
+			lines[at] = strings.NewReplacer("request.args", "dict()", "eval", "len", "flask", "other", "False", "True").Replace(lines[at])
+		}
+		files[name] = strings.Join(lines, "\n")
+		if diff := cmp.Diff(detect(t, files), Flow().Detect(t.Context(), open(t, files, cache))); diff != "" {
+			t.Fatalf("round %d, %s:\n%s\n-cold +warm:\n%s", round, name, files[name], diff)
+		}
+	}
+}
+
+func TestUnreadFilesAreNamedAndTheRestIsAudited(t *testing.T) {
+	files := acrossFiles()
+	files["draft.py"], files["tests/broken.py"] = "def unfinished(:\n", "def unfinished(:\n"
+	files["huge.py"] = strings.Repeat("x = 1\n", 400_000)
+	files["deep.py"] = "x = " + strings.Repeat("[", 5000) + strings.Repeat("]", 5000)
+	files["loops.py"] = "def f():\n"
+	for depth := range 40 {
+		files["loops.py"] += fmt.Sprintf("%[1]s n = 0\n%[1]s while a:\n%[1]s  n += 1\n", strings.Repeat(" ", depth))
+		files["loops.py"] = strings.ReplaceAll(files["loops.py"], " n ", fmt.Sprintf(" n%d ", depth))
+	}
+	detection := detect(t, files)
+	if want := []string{"deep.py", "draft.py", "huge.py", "loops.py"}; !cmp.Equal(detection.Check.Unread, want) || len(detection.Findings) != 1 {
+		t.Errorf("%+v with %d findings", detection.Check, len(detection.Findings))
+	}
+}
+
+func TestCyclesEnd(t *testing.T) {
+	detection := detect(t, map[string]string{
+		"a.py": "from b import *\nfrom b import x, B\nclass A(B):\n  @property\n  def p(self): return self.p\n  def __call__(self, v): return self(v)\ny = x\n",
+		"b.py": "from a import *\nfrom a import y as x, A\nfrom flask import request\nclass B(A): pass\n" +
+			"def f(v): return f([v, v]) + f(v + 'a') + f(lambda: v)\ndef g():\n  f(request.args); A()(request.args).p; eval(request.data + x + z)\n",
+	})
+	if detection.Check.Status != audit.OK || !slices.Contains(places(detection.Findings), "b.py:007 code-injection") {
+		t.Errorf("%+v", detection)
+	}
+}
+
+func TestBadLibrariesFailTheCheck(t *testing.T) {
+	for settings, want := range map[string]string{
+		"sinks: [{name: a.b, rule: sqli}]": `"sqli" is not a rule that follows data`,
+		"sinks: [{name: a.b}]":             "has no rule",
+		"sources: [{name: 'a.{b,c}'}]":     "is not a dotted name",
+	} {
+		check := detect(t, map[string]string{"a.py": "", ".sentinel.yml": "libraries:\n  " + settings}).Check
+		if check.Status != audit.Failed || !strings.Contains(check.Reason, want) {
+			t.Errorf("%s: %+v", settings, check)
+		}
+	}
+}
+
+func TestACancelledCheckFailsAndCachesNothing(t *testing.T) {
+	p := open(t, acrossFiles(), t.TempDir())
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	if check := Flow().Detect(ctx, p).Check; check.Status != audit.Failed {
+		t.Errorf("%+v", check)
+	}
+	if findings := Flow().Detect(t.Context(), p).Findings; len(findings) != 1 {
+		t.Errorf("then %d findings", len(findings))
+	}
+}
+
+func TestRoutes(t *testing.T) {
+	routes, err := Routes(t.Context(), open(t, map[string]string{
+		"app.py":   "@app.get('/a/<id>')\n@signed_in\ndef a(id): pass\ndef helper(): pass\n",
+		"urls.py":  "from django.urls import path\nimport views\nurlpatterns = [path('b/', views.b)]\n",
+		"views.py": "from django.views import View\ndef b(request): pass\n@staff\nclass C(View):\n  def post(self, request): pass\n",
+	}, ""))
+	want := []Route{
+		{"app.py", "a", 1, 3, "/a/<id>", []string{"@app.get('/a/<id>')", "@signed_in"}},
+		{"views.py", "b", 2, 2, "b/", nil}, {"views.py", "C.post", 5, 5, "", []string{"@staff"}},
+	}
+	if diff := cmp.Diff(want, routes); err != nil || diff != "" {
+		t.Error(err, diff)
+	}
+}
+
+func TestEveryRuleIsDescribedAndHasAFixture(t *testing.T) {
+	for _, r := range Rules() {
+		if r.Title == "" || r.Doc == "" || r.Advice == "" || len(r.CWE) == 0 || r.Severity.Rank() < 0 {
+			t.Errorf("%s lacks a part", r.ID)
+		}
+		if want := wanted(fixture(t, "testdata/"+r.ID+".txtar")); !strings.Contains(strings.Join(want, "\n"), r.ID) {
+			t.Errorf("the fixture of %s wants no finding of it", r.ID)
+		}
+	}
+}
+
+// FuzzDetect looks for panics, which the detector reports as internal errors.
+func FuzzDetect(f *testing.F) {
+	for _, name := range []string{"language", "frameworks", "sql-injection", "path-traversal"} {
+		for _, content := range fixture(f, "testdata/"+name+".txtar") {
+			f.Add(content)
+		}
+	}
+	f.Fuzz(func(t *testing.T, content string) {
+		if reason := detect(t, map[string]string{"a.py": content}).Check.Reason; strings.Contains(reason, "internal error") {
+			t.Fatal(reason)
+		}
+	})
+}

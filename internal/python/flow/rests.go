@@ -1,0 +1,104 @@
+package flow
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+	"fmt"
+	"hash/crc32"
+	"slices"
+
+	"sentinel/internal/python/index"
+	"sentinel/internal/python/syntax"
+)
+
+// Names is a set of a module's top-level names, coarsened to one bit for each of a few groups.
+// Code reaches another module's definitions only by such names, so an edit of the others cannot affect it.
+type Names uint64
+
+const (
+	groups = 63
+	// Everything also stands for the module's comments and positions.
+	Everything = ^Names(0)
+	// imports is the name under which a module's star imports and web framework count.
+	imports = "*"
+)
+
+func groupOf(name string) uint32 { return crc32.ChecksumIEEE([]byte(name)) % groups }
+
+// Rest is a part of a module that a result depends on.
+type Rest struct {
+	Module int32 // its place in the index
+	Names  Names
+}
+
+// Rests is a set of those, in order.
+type Rests []Rest
+
+// Add puts more into the set.
+func (r *Rests) Add(more ...Rest) {
+	for _, rest := range more {
+		i, found := slices.BinarySearchFunc(*r, rest.Module, func(r Rest, module int32) int { return int(r.Module - module) })
+		if found {
+			(*r)[i].Names |= rest.Names
+		} else {
+			*r = slices.Insert(*r, i, rest)
+		}
+	}
+}
+
+func (r *run) read(m *index.Module, name string) { r.rests.Add(Rest{int32(m.Place), 1 << groupOf(name)}) }
+
+func (r *Rests) addAll(m *index.Module) { r.Add(Rest{int32(m.Place), Everything}) }
+
+// Digest is a hash, for each group of a module's names, of the code that gives them their values.
+type Digest []uint64
+
+// Digest computes a module's digest.
+func (e *Engine) Digest(m *index.Module) Digest {
+	digest := make(Digest, groups)
+	hashes := map[syntax.Node][sha256.Size]byte{}
+	add := func(name string, n syntax.Node) {
+		for n.Parent().OK() && n.Parent().Kind() != syntax.Module {
+			n = n.Parent()
+		}
+		if _, known := hashes[n]; !known {
+			hashes[n] = sha256.Sum256([]byte(n.Text()))
+		}
+		sum, hash := &digest[groupOf(name)], hashes[n]
+		hash = sha256.Sum256(append(binary.BigEndian.AppendUint64(hash[:], *sum), name...))
+		*sum = binary.BigEndian.Uint64(hash[:])
+	}
+	writers := e.writers(place{m, m.Root()})
+	for _, name := range m.Scope().Names() {
+		for _, b := range m.Scope().Own(name) {
+			add(name, b.Name)
+		}
+		if list := writers[name]; list != nil {
+			add(name, syntax.Node{})
+			for _, writer := range list {
+				add(name, writer)
+			}
+		}
+	}
+	summary := fmt.Sprint(e.framework(m))
+	for _, star := range m.Stars() {
+		summary += star.Statement.Text()
+	}
+	hash := sha256.Sum256([]byte(summary))
+	digest[groupOf(imports)] ^= binary.BigEndian.Uint64(hash[:])
+	return digest
+}
+
+// Changed gives the names that may mean something else in another version of the module.
+func (d Digest) Changed(next Digest) Names {
+	if len(d) != groups || len(next) != groups {
+		return Everything
+	}
+	changed := Names(1) << groups
+	for i := range d {
+		if d[i] != next[i] {
+			changed |= 1 << i
+		}
+	}
+	return changed
+}

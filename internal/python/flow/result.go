@@ -1,0 +1,72 @@
+package flow
+
+import (
+"context"
+
+"sentinel/internal/python/index"
+)
+
+// Result is what a module's own code does, with the functions that it calls.
+type Result struct {
+	Flows  []Flow
+	Routes []Route
+	// Passed has the parameters of suspect functions that the module calls: true
+	// if some call passes a value that nothing is known of.
+	Passed map[Parameter]bool
+	Rests Rests // what the result depends on
+	// Unfinished is the line of a function that took too long to follow, or 0.
+	Unfinished int
+}
+
+// Parameter identifies a parameter by where its name is.
+type Parameter struct {
+	File   string
+	Offset int
+}
+
+// Analyse interprets a module's top level and each of its functions, until ctx ends.
+func (e *Engine) Analyse(ctx context.Context, m *index.Module) Result {
+	top := e.newRun(maxDepth)
+	f := top.newFrame(m, m.Scope())
+	f.block(m.Root())
+	result := Result{Passed: map[Parameter]bool{}}
+	result.add(e.model, top.sealed(f.out), 1)
+	for _, symbol := range m.Symbols() {
+		if !symbol.IsClass() && ctx.Err() == nil {
+			s := e.answer(query{about: aFunction, place: place{m, symbol.Node}}, maxDepth)
+			result.add(e.model, s, symbol.Node.Line())
+		}
+	}
+	result.restOnPositions(e.index)
+	return result
+}
+
+func (r *Result) add(m *Model, s *summary, line int) {
+	for _, h := range s.hits {
+		r.Flows = append(r.Flows, h.flow(m))
+	}
+	r.Routes = append(r.Routes, s.routes...)
+	r.Rests.Add(s.rests...)
+	for key, open := range s.passed {
+		r.Passed[key] = r.Passed[key] || open
+	}
+	if s.exhausted && r.Unfinished == 0 {
+		r.Unfinished = line
+	}
+}
+
+// restOnPositions makes the result depend on the whole of each file that it points into.
+func (r *Result) restOnPositions(x *index.Index) {
+	for _, found := range r.Flows {
+		for _, hop := range found.Path {
+			r.Rests.addAll(x.Module(hop.File))
+		}
+	}
+	for _, route := range r.Routes {
+		r.Rests.addAll(x.Module(route.File))
+	}
+	for parameter := range r.Passed {
+		r.Rests.addAll(x.Module(parameter.File))
+	}
+}
+
