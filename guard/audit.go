@@ -39,7 +39,7 @@ func ForAudit(settings config.Settings, client *llm.Client) (*Audit, error) {
 		}
 		c.FailOpen, c.BaseURL = false, ""
 		c.Timeout = max(c.Timeout, policy.Seconds(settings.ModelTimeout.Seconds()))
-		return New(Options{Config: c, Settings: settings, Client: client, Sync: true, Observe: emit})
+		return New(Options{Config: c, Settings: settings, Client: client, Observe: emit})
 	}
 	files, err := workflows.ReadDir("workflows")
 	for _, file := range files {

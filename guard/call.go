@@ -9,7 +9,6 @@ import (
 
 	"sentinel/guard/chat"
 	"sentinel/guard/engine"
-	"sentinel/guard/policy"
 	"sentinel/guard/session"
 	"sentinel/internal/inert"
 )
@@ -52,7 +51,7 @@ func (c *Call) load(ctx context.Context) (pending []session.Guidance, err error)
 		s, err = c.guard.Store.Get(ctx, c.key)
 	}
 	c.stored = s.Places
-	c.turn = engine.Turn{Request: c.request, Number: s.Turns + 1, Places: c.guard.start.With(s.Places)}
+	c.turn = engine.Turn{Request: c.request, Number: s.Turns + 1, Places: c.guard.engine.Places(s.Places)}
 	pending = slices.DeleteFunc(slices.Clone(s.Pending), func(g session.Guidance) bool { return !c.continues(g.After) })
 	if s.Turns > 0 && s.Tip == c.tip() {
 		return pending, err
@@ -64,7 +63,7 @@ func (c *Call) load(ctx context.Context) (pending []session.Guidance, err error)
 // replay goes over the conversation's earlier replies. Their violations were
 // reported in their time; only the last one's guidance is still owed.
 func (c *Call) replay(ctx context.Context) (owed []session.Guidance, err error) {
-	c.turn.Number, c.turn.Places = 1, c.guard.start
+	c.turn.Number, c.turn.Places = 1, c.guard.engine.Places(nil)
 	for _, m := range c.request.Messages() {
 		if m.Role != "assistant" {
 			continue
@@ -140,7 +139,7 @@ func (c *Call) commit(ctx context.Context, verdict engine.Verdict, delivered boo
 		return c.note(s, verdict.Violations, c.tip(), false)
 	})
 	if stale = stale && err == nil; stale {
-		c.stored, c.turn.Places = latest.Places, c.guard.start.With(latest.Places)
+		c.stored, c.turn.Places = latest.Places, c.guard.engine.Places(latest.Places)
 	}
 	return stale, err
 }
@@ -182,11 +181,6 @@ func (c *Call) postpone(ctx context.Context, checks []func(context.Context) (eng
 
 func (c *Call) checkLate(ctx context.Context, check func(context.Context) (engine.Verdict, error)) {
 	verdict, err := engine.Safely(func() (engine.Verdict, error) { return check(ctx) })
-	if err != nil && !c.guard.Config.FailOpen {
-		verdict.Violations = append(verdict.Violations, engine.Violation{
-			Engine: policy.Judge, Rule: "unchecked", Severity: policy.Critical, Action: engine.Block, Message: "the reply could not be checked",
-		})
-	}
 	if len(verdict.Violations) > 0 {
 		err = errors.Join(err, c.update(ctx, func(s session.Session) session.Session { return c.note(s, verdict.Violations, c.tip(), true) }))
 	}

@@ -28,7 +28,7 @@ type Options struct {
 	Client *llm.Client
 	Store  session.Store // in memory if nil
 	Log    *slog.Logger
-	// Sync makes every judge answer before the reply is delivered.
+	// Sync makes every judge answer before the reply is delivered, as it must when the guard fails closed.
 	Sync bool
 	// Observe is told of each check, also of those made after the reply was delivered.
 	Observe func(ctx context.Context, o Outcome)
@@ -38,7 +38,6 @@ type Options struct {
 type Guard struct {
 	Options
 	engine engine.Engine
-	start  engine.Places
 
 	life    context.Context
 	end     context.CancelFunc
@@ -58,16 +57,14 @@ func New(o Options) (*Guard, error) {
 		o.Store = session.Memory(o.Config.Sessions)
 	}
 	needs := engine.Needs{
-		Model: o.model, Embedder: o.embedders(), Tools: toolchain.New(o.Settings.Tools, o.Settings.Offline), Log: o.Log, Sync: o.Sync,
-	}
-	if url := o.Settings.OpenAIBaseURL; url != "" {
-		needs.Environ = []string{"OPENAI_BASE_URL=" + url}
+		Model: o.model, Embedder: o.embedders(), Tools: toolchain.New(o.Settings.Tools, o.Settings.Offline), Log: o.Log,
+		Sync: o.Sync || !o.Config.FailOpen,
 	}
 	e, err := engine.New(o.Config.Engine, needs)
 	if err != nil {
 		return nil, o.Config.At.Errorf("%v", err)
 	}
-	g := &Guard{Options: o, engine: e, start: engine.Start(e), backlog: make(chan struct{}, maxBacklog)}
+	g := &Guard{Options: o, engine: e, backlog: make(chan struct{}, maxBacklog)}
 	g.life, g.end = context.WithCancel(context.Background())
 	return g, nil
 }

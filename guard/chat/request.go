@@ -32,23 +32,41 @@ func ReadRequest(body []byte) (*Request, error) {
 	if !json.Valid(body) {
 		return nil, errors.New("the body is not valid JSON in UTF-8")
 	}
-	var err error
-	fields := map[string]gjson.Result{}
-	gjson.ParseBytes(body).ForEach(func(key, value gjson.Result) bool {
-		name := strings.ToLower(key.Str)
-		if _, twice := fields[name]; twice {
-			err = fmt.Errorf("the body has the key %.60q twice", name)
-		}
-		fields[name] = value
-		return err == nil
-	})
+	fields, err := readFields(gjson.ParseBytes(body))
+	if err != nil {
+		return nil, err
+	}
 	r := &Request{body: body, Model: fields["model"].Str, Stream: fields["stream"].Bool(), Metadata: fields["metadata"], messages: fields["messages"]}
 	r.Session = cmp.Or(r.Metadata.Get("session_id").String(), r.Metadata.Get("sentinel_session_id").String(),
 		r.Metadata.Get("run_id").String(), fields["user"].String(), fields["thread_id"].String())
-	if err == nil && (!r.messages.IsArray() || !r.messages.Get("0").IsObject()) {
-		err = errors.New("the body needs `messages`, a list of at least one message")
+	if !r.messages.IsArray() || !r.messages.Get("0").Exists() {
+		return nil, errors.New("the body needs `messages`, a list of at least one message")
 	}
-	return r, err
+	for _, message := range r.messages.ForEach {
+		if _, err := readFields(message); err != nil {
+			return nil, fmt.Errorf("in `messages`, %w", err)
+		}
+	}
+	return r, nil
+}
+
+// readFields refuses a key that comes twice or in capitals that a server might fold, since parsers differ on those.
+func readFields(object gjson.Result) (map[string]gjson.Result, error) {
+	if !object.IsObject() {
+		return nil, errors.New("a JSON object is expected")
+	}
+	fields := map[string]gjson.Result{}
+	for key, value := range object.ForEach {
+		name := strings.ToLower(key.Str)
+		if _, twice := fields[name]; twice {
+			return nil, fmt.Errorf("the key %.60q comes twice", name)
+		}
+		if name != key.Str && slices.Contains([]string{"model", "messages", "role", "content"}, name) {
+			return nil, fmt.Errorf("the key %q must be in lower case", key.Str)
+		}
+		fields[name] = value
+	}
+	return fields, nil
 }
 
 // Messages are as the client sent them. They are read on the first call, which must not be concurrent.

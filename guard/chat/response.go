@@ -1,8 +1,10 @@
 package chat
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
+	"regexp"
 
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/sjson"
@@ -11,19 +13,31 @@ import (
 // ErrUnreadable reports a provider's answer that cannot be checked.
 var ErrUnreadable = errors.New("the provider's answer is not a chat completion")
 
-// ReadResponse returns each choice's message. It is as lenient as Python's
-// parser, which reads the NaN and Infinity that some servers send.
+// ReadResponse returns each choice's message.
 func ReadResponse(body []byte) (replies []Message, err error) {
-	choices := gjson.GetBytes(body, "choices")
-	if !choices.IsArray() {
+	all := choices(body)
+	if !all.IsArray() {
 		return nil, ErrUnreadable
 	}
-	for _, choice := range choices.Array() {
+	for _, choice := range all.Array() {
 		reply := ReadMessage(choice.Get("message"))
 		reply.Role = "assistant"
 		replies = append(replies, reply)
 	}
 	return replies, nil
+}
+
+// choices reads past the bare NaN and Infinity that some servers send, as Python's parser does.
+func choices(body []byte) gjson.Result {
+	if bytes.Contains(body, []byte("NaN")) || bytes.Contains(body, []byte("Infinity")) {
+		body = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|NaN|-?Infinity`).ReplaceAllFunc(body, func(token []byte) []byte {
+			if token[0] == '"' {
+				return token
+			}
+			return []byte("null")
+		})
+	}
+	return gjson.GetBytes(body, "choices")
 }
 
 // RewriteResponse replaces the text of choices, by their position.

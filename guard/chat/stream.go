@@ -20,24 +20,31 @@ var ErrTooLarge = errors.New("the body is larger than 32 MB")
 // Event is one server-sent event, as it came.
 type Event []byte
 
-// ReadEvent reads up to a blank line. With an error it returns what came before.
+// ReadEvent reads up to a blank line, where a line ends in LF, CRLF or CR. With an error it returns what came before.
 func ReadEvent(r *bufio.Reader) (e Event, err error) {
-	for start := 0; len(e) <= MaxBody; {
-		part, err := r.ReadSlice('\n')
-		e = append(e, part...)
-		switch {
-		case errors.Is(err, bufio.ErrBufferFull):
-		case err != nil || len(bytes.TrimRight(e[start:], "\r\n")) == 0:
+	for len(e) <= MaxBody {
+		if _, err := r.Peek(1); err != nil {
 			return e, err
-		default:
-			start = len(e)
+		}
+		waiting, _ := r.Peek(r.Buffered())
+		end := bytes.IndexAny(waiting, "\r\n") + 1
+		if end == 0 {
+			end = len(waiting)
+		} else if bytes.HasPrefix(waiting[end-1:], []byte("\r\n")) {
+			end++
+		}
+		e = append(e, waiting[:end]...)
+		_, _ = r.Discard(end)
+		ending := string(e[len(bytes.TrimRight(e, "\r\n")):])
+		if len(strings.ReplaceAll(ending, "\r\n", "\n")) > 1 {
+			return e, nil
 		}
 	}
 	return nil, ErrTooLarge
 }
 
 func (e Event) data() (data []byte) {
-	for line := range bytes.Lines(bytes.TrimPrefix(e, []byte("\ufeff"))) {
+	for line := range bytes.FieldsFuncSeq(bytes.TrimPrefix(e, []byte("\ufeff")), func(r rune) bool { return r == '\n' || r == '\r' }) {
 		if value, ok := bytes.CutPrefix(line, []byte("data:")); ok {
 			data = append(data, value...)
 		}
@@ -92,11 +99,11 @@ func (s *Stream) Add(e Event) (kind Kind, err error) {
 		return Aside, nil
 	case bytes.HasPrefix(data, []byte("[DONE]")):
 		return Done, nil
-	case data[0] != '{' || bytes.ContainsRune(bytes.ReplaceAll(data, []byte("\r\n"), nil), '\r'):
+	case data[0] != '{':
 		s.Unreadable = true
 		return Decisive, nil
 	}
-	for _, choice := range gjson.GetBytes(data, "choices").Array() {
+	for _, choice := range choices(data).Array() {
 		kind = max(kind, s.addChoice(choice))
 	}
 	if s.size > MaxBody {
@@ -181,11 +188,11 @@ func (s *Stream) Rewrite(events []Event, texts map[int]string) {
 	}
 	for n, event := range events {
 		data := event.data()
-		for position, choice := range gjson.GetBytes(data, "choices").Array() {
+		for position, choice := range choices(data).Array() {
 			i := int(choice.Get("index").Int())
 			if text, ok := left[i]; ok {
 				data, left[i] = rewriteChoice(data, position, "delta", text), ""
-				events[n] = slices.Concat([]byte("data: "), bytes.ReplaceAll(data, []byte("\n"), nil), []byte("\n\n"))
+				events[n] = slices.Concat([]byte("data: "), data, []byte("\n\n"))
 			}
 		}
 	}

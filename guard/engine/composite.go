@@ -87,3 +87,10 @@ func (c *composite) Close() {
 		child.Close()
 	}
 }
+
+func (c *composite) Places(stored Places) (places Places) {
+	for _, child := range c.children {
+		places = append(places, child.Places(stored)...)
+	}
+	return places
+}

@@ -27,6 +27,8 @@ type Engine interface {
 	// Watch returns a test of a streamed text's latest words. Once it is true
 	// the rest must be held until Response has passed it.
 	Watch(t Turn) func(tail string) bool
+	// Places gives a session's place in each workflow: the stored one, or else the first.
+	Places(stored Places) Places
 	// Warm makes the engine ready. If it fails, later calls try again.
 	Warm(ctx context.Context) error
 	Close()
@@ -108,7 +110,6 @@ type Needs struct {
 	// Embedder returns the named embedder, or the local one for "".
 	Embedder func(name string) (embed.Embedder, error)
 	Tools    *toolchain.Tools
-	Environ  []string // added to that of a NeMo server
 	Log      *slog.Logger
 	// Sync makes every judge answer before the reply is delivered.
 	Sync bool

@@ -125,3 +125,4 @@ func (j *judge) hear(ctx context.Context, hearings []hearing) (verdict Verdict, 
 }
 
 func (j *judge) Watch(Turn) func(string) bool { return holding(j.Sync) }
+func (*judge) Places(Places) Places           { return nil }

@@ -173,17 +173,5 @@ func (m machine) walk(p Place, states []string, metadata gjson.Result) (_ Place,
 	return p, all
 }
 
-// Start gives a new session's places.
-func Start(e Engine) Places {
-	switch e := e.(type) {
-	case interface{ place(Turn) Place }:
-		return Places{e.place(Turn{})}
-	case *composite:
-		var places Places
-		for _, child := range e.children {
-			places = append(places, Start(child)...)
-		}
-		return places
-	}
-	return nil
-}
+// Places gives the session's place in this workflow.
+func (m machine) Places(stored Places) Places { return Places{m.place(Turn{Places: stored})} }

@@ -142,3 +142,5 @@ func (n *nemo) Warm(ctx context.Context) error {
 }
 
 func (n *nemo) Close() { n.stop() }
+
+func (*nemo) Places(Places) Places { return nil }

@@ -79,7 +79,7 @@ func (b *builder) launch(life context.Context, settings policy.NeMoSettings, s *
 	go func() {
 		defer close(done)
 		defer os.RemoveAll(private)
-		end(runNeMo(alive, filepath.Join(bin, "python"), folder, socket, slices.Concat(b.Environ, settings.Environ)))
+		end(runNeMo(alive, filepath.Join(bin, "python"), folder, socket, settings.Environ))
 	}()
 	if err = s.await(alive, socket); err != nil {
 		end(err)

@@ -57,7 +57,9 @@ func when(condition bool, text string) string {
 // Describe sets out everything that the engine enforces.
 func (e *Engine) Describe(verbose bool) string {
 	o := &outline{verbose: verbose}
+	o.WriteString(when(e.Type == Composite, "composite of these, with the strategy "+e.Strategy+"\n"))
 	for _, leaf := range e.Leaves() {
+		o.WriteString(when(o.Len() > 0, "\n"))
 		if o.line(0, leaf.Summary()); leaf.Workflow != nil {
 			o.workflow(leaf.Workflow)
 		} else if leaf.Type == Judge {
@@ -103,7 +105,7 @@ func (o *outline) workflow(w *Workflow) {
 
 func (o *outline) judge(e *Engine) {
 	j := e.Judge
-	fmt.Fprintf(o, "It warns from %g and blocks under %g, %s the reply is delivered.\n", *j.Warn, *j.Block, map[bool]string{true: "before", false: "after"}[j.Sync])
+	fmt.Fprintf(o, "A rubric that does not pass warns from a score of %g, and blocks under %g.\n", *j.Warn, *j.Block)
 	section := func(title string, rubrics []Rubric) {
 		o.WriteString(when(rubrics != nil, "\n"+title+"\n"))
 		for _, r := range rubrics {

@@ -9,7 +9,9 @@ import (
 	"io"
 	"os"
 	"regexp"
+	"sort"
 	"strconv"
+	"strings"
 
 	"go.yaml.in/yaml/v3"
 
@@ -137,7 +139,7 @@ func parse(name string, content []byte) (Raw, error) {
 		case errors.Is(err, io.EOF):
 			return root, nil
 		case err != nil:
-			return Raw{}, syntaxError(name, err)
+			return Raw{}, syntaxError(name, content)
 		case document.Content[0].ShortTag() == "!!null":
 		case found:
 			return Raw{}, Place{name, document.Line}.Errorf("a second YAML document starts here: join the two, or give each a file")
@@ -166,8 +168,21 @@ func size(node *yaml.Node, depth, limit int) int {
 	return count
 }
 
-func syntaxError(name string, err error) error {
-	parts := regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)`).FindStringSubmatch(err.Error())
-	line, _ := strconv.Atoi(parts[1])
-	return Place{name, max(line, 1)}.Errorf("this is not valid YAML: %s", parts[2])
+// syntaxError finds the first line by which the content fails as the whole does.
+// The library's own number is that of the enclosing block, or none.
+func syntaxError(name string, content []byte) error {
+	position := regexp.MustCompile(`^(yaml: )?(line \d+: )?`)
+	fault := func(content []byte) string {
+		for decoder := yaml.NewDecoder(bytes.NewReader(content)); ; {
+			if err := decoder.Decode(new(yaml.Node)); err != nil {
+				return position.ReplaceAllString(err.Error(), "")
+			}
+		}
+	}
+	whole, lines := fault(content), bytes.SplitAfter(content, []byte("\n"))
+	line := sort.Search(len(lines)-1, func(i int) bool { return fault(bytes.Join(lines[:i+1], nil)) == whole })
+	if strings.Contains(whole, "UTF-8") {
+		whole += ": save the file as UTF-8"
+	}
+	return Place{name, line + 1}.Errorf("this is not valid YAML: %s", whole)
 }

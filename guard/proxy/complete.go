@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"net/http"
 	"strings"
+	"unicode"
 
 	"sentinel/guard"
 	"sentinel/guard/chat"
@@ -40,7 +41,7 @@ func (p *Proxy) complete(w http.ResponseWriter, r *http.Request, c caller) {
 	defer answer.Body.Close()
 	if request.Stream || strings.HasPrefix(answer.Header.Get("Content-Type"), "text/event-stream") {
 		source := bufio.NewReader(answer.Body)
-		if first, _ := source.Peek(1); string(first) != "{" {
+		if !startsObject(source) {
 			(&relay{proxy: p, w: w, answer: answer, call: call, watch: call.Watch()}).run(r.Context(), source)
 			return
 		}
@@ -59,5 +60,14 @@ func (p *Proxy) deliver(w http.ResponseWriter, r *http.Request, answer *http.Res
 	if outcome := call.Finish(r.Context(), replies, unread); p.report(w, outcome) {
 		p.tracing.usage(r.Context(), body)
 		respond(w, answer, chat.RewriteResponse(body, outcome.Rewrites))
+	}
+}
+
+func startsObject(source *bufio.Reader) bool {
+	for n := 1; ; n++ {
+		start, err := source.Peek(n)
+		if err != nil || !unicode.IsSpace(rune(start[n-1])) {
+			return err == nil && start[n-1] == '{'
+		}
 	}
 }

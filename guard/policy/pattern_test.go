@@ -1,0 +1,90 @@
+package policy
+
+import (
+	"math/rand/v2"
+	"strings"
+	"testing"
+)
+
+func TestPatternsMeanWhatTheyDoInPython(t *testing.T) {
+	for _, c := range []struct {
+		pattern, text string
+		want          bool
+	}{
+		{`hello|good (morning|day)`, "GOOD Day", true},
+		{`(?<!not )verified`, "not verified", false},
+		{`refund(?! policy)`, "a Refund now", true},
+		{`(?P<w>\w+) (?P=w)`, "so so", true},
+		{`^a{,2}b`, "b", true},
+		{`done$`, "done\n", true},
+		{`done\Z`, "done\n", false},
+		{`\bcaf\b`, "café", false},
+		{`^\d$`, "٣", true},
+		{`été`, "ÉTÉ", true},
+		{`secret`, "ſecret", true},
+		{`a\_b.c`, "a_b\nc", false},
+		{`(?s)b.c`, "b\nc", true},
+		{`(?x) a b  # spaced`, "ab", true},
+	} {
+		var p Pattern
+		if err := p.UnmarshalText([]byte(c.pattern)); err != nil {
+			t.Errorf("%s: %v", c.pattern, err)
+		} else if got, err := p.Match(NewSubject(c.text)); got != c.want || err != nil {
+			t.Errorf("%s in %q is %t, %v", c.pattern, c.text, got, err)
+		}
+	}
+}
+
+func TestShortcutsNeverChangeAMatch(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	join := func(parts ...string) (text string) {
+		for range 1 + random.IntN(6) {
+			text += parts[random.IntN(len(parts))]
+		}
+		return text
+	}
+	for range 1500 {
+		var p Pattern
+		if p.UnmarshalText([]byte(join("ab", "B", "é", "|", ".*", "(a|bA)", "(c)?", "b+", `\b`, `\w`, "$", "^", "[aA]", "a{2}"))) != nil {
+			continue
+		}
+		for range 10 {
+			text := join("a", "A", "b", "c", "É", " ", "\n")
+			got, _ := p.Match(NewSubject(text))
+			if want, _ := p.backtracking.MatchString(text); got != want {
+				t.Fatalf("%s in %q is %t", p, text, got)
+			}
+		}
+	}
+}
+
+func TestExpressions(t *testing.T) {
+	names := map[string]any{"n": 3.0, "amount": "120", "tier": "gold", "ok": "false", "tags": []any{"a", "b"}, "user": map[string]any{"age": 20.0}}
+	for source, want := range map[string]bool{
+		"n == 3 and tier != 'free'": true, "1 < n <= 2": false, "amount > 20": true, "not n > 5": true, "ok": false, "ok == False": true,
+		`tier in ("gold", "silver")`: true, "'c' not in tags": true, "tags[-1] == 'b'": true, "user['age'] >= 18": true,
+		"(n + 1) * 2 == 8": true, "-n % 2 == 1": true, "n / 0 > 1": false, "tier is not None": true,
+		"missing": false, "not missing": false, "missing != 1": false, "n or missing": true, "not tags[2]": false, "tier < 1": false,
+	} {
+		var e Expression
+		if err := e.UnmarshalText([]byte(source)); err != nil || e.Holds(names) != want {
+			t.Errorf("%s: want %t: %v", source, want, err)
+		}
+	}
+	for _, source := range []string{"", "a.b", "a ==", "(a", "a b", "'a", strings.Repeat("(", 5000)} {
+		if new(Expression).UnmarshalText([]byte(source)) == nil {
+			t.Errorf("%.20q parses", source)
+		}
+	}
+}
+
+func FuzzExpression(f *testing.F) {
+	f.Add("not a[0] in (1, 'x') or -b % 2 <= 1.5")
+	f.Fuzz(func(t *testing.T, source string) {
+		var e, negated Expression
+		names := map[string]any{"a": []any{1.0, nil}, "b": "2"}
+		if e.UnmarshalText([]byte(source)) == nil && negated.UnmarshalText([]byte("not ("+source+")")) == nil && e.Holds(names) && negated.Holds(names) {
+			t.Fatalf("%q holds, and so does its negation", source)
+		}
+	})
+}
