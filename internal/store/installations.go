@@ -63,12 +63,21 @@ func (s *Store) Install(ctx context.Context, installation int64, l Listed) (r Re
 
 // freeName deals with another row that has the listed repository's name.
 func freeName(ctx context.Context, tx pgx.Tx, l Listed) error {
-	return errors.Join(
+	return errors.Join(lockName(ctx, tx, l.Name),
 		exec(ctx, tx, `UPDATE repositories SET github_id = $2 WHERE handle = lower($1) AND github_id IS NULL
 			AND NOT EXISTS (SELECT FROM repositories WHERE github_id = $2)`, l.Name, l.GitHubID),
+		// It was submitted under its new name before the rename was heard of.
+		exec(ctx, tx, `UPDATE audits SET repository_id = (SELECT id FROM repositories WHERE github_id = $2),
+				state = CASE state WHEN 'running' THEN 'queued' ELSE state END
+			WHERE repository_id = (SELECT id FROM repositories WHERE handle = lower($1) AND github_id IS NULL)`, l.Name, l.GitHubID),
 		exec(ctx, tx, `DELETE FROM repositories WHERE handle = lower($1) AND github_id IS NULL`, l.Name),
 		// Its former holder was renamed or deleted, which its own installation's listing will show.
 		exec(ctx, tx, `UPDATE repositories SET name = name || '~' || id WHERE handle = lower($1) AND github_id <> $2`, l.Name, l.GitHubID))
+}
+
+// lockName keeps a name from being submitted and installed at the same moment.
+func lockName(ctx context.Context, tx pgx.Tx, name string) error {
+	return exec(ctx, tx, `SELECT pg_advisory_xact_lock(0, hashtext(lower($1)))`, name)
 }
 
 // Uninstall forgets a repository that has left the installation.

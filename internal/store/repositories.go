@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -75,7 +76,10 @@ func (s *Store) RepositoryIDs(ctx context.Context) ([]int64, error) {
 
 // AddRepository finds or adds a submitted repository or folder.
 func (s *Store) AddRepository(ctx context.Context, name string) (Repository, error) {
-	if err := exec(ctx, s.pool, `INSERT INTO repositories (name) VALUES ($1) ON CONFLICT DO NOTHING`, name); err != nil {
+	err := s.tx(ctx, func(tx pgx.Tx) error {
+		return errors.Join(lockName(ctx, tx, name), exec(ctx, tx, `INSERT INTO repositories (name) VALUES ($1) ON CONFLICT DO NOTHING`, name))
+	})
+	if err != nil {
 		return Repository{}, err
 	}
 	return s.RepositoryNamed(ctx, Everything(), name)

@@ -2,7 +2,9 @@ package store_test
 
 import (
 	"errors"
+	"fmt"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -121,6 +123,21 @@ func TestInstallFollowsNames(t *testing.T) {
 	heir := must(w.Install(ctx, installation, store.Listed{GitHubID: 2, Name: "acme/shop"}))
 	if renamed.ID != submitted.ID || !renamed.Served || heir.ID == renamed.ID {
 		t.Errorf("submitted %+v, renamed %+v, heir %+v", submitted, renamed, heir)
+	}
+}
+
+func TestASubmittedAuditSurvivesAnInstallAndARename(t *testing.T) {
+	w, ctx := newWorld(t), t.Context()
+	for n := range int64(30) {
+		var installing sync.WaitGroup
+		installing.Go(func() { w.repository(n + 1) })
+		id := w.enqueue(must(w.AddRepository(ctx, fmt.Sprint("acme/app", n+1))), store.Submitted)
+		installing.Wait()
+		w.audit(id)
+	}
+	id := w.enqueue(must(w.AddRepository(ctx, "acme/renamed")), store.Submitted)
+	if r := must(w.Install(ctx, installation, store.Listed{GitHubID: 1, Name: "acme/renamed"})); w.audit(id).RepositoryID != r.ID {
+		t.Error("the audit stayed with the name")
 	}
 }
 
