@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
+	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -173,4 +175,39 @@ func FuzzDetect(f *testing.F) {
 			t.Fatal(reason)
 		}
 	})
+}
+
+// Code that would fail when run must not fail the analysis: each call loses or spreads its arguments.
+func TestOddCallsDoNotPanic(t *testing.T) {
+	paths, _ := filepath.Glob("testdata/*.txtar")
+	arguments := regexp.MustCompile(`(\w)\(([^()\n]*)\)([^:]|$)`)
+	for _, path := range paths {
+		for _, odd := range []string{"$1()$3", "$1(*request.args)$3", "$1(**request.json)$3", "$1(k=request.data)$3"} {
+			files := fixture(t, path)
+			for name, content := range files {
+				if strings.HasSuffix(name, ".py") {
+					files[name] = arguments.ReplaceAllString(content, odd)
+				}
+			}
+			if reason := detect(t, files).Check.Reason; strings.Contains(reason, "internal error") {
+				t.Errorf("%s with %s: %s", path, odd, reason)
+			}
+		}
+	}
+}
+
+// Neither must a call of any method or builtin that the engine knows, with any arguments.
+func TestKnownCallsWithOddArgumentsDoNotPanic(t *testing.T) {
+	source := "import re, os, io, shlex, functools, importlib, configparser\nfrom flask import request\n"
+	for _, callee := range strings.Fields(`getattr setattr super locals map zip next len enumerate dict list str int open re.sub re.match
+		re.compile('a').sub os.path.join os.path.normpath io.StringIO io.StringIO().write shlex.split functools.partial importlib.import_module
+		configparser.ConfigParser().set t.format t.join t.replace t.split t.get t.startswith t.strip l.pop l.insert l.append l.extend d.update
+		d.setdefault d.pop '{0[}{.}{!}{1}'.format any os.path.commonpath`) {
+		for _, arguments := range []string{"", "*t", "**t", "k=t", "t", "-9, t", "[], [], []", "x for x in t"} {
+			source += fmt.Sprintf("def f():\n t = request.data; l = [t]; d = {'a': t}\n if %s(%s) == t: eval(t)\n", callee, arguments)
+		}
+	}
+	if check := detect(t, map[string]string{"a.py": source}).Check; check.Status != audit.OK {
+		t.Error(check.Reason)
+	}
 }

@@ -16,8 +16,8 @@ import (
 
 // unit is what one module's code leads to, in whichever file.
 type unit struct {
-	Rests flow.Rests
-Digest flow.Digest
+	Rests      flow.Rests
+	Digest     flow.Digest
 	Unread     string
 	Candidates []candidate
 	Passed     map[flow.Parameter]bool
