@@ -17,7 +17,7 @@ func codeInjection() rule {
 				"choices.",
 		},
 		Reaches: "code that the server runs",
-		Flow:    flow.Rule{Narrow: narrowWritten("", ".py")},
+		Flow:    flow.Rule{Kinds: []string{flow.Untrusted, typed}, Narrow: narrowWritten("", ".py")},
 	}
 }
 

@@ -14,16 +14,22 @@ func commandInjection() rule {
 		Rule: audit.Rule{
 			ID: "command-injection", Title: "Command injection", CWE: []int{78}, Severity: audit.Critical,
 			Doc: "Request data becomes part of a shell command, or names the program to run, so whoever sends it can run " +
-				"commands on the server. An argument in a list that no shell reads is not reported.",
+				"commands on the server. An argument in a list that no shell reads is not reported. " +
+				"A function that nothing in the repository calls is reported, at medium severity, if it puts its parameter " +
+				"into a shell command.",
 			Advice: "Pass the program and its arguments as a list, without a shell. Where a shell is needed, quote each value" +
 				" with shlex.quote.",
 		},
-		Reaches: "a command that the server runs",
-		Flow:    flow.Rule{Narrow: narrowCommand, AtBuilder: true},
+		Reaches:  "a command that the server runs",
+		Flow:     flow.Rule{Kinds: []string{flow.Untrusted, typed, flow.Unseen}, Narrow: narrowCommand, Suspect: mentionsShell, AtBuilder: true},
+		Uncalled: true,
 	}
 }
 
 func narrowCommand(u flow.Use) *flow.Value {
+	if u.Kind == flow.Unseen && !strings.Contains(u.Operand.Lead(), " ") {
+		return nil
+	}
 	if u.Form != "argv" || usesShell(u) && !u.Operand.IsSequence() {
 		return u.Operand
 	}
@@ -35,6 +41,10 @@ func narrowCommand(u flow.Use) *flow.Value {
 		return u.Operand
 	}
 	return words[0]
+}
+
+func mentionsShell(source string) bool {
+	return strings.Contains(source, "shell=True") || strings.Contains(source, "os.system(") || strings.Contains(source, "os.popen(")
 }
 
 func usesShell(u flow.Use) bool {

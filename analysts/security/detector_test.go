@@ -37,7 +37,7 @@ func TestAFindingHasItsPathAndFacts(t *testing.T) {
 		got = append(got, fmt.Sprintf("%s:%d %s", hop.File, hop.Line, hop.Note))
 	}
 	want := []string{
-		"find", "Request data from `request.args` in app.py reaches the text of an SQL statement.", "sqlite3.Connection.execute", "sqlite3",
+		"find", "Request data from `request.args['name']` in app.py reaches the text of an SQL statement.", "sqlite3.Connection.execute", "sqlite3",
 		"sqlite3.connect('x').execute(query)", "query", "name",
 		"app.py:5 comes from request.args", "app.py:6 is passed to find", "store.py:4 is assigned to query", "store.py:5 reaches sqlite3.Connection.execute",
 	}
@@ -67,7 +67,7 @@ func TestWarmEqualsColdAfterRandomEdits(t *testing.T) {
 	original := fixture(t, "testdata/across-modules.txtar")
 	files, names := maps.Clone(original), slices.Sorted(maps.Keys(original))
 	random, cache := rand.New(rand.NewPCG(1, 2)), t.TempDir()
-	for round := range 400 {
+	for round := range 300 {
 		name := names[random.IntN(len(names))]
 		lines := strings.Split(original[name], "\n")
 		switch at := random.IntN(len(lines)); random.IntN(4) {

@@ -11,7 +11,7 @@ import (
 // merge makes one finding of each weakness, whichever modules lead to it.
 func merge(units []unit) []audit.Finding {
 	var candidates []candidate
-	passed := map[flow.Parameter]bool{}
+	passed := map[flow.Position]bool{}
 	for _, u := range units {
 		candidates = append(candidates, u.Candidates...)
 		for parameter, open := range u.Passed {
@@ -23,10 +23,10 @@ func merge(units []unit) []audit.Finding {
 	taken := map[claim]bool{}
 	for _, c := range candidates {
 		f := c.Finding
-		site, function := claim{f.Rule, f.File, "", flow.Parameter{Offset: f.Line}}, claim{rule: f.Rule, file: f.File, symbol: f.Symbol}
-		source := claim{f.Rule, f.File, f.Symbol, c.Start}
+		site, function := claim{f.Rule, f.File, "", flow.Position{Offset: f.Line}}, claim{rule: f.Rule, file: f.File, symbol: f.Symbol}
+		source := claim{f.Rule, f.File, f.Symbol, c.Item}
 		open, called := passed[c.Start]
-		if taken[site] || c.Minor && taken[function] || c.Once && taken[source] || c.Unseen && called && !open {
+		if taken[site] || c.Minor && taken[function] || c.Once && taken[source] || c.Unseen && called && (!open || c.Uncalled) {
 			continue
 		}
 		taken[site], taken[function], taken[source] = true, true, true
@@ -40,7 +40,7 @@ func merge(units []unit) []audit.Finding {
 // claim is a line, a function, or a source within a function, that has a finding of a rule.
 type claim struct {
 	rule, file, symbol string
-	at                 flow.Parameter
+	at                 flow.Position
 }
 
 func mostTellingFirst(a, b candidate) int {

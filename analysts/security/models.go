@@ -31,6 +31,16 @@ var builtIn = sync.OnceValues(func() ([]flow.Library, error) {
 	return libraries, nil
 })
 
+var builtInModel = sync.OnceValues(func() (*flow.Model, error) { return compile(rules(), config.Libraries{}) })
+
+// modelFor returns the model for a repository with these libraries of its own.
+func modelFor(own config.Libraries) (*flow.Model, error) {
+	if len(own.Sources)+len(own.Sinks)+len(own.Sanitisers) == 0 {
+		return builtInModel()
+	}
+	return compile(rules(), own)
+}
+
 // compile joins the built-in models of libraries and a repository's own.
 func compile(all []rule, own config.Libraries) (*flow.Model, error) {
 	libraries, err := builtIn()

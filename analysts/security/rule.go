@@ -24,6 +24,8 @@ type rule struct {
 	Reaches string
 	// Once reports one finding for all that a function does with one source.
 	Once bool
+	// Uncalled reports a path from a parameter only if nothing in the repository calls its function.
+	Uncalled bool
 	// Amend, if set, may change a finding that the engine made.
 	Amend func(*audit.Finding)
 
@@ -31,6 +33,12 @@ type rule struct {
 	On    []syntax.Kind
 	Check func(*pass, syntax.Node)
 }
+
+// Kinds of taint that the models declare.
+const (
+	stored = "stored" // what a database returns
+	typed  = "typed"  // what input() returns
+)
 
 func rules() []rule {
 	all := slices.Concat([]rule{

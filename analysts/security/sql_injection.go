@@ -19,7 +19,7 @@ func sqlInjection() rule {
 			Advice: "Pass values as bound parameters. Check names of tables and columns against a fixed list.",
 		},
 		Reaches: "the text of an SQL statement",
-		Flow:    flow.Rule{Kinds: []string{flow.Untrusted, stored, flow.Unseen}, Narrow: narrowSQL, Suspect: mentionsSQL, AtBuilder: true},
+		Flow:    flow.Rule{Kinds: []string{flow.Untrusted, typed, stored, flow.Unseen}, Narrow: narrowSQL, Suspect: mentionsSQL, AtBuilder: true},
 	}
 }
 
@@ -41,7 +41,7 @@ func narrowSQL(u flow.Use) *flow.Value {
 	switch {
 	case u.Kind == stored && !strings.Contains(text, "'"+flow.TaintedHole):
 		return nil
-	case u.Kind != flow.Untrusted:
+	case u.Kind == stored || u.Kind == flow.Unseen:
 		if !sqlStatement().MatchString(text) || !sqlValue().MatchString(text) {
 			return nil
 		}

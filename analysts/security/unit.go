@@ -20,17 +20,19 @@ type unit struct {
 	Digest     flow.Digest
 	Unread     string
 	Candidates []candidate
-	Passed     map[flow.Parameter]bool
+	Passed     map[flow.Position]bool
 	Routes     []flow.Route
 }
 
 // candidate is a finding before those of all modules are merged.
 type candidate struct {
-	Finding audit.Finding
-	Start   flow.Parameter // of its path
-	Unseen  bool           // the path starts at a parameter
-	Minor   bool
-	Once    bool
+	Finding  audit.Finding
+	Start    flow.Position // of its path
+	Item     flow.Position // as in flow.Flow
+	Uncalled bool          // as in rule
+	Unseen   bool          // the path starts at a parameter
+	Minor    bool
+	Once     bool
 }
 
 // analysis is the engine and the rules at work on one project.
@@ -43,7 +45,7 @@ type analysis struct {
 
 func newAnalysis(p *project.Project) (*analysis, error) {
 	all := rules()
-	model, err := compile(all, p.Config.Libraries)
+	model, err := modelFor(p.Config.Libraries)
 	if err != nil {
 		return nil, err
 	}
@@ -119,14 +121,16 @@ func (a *analysis) candidate(found flow.Flow) candidate {
 		f.Path[i].Code, f.Path[i].Note = repo.Text([]byte(f.Path[i].Code)), repo.Text([]byte(f.Path[i].Note))
 	}
 	f.Explanation = fmt.Sprintf("%s reaches %s.", describe(found), r.Reaches)
-	if found.Kind == flow.Unseen {
+	if found.Kind == flow.Unseen || found.Kind == typed {
 		f.Severity = audit.Medium
-		f.Explanation += " No path from a request was found, but nothing here keeps quotes out of it."
+	}
+	if found.Kind == flow.Unseen {
+		f.Explanation += " No path from a request was found, but nothing here makes the value safe."
 	}
 	if r.Amend != nil {
 		r.Amend(&f)
 	}
-	return candidate{f, found.Start, found.Kind == flow.Unseen, found.Minor, r.Once}
+	return candidate{f, found.Start, found.Item, r.Uncalled, found.Kind == flow.Unseen, found.Minor, r.Once}
 }
 
 // describe names the data at the start of a flow.
@@ -138,6 +142,8 @@ func describe(found flow.Flow) string {
 	switch found.Kind {
 	case flow.Untrusted:
 		return "Request data from " + source
+	case typed:
+		return "Typed input from " + source
 	case stored:
 		return "Stored data from " + source
 	}

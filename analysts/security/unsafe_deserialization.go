@@ -14,7 +14,7 @@ func unsafeDeserialization() rule {
 			Advice: "Use a format that holds only data: JSON, or YAML through yaml.safe_load.",
 		},
 		Reaches: "a loader that can run code",
-		Flow:    flow.Rule{Narrow: narrowLoader},
+		Flow:    flow.Rule{Kinds: []string{flow.Untrusted, typed}, Narrow: narrowLoader},
 	}
 }
 

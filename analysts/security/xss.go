@@ -24,9 +24,6 @@ func xss() rule {
 	}
 }
 
-// stored is the kind of taint of what a database returns.
-const stored = "stored"
-
 var (
 	htmlTag    = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`</?[a-zA-Z][a-zA-Z0-9]*[\s/>]`) })
 	otherMedia = sync.OnceValue(func() *regexp.Regexp {

@@ -33,10 +33,12 @@ sinks:
   - {name: "PIL.ImageMath.{eval,unsafe_eval} pandas.eval sympy.sympify numexpr.evaluate", rule: code-injection}
   - {name: "PIL.Image.open pandas.read_{csv,excel}", rule: path-traversal, form: path-or-file}
 sanitisers:
+  - {name: "*.{load,loads}", rules: mass-assignment nosql-injection} # a schema's
   - name: "{html,cgi,markupsafe,markupsafe.Markup,jinja2,xml.sax.saxutils}.escape xml.sax.saxutils.quoteattr {bleach,nh3}.clean"
     rules: xss
 propagators:
   - {name: "yaml.{safe_load,safe_load_all} {json,ujson,orjson,simplejson}.{load,loads,dumps} ast.literal_eval xmltodict.parse", args: "0", as: parsed}
+  - {name: "*.{load,loads}", args: "0"}
   - {name: "{markdown,markdown2}.markdown mistune.html", args: "0", as: text}
   - {name: html.unescape, as: decoded}
   - {name: "jinja2.Template.render", as: text}

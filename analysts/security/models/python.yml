@@ -11,6 +11,9 @@ aliases:
 returns:
   - {name: "pathlib.Path.{resolve,absolute,joinpath,expanduser,with_suffix,with_name,cwd,home}", type: pathlib.Path}
   - {name: tarfile.open, type: tarfile.TarFile}
+sources:
+  - {name: "builtins.{input,raw_input}", kind: typed}
+  - name: socket.socket.{accept,recv,recvfrom}
 sinks:
   - {name: "builtins.{eval,exec,compile} code.InteractiveInterpreter.runsource timeit.timeit", rule: code-injection, args: 0 source}
   - name: os.{system,popen,popen2,popen3,popen4} {subprocess,commands}.{getoutput,getstatusoutput} asyncio.create_subprocess_shell pexpect.{run,spawn}

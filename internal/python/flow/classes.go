@@ -3,7 +3,6 @@ package flow
 import (
 	"slices"
 
-	"sentinel/internal/python/index"
 	"sentinel/internal/python/syntax"
 )
 
@@ -156,96 +155,4 @@ func fillRecord(object *Value, class place, c *call) *Value {
 		}
 	}
 	return object
-}
-
-// annotated is an object of the type that an annotation names.
-func (f *frame) annotated(annotation syntax.Node) *Value {
-	var v *Value
-	for _, name := range typeNames(annotation) {
-		if oneOf(name.Name(), harmlessTypes) {
-			v = either(v, number)
-			continue
-		}
-		v = either(v, f.instanceOf(f.eval(name)))
-	}
-	return some(v)
-}
-
-const harmlessTypes = "int float bool Decimal UUID UUID4 date datetime time timedelta Literal PositiveInt conint"
-
-func (f *frame) instanceOf(class *Value) *Value {
-	var refs []ref
-	for _, r := range class.refs {
-		if r.is == isClass {
-			if slices.ContainsFunc(f.ancestry(r.place), func(a ref) bool { return a.lib != nil && a.lib.does == "enum" }) {
-				return number
-			}
-			refs = append(refs, ref{is: isInstance, place: r.place})
-		} else if r.is == isLibrary && r.lib.members != nil {
-			refs = append(refs, r)
-		}
-	}
-	if refs == nil {
-		return unknown
-	}
-	return refer(refs...)
-}
-
-// typeNames lists the types that an annotation allows, without None.
-func typeNames(n syntax.Node) []syntax.Node {
-	switch n = n.Unparen(); n.Kind() {
-	case syntax.Identifier, syntax.Attribute:
-		return []syntax.Node{n}
-	case syntax.GenericType, syntax.Subscript:
-		parameters := n.Fields(syntax.FieldSubscript)
-		if n.Kind() == syntax.GenericType {
-			parameters = n.Child(syntax.TypeParameter).Children()
-		}
-		switch name := n.First().Name(); {
-		case name == "Annotated" && len(parameters) > 0:
-			return typeNames(parameters[0])
-		case name != "Optional" && name != "Union":
-			return []syntax.Node{n.First()}
-		}
-		return typeNamesOf(parameters)
-	case syntax.Binary, syntax.UnionType:
-		return typeNamesOf(n.Children())
-	}
-	return nil
-}
-
-func typeNamesOf(nodes []syntax.Node) []syntax.Node {
-	var names []syntax.Node
-	for _, n := range nodes {
-		names = append(names, typeNames(n)...)
-	}
-	return names
-}
-
-// guessMethod finds the method of an object of unknown class, if just one class
-// of the module and of those that it imports has a method of that name.
-func (f *frame) guessMethod(object *Value, name string) *Value {
-	modules := []*index.Module{f.module}
-	for _, i := range f.module.Imports() {
-		link := f.link(i)
-		if below, ok := f.index.Below(link.pkg, i.Name); link.local && ok {
-			link.pkg = below
-		}
-		if m := link.pkg.Module; link.local && m != nil && !slices.Contains(modules, m) {
-			modules = append(modules, m)
-		}
-	}
-	var found []ref
-	for _, m := range modules {
-		f.rests.addAll(m)
-		for _, s := range m.Symbols() {
-			if s.IsMethod() && s.Node.Name() == name {
-				found = append(found, ref{is: isInstance, place: place{m, s.Parent.Node}})
-			}
-		}
-	}
-	if len(found) != 1 {
-		return nil
-	}
-	return f.method(either(refer(found...), object), name)
 }

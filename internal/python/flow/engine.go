@@ -18,7 +18,7 @@ type Engine struct {
 	// injections are the rules that mind untrusted data.
 	injections ruleSet
 
-	answers, functions, written, links, frameworks sync.Map
+	answers, functions, written, links, frameworks, matches, methods, neighbourhoods sync.Map
 }
 
 // New makes an engine.
@@ -66,9 +66,9 @@ const (
 
 // record is what a run leaves besides values.
 type record struct {
-	rests Rests
+	rests     Rests
 	routes    []Route
-	passed    map[Parameter]bool
+	passed    map[Position]bool
 	height    int  // of the queries below it
 	cut       bool // by maxDepth
 	exhausted bool
@@ -91,7 +91,7 @@ type run struct {
 
 func (e *Engine) newRun(depth int) *run {
 	return &run{
-		Engine: e, depth: depth, record: record{passed: map[Parameter]bool{}},
+		Engine: e, depth: depth, record: record{passed: map[Position]bool{}},
 		asked: map[query]*summary{}, summaries: map[string]*summary{},
 	}
 }
@@ -177,4 +177,3 @@ func (r *run) sealed(s *summary) *summary {
 	s.record = &record
 	return s
 }
-

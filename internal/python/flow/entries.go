@@ -157,11 +157,18 @@ func (f *frame) register(router *Router, c *call) {
 		if a.value.form == str && !strings.ContainsAny(path, "/<(") {
 			path = a.value.Text()
 		}
+		if dotted, ok := a.value.constant.(string); ok && a.node != c.args[0].node && strings.Contains(dotted, ".") {
+			dot := strings.LastIndex(dotted, ".")
+			a.value = f.attribute(f.modulesNamed(constant(dotted[:dot])), dotted[dot+1:], a.node)
+		}
 		if !a.value.isCallable() {
 			continue
 		}
 		for _, r := range a.value.refs {
 			if r.is == isFunction || r.is == isMethod {
+				if fn := f.function(r.place); fn.suspect {
+					f.noteCall(fn, make([]piece, len(fn.parameters)))
+				}
 				s := f.demand(query{about: aRoute, place: r.place, name: path, html: router.HTML})
 				f.routes, f.exhausted = append(f.routes, s.routes...), f.exhausted || s.exhausted
 				for _, h := range s.hits {
@@ -170,104 +177,6 @@ func (f *frame) register(router *Router, c *call) {
 			}
 		}
 	}
-}
-
-// seed gives the parameters of a function with no caller in sight their values.
-func (f *frame) seed(fn *function, route *entry) []input {
-	var inputs []input
-	var types []string
-	if route != nil {
-		types = route.types
-	}
-	for i, p := range fn.parameters {
-		name := p.Name.Text()
-		var v *Value
-		switch {
-		case i == 0 && fn.binding == "classmethod":
-			v = refer(ref{is: isClass, place: fn.class})
-		case i == 0 && fn.hasSelf() && (types == nil || oneOf(name, "self cls")):
-			v = refer(ref{is: isInstance, place: fn.class})
-		case len(types) > 0:
-			v, types = f.sourcedByType(some(libraryRef(f.model.find(types[0]))), p.Name), types[1:]
-		default:
-			v = f.seedParameter(fn, p, route)
-		}
-		inputs = append(inputs, input{name, piece{value: v}})
-	}
-	return inputs
-}
-
-func (f *frame) seedParameter(fn *function, p syntax.Parameter, route *entry) *Value {
-	name, typed := p.Name.Text(), f.annotated(p.Type)
-	if dependency := f.dependency(p); dependency != nil {
-		return either(dependency, typed)
-	}
-	t := taint{kind: unseen}.through(f.at(p.Name), "", name)
-	switch {
-	case typed.fixed || typed.kinds&yieldsTaint != 0:
-		return typed
-	case typed.refs == nil && isRequest(name):
-		return some(libraryRef(f.requestType(fn.module)))
-	case route != nil && typed.Name() == "" && route.fills(name):
-		if t.kind = untrusted; p.Type.OK() && p.Type.Name() != "str" && typed.refs == nil {
-			t.traits = parsed
-		}
-		if strings.Contains(p.Type.Text(), "Upload") {
-			t.traits = upload
-		}
-	case route != nil || !fn.suspect || typed.refs != nil:
-		return typed
-	}
-	v := (&Value{refs: typed.refs, taints: []taint{t}}).sealed()
-	if p.Stars == 2 {
-		return mappingOf(v)
-	}
-	return v
-}
-
-// fills reports whether the request chooses a parameter's text.
-func (e *entry) fills(name string) bool {
-	for _, numeric := range []string{"<int:%>", "<float:%>", "<uuid:%>", "<slug:%>", "<%:int>", "{%:int}", `{%:\d+}`, `<%>\d+)`, "<%>[0-9]+)"} {
-		if strings.Contains(e.path, strings.Replace(numeric, "%", name, 1)) {
-			return false
-		}
-	}
-	return !e.onlyFromPath || strings.Contains(e.path, Hole) || strings.Contains(e.path, name) && strings.ContainsAny(e.path, "<:") ||
-		name == "kwargs" && strings.Contains(e.path, "<")
-}
-
-// dependency is the value of a parameter that a framework computes by calling a function, or nil.
-func (f *frame) dependency(p syntax.Parameter) *Value {
-	if p.Type.Is(syntax.Identifier, syntax.Attribute) {
-		if v := f.eval(p.Type).Setting(dependsField); v != nil {
-			return v
-		}
-	}
-	return either(f.dependencyIn(p.Default), f.dependencyIn(p.Type))
-}
-
-// dependsField is the Setting of an alias of a type that holds its dependency's value.
-const dependsField = "depends"
-
-func (f *frame) annotatedAlias(n syntax.Node, class *Value) *Value {
-	if v := f.dependencyIn(n); v != nil {
-		return class.with("("+dependsField, v)
-	}
-	return class
-}
-
-func (f *frame) dependencyIn(holder syntax.Node) *Value {
-	for n := range holder.Find(syntax.Call) {
-		if refs := f.eval(n.First()).refs; len(refs) == 0 || refs[0].lib == nil || refs[0].lib.does != "depends" {
-			continue
-		}
-		provider := f.eval(n.Argument(0, "dependency"))
-		if len(provider.refs) > 0 && provider.refs[0].is == isFunction {
-			return some(f.demand(query{about: aDependency, place: provider.refs[0].place}).returns).entered()
-		}
-		return f.instanceOf(provider)
-	}
-	return nil
 }
 
 // reply checks what a route returns.

@@ -1,8 +1,8 @@
 package flow
 
 import (
-"sentinel/internal/python/index"
-"sentinel/internal/python/syntax"
+	"sentinel/internal/python/index"
+	"sentinel/internal/python/syntax"
 )
 
 // Evaluator gives the values of expressions outside the order of any statements.

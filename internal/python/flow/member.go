@@ -1,6 +1,9 @@
 package flow
 
-import "strings"
+import (
+	"cmp"
+	"strings"
+)
 
 // maxChoices bounds what one name with braces stands for.
 const maxChoices = 1000
@@ -66,28 +69,22 @@ func (m *Model) find(dotted string) *member {
 func (m *Model) duck(name string) *member { return m.root.get("*").get(name) }
 
 // named gathers the sources and sinks whose patterns match a name, or returns nil.
-func (m *Model) named(name string) *member {
-	if len(m.patterns) == 0 || len(name) > maxName {
+func (e *Engine) named(name string) *member {
+	if len(e.model.patterns) == 0 || len(name) > maxName {
 		return nil
 	}
-	if found, ok := m.matches.Load(name); ok {
-		return found.(*member)
-	}
-	var found *member
-	for _, p := range m.patterns {
-		if !p.MatchString(name) {
-			continue
+	return remember(&e.matches, name, func() *member {
+		found := &member{name: name}
+		for _, p := range e.model.patterns {
+			if p.MatchString(name) {
+				found.sinks, found.source = append(found.sinks, p.sinks...), cmp.Or(p.source, found.source)
+			}
 		}
-		if found == nil {
-			found = &member{name: strings.Clone(name)}
+		if !found.acts() {
+			return nil
 		}
-		found.sinks = append(found.sinks, p.sinks...)
-		if p.source != nil {
-			found.source = p.source
-		}
-	}
-	m.matches.Store(strings.Clone(name), found)
-	return found
+		return found
+	})
 }
 
 const maxName = 64

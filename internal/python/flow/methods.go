@@ -1,9 +1,6 @@
 package flow
 
-import (
-	"slices"
-	"strings"
-)
+import "strings"
 
 // unknownMethod calls a method that is neither the repository's nor in the model
 // under its object's type: one of a string or container, or of an unknown object.
@@ -30,8 +27,8 @@ func (f *frame) unknownMethod(name string, c *call) *Value {
 	if at := f.model.duck(name); at != nil && at.acts() && object.form == other {
 		return f.callLibrary(at, f.sourced(at, unknown, c.node.First()), c)
 	}
-	if object.refs == nil && object.form == other && !object.Tainted() && c.carries() && strings.Contains(name, "_") {
-		if method := f.guessMethod(object, name); method != nil {
+	if object.refs == nil && object.form == other && !object.Tainted() && c.carries() {
+		if method := f.guessMethod(object, name, c); method != nil {
 			return f.apply(method, c)
 		}
 	}
@@ -164,85 +161,4 @@ func splitUnknown(text *Value, atSpaces bool) *Value {
 		first = number
 	}
 	return (&Value{form: sequence, items: []*Value{first}, rest: part}).sealed()
-}
-
-// readMethod returns nil unless the method reads a container.
-func (f *frame) readMethod(name string, c *call) *Value {
-	object := c.receiver.value
-	switch name {
-	case "get", "getlist", "getone", "getall", "get_all", "getvalue", "getfirst":
-		if len(c.args) == 0 {
-			return object.anyEntry()
-		}
-		if cast, ok := c.find("type"); ok && oneOf(cast.node.Text(), harmlessTypes) {
-			return number
-		}
-		v := f.lookUp(object, c.arg(0), c.node)
-		if fallback, ok := c.find("1"); ok && (fallback.value.Tainted() || !v.fixed) {
-			return either(v, fallback.value).orNone()
-		}
-		return v.orNone()
-	case "pop", "popleft":
-		return f.pop(c)
-	case "copy":
-		return object
-	case "keys":
-		return listOf(object.element())
-	case "values":
-		return listOf(object.anyEntry())
-	case "items", "iteritems":
-		return listOf(list(object.element(), object.anyEntry()))
-	}
-	return nil
-}
-
-func (f *frame) pop(c *call) *Value {
-	object := c.receiver.value
-	if object.form != sequence {
-		return object.entry(c.arg(0))
-	}
-	i, known := c.arg(0).constant.(int64)
-	if len(c.args) == 0 && c.node.Name() == "pop" {
-		i, known = -1, true
-	}
-	if i < 0 {
-		i += int64(len(object.items))
-	}
-	if !known || !object.closed || i < 0 || int(i) >= len(object.items) {
-		f.replace(c.receiver.node, listOf(object.element()))
-		return object.element()
-	}
-	f.replace(c.receiver.node, list(slices.Delete(slices.Clone(object.items), int(i), int(i)+1)...))
-	return object.items[i]
-}
-
-// changeMethod reports whether the method changes a container, and does so.
-func (f *frame) changeMethod(name string, c *call) bool {
-	object, first := c.receiver.value, c.arg(0)
-	isList := object.form == sequence
-	switch {
-	case name == "append" && len(c.args) == 1, isList && oneOf(name, "add put put_nowait"):
-		object = object.extended(list(first))
-	case name == "extend" || isList && name == "update":
-		object = object.extended(first)
-	case isList && name == "insert" && object.closed && first.constant == int64(0):
-		object = list(c.arg(1)).extended(object)
-	case isList && oneOf(name, "insert appendleft"):
-		object = listOf(some(object.element(), c.arg(len(c.args)-1)))
-	case isList && oneOf(name, "remove sort reverse discard"):
-		object = listOf(object.element())
-	case isList && name == "clear":
-		object = list()
-	case object.form == mapping && name == "update":
-		object = object.updated(mappingFrom(c))
-	case object.form == mapping && name == "setdefault":
-		object = either(object, object.withEntry(first, c.arg(1)))
-	default:
-		return false
-	}
-	if len(c.args) > 0 && c.args[0].value.Tainted() {
-		f.noteBuilt(c.args[0].node)
-	}
-	f.replace(c.receiver.node, object.through(f.at(c.node), "is added to", c.receiver.node.Text()))
-	return true
 }

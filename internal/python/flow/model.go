@@ -7,7 +7,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 )
 
 // Model is libraries and rules, compiled. It is safe for concurrent use.
@@ -19,7 +18,6 @@ type Model struct {
 	signatures []signature
 	frameworks map[string]Framework
 	patterns   []pattern
-	matches    sync.Map // a name to the *member that gathers the patterns it matches
 	errs       []error
 }
 

@@ -149,8 +149,8 @@ func writtenName(owner place, n syntax.Node) string {
 
 // frameworkOf says whether a module imports a web framework, and whether one that serves returned text as a page.
 func (r *run) frameworkOf(m *index.Module) Framework {
-r.read(m, imports)
-return r.framework(m)
+	r.read(m, imports)
+	return r.framework(m)
 }
 
 func (e *Engine) framework(m *index.Module) Framework {

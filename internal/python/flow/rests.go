@@ -46,7 +46,9 @@ func (r *Rests) Add(more ...Rest) {
 	}
 }
 
-func (r *run) read(m *index.Module, name string) { r.rests.Add(Rest{int32(m.Place), 1 << groupOf(name)}) }
+func (r *run) read(m *index.Module, name string) {
+	r.rests.Add(Rest{int32(m.Place), 1 << groupOf(name)})
+}
 
 func (r *Rests) addAll(m *index.Module) { r.Add(Rest{int32(m.Place), Everything}) }
 

@@ -1,9 +1,9 @@
 package flow
 
 import (
-"context"
+	"context"
 
-"sentinel/internal/python/index"
+	"sentinel/internal/python/index"
 )
 
 // Result is what a module's own code does, with the functions that it calls.
@@ -12,16 +12,10 @@ type Result struct {
 	Routes []Route
 	// Passed has the parameters of suspect functions that the module calls: true
 	// if some call passes a value that nothing is known of.
-	Passed map[Parameter]bool
-	Rests Rests // what the result depends on
+	Passed map[Position]bool
+	Rests  Rests // what the result depends on
 	// Unfinished is the line of a function that took too long to follow, or 0.
 	Unfinished int
-}
-
-// Parameter identifies a parameter by where its name is.
-type Parameter struct {
-	File   string
-	Offset int
 }
 
 // Analyse interprets a module's top level and each of its functions, until ctx ends.
@@ -29,7 +23,7 @@ func (e *Engine) Analyse(ctx context.Context, m *index.Module) Result {
 	top := e.newRun(maxDepth)
 	f := top.newFrame(m, m.Scope())
 	f.block(m.Root())
-	result := Result{Passed: map[Parameter]bool{}}
+	result := Result{Passed: map[Position]bool{}}
 	result.add(e.model, top.sealed(f.out), 1)
 	for _, symbol := range m.Symbols() {
 		if !symbol.IsClass() && ctx.Err() == nil {
@@ -69,4 +63,3 @@ func (r *Result) restOnPositions(x *index.Index) {
 		r.Rests.addAll(x.Module(parameter.File))
 	}
 }
-

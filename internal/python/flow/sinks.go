@@ -1,11 +1,8 @@
 package flow
 
 import (
-	"cmp"
 	"slices"
-	"strings"
 
-	"sentinel/audit"
 	"sentinel/internal/python/syntax"
 )
 
@@ -95,7 +92,7 @@ func (f *frame) given(name string, site syntax.Node, p piece) *Value {
 	if !p.value.Tainted() {
 		return p.value
 	}
-	at := f.model.named(name)
+	at := f.named(name)
 	if at == nil {
 		return p.value
 	}
@@ -122,56 +119,4 @@ func (f *frame) inherit(h hit, fn *function, c *call, actuals []actual, t taint)
 	}
 	h.taint = t
 	f.report(h)
-}
-
-// Flow is a path from a source to a sink.
-type Flow struct {
-	Rule, Kind string
-	File       string
-	Facts      audit.Facts
-	Path       []audit.Hop
-	Source     string    // the expression at the start of the path
-	Start      Parameter // where that is
-	Minor      bool
-}
-
-func (h hit) flow(m *Model) Flow {
-	flow := Flow{
-		Rule: m.rules[h.rule].ID, Kind: m.kinds[h.taint.kind], File: h.module.Path, Minor: h.minor,
-		Facts: audit.Facts{Site: h.node.Span(), Operand: h.operand.Span(), Callee: h.callee, Library: h.library},
-	}
-	if h.library == "" && h.callee[0] == '*' || h.callee[0] == '<' {
-		flow.Facts.Callee = cmp.Or(h.node.First().Dotted(), h.node.Name())
-		if h.node.Kind() != syntax.Call {
-			flow.Facts.Callee = ""
-		}
-	}
-	for _, n := range h.built {
-		if !slices.Contains(flow.Facts.Tainted, n.Span()) {
-			flow.Facts.Tainted = append(flow.Facts.Tainted, n.Span())
-		}
-	}
-	steps := h.taint.trail.list()
-	if len(steps) > 0 {
-		flow.Source, flow.Start = steps[0].name, Parameter{steps[0].module.Path, steps[0].node.Span().Start}
-	}
-	for _, s := range append(steps, &step{place: h.place, note: "reaches", name: cmp.Or(flow.Facts.Callee, "this statement")}) {
-		flow.Path = s.addTo(flow.Path)
-	}
-	return flow
-}
-
-// addTo appends a hop, unless the one before is on the same line. The sink always has its own.
-func (s *step) addTo(path []audit.Hop) []audit.Hop {
-	tree, line := s.node.Tree(), s.node.Line()
-	span := tree.LineSpan(line)
-	hop := audit.Hop{File: s.module.Path, Line: line, Code: strings.TrimSpace(strings.TrimPrefix(tree.Source()[span.Start:span.End], "\ufeff"))}
-	name := strings.Join(strings.Fields(s.name), " ")
-	if hop.Note = s.note + " " + cmp.Or(name, "a lambda"); s.note == "" {
-		hop.Note = "comes from " + name
-	}
-	if last := len(path) - 1; last >= 0 && path[last].File == hop.File && path[last].Line == line && s.note != "reaches" {
-		return path
-	}
-	return append(path, hop)
 }

@@ -61,6 +61,9 @@ type place struct {
 	node   syntax.Node
 }
 
+// readAs is the note of a hop that takes one entry out of tainted data.
+const readAs = "is read as"
+
 // maxTrail bounds a trail's length. Later hops are left out.
 const maxTrail = 40
 

@@ -2,7 +2,7 @@ package index
 
 import (
 	"maps"
-"slices"
+	"slices"
 
 	"sentinel/internal/python/syntax"
 )

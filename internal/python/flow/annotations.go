@@ -1,0 +1,71 @@
+package flow
+
+import (
+	"slices"
+
+	"sentinel/internal/python/syntax"
+)
+
+// annotated is an object of the type that an annotation names.
+func (f *frame) annotated(annotation syntax.Node) *Value {
+	var v *Value
+	for _, name := range typeNames(annotation) {
+		if oneOf(name.Name(), harmlessTypes) {
+			v = either(v, number)
+			continue
+		}
+		v = either(v, f.instanceOf(f.eval(name)))
+	}
+	return some(v)
+}
+
+const harmlessTypes = "int float bool Decimal UUID UUID4 date datetime time timedelta Literal PositiveInt conint"
+
+func (f *frame) instanceOf(class *Value) *Value {
+	var refs []ref
+	for _, r := range class.refs {
+		if r.is == isClass {
+			if slices.ContainsFunc(f.ancestry(r.place), func(a ref) bool { return a.lib != nil && a.lib.does == "enum" }) {
+				return number
+			}
+			refs = append(refs, ref{is: isInstance, place: r.place})
+		} else if r.is == isLibrary && r.lib.members != nil {
+			refs = append(refs, r)
+		}
+	}
+	if refs == nil {
+		return unknown
+	}
+	return refer(refs...)
+}
+
+// typeNames lists the types that an annotation allows, without None.
+func typeNames(n syntax.Node) []syntax.Node {
+	switch n = n.Unparen(); n.Kind() {
+	case syntax.Identifier, syntax.Attribute:
+		return []syntax.Node{n}
+	case syntax.GenericType, syntax.Subscript:
+		parameters := n.Fields(syntax.FieldSubscript)
+		if n.Kind() == syntax.GenericType {
+			parameters = n.Child(syntax.TypeParameter).Children()
+		}
+		switch name := n.First().Name(); {
+		case name == "Annotated" && len(parameters) > 0:
+			return typeNames(parameters[0])
+		case name != "Optional" && name != "Union":
+			return []syntax.Node{n.First()}
+		}
+		return typeNamesOf(parameters)
+	case syntax.Binary, syntax.UnionType:
+		return typeNamesOf(n.Children())
+	}
+	return nil
+}
+
+func typeNamesOf(nodes []syntax.Node) []syntax.Node {
+	var names []syntax.Node
+	for _, n := range nodes {
+		names = append(names, typeNames(n)...)
+	}
+	return names
+}

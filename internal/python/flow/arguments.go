@@ -1,0 +1,75 @@
+package flow
+
+import (
+	"slices"
+	"strconv"
+
+	"sentinel/internal/python/syntax"
+)
+
+// call is a call with its arguments evaluated.
+type call struct {
+	node     syntax.Node
+	receiver piece
+	args     []argument
+	forced   bool   // follow it even if it passes no taint
+	self     *Value // set to the object after a method has run
+}
+
+type argument struct {
+	piece
+	keyword string
+	stars   int
+}
+
+// find returns the argument with a keyword, or at a position given in digits.
+func (c *call) find(name string) (piece, bool) {
+	position := -1
+	if name != "" && name[0] <= '9' {
+		position, _ = strconv.Atoi(name)
+	}
+	for i, a := range c.args {
+		switch {
+		case a.stars == 0 && (a.keyword == "" && i == position || a.keyword == name):
+			return a.piece, true
+		case a.stars == 1 && position >= i:
+			return piece{a.value.entry(constant(int64(position - i))), a.node}, true
+		case a.stars == 2 && position < 0 && (!a.value.closed || a.value.Entry(name) != nil):
+			return piece{a.value.entry(constant(name)), a.node}, true
+		}
+	}
+	return piece{value: unknown}, false
+}
+
+func (c *call) arg(position int) *Value {
+	p, _ := c.find(strconv.Itoa(position))
+	return p.value
+}
+
+// pick lists the arguments that a model names.
+func (c *call) pick(names []string) []piece {
+	var picked []piece
+	for _, name := range names {
+		for _, a := range c.args {
+			if name == "*" || name == "**" && a.stars == 2 {
+				picked = append(picked, a.piece)
+			}
+		}
+		if name == "self" {
+			picked = append(picked, c.receiver)
+		} else if p, ok := c.find(name); ok && name[0] != '*' {
+			picked = append(picked, p)
+		}
+	}
+	return picked
+}
+
+func (c *call) carries() bool {
+	return c.forced || slices.ContainsFunc(c.args, func(a argument) bool { return a.value.carries() })
+}
+
+// carries reports whether a callee must be followed to see what becomes of the value.
+// A parameter is followed only once it is part of a text.
+func (v *Value) carries() bool {
+	return v.kinds&^(1<<unseen) != 0 || v.kinds != 0 && v.form == str && v.text != TaintedHole
+}

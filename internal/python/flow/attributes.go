@@ -1,0 +1,97 @@
+package flow
+
+import (
+	"slices"
+
+	"sentinel/internal/python/syntax"
+)
+
+// attribute is `v.name`.
+func (f *frame) attribute(v *Value, name string, n syntax.Node) *Value {
+	var found *Value
+	for _, known := range v.fields {
+		if known.key[0] == '.' && known.key[1:] == name {
+			if found = known.value; !known.maybe {
+				return found
+			}
+		}
+	}
+	var member *Value
+	for _, r := range v.refs {
+		member = either(member, f.memberOf(v, r, name, n))
+	}
+	if member == nil {
+		member = f.unknownMember(v, name, n)
+	} else if len(v.taints) > 0 && member.holdsData() {
+		member = either(member, tainted(v.taints))
+	}
+	if oneOf(name, "filename name") {
+		member = member.marked(0, upload)
+	}
+	return f.sourced(f.named(name), either(found, member), n)
+}
+
+// holdsData reports whether a member that a class declares is filled with text when its object is.
+func (v *Value) holdsData() bool {
+	isNumber := v.fixed && v.form == other
+	return !isNumber && !slices.ContainsFunc(v.refs, func(r ref) bool { return r.is != isInstance })
+}
+
+func (f *frame) unknownMember(v *Value, name string, n syntax.Node) *Value {
+	member := tainted(v.taints)
+	switch {
+	case n.Role() == syntax.FieldFunction:
+		return member
+	case name == "request" && n.First().Text() == "self":
+		return either(libraryRef(f.requestType(f.module)), member)
+	}
+	return f.sourced(f.model.duck(name), member, n)
+}
+
+func (f *frame) memberOf(v *Value, r ref, name string, n syntax.Node) *Value {
+	switch r.is {
+	case isLibrary:
+		if at := r.lib.get(name); at != nil {
+			return f.libraryValue(at, n)
+		}
+	case isPackage:
+		if v := f.export(r.pkg, name, maxHops); v != nil {
+			return f.sourcedByType(v, n)
+		}
+	case isClass, isInstance, isSuper:
+		return f.classMember(v, r, name, n)
+	case isFunction:
+		if oneOf(name, "delay __call__ __wrapped__") {
+			return v
+		}
+	}
+	return nil
+}
+
+func (f *frame) libraryValue(at *member, n syntax.Node) *Value {
+	return f.sourced(at, refer(ref{lib: at}), n)
+}
+
+// sourcedByType taints an imported name that is itself a source.
+func (f *frame) sourcedByType(v *Value, n syntax.Node) *Value {
+	if len(v.refs) > 0 && !v.Tainted() {
+		return f.sourced(v.refs[0].lib, v, n)
+	}
+	return v
+}
+
+// sourced adds the taint of a source, if the member is one.
+func (f *frame) sourced(at *member, v *Value, n syntax.Node) *Value {
+	if at == nil || at.source == nil || at.source.Path && f.fixedPath || v.constant != nil || v.kinds&(1<<at.source.kind) != 0 {
+		return v
+	}
+	t := taint{kind: at.source.kind, safe: at.source.safe}.through(f.at(n), "", n.Text())
+	if at.source.Parsed {
+		t.traits = parsed
+	} else if at.source.Upload {
+		t.traits = upload
+	}
+	next := *v
+	next.taints, next.fixed = merge(v.taints, []taint{t}), false
+	return next.sealed()
+}

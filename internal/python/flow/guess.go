@@ -1,0 +1,77 @@
+package flow
+
+import (
+	"slices"
+
+	"sentinel/internal/python/index"
+)
+
+// commonMethods are so usual in libraries that the repository's method of that name proves nothing.
+const commonMethods = "add close commit connect debug delete emit error exception exclude filter get info log match open parse post put " +
+	"read remove render save search send set sub submit update validate warning write"
+
+// guessMethod finds the method of an object of unknown class among the classes of
+// the module and of those that it imports. Several classes may have it only if they share a base.
+func (f *frame) guessMethod(object *Value, name string, c *call) *Value {
+	if oneOf(name, commonMethods) || name[0] == '_' {
+		return nil
+	}
+	var found []ref
+	for _, m := range f.neighbours() {
+		f.rests.addAll(m)
+		for _, s := range f.methodsOf(m)[name] {
+			if len(s.Node.Parameters()) > len(c.args) {
+				found = append(found, ref{is: isInstance, place: place{m, s.Parent.Node}})
+			}
+		}
+	}
+	if len(found) == 0 || len(found) > maxItems || len(found) > 1 && (!passesObject(c) || !f.related(found)) {
+		return nil
+	}
+	var methods *Value
+	for _, class := range found {
+		methods = either(methods, f.method(either(refer(class), object), name))
+	}
+	return methods
+}
+
+func passesObject(c *call) bool {
+	return slices.ContainsFunc(c.args, func(a argument) bool { return a.value.IsInstance() && a.value.kinds&yieldsTaint != 0 })
+}
+
+func (f *frame) related(classes []ref) bool {
+	return slices.ContainsFunc(f.ancestry(classes[0].place), func(base ref) bool {
+		return !slices.ContainsFunc(classes, func(class ref) bool { return !slices.Contains(f.ancestry(class.place), base) })
+	})
+}
+
+// neighbours lists the running module and those that it imports.
+func (f *frame) neighbours() []*index.Module {
+	return remember(&f.neighbourhoods, f.module, f.findNeighbours)
+}
+
+func (f *frame) findNeighbours() []*index.Module {
+	modules := []*index.Module{f.module}
+	for _, i := range f.module.Imports() {
+		p, ok := f.index.Find(f.module, i.Module)
+		if below, isModule := f.index.Below(p, i.Name); ok && isModule {
+			p = below
+		}
+		if ok && p.Module != nil && !slices.Contains(modules, p.Module) {
+			modules = append(modules, p.Module)
+		}
+	}
+	return modules
+}
+
+func (e *Engine) methodsOf(m *index.Module) map[string][]*index.Symbol {
+	return remember(&e.methods, m, func() map[string][]*index.Symbol {
+		methods := map[string][]*index.Symbol{}
+		for _, s := range m.Symbols() {
+			if s.IsMethod() {
+				methods[s.Node.Name()] = append(methods[s.Node.Name()], s)
+			}
+		}
+		return methods
+	})
+}

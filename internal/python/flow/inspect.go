@@ -1,0 +1,108 @@
+package flow
+
+import (
+	"slices"
+	"strings"
+)
+
+// Tainted reports whether the value or a part of it has taint of any kind.
+func (v *Value) Tainted() bool { return v.kinds&^yieldsTaint != 0 }
+
+// Constant returns a string, int64, bool or None, or nil when the value is not known.
+func (v *Value) Constant() any { return v.constant }
+
+// Literal returns the text of a string that has no unknown part. Unlike a
+// Constant, it may be that of a variable which other code could change.
+func (v *Value) Literal() (string, bool) {
+	return v.text, v.form == str && !v.Tainted() && !strings.ContainsAny(v.text, Hole+TaintedHole)
+}
+
+// Items lists the leading entries of a sequence, as far as they are known.
+func (v *Value) Items() []*Value { return v.items }
+
+// IsSequence reports whether the value is known to be a list, tuple or set.
+func (v *Value) IsSequence() bool { return v.form == sequence }
+
+// IsMapping reports whether the value is known to be a dictionary.
+func (v *Value) IsMapping() bool { return v.form == mapping }
+
+// IsInstance reports whether the value may be an object of one of the repository's classes.
+func (v *Value) IsInstance() bool {
+	return slices.ContainsFunc(v.refs, func(r ref) bool { return r.is == isInstance })
+}
+
+// Entry returns what a mapping has under a key, or a library's object under the
+// arguments of an effect "set". It is nil when nothing was put there.
+func (v *Value) Entry(key string) *Value {
+	f, _ := v.field("[" + key)
+	return f.value
+}
+
+// Element returns what iterating over the value gives.
+func (v *Value) Element() *Value { return v.element() }
+
+// Keys returns a mapping's keys, and any other value itself.
+func (v *Value) Keys() *Value {
+	if v.form != mapping {
+		return tainted(v.taints)
+	}
+	return v.element()
+}
+
+// Without returns the value with no entry under a key, at any depth.
+func (v *Value) Without(key string) *Value {
+	next := v.mapParts(func(part *Value) *Value { return part.Without(key) })
+	next.fields = slices.DeleteFunc(next.fields, func(f field) bool { return f.key == "["+key })
+	return next.sealed()
+}
+
+// Attribute returns what was assigned to an attribute of the object, or nil.
+func (v *Value) Attribute(name string) *Value {
+	f, _ := v.field("." + name)
+	return f.value
+}
+
+// Setting returns an argument of the call that made a library's object, by its
+// keyword or position, or nil.
+func (v *Value) Setting(name string) *Value {
+	f, _ := v.field("(" + name)
+	return f.value
+}
+
+// Name gives the model's name for a library's object, or "".
+func (v *Value) Name() string {
+	if i := slices.IndexFunc(v.refs, func(r ref) bool { return r.is == isLibrary }); i >= 0 {
+		return v.refs[i].lib.name
+	}
+	return ""
+}
+
+// Parsed returns the taint within the value that may be a mapping or list.
+func (v *Value) Parsed() *Value { return v.only(parsed, parsed) }
+
+// Unparsed returns the rest of the taint.
+func (v *Value) Unparsed() *Value { return v.only(parsed, 0) }
+
+// NotUploaded returns the taint within the value that is not an uploaded file.
+func (v *Value) NotUploaded() *Value { return v.only(upload, 0) }
+
+func (v *Value) only(mask, want traits) *Value {
+	return tainted(slices.DeleteFunc(slices.Clone(v.allTaints()), func(t taint) bool { return t.traits&mask != want }))
+}
+
+// Truth gives the value as a condition, if that is known.
+func (v *Value) Truth() (truth, known bool) {
+	switch c := v.constant.(type) {
+	case bool:
+		return c, true
+	case int64:
+		return c != 0, true
+	case string:
+		return c != "", true
+	case None:
+		return false, true
+	}
+	return false, false
+}
+
+func isEntry(f field) bool { return strings.HasPrefix(f.key, "[") }
