@@ -3,12 +3,17 @@ package validate
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"sync"
+	"time"
 
 	"sentinel/audit"
 	"sentinel/internal/memo"
 	"sentinel/validate/suite"
 )
+
+// retryAfter is how long a suite that could not run is left alone. The cause may have been the machine's.
+const retryAfter = time.Hour
 
 // baseline is a suite's one traced run on the unpatched repository.
 type baseline struct {
@@ -60,15 +65,13 @@ func (v *Validator) runBaseline(ctx context.Context, s suite.Suite) *baseline {
 		return &baseline{cannot: v.Mask(err.Error())}
 	}
 	b := &baseline{Setup: setup, key: v.Project.Snapshot.Digest() + setup.Fingerprint()}
-	entry := memo.In(v.Project.CacheDir, "baselines", memo.Build(), b.key)
-	if !entry.Load(&b.Report, memo.Forever) {
+	entry := memo.In(v.Project.CacheDir, "baselines", memo.Build(), b.key, fmt.Sprint(v.Settings))
+	if !entry.Load(&b.Report, memo.Forever) || b.obstacle() != "" && !entry.Load(new(suite.Report), retryAfter) {
 		audit.Emit(ctx, audit.Event{Kind: audit.Progress, Text: "running the tests before any change, with " + s.Name()})
 		if b.Report, err = v.runner.Run(ctx, setup, suite.Request{Snapshot: v.Project.Snapshot, Trace: true}); err != nil {
 			return &baseline{cannot: v.Mask(err.Error())}
 		}
-		if b.Stopped == "" {
-			entry.Save(b.Report)
-		}
+		entry.Save(b.Report)
 	}
 	b.cannot = b.obstacle()
 	return b

@@ -149,7 +149,7 @@ func BenchmarkSuites(b *testing.B) {
 	for _, entry := range entries {
 		b.Run(entry.Name(), func(b *testing.B) {
 			f := load(b, material(b, filepath.Join("projects", entry.Name())), func(o *Options) {
-				o.Tools, o.Detectors, o.Settings.TestTimeout = tools(b, false), nil, 3*time.Minute
+				o.Tools, o.Detectors, o.Settings.TestTimeout = tools(b, false), nil, 6*time.Minute
 			})
 			s, ok := f.suites()["."]
 			if !ok {

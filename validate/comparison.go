@@ -103,7 +103,12 @@ func (c comparison) run(ctx context.Context) (outcome, error) {
 		if control.Stopped != "" {
 			return outcome{Cannot: "they were stopped by " + control.Stopped}, err
 		}
-		return outcome{Stopped: report.Stopped}, err
+		if err == nil {
+			report, err = c.with(ctx, c.only)
+		}
+		if err != nil || report.Stopped != "" {
+			return outcome{Stopped: report.Stopped}, err
+		}
 	}
 	suspects := notPassing(expected, report)
 	guilty, err := c.convict(ctx, suspects)

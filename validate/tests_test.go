@@ -93,6 +93,17 @@ if not patched:
 	expect(t, got, audit.Regressed, "test_skips (now skipped); test_app.py::test_vanishes (no longer runs")
 }
 
+func TestAChangeThatOnlyEndsAtALimitIsRegressed(t *testing.T) {
+	t.Parallel()
+	const tests = `import inspect, os, app
+def test_floods(capfd):
+    app.parse("1")
+    with capfd.disabled():
+        while "literal_eval(text)" in inspect.getsource(app.parse): os.write(1, b"x" * (1 << 20))
+`
+	expect(t, load(t, small(map[string]string{"test_app.py": tests})).mend(), audit.Regressed, "with it they are stopped by the output limit")
+}
+
 func TestFlakyTestsDoNotCondemn(t *testing.T) {
 	t.Parallel()
 	// Bytecode folders outlive a run, so this one fails on its second run alone.

@@ -54,9 +54,10 @@ func New(o Options) *Validator {
 	if o.Project.CacheDir == "" {
 		v.temporary, _ = sandbox.NewScratch() // a failure shows when an environment is built
 	}
+	cache, _ := filepath.Abs(cmp.Or(o.Project.CacheDir, v.temporary, os.DevNull))
 	v.builder = &environment.Builder{
 		Tools: o.Tools, Sandbox: &sandbox.Sandbox{Unconfined: o.Settings.UnsandboxedTests}, Ready: o.Settings.TestEnvironment,
-		Dir:    filepath.Join(cmp.Or(o.Project.CacheDir, v.temporary, os.DevNull), "environments"),
+		Dir:    filepath.Join(cache, "environments"),
 		Limits: sandbox.Limits{Time: cmp.Or(o.Settings.TestTimeout, config.Default().TestTimeout), Memory: int64(o.Settings.TestMemoryMB) << 20},
 	}
 	v.runner = suite.NewRunner(v.builder, o.Project.CacheDir, o.Mask)

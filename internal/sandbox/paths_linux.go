@@ -62,15 +62,15 @@ func writable(dirs []string, abi int) landlock.Rule {
 	return landlock.RWDirs(dirs...).WithRefer()
 }
 
-// unprivileged makes root's command run as nobody. Without a private root, its
-// Python may lie below a folder such as /root that nobody cannot enter; it then
-// keeps the one capability that passes file modes, which Landlock overrules.
-func unprivileged(o order) *syscall.SysProcAttr {
+// unprivileged makes root's command run as nobody. If what it is given is
+// closed to nobody, it keeps the one capability that passes file modes, which
+// Landlock overrules.
+func unprivileged(closed bool) *syscall.SysProcAttr {
 	if os.Geteuid() != 0 {
 		return nil
 	}
 	attr := &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
-	if !o.Namespaces && (shutIn(o.Scratch) || slices.ContainsFunc(o.Read, shutIn)) {
+	if closed {
 		const noSetuidFixup = 1 << 2 // the capability must hold between setuid and exec, which drops the others
 		_ = unix.Prctl(unix.PR_SET_SECUREBITS, noSetuidFixup, 0, 0, 0)
 		attr.AmbientCaps = []uintptr{unix.CAP_DAC_READ_SEARCH}
@@ -81,12 +81,20 @@ func unprivileged(o order) *syscall.SysProcAttr {
 	return attr
 }
 
-// shutIn reports whether a folder above path is closed to other users.
-func shutIn(path string) bool {
-	for dir := filepath.Dir(path); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if info, err := os.Stat(dir); err == nil && info.Mode()&0o001 == 0 {
-			return true
-		}
+// isClosed reports whether other users cannot get at the command's files: they
+// were made under a strict umask or, without a private root, lie below a folder such as /root.
+func isClosed(o order) bool {
+	closed := func(path string) bool {
+		info, err := os.Stat(path)
+		return err == nil && info.Mode()&0o005 == 0
 	}
-	return false
+	shutIn := func(path string) bool {
+		for dir := filepath.Dir(path); !o.Namespaces && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+			if closed(dir) {
+				return true
+			}
+		}
+		return false
+	}
+	return slices.ContainsFunc(o.Read, closed) || slices.ContainsFunc(o.Read, shutIn) || shutIn(o.Scratch)
 }

@@ -102,6 +102,20 @@ sys.exit(3)`
 	})
 }
 
+func TestFilesMadeUnderAStrictUmaskCanBeRead(t *testing.T) {
+	inBothModes(t, func(t *testing.T, s *Sandbox) {
+		dir := t.TempDir()
+		if err := errors.Join(os.Chmod(dir, 0o700), os.WriteFile(dir+"/library", []byte("text"), 0o600)); err != nil {
+			t.Fatal(err)
+		}
+		c := python(t, "import sys; print(open(sys.argv[1]).read())", dir+"/library")
+		c.Read = append(c.Read, dir)
+		if result := must(s.Run(t.Context(), c)); result.Output != "text\n" {
+			t.Errorf("got %+v", result)
+		}
+	})
+}
+
 func TestRulesForOlderKernels(t *testing.T) {
 	const source = `
 import os, subprocess

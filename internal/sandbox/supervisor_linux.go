@@ -58,6 +58,7 @@ func start(o order) (pid int, err error) {
 	if err := unix.CloseRange(3, math.MaxUint32, unix.CLOSE_RANGE_CLOEXEC); err != nil {
 		return 0, fmt.Errorf("close inherited files: %w", err)
 	}
+	closed := isClosed(o)
 	o.Read = append(systemPaths(), o.Read...)
 	if o.Namespaces {
 		if err := isolate(o.Command); err != nil {
@@ -72,7 +73,7 @@ func start(o order) (pid int, err error) {
 	go func() {
 		defer close(done)
 		runtime.LockOSThread() // never unlocked: the confined thread ends with this goroutine
-		pid, err = launch(o)
+		pid, err = launch(o, closed)
 	}()
 	<-done
 	return pid, err
@@ -96,13 +97,13 @@ func reserveThreads() {
 }
 
 // launch confines the calling thread and starts the command from it.
-func launch(o order) (int, error) {
+func launch(o order, closed bool) (int, error) {
 	null, err := os.Open(os.DevNull)
 	if err != nil {
 		return 0, err
 	}
 	defer null.Close()
-	identity := unprivileged(o)
+	identity := unprivileged(closed)
 	if err := errors.Join(
 		unix.Prctl(unix.PR_CAP_AMBIENT, unix.PR_CAP_AMBIENT_CLEAR_ALL, 0, 0, 0),
 		unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0),

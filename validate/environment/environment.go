@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"sentinel/audit"
 	"sentinel/internal/python/manifest"
@@ -33,6 +34,8 @@ type Env struct {
 	// Spare is a folder of packages to fall back on for pytest, or "".
 	Spare string
 	Notes string // how it falls short of what the repository asks for
+
+	home string // the interpreter's folder as the environment names it, which may go through links
 }
 
 // Command prepares a run of the environment's Python in a clean setting.
@@ -44,6 +47,9 @@ func (e Env) Command(scratch string, args ...string) sandbox.Command {
 		Env: []string{"PATH=" + strings.Join([]string{filepath.Join(scratch, "bin"), bin, "/usr/local/bin:/usr/bin:/bin"}, ":"),
 			"HOME=" + filepath.Join(scratch, "tmp"), "TMPDIR=" + filepath.Join(scratch, "tmp"), "VIRTUAL_ENV=" + e.Dir,
 			"USER=sandbox", "LANG=C.UTF-8", "TZ=UTC", "PYTHONHASHSEED=0", "PYTHONNOUSERSITE=1"},
+	}
+	if e.home != "" {
+		c.Read = append(c.Read, toolchain.Interpreter{Path: filepath.Join(e.home, "python")}.Folders()...)
 	}
 	if e.Spare != "" {
 		c.Read = append(c.Read, e.Spare)
@@ -116,7 +122,9 @@ func (b *Builder) ready(ctx context.Context) (Env, error) {
 func (b *Builder) install(ctx context.Context, plan Plan, python toolchain.Interpreter) (Env, error) {
 	key := audit.Hash(fmt.Appendln(nil, python.Path, lines(plan.Needed), lines(plan.ForTests), lines(plan.Pins), plan.own()))
 	dir := filepath.Join(b.Dir, "python"+python.Version()+"-"+key[:16])
+	_ = os.Chtimes(dir, time.Now(), time.Now()) // marks it as in use, if it is there
 	err := toolchain.Build(ctx, dir, func() error {
+		b.prune()
 		audit.Emit(ctx, audit.Event{Kind: audit.Progress, Text: "installing the repository's dependencies for Python " + python.Version()})
 		job := installation{Builder: b, Plan: plan, python: python, dir: dir}
 		return job.run(ctx)
@@ -125,6 +133,17 @@ func (b *Builder) install(ctx context.Context, plan Plan, python toolchain.Inter
 		return Env{}, fmt.Errorf("install the dependencies: %w", err)
 	}
 	return open(dir)
+}
+
+// prune deletes the environments that no audit has used for a while. Each bump leaves one.
+func (b *Builder) prune() {
+	const kept = 14 * 24 * time.Hour
+	dirs, _ := os.ReadDir(b.Dir)
+	for _, dir := range dirs {
+		if info, err := dir.Info(); err == nil && dir.IsDir() && time.Since(info.ModTime()) > kept && strings.HasPrefix(dir.Name(), "python") {
+			_ = os.RemoveAll(filepath.Join(b.Dir, dir.Name()))
+		}
+	}
 }
 
 // open reads an environment without running it.
@@ -147,6 +166,9 @@ func open(dir string) (Env, error) {
 			name, version, _ := strings.Cut(stem, "-")
 			env.Installed[manifest.Normalise(name)] = version
 		}
+	}
+	if target, err := os.Readlink(filepath.Join(env.Dir, "bin", "python")); err == nil && filepath.IsAbs(target) && filepath.Dir(filepath.Dir(target)) != env.Python.Prefix() {
+		env.home = filepath.Dir(target)
 	}
 	notes, _ := os.ReadFile(filepath.Join(env.Dir, notesFile))
 	env.Notes = string(notes)

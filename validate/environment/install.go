@@ -92,8 +92,12 @@ func (n *installation) retreat(ctx context.Context, complaint toolchain.Complain
 	if match := regexp.MustCompile(`([\w.-]+)\S* was not found in the (?:package registry|provided)`).FindStringSubmatch(text); match != nil {
 		return n.giveUp(manifest.Normalise(match[1]), "is not in the operator's indexes", complaint)
 	}
-	if !strings.Contains(text, "No solution found") || n.loosened {
+	if !strings.Contains(text, "No solution found") || n.loosened && len(n.Pins) == 0 {
 		return complaint
+	}
+	if n.loosened {
+		n.Pins, n.notes = nil, append(n.notes, "the locked versions could not be installed and were not used")
+		return nil
 	}
 	n.loosened, n.notes = true, append(n.notes, "the test tools' versions were chosen freely, since the declared ones conflict")
 	n.ForTests = slices.Clone(n.ForTests)
