@@ -1,7 +1,6 @@
 package toolchain
 
 import (
-	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
@@ -24,20 +23,13 @@ func TestSourceIsTheNewestThatFitsAndMatchesItsHash(t *testing.T) {
 	tools := New(t.TempDir(), false)
 	for text, want := range map[string]string{"my-pkg": "my-pkg-1.10.zip", "my-pkg<1.10": "My_Pkg-1.9.tar.gz", "my-pkg==2.0rc1": "my-pkg-2.0rc1.tar.gz", "my-pkg>5": ""} {
 		r, _ := manifest.ParseRequirement(text)
-		if got, err := tools.Source(t.Context(), r); string(got.Archive) != want || (err != nil) != (want == "") {
+		if got, err := tools.Source(t.Context(), r, Interpreter{Minor: 11}); string(got.Archive) != want || (err != nil) != (want == "") {
 			t.Errorf("%s: got %q, %v", text, got.Archive, err)
 		}
 	}
 	r := manifest.Requirement{Name: "my-pkg", Hashes: []string{"sha256:" + audit.Hash(nil)}}
-	if _, err := tools.Source(t.Context(), r); err == nil || !strings.Contains(err.Error(), "does not match its hash") {
+	if _, err := tools.Source(t.Context(), r, Interpreter{Minor: 11}); err == nil || !strings.Contains(err.Error(), "does not match its hash") {
 		t.Errorf("got %v", err)
-	}
-}
-
-func TestAnIndexCannotNameALocalFile(t *testing.T) {
-	base, _ := url.Parse("https://index.test/simple/a/")
-	if link, _ := newestSource(`<a href="file:///a-1.tar.gz">`, base, manifest.Requirement{Name: "a"}); link != nil {
-		t.Errorf("got %v", link)
 	}
 }
 

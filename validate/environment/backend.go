@@ -144,7 +144,7 @@ func isWheelOf(file, name string) bool {
 
 // buildWheel adds a package's wheel to those that installations find.
 func (b *Builder) buildWheel(ctx context.Context, python toolchain.Interpreter, r manifest.Requirement) error {
-	source, err := b.Tools.Source(ctx, r)
+	source, err := b.Tools.Source(ctx, r, python)
 	if err != nil {
 		return err
 	}

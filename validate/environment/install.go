@@ -3,13 +3,13 @@ package environment
 import (
 	"context"
 	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 
+	"sentinel/internal/fetch"
 	"sentinel/internal/inert"
 	"sentinel/internal/python/manifest"
 	"sentinel/internal/toolchain"
@@ -115,7 +115,7 @@ func (n *installation) supply(ctx context.Context, name, complaint string) error
 	n.built = append(n.built, name)
 	wanted := n.wanted(name, complaint)
 	err := n.buildWheel(ctx, n.python, wanted)
-	if _, failed := errors.AsType[buildError](err); !failed && !errors.Is(err, fs.ErrNotExist) {
+	if _, failed := errors.AsType[buildError](err); !failed && !errors.Is(err, fetch.ErrNotFound) {
 		return err // nil, or a fault that may pass and so must not be cached
 	}
 	if name == "psycopg2" { // its makers publish the same code, built, under this name
