@@ -1,0 +1,77 @@
+package security
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"sentinel/audit"
+	"sentinel/internal/python/naming"
+	"sentinel/internal/python/syntax"
+)
+
+func debugEnabled() rule {
+	return rule{
+		Rule: audit.Rule{
+			ID: "debug-enabled", Title: "Debug mode on", CWE: []int{489, 215, 16}, Severity: audit.Medium,
+			Doc: "A web framework runs in debug mode, always or by default. Anyone who causes an error then sees source and " +
+				"settings, and Werkzeug's debugger also runs their code. Settings that are named for development are not reported.",
+			Advice: "Turn debug mode on only from the environment, and leave it off by default.",
+		},
+		On:    settingsAnd(),
+		Check: checkDebug,
+	}
+}
+
+func checkDebug(p *pass, n syntax.Node) {
+	s := settingAt(n)
+	if !isDebugSwitch(p, s) || !p.IsOn(s.value) && !isOnByDefault(p, s.value) || p.IsUndeployed(n) {
+		return
+	}
+	p.Report(report{Site: n, Operand: s.value, Explanation: "Debug mode is on, so anyone who causes an error sees the application's internals."})
+}
+
+func isDebugSwitch(p *pass, s setting) bool {
+	switch s.name {
+	case "DEBUG":
+		if s.node.Kind() == syntax.Assignment && s.node.First().Kind() == syntax.Identifier {
+			return !s.node.Enclosing(syntax.Function).OK() && holdsWebSettings(p)
+		}
+		return naming.SpeaksOf(cmp.Or(s.call(), s.node.Statement()).First().Text(), "config")
+	case "debug", "use_debugger", "evalex", "serve_traceback":
+		return isWebApplication(p, s)
+	}
+	return false
+}
+
+func holdsWebSettings(p *pass) bool {
+	source := p.Module.Root().Text()
+	return strings.Contains(source, "from_object(__name__)") || naming.SpeaksOf(p.Module.Path, "settings") ||
+		slices.ContainsFunc([]string{"SECRET_KEY", "INSTALLED_APPS", "ALLOWED_HOSTS", "SQLALCHEMY_"}, func(name string) bool { return strings.Contains(source, name) })
+}
+
+func isWebApplication(p *pass, s setting) bool {
+	if naming.Among(packageOf(p.Owner(s)), webFrameworks+" flask_socketio") {
+		return true
+	}
+	switch object := cmp.Or(s.call(), s.node).First(); {
+	case s.node.Kind() == syntax.Pair, s.call().Name() == "dict", s.call().Name() == "__init__":
+		return p.Imports("tornado")
+	case object.Kind() == syntax.Attribute && (!s.call().OK() || object.Name() == "run"):
+		return naming.SpeaksOf(object.First().Text(), "app application socketio")
+	}
+	return false
+}
+
+// isOnByDefault knows os.getenv("DEBUG", "true").lower() == "true" and the like.
+func isOnByDefault(p *pass, value syntax.Node) bool {
+	if value.Kind() == syntax.Not || naming.Among(value.Operator(), "!= and") {
+		return false
+	}
+	for call := range value.Find(syntax.Call) {
+		if text, _ := p.Fallback(call).StringValue(); naming.Among(strings.ToLower(text), "true 1") && naming.SpeaksOf(call.Argument(0, "").Text(), "debug") {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,70 @@
+package security
+
+import (
+	"slices"
+	"strings"
+
+	"sentinel/audit"
+	"sentinel/internal/python/naming"
+	"sentinel/internal/python/syntax"
+)
+
+func insecureCookie() rule {
+	return rule{
+		Rule: audit.Rule{
+			ID: "insecure-cookie", Title: "Unprotected cookie", CWE: []int{614, 1004, 16}, Severity: audit.Low,
+			Doc: "A cookie has its Secure flag turned off, or one that identifies a user lacks Secure or HttpOnly. It is then " +
+				"sent over plain HTTP, or any script in the page can read it.",
+			Advice: "Set secure=True and httponly=True, or the framework's settings for them.",
+		},
+		On:    settingsAnd(syntax.Call),
+		Check: checkCookie,
+	}
+}
+
+func checkCookie(p *pass, n syntax.Node) {
+	if n.Kind() == syntax.Call {
+		checkSetCookie(p, n)
+		return
+	}
+	s := settingAt(n)
+	switch s.name {
+	case "SESSION_COOKIE_SECURE", "SESSION_COOKIE_HTTPONLY", "CSRF_COOKIE_SECURE", "REMEMBER_COOKIE_SECURE", "REMEMBER_COOKIE_HTTPONLY", "JWT_COOKIE_SECURE":
+	case "secure", "httponly", "cookie_secure", "cookie_httponly", "https_only":
+		if !naming.SpeaksOf(s.call().Text(), "session cookie") && !strings.HasPrefix(p.Owner(s), "aiohttp_session") || !s.call().OK() || strings.HasSuffix(s.call().Name(), "_cookie") ||
+			!naming.SpeaksOf(s.call().Name(), "storage middleware transport factory") {
+			return
+		}
+	default:
+		return
+	}
+	if p.Value(s.value).Constant() == false && !p.IsUndeployed(n) {
+		p.Report(report{Site: n, Operand: s.value, Explanation: "`" + s.name + "` is off, which leaves the cookie open to theft."})
+	}
+}
+
+func checkSetCookie(p *pass, call syntax.Node) {
+	if name := call.Name(); name != "set_cookie" && name != "set_signed_cookie" && name != "set_secure_cookie" {
+		return
+	}
+	value := call.Argument(1, "value")
+	if text, ok := value.StringValue(); !value.OK() || ok && text == "" || value.Kind() == syntax.None || p.IsUndeployed(call) ||
+		call.Argument(-1, "max_age").Text() == "0" || call.Argument(-1, "expires").Text() == "0" {
+		return // it deletes the cookie
+	}
+	const lastPositional = 6
+	arguments := call.Arguments()
+	spelledOut := !slices.ContainsFunc(arguments, func(a syntax.Argument) bool { return a.Stars > 0 }) && !call.Argument(lastPositional, "").OK()
+	name := p.Origin(call.Argument(0, "key")).Text() + " " + naming.Label(value)
+	identifies := naming.SpeaksOf(name, "session sessionid sid token auth jwt user userid uid username login remember admin role password") && !naming.SpeaksOf(name, "csrf xsrf")
+	var lacking []string
+	for _, flag := range []string{"Secure", "HttpOnly"} {
+		given := call.Argument(-1, strings.ToLower(flag))
+		if given.OK() && p.Value(given).Constant() == false && (identifies || flag == "Secure") || !given.OK() && identifies && spelledOut {
+			lacking = append(lacking, flag)
+		}
+	}
+	if len(lacking) > 0 {
+		p.ReportHabit(p.Module.Root(), report{Site: call, Subject: "set_cookie", Explanation: "The cookie is set without " + strings.Join(lacking, " and ") + "."})
+	}
+}

@@ -1,0 +1,38 @@
+package security
+
+import (
+	"path"
+	"strings"
+
+	"sentinel/audit"
+	"sentinel/internal/python/syntax"
+)
+
+func insecureTempFile() rule {
+	return rule{
+		Rule: audit.Rule{
+			ID: "insecure-temp-file", Title: "Insecure temporary file", CWE: []int{377, 379}, Severity: audit.Low,
+			Doc: "A temporary file is named first and created later, or written under a fixed name in /tmp. Another user " +
+				"of the machine can put a link there first, and so read the data or have another file overwritten.",
+			Advice: "Use tempfile.NamedTemporaryFile, mkstemp or TemporaryDirectory.",
+		},
+		On:    []syntax.Kind{syntax.Call},
+		Check: checkTempFile,
+	}
+}
+
+func checkTempFile(p *pass, call syntax.Node) {
+	switch p.Callee(call) {
+	case "tempfile.mktemp", "os.tempnam", "os.tmpnam":
+		if !call.Argument(2, "dir").OK() {
+			p.Report(report{Site: call, Explanation: "The file is named here and created later, so another user can create it first."})
+		}
+	case "builtins.open":
+		if mode, _ := call.Argument(1, "mode").StringValue(); !strings.ContainsAny(mode, "wa") {
+			return
+		}
+		if name, _ := p.Origin(call.Argument(0, "file")).StringValue(); (path.Dir(name) == "/tmp" || path.Dir(name) == "/var/tmp") && !p.IsUndeployed(call) {
+			p.ReportHabit(p.Module.Root(), report{Site: call, Explanation: "The file has a fixed name in a folder where every user can create files."})
+		}
+	}
+}

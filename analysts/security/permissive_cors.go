@@ -1,0 +1,86 @@
+package security
+
+import (
+	"strings"
+
+	"sentinel/audit"
+	"sentinel/internal/python/naming"
+	"sentinel/internal/python/syntax"
+)
+
+func permissiveCORS() rule {
+	return rule{
+		Rule: audit.Rule{
+			ID: "permissive-cors", Title: "Any origin allowed", CWE: []int{942, 346, 16}, Severity: audit.Medium,
+			Doc: "Pages of any site may read the application's responses with the visitor's cookies. Opening a whole application " +
+				"to any origin without credentials is reported at low severity; a wildcard header on one response is not reported.",
+			Advice: "List the origins that you trust.",
+		},
+		On:    settingsAnd(syntax.Call, syntax.Tuple),
+		Check: checkCORS,
+	}
+}
+
+func checkCORS(p *pass, n syntax.Node) {
+	site, credentials := anyOrigin(p, n)
+	if !site.OK() || p.IsUndeployed(n) {
+		return
+	}
+	r := report{Site: site, Subject: "origins", Severity: audit.Low, Explanation: "Pages of any site may read this application's responses.",
+		NoFix: "the code does not show which origins need access"}
+	if credentials {
+		r.Severity, r.Explanation = audit.Medium, "Pages of any site may read this application's responses, with the visitor's cookies."
+	}
+	p.ReportHabit(p.Module.Root(), r)
+}
+
+// anyOrigin returns the code that lets every origin in, and whether it does so with credentials.
+func anyOrigin(p *pass, n syntax.Node) (site syntax.Node, credentials bool) {
+	if n.Kind() == syntax.Call && naming.Among(p.Callee(n), "flask_cors.CORS flask_cors.cross_origin sanic_cors.CORS quart_cors.cors") {
+		credentials = p.IsOn(n.Argument(-1, "supports_credentials"))
+		if flaskAllowsAll(p, n) && (credentials || n.Name() != "cross_origin") {
+			return n, credentials
+		}
+		return site, false
+	}
+	switch s := headerAt(n); s.name {
+	case "allow_origins", "allow_origin_regex":
+		if p.ItemWith(s.value, "* .*").OK() && s.call().OK() {
+			return s.node, p.IsOn(s.call().Argument(-1, "allow_credentials"))
+		}
+	case "CORS_ORIGIN_ALLOW_ALL", "CORS_ALLOW_ALL_ORIGINS":
+		if p.IsOn(s.value) {
+			allowed := p.Module.Scope().Own("CORS_ALLOW_CREDENTIALS")
+			return n, len(allowed) > 0 && p.IsOn(allowed[0].Value)
+		}
+	case "Access-Control-Allow-Origin", "access-control-allow-origin":
+		origin := p.Origin(s.value)
+		echoes := naming.SpeaksOf(naming.Label(origin), "origin") && origin.Is(syntax.Call, syntax.Subscript, syntax.Attribute) &&
+			naming.SpeaksOf(origin.Text(), "request headers") && !testsOrigin(regionOf(n))
+		if (echoes || p.ItemWith(origin, "*").OK()) && naming.SpeaksOf(regionOf(n).Text(), "credentials") {
+			return n, true
+		}
+	}
+	return site, false
+}
+
+func testsOrigin(function syntax.Node) bool {
+	for n := range function.Find(syntax.If) {
+		if condition := n.First(); !condition.Is(syntax.Identifier) && naming.SpeaksOf(condition.Text(), "origin origins allowed") {
+			return true
+		}
+	}
+	return false
+}
+
+// flaskAllowsAll knows that Flask-CORS lets every origin in unless it is given some.
+func flaskAllowsAll(p *pass, call syntax.Node) bool {
+	for n := range call.Find(syntax.KeywordArgument, syntax.Pair, syntax.DictSplat) {
+		if s := settingAt(n); naming.Among(s.name, "origins origin allow_origin") {
+			return p.ItemWith(s.value, "* .*").OK()
+		} else if n.Kind() == syntax.DictSplat || s.name == "resources" && !s.value.Is(syntax.Dict, syntax.String) {
+			return false
+		}
+	}
+	return call.Argument(0, "app").OK() != (call.Name() == "cross_origin") && !strings.Contains(p.Module.Root().Text(), "CORS_ORIGINS")
+}

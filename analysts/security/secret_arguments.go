@@ -1,0 +1,75 @@
+package security
+
+import (
+	"cmp"
+	"strings"
+
+	"sentinel/internal/python/naming"
+	"sentinel/internal/python/syntax"
+)
+
+// secretArgument returns the argument that a library takes as a key or password.
+func secretArgument(p *pass, call syntax.Node) syntax.Node {
+	switch call.Name() {
+	case "set_password", "make_password", "generate_password_hash", "hash_password", "get_password_hash", "hashpw":
+		return call.Argument(0, "password")
+	case "create_user", "create_superuser":
+		if strings.HasSuffix(call.First().First().Dotted(), ".objects") {
+			return call.Argument(2, "")
+		}
+	}
+	switch callee := p.Callee(call); packageOf(callee) {
+	case "jwt", "jose":
+		if naming.Among(call.Name(), "encode decode") {
+			return call.Argument(1, "key")
+		}
+	case "hmac", "itsdangerous", "cryptography", "Crypto", "Cryptodome":
+		if naming.Among(call.Name(), "Fernet AES HMAC Signer TimestampSigner") || strings.HasSuffix(call.Name(), "Serializer") ||
+			call.Name() == "new" && (callee == "hmac.new" || strings.Contains(callee, ".Cipher.")) {
+			return call.Argument(0, "key")
+		}
+	case "smtplib", "ftplib", "imaplib", "requests", "httpx", "aiohttp", "ldap":
+		if naming.Among(call.Name(), "login simple_bind_s HTTPBasicAuth HTTPDigestAuth BasicAuth") {
+			return call.Argument(1, "")
+		} else if auth := call.Argument(-1, "auth"); auth.Kind() == syntax.Tuple {
+			return auth.First().Next()
+		}
+	}
+	return syntax.Node{}
+}
+
+// checkSecretArgument reports a key where it is written, which may be a variable with an innocent name.
+func checkSecretArgument(p *pass, call syntax.Node) {
+	argument := secretArgument(p, call)
+	if !argument.OK() {
+		return
+	}
+	if argument.Kind() == syntax.Call && naming.IsTextMethod(argument) {
+		argument = argument.First().First()
+	}
+	origin := p.Origin(argument)
+	literal, text := p.SecretLiteral(origin)
+	switch explanation := "The key or password that `" + call.Name() + "` takes is written in the source."; {
+	case !literal.OK() || naming.SpeaksOf(text, "dummy unused"):
+	case origin != argument:
+		reportSecret(p, origin.Enclosing(syntax.Assignment, syntax.Walrus), literal, explanation)
+	case !p.IsUndeployed(call):
+		p.ReportHabit(p.Module.Root(), report{Site: literal, Operand: literal, Subject: packageOf(cmp.Or(p.Callee(call), call.Name())) + " secret", Explanation: explanation})
+	}
+}
+
+// checkAccounts finds tables such as users = [("admin", "s3cret")] and PASSWORDS = {"admin": "s3cret"}.
+func checkAccounts(p *pass, s setting) {
+	if s.node.Kind() != syntax.Assignment || !s.value.Is(syntax.List, syntax.Tuple, syntax.Dict) || !s.value.First().Is(syntax.Tuple, syntax.List, syntax.Pair) ||
+		!naming.Among(naming.LastWord(s.name), "users accounts credentials creds passwords logins") || !naming.SpeaksOf(p.Module.Root().Text(), "password passwords passwd") {
+		return
+	}
+	for row := range s.value.Each() {
+		if user, ok := row.First().StringValue(); !ok || len(row.Children()) != 2 || naming.SpeaksOf(user, "username name email id password host key type") {
+			return
+		}
+		if literal, text := p.SecretLiteral(row.First().Next()); literal.OK() && !strings.ContainsAny(text, " ") && !strings.Contains(text, ".") && !p.IsUndeployed(row) {
+			p.ReportHabit(s.node, report{Site: literal, Operand: literal, Subject: s.name, Explanation: "Accounts and their passwords are written in the source."})
+		}
+	}
+}

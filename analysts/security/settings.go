@@ -1,0 +1,237 @@
+package security
+
+import (
+	"path"
+	"strings"
+
+	"sentinel/internal/python/index"
+	"sentinel/internal/python/naming"
+	"sentinel/internal/python/syntax"
+)
+
+// setting is a value that is given a name: by assignment, as a keyword or under a key.
+type setting struct {
+	name  string
+	node  syntax.Node
+	value syntax.Node
+}
+
+// settingsAnd lists the kinds of node that are settings, and some more.
+func settingsAnd(more ...syntax.Kind) []syntax.Kind {
+	return append(more, syntax.Assignment, syntax.KeywordArgument, syntax.Pair)
+}
+
+// settingAt reads a setting. Its name is empty if the node is none. Every rule asks, so it does not allocate.
+func settingAt(n syntax.Node) setting {
+	if !n.Is(syntax.Assignment, syntax.KeywordArgument, syntax.Pair) {
+		return setting{}
+	}
+	key, value := n.First(), n.First().Next()
+	if n.Kind() == syntax.Assignment {
+		value = n.Field(syntax.FieldRight)
+	}
+	if key.Kind() == syntax.Subscript {
+		key = key.First().Next()
+	}
+	switch {
+	case !value.OK():
+	case key.Kind() == syntax.String:
+		return setting{strings.Trim(key.Text(), `"'`), n, value.Unparen()}
+	case key.Is(syntax.Identifier, syntax.Attribute) && key == n.First() && n.Kind() != syntax.Pair:
+		return setting{key.Name(), n, value.Unparen()}
+	}
+	return setting{}
+}
+
+// call returns the call that a keyword is passed to.
+func (s setting) call() syntax.Node {
+	if call := s.node.Parent().Parent(); s.node.Kind() == syntax.KeywordArgument && call.Kind() == syntax.Call {
+		return call
+	}
+	return syntax.Node{}
+}
+
+// site is the call for a keyword, and else the setting itself.
+func (s setting) site() syntax.Node {
+	if call := s.call(); call.OK() {
+		return call
+	}
+	return s.node
+}
+
+// report says something of a setting.
+func (s setting) report(explanation string) report {
+	return report{Site: s.site(), Operand: s.value, Explanation: explanation}
+}
+
+// Owner is the Name of the callee for a keyword, and of the object for an attribute.
+func (p *pass) Owner(s setting) string {
+	if call := s.call(); call.OK() {
+		return p.Callee(call)
+	}
+	return p.Name(s.node.First().First())
+}
+
+// IsOff reports whether an expression is False, or is so unless the environment says otherwise.
+func (p *pass) IsOff(n syntax.Node) bool {
+	return n.OK() && p.Value(p.Fallback(n)).Constant() == false
+}
+
+// IsOn is IsOff for True.
+func (p *pass) IsOn(n syntax.Node) bool {
+	if !n.OK() {
+		return false
+	}
+	value := p.Value(p.Fallback(n)).Constant()
+	return value == true || value == int64(1)
+}
+
+// Fallback returns the default of a look-up such as os.getenv("NAME", default), and any other expression as it is.
+func (p *pass) Fallback(n syntax.Node) syntax.Node {
+	n = n.Unparen()
+	if n.Kind() == syntax.Boolean && n.Operator() == "or" && readsEnvironment(n.First()) {
+		return n.Field(syntax.FieldRight).Unparen()
+	}
+	if value := n.Argument(1, "default"); n.Kind() == syntax.Call && value.OK() && readsEnvironment(n) {
+		return value.Unparen()
+	}
+	return n
+}
+
+func readsEnvironment(call syntax.Node) bool {
+	return call.Kind() == syntax.Call && naming.SpeaksOf(call.First().Dotted(), "getenv environ env config")
+}
+
+// Origin follows variables back to the expression that they were last given.
+func (p *pass) Origin(n syntax.Node) syntax.Node {
+	const maxLinks = 4
+	n = n.Unparen()
+	for range maxLinks {
+		b := p.Reaching(n)
+		if b.Kind != index.Assigned || !b.Value.OK() {
+			break
+		}
+		n = b.Value.Unparen()
+	}
+	return n
+}
+
+// Reaching returns the last binding of a variable before a use, or else its first. It is zero for other expressions.
+func (p *pass) Reaching(use syntax.Node) (reaching index.Binding) {
+	if use.Kind() != syntax.Identifier {
+		return reaching
+	}
+	for i, b := range p.Module.Bindings(use) {
+		if i > 0 && (b.Name.Span().Start > use.Span().Start || b.Value.Contains(use)) {
+			break
+		}
+		reaching = b
+	}
+	return reaching
+}
+
+// Imports reports whether the module imports from one of some top-level packages.
+func (p *pass) Imports(packages string) bool {
+	for _, i := range p.Module.Imports() {
+		if naming.Among(packageOf(i.Module), packages) {
+			return true
+		}
+	}
+	return false
+}
+
+func packageOf(dotted string) string {
+	top, _, _ := strings.Cut(dotted, ".")
+	return top
+}
+
+const webFrameworks = "flask quart django rest_framework ninja fastapi starlette aiohttp tornado bottle cherrypy falcon pyramid sanic " +
+	"werkzeug litestar connexion flask_restful flask_restx graphene strawberry ariadne http BaseHTTPServer"
+
+// IsUndeployed reports whether code is an example, a library's table of defaults, or meant for development or tests only.
+func (p *pass) IsUndeployed(n syntax.Node) bool {
+	const stages = "dev develop development local test tests testing ci"
+	folder, file := path.Split(p.Module.Path)
+	for name := range strings.SplitSeq(folder, "/") {
+		if naming.Among(name, "example examples docs doc") {
+			return true
+		}
+	}
+	if naming.SpeaksOf(file, stages+" example sample global") {
+		return true
+	}
+	for ; n.OK(); n = n.Parent() {
+		switch parent := n.Parent(); {
+		case n.Kind() == syntax.Class && naming.SpeaksOf(n.Name(), stages),
+			n.Kind() == syntax.Assignment && n.Field(syntax.FieldRight).Is(syntax.Dict, syntax.Call) && naming.SpeaksOf(n.First().Text(), "default defaults example examples"),
+			n.Role() == syntax.FieldConsequence && affirms(parent.First(), stages+" debug"),
+			n.Kind() == syntax.Else && parent.Kind() == syntax.If && affirms(parent.First(), "prod production"):
+			return true
+		}
+	}
+	return false
+}
+
+// affirms reports whether a condition speaks of some words and is no negation.
+func affirms(condition syntax.Node, words string) bool {
+	return condition.Kind() != syntax.Not && condition.Operator() != "!=" && naming.SpeaksOf(condition.Text(), words)
+}
+
+// IsAskedFor reports whether code runs only under a condition that speaks of some words, which makes it its user's choice.
+func (p *pass) IsAskedFor(n syntax.Node, words string) bool {
+	for n = n.Enclosing(syntax.If, syntax.Elif, syntax.Conditional); n.OK(); n = n.Enclosing(syntax.If, syntax.Elif, syntax.Conditional) {
+		condition := n.First()
+		if n.Kind() == syntax.Conditional {
+			condition = condition.Next()
+		}
+		if naming.SpeaksOf(condition.Text(), words) {
+			return true
+		}
+	}
+	return false
+}
+
+// regionOf is the function that holds a node, or else its statement.
+func regionOf(n syntax.Node) syntax.Node {
+	if function := n.Enclosing(syntax.Function); function.OK() {
+		return function
+	}
+	return n.Statement()
+}
+
+// ItemWith returns a list, tuple or set's string that is one of some words, or the expression if it is such a string itself.
+func (p *pass) ItemWith(n syntax.Node, words string) syntax.Node {
+	n = p.Origin(p.Fallback(n))
+	if n.Kind() == syntax.Call && n.Name() == "split" {
+		n = p.Fallback(n.First().First())
+	}
+	items := []syntax.Node{n}
+	if n.Is(syntax.List, syntax.Tuple, syntax.Set) {
+		items = n.Children()
+	}
+	for _, item := range items {
+		if text, _ := item.StringValue(); naming.Among(strings.ToLower(text), words) {
+			return item
+		}
+	}
+	return syntax.Node{}
+}
+
+// headerAt reads code that sets a header: an entry, a pair of name and value, or a call such as set_header.
+func headerAt(n syntax.Node) setting {
+	name, value := n.First(), n.First().Next()
+	switch n.Kind() {
+	case syntax.Call:
+		if !naming.Among(n.Name(), "set_header add_header send_header add set setdefault") {
+			return setting{}
+		}
+		name, value = n.Argument(0, "name"), n.Argument(1, "value")
+	case syntax.Tuple:
+	default:
+		return settingAt(n)
+	}
+	if name.Kind() != syntax.String || !value.OK() {
+		return setting{}
+	}
+	return setting{strings.Trim(name.Text(), `"'`), n, value}
+}

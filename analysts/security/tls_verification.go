@@ -1,0 +1,74 @@
+package security
+
+import (
+	"cmp"
+	"strings"
+
+	"sentinel/audit"
+	"sentinel/internal/python/naming"
+	"sentinel/internal/python/syntax"
+)
+
+func tlsVerification() rule {
+	return rule{
+		Rule: audit.Rule{
+			ID: "tls-verification", Title: "Server identity not checked", CWE: []int{295, 297}, Severity: audit.High,
+			Doc: "A client accepts any TLS certificate or SSH host key, so anyone on the network path can read and change " +
+				"the traffic. Code that turns the check off only when its user asks is not reported.",
+			Advice: "Leave verification on. For a private server, pass the file of its certificate authority or its known host key.",
+		},
+		On:    settingsAnd(syntax.Call),
+		Check: checkTLS,
+	}
+}
+
+func checkTLS(p *pass, n syntax.Node) {
+	s := settingAt(n)
+	r := s.report("The server's certificate is not checked, so anyone on the network path can pose as it.")
+	switch {
+	case n.Kind() == syntax.Call && p.Callee(n) == "ssl._create_unverified_context":
+		r.Site = n
+	case n.Kind() == syntax.Call && n.Name() == "set_missing_host_key_policy" && naming.Among(n.Argument(0, "policy").Name(), "AutoAddPolicy WarningPolicy"):
+		r = report{Site: n, Severity: audit.Medium, Explanation: "Any SSH host key is accepted, so anyone on the network path can pose as the server.",
+			NoFix: "refusing unknown hosts would cut off every server whose key is not yet installed"}
+	case !turnsOffTLS(p, s):
+		return
+	}
+	if p.IsAskedFor(n, "verify verification insecure unsafe ssl tls cert certs certificate ca cafile validate check") || p.IsUndeployed(n) {
+		return
+	}
+	if naming.Among(s.name, "check_hostname verify_mode") {
+		r.Subject = "ssl context"
+		p.ReportHabit(cmp.Or(n.Enclosing(syntax.Function), p.Module.Root()), r)
+		return
+	}
+	p.Report(r)
+}
+
+func turnsOffTLS(p *pass, s setting) bool {
+	switch s.name {
+	case "verify":
+		owner := p.Owner(s)
+		isClient := naming.Among(packageOf(owner), "requests httpx niquests boto3 botocore hvac curl_cffi") ||
+			naming.Among(s.call().Name(), "get post put patch delete head options request send") && p.Imports("requests httpx") ||
+			s.node.Kind() == syntax.Assignment && naming.SpeaksOf(s.node.First().Text(), "session") && p.Imports("requests")
+		return isClient && p.IsOff(s.value)
+	case "ssl":
+		return (packageOf(p.Owner(s)) == "aiohttp" || naming.Among(s.call().Name(), "get post put patch delete request") && p.Imports("aiohttp")) && p.IsOff(s.value)
+	case "verify_ssl", "verify_certs", "validate_cert", "validate_certs", "ssl_verify", "check_hostname":
+		return s.node.Kind() != syntax.Pair && (s.call().OK() || s.node.First().Kind() == syntax.Attribute && s.node.First().First().Text() != "self") &&
+			p.IsOff(s.value) && !isServerContext(p, s)
+	case "verify_mode", "cert_reqs", "ssl_cert_reqs":
+		return strings.HasSuffix(strings.Trim(s.value.Text(), `"'`), "CERT_NONE") && !s.node.First().Is(syntax.String) &&
+			(s.call().OK() || s.node.First().Kind() == syntax.Attribute) && !isServerContext(p, s)
+	case "_create_default_https_context":
+		return p.Name(s.value) == "ssl._create_unverified_context"
+	}
+	return false
+}
+
+// isServerContext knows the server's side, which seldom asks clients for certificates.
+func isServerContext(p *pass, s setting) bool {
+	text := s.site().Text() + p.Origin(s.node.First().First()).Text()
+	return strings.Contains(text, "CLIENT_AUTH") || strings.Contains(text, "TLS_SERVER") || strings.Contains(text, "server_side")
+}

@@ -1,0 +1,79 @@
+package security
+
+import (
+	"slices"
+	"strings"
+
+	"sentinel/audit"
+	"sentinel/internal/python/naming"
+	"sentinel/internal/python/syntax"
+)
+
+func weakRandom() rule {
+	return rule{
+		Rule: audit.Rule{
+			ID: "weak-random", Title: "Predictable secret", CWE: []int{330, 338, 340}, Severity: audit.Medium,
+			Doc: "A token, password, key or one-time code comes from the random module or from the clock, or a request " +
+				"chooses the generator's seed. Whoever sees a few values can work out the rest. Randomness for greetings, " +
+				"delays, samples and the like is not reported.",
+			Advice: "Use the secrets module: token_urlsafe, choice or randbelow.",
+		},
+		Reaches: "the seed of the random generator that the whole process shares",
+		On:      []syntax.Kind{syntax.Call},
+		Check:   checkRandom,
+	}
+}
+
+func checkRandom(p *pass, call syntax.Node) {
+	switch callee := p.Callee(call); {
+	case naming.Among(callee, "time.time time.time_ns datetime.datetime.now datetime.datetime.utcnow uuid.uuid1"):
+		checkClock(p, call)
+	case drawsPredictably(callee):
+		names := append(p.Destinations(call), call.Enclosing(syntax.Function).Name())
+		r := report{Site: call, Subject: "random"}
+		switch use, _ := purposeOf(names...); {
+		case use == secretPurpose && !picksFromData(p, call), use == unknownPurpose && isKeyMaterial(call, names):
+			r.Explanation = "A value that must be hard to guess comes from `" + callee + "`, whose output can be predicted."
+		default:
+			return
+		}
+		p.ReportHabit(regionOf(call), r)
+	}
+}
+
+func drawsPredictably(callee string) bool {
+	for _, generator := range []string{"random.Random().", "random.", "numpy.random."} {
+		if name, ok := strings.CutPrefix(callee, generator); ok {
+			return naming.Among(name, "random randint randrange choice choices sample getrandbits randbytes bytes uniform triangular gauss "+
+				"normalvariate lognormvariate expovariate betavariate gammavariate")
+		}
+	}
+	return false
+}
+
+// picksFromData reports whether a call picks one of some existing things, such as a key from a pool, and makes nothing new.
+func picksFromData(p *pass, call syntax.Node) bool {
+	return call.Name() == "choice" && !call.Enclosing(syntax.Generator, syntax.ListComprehension, syntax.For, syntax.While).OK() &&
+		!naming.SpeaksOf(p.Origin(call.Argument(0, "seq")).Text(), "range digits letters")
+}
+
+// isKeyMaterial knows bits and strings of characters that are called a key, a word that alone says little.
+func isKeyMaterial(call syntax.Node, names []string) bool {
+	isText := call.Name() == "getrandbits" || call.Name() == "randbytes" || slices.Contains(names, "join") || strings.Contains(call.Statement().Text(), ".join(")
+	return isText && slices.ContainsFunc(names, func(name string) bool { return naming.Among(naming.LastWord(name), "key keygen") })
+}
+
+// checkClock finds a token that is the time, encoded or hashed, with nothing secret mixed in.
+func checkClock(p *pass, call syntax.Node) {
+	s := settingAt(call.Enclosing(syntax.Assignment))
+	isToken := naming.Among(naming.LastWord(s.name), "token otp secret") || naming.Among(strings.ToLower(s.name), "session_id sessionid session_key api_key reset_code")
+	if !isToken || naming.SpeaksOf(s.value.Text(), "secret secrets key random urandom uuid4 salt md5 sha1") {
+		return
+	}
+	for other := range s.value.Find(syntax.Call, syntax.Dict) {
+		if other != call && !naming.Among(other.Name(), "str int hex encode decode b64encode urlsafe_b64encode sha256 hexdigest timestamp strftime format isoformat") {
+			return
+		}
+	}
+	p.Report(report{Site: s.node, Explanation: "`" + s.name + "` is made from the time, which others can guess."})
+}

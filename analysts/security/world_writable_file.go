@@ -1,0 +1,35 @@
+package security
+
+import (
+	"cmp"
+
+	"sentinel/audit"
+	"sentinel/internal/python/naming"
+	"sentinel/internal/python/syntax"
+)
+
+func worldWritableFile() rule {
+	return rule{
+		Rule: audit.Rule{
+			ID: "world-writable-file", Title: "File that anyone may change", CWE: []int{732, 276}, Severity: audit.Low,
+			Doc:    "chmod lets every user of the machine write to a file or folder. Shared folders with the sticky bit are not reported.",
+			Advice: "Give write permission only to the owner, or to a group.",
+		},
+		On:    []syntax.Kind{syntax.Call},
+		Check: checkPermissions,
+	}
+}
+
+func checkPermissions(p *pass, call syntax.Node) {
+	const othersWrite, sticky = 0o002, 0o1000
+	if call.Name() != "chmod" || len(call.Arguments()) == 0 {
+		return
+	}
+	mode := cmp.Or(call.Argument(1, "mode"), call.Argument(0, ""))
+	if !mode.OK() || naming.SpeaksOf(regionOf(call).Text(), "rmtree unlink remove socket sock") {
+		return
+	}
+	if bits, ok := p.Value(mode).Constant().(int64); ok && bits&othersWrite != 0 && bits&sticky == 0 && !p.IsUndeployed(call) {
+		p.Report(report{Site: call, Operand: mode, Explanation: "Every user of the machine may change this file.", NoFix: "the code does not show which other users need to write to it"})
+	}
+}
