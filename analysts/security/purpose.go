@@ -72,7 +72,7 @@ func namesSecret(name string) bool {
 		return true
 	}
 	return naming.SpeaksOf(name, "token pwd pw pass passphrase passcode otp otps totp pin nonce salt iv xsrf sid credential credentials "+
-		"signature sign hmac auth authenticate login captcha mfa 2fa") ||
+		"signature sign hmac auth captcha mfa 2fa") ||
 		naming.SpeaksOf(name, "code codes key link hash") &&
 			naming.SpeaksOf(name, "reset verification verify confirm confirmation activation recovery invite invitation backup access api private encryption signing aes sms security")
 }

@@ -118,7 +118,7 @@ func hashMatters(p *pass, call syntax.Node, input []syntax.Node) audit.Severity 
 		return "" // HTTP digest authentication prescribes its hash
 	}
 	switch use, _ := purposeOf(append(names, call.Enclosing(syntax.Class).Name(), path.Base(p.Module.Path))...); {
-	case use == secretPurpose:
+	case use == secretPurpose, use == unknownPurpose && naming.SpeaksOf(function.Name(), "login authenticate register"):
 		return audit.Medium
 	case naming.SpeaksOf(strings.Join(names, " "), "cache etag checksum gravatar"):
 		return ""

@@ -28,7 +28,7 @@ func checkRandom(p *pass, call syntax.Node) {
 	switch callee := p.Callee(call); {
 	case naming.Among(callee, "time.time time.time_ns datetime.datetime.now datetime.datetime.utcnow uuid.uuid1"):
 		checkClock(p, call)
-	case drawsPredictably(callee):
+	case drawsPredictably(callee) && !naming.Among(call.Parent().Operator(), "< <= > >="):
 		names := append(p.Destinations(call), call.Enclosing(syntax.Function).Name())
 		r := report{Site: call, Subject: "random"}
 		switch use, _ := purposeOf(names...); {
