@@ -1,0 +1,125 @@
+package main
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"syscall"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"sentinel/ghpr/githubtest"
+	"sentinel/internal/llm/llmtest"
+	"sentinel/internal/store"
+	"sentinel/web/webtest"
+)
+
+func TestServeFromInstallToReaudit(t *testing.T) {
+	t.Parallel()
+	c := startCluster(t, nil, "--offline")
+	files := map[string]string{}
+	for _, table := range []string{"closed", "merged", "pushed", "mended"} {
+		files[table+".py"] = webtest.Injection(table)
+	}
+	r := c.GitHub.AddRepo("acme/shop", files)
+	c.CreateApp("acme")
+	c.GitHub.Install(r)
+	c.AwaitCommit("acme/shop", r.Head("main"))
+	prs := func() map[string]githubtest.PR {
+		byFile := map[string]githubtest.PR{}
+		for _, pr := range r.PRs() {
+			for _, table := range []string{"closed", "merged", "pushed", "mended", "added"} {
+				if strings.Contains(pr.Body, table+".py") {
+					byFile[table] = pr
+				}
+			}
+		}
+		return byFile
+	}
+	opened := prs()
+	if len(opened) != 4 {
+		t.Fatalf("opened %+v", r.PRs())
+	}
+
+	r.Close(opened["closed"].Number)
+	theirs := r.Push(opened["pushed"].Branch, map[string]string{"NOTES": "by a person"})
+	r.Merge(opened["merged"].Number)
+	last := r.Push("main", map[string]string{"mended.py": "A = 1\n", "pushed.py": "A = 1\n", "added.py": webtest.Injection("added")})
+	c.AwaitCommit("acme/shop", last)
+	states := map[string]string{}
+	for table, pr := range prs() {
+		states[table] = pr.State
+	}
+	want := map[string]string{"closed": "closed", "merged": "merged", "pushed": "open", "mended": "closed", "added": "open"}
+	if diff := cmp.Diff(want, states); diff != "" || len(r.PRs()) != 5 || r.Head(opened["pushed"].Branch) != theirs {
+		t.Errorf("%s\n%+v", diff, r.PRs())
+	}
+	for path, want := range map[string]int{"findings?state=fixed": 3, "pull-requests?state=refused": 1, "pull-requests?state=withdrawn": 1} {
+		if got := len(webtest.List[any](c.Client, "/api/"+path)); got != want {
+			t.Errorf("%s has %d, want %d", path, got, want)
+		}
+	}
+
+	if out := c.run("search", "find_added", "--repo", "acme/shop"); !strings.HasPrefix(out, "acme/shop added.py:6 find_added") {
+		t.Errorf("search printed %q", out)
+	}
+	c.run("kill-switch", "on")
+	c.web.kill() // its servers are orphans now
+	c.web = c.spawn("serve", "--offline")
+	c.await(c.web, "token=")
+	if !webtest.Call[store.Switch](c.Client, "GET", "/api/kill-switch", "").Active || len(c.audits()) < 2 {
+		t.Error("the service forgot its switch or its audits")
+	}
+	c.web.signal(syscall.SIGTERM)
+	if _, running := c.web.wait(), filepath.Join(c.options().Home, "servers", "postgres", "data", "postmaster.pid"); !missing(running) {
+		t.Error("Postgres outlived the service")
+	}
+}
+
+func missing(file string) bool {
+	_, err := os.Stat(file)
+	return os.IsNotExist(err)
+}
+
+func TestAPausedWorkerDoesNoHarmAndNothingIsPaidTwice(t *testing.T) {
+	t.Parallel()
+	model := llmtest.New(t, webtest.Agree)
+	c := startCluster(t, append(model.Env(), "SENTINEL_LEASE=3s"), "--no-worker")
+	workers, r := c.addWorkers(2), c.addRepositories(1)[0]
+	writing, paused := make(chan struct{}), make(chan struct{})
+	var seen atomic.Bool
+	c.GitHub.Fail(func(request githubtest.Request) githubtest.Fault {
+		if request.IsWrite() && !seen.Swap(true) {
+			close(writing)
+			select {
+			case <-paused:
+			case <-t.Context().Done():
+			}
+		}
+		return githubtest.Fault{}
+	})
+	c.CreateApp("acme")
+	c.GitHub.Install(r)
+	<-writing
+	id, calls := webtest.List[store.Audit](c.Client, "/api/audits?state=running")[0].ID, len(model.Requests())
+	sleeper := c.holder(id, workers)
+	sleeper.signal(syscall.SIGSTOP)
+	close(paused)
+
+	a, writes := c.Await(id), len(c.GitHub.Writes())
+	sleeper.signal(syscall.SIGCONT)
+	c.await(sleeper, "no longer")
+	if !a.Complete || a.Runs < 2 || len(r.PRs()) != 2 || calls == 0 || len(model.Requests()) != calls {
+		t.Errorf("%d calls, then %d: %+v", calls, len(model.Requests()), a)
+	}
+	if late := c.GitHub.Writes()[writes:]; len(late) > 0 || c.record(id).State != store.Done {
+		t.Errorf("on waking it wrote %v", late)
+	}
+}
+
+func TestEveryAuditSurvivesChaos(t *testing.T) {
+	t.Parallel()
+	chaos{workers: 2, repositories: 2, rounds: 3, lease: "3s"}.run(t)
+}
