@@ -1,8 +1,6 @@
 package codemod
 
 import (
-	"path"
-	"strconv"
 	"strings"
 
 	"sentinel/internal/python/syntax"
@@ -87,60 +85,4 @@ func (x *fix) readFromEnvironment(literal syntax.Node, name string) error {
 	}
 	x.change(x.file, change{literal.Span(), text})
 	return nil
-}
-
-// environmentName names a secret's variable after what the code calls it. No two secrets of a file share one.
-func (x *fix) environmentName(literal syntax.Node, secret string) string {
-	if name, ok := x.lookup(literal).Argument(0, "key").StringValue(); ok {
-		return name
-	}
-	base := strings.ToUpper(strings.Join(words(x.secretName(literal)), "_"))
-	if base == "" || base[0] <= '9' || strings.Contains(base, strings.ToUpper(secret)) && len(secret) >= distinctive {
-		base = "APP_SECRET"
-	}
-	name := base
-	for n := 2; x.secrets[[2]string{x.file.Path, name}] != "" && x.secrets[[2]string{x.file.Path, name}] != secret; n++ {
-		name = base + "_" + strconv.Itoa(n)
-	}
-	x.secrets[[2]string{x.file.Path, name}] = secret
-	return name
-}
-
-func (x *fix) secretName(literal syntax.Node) string {
-	name, call := settingOf(literal).name, literal.Enclosing(syntax.Call)
-	library, _, _ := strings.Cut(x.callee(call), ".")
-	switch parent := literal.Parent(); {
-	case among(library, "jwt jose"):
-		return "jwt secret"
-	case parent.Kind() == syntax.Comparison:
-		name = label(parent.First())
-		if user := comparedUser(parent); user != "" {
-			return user + " " + name
-		}
-	case name == "" && call.OK():
-		return call.Name() + " secret"
-	}
-	if len(words(name)) > 1 || literal.Parent().Kind() == syntax.Assignment && name == strings.ToUpper(name) && name != "PWD" {
-		return name
-	}
-	// A word such as "password" is too common for a variable that the whole process shares.
-	owner := library
-	if outer := literal.Enclosing(syntax.Dict); outer.OK() {
-		owner = label(target(literal.Statement().First().Field(syntax.FieldRight)))
-	}
-	if owner == "" || owner == "builtins" {
-		owner = strings.TrimSuffix(path.Base(x.file.Path), ".py")
-	}
-	return owner + " " + name
-}
-
-// comparedUser gives the account in a test such as `user == "admin" and password == "..."`.
-func comparedUser(comparison syntax.Node) string {
-	if other := comparison.Parent().First(); comparison.Parent().Kind() == syntax.Boolean && other != comparison && other.Kind() == syntax.Comparison {
-		user, _ := other.Children()[2].StringValue()
-		if secret, _ := comparison.Children()[2].StringValue(); !strings.EqualFold(user, secret) && speaksOf(other.First().Text(), "user username name login") {
-			return user
-		}
-	}
-	return ""
 }
