@@ -50,7 +50,7 @@ func printPolicyWarnings(cmd *cobra.Command, warnings []string) {
 
 // guardSettings are Sentinel's, with the other name under which Google's key is set.
 func guardSettings(cmd *cobra.Command) (config.Settings, error) {
-	settings, err := config.Load("")
+	settings, err := settingsFor(cmd)
 	offline, _ := cmd.Flags().GetBool("offline")
 	settings.Offline, settings.GeminiKey = settings.Offline || offline, cmp.Or(settings.GeminiKey, os.Getenv("GOOGLE_API_KEY"))
 	return settings, err

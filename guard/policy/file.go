@@ -131,22 +131,24 @@ func parse(name string, content []byte) (Raw, error) {
 	if len(content) > maxFileSize {
 		return Raw{}, whole.Errorf("the file is larger than 1 MB: shorten it")
 	}
-	root := Raw{&yaml.Node{Kind: yaml.MappingNode, Line: 1}, name}
+	root := Raw{file: name}
 	decoder := yaml.NewDecoder(bytes.NewReader(content))
-	for found := false; ; {
+	for {
 		var document yaml.Node
 		switch err := decoder.Decode(&document); {
+		case errors.Is(err, io.EOF) && root.empty():
+			return Raw{}, whole.Errorf("the file is empty: write a policy in it")
 		case errors.Is(err, io.EOF):
 			return root, nil
 		case err != nil:
 			return Raw{}, syntaxError(name, content)
 		case document.Content[0].ShortTag() == "!!null":
-		case found:
+		case !root.empty():
 			return Raw{}, Place{name, document.Line}.Errorf("a second YAML document starts here: join the two, or give each a file")
 		case size(document.Content[0], maxDepth, maxNodes) > maxNodes:
 			return Raw{}, whole.Errorf("the file nests deeper than %d levels or expands to over %d values: simplify it", maxDepth, maxNodes)
 		default:
-			root.node, found = document.Content[0], true
+			root.node = document.Content[0]
 		}
 	}
 }
@@ -181,8 +183,15 @@ func syntaxError(name string, content []byte) error {
 	}
 	whole, lines := fault(content), bytes.SplitAfter(content, []byte("\n"))
 	line := sort.Search(len(lines)-1, func(i int) bool { return fault(bytes.Join(lines[:i+1], nil)) == whole })
-	if strings.Contains(whole, "UTF-8") {
+	switch near := string(bytes.Join(lines[max(0, line-1):line+1], nil)); {
+	case strings.Contains(whole, "UTF-8"):
 		whole += ": save the file as UTF-8"
+	case strings.Contains(near, "\t"):
+		whole += ": indent with spaces, not tabs"
+	case strings.Contains(near, "\u00a0"):
+		whole += ": replace the no-break space, here or on the line above, with a plain one"
+	case strings.Contains(near, "```"):
+		whole += ": remove the Markdown fence"
 	}
 	return Place{name, line + 1}.Errorf("this is not valid YAML: %s", whole)
 }

@@ -39,14 +39,6 @@ func (m *bert) embed(tokens []int) []float32 {
 	return Mean(slices.Collect(slices.Chunk(x, width))...)
 }
 
-func (a affine) dense(x []float32) []float32 {
-	out := len(a.bias)
-	in := len(a.weight) / out
-	y := slices.Repeat(a.bias, len(x)/in)
-	gonum.Implementation{}.Sgemm(blas.NoTrans, blas.Trans, len(x)/in, out, in, 1, x, in, a.weight, in, 1, y, out)
-	return y
-}
-
 // normalise adds the residual to x and applies the layer norm, in place.
 func (a affine) normalise(x, residual []float32) []float32 {
 	gonum.Implementation{}.Saxpy(len(x), 1, residual, 1, x, 1)

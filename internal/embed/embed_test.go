@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -83,6 +84,23 @@ func TestRemoteBatchesAndNormalises(t *testing.T) {
 	vectors, err := Remote(client).Embed(t.Context(), slices.Repeat([]string{"a"}, 100))
 	if err != nil || len(vectors) != 100 || !slices.Equal(vectors[99], []float32{0, 1}) {
 		t.Errorf("got %v, %v", vectors, err)
+	}
+}
+
+func TestDenseLayersAgreeOnEveryProcessor(t *testing.T) {
+	random := rand.New(rand.NewPCG(5, 6))
+	wholes := func(n int) (values []float32) {
+		for range n {
+			values = append(values, float32(random.IntN(19)-9))
+		}
+		return values
+	}
+	for rows := 1; rows < 9; rows++ {
+		x, layer := wholes(rows*24), affine{wholes(24 * 8), wholes(8)}
+		want := slices.Repeat(layer.bias, rows)
+		if addProduct(want, x, layer.weight, 24, 8); !slices.Equal(layer.dense(x), want) {
+			t.Errorf("%d rows give %v, want %v", rows, layer.dense(x), want)
+		}
 	}
 }
 
