@@ -12,7 +12,7 @@ const retryAfter = 15 * time.Second
 // attempt makes a value that is slow to make, once it is wanted. The work
 // outlives a caller who stops waiting, and is tried again some time after it fails.
 type attempt[T any] struct {
-	make  func(context.Context) (T, error)
+	build func(context.Context) (T, error)
 	life  context.Context
 	close context.CancelFunc
 
@@ -27,9 +27,9 @@ type try[T any] struct {
 	ended time.Time
 }
 
-func newAttempt[T any](make func(context.Context) (T, error)) *attempt[T] {
+func newAttempt[T any](build func(context.Context) (T, error)) *attempt[T] {
 	life, end := context.WithCancel(context.Background())
-	return &attempt[T]{make: make, life: life, close: end}
+	return &attempt[T]{build: build, life: life, close: end}
 }
 
 func (a *attempt[T]) get(ctx context.Context) (value T, err error) {
@@ -51,7 +51,7 @@ func (a *attempt[T]) current() *try[T] {
 	t := &try[T]{done: make(chan struct{})}
 	a.latest = t
 	go func() {
-		value, err := a.make(a.life)
+		value, err := a.build(a.life)
 		a.mu.Lock()
 		defer a.mu.Unlock()
 		t.value, t.err, t.ended = value, err, time.Now()

@@ -99,7 +99,7 @@ func TestFaultsNameTheFileAndLine(t *testing.T) {
 		strings.Repeat("#", maxFileSize+1):      "larger than 1 MB",
 		strings.Replace(door, "target: open}]", "to: ajar}]", 1):                    `c.yaml:5: to_state is "ajar"`,
 		strings.Replace(door, "opened", "(", 1):                                     "c.yaml:7: patterns: the pattern does not compile",
-		strings.Replace(door, "initial", "inital", 1):                               `c.yaml:4: "inital" is not a key`,
+		strings.Replace(door, "initial", "opening", 1):                              `c.yaml:4: "opening" is not a key`,
 		door + "  - {name: b, type: until, target: open}":                           "c.yaml:10: trigger is missing",
 		door + "  - {name: b, type: next, target: open, intervention: x}":           `c.yaml:10: the intervention "x"`,
 		door + "transitions: [{from: open, to: shut, guard: {expression: 'f(1)'}}]": `c.yaml:10: expression: "(" is unexpected`,

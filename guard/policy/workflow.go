@@ -38,7 +38,7 @@ type State struct {
 	} `key:"classification"`
 }
 
-// AnyTool, among a state's tools, matches every tool that no state names.
+// AnyTool matches, among a state's tools, every tool that no state names.
 const AnyTool = "*"
 
 // Transition is a move that a workflow lists.

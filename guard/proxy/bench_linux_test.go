@@ -2,6 +2,7 @@ package proxy
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -81,13 +82,20 @@ func launch(ctx context.Context, upstream string, args ...string) (url string, _
 		"LITELLM_LOCAL_MODEL_COST_MAP=True", "HF_HUB_OFFLINE=1",
 	}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
+	var output bytes.Buffer
+	cmd.Stdout, cmd.Stderr = &output, &output
 	if err = cmd.Start(); err != nil {
 		return "", nil, err
 	}
+	ended := make(chan error, 1)
+	go func() { ended <- cmd.Wait() }()
 	url = "http://" + free.Addr().String()
 	for deadline := time.Now().Add(5 * time.Minute); time.Now().Before(deadline); time.Sleep(100 * time.Millisecond) {
 		if err = post(http.DefaultClient, url, "warm", benchReply); err == nil {
 			break
+		}
+		if len(ended) > 0 {
+			return "", nil, fmt.Errorf("%s ended: %w\n%s", args[0], <-ended, &output)
 		}
 	}
 	return url, cmd, err
@@ -165,7 +173,7 @@ func runRace() error {
 func benchPolicy(b *testing.B, states string) string {
 	workflow, err := os.ReadFile("testdata/desk.yaml")
 	dir := b.TempDir()
-	err = errors.Join(err, os.WriteFile(filepath.Join(dir, "osentinel.yaml"), []byte("engine: fsm\npolicy: ./desk.yaml\nlog_level: WARNING\n"), 0o600),
+	err = errors.Join(err, os.WriteFile(filepath.Join(dir, "osentinel.yaml"), []byte("engine: fsm\nmodel: gpt-4o-mini\npolicy: ./desk.yaml\nlog_level: WARNING\n"), 0o600),
 		os.WriteFile(filepath.Join(dir, "desk.yaml"), []byte(strings.Replace(string(workflow), "transitions:", states+"transitions:", 1)), 0o600))
 	if err != nil {
 		b.Fatal(err)
@@ -215,7 +223,6 @@ func BenchmarkMemory(b *testing.B) {
 	if err != nil {
 		b.Fatal(err)
 	}
-	defer func() { _, _ = cmd.Process.Kill(), cmd.Wait() }()
 	client := &http.Client{Transport: llm.Transport()}
 	for i := range 1000 {
 		response, err := open(client, url, fmt.Sprint("stream-", i), benchReply, true)

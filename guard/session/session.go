@@ -14,7 +14,7 @@ import (
 // Listed is how many sessions and violations a store lists for one client, or for all.
 const Listed = 200
 
-// Everyone, in place of a client, lists what all clients have.
+// Everyone stands in place of a client, to list what all clients have.
 const Everyone = ""
 
 // Session is one conversation. It holds no text of it. Its slices are never changed in place.
