@@ -7,6 +7,7 @@ import (
 
 	"sentinel/audit"
 	"sentinel/internal/python/flow"
+"sentinel/internal/python/syntax"
 )
 
 func commandInjection() rule {
@@ -15,7 +16,7 @@ func commandInjection() rule {
 			ID: "command-injection", Title: "Command injection", CWE: []int{78}, Severity: audit.Critical,
 			Doc: "Request data becomes part of a shell command, or names the program to run, so whoever sends it can run " +
 				"commands on the server. An argument in a list that no shell reads is not reported. " +
-				"A function that nothing in the repository calls is reported, at medium severity, if it puts its parameter " +
+				"A function that nothing in the repository calls or decorates is reported, at medium severity, if it puts its parameter " +
 				"into a shell command.",
 			Advice: "Pass the program and its arguments as a list, without a shell. Where a shell is needed, quote each value" +
 				" with shlex.quote.",
@@ -27,7 +28,7 @@ func commandInjection() rule {
 }
 
 func narrowCommand(u flow.Use) *flow.Value {
-	if u.Kind == flow.Unseen && !strings.Contains(u.Operand.Lead(), " ") {
+	if u.Kind == flow.Unseen && (!strings.Contains(u.Operand.Lead(), " ") || u.Site.Enclosing(syntax.Function).Decorators() != nil) {
 		return nil
 	}
 	if u.Form != "argv" || usesShell(u) && !u.Operand.IsSequence() {
