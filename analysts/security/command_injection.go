@@ -7,7 +7,7 @@ import (
 
 	"sentinel/audit"
 	"sentinel/internal/python/flow"
-"sentinel/internal/python/syntax"
+	"sentinel/internal/python/syntax"
 )
 
 func commandInjection() rule {

@@ -111,7 +111,7 @@ func (f *frame) method(object *Value, name string) *Value {
 func (r *run) attributeSummary(q query) *summary {
 	var v *Value
 	for _, writer := range r.writers(q.place)[q.name] {
-		self := r.demand(query{about: aFunction, place: place{q.module, writer}}).variables[selfField]
+		self := r.demand(query{about: aFunction, place: place{q.module, writer}}).variable(selfField)
 		if stored, ok := some(self).field("." + q.name); ok {
 			v = either(v, stored.value.loose())
 		}

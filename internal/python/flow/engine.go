@@ -99,7 +99,7 @@ func (e *Engine) newRun(depth int) *run {
 // answers holds a query's summaries by the depth that they were allowed.
 type answers struct {
 	sync.Mutex
-	byDepth [maxDepth + 1]*summary
+	byDepth [maxDepth]*summary
 }
 
 // demand answers a query with one level less of depth. Cycles end there, at a
@@ -145,7 +145,7 @@ func (e *Engine) answer(q query, depth int) *summary {
 	known.Lock()
 	defer known.Unlock()
 	known.byDepth[depth] = s
-	for d := min(s.height, depth); d <= maxDepth && !s.cut; d++ {
+	for d := min(s.height, depth); d < maxDepth && !s.cut; d++ {
 		known.byDepth[d] = s
 	}
 	return s

@@ -41,8 +41,10 @@ func (r *run) functionSummary(q query) *summary {
 	if f.out.returns != nil {
 		f.out.returns = f.out.returns.without(unseen)
 	}
-	outside.out = f.out
-	outside.throughDecorators(fn, inputs)
+	if r.depth == maxDepth {
+		outside.out = f.out
+		outside.throughDecorators(fn, inputs)
+	}
 	return f.out
 }
 

@@ -39,7 +39,7 @@ func (r *run) bound(m *index.Module, scope *index.Scope, name string, fuel int) 
 		return v
 	}
 	if scope.Node.Kind() == syntax.Function {
-		return either(v, r.demand(query{about: aFunction, place: place{m, scope.Node}}).variables[name])
+		return either(v, r.demand(query{about: aFunction, place: place{m, scope.Node}}).variable(name))
 	}
 	return either(v, r.demand(query{about: aVariable, place: place{m, scope.Node}, name: name}).returns)
 }
@@ -154,7 +154,7 @@ func (r *run) variableSummary(q query) *summary {
 		v = v.loose()
 	}
 	for _, writer := range writers {
-		if written := r.demand(query{about: aFunction, place: place{q.module, writer}}).variables[q.name]; written != nil {
+		if written := r.demand(query{about: aFunction, place: place{q.module, writer}}).variable(q.name); written != nil {
 			v = either(v, written.loose())
 		}
 	}

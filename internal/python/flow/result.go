@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"sentinel/internal/python/index"
+	"sentinel/internal/python/syntax"
 )
 
 // Result is what a module's own code does, with the functions that it calls.
@@ -24,18 +25,18 @@ func (e *Engine) Analyse(ctx context.Context, m *index.Module) Result {
 	f := top.newFrame(m, m.Scope())
 	f.block(m.Root())
 	result := Result{Passed: map[Position]bool{}}
-	result.add(e.model, top.sealed(f.out), 1)
+	result.add(e.model, top.sealed(f.out), m.Root())
 	for _, symbol := range m.Symbols() {
 		if !symbol.IsClass() && ctx.Err() == nil {
-			s := e.answer(query{about: aFunction, place: place{m, symbol.Node}}, maxDepth)
-			result.add(e.model, s, symbol.Node.Line())
+			s := e.newRun(maxDepth).compute(query{about: aFunction, place: place{m, symbol.Node}})
+			result.add(e.model, s, symbol.Node)
 		}
 	}
 	result.restOnPositions(e.index)
 	return result
 }
 
-func (r *Result) add(m *Model, s *summary, line int) {
+func (r *Result) add(m *Model, s *summary, code syntax.Node) {
 	for _, h := range s.hits {
 		r.Flows = append(r.Flows, h.flow(m))
 	}
@@ -45,7 +46,7 @@ func (r *Result) add(m *Model, s *summary, line int) {
 		r.Passed[key] = r.Passed[key] || open
 	}
 	if s.exhausted && r.Unfinished == 0 {
-		r.Unfinished = line
+		r.Unfinished = code.Line()
 	}
 }
 

@@ -17,8 +17,13 @@ type summary struct {
 	running, recursive bool
 
 	// For code on its own.
-	variables map[string]*Value // those that other code can see
+	variables []field // those that other code can see
 	*record
+}
+
+func (s *summary) variable(name string) *Value {
+	found, _ := (&Value{fields: s.variables}).field(name)
+	return found.value
 }
 
 // input is a parameter or a captured variable, with what a call gives it.
@@ -105,7 +110,7 @@ func (f *frame) callAlone(fn *function, c *call, args []argument) *Value {
 	}
 	if fn.changes != nil {
 		for _, in := range f.inputs(fn, args, unknown) {
-			if after := s.variables[in.name]; in.value != nil && after != nil && after.Tainted() && slices.Contains(fn.changes, in.name) {
+			if after := s.variable(in.name); in.value != nil && after != nil && after.Tainted() && slices.Contains(fn.changes, in.name) {
 				f.replace(in.node, either(in.value.opened(), after))
 			}
 		}
@@ -222,19 +227,22 @@ func (f *frame) noteCall(fn *function, matched []piece) {
 }
 
 // visible keeps the variables that other code may ask for.
-func (f *frame) visible(fn *function) map[string]*Value {
-	var variables map[string]*Value
+func (f *frame) visible(fn *function) []field {
+	var variables []field
+	if f.depth == maxDepth {
+		return nil // no other code asks at this depth
+	}
 	for name := range f.slots {
 		v := f.valueIn(f.exit, name)
 		isSelf := fn.hasSelf() && name == fn.parameters[0].Name.Text()
 		if v == nil || !fn.nests && !isSelf && len(fn.scope.Own(name)) > 0 && !slices.Contains(fn.changes, name) {
 			continue
 		}
-		if variables == nil {
-			variables = map[string]*Value{}
+		if isSelf {
+			variables = append(variables, field{key: selfField, value: v.without(unseen)})
 		}
-		if variables[name] = v.without(unseen).loose(); isSelf {
-			variables[selfField] = variables[name]
+		if !isSelf || fn.nests {
+			variables = append(variables, field{key: name, value: v.without(unseen).loose()})
 		}
 	}
 	return variables

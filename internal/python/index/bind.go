@@ -22,6 +22,9 @@ func (m *Module) bind() *names {
 	all.scopes[m.Root()] = all.top
 	all.visit(m.Root(), all.top)
 	slices.Sort(all.targets)
+	for _, s := range all.scopes {
+		s.settle()
+	}
 	return all
 }
 
@@ -32,16 +35,14 @@ func (all *names) open(n syntax.Node, parent *Scope) *Scope {
 
 func (all *names) add(s *Scope, b Binding) {
 	name := b.Name.Text()
-	if outer := s.outer[name]; outer != nil {
-		s = outer
-		if owner := outer.Owner(name); owner != nil {
-			s = owner
+	binds := func(other Binding) bool { return other.Name.Text() == name }
+	for s.outer[name] != nil {
+		s = s.outer[name]
+		for s.Parent != nil && s.Parent.Parent != nil && s.outer[name] == nil && !slices.ContainsFunc(s.bindings, binds) {
+			s = s.Parent
 		}
 	}
-	if s.bindings == nil {
-		s.bindings = map[string][]Binding{}
-	}
-	s.bindings[name] = append(s.bindings[name], b)
+	s.bindings = append(s.bindings, b)
 	all.targets = append(all.targets, b.Name.Span().Start)
 }
 

@@ -98,6 +98,13 @@ func TestBindingsAndUses(t *testing.T) {
 	}
 }
 
+func TestNonlocalBindsInTheNearestFunctionThatHasTheName(t *testing.T) {
+	m := build(t, "", map[string]string{"a.py": "x = 0\ndef f():\n x = 1\n def g():\n  def h():\n   nonlocal x\n   x = 2\n"}).Module("a.py")
+	if inF := m.Inside(m.Symbol("f").Node).Own("x"); len(inF) != 2 || len(m.Scope().Own("x")) != 1 {
+		t.Errorf("f binds x %d times", len(inF))
+	}
+}
+
 func TestChunks(t *testing.T) {
 	m := build(t, "", map[string]string{"a.py": "import a\nb = 1\n@d\nclass C(B):\n    x = 1\n    @p\n    def f(self):\n        pass\nmain()\n"}).Module("a.py")
 	var got []string

@@ -1,8 +1,8 @@
 package index
 
 import (
-	"maps"
 	"slices"
+	"strings"
 
 	"sentinel/internal/python/syntax"
 )
@@ -14,8 +14,15 @@ type Scope struct {
 	Symbol *Symbol // for a function or class
 
 	module   *Module
-	bindings map[string][]Binding
+	bindings []Binding // by name, then in source order
+	starts   []nameStart
 	outer    map[string]*Scope // where names declared global or nonlocal live
+}
+
+// nameStart is a variable with the place of its first binding.
+type nameStart struct {
+	name  string
+	first int32
 }
 
 // BindingKind says how a name gets a value.
@@ -81,7 +88,7 @@ func (s *Scope) Owner(name string) *Scope {
 		if outer := at.outer[name]; outer != nil {
 			return outer.Owner(name)
 		}
-		if len(at.bindings[name]) > 0 {
+		if len(at.Own(name)) > 0 {
 			return at
 		}
 	}
@@ -89,15 +96,52 @@ func (s *Scope) Owner(name string) *Scope {
 }
 
 // Names lists the scope's own variables, sorted.
-func (s *Scope) Names() []string { return slices.Sorted(maps.Keys(s.bindings)) }
+func (s *Scope) Names() []string {
+	names := make([]string, len(s.starts))
+	for i, start := range s.starts {
+		names[i] = start.name
+	}
+	slices.Sort(names)
+	return names
+}
 
 // Own lists the bindings of a variable of this very scope, in source order.
-func (s *Scope) Own(name string) []Binding { return s.bindings[name] }
+func (s *Scope) Own(name string) []Binding {
+	i, found := slices.BinarySearchFunc(s.starts, name, func(start nameStart, name string) int { return compareNames(start.name, name) })
+	if !found {
+		return nil
+	}
+	end := len(s.bindings)
+	if i+1 < len(s.starts) {
+		end = int(s.starts[i+1].first)
+	}
+	return s.bindings[s.starts[i].first:end:end]
+}
+
+// compareNames orders by length first, which settles most comparisons at once.
+func compareNames(a, b string) int {
+	if len(a) != len(b) {
+		return len(a) - len(b)
+	}
+	return strings.Compare(a, b)
+}
+
+// settle makes the bindings searchable, once they are all known.
+func (s *Scope) settle() {
+	s.bindings = slices.Clone(s.bindings)
+	slices.SortStableFunc(s.bindings, func(a, b Binding) int { return compareNames(a.Name.Text(), b.Name.Text()) })
+	s.starts = make([]nameStart, 0, len(s.bindings))
+	for i, b := range s.bindings {
+		if name := b.Name.Text(); i == 0 || name != s.starts[len(s.starts)-1].name {
+			s.starts = append(s.starts, nameStart{name, int32(i)})
+		}
+	}
+}
 
 // Bindings lists every binding of the variable that a name means here, in source order.
 func (s *Scope) Bindings(name string) []Binding {
 	if owner := s.Owner(name); owner != nil {
-		return owner.bindings[name]
+		return owner.Own(name)
 	}
 	return nil
 }
