@@ -3,6 +3,7 @@ package codemod
 import (
 	"strings"
 
+	"sentinel/internal/python/naming"
 	"sentinel/internal/python/syntax"
 )
 
@@ -13,7 +14,7 @@ import (
 func filterArchive(x *fix) error {
 	call, archive := x.site, x.site.First().First()
 	unpacks := x.callee(call) == "shutil.unpack_archive"
-	if unpacks || !among(call.Name(), "extractall extract") || spreads(call) {
+	if unpacks || !naming.Among(call.Name(), "extractall extract") || spreads(call) {
 		return decline("only tarfile's own extraction takes a filter for every archive")
 	}
 	if strings.Contains(x.finding.Facts.Library+x.finding.Facts.Callee, "zip") {

@@ -4,6 +4,7 @@ import (
 	"path"
 	"strings"
 
+	"sentinel/internal/python/naming"
 	"sentinel/internal/python/syntax"
 )
 
@@ -14,9 +15,9 @@ func enableAutoescape(x *fix) error {
 	for literal := range x.file.Root().Find(syntax.String) {
 		text, _ := literal.StringValue()
 		switch kind := path.Ext(strings.TrimSuffix(strings.TrimSuffix(text, ".j2"), ".jinja")); {
-		case among(kind, ".html .htm .xml"):
+		case naming.Among(kind, ".html .htm .xml"):
 			isHTML = true
-		case kind != "" && among(literal.Parent().Parent().Name(), "get_template render_template select_template"):
+		case kind != "" && naming.Among(literal.Parent().Parent().Name(), "get_template render_template select_template"):
 			return decline("%s is no HTML, and escaping would garble it: use select_autoescape", text)
 		}
 	}

@@ -66,11 +66,11 @@ func codemodFor(rule string) func(*fix) error {
 		"archive-extraction":         filterArchive,
 		"autoescape-off":             enableAutoescape,
 		"cleartext-password-logging": redactLog,
-		"cleartext-password-storage": keepStoredPasswords,
 		"code-injection":             evaluateLiterals,
 		"command-injection":          separateArguments,
 		"csrf-disabled":              enableCSRF,
 		"debug-enabled":              disableDebug,
+		"exception-exposure":         hideException,
 		"hardcoded-secret":           moveSecret,
 		"insecure-cookie":            flagCookie,
 		"insecure-temp-file":         createTempFile,
@@ -84,8 +84,6 @@ func codemodFor(rule string) func(*fix) error {
 		"template-injection":         passTemplateVariables,
 		"tls-verification":           verifyCertificates,
 		"unsafe-deserialization":     loadSafely,
-		"weak-cipher":                keepCipher,
-		"weak-hash":                  keepHash,
 		"weak-random":                useSecrets,
 		"xpath-injection":            bindXPath,
 		"xss":                        withTwins(escapeHTML),
@@ -117,6 +115,13 @@ func (w *workspace) draft(f audit.Finding) (_ *draft, err error) {
 	}
 	if err := errors.Join(run(x), x.failed); err != nil {
 		return nil, err
+	}
+	for _, site := range f.Facts.Repeats {
+		repeat := &fix{workspace: w, finding: f, file: x.file, site: m.Tree().At(site)}
+		if declined, ok := errors.AsType[*Declined](errors.Join(run(repeat), repeat.failed)); ok {
+			return nil, &Declined{fmt.Sprintf("at line %d, %s", repeat.site.Line(), declined.Reason), declined.Final}
+		}
+		x.absorb(&repeat.draft, m.SymbolAt(site.Start) != m.SymbolAt(f.Facts.Site.Start))
 	}
 	return &x.draft, x.check()
 }

@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"strings"
 
+	"sentinel/internal/python/naming"
 	"sentinel/internal/python/syntax"
 )
 
@@ -14,7 +15,7 @@ const cookieFlags = "secure httponly cookie_secure cookie_httponly https_only SE
 // where the site is served over HTTPS, which the PR asks about, and no script of
 // the repository reads the cookie.
 func flagCookie(x *fix) error {
-	if x.site.Kind() == syntax.Call && among(x.site.Name(), "set_cookie set_signed_cookie set_secure_cookie") {
+	if x.site.Kind() == syntax.Call && naming.Among(x.site.Name(), "set_cookie set_signed_cookie set_secure_cookie") {
 		return x.flagSetCookie(x.site)
 	}
 	s := x.setting(cookieFlags)
@@ -25,7 +26,7 @@ func flagCookie(x *fix) error {
 		return advise("these settings are for development, which runs without HTTPS")
 	}
 	x.replace(s.value, "True")
-	x.describeCookie(!speaksOf(s.name, "httponly"), speaksOf(s.name, "httponly"))
+	x.describeCookie(!naming.SpeaksOf(s.name, "httponly"), naming.SpeaksOf(s.name, "httponly"))
 	return nil
 }
 
@@ -74,7 +75,7 @@ func (x *fix) describeCookie(secure, httpOnly bool) {
 
 // scriptReading says what shows that scripts read a cookie.
 func (x *fix) scriptReading(cookie string) string {
-	if speaksOf(cookie, "csrf xsrf csrftoken") {
+	if naming.SpeaksOf(cookie, "csrf xsrf csrftoken") {
 		return "as is usual for a CSRF token"
 	}
 	named := regexp.MustCompile("[\"'`/^ ]" + regexp.QuoteMeta(cookie) + "[\"'`=]")

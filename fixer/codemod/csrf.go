@@ -4,6 +4,7 @@ import (
 	"path"
 	"strings"
 
+	"sentinel/internal/python/naming"
 	"sentinel/internal/python/syntax"
 )
 
@@ -48,7 +49,7 @@ func (x *fix) exemption() syntax.Node {
 		candidates = append(candidates, expression.Parent())
 	}
 	for _, n := range candidates {
-		if n.Kind() == syntax.Decorator && n.First().Kind() != syntax.Call && among(n.Name(), "csrf_exempt exempt") {
+		if n.Kind() == syntax.Decorator && n.First().Kind() != syntax.Call && naming.Among(n.Name(), "csrf_exempt exempt") {
 			return n
 		}
 	}
@@ -57,7 +58,7 @@ func (x *fix) exemption() syntax.Node {
 
 func (x *fix) removeExemption(decorator syntax.Node) error {
 	view := decorator.Parent().Field(syntax.FieldDefinition)
-	if speaksOf(view.Text(), "webhook hook callback json body signature api") {
+	if naming.SpeaksOf(view.Text(), "webhook hook callback json body signature api") {
 		return advise("this view seems to serve programs, which send no token: authenticate them by a signature or a header instead")
 	}
 	var rendered []string
@@ -72,7 +73,7 @@ func (x *fix) removeExemption(decorator syntax.Node) error {
 				return true
 			}
 		}
-		return speaksOf(strings.ReplaceAll(strings.ToLower(content), "_", ""), strings.ReplaceAll(strings.ToLower(view.Name()), "_", ""))
+		return naming.SpeaksOf(strings.ReplaceAll(strings.ToLower(content), "_", ""), strings.ReplaceAll(strings.ToLower(view.Name()), "_", ""))
 	})
 	if err == nil {
 		x.change(x.file, change{Span: x.file.lines(decorator.Span())})

@@ -3,12 +3,13 @@ package codemod
 import (
 	"strings"
 
+	"sentinel/internal/python/naming"
 	"sentinel/internal/python/syntax"
 )
 
 // disableDebug makes debug mode something that the environment asks for. It is
-// safe outside settings meant for development, and where Django has hosts to
-// serve once it is off.
+// safe outside settings meant for development. Django serves localhost for an
+// empty ALLOWED_HOSTS only in debug mode, so that list is filled in too.
 func disableDebug(x *fix) error {
 	s := x.setting("debug DEBUG use_debugger TEMPLATE_DEBUG")
 	if !isOn(s.value) {
@@ -29,10 +30,12 @@ func disableDebug(x *fix) error {
 	var steps []string
 	variable := "FLASK_DEBUG"
 	if hosts := x.file.Scope().Own("ALLOWED_HOSTS"); len(hosts) > 0 || len(x.file.Scope().Own("INSTALLED_APPS")) > 0 {
-		if variable = "DJANGO_DEBUG"; len(hosts) == 0 || len(hosts) == 1 && hosts[0].Value.Kind() == syntax.List && !hosts[0].Value.First().OK() {
-			return decline("without debug mode Django serves only ALLOWED_HOSTS, which is empty: list your hosts first")
+		variable, steps = "DJANGO_DEBUG", []string{"Check that something other than Django serves the static files: it does so only in debug mode."}
+		if len(hosts) == 0 {
+			steps = append(steps, "Check that ALLOWED_HOSTS is set: without debug mode Django serves no other host.")
+		} else if list := hosts[0].Value; len(hosts) == 1 && list.Kind() == syntax.List && !list.First().OK() {
+			steps = append(steps, x.hostsFromEnvironment(list))
 		}
-		steps = []string{"Check that something other than Django serves the static files: it does so only in debug mode."}
 	} else if !strings.Contains(x.file.src, "flask") {
 		variable = "DEBUG"
 	}
@@ -42,5 +45,5 @@ func disableDebug(x *fix) error {
 }
 
 func (x *fix) isForDevelopment(n syntax.Node) bool {
-	return speaksOf(x.file.Path+" "+n.Enclosing(syntax.Class).Name(), "dev development local test testing")
+	return naming.SpeaksOf(x.file.Path+" "+n.Enclosing(syntax.Class).Name(), "dev development local test testing")
 }

@@ -1,6 +1,9 @@
 package codemod
 
-import "sentinel/internal/python/syntax"
+import (
+	"sentinel/internal/python/naming"
+	"sentinel/internal/python/syntax"
+)
 
 const (
 	computingWords = "calc calculate calculator calculation compute expr expression formula equation math arithmetic code cmd command " +
@@ -21,12 +24,12 @@ func evaluateLiterals(x *fix) error {
 		return decline("the expression is given names to use, which literal_eval would refuse")
 	}
 	source := x.value(call.Argument(0, ""))
-	named := call.Argument(0, "").Text() + " " + label(source) + " " + target(call).Text() + " " + x.finding.Symbol
+	named := call.Argument(0, "").Text() + " " + naming.Label(source) + " " + target(call).Text() + " " + x.finding.Symbol
 	t := x.readText(source, func(string, string) bool { return true })
-	if !t.isBare() || speaksOf(named+" "+routesOf(call), computingWords) {
+	if !t.isBare() || naming.SpeaksOf(named+" "+routesOf(call), computingWords) {
 		return decline("this seems meant to compute, which literal_eval cannot: parse the expression with ast and allow only the operators needed")
 	}
-	if !speaksOf(named, dataWords) && !x.usedAsCollection(call) {
+	if !naming.SpeaksOf(named, dataWords) && !x.usedAsCollection(call) {
 		return decline("nothing shows that the text is only ever a literal")
 	}
 	x.replace(call.First(), x.use(call, "ast", "literal_eval"))
@@ -53,7 +56,7 @@ func (x *fix) usedAsCollection(value syntax.Node) bool {
 		parent := use.Parent()
 		if parent.Is(syntax.For, syntax.ForIn, syntax.ListSplat, syntax.DictSplat) || parent.Kind() == syntax.Subscript && parent.First() == use ||
 			parent.Kind() == syntax.Assignment && parent.First().Is(syntax.PatternList, syntax.TuplePattern) ||
-			parent.Is(syntax.Attribute, syntax.ArgumentList) && among(parent.Parent().Name(), "get items keys values sum len sorted min max list dict set tuple update") {
+			parent.Is(syntax.Attribute, syntax.ArgumentList) && naming.Among(parent.Parent().Name(), "get items keys values sum len sorted min max list dict set tuple update") {
 			return true
 		}
 	}

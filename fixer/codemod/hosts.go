@@ -12,8 +12,13 @@ func restrictHosts(x *fix) error {
 	if x.isForDevelopment(hosts) {
 		return advise("these settings are for development, where any host may be meant")
 	}
-	x.replace(hosts, x.use(hosts, "os", "environ")+x.file.code(`.get("DJANGO_ALLOWED_HOSTS", "localhost,127.0.0.1").split(",")`))
 	x.describe("Serve only known hosts", "Django now answers only for the hosts in DJANGO_ALLOWED_HOSTS, so a forged Host header cannot end up in links and mails.",
-		"Set DJANGO_ALLOWED_HOSTS to your host names, separated by commas, in every deployment. Without it only localhost is served.")
+		x.hostsFromEnvironment(hosts))
 	return nil
+}
+
+// hostsFromEnvironment replaces the list, and returns the step that this asks of the maintainer.
+func (x *fix) hostsFromEnvironment(list syntax.Node) string {
+	x.replace(list, x.use(list, "os", "environ")+x.file.code(`.get("DJANGO_ALLOWED_HOSTS", "localhost,127.0.0.1").split(",")`))
+	return "Set DJANGO_ALLOWED_HOSTS to your host names, separated by commas, in every deployment. Without it only localhost is served."
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"sentinel/internal/python/naming"
 	"sentinel/internal/python/syntax"
 )
 
@@ -11,7 +12,7 @@ import (
 // the algorithm are given, or are those of the module's only way to sign tokens.
 func verifyToken(x *fix) error {
 	call := x.site
-	if !among(x.callee(call), "jwt.decode jose.jwt.decode") || spreads(call) {
+	if !naming.Among(x.callee(call), "jwt.decode jose.jwt.decode") || spreads(call) {
 		return decline("the codemod knows only the decode of PyJWT and python-jose")
 	}
 	for other := range body(call).Find(syntax.Call) {
@@ -82,7 +83,7 @@ func (x *fix) dropNone(algorithms syntax.Node) error {
 // all its tokens. The key is absent if a call cannot name it.
 func (x *fix) signing(at syntax.Node) (key syntax.Node, algorithm string) {
 	for call := range x.file.Root().Find(syntax.Call) {
-		if !among(x.callee(call), "jwt.encode jose.jwt.encode") {
+		if !naming.Among(x.callee(call), "jwt.encode jose.jwt.encode") {
 			continue
 		}
 		k, a := call.Argument(1, "key"), x.file.str("HS256")

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"sentinel/internal/python/index"
+	"sentinel/internal/python/naming"
 )
 
 var inFilterValue = pattern(`\([\w\x00-]+[~<>]?=[^()]*$`)
@@ -22,7 +23,7 @@ func escapeFilter(x *fix) error {
 	for _, i := range t.untrusted(0, len(t.cells)) {
 		value := t.cells[i].hole.node
 		if !inFilterValue().MatchString(t.current(i)) {
-			return decline("%s is not a value in a search filter", label(value))
+			return decline("%s is not a value in a search filter", naming.Label(value))
 		}
 		t.wrap(i, x.useName(value, module, "escape_filter_chars"))
 	}

@@ -3,6 +3,7 @@ package codemod
 import (
 	"strings"
 
+	"sentinel/internal/python/naming"
 	"sentinel/internal/python/syntax"
 )
 
@@ -20,13 +21,13 @@ func redactLog(x *fix) error {
 		x.Summary = "SQLite's trace wrote out every statement with its values, and is now off."
 		return nil
 	}
-	if call.Name() == "print" && !speaksOf(body(call).Text(), "request") {
+	if call.Name() == "print" && !naming.SpeaksOf(body(call).Text(), "request") {
 		return decline("printing may be how this program hands over the password")
 	}
 	for _, a := range call.Arguments() {
 		t := x.readText(a.Value, func(string, string) bool { return false })
 		for i, c := range t.cells {
-			if c.hole == nil || !isPassword(c.hole.node) {
+			if c.hole == nil || !isPassword(c.hole.node) && c.hole.node != x.operand {
 				continue
 			}
 			if len(call.Arguments()) == 1 && len(t.cells) == 1 && call.Parent().Kind() == syntax.ExpressionStatement {
@@ -44,6 +45,5 @@ func redactLog(x *fix) error {
 }
 
 func isPassword(n syntax.Node) bool {
-	all := words(label(n))
-	return len(all) > 0 && !strings.HasPrefix(n.Text(), "len(") && among(all[len(all)-1], "password passwd pwd pass passphrase secret")
+	return !strings.HasPrefix(n.Text(), "len(") && naming.Among(naming.LastWord(naming.Label(n)), "password passwd pwd pass passphrase secret")
 }

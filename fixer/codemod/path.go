@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"sentinel/internal/python/naming"
 	"sentinel/internal/python/syntax"
 )
 
@@ -14,7 +15,7 @@ const outsideMessage = "path is outside the allowed folder"
 // and the code goes on to use the path that it built. It is safe where the code
 // shows that folder.
 func confinePath(x *fix) error {
-	if among(x.site.Name(), "glob rglob iglob") {
+	if naming.Among(x.site.Name(), "glob rglob iglob") {
 		return x.confineGlob()
 	}
 	x.describe("Keep paths inside their folder", "The path is now refused if, with links and `..` resolved, it lies outside the folder "+
@@ -24,7 +25,7 @@ func confinePath(x *fix) error {
 	// The function's other paths from the same data would be reported next.
 	for n := range body(x.site).Find(syntax.Call, syntax.Binary, syntax.String) {
 		joins := x.callee(n) == "os.path.join" || n.Operator() == "/" && n.Parent().Operator() != "/" &&
-			speaksOf(n.First().Text(), "path dir folder root base home directory")
+			naming.SpeaksOf(n.First().Text(), "path dir folder root base home directory")
 		repeats := slices.ContainsFunc(own, func(p syntax.Node) bool { return p.Text() == n.Text() })
 		nested := slices.ContainsFunc(paths, func(p syntax.Node) bool { return p.Contains(n) || n.Contains(p) })
 		if !nested && (repeats || joins && x.sharesSource(n, 0)) {
@@ -139,7 +140,7 @@ func (x *fix) refuseSeparators(values []syntax.Node) error {
 	var tests []string
 	for _, value := range values {
 		if !isPure(value) || !unconditional(value) {
-			return decline("%s would have to be computed twice", label(value))
+			return decline("%s would have to be computed twice", naming.Label(value))
 		}
 		name := (&text{x: x}).asText(&hole{node: value, joined: value.Parent().Operator() == "+"})
 		if test := x.use(value, "os", "path.basename") + "(" + name + ") != " + name; !slices.Contains(tests, test) {

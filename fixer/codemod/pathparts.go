@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"sentinel/internal/python/naming"
 	"sentinel/internal/python/syntax"
 )
 
@@ -41,9 +42,9 @@ func (x *fix) pathSources(n syntax.Node, depth int) []syntax.Node {
 // unconverted returns the path that a call only spells another way.
 func (x *fix) unconverted(call syntax.Node) syntax.Node {
 	switch arguments := call.Arguments(); {
-	case len(arguments) == 1 && among(x.callee(call), "builtins.str os.fspath os.path.abspath os.path.realpath os.path.normpath pathlib.Path"):
+	case len(arguments) == 1 && naming.Among(x.callee(call), "builtins.str os.fspath os.path.abspath os.path.realpath os.path.normpath pathlib.Path"):
 		return arguments[0].Value.Unparen()
-	case call.Kind() == syntax.Call && len(arguments) == 0 && among(call.Name(), "resolve absolute"):
+	case call.Kind() == syntax.Call && len(arguments) == 0 && naming.Among(call.Name(), "resolve absolute"):
 		return call.First().First().Unparen()
 	}
 	return syntax.Node{}
@@ -59,7 +60,7 @@ func (x *fix) joinedPath(n syntax.Node) (joinedPath, error) {
 	switch callee := x.callee(n); {
 	case !n.OK():
 		return p, decline(noFolder)
-	case among(callee, "os.path.join posixpath.join pathlib.Path") && !spreads(n):
+	case naming.Among(callee, "os.path.join posixpath.join pathlib.Path") && !spreads(n):
 		parts, p.isPathlib = n.Field(syntax.FieldArguments).Children(), callee == "pathlib.Path"
 	case n.Kind() == syntax.Call && n.Name() == "joinpath" && !spreads(n):
 		parts, p.isPathlib = append([]syntax.Node{n.First().First()}, n.Field(syntax.FieldArguments).Children()...), true

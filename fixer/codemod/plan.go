@@ -129,22 +129,24 @@ func join(drafts []*draft, related func(a, b *draft) bool) []*draft {
 				into = earlier
 				return false
 			}
-			into.absorb(earlier)
+			into.absorb(earlier, into.findings[0].Symbol != earlier.findings[0].Symbol)
 			return true
 		})
 		if into == nil {
 			out = append(out, d)
 		} else {
-			into.absorb(d)
+			into.absorb(d, into.findings[0].Symbol != d.findings[0].Symbol)
 		}
 	}
 	return out
 }
 
-func (d *draft) absorb(other *draft) {
-	if f := d.findings[0]; f.Symbol != other.findings[0].Symbol {
-		d.Title = d.Title[:strings.LastIndex(d.Title, " in ")] + " in " + path.Base(f.File)
+// absorb adds another draft's work, which may lie in another function.
+func (d *draft) absorb(other *draft, elsewhere bool) {
+	if elsewhere {
+		d.Title = d.Title[:strings.LastIndex(d.Title, " in ")] + " in " + path.Base(d.findings[0].File)
 	}
+	d.dropsComments = d.dropsComments || other.dropsComments
 	if !strings.Contains(d.Summary, other.Summary) {
 		d.Summary += " " + other.Summary
 	}

@@ -3,18 +3,18 @@ package codemod
 import (
 	"strings"
 
+	"sentinel/internal/python/naming"
 	"sentinel/internal/python/syntax"
 )
 
+const seeded = "the generator is given a seed, so other code may rely on getting the same values again"
+
 // useSecrets draws from the operating system's generator, with the same
-// functions and so the same range of values. It is safe unless the module seeds
+// functions and so the same range of values. It is safe unless the function seeds
 // its generator in order to get the same values again.
 func useSecrets(x *fix) error {
-	for call := range x.file.Root().Find(syntax.Call) {
-		seed := call.Argument(0, "a")
-		if among(x.callee(call), "random.seed random.Random") && seed.OK() && !speaksOf(x.value(seed).Text(), "time now urandom getpid") {
-			return advise("the generator is given a seed, so other code may rely on getting the same values again")
-		}
+	if x.seeds(body(x.site), 0) {
+		return advise(seeded)
 	}
 	site := x.site.Statement()
 	if !site.Is(syntax.ExpressionStatement, syntax.Return) {
@@ -22,13 +22,34 @@ func useSecrets(x *fix) error {
 	}
 	for call := range site.Find(syntax.Call) {
 		if generator := x.value(call.First().First()); x.callee(generator) == "random.Random" {
+			if x.isSeed(generator) {
+				return advise(seeded)
+			}
 			x.replace(generator, x.systemRandom(generator))
-		} else if name, ok := strings.CutPrefix(x.callee(call), "random."); ok && !strings.Contains(name, ".") && !among(name, "seed SystemRandom Random") {
+		} else if name, ok := strings.CutPrefix(x.callee(call), "random."); ok && !strings.Contains(name, ".") && !naming.Among(name, "seed SystemRandom Random") {
 			x.replace(call.First(), x.secureFunction(call, name))
 		}
 	}
 	x.describe("Draw secrets from the system's generator", "The values keep their form, but now come from the operating system and cannot be predicted from earlier ones.")
 	return nil
+}
+
+// seeds reports whether a function, or a helper that it calls, seeds the shared generator.
+func (x *fix) seeds(function syntax.Node, depth int) bool {
+	for call := range function.Find(syntax.Call) {
+		helper := x.Index.Definition(x.file.Module, call.First())
+		if body(call) == function && (x.callee(call) == "random.seed" && x.isSeed(call) ||
+			helper != nil && helper.Module == x.file.Module && depth == 0 && x.seeds(helper.Node, 1)) {
+			return true
+		}
+	}
+	return false
+}
+
+// isSeed reports whether a call gives a seed that can be given again.
+func (x *fix) isSeed(call syntax.Node) bool {
+	seed := call.Argument(0, "a")
+	return seed.OK() && !naming.SpeaksOf(x.value(seed).Text(), "time now urandom getpid")
 }
 
 func (x *fix) hasSecrets() bool {

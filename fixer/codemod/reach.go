@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"sentinel/internal/python/index"
+	"sentinel/internal/python/naming"
 	"sentinel/internal/python/syntax"
 )
 
@@ -90,7 +91,7 @@ func (w *workspace) reaching(use syntax.Node) []index.Binding {
 // repository names that attribute nowhere else.
 func (w *workspace) classConstant(n syntax.Node) index.Binding {
 	class := n.Enclosing(syntax.Class)
-	if n.Kind() != syntax.Attribute || !class.OK() || !among(n.First().Text(), "self cls "+class.Name()) {
+	if n.Kind() != syntax.Attribute || !class.OK() || !naming.Among(n.First().Text(), "self cls "+class.Name()) {
 		return index.Binding{}
 	}
 	bindings, mentions := w.fileOf(n).Inside(class).Own(n.Name()), 0
@@ -193,7 +194,7 @@ func (w *workspace) atHand(n, later syntax.Node) bool {
 // isPure reports whether evaluating an expression only reads.
 func isPure(n syntax.Node) bool {
 	for part := range n.Find(syntax.Await, syntax.Yield, syntax.Walrus, syntax.Call) {
-		if !among(part.Name(), "get str int float len "+textMethods) {
+		if !naming.Among(part.Name(), "get str int float len "+textMethods) {
 			return false
 		}
 	}
@@ -235,7 +236,7 @@ func position(function *index.Symbol, p syntax.Parameter) int {
 	if p.KeywordOnly {
 		return -1
 	}
-	if function.IsMethod() && among(parameters[0].Name.Text(), "self cls") {
+	if function.IsMethod() && naming.Among(parameters[0].Name.Text(), "self cls") {
 		i--
 	}
 	return i

@@ -3,6 +3,7 @@ package codemod
 import (
 	"strings"
 
+	"sentinel/internal/python/naming"
 	"sentinel/internal/python/syntax"
 )
 
@@ -14,11 +15,11 @@ const localURL = `r"/(?![/\\\s])"`
 // target lies on another site. It is safe where nothing shows that other sites are meant.
 func confineRedirect(x *fix) error {
 	at, value := x.operand, x.value(x.operand)
-	if x.onTwin && (value.Kind() == syntax.Call && among(value.Name(), "url_for reverse") || value.Is(syntax.String, syntax.Binary)) {
+	if x.onTwin && (value.Kind() == syntax.Call && naming.Among(value.Name(), "url_for reverse") || value.Is(syntax.String, syntax.Binary)) {
 		return nil
 	}
 	if t := x.readText(at, func(string, string) bool { return true }); strings.Contains(t.content, "://") || strings.Contains(value.Text(), "://") ||
-		speaksOf(at.Text()+" "+value.Text()+" "+x.finding.Symbol, "uri callback oauth external outbound away short shorten click track affiliate") {
+		naming.SpeaksOf(at.Text()+" "+value.Text()+" "+x.finding.Symbol, "uri callback oauth external outbound away short shorten click track affiliate") {
 		return decline("this redirect seems meant to reach other sites: check the target against a list of allowed hosts")
 	}
 	if !unconditional(at) || !x.site.Contains(at) {
@@ -72,7 +73,7 @@ func (x *fix) fallback(value syntax.Node) string {
 		value = value.Field(syntax.FieldRight).Unparen()
 		other = value
 	}
-	if text, isString := other.StringValue(); isString && text != "" || among(other.Name(), "url_for reverse") && x.trusted(other) {
+	if text, isString := other.StringValue(); isString && text != "" || naming.Among(other.Name(), "url_for reverse") && x.trusted(other) {
 		return other.Text()
 	}
 	return x.file.str("/")

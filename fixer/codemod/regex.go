@@ -1,6 +1,10 @@
 package codemod
 
-import "strings"
+import (
+	"strings"
+
+	"sentinel/internal/python/naming"
+)
 
 // escapePattern makes a value within a regular expression match only itself. It
 // is safe where the code's own pattern surrounds the value, outside a repeat count.
@@ -11,8 +15,8 @@ func escapePattern(x *fix) error {
 	}
 	for _, i := range t.untrusted(0, len(t.cells)) {
 		value, before := t.cells[i].hole.node, t.current(i)
-		if speaksOf(label(value), "pattern regex regexp re") || strings.LastIndex(before, "{") > strings.LastIndex(before, "}") {
-			return decline("%s seems meant as a part of the pattern", label(value))
+		if naming.SpeaksOf(naming.Label(value), "pattern regex regexp re") || strings.LastIndex(before, "{") > strings.LastIndex(before, "}") {
+			return decline("%s seems meant as a part of the pattern", naming.Label(value))
 		}
 		t.wrap(i, x.use(value, "re", "escape"))
 	}

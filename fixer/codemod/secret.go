@@ -3,6 +3,7 @@ package codemod
 import (
 	"strings"
 
+	"sentinel/internal/python/naming"
 	"sentinel/internal/python/syntax"
 )
 
@@ -36,16 +37,19 @@ func moveSecret(x *fix) error {
 			return err
 		}
 	}
-	x.describe("Read "+name+" from the environment", "The secret is no longer in the source. Where "+name+" is not set, the code raises KeyError.",
-		"Set "+name+" wherever this code runs, CI included.",
-		"Replace the secret with a new one: the old one stays in the repository's history.")
+	x.describe("Move secrets to the environment", "The code now reads the environment, and raises KeyError where a variable is not set.",
+		"Set "+name+" wherever this code runs, CI included. Use a new secret: the old one stays in the repository's history.")
 	return nil
 }
 
 func (x *fix) secretLiteral() syntax.Node {
 	n := x.operand
 	if !n.OK() {
-		n = x.site
+		for n = range x.site.Find(syntax.String) { // the last is the value
+			if n.Parent() == x.site && x.site.Kind() == syntax.Comparison {
+				break
+			}
+		}
 	}
 	if n.Parent().Kind() == syntax.ConcatenatedString {
 		return n.Parent()
@@ -61,7 +65,7 @@ func (x *fix) lookup(literal syntax.Node) syntax.Node {
 	} else if call.Argument(1, "default") != literal {
 		return syntax.Node{}
 	}
-	if _, named := call.Argument(0, "key").StringValue(); named && among(x.callee(call), "os.getenv os.environ.get") {
+	if _, named := call.Argument(0, "key").StringValue(); named && naming.Among(x.callee(call), "os.getenv os.environ.get") {
 		return call
 	}
 	return syntax.Node{}

@@ -1,6 +1,9 @@
 package codemod
 
-import "sentinel/internal/python/syntax"
+import (
+	"sentinel/internal/python/naming"
+	"sentinel/internal/python/syntax"
+)
 
 // setting is a value with the name that it is given: a keyword, a key, an
 // attribute or a variable.
@@ -19,7 +22,7 @@ func settingOf(value syntax.Node) setting {
 		key, _ := parent.First().StringValue()
 		return setting{key, value}
 	case syntax.Assignment, syntax.DefaultParameter, syntax.TypedDefaultParameter:
-		return setting{label(parent.First()), value}
+		return setting{naming.Label(parent.First()), value}
 	}
 	return setting{value: value}
 }
@@ -41,7 +44,7 @@ func settingsIn(n syntax.Node) []setting {
 // names, or else the first such within the site.
 func (x *fix) setting(names string) setting {
 	for _, s := range append([]setting{settingOf(x.operand), settingOf(x.site)}, settingsIn(x.site)...) {
-		if among(s.name, names) {
+		if naming.Among(s.name, names) {
 			return s
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"sentinel/internal/python/naming"
 	"sentinel/internal/python/syntax"
 )
 
@@ -57,7 +58,7 @@ func shellScript(list syntax.Node) syntax.Node {
 		if shell && strings.HasPrefix(word, "-") && !strings.HasPrefix(word, "--") && strings.HasSuffix(word, "c") {
 			return item.Next()
 		}
-		shell = shell || among(path.Base(word), "sh bash dash zsh ksh")
+		shell = shell || naming.Among(path.Base(word), "sh bash dash zsh ksh")
 	}
 	return syntax.Node{}
 }
@@ -76,10 +77,10 @@ func checkShell(t *text, line shellLine) error {
 				return decline("the untrusted value decides which program runs: choose it from a fixed table")
 			case word.isCode():
 				return decline("%s reads its arguments as code, so quoting them once is not enough", program)
-			case among(strings.ToLower(program), windowsOnly) || strings.HasSuffix(program, ".exe"):
+			case naming.Among(strings.ToLower(program), windowsOnly) || strings.HasSuffix(program, ".exe"):
 				return decline("this is a Windows command, and shlex.quote does not protect against cmd.exe")
-			case !quoted && (holdsWords(label(value)) || t.x.value(value).Name() == "join" && t.x.value(value).First().First().Kind() == syntax.String):
-				return decline("%s seems to hold several arguments, which quoting would make one", label(value))
+			case !quoted && (holdsWords(naming.Label(value)) || t.x.value(value).Name() == "join" && t.x.value(value).First().First().Kind() == syntax.String):
+				return decline("%s seems to hold several arguments, which quoting would make one", naming.Label(value))
 			}
 		}
 	}
@@ -87,8 +88,7 @@ func checkShell(t *text, line shellLine) error {
 }
 
 func holdsWords(name string) bool {
-	all := words(name)
-	return len(all) > 0 && among(all[len(all)-1], "args arguments argv options opts flags params parameters cmd command cmdline files packages paths hosts")
+	return naming.Among(naming.LastWord(name), "args arguments argv options opts flags params parameters cmd command cmdline files packages paths hosts")
 }
 
 // unquote closes the quotes before the hole at an index and opens them again after it.
@@ -114,7 +114,7 @@ func (x *fix) listArguments(t *text, line shellLine) bool {
 		return false
 	}
 	program := line.words[0].text(t.content)
-	if among(program, shellBuiltins) || strings.ContainsAny(program, "=\x00") || strings.HasSuffix(program, ".sh") || x.file.commented(command.Span()) ||
+	if naming.Among(program, shellBuiltins) || strings.ContainsAny(program, "=\x00") || strings.HasSuffix(program, ".sh") || x.file.commented(command.Span()) ||
 		slices.ContainsFunc(t.cells, func(c *cell) bool { return c.root.node.Unparen() != command }) || body(command) != body(x.site) {
 		return false
 	}

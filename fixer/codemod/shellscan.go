@@ -3,6 +3,8 @@ package codemod
 import (
 	"path"
 	"strings"
+
+	"sentinel/internal/python/naming"
 )
 
 // shellWord is one word of a command line, as indexes into the content.
@@ -95,7 +97,7 @@ const (
 // program gives the name of the program that the word is an argument of, or "" if the word chooses it.
 func (w shellWord) program() string {
 	for _, word := range w.command {
-		if name := path.Base(word); !among(name, launchers) && !strings.Contains(word, "=") && strings.Trim(word, "0123456789") != "" && word[0] != '-' {
+		if name := path.Base(word); !naming.Among(name, launchers) && !strings.Contains(word, "=") && strings.Trim(word, "0123456789") != "" && word[0] != '-' {
 			return name
 		}
 	}
@@ -107,14 +109,14 @@ func (w shellWord) isCode() bool {
 	runs := false
 	for i, word := range w.command {
 		last := i == len(w.command)-1
-		if runs && last && (among(word, "-c -lc -ec -e -r") || among(path.Base(w.command[0]), "sh bash") && strings.HasPrefix(word, "-")) {
+		if runs && last && (naming.Among(word, "-c -lc -ec -e -r") || naming.Among(path.Base(w.command[0]), "sh bash") && strings.HasPrefix(word, "-")) {
 			return true
 		}
-		runs = runs || among(path.Base(word), takeCode)
+		runs = runs || naming.Among(path.Base(word), takeCode)
 	}
 	program := w.program()
-	if among(program, "awk gawk sed") {
+	if naming.Among(program, "awk gawk sed") {
 		return strings.HasPrefix(w.command[len(w.command)-1], "-") || path.Base(w.command[len(w.command)-1]) == program
 	}
-	return among(program, interpreters) || among(program, takeCode) && path.Base(w.command[len(w.command)-1]) == program
+	return naming.Among(program, interpreters) || naming.Among(program, takeCode) && path.Base(w.command[len(w.command)-1]) == program
 }

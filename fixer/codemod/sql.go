@@ -3,6 +3,7 @@ package codemod
 import (
 	"strings"
 
+	"sentinel/internal/python/naming"
 	"sentinel/internal/python/syntax"
 )
 
@@ -54,7 +55,7 @@ func (x *fix) queryAt(call, sql syntax.Node, depth int) (*query, syntax.Node, er
 	q := &query{call: call, position: 1}
 	if call.Name() == "text" {
 		q.driver, q.clause = sqlalchemy, true
-		if outer := call.Parent().Parent(); among(outer.Name(), "execute scalar scalars") && outer.Argument(0, "") == call {
+		if outer := call.Parent().Parent(); naming.Among(outer.Name(), "execute scalar scalars") && outer.Argument(0, "") == call {
 			q.call, q.clause = outer, false
 		}
 		return q, sql, nil
@@ -66,13 +67,13 @@ func (x *fix) queryAt(call, sql syntax.Node, depth int) (*query, syntax.Node, er
 	switch name := call.Name(); {
 	case name == "extra" && sql.Kind() == syntax.List && sql.Parent().Name() == "where" && len(sql.Children()) == 1:
 		q.position, q.keyword, sql = -1, "params", sql.First()
-	case among(name, "read_sql read_sql_query") && q.driver != sqlalchemy:
+	case naming.Among(name, "read_sql read_sql_query") && q.driver != sqlalchemy:
 		q.position, q.keyword = -1, "params"
-	case among(name, "raw RawSQL"):
+	case naming.Among(name, "raw RawSQL"):
 		q.keyword = "params"
-	case q.driver == sqlalchemy && (name != "execute" || !speaksOf(call.First().Text(), "session")):
+	case q.driver == sqlalchemy && (name != "execute" || !naming.SpeaksOf(call.First().Text(), "session")):
 		err = decline("SQLAlchemy hands this text to a driver that the code does not name")
-	case !among(name, "execute executemany fetch fetchrow fetchval execute_fetchall"):
+	case !naming.Among(name, "execute executemany fetch fetchrow fetchval execute_fetchall"):
 		err = decline("%s takes no parameters", name)
 	}
 	return q, sql, err
@@ -99,7 +100,7 @@ func isSQLFragment(before, literal string) bool {
 	tokens := scanSQL(before + string(holeMark))
 	last := tokens[len(tokens)-1]
 	if last.isList() {
-		return speaksOf(literal, "select")
+		return naming.SpeaksOf(literal, "select")
 	}
 	return !last.isValue(false) || strings.Contains(literal, "'")
 }
@@ -134,7 +135,7 @@ func (q *query) bind(x *fix, sql syntax.Node) error {
 
 // formatted reports whether the driver already reads percent signs in the query as placeholders.
 func (q *query) formatted() bool {
-	return q.driver.usesPercent() && (q.parameters().OK() || among(q.call.Name(), "raw extra RawSQL"))
+	return q.driver.usesPercent() && (q.parameters().OK() || naming.Among(q.call.Name(), "raw extra RawSQL"))
 }
 
 func (q *query) findPlaceholders(tokens []*sqlToken) {

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"sentinel/internal/python/index"
+	"sentinel/internal/python/naming"
 	"sentinel/internal/python/syntax"
 )
 
@@ -26,21 +27,21 @@ const (
 func driverOf(module string) driver {
 	top, _, _ := strings.Cut(strings.ToLower(module), ".")
 	switch {
-	case among(top, "sqlite sqlite3 aiosqlite pysqlite3 apsw"):
+	case naming.Among(top, "sqlite sqlite3 aiosqlite pysqlite3 apsw"):
 		return sqlite
-	case among(top, "pyodbc aioodbc duckdb"):
+	case naming.Among(top, "pyodbc aioodbc duckdb"):
 		return odbc
-	case among(top, "psycopg psycopg2 psycopg_pool aiopg pg8000"):
+	case naming.Among(top, "psycopg psycopg2 psycopg_pool aiopg pg8000"):
 		return postgres
-	case among(top, "mysql mysqldb pymysql aiomysql asyncmy flask_mysqldb flaskext"):
+	case naming.Among(top, "mysql mysqldb pymysql aiomysql asyncmy flask_mysqldb flaskext"):
 		return mysql
 	case strings.HasPrefix(module+".", "django.db.") || module == "django":
 		return django
 	case top == "asyncpg":
 		return asyncpg
-	case among(top, "sqlalchemy flask_sqlalchemy sqlmodel"):
+	case naming.Among(top, "sqlalchemy flask_sqlalchemy sqlmodel"):
 		return sqlalchemy
-	case among(top, "oracledb cx_oracle pymssql mariadb snowflake peewee databases clickhouse_driver cassandra trino pyhive cs50"):
+	case naming.Among(top, "oracledb cx_oracle pymssql mariadb snowflake peewee databases clickhouse_driver cassandra trino pyhive cs50"):
 		return unknownSQL
 	}
 	return ""
@@ -52,7 +53,7 @@ func (d driver) usesPercent() bool { return d == postgres || d == mysql || d == 
 // driver finds the driver behind a call: from the detector, from what made the
 // receiver, or as the only one that the file, the finding's files or the repository import.
 func (x *fix) driver(call syntax.Node) (driver, error) {
-	if among(call.Name(), "raw extra RawSQL") {
+	if naming.Among(call.Name(), "raw extra RawSQL") {
 		return django, nil
 	}
 	found := []driver{driverOf(x.origin(call))}
@@ -120,7 +121,7 @@ func (w *workspace) hasUntypedTable(query string) bool {
 			continue
 		}
 		for _, table := range tableDefinition().FindAllStringSubmatch(content, -1) {
-			if speaksOf(strings.ReplaceAll(strings.ToLower(query), "_", ""), strings.ReplaceAll(strings.ToLower(table[1]), "_", "")) &&
+			if naming.SpeaksOf(strings.ReplaceAll(strings.ToLower(query), "_", ""), strings.ReplaceAll(strings.ToLower(table[1]), "_", "")) &&
 				untypedColumn().MatchString(keyColumns().ReplaceAllString(table[2], " x")) {
 				return true
 			}

@@ -3,6 +3,7 @@ package codemod
 import (
 	"strings"
 
+	"sentinel/internal/python/naming"
 	"sentinel/internal/python/syntax"
 )
 
@@ -22,7 +23,7 @@ func (q *query) bindList(t *sqlToken) bool {
 	}
 	values, quoted := q.joined(join.Argument(0, ""))
 	if variable := target(join); values.Kind() != syntax.Identifier || variable.OK() && (len(q.x.readers(variable)) != 1 || !q.x.isSameAt(values, h.node)) ||
-		q.x.value(values).Kind() == syntax.Generator || among(q.x.value(values).Name(), "map filter") {
+		q.x.value(values).Kind() == syntax.Generator || naming.Among(q.x.value(values).Name(), "map filter") {
 		return false
 	}
 	mark := "?"

@@ -3,6 +3,8 @@ package codemod
 import (
 	"cmp"
 	"strings"
+
+	"sentinel/internal/python/naming"
 )
 
 // sqlToken is a word, an operator, a quoted run, a placeholder or a hole, with what surrounds it.
@@ -47,7 +49,7 @@ func scanSQL(content string) []*sqlToken {
 		case text == ")" && len(outer) > 0:
 			state.clause, state.depth = outer[len(outer)-1].clause, outer[len(outer)-1].depth
 			outer = outer[:len(outer)-1]
-		case among(text, sqlClauses):
+		case naming.Among(text, sqlClauses):
 			state.clause, state.depth = text, 0
 		}
 	}
@@ -58,22 +60,22 @@ func (t *sqlToken) isQuoted() bool { return len(t.text) > 1 && (t.text[0] == '\'
 
 func (t *sqlToken) isCompared() bool {
 	p := t.previous
-	return among(p.text, "= < > <= >= <> != LIKE ILIKE GLOB REGEXP RLIKE MATCH BETWEEN") ||
+	return naming.Among(p.text, "= < > <= >= <> != LIKE ILIKE GLOB REGEXP RLIKE MATCH BETWEEN") ||
 		p.text == "AND" && p.previous.previous != nil && p.previous.previous.text == "BETWEEN"
 }
 
 func (t *sqlToken) isCount() bool {
-	return among(t.previous.text, "LIMIT OFFSET") || t.clause == "LIMIT" && t.previous.text == ","
+	return naming.Among(t.previous.text, "LIMIT OFFSET") || t.clause == "LIMIT" && t.previous.text == ","
 }
 
 // isValue reports whether a placeholder in the token's place would stand for the same thing.
 func (t *sqlToken) isValue(doubleQuotedText bool) bool {
-	before, listed := t.previous.text, among(t.previous.text, "( ,") && t.depth > 0
-	filters := among(t.clause, "WHERE ON HAVING SET VALUES CALL") || t.clause == ""
+	before, listed := t.previous.text, naming.Among(t.previous.text, "( ,") && t.depth > 0
+	filters := naming.Among(t.clause, "WHERE ON HAVING SET VALUES CALL") || t.clause == ""
 	switch {
 	case t.text[0] == '\'':
-		return t.isCompared() || t.isCount() || among(before, "|| + - ~ THEN ELSE WHEN") || listed && t.clause != "INTO" ||
-			(filters || t.clause == "SELECT") && among(before, "WHERE AND OR NOT SELECT ,")
+		return t.isCompared() || t.isCount() || naming.Among(before, "|| + - ~ THEN ELSE WHEN") || listed && t.clause != "INTO" ||
+			(filters || t.clause == "SELECT") && naming.Among(before, "WHERE AND OR NOT SELECT ,")
 	case t.text[0] == '"':
 		return doubleQuotedText && t.next.text != "." && !strings.HasPrefix(t.next.text, ".") && (t.isCompared() || listed && t.clause == "VALUES")
 	case t.text != string(holeMark) || t.next.text == "(" || t.next.isQuoted():
@@ -81,7 +83,7 @@ func (t *sqlToken) isValue(doubleQuotedText bool) bool {
 	case listed:
 		return t.clause == "VALUES" && t.depth == 1 && (before == "," || t.next.text == "," || t.hasOneColumn())
 	}
-	return t.isCompared() || t.isCount() || filters && among(before, "+ - * /")
+	return t.isCompared() || t.isCount() || filters && naming.Among(before, "+ - * /")
 }
 
 // hasOneColumn reports whether the token follows `(column) VALUES (`.
@@ -101,7 +103,7 @@ func (t *sqlToken) column() string {
 		operator = operator.previous.previous
 	}
 	left := operator.previous
-	if !t.isCompared() || left == nil || left.previous == nil || left.text == ")" || among(left.previous.text, "+ - * / || %") {
+	if !t.isCompared() || left == nil || left.previous == nil || left.text == ")" || naming.Among(left.previous.text, "+ - * / || %") {
 		return ""
 	}
 	return strings.Trim(left.text[strings.LastIndexByte(left.text, '.')+1:], "\"`")

@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"sentinel/internal/python/naming"
 	"sentinel/internal/python/syntax"
 )
 
@@ -18,13 +19,13 @@ func (q *query) bindToken(t *sqlToken) error {
 		return decline("the query has an open quote or several statements, and so takes no parameters as it stands")
 	case len(untrusted) == 0 && (!isValue || !q.worthBinding(t)):
 		return nil
-	case among(t.verb, "CREATE ALTER DROP PRAGMA SET GRANT REVOKE ATTACH COPY SHOW USE NOTIFY TRUNCATE COMMENT VACUUM"):
+	case naming.Among(t.verb, "CREATE ALTER DROP PRAGMA SET GRANT REVOKE ATTACH COPY SHOW USE NOTIFY TRUNCATE COMMENT VACUUM"):
 		return decline("a %s statement takes no parameters", t.verb)
 	case t.isList() && q.bindList(t):
 		return nil
 	case !isValue:
 		return decline("%s is not a value in this query, but a name, a list or a keyword, which cannot be bound: check it against a list of allowed ones",
-			label(q.cells[untrusted[0]].hole.node))
+			naming.Label(q.cells[untrusted[0]].hole.node))
 	case q.driver == sqlalchemy && t.next.text == "::":
 		return decline("SQLAlchemy does not read a parameter before a cast")
 	}
@@ -40,7 +41,7 @@ func (q *query) bindToken(t *sqlToken) error {
 }
 
 func isWord(token string) bool {
-	return token != "" && 'A' <= token[0] && token[0] <= 'Z' && !among(token, "LIKE AND OR")
+	return token != "" && 'A' <= token[0] && token[0] <= 'Z' && !naming.Among(token, "LIKE AND OR")
 }
 
 // worthBinding reports whether a trusted value should move too, so that the query
@@ -56,7 +57,7 @@ func (q *query) worthBinding(t *sqlToken) bool {
 		switch {
 		case h.node.Kind() == syntax.Integer && (h.format == "" || h.format == ":d") && strings.Trim(h.node.Text(), "0123456789") == "":
 			q.put(i, i+1, h.node.Text())
-		case isString && h.format == "" && len(words(text)) <= 1 && strings.Join(words(text), "") == text:
+		case isString && h.format == "" && len(naming.Words(text)) <= 1 && strings.Join(naming.Words(text), "") == text:
 			q.put(i, i+1, text)
 		case !q.x.isConstant(h.node) && unconditional(h.node) && !strings.HasPrefix(h.format, "%"):
 			worth = worth || t.isQuoted() || q.x.isNumber(h.node)
@@ -77,10 +78,10 @@ func (q *query) quoted(t *sqlToken, cells []*cell, untrusted bool) (string, erro
 		}
 	}
 	h := kept[0].hole
-	if q.driver == asyncpg && (t.column() == "" && t.clause != "VALUES" || speaksOf(t.column()+" "+label(kept[len(kept)/2].nodeOrNone()), notTextWords)) {
+	if q.driver == asyncpg && (t.column() == "" && t.clause != "VALUES" || naming.SpeaksOf(t.column()+" "+naming.Label(kept[len(kept)/2].nodeOrNone()), notTextWords)) {
 		return "", decline("asyncpg needs a value of the column's own type, which the code does not show")
 	}
-	if len(kept) == 1 && h.format == "" && (untrusted || speaksOf(label(h.node), textWords)) && !q.isObject(h.node) {
+	if len(kept) == 1 && h.format == "" && (untrusted || naming.SpeaksOf(naming.Label(h.node), textWords)) && !q.isObject(h.node) {
 		return h.node.Text(), nil
 	}
 	return q.expression(kept), nil
@@ -107,7 +108,7 @@ func (q *query) holdsQuotes(n syntax.Node) bool {
 	}
 	for _, value := range values {
 		for part := range value.Find(syntax.String, syntax.Call) {
-			if text, _ := part.StringValue(); strings.Contains(text, "'") || part.Kind() == syntax.Call && among(part.Name(), "escape_string quote_ident") {
+			if text, _ := part.StringValue(); strings.Contains(text, "'") || part.Kind() == syntax.Call && naming.Among(part.Name(), "escape_string quote_ident") {
 				return true
 			}
 		}
@@ -122,11 +123,11 @@ func (q *query) unquoted(t *sqlToken, h *hole) (string, error) {
 		n = n.Argument(0, "")
 	}
 	switch {
-	case q.holdsQuotes(n) || q.x.value(n).Name() == "join" || among(q.x.value(n).Name(), "repr escape quote literal") || h.format != "" && !among(h.format, "!r :d"):
-		return "", decline("%s is formatted or given quotes before it goes into the query", label(n))
+	case q.holdsQuotes(n) || q.x.value(n).Name() == "join" || naming.Among(q.x.value(n).Name(), "repr escape quote literal") || h.format != "" && !naming.Among(h.format, "!r :d"):
+		return "", decline("%s is formatted or given quotes before it goes into the query", naming.Label(n))
 	case h.format != "" || q.isTyped(n):
 		return n.Text(), nil
-	case t.isCount() || q.driver == asyncpg && speaksOf(t.column(), "id"):
+	case t.isCount() || q.driver == asyncpg && naming.SpeaksOf(t.column(), "id"):
 		return "int(" + n.Text() + ")", nil
 	case q.driver == asyncpg:
 		return "", decline("asyncpg needs a value of the column's own type, which the code does not show")
@@ -136,11 +137,11 @@ func (q *query) unquoted(t *sqlToken, h *hole) (string, error) {
 
 // isObject reports whether a value is declared to be of a class that a driver may not take, such as UUID.
 func (q *query) isObject(n syntax.Node) bool {
-	return q.x.annotation(n) != "" && !speaksOf(q.x.annotation(n), "str int")
+	return q.x.annotation(n) != "" && !naming.SpeaksOf(q.x.annotation(n), "str int")
 }
 
 func (q *query) isTyped(n syntax.Node) bool {
-	return q.x.isNumber(n) || among(q.x.annotation(n), "int float")
+	return q.x.isNumber(n) || naming.Among(q.x.annotation(n), "int float")
 }
 
 // placeholder records a binding and gives what stands for it in the query.

@@ -5,6 +5,7 @@ import (
 
 	"sentinel/audit"
 	"sentinel/internal/python/index"
+	"sentinel/internal/python/naming"
 	"sentinel/internal/python/syntax"
 	"sentinel/internal/repo"
 )
@@ -32,7 +33,7 @@ func (x *fix) isChosen(n syntax.Node, depth int) bool {
 		return false
 	}
 	for id := range n.Find(syntax.Identifier) {
-		if !x.fileOf(id).IsUse(id) || among(id.Text(), "self cls") {
+		if !x.fileOf(id).IsUse(id) || naming.Among(id.Text(), "self cls") {
 			continue
 		}
 		for _, b := range x.fileOf(id).Bindings(id) {
@@ -93,7 +94,7 @@ func (x *fix) untrustedTexts() []string {
 	for _, s := range spans {
 		n := x.file.Tree().At(s)
 		for _, same := range []syntax.Node{n, x.value(n)} {
-			for texts = append(texts, same.Text()); among(same.Name(), textMethods) && same.Kind() == syntax.Call; texts = append(texts, same.Text()) {
+			for texts = append(texts, same.Text()); naming.Among(same.Name(), textMethods) && same.Kind() == syntax.Call; texts = append(texts, same.Text()) {
 				same = same.First().First()
 			}
 		}

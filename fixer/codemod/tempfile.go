@@ -3,6 +3,7 @@ package codemod
 import (
 	"strings"
 
+	"sentinel/internal/python/naming"
 	"sentinel/internal/python/syntax"
 )
 
@@ -18,11 +19,11 @@ func createTempFile(x *fix) error {
 	for _, use := range x.readers(variable) {
 		call := use.Parent().Parent()
 		mode, _ := call.Argument(1, "mode").StringValue()
-		if !written && among(call.Name(), "exists isfile lexists mkdir makedirs mkfifo symlink link bind copytree") || strings.Contains(mode, "x") {
+		if !written && naming.Among(call.Name(), "exists isfile lexists mkdir makedirs mkfifo symlink link bind copytree") || strings.Contains(mode, "x") {
 			written = false
 			break
 		}
-		written = written || call.Name() == "open" && strings.ContainsAny(mode, "wa") || among(call.Name(), "save savefig to_csv urlretrieve copy copyfile")
+		written = written || call.Name() == "open" && strings.ContainsAny(mode, "wa") || naming.Among(call.Name(), "save savefig to_csv urlretrieve copy copyfile")
 	}
 	if !written {
 		return decline("the code may need the file not to exist yet")

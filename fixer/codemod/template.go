@@ -3,12 +3,14 @@ package codemod
 import (
 	"strings"
 
+	"sentinel/internal/python/naming"
 	"sentinel/internal/python/syntax"
 )
 
 var (
 	inTemplateTag = pattern(`(?s)\{[{%#](?:[^}%#]|[%#][^}])*$|\{$|\{%-?\s*(?:raw|verbatim)`)
-	templateName  = pattern(`\{[{%][^}]*\}`)
+	templateTag   = pattern(`\{[{%][^}]*\}`)
+	identifier    = pattern(`\w+`)
 )
 
 // passTemplateVariables turns values that are pasted into a template's source
@@ -23,7 +25,7 @@ func passTemplateVariables(x *fix) error {
 	if err != nil {
 		return err
 	}
-	taken := notWord().Split(strings.Join(templateName().FindAllString(t.content, -1), " "), -1)
+	taken := identifier().FindAllString(strings.Join(templateTag().FindAllString(t.content, -1), " "), -1)
 	for _, a := range render.Arguments() {
 		taken = append(taken, a.Keyword)
 	}
@@ -40,11 +42,11 @@ func passTemplateVariables(x *fix) error {
 		h := t.cells[i].hole
 		switch {
 		case inTemplateTag().MatchString(t.current(i)):
-			return decline("%s stands inside a template tag, where it is code", label(h.node))
+			return decline("%s stands inside a template tag, where it is code", naming.Label(h.node))
 		case h.format != "" || x.mayBeMarkup(h.node):
-			return decline("%s is formatted, or may be meant as markup", label(h.node))
+			return decline("%s is formatted, or may be meant as markup", naming.Label(h.node))
 		case !x.atHand(h.node, render):
-			return decline("%s is not at hand where the template is rendered", label(h.node))
+			return decline("%s is not at hand where the template is rendered", naming.Label(h.node))
 		}
 		name, isNew := ns.of(h.node, h.node.Text())
 		t.put(i, i+1, "{{ "+name+filter+" }}")
@@ -76,7 +78,7 @@ func (x *fix) renderCall() (render, context syntax.Node, err error) {
 		template = x.readers(variable)[0]
 	}
 	render = template.Parent().Parent()
-	if render.Kind() != syntax.Call || !among(render.Name(), "render render_async") || template.Parent().Kind() != syntax.Attribute {
+	if render.Kind() != syntax.Call || !naming.Among(render.Name(), "render render_async") || template.Parent().Kind() != syntax.Attribute {
 		return render, context, decline("the template is rendered somewhere else")
 	}
 	switch callee := x.callee(x.site); {
@@ -87,7 +89,7 @@ func (x *fix) renderCall() (render, context syntax.Node, err error) {
 		if context.Kind() != syntax.Dict || context.Statement() != render.Statement() {
 			err = decline("the template's context is not written out where it is rendered")
 		}
-	case !strings.HasPrefix(callee, "jinja2.") && x.imported(x.site, "jinja2", "Environment") == "" && !speaksOf(x.site.First().Text(), "jinja"):
+	case !strings.HasPrefix(callee, "jinja2.") && x.imported(x.site, "jinja2", "Environment") == "" && !naming.SpeaksOf(x.site.First().Text(), "jinja"):
 		err = decline("the codemod knows only Jinja's and Django's templates")
 	}
 	return render, context, err

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"sentinel/internal/python/index"
+	"sentinel/internal/python/naming"
 	"sentinel/internal/python/syntax"
 )
 
@@ -123,7 +124,7 @@ func (t *text) follow(h *hole, whole bool) bool {
 	for i, s := range sources {
 		if t.visited(s.node) {
 			if !again && !t.x.isConstant(s.node) {
-				t.x.fail(decline("%s goes into the string in several places", label(n)))
+				t.x.fail(decline("%s goes into the string in several places", naming.Label(n)))
 			}
 			if again {
 				continue

@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"sentinel/internal/python/naming"
 	"sentinel/internal/python/syntax"
 )
 
@@ -188,7 +189,7 @@ func (t *text) put(from, to int, text string) {
 func (t *text) wrap(i int, function string) {
 	h := t.cells[i].hole
 	if h.format != "" {
-		t.x.fail(decline("%s is formatted as it goes into the string", label(h.node)))
+		t.x.fail(decline("%s is formatted as it goes into the string", naming.Label(h.node)))
 	}
 	h.text = function + "(" + t.asText(h) + ")"
 }
@@ -276,12 +277,12 @@ func isShown(use syntax.Node) bool {
 	if use.Role() == syntax.FieldCondition || use.Parent().Kind() == syntax.Not || use.Statement().Is(syntax.Raise, syntax.Print) {
 		return true
 	}
-	if message := use.Enclosing(syntax.String); speaksOf(strings.ReplaceAll(message.Text(), use.Text(), ""), "error failed invalid executing running") {
+	if message := use.Enclosing(syntax.String); naming.SpeaksOf(strings.ReplaceAll(message.Text(), use.Text(), ""), "error failed invalid executing running") {
 		return true
 	}
 	call := use.Enclosing(syntax.Call)
 	for call.Name() == "format" || call.Name() == "str" {
 		call = call.Enclosing(syntax.Call)
 	}
-	return among(call.Name(), "print debug info warning warn error exception critical log len flash render render_template jsonify JsonResponse")
+	return naming.Among(call.Name(), "print debug info warning warn error exception critical log len flash render render_template jsonify JsonResponse")
 }

@@ -3,6 +3,7 @@ package codemod
 import (
 	"strings"
 
+	"sentinel/internal/python/naming"
 	"sentinel/internal/python/syntax"
 )
 
@@ -19,7 +20,7 @@ func verifyCertificates(x *fix) error {
 	if privateServer().MatchString(shown) {
 		return advise("this server seems to have a private certificate, so checking would cut it off: pass the file of its authority as the trusted one")
 	}
-	if guard := x.site.Enclosing(syntax.If, syntax.Except); guard.Kind() == syntax.Except || speaksOf(guard.First().Text(), "verify insecure ssl tls cert unsafe") {
+	if guard := x.site.Enclosing(syntax.If, syntax.Except); guard.Kind() == syntax.Except || naming.SpeaksOf(guard.First().Text(), "verify insecure ssl tls cert unsafe") {
 		return advise("checks are turned off here only on request or after a failure, and this branch would lose its purpose")
 	}
 	x.describe("Verify TLS certificates", "The connection now checks the server's certificate and name, as the library does by default.",
@@ -34,7 +35,7 @@ func verifyCertificates(x *fix) error {
 		}
 	}
 	switch s := x.setting("verify verify_ssl ssl verify_certs validate_cert ssl_verify check_hostname verify_mode"); {
-	case among(s.name, "check_hostname verify_mode") && !s.isKeyword():
+	case naming.Among(s.name, "check_hostname verify_mode") && !s.isKeyword():
 		return x.restoreContext(s.value.Parent().First().First())
 	case s.value.Kind() != syntax.False:
 		return decline("the setting is not a plain False that the codemod can turn round")

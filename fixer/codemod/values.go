@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"sentinel/internal/python/index"
+	"sentinel/internal/python/naming"
 	"sentinel/internal/python/syntax"
 )
 
@@ -63,7 +64,7 @@ func (w *workspace) number(n syntax.Node, depth int) bool {
 	case syntax.Binary:
 		return w.always(n.First(), depth+1, w.number) && w.always(n.Field(syntax.FieldRight), depth+1, w.number)
 	case syntax.Call:
-		return among(w.callee(n), "builtins.int builtins.float builtins.len") || among(n.Argument(-1, "type").Text(), "int float")
+		return naming.Among(w.callee(n), "builtins.int builtins.float builtins.len") || naming.Among(n.Argument(-1, "type").Text(), "int float")
 	}
 	return n.Is(syntax.Integer, syntax.Float)
 }
@@ -80,13 +81,13 @@ func (w *workspace) isText(n syntax.Node) bool { return w.always(n, 0, w.text) }
 func (w *workspace) text(n syntax.Node, depth int) bool {
 	switch n.Kind() {
 	case syntax.Binary:
-		return among(n.Operator(), "+ %") && w.always(n.First(), depth+1, w.text)
+		return naming.Among(n.Operator(), "+ %") && w.always(n.First(), depth+1, w.text)
 	case syntax.Boolean:
 		return n.Operator() == "or" && isRequestField(n.First()) && w.always(n.Field(syntax.FieldRight), depth+1, w.text)
 	case syntax.Subscript:
-		return among(n.First().Name(), fields)
+		return naming.Among(n.First().Name(), fields)
 	case syntax.Call:
-		return among(n.Name(), "str input "+textMethods) || isRequestField(n) && n.Argument(1, "default").Kind() == syntax.String
+		return naming.Among(n.Name(), "str input "+textMethods) || isRequestField(n) && n.Argument(1, "default").Kind() == syntax.String
 	}
 	return n.Is(syntax.String, syntax.ConcatenatedString) || w.annotation(n) == "str"
 }
@@ -95,7 +96,7 @@ const fields = "args form values cookies headers GET POST COOKIES query query_pa
 
 // isField reports whether an expression is a str from the request, with no text of the program's added.
 func (w *workspace) isField(n syntax.Node) bool {
-	for n = w.value(n); n.Kind() == syntax.Call && among(n.Name(), "strip lower upper title"); {
+	for n = w.value(n); n.Kind() == syntax.Call && naming.Among(n.Name(), "strip lower upper title"); {
 		n = w.value(n.First().First())
 	}
 	if function, p := w.parameter(n); function != nil {
@@ -105,44 +106,7 @@ func (w *workspace) isField(n syntax.Node) bool {
 }
 
 func isRequestField(call syntax.Node) bool {
-	return call.Kind() == syntax.Call && call.Name() == "get" && among(call.First().First().Name(), fields) && !call.Argument(2, "type").OK()
-}
-
-var (
-	notWord   = pattern(`[^a-z0-9]+`)
-	camelHump = pattern(`([a-z0-9])([A-Z])`)
-)
-
-// words splits a name or some code into its words, in lower case.
-func words(text string) []string {
-	return strings.Fields(notWord().ReplaceAllString(strings.ToLower(camelHump().ReplaceAllString(text, "$1 $2")), " "))
-}
-
-// speaksOf reports whether text has one of the space-separated words.
-func speaksOf(text, list string) bool {
-	return slices.ContainsFunc(words(text), func(word string) bool { return among(word, list) })
-}
-
-// label gives the name that a person would call a value by: its key, attribute or variable.
-func label(n syntax.Node) string {
-	switch n = n.Unparen(); n.Kind() {
-	case syntax.Subscript:
-		if key, ok := n.Field(syntax.FieldSubscript).StringValue(); ok {
-			return key
-		}
-		return label(n.First())
-	case syntax.Call:
-		if key, ok := n.Argument(0, "").StringValue(); ok && strings.HasPrefix(n.Name(), "get") {
-			return key
-		}
-		if among(n.Name(), textMethods) {
-			return label(n.First().First())
-		}
-		return label(n.Argument(0, ""))
-	case syntax.Boolean, syntax.Await:
-		return label(n.First())
-	}
-	return n.Name()
+	return call.Kind() == syntax.Call && call.Name() == "get" && naming.Among(call.First().First().Name(), fields) && !call.Argument(2, "type").OK()
 }
 
 const keywords = "and as assert async await break class continue def del elif else except finally for from global if " +
@@ -159,8 +123,8 @@ func (ns *names) of(n syntax.Node, expression string) (name string, isNew bool) 
 	if name, ok := ns.given[expression]; ok {
 		return name, false
 	}
-	base := strings.Join(words(label(n)), "_")
-	if base == "" || base[0] <= '9' || among(base, keywords) {
+	base := strings.Join(naming.Words(naming.Label(n)), "_")
+	if base == "" || base[0] <= '9' || naming.Among(base, keywords) {
 		base = "value"
 	}
 	name = base

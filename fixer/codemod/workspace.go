@@ -5,7 +5,6 @@ import (
 	"path"
 	"regexp"
 	"slices"
-	"strings"
 	"sync"
 
 	"sentinel/internal/project"
@@ -106,16 +105,6 @@ func (w *workspace) pinnedBelow(name, version string) bool {
 // pattern compiles an expression on first use, which keeps it out of the program's start.
 func pattern(expression string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
-}
-
-// among reports whether word is one of the space-separated words.
-func among(word, words string) bool {
-	for candidate := range strings.FieldsSeq(words) {
-		if candidate == word {
-			return true
-		}
-	}
-	return false
 }
 
 func first(nodes iter.Seq[syntax.Node]) syntax.Node {

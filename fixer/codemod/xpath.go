@@ -3,6 +3,7 @@ package codemod
 import (
 	"strings"
 
+	"sentinel/internal/python/naming"
 	"sentinel/internal/python/syntax"
 )
 
@@ -34,9 +35,9 @@ func bindXPath(x *fix) error {
 	for i, c := range t.cells {
 		switch {
 		case !c.dropped && len(t.untrusted(i, i+1)) > 0:
-			return decline("%s is not a value in this expression, but a part of its path", label(c.hole.node))
+			return decline("%s is not a value in this expression, but a part of its path", naming.Label(c.hole.node))
 		case c.dropped && c.hole != nil && !x.atHand(c.hole.node, x.site):
-			return decline("%s is not at hand where the expression is evaluated", label(c.hole.node))
+			return decline("%s is not at hand where the expression is evaluated", naming.Label(c.hole.node))
 		}
 	}
 	if len(variables) == 0 || x.site.First().Kind() != syntax.Attribute {

@@ -3,6 +3,7 @@ package codemod
 import (
 	"strings"
 
+	"sentinel/internal/python/naming"
 	"sentinel/internal/python/syntax"
 )
 
@@ -70,10 +71,10 @@ func (x *fix) escapeHoles(t *text, page syntax.Node) error {
 	for _, i := range t.untrusted(0, len(t.cells)) {
 		h := t.cells[i].hole
 		if !isInert(t.current(i)) {
-			return decline("%s goes into a script, a link or a bare attribute, where escaping does not protect", label(h.node))
+			return decline("%s goes into a script, a link or a bare attribute, where escaping does not protect", naming.Label(h.node))
 		}
 		if t.isBare() && !x.isField(h.node) || x.mayBeMarkup(h.node) {
-			return decline("%s may be meant as markup, which escaping would show as text", label(h.node))
+			return decline("%s may be meant as markup, which escaping would show as text", naming.Label(h.node))
 		}
 		x.escapeHole(t, i)
 	}
@@ -94,10 +95,10 @@ func (x *fix) mayBeMarkup(n syntax.Node) bool {
 			return true
 		}
 	}
-	if value.Kind() == syntax.Call && speaksOf(value.First().Text(), "render markdown html template highlight read tostring toxml") {
+	if value.Kind() == syntax.Call && naming.SpeaksOf(value.First().Text(), "render markdown html template highlight read tostring toxml") {
 		return true
 	}
-	return speaksOf(label(n), "html markup rendered svg")
+	return naming.SpeaksOf(naming.Label(n), "html markup rendered svg")
 }
 
 // escapeHole uses the escape that the file already has. That of MarkupSafe will

@@ -3,6 +3,7 @@ package codemod
 import (
 	"strings"
 
+	"sentinel/internal/python/naming"
 	"sentinel/internal/python/syntax"
 )
 
@@ -16,7 +17,7 @@ func ignoreEntities(x *fix) error {
 		parser = x.parserOf(x.site)
 	}
 	for call := range body(x.site).Find(syntax.Call) {
-		if feature := call.Argument(0, "name").Text(); call.Name() == "setFeature" && speaksOf(feature, "external") && isOn(call.Argument(1, "state")) {
+		if feature := call.Argument(0, "name").Text(); call.Name() == "setFeature" && naming.SpeaksOf(feature, "external") && isOn(call.Argument(1, "state")) {
 			x.replace(call.Argument(1, "state"), "False")
 		}
 	}
@@ -31,7 +32,7 @@ func ignoreEntities(x *fix) error {
 		if setting := parser.Argument(-1, "no_network"); setting.Kind() == syntax.False {
 			x.replace(setting, "True")
 		}
-	case among(callee, "lxml.etree.fromstring lxml.etree.parse lxml.etree.XML") && !x.site.Argument(1, "parser").OK():
+	case naming.Among(callee, "lxml.etree.fromstring lxml.etree.parse lxml.etree.XML") && !x.site.Argument(1, "parser").OK():
 		x.pass(x.site, "parser="+x.useName(x.site, "lxml.etree", "XMLParser")+"(resolve_entities=False)")
 	default:
 		return decline("this parser has no setting to change here, and defusedxml would be a new dependency")

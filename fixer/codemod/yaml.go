@@ -3,6 +3,7 @@ package codemod
 import (
 	"strings"
 
+	"sentinel/internal/python/naming"
 	"sentinel/internal/python/syntax"
 )
 
@@ -47,7 +48,7 @@ func (x *fix) pythonTags() string {
 		}
 	}
 	for call := range x.file.Root().Find(syntax.Call) {
-		if !among(x.callee(call), "yaml.dump yaml.dump_all") {
+		if !naming.Among(x.callee(call), "yaml.dump yaml.dump_all") {
 			continue
 		}
 		for part := range x.value(call.Argument(0, "data")).Find(syntax.Tuple, syntax.Call, syntax.Identifier) {
@@ -65,7 +66,7 @@ var pythonTag = pattern(`!!python/\S+`)
 // hasHonestTag reports whether a document has a Python tag that is no sample of an attack, nor one of MkDocs's.
 func hasHonestTag(document string) bool {
 	for _, tag := range pythonTag().FindAllString(document, -1) {
-		if !speaksOf(tag, "os subprocess eval exec builtins pymdownx material materialx") {
+		if !naming.SpeaksOf(tag, "os subprocess eval exec builtins pymdownx material materialx") {
 			return true
 		}
 	}
