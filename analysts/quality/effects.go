@@ -39,34 +39,60 @@ func (e effects) ofRemoving(c candidate) effect {
 		c.Statement.Parent().Role() == syntax.FieldConsequence {
 		return none
 	}
-	if c.Name == "" && c.Node.Is(syntax.DottedName) && strings.Contains(c.Module, ".") && len(c.Scope.Uses(c.Bound)) > 0 {
-		return likely // the submodule may be reached through its package
-	}
-	loaded := e.loads(c.module, c.Import)
-	stillLoaded := slices.ContainsFunc(c.module.Imports(), func(other *index.Import) bool {
-		return !e.unused[other] && other.Statement.Parent() == c.Statement.Parent() && e.loads(c.module, other) == loaded
+	kept := slices.DeleteFunc(slices.Clone(c.module.Imports()), func(other *index.Import) bool {
+		return e.unused[other] || other.Statement.Parent() != c.Statement.Parent()
 	})
-	if stillLoaded {
-		return none
+	lost := none
+	if !slices.ContainsFunc(kept, func(other *index.Import) bool { return e.loads(c.module, other) == e.loads(c.module, c.Import) }) {
+		lost = e.ofImport(c.module, c.Import)
 	}
-	return e.ofImport(c.module, c.Import)
+	for _, parent := range e.parents(c.module, c.Import) {
+		if !slices.ContainsFunc(kept, func(other *index.Import) bool { return slices.Contains(e.parents(c.module, other), parent) }) {
+			lost = max(lost, e.ofModule(parent))
+		}
+	}
+	return lost
 }
 
-// loads names the module that an import loads. A lower-case name from an unknown package may be a submodule.
+// parents lists the repository's packages that an import passes through, but for those that hold m and so are loaded.
+func (e effects) parents(m *index.Module, i *index.Import) (parents []*index.Module) {
+	for end := range len(i.Module) + 1 {
+		if end == 0 || end < len(i.Module) && i.Module[end] != '.' {
+			continue
+		}
+		p, _ := e.index.Find(m, i.Module[:end])
+		if p.Module != nil && p.Module.IsPackage() && !strings.HasPrefix(m.Path, strings.TrimSuffix(p.Module.Path, "__init__.py")) {
+			parents = append(parents, p.Module)
+		}
+	}
+	return parents
+}
+
+// loads names the module that an import loads.
 func (e effects) loads(m *index.Module, i *index.Import) string {
-	if p, ok := e.own(m, i); ok {
+	if p, ok := own(e.index, m, i); ok {
 		return p.Key()
 	}
-	if i.Name == strings.ToLower(i.Name) && !stdlib.Has(i.Module) {
-		return strings.TrimSuffix(i.Module+"."+i.Name, ".")
+	if namesSubmodule(e.index, m, i) {
+		return i.Module + "." + i.Name
 	}
 	return i.Module
 }
 
-func (e effects) own(m *index.Module, i *index.Import) (index.Package, bool) {
-	p, ok := e.index.Find(m, i.Module)
+// namesSubmodule reports whether what `from package import` takes may be a module.
+func namesSubmodule(x *index.Index, m *index.Module, i *index.Import) bool {
+	if p, ok := x.Find(m, i.Module); ok {
+		_, isModule := x.Below(p, i.Name)
+		return isModule
+	}
+	return i.Name != "" && mayBeSubmodule(i.Module, i.Name)
+}
+
+// own finds the module of the repository that an import loads.
+func own(x *index.Index, m *index.Module, i *index.Import) (index.Package, bool) {
+	p, ok := x.Find(m, i.Module)
 	if ok && i.Name != "" {
-		if below, isModule := e.index.Below(p, i.Name); isModule {
+		if below, isModule := x.Below(p, i.Name); isModule {
 			return below, true
 		}
 	}
@@ -74,7 +100,7 @@ func (e effects) own(m *index.Module, i *index.Import) (index.Package, bool) {
 }
 
 func (e effects) ofImport(m *index.Module, i *index.Import) effect {
-	p, ok := e.own(m, i)
+	p, ok := own(e.index, m, i)
 	switch {
 	case ok && p.Module == nil:
 		return none
@@ -95,8 +121,12 @@ func (e effects) ofModule(m *index.Module) effect {
 	if m.Err() == nil && !acts(m) {
 		found = none
 		for _, i := range m.Imports() {
-			if i.Scope == m.Scope() {
-				found = max(found, e.ofImport(m, i))
+			if i.Scope != m.Scope() {
+				continue
+			}
+			found = max(found, e.ofImport(m, i))
+			for _, parent := range e.parents(m, i) {
+				found = max(found, e.ofModule(parent))
 			}
 		}
 	}
@@ -118,17 +148,28 @@ func acts(m *index.Module) bool {
 		case syntax.Decorator:
 			found = found || !n.First().Is(syntax.Call) && !isPure(m.Resolve(n.First())) && n.Name() != "setter"
 		case syntax.Class:
-			found = found || slices.ContainsFunc(n.Arguments(), func(base syntax.Argument) bool {
-				name := m.Resolve(base.Value)
-				return !stdlib.Has(name)
-			})
+			found = found || slices.ContainsFunc(n.Arguments(), func(base syntax.Argument) bool { return !isPlainBase(m, base) })
+		case syntax.ExpressionStatement:
+			found = found || n.First().Is(syntax.Call, syntax.Binary, syntax.Attribute, syntax.Subscript) // its value is dropped
 		case syntax.Assignment, syntax.AugmentedAssignment:
 			left := n.Field(syntax.FieldLeft)
-			found = found || left.Is(syntax.Attribute, syntax.Subscript) || n.Is(syntax.AugmentedAssignment) && left.Text() != "__all__"
+			found = found || storesElsewhere(left) || n.Is(syntax.AugmentedAssignment) && left.Text() != "__all__"
 		case syntax.Raise, syntax.Assert, syntax.Delete, syntax.Print, syntax.Exec:
 			found = true
 		}
 		return !found && !n.Is(syntax.Lambda)
 	})
 	return found
+}
+
+func storesElsewhere(target syntax.Node) bool {
+	return target.Is(syntax.Attribute, syntax.Subscript) || slices.ContainsFunc(target.Children(), storesElsewhere)
+}
+
+// isPlainBase reports whether no other module learns of a class's subclasses.
+func isPlainBase(m *index.Module, base syntax.Argument) bool {
+	if base.Value.Is(syntax.Identifier) && base.Value.Parent().Is(syntax.ArgumentList) && m.Symbol(base.Value.Text()) != nil {
+		return !strings.Contains(m.Tree().Source(), "__init_subclass__")
+	}
+	return stdlib.Has(m.Resolve(base.Value))
 }

@@ -29,18 +29,40 @@ func mentions(ctx context.Context, p *project.Project, candidates []candidate) f
 		}
 		content, _ := p.Snapshot.Read(file.Path)
 		module := p.Index.Module(file.Path)
-		note(string(content), stems, found, (repo.IsPython(file.Path) || path.Ext(file.Path) == ".ipynb") && (module == nil || module.Err() != nil))
+		text := string(content)
+		if repo.IsPython(file.Path) && loadsByName(text) {
+			noteAttributes(text, found)
+		}
+		note(text, stems, found, (repo.IsPython(file.Path) || path.Ext(file.Path) == ".ipynb") && (module == nil || module.Err() != nil))
 	}
-	return func(c candidate) bool { return c.Scope == c.module.Scope() && found[member{stem(c), c.Bound}] }
+	return func(c candidate) bool {
+		return c.Scope == c.module.Scope() && (found[member{stem(c), c.Bound}] || found[member{"", c.Bound}])
+	}
 }
 
+// member is a name in a module or, with no module, in any.
 type member struct{ module, name string }
+
+func loadsByName(text string) bool {
+	return containsAny(text, "import_module(", "__import__(", "sys.modules", "run_path(", "run_module(", "exec_module(",
+		"load_module(", "load_source(", "importorskip(", "exec(")
+}
+
+// noteAttributes records what a file may take from a module that it loads by name: its attributes and its quoted words.
+func noteAttributes(text string, found map[member]bool) {
+	for word := range words(text) {
+		if word.Start > 0 && strings.IndexByte(`."'`, text[word.Start-1]) >= 0 {
+			found[member{"", text[word.Start:word.End]}] = true
+		}
+	}
+}
 
 func stem(c candidate) string { return strings.TrimSuffix(path.Base(c.module.Path), ".py") }
 
 func mayNameCode(file string) bool {
 	switch path.Ext(file) {
-	case ".py", ".pyi", ".pyx", ".ipynb", ".toml", ".cfg", ".ini", ".conf", ".yml", ".yaml", ".json", ".sh", ".tf", ".service", ".rst", ".md", "":
+	case ".py", ".pyi", ".pyx", ".ipynb", ".toml", ".cfg", ".ini", ".conf", ".yml", ".yaml", ".json", ".sh", ".tf", ".service", ".rst", ".md",
+		".txt", ".in", ".env", ".mk", ".bat", ".ps1", ".xml", ".j2", ".pyw", ".wsgi", "":
 		return true
 	}
 	return false
@@ -57,6 +79,9 @@ func note(text string, stems map[string][]string, found map[member]bool, unindex
 			if gap := text[before.End:word.Start]; gap == "." || gap == ":" || strings.HasPrefix(gap, ",") && strings.ContainsAny(gap, `"'`) {
 				found[member{module, text[word.Start:word.End]}] = true
 			}
+			if text[word.Start:word.End] == "import" {
+				noteImported(module, text[word.End:], found)
+			}
 			loose[module] = unindexed
 		}
 		before = word
@@ -67,6 +92,19 @@ func note(text string, stems map[string][]string, found map[member]bool, unindex
 				found[member{module, name}] = true
 			}
 		}
+	}
+}
+
+// noteImported records the names after `from module import`, which may stand in a doctest or a command.
+func noteImported(module, rest string, found map[member]bool) {
+	const longest = 2000
+	end := "\n"
+	if strings.HasPrefix(rest, " (") {
+		end = ")"
+	}
+	names, _, _ := strings.Cut(rest[:min(len(rest), longest)], end)
+	for word := range words(names) {
+		found[member{module, names[word.Start:word.End]}] = true
 	}
 }
 

@@ -26,8 +26,9 @@ func unusedImport() audit.Rule {
 	return audit.Rule{
 		ID: "unused-import", Analyst: audit.Quality, Title: "Unused import", Severity: audit.Low,
 		Doc: "An import that ruff calls unused under the repository's own settings, and that nothing else relies on. " +
-			"An import is left alone if another module or a settings file takes the name from here, if loading it has an effect, " +
-			"if a type comment, doctest or string uses the name, if it probes for a package inside `try`, or if a comment asks to keep it. " +
+			"An import is left alone if another module or a settings file takes the name from here, if its module is handed around or loaded by name, " +
+			"if loading it or its packages has an effect, if other code reaches the submodule that it loads, " +
+			"if a type comment, doctest or string uses the name, if it probes for a package that may be missing, or if a comment asks to keep it. " +
 			"Tests and `__init__.py` files are not examined.",
 		Advice: "Remove the import.",
 	}
@@ -57,9 +58,13 @@ func (d Detector) Detect(ctx context.Context, p *project.Project) audit.Detectio
 		return audit.Detection{Check: audit.Check{Name: d.Name(), Status: audit.Failed, Reason: err.Error()}}
 	}
 	result := audit.Detection{Check: audit.Checked(d.Name(), unread)}
+	if len(candidates) == 0 {
+		return result
+	}
 	mentioned, loads := mentions(ctx, p, candidates), newEffects(p.Index, candidates)
+	reached := survey(ctx, p.Index, loads.unused)
 	for _, c := range candidates {
-		if mentioned(c) || reliedOn(p.Index, c) {
+		if mentioned(c) || reliedOn(p.Index, c) || reached.takes(c) || reached.probes(p.Index, c) || reached.needsSubmodule(p.Index, c) {
 			continue
 		}
 		if effect := loads.ofRemoving(c); effect != likely {

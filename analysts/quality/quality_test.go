@@ -15,17 +15,16 @@ import (
 	"sentinel/internal/toolchain"
 )
 
-// The fixture's header lists what must be found; every other import in it must stay.
-func TestOnlyRemovableImportsAreFound(t *testing.T) {
-	archive, err := txtar.ParseFile("testdata/imports.txtar")
+// found checks a fixture, whose header lists what must be found; every other import in it must stay.
+func found(t *testing.T, fixture string, files map[string]string) audit.Check {
+	t.Helper()
+	archive, err := txtar.ParseFile(fixture)
 	if err != nil {
 		t.Fatal(err)
 	}
-	files := map[string]string{}
 	for _, file := range archive.Files {
 		files[file.Name] = string(file.Data)
 	}
-	files["saved.py"] = "\ufeffimport os; é = 'ö'; import re\r\n"
 	p, err := project.New(t.Context(), repo.FromFiles(files), config.Repo{Ignore: []string{"scripts/"}}, "")
 	if err != nil {
 		t.Fatal(err)
@@ -43,7 +42,18 @@ func TestOnlyRemovableImportsAreFound(t *testing.T) {
 	if diff := cmp.Diff(strings.Split(strings.TrimSpace(string(archive.Comment)), "\n"), got); diff != "" {
 		t.Error(diff)
 	}
-	if result.Check.Status != audit.Partial || !cmp.Equal(result.Check.Unread, []string{"broken.py"}) {
-		t.Errorf("check is %+v", result.Check)
+	return result.Check
+}
+
+func TestOnlyRemovableImportsAreFound(t *testing.T) {
+	check := found(t, "testdata/imports.txtar", map[string]string{"saved.py": "\ufeffimport os; é = 'ö'; import re\r\n"})
+	if check.Status != audit.Partial || !cmp.Equal(check.Unread, []string{"broken.py"}) {
+		t.Errorf("check is %+v", check)
+	}
+}
+
+func TestImportsThatAreNeededIndirectlyStay(t *testing.T) {
+	if check := found(t, "testdata/indirect.txtar", map[string]string{}); check.Status != audit.OK {
+		t.Errorf("check is %+v", check)
 	}
 }

@@ -13,8 +13,7 @@ import (
 
 // reliedOn reports whether the imported name has a use that ruff cannot see.
 func reliedOn(x *index.Index, c candidate) bool {
-	return takenByAnother(x, c) || c.Statement.Enclosing(syntax.Try).OK() || readByName(c) ||
-		usedInText(c) || askedToStay(c) || looksUpNames(c.module)
+	return takenByAnother(x, c) || readByName(c) || usedInText(c) || askedToStay(c) || looksUpNames(c)
 }
 
 func takenByAnother(x *index.Index, c candidate) bool {
@@ -83,6 +82,9 @@ func usedInText(c candidate) bool {
 		if strings.Contains(text, ">>>") || strings.Contains(text, "__main__") || strings.Contains(text, "@"+c.Bound) {
 			return true
 		}
+		if around := n.Statement().Text(); containsAny(around, "__all__", "__annotations__", "ForwardRef", "make_dataclass") {
+			return true
+		}
 	}
 	return false
 }
@@ -101,24 +103,46 @@ func askedToStay(c candidate) bool {
 }
 
 // looksUpNames reports whether the module reaches its own names at run time.
-func looksUpNames(m *index.Module) bool {
-	for n := range m.Root().Find(syntax.Call, syntax.Subscript) {
-		if n.Is(syntax.Subscript) {
-			if m.Resolve(n.Field(syntax.FieldValue)) == "sys.modules" && n.Field(syntax.FieldSubscript).Text() == "__name__" {
+func looksUpNames(c candidate) bool {
+	m := c.module
+	for n := range m.Root().Find(syntax.Call, syntax.Subscript, syntax.Attribute) {
+		switch n.Kind() {
+		case syntax.Attribute:
+			if name := n.Name(); name == "f_globals" || name == "f_locals" || name == "__globals__" {
 				return true
 			}
-			continue
-		}
-		switch m.Resolve(n.Field(syntax.FieldFunction)) {
-		case "builtins.globals", "builtins.eval", "builtins.exec", "code.interact", "IPython.embed":
-			return true
-		case "builtins.locals", "builtins.vars", "builtins.dir":
-			if len(n.Arguments()) == 0 && m.ScopeOf(n) == m.Scope() {
+		case syntax.Subscript:
+			if m.Resolve(n.Field(syntax.FieldValue)) == "sys.modules" && namesItself(n.Field(syntax.FieldSubscript)) {
+				return true
+			}
+		default:
+			if callLooksUp(c, n) {
 				return true
 			}
 		}
 	}
 	return false
+}
+
+func callLooksUp(c candidate, call syntax.Node) bool {
+	switch c.module.Resolve(call.Field(syntax.FieldFunction)) {
+	case "builtins.globals", "builtins.eval", "builtins.exec", "code.interact", "IPython.embed", "inspect.getmodule",
+		"cProfile.run", "profile.run", "pdb.run":
+		return true
+	case "builtins.locals", "builtins.vars", "builtins.dir":
+		return len(call.Arguments()) == 0 && c.module.ScopeOf(call) == c.Scope
+	case "sys.modules.get", "importlib.import_module", "builtins.__import__":
+		return namesItself(call.Argument(0, "name"))
+	}
+	return false
+}
+
+func namesItself(n syntax.Node) bool {
+	return n.Text() == "__name__" || containsAny(n.Text(), "__module__", "__main__", "__spec__")
+}
+
+func containsAny(text string, parts ...string) bool {
+	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
 }
 
 func hasWord(text, word string) bool {
