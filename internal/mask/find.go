@@ -17,6 +17,7 @@ const (
 	Named               // it is a literal given to a name such as "password"
 	Generic             // it looks generated and stands near a word such as "key"
 	Sequel              // it is a further literal of a Named one, which is written in parts or is a list
+	Nearby              // it stands in Python where credentials do; that is reason to hide it, and not to report it
 )
 
 // Secret is the place of something that may be a secret. Spans are in the
@@ -32,7 +33,7 @@ type Secret struct {
 // Find lists the secrets in a file's text, in order. It errs towards finding:
 // placeholders and test data are among them.
 func Find(path, text string) []Secret {
-	found := slices.Concat(gitleaks().find(path, text), findInURLs(text), findNamed(path, text))
+	found := slices.Concat(gitleaks().find(path, text), findInURLs(text), findNamed(path, text), findNearby(path, text))
 	slices.SortFunc(found, func(a, b Secret) int {
 		return cmp.Or(a.Value.Start-b.Value.Start, b.Value.End-a.Value.End, int(a.Kind-b.Kind), cmp.Compare(a.Rule, b.Rule))
 	})

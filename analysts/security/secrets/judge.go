@@ -35,7 +35,7 @@ func newCandidate(file, text string, s mask.Secret) candidate {
 
 func (c candidate) isReal() bool {
 	switch {
-	case c.Kind == mask.Sequel, containsAny(c.after, "gitleaks:allow", "allowlist secret"), c.isPlaceholder(), c.isPublic():
+	case c.Kind == mask.Sequel, c.Kind == mask.Nearby, containsAny(c.after, "gitleaks:allow", "allowlist secret"), c.isPlaceholder(), c.isPublic():
 		return false
 	case c.Kind == mask.Known:
 		return !isIllustration(c.file) || !containsAny(c.Rule, "jwt", "curl-", "private-key", "kubernetes", "-tf-")

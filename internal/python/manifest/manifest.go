@@ -56,7 +56,7 @@ func KindOf(file string) Kind {
 	case ext != ".txt" && ext != ".in" && ext != ".pip" && ext != ".lock", strings.HasPrefix(base, "readme"):
 		return ""
 	case strings.Contains(base, "requirements"), strings.HasPrefix(base, "constraints"), strings.HasPrefix(base, "reqs"),
-		strings.HasSuffix(dir, "requirements"), dir == "reqs":
+		strings.HasSuffix(dir, "requirements"), dir == "reqs", strings.Contains("/"+strings.ToLower(file), "/requirements/"):
 		return Requirements
 	}
 	return ""

@@ -189,3 +189,14 @@ func TestDamagedFiles(t *testing.T) {
 		}
 	}
 }
+
+func TestRequirementsAtAnyDepthOfTheirFolder(t *testing.T) {
+	for file, want := range map[string]manifest.Kind{
+		"requirements/py3/base.txt": manifest.Requirements, "api/Requirements/linux/dev.in": manifest.Requirements,
+		"requirements/py3/README.txt": "", "docs/py3/base.txt": "",
+	} {
+		if got := manifest.KindOf(file); got != want {
+			t.Errorf("%s: got %q", file, got)
+		}
+	}
+}
