@@ -2,6 +2,7 @@ package validate
 
 import (
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"strings"
@@ -159,10 +160,11 @@ func BenchmarkSuites(b *testing.B) {
 			base := f.baseline(b.Context(), s)
 			why := map[string]int{}
 			for _, test := range base.Tests {
-				if test.Outcome == suite.Failed && len(why) < 3 {
+				if test.Outcome == suite.Failed {
 					why[test.Message]++
 				}
 			}
+			maps.DeleteFunc(why, func(_ string, count int) bool { return count < 3 })
 			b.Log(s.Name(), base.cannot, base.Problem, base.Env.Notes, why)
 			b.ReportMetric(float64(len(base.Tests)), "tests")
 			b.ReportMetric(float64(len(base.Passing())), "passing")

@@ -30,7 +30,7 @@ func TestPlans(t *testing.T) {
 		}, "web==1 | mock==5 | deep<2"},
 		"tox": {map[string]string{
 			"pyproject.toml": project + "[project.optional-dependencies]\ncli = ['click']\n", "tests/requirements.txt": "freezegun\n",
-			"tox.ini": "[testenv]\nextras = cli\ndeps =\n    mock  # why\n    py27: six\n    https://example.test/a.whl\n",
+			"tox.ini": "[testenv]\nextras = full,fast: cli\ndeps =\n    mock  # why\n    py27: six\n    https://example.test/a.whl\n",
 		}, "web>=1 | click freezegun mock | "},
 	} {
 		snapshot := repo.FromFiles(c.files)

@@ -44,13 +44,13 @@ func readRunners(snapshot *repo.Snapshot, root string) runners {
 	return r
 }
 
-// take passes over a line with a condition, such as "py39: mock".
+// take passes over a requirement with a condition, such as "py39: mock", but not an extra, which only enables more tests.
 func (r *runners) take(root, key, line string) {
 	line, _, _ = strings.Cut(line, "#")
 	line = strings.TrimSpace(strings.NewReplacer("{toxinidir}/", "", "{tox_root}/", "").Replace(line))
 	switch key {
 	case "extras", "dependency_groups", "features":
-		for name := range strings.SplitSeq(line, ",") {
+		for name := range strings.SplitSeq(line[strings.Index(line, ":")+1:], ",") {
 			r.sets = append(r.sets, manifest.Normalise(strings.TrimSpace(name)))
 		}
 	case "deps", "dependencies", "extra-dependencies":
