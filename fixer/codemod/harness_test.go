@@ -170,6 +170,9 @@ func (f fixture) checkGolden(t *testing.T, p *project.Project, results []Result)
 	if err != nil {
 		t.Fatal(err)
 	}
+	if got == "" {
+		t.Error("nothing is fixed")
+	}
 	path := filepath.Join("testdata", f.name+".diff")
 	if *update {
 		if err := os.WriteFile(path, []byte(got), 0o644); err != nil {
