@@ -42,6 +42,7 @@ func otherNames(rule string) string {
 		"hardcoded-secret":           "105 106 107 hardcoded secret secrets",
 		"cleartext-password-logging": "logger credential",
 		"insecure-temp-file":         "108 306 mktemp tmp tempfile",
+		"world-writable-file":        "103 chmod permissions",
 		"debug-enabled":              "201 debug",
 		"insecure-cookie":            "cookie",
 		"csrf-disabled":              "csrf",

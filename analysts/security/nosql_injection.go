@@ -1,6 +1,7 @@
 package security
 
 import (
+	"slices"
 	"strings"
 
 	"sentinel/audit"
@@ -24,8 +25,8 @@ func narrowFilter(u flow.Use) *flow.Value {
 	if script := u.Operand.Entry("$where"); script != nil && script.Tainted() {
 		return script
 	}
-	if u.Form == "if-mapping" && !u.Operand.IsMapping() && !strings.Contains(u.Site.First().Text(), "db.") &&
-		!strings.Contains(u.Site.First().Text(), "collection") {
+	named := slices.ContainsFunc([]string{"db", "coll", "mongo", "nosql"}, func(hint string) bool { return strings.Contains(u.Site.First().Text(), hint) })
+	if u.Form == "if-mapping" && !u.Operand.IsMapping() && !named {
 		return nil
 	}
 	return u.Operand.Without("$eq").Parsed()

@@ -25,5 +25,12 @@ func narrowRedirect(u flow.Use) *flow.Value {
 	if name := u.Argument("0"); u.Form == "header" && (name == nil || !strings.EqualFold(name.Text(), "location")) {
 		return nil
 	}
+	if u.Form == "tuple" {
+		items := u.Operand.Items()
+		if len(items) < 2 || items[len(items)-1].Entry("Location") == nil {
+			return nil
+		}
+		u.Operand = items[len(items)-1].Entry("Location")
+	}
 	return narrowHost(u)
 }

@@ -45,6 +45,10 @@ func narrowSQL(u flow.Use) *flow.Value {
 		if !sqlStatement().MatchString(text) || !sqlValue().MatchString(text) {
 			return nil
 		}
+	case u.Form == "if-condition":
+		if !sqlValue().MatchString("where " + text) {
+			return nil
+		}
 	case u.Form == "fragments":
 	case u.Operand.IsSequence() || u.Operand.IsMapping() || u.Operand.IsInstance():
 		return nil

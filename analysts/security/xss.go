@@ -39,7 +39,7 @@ func narrowPage(u flow.Use) *flow.Value {
 	if body.IsSequence() && !htmlTag().MatchString(body.Element().Text()) || body.IsMapping() || body.IsInstance() || u.Form != "markup" && !servesHTML(u) {
 		return nil
 	}
-	if u.Kind == stored && !htmlTag().MatchString(body.Text()) {
+	if body.Name() == "<response>" || u.Kind == stored && !htmlTag().MatchString(body.Text()) {
 		return nil
 	}
 	return body.Unparsed()
@@ -52,7 +52,8 @@ func servesHTML(u flow.Use) bool {
 		}
 	}
 	around := u.Site.Enclosing(syntax.Function).Text()
-	if u.Form == "plain" && u.Site.Kind() == syntax.Call {
+	returned := u.Site.Kind() == syntax.Return && u.Form == "returned" && !strings.Contains(around, "response.")
+	if returned || u.Form == "plain" && u.Site.Kind() == syntax.Call {
 		around = u.Site.Text()
 	}
 	if strings.Contains(around, "text/html") {

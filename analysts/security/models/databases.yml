@@ -30,6 +30,7 @@ sinks:
     rule: sql-injection
     args: 0 sql query
     form: if-sql
+  - {name: "*.{filter,having}", rule: sql-injection, form: if-condition}
   - name: pymongo.Collection.{find,find_one,find_one_and_update,find_one_and_delete,update_one,update_many,delete_one,delete_many,count_documents,aggregate}
     rule: nosql-injection
     args: 0 filter

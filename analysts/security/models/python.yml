@@ -66,9 +66,9 @@ propagators:
   - {name: builtins.open, args: 0 file}
   - {name: "copy.{copy,deepcopy} contextlib.closing", as: same}
   - name: >-
-      builtins.{max,min,vars} os.path.{dirname,split,splitext,expanduser,expandvars,relpath} urllib.parse.{urlparse,urlsplit,urlunparse,urlunsplit,parse_qs,parse_qsl}
+      builtins.{max,min,vars} os.path.{dirname,split,expanduser,expandvars,relpath} urllib.parse.{urlparse,urlsplit,urlunparse,urlunsplit,parse_qs,parse_qsl}
       cgi.parse_qs http.cookies.SimpleCookie {zlib,gzip,bz2}.decompress io.TextIOWrapper csv.{reader,DictReader} dataclasses.asdict
-      tarfile.{open,TarFile} unicodedata.normalize codecs.encode urllib.parse.urljoin
+      tarfile.{open,TarFile} zipfile.ZipFile unicodedata.normalize codecs.encode urllib.parse.urljoin
   - {name: "re.{match,fullmatch,search,findall,finditer,split}", args: 1 string}
   - {name: "re.{sub,subn}", args: 1 2 repl string}
   - {name: "re.compile.{match,fullmatch,search,findall,finditer,split,sub,subn}"}
@@ -99,3 +99,4 @@ effects:
   - {name: builtins.super, does: super}
   - {name: builtins.locals, does: locals}
   - {name: functools.partial, does: partial}
+  - {name: os.path.splitext, does: splitext}

@@ -30,6 +30,7 @@ sources:
     safe: open-redirect session-poisoning
 sinks:
   - {name: <reply>, rule: xss, form: plain}
+  - {name: <reply>, rule: open-redirect, form: tuple}
   - {name: <html>, rule: xss, form: returned}
   - {name: "<response>.{write,set_data,data=,content=}", rule: xss}
   - {name: "<response>.{text=,body=}", rule: xss, form: plain}

@@ -52,6 +52,7 @@ func typeNames(n syntax.Node) []syntax.Node {
 		switch name := n.First().Name(); {
 		case name == "Annotated" && len(parameters) > 0:
 			return typeNames(parameters[0])
+		case oneOf(name, "List list Set set Sequence") && len(parameters) == 1 && oneOf(parameters[0].Name(), harmlessTypes):
 		case name != "Optional" && name != "Union":
 			return []syntax.Node{n.First()}
 		}

@@ -29,6 +29,8 @@ func (f *frame) effect(at *member, c *call) *Value {
 	case "partial":
 		f.callBack(c)
 		return first.with(partialField, surplus(c.args, 1)).with(partialField+"**", surplusKeywords(c.args, nil))
+	case "splitext":
+		return list(first.derived(), first.derived().safeFor(f.paths))
 	case "words":
 		return splitUnknown(first, true)
 	case "next":

@@ -35,7 +35,8 @@ func (f *frame) variable(n syntax.Node) *Value {
 // bound is a variable as code outside its scope sees it. It is nil if nothing is known.
 func (r *run) bound(m *index.Module, scope *index.Scope, name string, fuel int) *Value {
 	v := r.declared(m, scope, name, fuel)
-	if !slices.ContainsFunc(scope.Own(name), func(b index.Binding) bool { return b.Kind != index.Imported && b.Kind != index.Defined }) {
+	assigned := slices.ContainsFunc(scope.Own(name), func(b index.Binding) bool { return b.Kind != index.Imported && b.Kind != index.Defined })
+	if !assigned && (scope.Parent != nil || len(r.writers(place{m, scope.Node})[name]) == 0) {
 		return v
 	}
 	if scope.Node.Kind() == syntax.Function {
@@ -143,6 +144,8 @@ func (r *run) variableSummary(q query) *summary {
 		switch {
 		case b.Kind == index.Imported || b.Kind == index.Defined:
 		case q.module.ScopeOf(b.Name) != scope:
+		case scope.Parent != nil && b.Name.Parent().Field(syntax.FieldType).OK() && f.annotated(b.Name.Parent().Field(syntax.FieldType)).fixed:
+			v = either(v, number)
 		case b.Value.OK():
 			v = either(v, f.eval(b.Value))
 		default:
@@ -155,7 +158,7 @@ func (r *run) variableSummary(q query) *summary {
 	}
 	for _, writer := range writers {
 		if written := r.demand(query{about: aFunction, place: place{q.module, writer}}).variable(q.name); written != nil {
-			v = either(v, written.loose())
+			v = either(v, written.maybe())
 		}
 	}
 	return &summary{returns: v}

@@ -195,6 +195,15 @@ func (v *Value) loose() *Value {
 	return &next
 }
 
+// maybe is the value with each of its fields set on some paths only.
+func (v *Value) maybe() *Value {
+	next := v.mapParts(func(part *Value) *Value { return part.loose() })
+	for i := range next.fields {
+		next.fields[i].maybe = true
+	}
+	return next.sealed()
+}
+
 // opened forgets that a container's entries are all known, and a sequence's order.
 func (v *Value) opened() *Value {
 	if !v.closed {
