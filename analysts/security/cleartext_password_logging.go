@@ -42,6 +42,10 @@ func checkPasswordLogging(p *pass, call syntax.Node) {
 		return
 	}
 	if password := p.PasswordIn(call.Field(syntax.FieldArguments)); password.OK() && !p.IsUndeployed(call) {
-		p.Report(report{Site: call, Operand: password, Explanation: "A password is written to the log as its owner typed it."})
+		region := regionOf(call)
+		if call.Name() == "print" {
+			region = p.Module.Root()
+		}
+		p.ReportHabit(region, report{Site: call, Operand: password, Explanation: "A password is written to the log as its owner typed it."})
 	}
 }

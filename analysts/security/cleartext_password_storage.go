@@ -16,22 +16,49 @@ func cleartextPasswordStorage() rule {
 				"has every account, here and wherever the password is used again.",
 			Advice: "Store only a hash made by Argon2, scrypt or bcrypt, such as by Django's set_password or Werkzeug's generate_password_hash.",
 		},
-		On:    []syntax.Kind{syntax.Call, syntax.Assignment},
+		On:    []syntax.Kind{syntax.Module},
 		Check: checkPasswordStorage,
 	}
 }
 
-func checkPasswordStorage(p *pass, n syntax.Node) {
-	stored := storedBy(p, n)
-	if !stored.OK() || !mentionsPassword(regionOf(n)) {
+// checkPasswordStorage reports the writes of a module, or if it has none the look-ups that only work on passwords in clear.
+func checkPasswordStorage(p *pass, module syntax.Node) {
+	if source := module.Text(); !strings.Contains(source, "passw") && !strings.Contains(source, "pwd") && !strings.Contains(source, "Passw") {
 		return
 	}
-	if password := p.PasswordIn(stored); password.OK() && !hashedOnTheWay(p, n) && !p.IsUndeployed(n) {
-		p.ReportHabit(p.Module.Root(), report{
-			Site: n, Operand: password, Subject: "password", Explanation: "A password is stored without being hashed.",
-			NoFix: "hashing new passwords alone would lock out every stored one: hash the stored ones and change the check in the same release",
-		})
+	if !reportPasswords(p, storedBy, "A password is stored without being hashed.") {
+		reportPasswords(p, lookedUpBy, "A password is compared with the stored one as it was typed, so passwords are stored without being hashed.")
 	}
+}
+
+func reportPasswords(p *pass, operand func(*pass, syntax.Node) syntax.Node, explanation string) (found bool) {
+	for n := range p.Module.Root().Find(syntax.Call, syntax.Assignment, syntax.Comparison) {
+		if password := p.PasswordIn(operand(p, n)); password.OK() && !hashedOnTheWay(p, n) && !p.IsUndeployed(n) {
+			found = true
+			p.ReportHabit(p.Module.Root(), report{
+				Site: n, Operand: password, Subject: "password", Explanation: explanation,
+				NoFix: "hashing new passwords alone would lock out every stored one: hash the stored ones and change the check in the same release",
+			})
+		}
+	}
+	return found
+}
+
+// lookedUpBy returns what a comparison or a query of an ORM matches against stored passwords.
+func lookedUpBy(p *pass, n syntax.Node) syntax.Node {
+	if n.Kind() == syntax.Call && (n.Name() == "filter_by" || strings.HasSuffix(n.First().First().Dotted(), ".objects") && naming.Among(n.Name(), "get filter")) {
+		return n.Argument(-1, "password")
+	}
+	if n.Kind() != syntax.Comparison || !naming.Among(n.Operator(), "== !=") {
+		return syntax.Node{}
+	}
+	for _, pair := range [][2]syntax.Node{{n.First(), n.First().Next().Next()}, {n.First().Next().Next(), n.First()}} {
+		if kept := pair[0]; namesPassword(naming.Label(kept)) && kept.Is(syntax.Attribute, syntax.Subscript) &&
+			naming.SpeaksOf(kept.First().Text(), "user users account row") && !p.IsClearPassword(kept) {
+			return pair[1]
+		}
+	}
+	return syntax.Node{}
 }
 
 // storedBy returns what a call or assignment puts into a store.
@@ -51,7 +78,7 @@ func storedBy(p *pass, n syntax.Node) syntax.Node {
 			return arguments
 		}
 	default:
-		if strings.HasPrefix(name, "execute") && mentionsPassword(regionOf(n)) && writesRows(p, n.Argument(0, "")) ||
+		if strings.HasPrefix(name, "execute") && writesRows(p, n.Argument(0, "")) ||
 			name != "" && name[0] <= 'Z' && naming.Among(naming.LastWord(strings.TrimSuffix(name, "Model")), "user users account customer member admin") && saves(regionOf(n)) {
 			return arguments
 		}
@@ -93,10 +120,6 @@ func hashedOnTheWay(p *pass, n syntax.Node) bool {
 	for model.Is(syntax.Call, syntax.Attribute) && (model.Name() == "" || model.Name()[0] > 'Z' || model.Kind() == syntax.Call) {
 		model = model.First()
 	}
-	if !model.OK() {
-		return false
-	}
-	p.Value(model) // makes the result depend on the model's file
-	class := p.project.Index.Definition(p.Module, model)
+	class := p.Definition(model)
 	return class != nil && class.IsClass() && hashes(class.Node.Text())
 }

@@ -11,7 +11,7 @@ import (
 func clientSideAuthorization() rule {
 	return rule{
 		Rule: audit.Rule{
-			ID: "client-side-authorization", Title: "Privilege taken from the request", CWE: []int{807, 565, 602, 285, 284}, Severity: audit.High,
+			ID: "client-side-authorization", Title: "Privilege taken from the request", CWE: []int{807, 565, 602, 290, 285, 284}, Severity: audit.High,
 			Doc: "Code decides whether a visitor is an administrator from a plain cookie or header. The client writes both, " +
 				"so anyone can claim the privilege.",
 			Advice: "Keep the role on the server, with the signed-in user or in a signed session.",

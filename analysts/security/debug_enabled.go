@@ -13,8 +13,8 @@ import (
 func debugEnabled() rule {
 	return rule{
 		Rule: audit.Rule{
-			ID: "debug-enabled", Title: "Debug mode on", CWE: []int{489, 215, 16}, Severity: audit.Medium,
-			Doc: "A web framework runs in debug mode, always or by default. Anyone who causes an error then sees source and " +
+			ID: "debug-enabled", Title: "Debug mode on", CWE: []int{489, 215, 209, 200, 16}, Severity: audit.Medium,
+			Doc: "A web framework runs in debug mode, always or by default, or serves the GraphiQL console. Anyone who causes an error then sees source and " +
 				"settings, and Werkzeug's debugger also runs their code. Settings that are named for development are not reported.",
 			Advice: "Turn debug mode on only from the environment, and leave it off by default.",
 		},
@@ -25,6 +25,9 @@ func debugEnabled() rule {
 
 func checkDebug(p *pass, n syntax.Node) {
 	s := settingAt(n)
+	if s.name == "graphiql" && p.IsOn(s.value) && s.call().OK() && !p.IsUndeployed(n) {
+		p.ReportHabit(p.Module.Root(), report{Site: n, Operand: s.value, Severity: audit.Low, Explanation: "The GraphiQL console lets any visitor explore and query the whole schema."})
+	}
 	if !isDebugSwitch(p, s) || !p.IsOn(s.value) && !isOnByDefault(p, s.value) || p.IsUndeployed(n) {
 		return
 	}
@@ -51,8 +54,8 @@ func holdsWebSettings(p *pass) bool {
 }
 
 func isWebApplication(p *pass, s setting) bool {
-	if naming.Among(packageOf(p.Owner(s)), webFrameworks+" flask_socketio") {
-		return true
+	if library := packageOf(p.Owner(s)); naming.Among(library, webFrameworks+" flask_socketio") {
+		return library != "django" // whose template engines have a debug mode that shows clients nothing
 	}
 	switch object := cmp.Or(s.call(), s.node).First(); {
 	case s.node.Kind() == syntax.Pair, s.call().Name() == "dict", s.call().Name() == "__init__":

@@ -14,7 +14,7 @@ import (
 func hardcodedSecret() rule {
 	return rule{
 		Rule: audit.Rule{
-			ID: "hardcoded-secret", Title: "Hard-coded secret", CWE: []int{798, 259, 321}, Severity: audit.High,
+			ID: "hardcoded-secret", Title: "Hard-coded secret", CWE: []int{798, 259, 321, 540, 312}, Severity: audit.High,
 			Doc: "A password, signing key or API key is written in the source: as a setting, as the default for an environment " +
 				"variable, as an argument, in a table of accounts, or in a comparison. Everyone who can read the repository " +
 				"or its history has it, and every deployment shares it.",
@@ -29,12 +29,14 @@ func checkSecret(p *pass, n syntax.Node) {
 	switch n.Kind() {
 	case syntax.Call:
 		checkSecretArgument(p, n)
+		checkSeedRows(p, n)
 	case syntax.Comparison:
 		checkSecretComparison(p, n)
 	default:
 		s := settingAt(n)
 		checkSecretSetting(p, s)
 		checkAccounts(p, s)
+		checkAddress(p, s)
 	}
 }
 
@@ -46,22 +48,33 @@ func (p *pass) SecretLiteral(n syntax.Node) (syntax.Node, string) {
 		n = n.Argument(0, "")
 	}
 	text, ok := n.StringValue()
-	if !ok || len(text) < 3 || strings.Trim(text, "*xX.-_ ") == "" || notSecret().MatchString(text) {
+	if !ok || !mayBeSecret(text) {
 		return syntax.Node{}, ""
 	}
 	return n, text
 }
 
-// notSecret matches templates, paths, addresses, patterns, dotted names, variables' names and stored hashes.
+func mayBeSecret(text string) bool {
+	const long = 40 // enough for a generated key to spell %s by chance
+	if len(text) >= long && !strings.ContainsAny(text, " /:{") && !storedHash().MatchString(text) && mask.LooksRandom(text) {
+		return true
+	}
+	return len(text) >= 3 && strings.Trim(text, "*xX.-_ ") != "" && !notSecret().MatchString(text) && !storedHash().MatchString(text)
+}
+
+var storedHash = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?:\$2[aby]\$|\$argon2|\$?pbkdf2[_:-]|scrypt:)`) })
+
+// notSecret matches templates, paths, addresses, patterns, dotted names and variables' names.
 var notSecret = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^(?:<.*>|\[.*\]|\$\{?[A-Z_]+\}?|(?:\.{0,2}|~)/[\w./-]*|--?[a-z-]+|[a-z_]\w*(?:[.:][A-Za-z_]+){2,}|[\w/-]+\.(?:html|txt|pem|key|json)|` +
 		`[A-Z_]+_(?:KEY|SECRET|TOKEN|PASSWORD)|(?i:none|null|true|false|required|optional|string|str|redacted|hidden))$|` +
-		`^(?:\w+://|\^|\$2[aby]\$|\$argon2|pbkdf2[_:])|%s|%\(\w+\)s|\{\w*\}|\{\{`)
+		`^(?:\w+://|\^)|%s|%\(\w+\)s|\{\w*\}|\{\{`)
 })
 
 // reportSecret keeps one finding for a function, or outside functions for a statement.
 func reportSecret(p *pass, site, literal syntax.Node, explanation string) {
-	if p.IsUndeployed(site) {
+	line := site.Tree().LineSpan(literal.Line())
+	if p.IsUndeployed(site) || strings.Contains(site.Tree().Source()[line.Start:line.End], "pragma: allowlist secret") {
 		return
 	}
 	text, _ := literal.StringValue()
@@ -105,10 +118,13 @@ func looksLikeKey(name, text string) bool {
 	return len(text) >= shortest && mask.LooksRandom(text) || naming.SpeaksOf(name, "secret") && !repeatsName(name, text)
 }
 
-// isLabel knows a value that names or describes a secret: a caption, a member of an enumeration, the name of a field.
+// isLabel knows a value that names or describes a secret: a caption, a member of an enumeration, a digest, the name of a field.
 func isLabel(s setting, text string) bool {
 	if naming.SpeaksOf(s.name, "secret") && naming.LastWord(s.name) == "key" || naming.SpeaksOf(s.name, "jwt signing cookie") {
 		return false
+	}
+	if isDigest := len(text) >= 32 && strings.Trim(text, "0123456789abcdef") == ""; isDigest && strings.EqualFold(s.name, "password") && s.node.Kind() != syntax.Assignment {
+		return true
 	}
 	class := s.node.Enclosing(syntax.Class, syntax.Function)
 	if strings.Contains(text, " ") && !mask.LooksRandom(text) || strings.ContainsFunc(text, func(r rune) bool { return r > 0x2ff }) ||
@@ -157,4 +173,28 @@ func checkSecretComparison(p *pass, n syntax.Node) {
 func isSettingCheck(given syntax.Node) bool {
 	name := naming.Label(given)
 	return !naming.SpeaksOf(given.Text(), "request headers") && (name == strings.ToUpper(name) || naming.SpeaksOf(given.Text(), "settings config"))
+}
+
+var passwordInAddress = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[a-z][\w+]*://([^:/@\s]*):([^/@\s]+)@([\w.-]+)`) })
+
+// checkAddress finds the password in a connection string, but for the stock one of a server on the developer's machine.
+func checkAddress(p *pass, s setting) {
+	if s.node.Kind() != syntax.Assignment || !s.value.Is(syntax.String, syntax.Call, syntax.Boolean) {
+		return
+	}
+	literal := p.Fallback(s.value)
+	if s.value.Name() == "create_engine" || s.value.Name() == "MongoClient" {
+		literal = s.value.Argument(0, "")
+	}
+	if literal.Kind() != syntax.String || !strings.Contains(literal.Text(), "@") {
+		return
+	}
+	text, _ := literal.StringValue()
+	match := passwordInAddress().FindStringSubmatch(text)
+	if match == nil || !mayBeSecret(match[2]) || naming.SpeaksOf(match[3], "example host hostname") {
+		return
+	}
+	if isStock := match[2] == match[1] || mask.IsCommon(match[2]); !isStock || !naming.Among(match[3], "localhost 127.0.0.1") {
+		reportSecret(p, s.node, literal, "A connection string with its password is written in the source.")
+	}
 }

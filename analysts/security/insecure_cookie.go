@@ -12,7 +12,7 @@ import (
 func insecureCookie() rule {
 	return rule{
 		Rule: audit.Rule{
-			ID: "insecure-cookie", Title: "Unprotected cookie", CWE: []int{614, 1004, 16}, Severity: audit.Low,
+			ID: "insecure-cookie", Title: "Unprotected cookie", CWE: []int{614, 1004, 319, 16}, Severity: audit.Low,
 			Doc: "A cookie has its Secure flag turned off, or one that identifies a user lacks Secure or HttpOnly. It is then " +
 				"sent over plain HTTP, or any script in the page can read it.",
 			Advice: "Set secure=True and httponly=True, or the framework's settings for them.",
@@ -31,15 +31,14 @@ func checkCookie(p *pass, n syntax.Node) {
 	switch s.name {
 	case "SESSION_COOKIE_SECURE", "SESSION_COOKIE_HTTPONLY", "CSRF_COOKIE_SECURE", "REMEMBER_COOKIE_SECURE", "REMEMBER_COOKIE_HTTPONLY", "JWT_COOKIE_SECURE":
 	case "secure", "httponly", "cookie_secure", "cookie_httponly", "https_only":
-		if !naming.SpeaksOf(s.call().Text(), "session cookie") && !strings.HasPrefix(p.Owner(s), "aiohttp_session") || !s.call().OK() || strings.HasSuffix(s.call().Name(), "_cookie") ||
-			!naming.SpeaksOf(s.call().Name(), "storage middleware transport factory") {
+		if !naming.SpeaksOf(s.call().Name(), "storage middleware transport factory") || !naming.SpeaksOf(p.Owner(s)+" "+s.call().Text(), "session cookie") {
 			return
 		}
 	default:
 		return
 	}
 	if p.Value(s.value).Constant() == false && !p.IsUndeployed(n) {
-		p.Report(report{Site: n, Operand: s.value, Explanation: "`" + s.name + "` is off, which leaves the cookie open to theft."})
+		p.ReportHabit(p.Module.Root(), report{Site: n, Operand: s.value, Subject: "cookie settings", Explanation: "`" + s.name + "` is off, which leaves the cookie open to theft."})
 	}
 }
 

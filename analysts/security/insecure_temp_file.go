@@ -12,7 +12,7 @@ func insecureTempFile() rule {
 	return rule{
 		Rule: audit.Rule{
 			ID: "insecure-temp-file", Title: "Insecure temporary file", CWE: []int{377, 379}, Severity: audit.Low,
-			Doc: "A temporary file is named first and created later, or written under a fixed name in /tmp. Another user " +
+			Doc: "A temporary file is named first and created later, or a server writes one under a fixed name in /tmp. Another user " +
 				"of the machine can put a link there first, and so read the data or have another file overwritten.",
 			Advice: "Use tempfile.NamedTemporaryFile, mkstemp or TemporaryDirectory.",
 		},
@@ -28,7 +28,7 @@ func checkTempFile(p *pass, call syntax.Node) {
 			p.Report(report{Site: call, Explanation: "The file is named here and created later, so another user can create it first."})
 		}
 	case "builtins.open":
-		if mode, _ := call.Argument(1, "mode").StringValue(); !strings.ContainsAny(mode, "wa") {
+		if mode, _ := call.Argument(1, "mode").StringValue(); !strings.ContainsAny(mode, "wa") || !p.Imports(webFrameworks) {
 			return
 		}
 		if name, _ := p.Origin(call.Argument(0, "file")).StringValue(); (path.Dir(name) == "/tmp" || path.Dir(name) == "/var/tmp") && !p.IsUndeployed(call) {

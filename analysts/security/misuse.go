@@ -13,7 +13,8 @@ func misuseRules() []rule {
 		weakHash(), weakCipher(), weakRandom(), tlsVerification(), jwtVerification(), hardcodedSecret(),
 		cleartextPasswordStorage(), cleartextPasswordLogging(), exceptionExposure(), insecureTempFile(),
 		debugEnabled(), insecureCookie(), csrfDisabled(), permissiveCORS(), autoescapeOff(), allowedHosts(),
-		clientSideAuthorization(), worldWritableFile(), browserProtectionOff(),
+		clientSideAuthorization(), worldWritableFile(), browserProtectionOff(), passwordInResponse(),
+		cleartextPersonalData(), userEnumeration(), unrestrictedUpload(), timingUnsafeComparison(), pickledSession(),
 	}
 }
 

@@ -63,6 +63,9 @@ func (p *pass) isTyped(n syntax.Node) bool {
 // PasswordIn returns a clear password that is part of a text or collection, also one built earlier in a variable.
 func (p *pass) PasswordIn(n syntax.Node) syntax.Node {
 	const maxParts = 200
+	if !n.OK() {
+		return n
+	}
 	queue := []syntax.Node{n}
 	for i := 0; i < len(queue) && i < maxParts; i++ {
 		switch n := queue[i]; n.Kind() {

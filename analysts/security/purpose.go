@@ -1,6 +1,7 @@
 package security
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -37,14 +38,14 @@ func namesAround(n syntax.Node) (names []string, holder syntax.Node) {
 			names = append(names, settingAt(parent).name)
 		case syntax.ArgumentList:
 			call := parent.Parent()
-			if naming.Among(call.Name(), "append extend add") {
-				return append(names, call.First().Dotted()), variableIn(call.First().First())
+			if naming.Among(call.Name(), "append extend") {
+				return append(names, call.First().First().Name()), variableIn(call.First().First())
 			}
 			names = append(names, call.Name())
 		case syntax.Comparison:
 			return append(names, naming.Label(parent.First()), naming.Label(parent.First().Next().Next())), holder
 		case syntax.Assignment, syntax.AugmentedAssignment, syntax.Walrus:
-			return append(names, parent.First().Text()), variableIn(parent.First())
+			return append(names, cmp.Or(settingAt(parent).name, parent.First().Text())), variableIn(parent.First())
 		case syntax.Return, syntax.Yield:
 			function := parent.Enclosing(syntax.Function)
 			return append(names, function.Name()), function.Field(syntax.FieldName)
@@ -72,7 +73,7 @@ func namesSecret(name string) bool {
 		return true
 	}
 	return naming.SpeaksOf(name, "token pwd pw pass passphrase passcode otp otps totp pin nonce salt iv xsrf sid credential credentials "+
-		"signature sign hmac auth captcha mfa 2fa") ||
+		"signature sign hmac auth captcha remember mfa 2fa") ||
 		naming.SpeaksOf(name, "code codes key link hash") &&
 			naming.SpeaksOf(name, "reset verification verify confirm confirmation activation recovery invite invitation backup access api private encryption signing aes sms security")
 }
@@ -93,17 +94,18 @@ const (
 	secretPurpose
 )
 
-// purposeOf goes by the first name that tells, and returns it. A cache key for a session is a cache key.
-func purposeOf(names ...string) (purpose, string) {
-	for _, name := range names {
+// purposeOf goes by the first name that tells, and returns its place. A cache key for a session is a cache key.
+func purposeOf(names ...string) (purpose, int) {
+	const measures = "delay jitter timeout duration expiry time index idx length size count num sessions mask"
+	for i, name := range names {
 		switch secret := namesSecret(name); {
-		case secret && !naming.SpeaksOf(name, "cache etag checksum fingerprint delay jitter timeout index idx length count"):
-			return secretPurpose, name
+		case secret && !naming.SpeaksOf(name, "cache etag checksum fingerprint "+measures):
+			return secretPurpose, i
 		case secret || namesHarmless(name):
-			return harmlessPurpose, name
+			return harmlessPurpose, i
 		}
 	}
-	return unknownPurpose, ""
+	return unknownPurpose, len(names)
 }
 
 // namesIn lists the variables, attributes and keys that an expression reads.

@@ -1,7 +1,7 @@
 package security
 
 import (
-	"cmp"
+	"slices"
 	"strings"
 
 	"sentinel/internal/python/naming"
@@ -16,6 +16,10 @@ func secretArgument(p *pass, call syntax.Node) syntax.Node {
 	case "create_user", "create_superuser":
 		if strings.HasSuffix(call.First().First().Dotted(), ".objects") {
 			return call.Argument(2, "")
+		}
+	case "hash", "encrypt":
+		if strings.HasPrefix(p.Callee(call), "passlib.") || strings.HasPrefix(call.First().Text(), "pwd_context.") {
+			return call.Argument(0, "secret")
 		}
 	}
 	switch callee := p.Callee(call); packageOf(callee) {
@@ -34,6 +38,26 @@ func secretArgument(p *pass, call syntax.Node) syntax.Node {
 		} else if auth := call.Argument(-1, "auth"); auth.Kind() == syntax.Tuple {
 			return auth.First().Next()
 		}
+	}
+	return passwordByPosition(p, call)
+}
+
+// passwordByPosition returns what a call such as User("ann", "s3cret") passes for a parameter that the repository calls a password.
+func passwordByPosition(p *pass, call syntax.Node) syntax.Node {
+	arguments := call.Field(syntax.FieldArguments)
+	if arguments.First().Kind() != syntax.String || !arguments.First().Next().OK() || !naming.SpeaksOf(call.Name(), "user account admin login register") {
+		return syntax.Node{}
+	}
+	callee := p.Definition(call.First())
+	if callee != nil && callee.IsClass() {
+		callee = callee.Module.Symbol(callee.Name + ".__init__")
+	}
+	if callee == nil {
+		return syntax.Node{}
+	}
+	parameters := slices.DeleteFunc(callee.Node.Parameters(), func(q syntax.Parameter) bool { return naming.Among(q.Name.Text(), "self cls") })
+	if i := slices.IndexFunc(parameters, func(q syntax.Parameter) bool { return namesPassword(q.Name.Text()) }); i >= 0 {
+		return call.Argument(i, "")
 	}
 	return syntax.Node{}
 }
@@ -54,7 +78,7 @@ func checkSecretArgument(p *pass, call syntax.Node) {
 	case origin != argument:
 		reportSecret(p, origin.Enclosing(syntax.Assignment, syntax.Walrus), literal, explanation)
 	case !p.IsUndeployed(call):
-		p.ReportHabit(p.Module.Root(), report{Site: literal, Operand: literal, Subject: packageOf(cmp.Or(p.Callee(call), call.Name())) + " secret", Explanation: explanation})
+		p.ReportHabit(p.Module.Root(), report{Site: literal, Operand: literal, Subject: "credential argument", Explanation: explanation})
 	}
 }
 

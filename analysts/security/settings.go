@@ -130,6 +130,15 @@ func (p *pass) Reaching(use syntax.Node) (reaching index.Binding) {
 	return reaching
 }
 
+// Definition returns the function or class of the repository that an expression names, or nil.
+func (p *pass) Definition(n syntax.Node) *index.Symbol {
+	if !n.OK() {
+		return nil
+	}
+	p.Value(n) // makes the result depend on the definition's file
+	return p.project.Index.Definition(p.Module, n)
+}
+
 // Imports reports whether the module imports from one of some top-level packages.
 func (p *pass) Imports(packages string) bool {
 	for _, i := range p.Module.Imports() {

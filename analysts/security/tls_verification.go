@@ -59,7 +59,7 @@ func turnsOffTLS(p *pass, s setting) bool {
 		return s.node.Kind() != syntax.Pair && (s.call().OK() || s.node.First().Kind() == syntax.Attribute && s.node.First().First().Text() != "self") &&
 			p.IsOff(s.value) && !isServerContext(p, s)
 	case "verify_mode", "cert_reqs", "ssl_cert_reqs":
-		return strings.HasSuffix(strings.Trim(s.value.Text(), `"'`), "CERT_NONE") && !s.node.First().Is(syntax.String) &&
+		return strings.HasSuffix(strings.Trim(s.value.Text(), `"'`), "CERT_NONE") && s.value.Kind() != syntax.Conditional &&
 			(s.call().OK() || s.node.First().Kind() == syntax.Attribute) && !isServerContext(p, s)
 	case "_create_default_https_context":
 		return p.Name(s.value) == "ssl._create_unverified_context"

@@ -55,7 +55,7 @@ func checkHash(p *pass, n syntax.Node) {
 		if r.Severity = hashMatters(p, n, input); r.Severity == "" {
 			return
 		}
-		r.Explanation = strings.ToUpper(algorithm) + " is broken, and nothing shows that this hash is harmless."
+		r.Explanation = strings.ToUpper(algorithm) + " is broken, so it cannot protect what this code may trust it with."
 	}
 	p.ReportHabit(cmp.Or(n.Enclosing(syntax.Function), p.Module.Root()), r)
 }
@@ -104,7 +104,7 @@ func hashesPassword(p *pass, data syntax.Node) bool {
 			return true
 		}
 	}
-	return p.PasswordIn(data).OK() || namesPassword(data.Enclosing(syntax.Function).Name()+"_") && naming.SpeaksOf(data.Enclosing(syntax.Function).Name(), "set check verify")
+	return p.PasswordIn(data).OK() || naming.Among(data.Enclosing(syntax.Function).Name(), "set_password hash_password check_password verify_password")
 }
 
 // hashMatters rates a broken hash by what it is used for. It gives no severity to one that protects nothing.
@@ -114,24 +114,25 @@ func hashMatters(p *pass, call syntax.Node, input []syntax.Node) audit.Severity 
 	for _, data := range input {
 		names = append(names, namesIn(data)...)
 	}
-	if function.OK() && naming.SpeaksOf(function.Text(), "realm hmac") {
-		return "" // HTTP digest authentication prescribes its hash
+	if naming.SpeaksOf(function.Text(), "realm urandom uuid4 secrets") {
+		return "" // HTTP digest authentication prescribes its hash, and that of random bytes is as random
 	}
-	switch use, _ := purposeOf(append(names, call.Enclosing(syntax.Class).Name(), path.Base(p.Module.Path))...); {
-	case use == secretPurpose, use == unknownPurpose && naming.SpeaksOf(function.Name(), "login authenticate register"):
+	use, _ := purposeOf(names...)
+	isUnknown := use == unknownPurpose && !namesHarmless(call.Enclosing(syntax.Class).Name()+" "+path.Base(p.Module.Path))
+	switch {
+	case use == secretPurpose, isUnknown && naming.SpeaksOf(function.Name(), "login authenticate register"):
 		return audit.Medium
 	case naming.SpeaksOf(strings.Join(names, " "), "cache etag checksum gravatar"):
 		return ""
-	case use == unknownPurpose && (servesRequests(function) || naming.SpeaksOf(function.Name(), hashingWords) && !p.IsMethod(function)),
-		servesRequests(function) && naming.SpeaksOf(function.Text(), "password secret sensitive"):
+	case isUnknown && (isRoute(function) || isHashHelper(function)), isRoute(function) && naming.SpeaksOf(function.Text(), "password secret"):
 		return audit.Low
 	}
 	return ""
 }
 
-// IsMethod reports whether a function is defined in a class.
-func (p *pass) IsMethod(function syntax.Node) bool {
-	return function.Enclosing(syntax.Class, syntax.Function).Kind() == syntax.Class
+// isHashHelper knows a function that offers a hash to other modules, for whatever they want it.
+func isHashHelper(function syntax.Node) bool {
+	return naming.SpeaksOf(function.Name(), hashingWords) && !strings.HasPrefix(function.Name(), "_") && !function.Enclosing(syntax.Class, syntax.Function).OK()
 }
 
 func checkHashSetting(p *pass, s setting) {

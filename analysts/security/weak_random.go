@@ -30,14 +30,11 @@ func checkRandom(p *pass, call syntax.Node) {
 		checkClock(p, call)
 	case drawsPredictably(callee) && !naming.Among(call.Parent().Operator(), "< <= > >="):
 		names := append(p.Destinations(call), call.Enclosing(syntax.Function).Name())
-		r := report{Site: call, Subject: "random"}
-		switch use, _ := purposeOf(names...); {
-		case use == secretPurpose && !picksFromData(p, call), use == unknownPurpose && isKeyMaterial(call, names):
-			r.Explanation = "A value that must be hard to guess comes from `" + callee + "`, whose output can be predicted."
-		default:
-			return
+		use, telling := purposeOf(names...)
+		if (use == secretPurpose || isKeyMaterial(call, names[:telling])) && !picksFromData(p, call) && !p.Imports("faker factory") && !p.IsUndeployed(call) {
+			p.ReportHabit(regionOf(call), report{Site: call, Subject: "random",
+				Explanation: "A value that must be hard to guess comes from `" + callee + "`, whose output can be predicted."})
 		}
-		p.ReportHabit(regionOf(call), r)
 	}
 }
 
@@ -53,8 +50,9 @@ func drawsPredictably(callee string) bool {
 
 // picksFromData reports whether a call picks one of some existing things, such as a key from a pool, and makes nothing new.
 func picksFromData(p *pass, call syntax.Node) bool {
-	return call.Name() == "choice" && !call.Enclosing(syntax.Generator, syntax.ListComprehension, syntax.For, syntax.While).OK() &&
-		!naming.SpeaksOf(p.Origin(call.Argument(0, "seq")).Text(), "range digits letters")
+	from := p.Origin(call.Argument(0, "seq"))
+	return call.Name() == "choice" && !from.Is(syntax.String, syntax.ConcatenatedString) && !strings.Contains(call.Statement().Text(), ".join(") &&
+		!naming.SpeaksOf(call.Text()+from.Text(), "range string digits letters chars characters charset alphabet")
 }
 
 // isKeyMaterial knows bits and strings of characters that are called a key, a word that alone says little.
