@@ -40,8 +40,8 @@ func checkAutoescape(p *pass, n syntax.Node) {
 }
 
 func rendersPages(p *pass, s setting) bool {
-	if s.call().Name() == "Context" || s.call().Name() == "Engine" || s.node.First().Text() == "self.autoescape" {
-		return false // Django's own way to render one piece of plain text
+	if packageOf(p.Owner(s)) == "django" || s.node.First().Text() == "self.autoescape" {
+		return false // one piece of plain text, or a filter's argument
 	}
 	source := p.Module.Root().Text()
 	return p.Imports(webFrameworks+" aiohttp_jinja2") || strings.Contains(source, "TEMPLATES") || packageOf(p.Owner(s)) == "jinja2" && strings.Contains(source, ".html")

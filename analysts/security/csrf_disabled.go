@@ -14,7 +14,7 @@ func csrfDisabled() rule {
 		Rule: audit.Rule{
 			ID: "csrf-disabled", Title: "CSRF protection off", CWE: []int{352}, Severity: audit.Medium,
 			Doc: "The check for forged requests is off for the application, or for a view that changes something. Another " +
-				"site can then act in the name of a signed-in visitor. Webhooks and views that take a token in a header are not reported.",
+				"site can then act in the name of a signed-in visitor. Webhooks, single sign-on and views that take a token in a header are not reported.",
 			Advice: "Send the CSRF token with every form and script that posts, then turn the check back on.",
 		},
 		On:    settingsAnd(syntax.Decorator),
@@ -39,7 +39,7 @@ func checkCSRF(p *pass, n syntax.Node) {
 			r.Explanation = "The middleware that checks CSRF tokens is left out, so other sites can post in a visitor's name."
 		}
 	}
-	if r.Explanation != "" && !p.IsUndeployed(n) {
+	if r.Explanation != "" && !p.IsUndeployed(n) && !p.IsAskedFor(n, "csrf xsrf") {
 		p.Report(r)
 	}
 }
@@ -60,7 +60,7 @@ func checkExemption(p *pass, decorator syntax.Node) {
 		return
 	}
 	view := decorator.Parent().Field(syntax.FieldDefinition)
-	if changesState(view) && !naming.SpeaksOf(view.Name()+" "+strings.Join(namesIn(view), " "), "webhook webhooks hook callback ipn signature hmac authorization bearer") && !p.IsUndeployed(view) {
+	if changesState(view) && !naming.SpeaksOf(p.Module.Path+" "+strings.Join(namesIn(view), " "), "webhook webhooks hook callback ipn signature hmac authorization bearer saml openid oidc oauth") && !p.IsUndeployed(view) {
 		p.ReportHabit(p.Module.Root(), report{Site: decorator, Subject: "csrf_exempt", Explanation: "`" + view.Name() + "` changes something and accepts requests that other sites forge."})
 	}
 }

@@ -13,7 +13,7 @@ import (
 func debugEnabled() rule {
 	return rule{
 		Rule: audit.Rule{
-			ID: "debug-enabled", Title: "Debug mode on", CWE: []int{489, 215, 209, 200, 16}, Severity: audit.Medium,
+			ID: "debug-enabled", Title: "Debug mode on", CWE: []int{489, 215, 209, 16}, Severity: audit.Medium,
 			Doc: "A web framework runs in debug mode, always or by default, or serves the GraphiQL console. Anyone who causes an error then sees source and " +
 				"settings, and Werkzeug's debugger also runs their code. Settings that are named for development are not reported.",
 			Advice: "Turn debug mode on only from the environment, and leave it off by default.",

@@ -54,4 +54,3 @@ func isUnexpected(types syntax.Node) bool {
 	}
 	return false
 }
-

@@ -14,7 +14,7 @@ import (
 func hardcodedSecret() rule {
 	return rule{
 		Rule: audit.Rule{
-			ID: "hardcoded-secret", Title: "Hard-coded secret", CWE: []int{798, 259, 321, 540, 312}, Severity: audit.High,
+			ID: "hardcoded-secret", Title: "Hard-coded secret", CWE: []int{798, 259, 321, 540}, Severity: audit.High,
 			Doc: "A password, signing key or API key is written in the source: as a setting, as the default for an environment " +
 				"variable, as an argument, in a table of accounts, or in a comparison. Everyone who can read the repository " +
 				"or its history has it, and every deployment shares it.",
@@ -64,11 +64,11 @@ func mayBeSecret(text string) bool {
 
 var storedHash = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?:\$2[aby]\$|\$argon2|\$?pbkdf2[_:-]|scrypt:)`) })
 
-// notSecret matches templates, paths, addresses, patterns, dotted names and variables' names.
+// notSecret matches templates, paths, addresses, patterns, rates, stand-ins, dotted names and variables' names.
 var notSecret = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^(?:<.*>|\[.*\]|\$\{?[A-Z_]+\}?|(?:\.{0,2}|~)/[\w./-]*|--?[a-z-]+|[a-z_]\w*(?:[.:][A-Za-z_]+){2,}|[\w/-]+\.(?:html|txt|pem|key|json)|` +
 		`[A-Z_]+_(?:KEY|SECRET|TOKEN|PASSWORD)|(?i:none|null|true|false|required|optional|string|str|redacted|hidden))$|` +
-		`^(?:\w+://|\^)|%s|%\(\w+\)s|\{\w*\}|\{\{`)
+		`^(?:\w+://|\^|\d+/\w|(?i:not[-_ ]a[-_ ]|dummy|unused))|%s|%\(\w+\)s|\{\w*\}|\{\{`)
 })
 
 // reportSecret keeps one finding for a function, or outside functions for a statement.
@@ -159,6 +159,9 @@ func checkSecretComparison(p *pass, n syntax.Node) {
 	}
 	if expected.Kind() != syntax.String || n.Operator() != "==" && n.Operator() != "!=" {
 		return
+	}
+	if given.Kind() == syntax.Call && !naming.IsTextMethod(given) && !strings.HasPrefix(given.Name(), "get") {
+		return // something about a secret, such as its kind
 	}
 	name := naming.Label(given)
 	if !mask.IsSecretName(name) && !naming.Among(name, "pwd pw") || p.IsAskedFor(n, "default insecure") {

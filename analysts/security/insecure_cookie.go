@@ -51,6 +51,9 @@ func checkSetCookie(p *pass, call syntax.Node) {
 		call.Argument(-1, "max_age").Text() == "0" || call.Argument(-1, "expires").Text() == "0" {
 		return // it deletes the cookie
 	}
+	if p.Definition(call.First()) != nil {
+		return // the repository's own method, which is judged where it calls the framework
+	}
 	const lastPositional = 6
 	arguments := call.Arguments()
 	spelledOut := !slices.ContainsFunc(arguments, func(a syntax.Argument) bool { return a.Stars > 0 }) && !call.Argument(lastPositional, "").OK()

@@ -57,7 +57,7 @@ func anyOrigin(p *pass, n syntax.Node) (site syntax.Node, credentials bool) {
 		origin := p.Origin(s.value)
 		echoes := naming.SpeaksOf(naming.Label(origin), "origin") && origin.Is(syntax.Call, syntax.Subscript, syntax.Attribute) &&
 			naming.SpeaksOf(origin.Text(), "request headers") && !testsOrigin(regionOf(n))
-		if (echoes || p.ItemWith(origin, "*").OK()) && naming.SpeaksOf(regionOf(n).Text(), "credentials") && !p.IsAskedFor(n, "all any wildcard") {
+		if (echoes || p.ItemWith(origin, "*").OK()) && naming.SpeaksOf(n.Statement().Parent().Text(), "credentials") {
 			return n, true
 		}
 	}

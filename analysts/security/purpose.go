@@ -96,7 +96,7 @@ const (
 
 // purposeOf goes by the first name that tells, and returns its place. A cache key for a session is a cache key.
 func purposeOf(names ...string) (purpose, int) {
-	const measures = "delay jitter timeout duration expiry time index idx length size count num sessions mask"
+	const measures = "delay jitter timeout duration expiry time index idx length size count num sessions mask name suffix prefix"
 	for i, name := range names {
 		switch secret := namesSecret(name); {
 		case secret && !naming.SpeaksOf(name, "cache etag checksum fingerprint "+measures):

@@ -66,7 +66,8 @@ func (p *pass) responds(call syntax.Node) bool {
 	if naming.Among(call.First().Dotted(), "self.write self.finish self.render self.wfile.write self.send_error") {
 		return p.Imports("tornado http BaseHTTPServer")
 	}
-	return naming.Among(packageOf(p.Callee(call)), webFrameworks) &&
+	library := packageOf(p.Callee(call)) // the responses of Tornado and http are those that a client receives
+	return naming.Among(library, webFrameworks) && !naming.Among(library, "tornado http") &&
 		(strings.Contains(name, "Response") || naming.Among(name, "jsonify make_response json_response abort flash render render_template render_template_string HTTPException"))
 }
 

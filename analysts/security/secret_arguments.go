@@ -1,6 +1,7 @@
 package security
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -72,13 +73,13 @@ func checkSecretArgument(p *pass, call syntax.Node) {
 		argument = argument.First().First()
 	}
 	origin := p.Origin(argument)
-	literal, text := p.SecretLiteral(origin)
+	literal, _ := p.SecretLiteral(origin)
 	switch explanation := "The key or password that `" + call.Name() + "` takes is written in the source."; {
-	case !literal.OK() || naming.SpeaksOf(text, "dummy unused"):
+	case !literal.OK():
 	case origin != argument:
 		reportSecret(p, origin.Enclosing(syntax.Assignment, syntax.Walrus), literal, explanation)
 	case !p.IsUndeployed(call):
-		p.ReportHabit(p.Module.Root(), report{Site: literal, Operand: literal, Subject: "credential argument", Explanation: explanation})
+		p.ReportHabit(p.Module.Root(), report{Site: literal, Operand: literal, Subject: packageOf(cmp.Or(p.Callee(call), call.Name())) + " secret", Explanation: explanation})
 	}
 }
 

@@ -173,6 +173,7 @@ func (p *pass) IsUndeployed(n syntax.Node) bool {
 		switch parent := n.Parent(); {
 		case n.Kind() == syntax.Class && naming.SpeaksOf(n.Name(), stages),
 			n.Kind() == syntax.Assignment && n.Field(syntax.FieldRight).Is(syntax.Dict, syntax.Call) && naming.SpeaksOf(n.First().Text(), "default defaults example examples"),
+			naming.Among(settingAt(n).name, "example examples"),
 			n.Role() == syntax.FieldConsequence && affirms(parent.First(), stages+" debug"),
 			n.Kind() == syntax.Else && parent.Kind() == syntax.If && affirms(parent.First(), "prod production"):
 			return true
