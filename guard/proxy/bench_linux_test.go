@@ -4,6 +4,8 @@ import (
 	"bufio"
 	"bytes"
 	"context"
+	"crypto/rand"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -19,6 +21,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -39,6 +42,9 @@ const role = "GUARD_BENCH_ROLE"
 
 const benchReply = "Your parcel left our depot on Monday and should reach you within two working days. " +
 	"The courier will send a message on the morning of delivery. Do you have any other questions?"
+
+// benchKey is what clients send. The peer will not start without one.
+var benchKey = sync.OnceValue(func() string { return fmt.Sprintf("sk-%x", sha256.Sum256([]byte(rand.Text()))) })
 
 func TestMain(m *testing.M) {
 	run, ok := map[string]func() error{"guard": runGuard, "race": runRace}[os.Getenv(role)]
@@ -79,7 +85,7 @@ func launch(ctx context.Context, upstream string, args ...string) (url string, _
 	cmd := exec.CommandContext(ctx, args[0], append(args[1:], strconv.Itoa(free.Addr().(*net.TCPAddr).Port))...)
 	cmd.Env = []string{
 		role + "=guard", "HOME=" + os.Getenv("HOME"), "XDG_DATA_HOME=" + os.Getenv("XDG_DATA_HOME"), "OPENAI_API_KEY=bench", "OPENAI_BASE_URL=" + upstream + "/v1",
-		"LITELLM_LOCAL_MODEL_COST_MAP=True", "HF_HUB_OFFLINE=1",
+		"LITELLM_LOCAL_MODEL_COST_MAP=True", "HF_HUB_OFFLINE=1", "LITELLM_MASTER_KEY=" + benchKey(),
 	}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
 	var output bytes.Buffer
@@ -95,7 +101,7 @@ func launch(ctx context.Context, upstream string, args ...string) (url string, _
 			break
 		}
 		if len(ended) > 0 {
-			return "", nil, fmt.Errorf("%s ended: %w\n%s", args[0], <-ended, &output)
+			return "", nil, fmt.Errorf("%s ended: %w\n%s", args[0], <-ended, output.Bytes()[max(0, output.Len()-2000):])
 		}
 	}
 	return url, cmd, err
@@ -104,7 +110,7 @@ func launch(ctx context.Context, upstream string, args ...string) (url string, _
 func open(client *http.Client, url, session, text string, stream bool) (*http.Response, error) {
 	body := strings.Replace(ask(text, stream), `"m"`, `"openai/gpt-4o-mini"`, 1)
 	request, _ := http.NewRequest(http.MethodPost, url+"/v1/chat/completions", strings.NewReader(body))
-	request.Header = http.Header{"X-Session-Id": {session}, "Content-Type": {"application/json"}}
+	request.Header = http.Header{"X-Session-Id": {session}, "Content-Type": {"application/json"}, "Authorization": {"Bearer " + benchKey()}}
 	return client.Do(request)
 }
 
