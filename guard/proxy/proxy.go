@@ -96,12 +96,13 @@ func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) { p.mux.ServeH
 // drainTimeout is how long open calls and pending verdicts get when the proxy stops.
 const drainTimeout = 20 * time.Second
 
-// Serve answers on the listener until the context ends.
+// Serve answers on the listener until the context ends. It expects to have the process to itself.
 func (p *Proxy) Serve(ctx context.Context, listener net.Listener) error {
 	_, port, _ := net.SplitHostPort(listener.Addr().String())
 	if base, err := url.Parse(p.Settings.OpenAIBaseURL); err == nil && base.Port() == port && isLocalName(base.Host) {
 		return errors.New("OPENAI_BASE_URL points at the guard itself: set it only for clients, or name the provider with base_url")
 	}
+	defer tuneCollector()()
 	server := &http.Server{
 		Handler: p, ReadHeaderTimeout: 10 * time.Second, ReadTimeout: 2 * time.Minute, IdleTimeout: 2 * time.Minute,
 		MaxHeaderBytes: 64 << 10, ErrorLog: slog.NewLogLogger(p.Log.Handler(), slog.LevelWarn),
