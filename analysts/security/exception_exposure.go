@@ -39,7 +39,8 @@ func checkException(p *pass, n syntax.Node) {
 	}
 	for _, value := range exposed {
 		const maxVariables = 2
-		if site := p.sentAt(value, maxVariables); site.OK() && !p.IsUndeployed(value) && !p.IsAskedFor(value, "isinstance debug") {
+		if site := p.sentAt(value, maxVariables); site.OK() && !p.IsUndeployed(value) && !p.IsAskedFor(value, "debug") &&
+			(value.Kind() == syntax.Call || !p.IsAskedFor(value, "isinstance")) {
 			p.ReportHabit(p.Module.Root(), report{Site: site, Subject: "exception", Explanation: "The text of an unexpected exception is sent to the client."})
 			return
 		}

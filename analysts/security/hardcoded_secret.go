@@ -1,6 +1,7 @@
 package security
 
 import (
+	"cmp"
 	"regexp"
 	"strings"
 	"sync"
@@ -20,7 +21,7 @@ func hardcodedSecret() rule {
 				"or its history has it, and every deployment shares it.",
 			Advice: "Read it from the environment or a secret store, with no default, and replace the old value.",
 		},
-		On:    settingsAnd(syntax.Call, syntax.Comparison),
+		On:    settingsAnd(syntax.Call, syntax.Comparison, syntax.DefaultParameter, syntax.TypedDefaultParameter),
 		Check: checkSecret,
 	}
 }
@@ -32,6 +33,8 @@ func checkSecret(p *pass, n syntax.Node) {
 		checkSeedRows(p, n)
 	case syntax.Comparison:
 		checkSecretComparison(p, n)
+	case syntax.DefaultParameter, syntax.TypedDefaultParameter:
+		checkSecretSetting(p, setting{n.First().Text(), n, n.Field(syntax.FieldValue)})
 	default:
 		s := settingAt(n)
 		checkSecretSetting(p, s)
@@ -39,37 +42,6 @@ func checkSecret(p *pass, n syntax.Node) {
 		checkAddress(p, s)
 	}
 }
-
-// SecretLiteral returns the literal that an expression is, wraps or falls back on, unless that is plainly no secret.
-func (p *pass) SecretLiteral(n syntax.Node) (syntax.Node, string) {
-	if n = p.Fallback(n); n.Kind() == syntax.Call && naming.IsTextMethod(n) {
-		n = n.First().First()
-	} else if n.Kind() == syntax.Call && naming.Among(n.Name(), "SecretStr SecretBytes bytes") {
-		n = n.Argument(0, "")
-	}
-	text, ok := n.StringValue()
-	if !ok || !mayBeSecret(text) {
-		return syntax.Node{}, ""
-	}
-	return n, text
-}
-
-func mayBeSecret(text string) bool {
-	const long = 40 // enough for a generated key to spell %s by chance
-	if len(text) >= long && !strings.ContainsAny(text, " /:{") && !storedHash().MatchString(text) && mask.LooksRandom(text) {
-		return true
-	}
-	return len(text) >= 3 && strings.Trim(text, "*xX.-_ ") != "" && !notSecret().MatchString(text) && !storedHash().MatchString(text)
-}
-
-var storedHash = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?:\$2[aby]\$|\$argon2|\$?pbkdf2[_:-]|scrypt:)`) })
-
-// notSecret matches templates, paths, addresses, patterns, rates, stand-ins, dotted names and variables' names.
-var notSecret = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(?:<.*>|\[.*\]|\$\{?[A-Z_]+\}?|(?:\.{0,2}|~)/[\w./-]*|--?[a-z-]+|[a-z_]\w*(?:[.:][A-Za-z_]+){2,}|[\w/-]+\.(?:html|txt|pem|key|json)|` +
-		`[A-Z_]+_(?:KEY|SECRET|TOKEN|PASSWORD)|(?i:none|null|true|false|required|optional|string|str|redacted|hidden))$|` +
-		`^(?:\w+://|\^|\d+/\w|(?i:not[-_ ]a[-_ ]|dummy|unused))|%s|%\(\w+\)s|\{\w*\}|\{\{`)
-})
 
 // reportSecret keeps one finding for a function, or outside functions for a statement.
 func reportSecret(p *pass, site, literal syntax.Node, explanation string) {
@@ -109,49 +81,6 @@ func checkSecretSetting(p *pass, s setting) {
 	reportSecret(p, s.node, literal, explanation)
 }
 
-// looksLikeKey judges the value of a name, such as "key", that need not be secret.
-func looksLikeKey(name, text string) bool {
-	const shortest = 16
-	if naming.SpeaksOf(name, "public pub publishable site cache id") || strings.Contains(text, " ") {
-		return false
-	}
-	return len(text) >= shortest && mask.LooksRandom(text) || naming.SpeaksOf(name, "secret") && !repeatsName(name, text)
-}
-
-// isLabel knows a value that names or describes a secret: a caption, a member of an enumeration, a digest, the name of a field.
-func isLabel(s setting, text string) bool {
-	if naming.SpeaksOf(s.name, "secret") && naming.LastWord(s.name) == "key" || naming.SpeaksOf(s.name, "jwt signing cookie") {
-		return false
-	}
-	if isDigest := len(text) >= 32 && strings.Trim(text, "0123456789abcdef") == ""; isDigest && strings.EqualFold(s.name, "password") && s.node.Kind() != syntax.Assignment {
-		return true
-	}
-	class := s.node.Enclosing(syntax.Class, syntax.Function)
-	if strings.Contains(text, " ") && !mask.LooksRandom(text) || strings.ContainsFunc(text, func(r rune) bool { return r > 0x2ff }) ||
-		naming.SpeaksOf(class.Field(syntax.FieldSuperclasses).Text(), "enum choices") ||
-		naming.SpeaksOf(s.name, "invalid wrong incorrect bad missing forgot change error err msg label header field param url") {
-		return true
-	}
-	return repeatsName(s.name, text) && !hasAccountBeside(s)
-}
-
-// repeatsName reports whether a value is made of the words of its name, or is an identifier that ends as the name does.
-func repeatsName(name, text string) bool {
-	bare := func(s string) string { return strings.Join(naming.Words(s), "") }
-	return strings.Contains(bare(name), bare(text)) || strings.ContainsAny(text, "_-") && naming.LastWord(text) == naming.LastWord(name) && strings.HasSuffix(bare(text), bare(name))
-}
-
-// hasAccountBeside reports whether a keyword or entry stands with a real user name, as in connect(user="root", password="password").
-func hasAccountBeside(s setting) bool {
-	for sibling := range s.node.Parent().Each() {
-		other := settingAt(sibling)
-		if text, ok := other.value.StringValue(); ok && naming.Among(strings.ToLower(other.name), "user username") && !naming.SpeaksOf(text, "username name login") {
-			return true
-		}
-	}
-	return false
-}
-
 func checkSecretComparison(p *pass, n syntax.Node) {
 	given, expected := n.First(), n.First().Next().Next()
 	if given.Kind() == syntax.String {
@@ -164,7 +93,11 @@ func checkSecretComparison(p *pass, n syntax.Node) {
 		return // something about a secret, such as its kind
 	}
 	name := naming.Label(given)
-	if !mask.IsSecretName(name) && !naming.Among(name, "pwd pw") || p.IsAskedFor(n, "default insecure") {
+	if len(name) <= 2 {
+		name = cmp.Or(naming.Label(p.Origin(given)), name)
+	}
+	isSent := naming.Among(naming.LastWord(name), "token authorization") && strings.Contains(given.Text(), "request.")
+	if !isSent && !mask.IsSecretName(name) && !naming.Among(name, "pwd pw") || p.IsAskedFor(n, "default insecure") {
 		return
 	}
 	if literal, _ := p.SecretLiteral(expected); literal.OK() && !isSettingCheck(given) {

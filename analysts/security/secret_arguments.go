@@ -28,6 +28,10 @@ func secretArgument(p *pass, call syntax.Node) syntax.Node {
 		if naming.Among(call.Name(), "encode decode") {
 			return call.Argument(1, "key")
 		}
+	case "hashlib":
+		if call.Name() != "new" && slices.ContainsFunc(p.Destinations(call), namesPassword) && len(call.Arguments()) == 1 {
+			return call.Argument(0, "")
+		}
 	case "hmac", "itsdangerous", "cryptography", "Crypto", "Cryptodome":
 		if naming.Among(call.Name(), "Fernet AES HMAC Signer TimestampSigner") || strings.HasSuffix(call.Name(), "Serializer") ||
 			call.Name() == "new" && (callee == "hmac.new" || strings.Contains(callee, ".Cipher.")) {

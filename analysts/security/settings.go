@@ -1,7 +1,7 @@
 package security
 
 import (
-	"path"
+	"slices"
 	"strings"
 
 	"sentinel/internal/python/index"
@@ -127,6 +127,11 @@ func (p *pass) Reaching(use syntax.Node) (reaching index.Binding) {
 		}
 		reaching = b
 	}
+	if targets := reaching.Name.Parent(); targets.Kind() == syntax.PatternList && targets.Next().Kind() == syntax.ExpressionList {
+		if values := targets.Next().Children(); len(values) == len(targets.Children()) {
+			reaching.Kind, reaching.Value = index.Assigned, values[slices.Index(targets.Children(), reaching.Name)]
+		}
+	}
 	return reaching
 }
 
@@ -152,53 +157,6 @@ func (p *pass) Imports(packages string) bool {
 func packageOf(dotted string) string {
 	top, _, _ := strings.Cut(dotted, ".")
 	return top
-}
-
-const webFrameworks = "flask quart django rest_framework ninja fastapi starlette aiohttp tornado bottle cherrypy falcon pyramid sanic " +
-	"werkzeug litestar connexion flask_restful flask_restx graphene strawberry ariadne http BaseHTTPServer"
-
-// IsUndeployed reports whether code is an example, a library's table of defaults, or meant for development or tests only.
-func (p *pass) IsUndeployed(n syntax.Node) bool {
-	const stages = "dev develop development local test tests testing ci"
-	folder, file := path.Split(p.Module.Path)
-	for name := range strings.SplitSeq(folder, "/") {
-		if naming.Among(name, "example examples docs doc") {
-			return true
-		}
-	}
-	if naming.SpeaksOf(file, stages+" example sample global") {
-		return true
-	}
-	for ; n.OK(); n = n.Parent() {
-		switch parent := n.Parent(); {
-		case n.Kind() == syntax.Class && naming.SpeaksOf(n.Name(), stages),
-			n.Kind() == syntax.Assignment && n.Field(syntax.FieldRight).Is(syntax.Dict, syntax.Call) && naming.SpeaksOf(n.First().Text(), "default defaults example examples"),
-			naming.Among(settingAt(n).name, "example examples"),
-			n.Role() == syntax.FieldConsequence && affirms(parent.First(), stages+" debug"),
-			n.Kind() == syntax.Else && parent.Kind() == syntax.If && affirms(parent.First(), "prod production"):
-			return true
-		}
-	}
-	return false
-}
-
-// affirms reports whether a condition speaks of some words and is no negation.
-func affirms(condition syntax.Node, words string) bool {
-	return condition.Kind() != syntax.Not && condition.Operator() != "!=" && naming.SpeaksOf(condition.Text(), words)
-}
-
-// IsAskedFor reports whether code runs only under a condition that speaks of some words, which makes it its user's choice.
-func (p *pass) IsAskedFor(n syntax.Node, words string) bool {
-	for n = n.Enclosing(syntax.If, syntax.Elif, syntax.Conditional); n.OK(); n = n.Enclosing(syntax.If, syntax.Elif, syntax.Conditional) {
-		condition := n.First()
-		if n.Kind() == syntax.Conditional {
-			condition = condition.Next()
-		}
-		if naming.SpeaksOf(condition.Text(), words) {
-			return true
-		}
-	}
-	return false
 }
 
 // regionOf is the function that holds a node, or else its statement.

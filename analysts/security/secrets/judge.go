@@ -59,7 +59,7 @@ func (c candidate) isChosen() bool {
 }
 
 var (
-	notPassword = compiled(`\s|\\[wdsb]|\.[*+]|%[sdr(]|\{\w*\}|^[/.~#^(\[<$!*&]|^\w+://|^[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)+$|^[A-Z][A-Z\d]*(?:_[A-Z\d]+)+$|[^\x00-\x7f]`)
+	notPassword = compiled(`\s|\\[wdsb]|\.[*+]|%[sdr(]|\{\w*\}|^[/.~#^(\[<$!*&]|^\w+://|^\d+/\w+(?:/|,|$)|^[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)+$|^[A-Z][A-Z\d]*(?:_[A-Z\d]+)+$|[^\x00-\x7f]`)
 	localHost   = compiled(`^@(?:localhost|127\.|0\.0\.0\.0|\[::1|[\w-]+(?:[:/"'\s]|$)|[\w.-]*\b(?:example|test|invalid|local|host|domain)\b)`)
 	placeholder = compiled(`(?i)example|sample|dummy|fake|placeholder|redacted|change[-_ ]?(?:me|this|it)|replace[-_ ]?(?:me|this|with)|` +
 		`(?:^|[^a-z])(?:your|insert|enter|todo|fixme|mock|unused|not[-_ ]?(?:a[-_ ]?)?(?:real|set|used|secret))(?:[^a-z]|$)|^your|[-_ ]here$|` +
