@@ -67,18 +67,25 @@ func (s *Service) pruneCopies(ctx context.Context) error {
 			err = errors.Join(err, os.RemoveAll(dir))
 		}
 	}
+	snapshots, _ := fs.Glob(os.DirFS(s.copiesDir()), "*/clone/sentinel-tree-*")
+	for _, name := range snapshots {
+		if dir := filepath.Join(s.copiesDir(), name); age(dir) > longestAudit { // a killed worker's
+			err = errors.Join(err, os.RemoveAll(dir))
+		}
+	}
 	return err
 }
 
 // expired reports an idle folder that is older than the retention, used or not, since each audit adds a commit to it.
 func (s *Service) expired(dir string) bool {
-	age := func(path string) time.Duration {
-		info, err := os.Stat(path)
-		if err != nil {
-			return 0
-		}
-		return time.Since(info.ModTime())
-	}
 	idle, made := age(dir), age(filepath.Join(dir, "clone", "lock"))
 	return s.Settings.Retention > 0 && idle > longestAudit && max(idle, made) > s.Settings.Retention
+}
+
+func age(path string) time.Duration {
+	info, err := os.Stat(path)
+	if err != nil {
+		return 0
+	}
+	return time.Since(info.ModTime())
 }

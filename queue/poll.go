@@ -178,7 +178,7 @@ func (s *Service) triggerIfMoved(ctx context.Context, app *App, r store.Reposito
 
 // pollPullRequests refreshes a few repositories' PRs each time, to stay well within the rate limit.
 func (s *Service) pollPullRequests(ctx context.Context, app *App) error {
-	repositories, err := s.Store.WithOpenPRs(ctx, min(max(int(s.pollInterval()/time.Minute), 2), 50))
+	repositories, err := s.Store.WithOpenPRs(ctx, min(max(int(s.pollInterval()/time.Minute), 1), 50), 3*s.pollInterval())
 	for _, r := range repositories {
 		err = errors.Join(err, s.refreshPullRequests(ctx, app, r))
 	}

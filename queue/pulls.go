@@ -3,7 +3,9 @@ package queue
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strings"
+	"time"
 
 	"sentinel/audit"
 	"sentinel/ghpr"
@@ -41,6 +43,9 @@ func (r *run) gitHub(ctx context.Context) (*graph.GitHub, error) {
 
 // gate is passed before each write: the lease is ours, the maintainer still wants it, and the switch is off.
 func (r *run) gate(ctx context.Context) error {
+	if err := r.pace(ctx); err != nil {
+		return err
+	}
 	now, err := r.lease.Repository(ctx)
 	if err != nil {
 		return err
@@ -53,6 +58,17 @@ func (r *run) gate(ctx context.Context) error {
 		return err
 	}
 	return r.Check(ctx)
+}
+
+// pace keeps all workers' writes to one installation apart, as each process's client does its own.
+func (r *run) pace(ctx context.Context) error {
+	key, gap := fmt.Sprint("sentinel:pace:", r.repository.InstallationID), max(r.Settings.GitHubPace, time.Millisecond)
+	for {
+		if ours, err := r.redis.SetNX(ctx, key, 1, gap).Result(); ours || err != nil {
+			return context.Cause(ctx) // without Redis, the switch refuses the write
+		}
+		time.Sleep(min(gap, time.Second) / 10)
+	}
 }
 
 func (r *run) observe(ctx context.Context, state *ghpr.State) error {

@@ -9,7 +9,6 @@ package queue
 import (
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 
 	"github.com/redis/go-redis/v9"
@@ -30,7 +29,7 @@ type Service struct {
 	local embed.Embedder
 }
 
-// Open connects to the Postgres and the Redis that the settings name.
+// Open connects to the Postgres and the Redis that the settings name. Redis need not answer yet.
 func Open(ctx context.Context, settings config.Settings) (*Service, error) {
 	options, err := redis.ParseURL(settings.RedisURL)
 	if err != nil {
@@ -38,9 +37,6 @@ func Open(ctx context.Context, settings config.Settings) (*Service, error) {
 	}
 	options.ContextTimeoutEnabled = true
 	client := redis.NewClient(options)
-	if err := client.Ping(ctx).Err(); err != nil {
-		return nil, errors.Join(fmt.Errorf("reach Redis (check REDIS_URL): %w", err), client.Close())
-	}
 	db, err := store.Open(ctx, settings.DatabaseURL)
 	if err != nil {
 		return nil, errors.Join(err, client.Close())
@@ -61,10 +57,10 @@ func (s *Service) Close() {
 // Ready reports which of Postgres and Redis does not answer.
 func (s *Service) Ready(ctx context.Context) error {
 	if err := s.Store.Ping(ctx); err != nil {
-		return errors.New("postgres does not answer")
+		return errors.New("postgres does not answer: check it, and DATABASE_URL")
 	}
 	if err := s.redis.Ping(ctx).Err(); err != nil {
-		return errors.New("redis does not answer")
+		return errors.New("redis does not answer: check it, and REDIS_URL")
 	}
 	return nil
 }

@@ -85,6 +85,8 @@ func (s *Service) actOnRepository(ctx context.Context, app *App, e ghpr.Event) e
 	switch {
 	case err != nil || !r.Served:
 		return err
+	case e.Kind == ghpr.PRChanged && e.Sender == app.Credentials.Slug+"[bot]":
+		return nil // the audit that wrote it has recorded it
 	case e.Kind == ghpr.PRChanged || e.Kind == ghpr.CIEnded:
 		return s.refreshPullRequests(ctx, app, r)
 	case e.Branch != r.Branch && e.Branch != r.DefaultBranch && e.Branch != e.Repository.DefaultBranch:

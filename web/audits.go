@@ -22,11 +22,9 @@ func (s *Server) submit(c call) (any, error) {
 }
 
 func (s *Server) listAudits(c call) (any, error) {
-	q := &query{call: c}
-	filter := store.AuditFilter{RepositoryID: s.repository(q), State: oneOf(q, "state", store.Queued, store.Running, store.Done, store.Halted, store.Failed)}
-	page := q.page()
-	if q.err != nil {
-		return nil, q.err
+	filter, page, err := s.AuditQuery(c.Request, c.viewer)
+	if err != nil {
+		return nil, err
 	}
 	return s.Store.Audits(c.Context(), c.viewer.Scope, filter, page)
 }

@@ -3,22 +3,13 @@ package web
 import (
 	"context"
 
-	"sentinel/audit"
 	"sentinel/internal/store"
 )
 
 func (s *Server) listFindings(c call) (any, error) {
-	q := &query{call: c}
-	filter := store.FindingFilter{
-		RepositoryID: s.repository(q), Rule: q.text("rule"), Advisory: q.text("advisory"), Text: q.text("q"),
-		State:    oneOf(q, "state", store.FindingOpen, store.FindingDismissed, store.FindingFixed),
-		Severity: oneOf(q, "severity", audit.Severities()...),
-		Analyst:  oneOf(q, "analyst", audit.Security, audit.Quality, audit.Tests),
-		Held:     oneOf(q, "held", "true", "false") == "true",
-	}
-	page := q.page()
-	if q.err != nil {
-		return nil, q.err
+	filter, page, err := s.FindingQuery(c.Request, c.viewer)
+	if err != nil {
+		return nil, err
 	}
 	return s.Store.Findings(c.Context(), c.viewer.Scope, filter, page)
 }

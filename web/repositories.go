@@ -2,18 +2,17 @@ package web
 
 import (
 	"cmp"
+	"strings"
 
-	"sentinel/audit"
 	"sentinel/internal/store"
 )
 
 func (s *Server) listRepositories(c call) (any, error) {
-	q := &query{call: c}
-	page := q.page()
-	if q.err != nil {
-		return nil, q.err
+	page, err := PageOf(c.Request)
+	if err != nil {
+		return nil, err
 	}
-	return s.Store.Repositories(c.Context(), c.viewer.Scope, q.text("q"), page)
+	return s.Store.Repositories(c.Context(), c.viewer.Scope, strings.TrimSpace(c.URL.Query().Get("q")), page)
 }
 
 func (s *Server) readRepository(c call) (any, error) {
@@ -33,10 +32,9 @@ func (s *Server) deleteRepository(c call) (any, error) {
 }
 
 func (s *Server) listPullRequests(c call) (any, error) {
-	q := &query{call: c}
-	repository, state, page := s.repository(q), oneOf(q, "state", audit.PROpen, audit.PRMerged, audit.PRRefused, audit.PRWithdrawn), q.page()
-	if q.err != nil {
-		return nil, q.err
+	repository, state, page, err := s.PullQuery(c.Request, c.viewer)
+	if err != nil {
+		return nil, err
 	}
 	return s.Store.PullRequests(c.Context(), c.viewer.Scope, repository, state, page)
 }

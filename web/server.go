@@ -31,12 +31,14 @@ type Server struct {
 	origins   *http.CrossOriginProtection
 	mux       *http.ServeMux
 	pages     http.Handler
+
+	largeWebhooks chan struct{} // a place for each that is being read
 }
 
 // New makes a server without pages. The settings must hold an admin token.
 func New(service *queue.Service, t *telemetry.Telemetry, version string) (*Server, error) {
 	s := &Server{
-		Service: service, version: version, telemetry: t, attempts: newAttempts(),
+		Service: service, version: version, telemetry: t, attempts: newAttempts(), largeWebhooks: make(chan struct{}, 8),
 		origins: http.NewCrossOriginProtection(), mux: http.NewServeMux(), pages: http.NotFoundHandler(),
 		ErrorPage: func(w http.ResponseWriter, _ *http.Request, status int, message string) {
 			http.Error(w, message, status)

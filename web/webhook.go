@@ -3,6 +3,7 @@ package web
 import (
 	"errors"
 	"net/http"
+	"time"
 
 	"sentinel/ghpr"
 	"sentinel/queue"
@@ -10,6 +11,15 @@ import (
 
 // webhook answers as soon as the delivery is verified and stored.
 func (s *Server) webhook(w http.ResponseWriter, r *http.Request) {
+	if r.ContentLength < 0 || r.ContentLength > maxBody {
+		select { // anyone can send one, and it is in memory before its signature is known
+		case s.largeWebhooks <- struct{}{}:
+			defer func() { <-s.largeWebhooks }()
+		case <-time.After(5 * time.Second):
+			writeError(w, refusal{http.StatusTooManyRequests, "too many large deliveries at once: send it again"})
+			return
+		}
+	}
 	status, err := s.receive(r)
 	if err != nil {
 		writeError(w, err)

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -66,7 +67,12 @@ type daemon struct {
 }
 
 // runDaemon has start add the parts, and waits for them.
-func runDaemon(ctx context.Context, settings config.Settings, start func(daemon) error) error {
+func runDaemon(ctx context.Context, settings config.Settings, start func(daemon) error) (err error) {
+	temporary, err := enterScratch()
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, temporary.leave()) }()
 	t, err := telemetry.New(ctx, settings.OTLPEndpoint, version())
 	if err != nil {
 		return err
@@ -79,7 +85,7 @@ func runDaemon(ctx context.Context, settings config.Settings, start func(daemon)
 		}
 	}()
 	return withService(ctx, settings, func(service *queue.Service, own *servers.Servers) error {
-		if err := service.CheckSettings(); err != nil {
+		if err := cmp.Or(service.Ready(ctx), service.CheckSettings()); err != nil {
 			return err
 		}
 		if _, err := service.App(ctx); err != nil && !errors.Is(err, queue.ErrNoApp) {
@@ -87,6 +93,7 @@ func runDaemon(ctx context.Context, settings config.Settings, start func(daemon)
 		}
 		parts, ctx := errgroup.WithContext(ctx)
 		parts.Go(func() error { own.Keep(ctx); return nil })
+		parts.Go(func() error { temporary.sweep(ctx); return nil })
 		parts.Go(func() error { return start(daemon{service, t, ctx, parts}) })
 		return parts.Wait()
 	})

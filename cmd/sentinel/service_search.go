@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -30,6 +31,9 @@ func searchCommand() *cobra.Command {
 			settings, err := serviceSettings(cmd)
 			if err != nil {
 				return err
+			}
+			if exists, err := hasService(cmd.Context(), settings); !exists {
+				return cmp.Or(err, errNoService)
 			}
 			if limit < 1 || limit > store.MaxPageSize {
 				return fmt.Errorf("--limit must be from 1 to %d", store.MaxPageSize)

@@ -53,8 +53,9 @@ func killSwitch(ctx context.Context, settings config.Settings, action string) (s
 		}
 	}
 	var setting store.Switch
-	if servers.From(settings).Exist() {
-		err := withService(ctx, settings, func(service *queue.Service, _ *servers.Servers) (err error) {
+	exists, err := hasService(ctx, settings)
+	if exists {
+		err = withService(ctx, settings, func(service *queue.Service, _ *servers.Servers) (err error) {
 			if action == "status" {
 				setting, err = service.Store.Switch(ctx)
 			} else {
@@ -62,11 +63,12 @@ func killSwitch(ctx context.Context, settings config.Settings, action string) (s
 			}
 			return err
 		})
-		if err != nil {
-			return "", fmt.Errorf("the service's kill switch: %w", err)
-		}
 	}
 	switch {
+	case err != nil && action != "status":
+		return "", fmt.Errorf("the switch is %s for audits at this command line, but for the service: %w", action, err)
+	case err != nil:
+		return "", err
 	case setting.Active:
 		return fmt.Sprintf("on (set by %s at %s)", inert.Line(setting.Actor), setting.At.Format(time.RFC3339)), nil
 	case file.Check(ctx) != nil:

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -75,6 +76,19 @@ func TestServeFromInstallToReaudit(t *testing.T) {
 	c.web.signal(syscall.SIGTERM)
 	if _, running := c.web.wait(), filepath.Join(c.options().Home, "servers", "postgres", "data", "postmaster.pid"); !missing(running) {
 		t.Error("Postgres outlived the service")
+	}
+}
+
+func TestOnlyADeadProcessLosesItsScratch(t *testing.T) {
+	parent := t.TempDir()
+	t.Setenv("TMPDIR", parent)
+	dead, err := enterScratch()
+	if err = errors.Join(err, dead.lock.Close(), os.Setenv("TMPDIR", parent)); err != nil {
+		t.Fatal(err)
+	}
+	living, err := enterScratch()
+	if removeAbandoned(parent); err != nil || !missing(dead.dir) || missing(living.dir) || os.TempDir() != living.dir || living.leave() != nil {
+		t.Errorf("dead %t, living %t, %v", !missing(dead.dir), !missing(living.dir), err)
 	}
 }
 

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -12,6 +13,7 @@ import (
 
 	"sentinel/internal/config"
 	"sentinel/internal/servers"
+	"sentinel/internal/store"
 	"sentinel/queue"
 	"sentinel/web"
 )
@@ -44,15 +46,25 @@ REDIS_URL and SENTINEL_ENCRYPTION_KEY, and the same settings for models and caps
 // serviceSettings are those of a command that joins a service, and must not begin a new one.
 func serviceSettings(cmd *cobra.Command) (config.Settings, error) {
 	s, err := settingsFor(cmd)
-	switch {
+	switch database, redis := servers.From(s).Exist(); {
 	case err != nil:
 		return s, err
-	case !servers.From(s).Exist():
+	case !database || !redis:
 		return s, errNoService
 	case s.EncryptionKey == "":
 		s.EncryptionKey, err = queue.ReadSecret(s.Home, queue.EncryptionKeyFile)
 	}
 	return s, err
+}
+
+// hasService reports whether the settings lead to a service. DATABASE_URL is often another
+// program's, whose database a command that only asks or tells the service must leave alone.
+func hasService(ctx context.Context, s config.Settings) (bool, error) {
+	if s.DatabaseURL != "" {
+		return store.Exists(ctx, s.DatabaseURL)
+	}
+	database, _ := servers.From(s).Exist()
+	return database, nil
 }
 
 func work(d daemon) error {

@@ -35,8 +35,11 @@ func From(s config.Settings) Options {
 
 func (o Options) dir() string { return filepath.Join(o.Home, "servers") }
 
-// Exist reports whether there is a database, the operator's or one made earlier.
-func (o Options) Exist() bool { return o.DatabaseURL != "" || postgres{o}.major() != "" }
+// Exist reports whether there is a database and a Redis, the operator's or one set up here earlier.
+func (o Options) Exist() (database, redis bool) {
+	_, err := os.Stat(filepath.Join(o.dir(), "redis.json"))
+	return o.DatabaseURL != "" || postgres{o}.major() != "", o.RedisURL != "" || err == nil
+}
 
 // server is one of the two kinds.
 type server interface {

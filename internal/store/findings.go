@@ -66,14 +66,19 @@ type FindingFilter struct {
 	Text         string // in the title, rule, file, symbol or advisory, in any letter case
 }
 
+// where is the condition, in $1 to $7, that findings and finding_counts share. Held is $8, for the caller to use.
+func (f FindingFilter) where(scope Scope) (where string, args []any) {
+	where = ` WHERE` + visible("repository_id") + `AND ($2::bigint = 0 OR repository_id = $2) AND ($3 = '' OR state = $3)
+		AND ($4::smallint < 0 OR rank = $4) AND ($5 = '' OR analyst = $5) AND ($6 = '' OR rule = $6) AND ($7 = '' OR advisory = $7)`
+	return where, []any{scope.ids(), f.RepositoryID, string(f.State), f.Severity.Rank(), string(f.Analyst), f.Rule, f.Advisory, f.Held}
+}
+
 // MaxTextMatches is the most that the total of a search by text counts to.
 const MaxTextMatches = 10000
 
 // Findings lists findings, worst first and then newest first.
 func (s *Store) Findings(ctx context.Context, scope Scope, f FindingFilter, page Page) (list List[Finding], err error) {
-	where := ` WHERE` + visible("repository_id") + `AND ($2::bigint = 0 OR repository_id = $2) AND ($3 = '' OR state = $3)
-		AND ($4::smallint < 0 OR rank = $4) AND ($5 = '' OR analyst = $5) AND ($6 = '' OR rule = $6) AND ($7 = '' OR advisory = $7)`
-	args := []any{scope.ids(), f.RepositoryID, string(f.State), f.Severity.Rank(), string(f.Analyst), f.Rule, f.Advisory, f.Held}
+	where, args := f.where(scope)
 	total := `SELECT coalesce(sum(CASE WHEN $8 THEN held ELSE n END), 0) FROM finding_counts` + where
 	where += ` AND (held OR NOT $8)`
 	if f.Text != "" {

@@ -54,6 +54,8 @@ func (l *Lease) Decided(ctx context.Context, findings []audit.Finding) (reasons 
 			reasons[f.ID] = fmt.Sprintf("no PR: %s dismissed it (%s)", p.DismissedBy, p.Dismissal)
 		} else if p.Refused != 0 {
 			reasons[f.ID] = fmt.Sprintf("no PR: a person closed #%d, which fixed this", p.Refused)
+		} else if l.rationed && p.Finding.Dispute != "" {
+			reasons[f.ID] = "no PR: the model disputed it when it last weighed it"
 		}
 	}
 	return reasons, err
@@ -122,7 +124,9 @@ func (r *recording) compare(known map[string]past) {
 		case was.State == FindingFixed:
 			kind = "returned"
 		}
-		delete(known, was.Key)
+		if delete(known, was.Key); r.lease.rationed {
+			f.Dispute = was.Finding.Dispute
+		}
 		if kind != "" || r.seen.Final {
 			r.save(f, changes)
 		}

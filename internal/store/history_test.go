@@ -107,3 +107,21 @@ func TestRelease(t *testing.T) {
 		t.Error("the fix is still held")
 	}
 }
+
+func TestADisputeOutlastsDaysWithoutTheModel(t *testing.T) {
+	w, ctx, f := newWorld(t), t.Context(), injection("db.py", "find", "users")
+	r, disputed := w.repository(1), f
+	disputed.Dispute = "the name is a constant"
+	w.see(r, disputed)
+	for range 2 {
+		l := w.lease(r)
+		must(l.Ration(ctx, store.Caps{}))
+		check(l.Record(ctx, sighting(f)))
+		if must(l.Decided(ctx, []audit.Finding{f}))[f.ID] == "" {
+			t.Error("rules alone would open a PR that the model had disputed")
+		}
+	}
+	if reasons := must(w.lease(r).Decided(ctx, []audit.Finding{f})); len(reasons) != 0 {
+		t.Errorf("the model is not asked again: %v", reasons)
+	}
+}

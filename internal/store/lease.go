@@ -26,6 +26,8 @@ type Lease struct {
 
 	store *Store
 	term  time.Duration
+	// rationed is set when the audit goes without its model, whose earlier disputes then stand.
+	rationed bool
 }
 
 const leased = ` id = $1 AND run = $2 AND state = 'running' `

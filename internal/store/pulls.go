@@ -103,9 +103,9 @@ func (s *Store) ClaimedElsewhere(ctx context.Context, repository int64) (int, er
 	return value[int](ctx, s.pool, `SELECT `+claimedToday+` - count(*) FROM pr_claims WHERE repository_id = $1 AND at > now() - interval '1 day'`, repository)
 }
 
-// WithOpenPRs hands out, in turn, up to limit served repositories that have an open PR.
-func (s *Store) WithOpenPRs(ctx context.Context, limit int) ([]Repository, error) {
+// WithOpenPRs hands out, in turn, up to limit served repositories that have an open PR, each once in the interval.
+func (s *Store) WithOpenPRs(ctx context.Context, limit int, interval time.Duration) ([]Repository, error) {
 	return all[Repository](ctx, s.pool, `UPDATE repositories r SET prs_polled_at = now() WHERE id IN (
 		SELECT id FROM repositories r WHERE `+served+` AND id IN (SELECT repository_id FROM pull_requests WHERE state = 'open')
-		ORDER BY prs_polled_at NULLS FIRST LIMIT $1) RETURNING `+repositoryColumns, limit)
+		AND (prs_polled_at > now() - $2::interval) IS NOT TRUE ORDER BY prs_polled_at NULLS FIRST LIMIT $1) RETURNING `+repositoryColumns, limit, interval)
 }

@@ -68,7 +68,7 @@ func TestUninstallingDeletesAllThatWasDerived(t *testing.T) {
 		t.Errorf("fill must put a row in each new table that holds something of a repository:\n%s", diff)
 	}
 	check(w.DeleteInstallation(t.Context(), installation))
-	if diff := cmp.Diff([]string{"goose_db_version", "identity", "kill_switch", "spend_days"}, filled(t, url)); diff != "" {
+	if diff := cmp.Diff([]string{"identity", "kill_switch", "sentinel_migrations", "spend_days"}, filled(t, url)); diff != "" {
 		t.Error(diff)
 	}
 }
@@ -158,9 +158,17 @@ func TestPruneKeepsReports(t *testing.T) {
 	}
 }
 
+func TestExistsLeavesAnotherProgramsDatabaseAlone(t *testing.T) {
+	ours, _ := pair.URLs(t)
+	theirs := pair.Empty(t)
+	if !must(store.Exists(t.Context(), ours)) || must(store.Exists(t.Context(), theirs)) || must(store.Exists(t.Context(), "sqlite:///app.db")) || filled(t, theirs) != nil {
+		t.Error("a database was mistaken, or changed")
+	}
+}
+
 func TestANewerSchemaIsRefused(t *testing.T) {
 	url, _ := pair.URLs(t)
-	sql(t, url, `INSERT INTO goose_db_version (version_id, is_applied) VALUES (9999, true)`)
+	sql(t, url, `INSERT INTO sentinel_migrations (version_id, is_applied) VALUES (9999, true)`)
 	if _, err := store.Open(t.Context(), url); err == nil || !strings.Contains(err.Error(), "upgrade Sentinel") {
 		t.Errorf("Open = %v", err)
 	}

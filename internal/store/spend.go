@@ -139,6 +139,7 @@ func (l *Lease) Ration(ctx context.Context, caps Caps) (rulesOnly string, err er
 		return errors.Join(starve(ctx, tx, l.Audit.RepositoryID), noticeSpent(ctx, tx, caps.Day),
 			exec(ctx, tx, `UPDATE audits SET rules_only = $2 WHERE id = $1`, l.Audit.ID, rulesOnly))
 	})
+	l.rationed = rulesOnly != ""
 	return rulesOnly, err
 }
 

@@ -65,6 +65,21 @@ func Open(ctx context.Context, url string) (*Store, error) {
 // ID tells this database from any other.
 func (s *Store) ID() string { return s.id }
 
+// Exists reports whether the URL names a database that has Sentinel's schema. It changes nothing.
+func Exists(ctx context.Context, url string) (bool, error) {
+	settings, err := pgxpool.ParseConfig(url)
+	if err != nil {
+		return false, nil // another kind of database
+	}
+	settings.ConnConfig.ConnectTimeout = 10 * time.Second
+	conn, err := pgx.ConnectConfig(ctx, settings.ConnConfig)
+	if err != nil {
+		return false, fmt.Errorf("reach Postgres (check DATABASE_URL): %w", err)
+	}
+	defer conn.Close(ctx)
+	return value[bool](ctx, conn, `SELECT to_regclass('sentinel_migrations') IS NOT NULL`)
+}
+
 func migrate(ctx context.Context, settings *pgx.ConnConfig) error {
 	db := stdlib.OpenDB(*settings)
 	defer db.Close()
@@ -79,7 +94,7 @@ func migrate(ctx context.Context, settings *pgx.ConnConfig) error {
 	if err != nil {
 		return err
 	}
-	provider, err := goose.NewProvider(goose.DialectPostgres, db, migrations.Files, goose.WithSessionLocker(locker))
+	provider, err := goose.NewProvider(goose.DialectPostgres, db, migrations.Files, goose.WithSessionLocker(locker), goose.WithTableName("sentinel_migrations"))
 	if err != nil {
 		return err
 	}

@@ -82,7 +82,7 @@ func (p *Pair) create(t testing.TB, template string) (databaseURL, redisURL stri
 	}
 	n := p.used.Add(1)
 	name := fmt.Sprint("test", n)
-	if err := run(p.servers.DatabaseURL, "CREATE DATABASE " + name + " STRATEGY file_copy TEMPLATE " + template); err != nil {
+	if err := run(p.servers.DatabaseURL, "CREATE DATABASE "+name+" STRATEGY file_copy TEMPLATE "+template); err != nil {
 		t.Fatal(err)
 	}
 	return p.url(name), fmt.Sprint(strings.TrimSuffix(p.servers.RedisURL, "0"), n)
