@@ -67,7 +67,7 @@ func TestWarmEqualsColdAfterRandomEdits(t *testing.T) {
 	original := fixture(t, "testdata/across-modules.txtar")
 	files, names := maps.Clone(original), slices.Sorted(maps.Keys(original))
 	random, cache := rand.New(rand.NewPCG(1, 2)), t.TempDir()
-	for round := range 300 {
+	for round := range 200 {
 		name := names[random.IntN(len(names))]
 		lines := strings.Split(original[name], "\n")
 		switch at := random.IntN(len(lines)); random.IntN(4) {

@@ -5,7 +5,6 @@ import (
 
 	"sentinel/audit"
 	"sentinel/internal/python/flow"
-	"sentinel/internal/python/syntax"
 )
 
 func sessionPoisoning() rule {
@@ -24,11 +23,10 @@ func sessionPoisoning() rule {
 
 // narrowSession passes over a function that checks credentials, since the name that it stores has then been vouched for.
 func narrowSession(u flow.Use) *flow.Value {
-	for n := range u.Site.Enclosing(syntax.Function).Find(syntax.Identifier, syntax.String) {
-		word := strings.ToLower(n.Text())
-		if n.Span().Start < u.Site.Span().Start && (strings.Contains(word, "passw") || strings.Contains(word, "pwd") || strings.HasPrefix(word, "authenticate")) {
-			return nil
-		}
+	before, _ := surroundings(u.Site)
+	before = strings.ToLower(before)
+	if strings.Contains(before, "passw") || strings.Contains(before, "pwd") || strings.Contains(before, "authenticate(") {
+		return nil
 	}
 	return u.Operand
 }

@@ -51,7 +51,8 @@ func servesHTML(u flow.Use) bool {
 			return strings.Contains(media.Text(), "html")
 		}
 	}
-	around := u.Site.Enclosing(syntax.Function).Text()
+	before, after := surroundings(u.Site)
+	around := before + after
 	returned := u.Site.Kind() == syntax.Return && u.Form == "returned" && !strings.Contains(around, "response.")
 	if returned || u.Form == "plain" && u.Site.Kind() == syntax.Call {
 		around = u.Site.Text()
@@ -59,5 +60,12 @@ func servesHTML(u flow.Use) bool {
 	if strings.Contains(around, "text/html") {
 		return true
 	}
-	return u.Form != "plain" && !otherMedia().MatchString(around)
+	return u.Form != "plain" && (!strings.Contains(around, "ype") || !otherMedia().MatchString(around))
+}
+
+// surroundings gives the source of a site's function before the site and from it on, each up to a bounded length.
+func surroundings(site syntax.Node) (before, after string) {
+	const reach = 6000
+	function, source, at := site.Enclosing(syntax.Function, syntax.Module).Span(), site.Tree().Source(), site.Span().Start
+	return source[max(function.Start, at-reach):at], source[at:min(function.End, at+reach)]
 }

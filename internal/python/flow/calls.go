@@ -97,10 +97,10 @@ func (f *frame) callObject(object *Value, c *call) *Value {
 }
 
 // callBack follows a function that is handed to a library with its arguments, as to a thread or a pool.
-func (f *frame) callBack(c *call) *Value {
+func (f *frame) callBack(c *call) {
 	i := slices.IndexFunc(c.args, func(a argument) bool { return a.value.isCallable() })
 	if i < 0 {
-		return nil
+		return
 	}
 	later := &call{node: c.node, receiver: piece{value: unknown}}
 	for _, a := range c.args[i+1:] {
@@ -109,10 +109,9 @@ func (f *frame) callBack(c *call) *Value {
 		}
 		later.args = append(later.args, a)
 	}
-	if !later.carries() && !c.args[i].value.carries() {
-		return nil
+	if later.carries() || c.args[i].value.carries() {
+		f.apply(c.args[i].value, later)
 	}
-	return f.apply(c.args[i].value, later)
 }
 
 func (v *Value) isCallable() bool {
@@ -123,10 +122,10 @@ func (v *Value) isCallable() bool {
 func match(parameters []syntax.Parameter, args []argument) []piece {
 	c, matched := &call{args: args}, make([]piece, len(parameters))
 	for i, p := range parameters {
-		switch {
-		case p.Stars == 1:
+		switch p.Stars {
+		case 1:
 			matched[i].value = surplus(args, i)
-		case p.Stars == 2:
+		case 2:
 			matched[i].value = surplusKeywords(args, parameters)
 		default:
 			found, ok := c.find(strconv.Itoa(i))

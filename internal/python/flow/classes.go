@@ -25,7 +25,9 @@ func (r *run) findAncestry(class place) []ref {
 		return known
 	}
 	all := []ref{{is: isClass, place: class}}
-	r.ancestries[class.node] = all
+	if r.ancestries[class.node] = all; len(r.ancestries) > 2*maxAncestors {
+		return all
+	}
 	f := r.newFrame(class.module, class.module.ScopeOf(class.node))
 	for _, base := range class.node.Arguments() {
 		if base.Value.Kind() == syntax.Subscript {

@@ -38,8 +38,9 @@ func New(x *index.Index, m *Model) *Engine {
 
 // Limits on the work for one function.
 const (
-	maxSteps = 2_000_000 // expressions evaluated, its callees' included
-	maxDepth = 7         // summaries of code on its own that rest on one another
+	maxSteps   = 2_000_000 // expressions evaluated, its callees' included
+	maxNesting = 4000      // of expressions and blocks, its callees' included
+	maxDepth   = 7         // summaries of code on its own that rest on one another
 	// classDepth is the depth that asking about a method or attribute takes. Classes
 	// refer to each other in cycles, which are followed anew at each depth.
 	classDepth = 3
@@ -80,6 +81,7 @@ type run struct {
 	record
 	depth      int
 	steps      int
+	nesting    int
 	fixedPath  bool
 	gathers    bool // it only collects what functions store
 	asked      map[query]*summary
@@ -141,7 +143,9 @@ func (e *Engine) answer(q query, depth int) *summary {
 	if s != nil {
 		return s
 	}
-	s = e.newRun(depth).compute(q)
+	r := e.newRun(depth)
+	r.steps = maxSteps - maxSteps/10 // the code gets all of its steps when its own module is analysed
+	s = r.compute(q)
 	known.Lock()
 	defer known.Unlock()
 	known.byDepth[depth] = s

@@ -10,9 +10,24 @@ import (
 
 // eval never returns nil.
 func (f *frame) eval(n syntax.Node) *Value {
-	if f.steps++; f.steps > maxSteps {
-		return unknown
+	v := unknown
+	if f.enter() {
+		v = f.expression(n)
 	}
+	f.nesting--
+	return v
+}
+
+// enter takes a step into nested code, and reports whether the limits allow it.
+func (r *run) enter() bool {
+	if r.nesting++; r.nesting > maxNesting {
+		r.steps = maxSteps
+	}
+	r.steps++
+	return r.steps < maxSteps
+}
+
+func (f *frame) expression(n syntax.Node) *Value {
 	switch n.Kind() {
 	case syntax.Identifier:
 		return f.variable(n)

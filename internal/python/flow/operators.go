@@ -76,14 +76,14 @@ func compare(operator string, a, b *Value) *Value {
 	if operator == "in" {
 		return contains(b, a)
 	}
-	order, comparable := orderOf(a.constant, b.constant)
+	order, ordered := orderOf(a.constant, b.constant)
 	switch {
 	case b.constant == nil:
 	case operator == "==" || operator == "is":
-		if comparable || a.constant == b.constant || isFlag(a) == isFlag(b) {
+		if ordered || a.constant == b.constant || isFlag(a) == isFlag(b) {
 			return constant(a.constant == b.constant)
 		}
-	case comparable:
+	case ordered:
 		return constant(order < 0 && operator[0] == '<' || order > 0 && operator[0] == '>' || order == 0 && len(operator) == 2)
 	}
 	return number
@@ -106,7 +106,7 @@ func negation(operator string) (positive string, negated bool) {
 	return operator, false
 }
 
-func orderOf(a, b any) (order int, comparable bool) {
+func orderOf(a, b any) (order int, ordered bool) {
 	switch x := a.(type) {
 	case int64:
 		y, ok := b.(int64)

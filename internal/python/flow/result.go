@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"cmp"
 	"context"
 
 	"sentinel/internal/python/index"
@@ -26,11 +27,18 @@ func (e *Engine) Analyse(ctx context.Context, m *index.Module) Result {
 	f.block(m.Root())
 	result := Result{Passed: map[Position]bool{}}
 	result.add(e.model, top.sealed(f.out), m.Root())
+	steps := 0
 	for _, symbol := range m.Symbols() {
-		if !symbol.IsClass() && ctx.Err() == nil {
-			s := e.newRun(maxDepth).compute(query{about: aFunction, place: place{m, symbol.Node}})
-			result.add(e.model, s, symbol.Node)
+		if symbol.IsClass() {
+			continue
 		}
+		if steps > 2*maxSteps || ctx.Err() != nil {
+			result.Unfinished = cmp.Or(result.Unfinished, symbol.Node.Line())
+			break
+		}
+		r := e.newRun(maxDepth)
+		result.add(e.model, r.compute(query{about: aFunction, place: place{m, symbol.Node}}), symbol.Node)
+		steps += r.steps
 	}
 	result.restOnPositions(e.index)
 	return result

@@ -81,8 +81,8 @@ type Propagator struct {
 	As string `yaml:"as"`
 }
 
-// Effect gives calls a behaviour that the engine implements: "exit", "list", "dict",
-// "set" and "get" for an entry under the leading arguments, "import" or "depends".
+// Effect gives calls a behaviour that the engine implements, such as "exit", "list",
+// "depends", or "set" and "get" for an entry under the leading arguments. See frame.effect.
 type Effect struct {
 	Name string `yaml:"name"`
 	Does string `yaml:"does"`

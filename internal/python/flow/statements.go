@@ -7,9 +7,11 @@ import (
 )
 
 func (f *frame) block(n syntax.Node) {
+	f.enter()
 	for s := n.First(); s.OK() && f.env != nil && f.steps < maxSteps; s = s.Next() {
 		f.statement(s)
 	}
+	f.nesting--
 }
 
 func (f *frame) statement(n syntax.Node) {
@@ -123,12 +125,11 @@ func (f *frame) loopStatement(n syntax.Node) {
 	if n.Kind() == syntax.For {
 		element = f.eval(n.Field(syntax.FieldRight)).element()
 	}
-	var finished env
 	f.loop = inner
 	for round, again := 0, f.env != nil; again && round < maxRounds; round++ {
 		head := f.fork()
 		if n.Kind() == syntax.While {
-			f.env, finished = f.branch(n.First())
+			f.env, _ = f.branch(n.First())
 		} else {
 			f.assign(n.First(), piece{value: element})
 		}
@@ -137,8 +138,7 @@ func (f *frame) loopStatement(n syntax.Node) {
 		again = changed(head, f.env)
 	}
 	if n.Kind() == syntax.While && f.env != nil {
-		_, finished = f.branch(n.First())
-		f.env = finished
+		_, f.env = f.branch(n.First())
 	}
 	f.loop = outer
 	f.block(n.Field(syntax.FieldAlternative).Field(syntax.FieldBody))

@@ -116,7 +116,7 @@ func (l *layout) rank(from, root, top string) int {
 	above := root == "." || strings.HasPrefix(from, root+"/")
 	usual := slices.Contains([]string{".", "src", "lib"}, root) && !l.isPackage(root)
 	switch {
-	case installed(top) && !(usual && l.isPackage(found)):
+	case installed(top) && (!usual || !l.isPackage(found)):
 		return -1
 	case l.isPackage(root) && (!above || stem(from) == found):
 		return -1
