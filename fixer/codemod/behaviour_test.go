@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"sentinel/internal/servers/serverstest"
 	"sentinel/internal/toolchain"
 )
 
@@ -25,10 +26,10 @@ func write(t *testing.T, dir string, files map[string]string) {
 	}
 }
 
-// TestBehaviour runs every fixture under real Python and real libraries, before and after its fixes.
+// TestBehaviour runs every fixture under real Python, libraries and Postgres, before and after its fixes.
 func TestBehaviour(t *testing.T) {
 	bin, err := tools().Env(t.Context(), "codemod-tests", "flask==3.1.0", "django==5.1.4", "sqlalchemy==2.0.36",
-		"pyyaml==6.0.2", "lxml==5.3.0", "pyjwt==2.10.1", "requests==2.32.3", "ldap3==2.9.1")
+		"pyyaml==6.0.2", "lxml==5.3.0", "pyjwt==2.10.1", "requests==2.32.3", "ldap3==2.9.1", "psycopg2-binary==2.9.10", "asyncpg==0.30.0")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -43,6 +44,9 @@ func TestBehaviour(t *testing.T) {
 		}
 	}
 	command := exec.CommandContext(t.Context(), filepath.Join(bin, "python"), arguments...)
+	var servers serverstest.Pair
+	t.Cleanup(servers.Close)
+	command.Env = append(os.Environ(), "DATABASE_URL="+servers.Empty(t))
 	var stderr strings.Builder
 	command.Stderr = &stderr
 	if out, err := command.Output(); err != nil || len(out) > 0 {

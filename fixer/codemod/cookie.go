@@ -43,8 +43,8 @@ func (x *fix) flagSetCookie(call syntax.Node) error {
 			continue
 		}
 		if script := x.scriptReading(name); flag == "httponly" && script != "" {
-			if !changed["secure"] {
-				return advise("a script reads this cookie (%s), and HttpOnly would hide it", script)
+			if !changed["secure"] || strings.Contains(x.finding.Explanation, "HttpOnly") {
+				return advise("a script uses this cookie (%s), and HttpOnly would hide it", script)
 			}
 			continue
 		}

@@ -24,18 +24,22 @@ func redactLog(x *fix) error {
 	if call.Name() == "print" && !naming.SpeaksOf(body(call).Text(), "request") {
 		return decline("printing may be how this program hands over the password")
 	}
-	for _, a := range call.Arguments() {
-		t := x.readText(a.Value, func(string, string) bool { return false })
+	arguments := call.Arguments()
+	if len(arguments) == 1 && arguments[0].Value.Is(syntax.Identifier, syntax.Attribute, syntax.Subscript) && call.Parent().Kind() == syntax.ExpressionStatement {
+		if variable := target(x.value(arguments[0].Value)); variable.OK() && len(x.readers(variable)) == 1 {
+			return decline("the message is built in a variable that would be left unused")
+		}
+		x.remove(call.Parent())
+		x.Summary = "The line that wrote out the password is gone."
+		return nil
+	}
+	for _, a := range arguments {
+		t := &text{x: x, read: map[syntax.Node]bool{}}
+		_, t.cells = t.parseRoot(source{node: a.Value})
 		for i, c := range t.cells {
-			if c.hole == nil || !isPassword(c.hole.node) && c.hole.node != x.operand {
-				continue
+			if c.hole != nil && (isPassword(c.hole.node) || c.hole.node == x.operand) {
+				t.put(i, i+1, redacted)
 			}
-			if len(call.Arguments()) == 1 && len(t.cells) == 1 && call.Parent().Kind() == syntax.ExpressionStatement {
-				x.remove(call.Parent())
-				x.Summary = "The password is no longer written out."
-				return nil
-			}
-			t.put(i, i+1, redacted)
 		}
 		if err := t.rewriteAlone(); err != nil {
 			return err

@@ -89,7 +89,7 @@ func (d *draft) holds(i *index.Import) bool {
 		slices.ContainsFunc(d.wanted, func(w wanted) bool { return w.into == i.Statement })
 }
 
-// joinDependent joins drafts that make the same edit, and those that touch an
+// joinDependent joins drafts that meet on a line, and those that touch an
 // import statement of which the drafts between them might leave a name unused.
 func (w *workspace) joinDependent(drafts []*draft) []*draft {
 	released := map[*index.Import]int{}
@@ -106,8 +106,19 @@ func (w *workspace) joinDependent(drafts []*draft) []*draft {
 	}
 	return join(drafts, func(a, b *draft) bool {
 		return slices.ContainsFunc(endangered, func(i *index.Import) bool { return touches(a, i.Statement) && touches(b, i.Statement) }) ||
-			slices.ContainsFunc(a.Edits, func(e audit.Edit) bool { return slices.ContainsFunc(b.Edits, sameAs(e)) })
+			slices.ContainsFunc(a.Edits, func(e audit.Edit) bool { return slices.ContainsFunc(b.Edits, w.meets(e)) })
 	})
+}
+
+// meets reports whether an edit is the same as a, or changes other bytes of the same line.
+func (w *workspace) meets(a audit.Edit) func(audit.Edit) bool {
+	return func(b audit.Edit) bool {
+		if a.Path != b.Path {
+			return false
+		}
+		tree := w.Index.Module(a.Path).Tree()
+		return sameAs(a)(b) || tree.Line(a.Start) == tree.Line(b.Start) && !audit.Overlap([]audit.Edit{a, b})
+	}
 }
 
 func sameAs(a audit.Edit) func(audit.Edit) bool {
@@ -147,6 +158,9 @@ func (d *draft) absorb(other *draft, elsewhere bool) {
 		d.Title = d.Title[:strings.LastIndex(d.Title, " in ")] + " in " + path.Base(d.findings[0].File)
 	}
 	d.dropsComments = d.dropsComments || other.dropsComments
+	if len(other.findings) > 0 && other.findings[0].Rule != d.findings[0].Rule {
+		d.Title = "Fix several weaknesses" + d.Title[strings.LastIndex(d.Title, " in "):]
+	}
 	if !strings.Contains(d.Summary, other.Summary) {
 		d.Summary += " " + other.Summary
 	}

@@ -20,7 +20,11 @@ func useSecrets(x *fix) error {
 	if !site.Is(syntax.ExpressionStatement, syntax.Return) {
 		site = x.site
 	}
-	for call := range site.Find(syntax.Call) {
+	for call := range body(site).Find(syntax.Call) {
+		shuffles := call.Name() == "shuffle" && body(call) == body(site) && mentionsName(site, call.Argument(0, "x").Text())
+		if !site.Contains(call) && !shuffles {
+			continue
+		}
 		if generator := x.value(call.First().First()); x.callee(generator) == "random.Random" {
 			if x.isSeed(generator) {
 				return advise(seeded)

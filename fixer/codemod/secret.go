@@ -38,7 +38,7 @@ func moveSecret(x *fix) error {
 		}
 	}
 	x.describe("Move secrets to the environment", "The code now reads the environment, and raises KeyError where a variable is not set.",
-		"Set "+name+" wherever this code runs, CI included. Use a new secret: the old one stays in the repository's history.")
+		"Set "+name+" wherever this code runs, CI included, to the whole string that it replaces. Use a new secret: the old one stays in the repository's history.")
 	return nil
 }
 
@@ -72,7 +72,7 @@ func (x *fix) lookup(literal syntax.Node) syntax.Node {
 }
 
 func (x *fix) readFromEnvironment(literal syntax.Node, name string) error {
-	if literal.Enclosing(syntax.CasePattern, syntax.Interpolation, syntax.Parameters).OK() {
+	if literal.Enclosing(syntax.CasePattern, syntax.Interpolation).OK() {
 		return decline("the secret stands where the environment cannot be read when it is needed")
 	}
 	text := x.environment(literal, name)

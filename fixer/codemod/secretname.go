@@ -10,7 +10,7 @@ import (
 )
 
 // environmentName names a secret's variable after what the code calls it. It is
-// not one that the file already reads, or that another of its secrets has.
+// not one that the file already reads, or that another secret has.
 func (x *fix) environmentName(literal syntax.Node, secret string) string {
 	if name, ok := x.lookup(literal).Argument(0, "key").StringValue(); ok {
 		return name
@@ -19,8 +19,13 @@ func (x *fix) environmentName(literal syntax.Node, secret string) string {
 	if base == "" || base[0] <= '9' || strings.Contains(base, strings.ToUpper(secret)) && len(secret) >= distinctive {
 		base = "APP_SECRET"
 	}
+	// Settings files for different deployments may share the name that they all use. A name of ours is one secret's.
+	scope := ""
+	if strings.EqualFold(base, settingOf(literal).name) {
+		scope = x.file.Path
+	}
 	for n, name := 2, base; ; n, name = n+1, base+"_"+strconv.Itoa(n) {
-		key := [2]string{x.file.Path, name}
+		key := [2]string{scope, name}
 		if holder := x.secrets[key]; holder == secret || holder == "" && !x.file.reads(name) {
 			x.secrets[key] = secret
 			return name
@@ -46,15 +51,25 @@ func (x *fix) secretName(literal syntax.Node, secret string) string {
 		return "jwt secret"
 	case parent.Kind() == syntax.Comparison:
 		name = naming.Label(parent.First())
+	case name == "" && parent.Kind() == syntax.Tuple:
+		name = "password"
 	case name == "" && call.OK():
 		return call.Name() + " secret"
+	case name == "":
+		name = "secret"
 	}
 	if len(naming.Words(name)) > 1 || literal.Parent().Kind() == syntax.Assignment && name == strings.ToUpper(name) && name != "PWD" {
 		return name
 	}
 	// A word such as "password" is too common for a variable that the whole process shares.
-	owner := library
-	if account := accountOf(literal); account != "" && !strings.EqualFold(account, secret) && (library == "" || !x.isInstalled(call)) {
+	owner := ""
+	if x.isInstalled(call) && !naming.Among(library, "django flask") {
+		owner = library
+	}
+	if driverOf(library) != "" || entry(literal.Parent().Parent(), "ENGINE").OK() {
+		return "db " + name
+	}
+	if account := accountOf(literal); account != "" && !strings.EqualFold(account, secret) && (owner == "" || literal.Parent().Kind() == syntax.Tuple) {
 		owner = account
 	} else if literal.Parent().Kind() == syntax.Pair {
 		owner = naming.Label(literal.Statement().First().First())
@@ -78,7 +93,11 @@ func accountOf(literal syntax.Node) string {
 		user, _ := other.Children()[2].StringValue()
 		return user
 	}
-	if !around.Is(syntax.Dict, syntax.ArgumentList) || entry(around, "ENGINE").OK() {
+	if pair := literal.Parent(); pair.Kind() == syntax.Tuple {
+		user, _ := pair.First().StringValue()
+		return user
+	}
+	if !around.Is(syntax.Dict, syntax.ArgumentList) {
 		return ""
 	}
 	for _, s := range settingsIn(around) {

@@ -114,7 +114,7 @@ func (t *text) follow(h *hole, whole bool) bool {
 	}
 	sources, before := t.sources(n), t.current(len(t.content))
 	literal := t.literalIn(sources, 0)
-	if literal == "" || !(whole && before == "") && !t.enter(before, literal) {
+	if literal == "" || (!whole || before != "") && !t.enter(before, literal) {
 		return false
 	}
 	t.read[n] = true

@@ -34,9 +34,14 @@ func verifyCertificates(x *fix) error {
 			return nil
 		}
 	}
-	switch s := x.setting("verify verify_ssl ssl verify_certs validate_cert ssl_verify check_hostname verify_mode"); {
+	switch s := x.setting("verify verify_ssl ssl verify_certs validate_cert ssl_verify check_hostname verify_mode cert_reqs"); {
 	case naming.Among(s.name, "check_hostname verify_mode") && !s.isKeyword():
 		return x.restoreContext(s.value.Parent().First().First())
+	case s.name == "cert_reqs" && strings.Contains(s.value.Text(), "CERT_NONE") && s.value.Is(syntax.String, syntax.Attribute) &&
+		strings.HasPrefix(x.callee(s.value.Enclosing(syntax.Call)), "urllib3."):
+		x.replace(s.value, strings.Replace(s.value.Text(), "CERT_NONE", "CERT_REQUIRED", 1))
+	case s.value.Kind() == syntax.Identifier && x.value(s.value).Kind() == syntax.False && naming.SpeaksOf(s.value.Text(), "verify"):
+		x.replace(x.value(s.value), "True")
 	case s.value.Kind() != syntax.False:
 		return decline("the setting is not a plain False that the codemod can turn round")
 	case s.isKeyword() && !spreads(s.value.Parent().Parent().Parent()) && s.name != "verify_certs":

@@ -20,7 +20,7 @@ type workspace struct {
 	manifests func() *manifest.Set
 	files     map[*syntax.Tree]*file
 	locals    map[local]syntax.Node // the variables that fixes have introduced, and for which node
-	secrets   map[[2]string]string  // the value behind each file's environment variables
+	secrets   map[[2]string]string  // the secret behind each environment variable, by file and name
 }
 
 type local struct {
