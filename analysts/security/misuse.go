@@ -28,6 +28,10 @@ func (p *pass) ReportHabit(region syntax.Node, r report) {
 		p.findings = p.findings[:last]
 		return
 	}
+	repeat := found.Facts.Site
+	if found.Rule == "hardcoded-secret" {
+		repeat = found.Facts.Operand // the masker is given the literals
+	}
 	for i, f := range slices.Backward(p.findings[:last]) {
 		if f.Rule != found.Rule || f.Subject != found.Subject || f.Facts.Site.Start < region.Span().Start || f.Facts.Site.End > region.Span().End {
 			continue
@@ -35,7 +39,7 @@ func (p *pass) ReportHabit(region syntax.Node, r report) {
 		if f.Facts.Site != found.Facts.Site {
 			const more = " Later lines do the same."
 			p.findings[i].Explanation = strings.TrimSuffix(f.Explanation, more) + more
-			p.findings[i].Facts.Repeats = append(f.Facts.Repeats, found.Facts.Site)
+			p.findings[i].Facts.Repeats = append(f.Facts.Repeats, repeat)
 		}
 		p.findings = p.findings[:last]
 		return

@@ -39,8 +39,10 @@ func TestSecretsAreOnlyPointedAt(t *testing.T) {
 		t.Fatal("no secret was found")
 	}
 	for _, f := range findings {
-		if _, ok := p.Index.Module(f.File).Tree().At(f.Facts.Operand).StringValue(); !ok {
-			t.Errorf("%s:%d: the operand is no literal", f.File, f.Line)
+		for _, span := range append([]audit.Span{f.Facts.Operand}, f.Facts.Repeats...) {
+			if _, ok := p.Index.Module(f.File).Tree().At(span).StringValue(); !ok {
+				t.Errorf("%s:%d: the operand or a repeat is no literal", f.File, f.Line)
+			}
 		}
 		if words := f.Subject + f.Explanation + f.Facts.NoFix; strings.Contains(words, "tulip") {
 			t.Errorf("%s:%d repeats the secret: %s", f.File, f.Line, words)

@@ -59,7 +59,8 @@ func SpeaksOf(text, list string) bool {
 
 // LastWord gives the word that says what a name stands for: a password_field is a field.
 func LastWord(name string) (last string) {
-	for last = range eachWord(name) {
+	for word := range eachWord(name) {
+		last = word
 	}
 	return last
 }
