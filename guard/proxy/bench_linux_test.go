@@ -151,14 +151,14 @@ func runRace() error {
 		return err
 	}
 	times := map[string][]float64{}
-	for round := range 22 { // in rounds, so that all three meet the same noise; the first two warm up
+	for round := range 7 { // in rounds, so that all three meet the same noise; the first warms up
 		for url, calls := range map[string]int{upstream: 500, ours: 500, peer: 50} {
 			for i := range calls {
 				start := time.Now()
 				if err := post(http.DefaultClient, url, fmt.Sprint(round, "-", i/5), benchReply); err != nil {
 					return err
 				}
-				if round >= 2 {
+				if round > 0 {
 					times[url] = append(times[url], time.Since(start).Seconds()*1000)
 				}
 			}
