@@ -128,6 +128,7 @@ func TestDependenciesComeFromTheOperatorsIndexAndRunOnlyInTheSandbox(t *testing.
 	}
 	expect(t, bump("1.1"), audit.Passed, "with helper 1.1 installed, 2 tests passed")
 	expect(t, bump("2.0"), audit.Regressed, "test_deps.py::test_answer (assert 2 == 1)")
+	expect(t, bump("1.5"), audit.Unproven, "does not have helper 1.5")
 	if escaped, _ := os.ReadDir(outside); len(escaped) > 0 || asked {
 		t.Errorf("written outside: %v; the repository's own index was asked: %v", escaped, asked)
 	}

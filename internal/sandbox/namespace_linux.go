@@ -81,8 +81,8 @@ func furnish(trees map[string]tree) error {
 		os.Mkdir("etc", 0o755),
 		os.WriteFile("etc/hosts", []byte("127.0.0.1 localhost\n::1 localhost\n"), 0o644),
 		os.WriteFile("etc/nsswitch.conf", []byte("hosts: files\n"), 0o644),
-		os.WriteFile("etc/passwd", fmt.Appendf(nil, "sandbox:x:%d:%[1]d::/tmp:/bin/sh\n", user), 0o644),
-		os.WriteFile("etc/group", fmt.Appendf(nil, "sandbox:x:%d:\n", user), 0o644),
+		os.WriteFile("etc/passwd", fmt.Appendf(nil, "root:x:0:0::/:/bin/sh\nsandbox:x:%d:%[1]d::/tmp:/bin/sh\n", user), 0o644),
+		os.WriteFile("etc/group", fmt.Appendf(nil, "root:x:0:\nsandbox:x:%d:\n", user), 0o644),
 	)
 	for _, path := range slices.Sorted(maps.Keys(trees)) { // a folder before what is in it
 		err = errors.Join(err, trees[path].attach("."+path))

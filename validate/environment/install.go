@@ -92,6 +92,9 @@ func (n *installation) retreat(ctx context.Context, complaint toolchain.Complain
 	if match := regexp.MustCompile(`([\w.-]+)\S* was not found in the (?:package registry|provided)`).FindStringSubmatch(text); match != nil {
 		return n.giveUp(manifest.Normalise(match[1]), "is not in the operator's indexes", complaint)
 	}
+	if match := regexp.MustCompile(`there is no version of ([\w.-]+)\S*==`).FindStringSubmatch(text); match != nil && n.unpin(manifest.Normalise(match[1])) {
+		return nil
+	}
 	if !strings.Contains(text, "No solution found") || n.loosened && len(n.Pins) == 0 {
 		return complaint
 	}
@@ -105,6 +108,22 @@ func (n *installation) retreat(ctx context.Context, complaint toolchain.Complain
 		n.ForTests[i] = manifest.Requirement{Name: r.Name, Extras: r.Extras, Marker: r.Marker}
 	}
 	return nil
+}
+
+// unpin frees a package whose pinned version the indexes lack, and reports whether the repository pins it.
+func (n *installation) unpin(name string) (pinned bool) {
+	for _, list := range []*[]manifest.Requirement{&n.Needed, &n.ForTests, &n.Pins} {
+		*list = slices.Clone(*list)
+		for i, r := range *list {
+			if r.Name == name && r.Version != "" {
+				(*list)[i], pinned = manifest.Requirement{Name: name, Extras: r.Extras, Marker: r.Marker}, true
+			}
+		}
+	}
+	if pinned {
+		n.notes = append(n.notes, name+" is not at its pinned version, which the indexes lack")
+	}
+	return pinned
 }
 
 // supply builds the wheel of a package that has none for this Python.

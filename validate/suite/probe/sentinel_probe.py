@@ -80,10 +80,10 @@ class Recorder:
     def check_pace(self) -> None:
         self.first = self.first or clock()
         spent, limit = clock() - self.first, self.order["seconds"]
-        if self.order["trace"] and len(self.tests) > 100 and spent > PATIENCE * limit:
-            if spent * self.total / len(self.tests) > 2 * limit:
-                self.write({"too_slow": self.total})
-                os._exit(1)
+        measured = self.order["trace"] and len(self.tests) > 100 and spent > PATIENCE * limit
+        if measured and spent * self.total / len(self.tests) > 2 * limit:
+            self.write({"too_slow": self.total})
+            os._exit(1)
 
     def executed(self) -> dict[str, dict[int, str]] | None:
         if not self.lines:
