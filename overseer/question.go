@@ -2,16 +2,20 @@ package overseer
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 // question is what a research task asks, reduced to its terms and the kind of thing that would answer it.
 type question struct {
-	terms  []string
-	names  []string // the terms of its proper nouns
-	number bool     // a year or a count
-	name   bool     // a person, a place or an organisation
+	terms       []string
+	names       []string // the terms of its proper nouns
+	year, count bool
+	number      bool // those, or a date
+	name        bool // a person, a place or an organisation
 }
 
 func newQuestion(text string) question {
@@ -27,8 +31,9 @@ func newQuestion(text string) question {
 		}
 	}
 	return question{
-		names:  names,
-		terms:  terms(text),
+		names: names,
+		terms: terms(text),
+		year:  asks("what year", "which year"), count: asks("how many"),
 		number: asks("what year", "which year", "how many") || opens("when"),
 		name:   opens("who") || opens("where") || asks("which city", "which country", "which organization", "what organization", "which company"),
 	}
@@ -47,16 +52,23 @@ func (q question) answeredBy(text string) bool {
 	if have := terms(text); len(q.names) > 0 && share(q.names, have) < 0.5 && share(q.terms, have) < 2*leastOverlap {
 		return false
 	}
+	if q.year && !aYear().MatchString(text) {
+		return false
+	}
 	return slices.ContainsFunc(wordsOf(text), func(word string) bool {
-		first := []rune(word)[0]
-		isNew := len(terms(word)) > 0 && !slices.Contains(q.terms, terms(word)[0])
-		return isNew && (!q.number || unicode.IsDigit(first)) && (!q.name || unicode.IsUpper(first))
+		isNumber := unicode.IsDigit([]rune(word)[0]) || q.count && numeral().MatchString(word)
+		return q.isNew(word) && (!q.number || isNumber) && (!q.name || unicode.IsUpper([]rune(word)[0]))
 	})
+}
+
+func (q question) isNew(word string) bool {
+	stems := terms(word)
+	return len(stems) > 0 && !slices.Contains(q.terms, stems[0])
 }
 
 // supports reports whether a text has all that an answer adds to the question. A long answer may reword a fifth of it.
 func (q question) supports(text, answer string) bool {
-	all := terms(answer)
+	all := terms(aboutTheSearch().ReplaceAllString(stating().ReplaceAllString(answer, " "), " "))
 	added := slices.DeleteFunc(slices.Clone(all), func(term string) bool { return slices.Contains(q.terms, term) })
 	if len(added) == 0 {
 		added = all
@@ -65,6 +77,9 @@ func (q question) supports(text, answer string) bool {
 	numbers := slices.DeleteFunc(slices.Clone(added), func(term string) bool { return !unicode.IsDigit([]rune(term)[0]) })
 	if hedge().MatchString(answer) && !strings.Contains(strings.ToLower(text), strings.ToLower(strings.Trim(answer, " ."))) {
 		return false
+	}
+	if (q.year || q.count) && len(numbers) > 0 {
+		return share(numbers, have) == 1
 	}
 	return len(added) > 0 && share(added, have) >= 0.8 && (len(numbers) == 0 || share(numbers, have) == 1)
 }
@@ -87,9 +102,12 @@ func wordsOf(text string) []string {
 func terms(text string) (found []string) {
 	const empty = " a an the of in on at to for by with from and or as is are was were be been it its this that which what who whom where when how " +
 		"did do does has have had s i answer known called term name year place refers refer describes describe concept used often considered "
-	for _, word := range wordsOf(strings.ToLower(text)) {
+	for _, word := range wordsOf(plain(text)) {
 		if strings.Contains(empty, " "+word+" ") {
 			continue
+		}
+		if n := slices.Index(strings.Fields("zero one two three four five six seven eight nine ten eleven twelve"), word); n >= 2 {
+			word = strconv.Itoa(n)
 		}
 		for _, ending := range []string{"ing", "ed", "es", "s", "e"} {
 			if stem, ok := strings.CutSuffix(word, ending); ok && len(stem) > 2 {
@@ -101,3 +119,15 @@ func terms(text string) (found []string) {
 	}
 	return found
 }
+
+// plain drops case, accents and the commas within numbers, which an answer need not copy.
+func plain(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.Is(unicode.Mn, r) {
+			return -1
+		}
+		return unicode.ToLower(r)
+	}, norm.NFD.String(thousands().ReplaceAllString(text, "$1")))
+}
+
+var thousands = compiled(`\b,(\d{3})\b`)
