@@ -20,7 +20,7 @@ type route struct {
 	size  int // of the handler, in bytes
 }
 
-// routes leaves out those of tests, and of files that no model may read.
+// routes leaves out those of tests, of files that no model may read, and those that have not changed.
 func (a *analyst) routes(ctx context.Context) (routes []route, err error) {
 	found, err := security.Routes(ctx, a.Project)
 	for _, r := range found {
@@ -29,7 +29,9 @@ func (a *analyst) routes(ctx context.Context) (routes []route, err error) {
 			continue
 		}
 		reads := slices.Concat([]audit.Read{code.Read}, a.agent.Code.Beside(r.File, r.Line), a.agent.Code.Mentions(r.File, r.Line))
-		routes = append(routes, route{r, reads, len(code.Text())})
+		if a.Unchanged == nil || slices.ContainsFunc(reads, func(read audit.Read) bool { return !a.Unchanged(read) }) {
+			routes = append(routes, route{r, reads, len(code.Text())})
+		}
 	}
 	return routes, err
 }

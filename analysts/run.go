@@ -32,6 +32,9 @@ type Input struct {
 	Semgrep    agent.Finder // optional: finds the matches of a pattern
 	Search     agent.Finder // optional: finds the code nearest in meaning to a text
 	SkipRoutes bool         // the security agent only weighs
+	// Unchanged is optional, and says whether some lines are as they were in the
+	// revision that the audit compares with. A route that rests on no others is passed over.
+	Unchanged func(audit.Read) bool
 }
 
 // Output is an agent's work.

@@ -48,7 +48,7 @@ func (r *run) weigh(ctx context.Context, a audit.Analyst, out Output) (Output, e
 	work := analysts.Run(ctx, analysts.Input{
 		Analyst: a, Project: r.project, Candidates: slices.DeleteFunc(slices.Clone(out.Findings), isDecided),
 		Client: r.client, Overseer: r.overseer, Mask: r.masker, Semgrep: r.pattern, Search: r.search,
-		SkipRoutes: !r.wants(audit.CheckFlow),
+		SkipRoutes: !r.wants(audit.CheckFlow), Unchanged: r.unchanged,
 	})
 	audit.Emit(ctx, audit.Event{Kind: audit.CheckEnded, Name: string(work.Check.Name), Status: work.Check.Status, Text: work.Check.Reason})
 	out.Checks, out.Traces = append(out.Checks, work.Check), work.Traces
@@ -68,7 +68,9 @@ func (r *run) weigh(ctx context.Context, a audit.Analyst, out Output) (Output, e
 	audit.Identify(own)
 	given := len(out.Findings)
 	out.Findings = append(out.Findings, own...)
-	out.hide(func(f audit.Finding) bool { return f.ByModel && (!r.project.Config.Reports(f) || r.existed(f)) })
+	out.hide(func(f audit.Finding) bool {
+		return f.ByModel && (!r.project.Config.Reports(f) || r.unchanged(audit.Read{File: f.File, First: f.Line, Last: f.Line}))
+	})
 	announce(ctx, out.Findings[given:])
 	return out, nil
 }

@@ -134,6 +134,35 @@ func TestSinceReportsOnlyWhatIsNew(t *testing.T) {
 	}
 }
 
+func TestSinceReviewsOnlyTheRoutesThatChanged(t *testing.T) {
+	c := newClub(t)
+	const head = "from django.contrib.auth.decorators import login_required\nfrom django.http import HttpResponse\n\n\n"
+	const views = "def wipe(request):\n    return HttpResponse(store.clear())\n\n\ndef ping(request):\n    return HttpResponse('pong')\n"
+	c.Push("main", map[string]string{"views.py": head + "@login_required\n" + views,
+		"urls.py": "from django.urls import path\n\nimport views\n\nurlpatterns = [path('wipe', views.wipe), path('ping', views.ping)]\n"})
+	m := honest("Real.", 0)
+	m.hunt = func([]string) object {
+		return object{"routes": []object{{"route": "r1", "note": "Open."}}, "findings": []object{
+			{"rule": "missing-authentication", "file": "views.py", "line": 6, "quote": "HttpResponse(store.clear())", "reason": "Open."},
+		}}
+	}
+	server := m.serve(t)
+	g := c.graph(server)
+	g.Since, g.NoFix = c.Head("main"), true
+	if c.run(g); len(server.Requests()) > 0 {
+		t.Errorf("%d calls were paid for with nothing changed", len(server.Requests()))
+	}
+	c.Push("main", map[string]string{"views.py": head + views})
+	if r := c.run(g); !slices.Contains(rulesOf(r), "missing-authentication") {
+		t.Errorf("the guard's removal was not reported: %s", encode(r))
+	}
+	for _, request := range server.Requests() {
+		if text := request.Text(); strings.Contains(text, "ping at views.py") || strings.Contains(text, " at app.py") {
+			t.Errorf("an unchanged route was reviewed: %s", text)
+		}
+	}
+}
+
 func TestTheRepositorysSettings(t *testing.T) {
 	c := newClub(t)
 	g := c.graph(nil)

@@ -3,10 +3,11 @@ package graph
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"sentinel/audit"
-	"sentinel/internal/repo"
+	"sentinel/internal/python/index"
 )
 
 // known gives the IDs of the findings that the revision Job.Since already had.
@@ -47,22 +48,38 @@ func match(before, now []audit.Finding) map[string]bool {
 	return known
 }
 
-// existed reports whether the code that a model's finding quotes was there at Job.Since.
-func (r *run) existed(f audit.Finding) bool {
+// unchanged reports whether some lines, with the definition around them, were there at Job.Since.
+// The whole definition counts, since what a model finds is often something missing from it.
+func (r *run) unchanged(read audit.Read) bool {
 	if r.earlier == nil {
 		return false
 	}
-	content, err := r.earlier.Snapshot.Read(f.File)
-	fold := func(text string) string { return strings.Join(strings.Fields(text), " ") }
-	return err == nil && strings.Contains(fold(r.masker.Mask(repo.Text(content))), fold(r.symbolText(f)))
+	was, existed := r.earlier.Snapshot.Stat(read.File)
+	if is, _ := r.snapshot.Stat(read.File); !existed || is.Hash == was.Hash {
+		return existed
+	}
+	now, before := r.project.Index.Module(read.File), r.earlier.Index.Module(read.File)
+	if now == nil || before == nil || now.Err() != nil || before.Err() != nil {
+		return false
+	}
+	lines := audit.Span{Start: now.Tree().LineSpan(read.First).Start, End: now.Tree().LineSpan(read.Last).End}
+	text := now.Tree().Source()[lines.Start:max(lines.Start, lines.End)]
+	symbol := now.SymbolAt(lines.Start + len(text) - len(strings.TrimLeft(text, " \t")))
+	if symbol == nil {
+		return strings.Contains(fold(before.Tree().Source()), fold(text))
+	}
+	return slices.ContainsFunc(before.Symbols(), func(old *index.Symbol) bool {
+		return old.Name == symbol.Name && fold(old.Whole().Text()) == fold(symbol.Whole().Text()) && header(old) == header(symbol)
+	})
 }
 
-// symbolText is the whole definition around a finding, since what a model finds is often something missing from it.
-func (r *run) symbolText(f audit.Finding) string {
-	if module := r.project.Index.Module(f.File); module != nil {
-		if symbol := module.Symbol(f.Symbol); symbol != nil {
-			return r.masker.Mask(symbol.Whole().Text())
-		}
+// header is what a method's class says before its first definition, where its guards are.
+func header(s *index.Symbol) string {
+	if !s.IsMethod() {
+		return ""
 	}
-	return f.Evidence
+	text, _, _ := strings.Cut(s.Parent.Whole().Text(), "def ")
+	return fold(text)
 }
+
+func fold(text string) string { return strings.Join(strings.Fields(text), " ") }
