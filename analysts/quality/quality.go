@@ -84,11 +84,20 @@ func (d Detector) candidates(ctx context.Context, p *project.Project) ([]candida
 	diagnostics, err := ruff.Check(ctx, d.tools, p.Snapshot, files)
 	var candidates []candidate
 	unread := map[string]string{}
+	if errors.Is(err, ruff.ErrCrashed) {
+		files = slices.DeleteFunc(files, func(file string) bool {
+			if err := p.Index.Module(file).Err(); err != nil {
+				unread[file] = err.Error()
+			}
+			return unread[file] != ""
+		})
+		diagnostics, err = ruff.Check(ctx, d.tools, p.Snapshot, files)
+	}
 	for _, found := range diagnostics {
 		module := p.Index.Module(found.File)
 		switch {
 		case found.Code == "E902":
-			unread[found.File] = "ruff reads only UTF-8"
+			unread[found.File] = "ruff could not read it"
 		case found.Code != "F401" && (found.Code != "invalid-syntax" || isNewerSyntax(found)):
 		case module.Err() != nil:
 			unread[found.File] = module.Err().Error()

@@ -57,3 +57,14 @@ func TestImportsThatAreNeededIndirectlyStay(t *testing.T) {
 		t.Errorf("check is %+v", check)
 	}
 }
+
+func TestOddFilesCostOnlyThemselves(t *testing.T) {
+	check := found(t, "testdata/odd.txtar", map[string]string{
+		"latin.py":       "# coding: latin-1\nX = '\xe9\xe9'; import re\n",
+		"deep.py":        "x = " + strings.Repeat("1+", 300_000) + "1\n",
+		"pyproject.toml": "a = " + strings.Repeat("[", 100_000) + strings.Repeat("]", 100_000),
+	})
+	if check.Status == audit.Failed || slices.Contains(check.Unread, "latin.py") {
+		t.Errorf("check is %+v", check)
+	}
+}

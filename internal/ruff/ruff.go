@@ -13,9 +13,11 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/pelletier/go-toml/v2"
 
+	"sentinel/internal/python/manifest"
 	"sentinel/internal/repo"
 	"sentinel/internal/toolchain"
 )
@@ -34,6 +36,9 @@ type Position struct {
 	Row    int `json:"row"`
 	Column int `json:"column"`
 }
+
+// ErrCrashed is what code that is nested far too deeply does to ruff.
+var ErrCrashed = errors.New("ruff crashed")
 
 // Check lints Python files. Those that the repository's settings exclude yield nothing.
 func Check(ctx context.Context, tools *toolchain.Tools, s *repo.Snapshot, files []string, flags ...string) ([]Diagnostic, error) {
@@ -56,6 +61,9 @@ func Check(ctx context.Context, tools *toolchain.Tools, s *repo.Snapshot, files 
 	cmd.Dir, cmd.Env = dir, []string{"HOME=" + outer, "NO_COLOR=1"}
 	out, err := cmd.Output()
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok && ctx.Err() == nil {
+		if !exit.Exited() {
+			return nil, fmt.Errorf("%w (%v): name the file that causes it under `ignore` in .sentinel.yml", ErrCrashed, exit)
+		}
 		return nil, fmt.Errorf("ruff refused the repository's settings: %.400s", strings.Join(strings.Fields(strings.ReplaceAll(string(exit.Stderr), dir+"/", "")), " "))
 	} else if err != nil {
 		return nil, fmt.Errorf("run ruff: %w", err)
@@ -91,6 +99,11 @@ func lay(ctx context.Context, s *repo.Snapshot, files []string, outer string) (s
 	if err := s.CopyTo(ctx, dir, func(file string) bool { return wanted[file] }); err != nil {
 		return "", err
 	}
+	for _, file := range files {
+		if err := recode(s, file, dir); err != nil {
+			return "", err
+		}
+	}
 	// An empty file here ends ruff's search for settings before it leaves our folder.
 	if err := os.WriteFile(filepath.Join(outer, "ruff.toml"), nil, 0o600); err != nil {
 		return "", err
@@ -101,6 +114,17 @@ func lay(ctx context.Context, s *repo.Snapshot, files []string, outer string) (s
 		}
 	}
 	return dir, nil
+}
+
+// recode makes the copy of a file in a legacy encoding UTF-8, which is all that ruff reads.
+// Each stray byte becomes one letter, so that columns stay as they were.
+func recode(s *repo.Snapshot, file, dir string) error {
+	content, err := s.Read(file)
+	if err != nil || utf8.Valid(content) {
+		return nil //nolint:nilerr // ruff names a file that it cannot read
+	}
+	letters := strings.ReplaceAll(string([]rune(string(content))), string(utf8.RuneError), "é")
+	return os.WriteFile(filepath.Join(dir, file), []byte(letters), 0o600)
 }
 
 // Settings lists the files that may hold ruff's settings, or be extended by them.
@@ -122,8 +146,8 @@ func copySettings(s *repo.Snapshot, file, dir string) error {
 		return err
 	}
 	var document map[string]any
-	if toml.Unmarshal([]byte(repo.Text(content)), &document) != nil {
-		return nil // not settings that the repository's own ruff could use
+	if _, err := manifest.ParseTOML(repo.Text(content)); err != nil || toml.Unmarshal([]byte(repo.Text(content)), &document) != nil {
+		return nil // not settings that the repository's own ruff could use; the first parser bounds their depth
 	}
 	table := document
 	if path.Base(file) == "pyproject.toml" {

@@ -200,3 +200,9 @@ func TestRequirementsAtAnyDepthOfTheirFolder(t *testing.T) {
 		}
 	}
 }
+
+func TestAHugeLineIsNoRequirement(t *testing.T) {
+	if _, ok := manifest.ParseRequirement(strings.Repeat("a", 1<<20)); ok {
+		t.Error("it was read as a name")
+	}
+}

@@ -71,8 +71,14 @@ var pep508 = sync.OnceValue(func() *regexp.Regexp {
 		`(?:(@)\s*\S+|\(?\s*(` + clausePattern + `(?:\s*,\s*` + clausePattern + `)*)?\s*,?\s*\)?)\s*(?:;(.*?))?\s*$`)
 })
 
+// maxRequirement bounds one requirement, without its hashes.
+const maxRequirement = 16 << 10
+
 // ParseRequirement reads a requirement of PEP 508. Its spans are in text.
 func ParseRequirement(text string) (Requirement, bool) {
+	if len(strings.TrimSpace(text)) > maxRequirement {
+		return Requirement{}, false
+	}
 	match := pep508().FindStringSubmatchIndex(text)
 	if match == nil {
 		return Requirement{}, false
