@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 	"slices"
 	"time"
@@ -63,7 +62,7 @@ func runAudit(cmd *cobra.Command, named string, f *auditFlags) error {
 	if err != nil {
 		return err
 	}
-	if err := checkDestinations(f); err != nil {
+	if err := checkDestinations(t, f); err != nil {
 		return err
 	}
 	g, err := newGraph(cmd.Context(), t, f, settings)
@@ -83,30 +82,11 @@ func runAudit(cmd *cobra.Command, named string, f *auditFlags) error {
 		return fmt.Errorf("write the report: %w", err)
 	}
 	if f.traces != "" {
-		if err := writeTo(f.traces, nil, func(w io.Writer) error { return snitch.Write(w, snitch.Export(state.Traces())) }); err != nil {
+		if err := writeTo(f.traces, cmd.OutOrStdout(), func(w io.Writer) error { return snitch.Write(w, snitch.Export(state.Traces())) }); err != nil {
 			return fmt.Errorf("--traces: %w", err)
 		}
 	}
 	return exitFor(cmd.ErrOrStderr(), r, f, runErr)
-}
-
-// checkDestinations fails before the audit's time and money are spent, not after.
-func checkDestinations(f *auditFlags) error {
-	if f.patches != "" {
-		if err := os.MkdirAll(f.patches, 0o755); err != nil {
-			return fmt.Errorf("--patches: %w", err)
-		}
-	}
-	if f.output == "" {
-		return nil
-	}
-	if info, err := os.Stat(f.output); err == nil && info.IsDir() {
-		return fmt.Errorf("--output: %s is a folder: name a file", f.output)
-	}
-	if _, err := os.Stat(filepath.Dir(f.output)); err != nil {
-		return fmt.Errorf("--output: %w", err)
-	}
-	return nil
 }
 
 func newGraph(ctx context.Context, t target, f *auditFlags, s config.Settings) (g *graph.Graph, err error) {
@@ -147,7 +127,7 @@ func runGraph(cmd *cobra.Command, g *graph.Graph, t target, f *auditFlags) (grap
 
 func writeReport(stdout io.Writer, r audit.Report, f *auditFlags, options report.Options) error {
 	return writeTo(f.output, stdout, func(w io.Writer) error {
-		options.Width, options.Colour = widthOf(w), f.output == "" && colourFor(w)
+		options.Width, options.Colour = widthOf(w), isStdout(f.output) && colourFor(w)
 		options.Brief = options.Width > 0 && !f.all
 		return report.Write(w, f.format, r, options)
 	})
@@ -174,9 +154,9 @@ func nextSteps(r audit.Report, t target, f *auditFlags, runErr error) (steps []s
 	case fixed && f.patches != "":
 		all, _ := filepath.Abs(filepath.Join(f.patches, report.AllPatch))
 		if t.folder == "" {
-			steps = append(steps, "apply the fixes in a clone: git apply "+all)
+			steps = append(steps, "apply the fixes in a clone: git apply "+shellWord(all))
 		} else {
-			steps = append(steps, fmt.Sprintf("apply the fixes: git -C %s apply %s", t.folder, all))
+			steps = append(steps, fmt.Sprintf("apply the fixes: git -C %s apply %s", shellWord(string(t.folder)), shellWord(all)))
 		}
 	case fixed && !f.openPRs:
 		steps = append(steps, "save the fixes with --patches FOLDER, or open them as PRs with --open-prs")

@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -49,10 +50,23 @@ func (f *auditFlags) declare(cmd *cobra.Command) {
 	set.BoolVarP(&f.quiet, "quiet", "q", false, "show no progress")
 	set.BoolVar(&f.unsandboxed, "unsandboxed-tests", false, "where there is no sandbox, run the repository's tests as you")
 	for name, values := range map[string][]string{
-		"format": {"text", "json", "sarif", "markdown"}, "fail-on": names(audit.Severities()), "only": names(audit.CheckNames()),
+		"format": {"text", "json", "sarif", "markdown"}, "fail-on": names(audit.Severities()),
 	} {
 		_ = cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp))
 	}
+	_ = cmd.RegisterFlagCompletionFunc("only", completeChecks)
+	_ = cmd.MarkFlagDirname("patches")
+}
+
+// completeChecks completes the last item of a list.
+func completeChecks(_ *cobra.Command, _ []string, typed string) (lists []string, _ cobra.ShellCompDirective) {
+	chosen := typed[:strings.LastIndexByte(typed, ',')+1]
+	for _, name := range names(audit.CheckNames()) {
+		if !strings.Contains(chosen, name) {
+			lists = append(lists, chosen+name)
+		}
+	}
+	return lists, cobra.ShellCompDirectiveNoFileComp
 }
 
 func names[T ~string](values []T) []string {
@@ -68,14 +82,20 @@ func (f *auditFlags) settle(cmd *cobra.Command, s *config.Settings) (err error) 
 	if f.format, err = report.ParseFormat(f.formatName); err != nil {
 		return fmt.Errorf("--format: %w", err)
 	}
+	for _, name := range []string{"fail-on", "since", "patches"} {
+		// In a CI script this is a variable that was not set, and going on would pass or fail the wrong builds.
+		if flag := cmd.Flag(name); flag.Changed && flag.Value.String() == "" {
+			return fmt.Errorf("--%s is empty: give it a value, or drop it", name)
+		}
+	}
 	if f.failOnName != "" {
 		if f.failOn, err = audit.ParseSeverity(f.failOnName); err != nil {
 			return fmt.Errorf("--fail-on: %w", err)
 		}
 	}
 	if cmd.Flags().Changed("max-cost") {
-		if s.MaxCost = f.maxCost; !(f.maxCost >= 0) {
-			return errors.New("--max-cost must be zero or more")
+		if s.MaxCost = f.maxCost; !(f.maxCost >= 0) || math.IsInf(f.maxCost, 0) {
+			return errors.New("--max-cost must be an amount of zero or more")
 		}
 	}
 	if f.model != "" {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -62,7 +63,25 @@ func rootCommand() *cobra.Command {
 	})
 	root.AddCommand(auditCommand(), rulesCommand(), setupCommand(), doctorCommand(), guardCommand(), snitchCommand())
 	root.AddCommand(serviceCommands()...)
+	root.InitDefaultCompletionCmd()
+	for _, cmd := range root.Commands() {
+		if cmd.HasSubCommands() && !cmd.Runnable() {
+			cmd.Args, cmd.RunE = cobra.ArbitraryArgs, explainGroup
+		}
+	}
 	return root
+}
+
+// explainGroup runs for a command that only groups others, when none of them is named.
+func explainGroup(cmd *cobra.Command, args []string) error {
+	if len(args) == 0 {
+		return cmd.Help()
+	}
+	var known []string
+	for _, sub := range cmd.Commands() {
+		known = append(known, sub.Name())
+	}
+	return fmt.Errorf("%q is not a command of `%s`: use %s", args[0], cmd.CommandPath(), strings.Join(known, ", "))
 }
 
 // settingsFor loads the operator's settings, which a command's own flags may then override.

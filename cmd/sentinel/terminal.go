@@ -4,13 +4,14 @@ import (
 	"errors"
 	"io"
 	"os"
+	"strings"
 
 	"golang.org/x/term"
 )
 
-// writeTo writes to the named file or, if none is named, to stdout.
+// writeTo writes to the named file or to stdout.
 func writeTo(name string, stdout io.Writer, write func(io.Writer) error) error {
-	if name == "" {
+	if isStdout(name) {
 		return write(stdout)
 	}
 	file, err := os.Create(name)
@@ -18,6 +19,16 @@ func writeTo(name string, stdout io.Writer, write func(io.Writer) error) error {
 		return err
 	}
 	return errors.Join(write(file), file.Close())
+}
+
+func isStdout(name string) bool { return name == "" || name == "-" }
+
+// shellWord writes a path so that a command with it can be pasted.
+func shellWord(path string) string {
+	if !strings.ContainsAny(path, " \t\n\"'`$\\&|;<>()[]{}*?!#~") {
+		return path
+	}
+	return "'" + strings.ReplaceAll(path, "'", `'\''`) + "'"
 }
 
 // widthOf is the width of the terminal that w is, or 0.
