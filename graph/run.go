@@ -102,7 +102,7 @@ func (r *run) runNode(ctx context.Context, n node, before State) error {
 		err = context.Cause(ctx)
 	}
 	if err != nil {
-		output.Checks = append(output.Checks, audit.Check{Name: audit.CheckName(n.name), Status: audit.Failed, Reason: reasonFor(err)})
+		output.Checks = append(output.withoutFailure(n.name).Checks, audit.Check{Name: audit.CheckName(n.name), Status: audit.Failed, Reason: reasonFor(err)})
 	}
 	if isAnalyst(n.name) && !stopped {
 		err = nil
@@ -128,6 +128,9 @@ func (r *run) guarded(ctx context.Context, n node, before State) (output Output,
 	ctx, cancel := context.WithTimeoutCause(ctx, n.timeout, fmt.Errorf("%s did not end within %v", n.name, n.timeout))
 	defer cancel()
 	defer recoverTo(&err)
+	// What a stopped run of this node left is not to be built on: its outcomes would pass for decisions.
+	before = maps.Clone(before)
+	before[n.name] = Checkpoint{Node: n.name, Usage: before[n.name].Usage}
 	if output, err = n.run(r, ctx, before); ctx.Err() != nil {
 		err = context.Cause(ctx)
 	}

@@ -77,6 +77,25 @@ func TestAStoppedAuditKeepsItsFindings(t *testing.T) {
 	}
 }
 
+func TestAnAuditStoppedWhileFixingResumesWithItsFixes(t *testing.T) {
+	c := newClub(t)
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	g := c.graph(nil)
+	g.Only, g.Checkpoints = []audit.CheckName{audit.CheckQuality}, &saved{}
+	g.Emit = func(e audit.Event) {
+		if e.Node == audit.NodePropose && e.Kind == audit.Progress {
+			cancel()
+		}
+	}
+	if state, err := g.Run(ctx); !errors.Is(err, context.Canceled) || len(state[audit.NodePropose].Output.Outcomes) == 0 {
+		t.Fatalf("%v, with %s", err, encode(state[audit.NodePropose]))
+	}
+	if r := c.run(g); !r.Complete || len(r.Changes) != 1 || !r.Changes[0].Validation.Validated() {
+		t.Error(encode(r))
+	}
+}
+
 func TestTheSwitchIsCheckedBeforeEachNode(t *testing.T) {
 	c := newClub(t)
 	for i, last := range []audit.Node{audit.NodeIngest, audit.NodeScope, audit.NodeDiagnose, audit.NodePropose, audit.NodeValidate} {
