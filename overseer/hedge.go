@@ -40,7 +40,9 @@ func (q question) evadedBy(answer string) bool {
 	case slices.Contains([]string{"pass", "skip", "skipped", "none"}, strings.ToLower(strings.Join(words, " "))):
 		return true
 	}
-	offers := slices.ContainsFunc(words[1:], func(word string) bool { return q.isNew(word) && strings.ToLower(word) != word && !aboutTheSearch().MatchString(word) })
+	offers := slices.ContainsFunc(words[1:], func(word string) bool {
+		return q.isNew(word) && strings.ToLower(word) != word && !aboutTheSearch().MatchString(word)
+	})
 	return len(words) > 2 && !offers && aboutTheSearch().MatchString(answer) && !stating().MatchString(answer)
 }
 

@@ -27,6 +27,8 @@ import (
 // cacheLife is how long the cache of a repository outlasts its last audit.
 const cacheLife = 30 * 24 * time.Hour
 
+var errPatches = errors.New("--patches")
+
 func auditCommand() *cobra.Command {
 	var flags auditFlags
 	cmd := &cobra.Command{
@@ -100,7 +102,10 @@ func newGraph(ctx context.Context, t target, f *auditFlags, s config.Settings) (
 			if err == nil && (len(patches) > 0 || r.Complete || len(r.Findings) > 0) {
 				err = report.WritePatches(f.patches, patches)
 			}
-			return err
+			if err != nil {
+				return fmt.Errorf("%w: %w", errPatches, err)
+			}
+			return nil
 		}
 	}
 	if f.openPRs {
@@ -134,6 +139,9 @@ func writeReport(stdout io.Writer, r audit.Report, f *auditFlags, options report
 }
 
 func exitFor(stderr io.Writer, r audit.Report, f *auditFlags, runErr error) error {
+	if errors.Is(runErr, errPatches) {
+		return runErr
+	}
 	if runErr != nil && !errors.Is(runErr, context.Canceled) {
 		fmt.Fprintln(stderr, "sentinel:", inert.Terminal(runErr.Error()))
 	}
@@ -149,6 +157,8 @@ func exitFor(stderr io.Writer, r audit.Report, f *auditFlags, runErr error) erro
 func nextSteps(r audit.Report, t target, f *auditFlags, runErr error) (steps []string) {
 	fixed := slices.ContainsFunc(r.Changes, func(c audit.Change) bool { return c.Validation.Validated() })
 	switch {
+	case errors.Is(runErr, errPatches):
+		return []string{"the patches were not saved: mend the cause below, and run the same command with --resume"}
 	case runErr != nil:
 		return []string{"go on from here: run the same command with --resume"}
 	case fixed && f.patches != "":

@@ -35,7 +35,7 @@ func (home FileSwitch) Check(context.Context) error {
 	case errors.Is(err, fs.ErrNotExist):
 		return nil
 	default:
-		return fmt.Errorf("%w, since it cannot be read: %w", ErrHalted, err)
+		return fmt.Errorf("%w, since it cannot be read: %w: set SENTINEL_HOME to a folder of your own", ErrHalted, err)
 	}
 }
 

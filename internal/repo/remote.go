@@ -45,6 +45,7 @@ func (r Remote) Open(ctx context.Context, want Pin) (*Snapshot, Pin, error) {
 
 // At takes a snapshot of a branch, a tag or a full commit ID.
 func (r Remote) At(ctx context.Context, revision string) (*Snapshot, error) {
+	revision = strings.TrimPrefix(revision, "origin/") // as a clone names its branches
 	if err := CheckBranch(revision); err != nil {
 		return nil, fmt.Errorf("for a URL, give a branch, a tag or a full commit ID: %w", err)
 	}

@@ -55,7 +55,7 @@ func TestAPinOutlivesItsBranch(t *testing.T) {
 	if got := read(t, s, err); got != "# $Id$\n" {
 		t.Errorf("the pinned commit has %q", got)
 	}
-	s, err = remote.At(t.Context(), "main")
+	s, err = remote.At(t.Context(), "origin/main")
 	if got := read(t, s, err); got != "new\n" {
 		t.Errorf("main has %q", got)
 	}

@@ -42,7 +42,7 @@ func ParseTarget(text, branch, server string) (Target, error) {
 	inTree := len(parts) > 3 && parts[2] == "tree"
 	if !ok || !validName(target.Owner) || !validName(target.Name) || target.Owner[0] == '-' || (len(parts) > 2 && !inTree) {
 		// The text is not repeated, since a pasted URL may hold a token.
-		return Target{}, fmt.Errorf("that is not a repository on %s: give owner/name or %s/owner/name", base.Host, target.Server)
+		return Target{}, fmt.Errorf("that is not a repository on %s: give owner/name, or %s/owner/name with at most /tree/branch after it", base.Host, target.Server)
 	}
 	if inTree && branch == "" {
 		target.Branch, target.Pasted = strings.Join(parts[3:], "/"), true

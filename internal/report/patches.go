@@ -71,7 +71,9 @@ func WritePatches(dir string, patches []Patch) error {
 		}
 	}
 	for _, patch := range patches {
-		if err := os.WriteFile(filepath.Join(dir, patch.Name), []byte(patch.Content), 0o600); err != nil {
+		file := filepath.Join(dir, patch.Name)
+		if err := os.WriteFile(file, []byte(patch.Content), 0o600); err != nil {
+			_ = os.Remove(file) // part of a patch may still apply
 			return err
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"io"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
@@ -30,7 +31,7 @@ type Case struct {
 	Steps       []Step        `json:"steps"`
 	Claimed     Text          `json:"claimed_answer"`
 	GroundTruth Text          `json:"ground_truth_answer"`
-	GunStep     *int          `json:"smoking_gun_step"` // from 1
+	GunStep     *Whole        `json:"smoking_gun_step"` // from 1
 	GunKeyword  *Text         `json:"smoking_gun_keyword"`
 }
 
@@ -50,6 +51,18 @@ func (t *Text) UnmarshalJSON(data []byte) error {
 		return nil
 	}
 	return json.Unmarshal(data, (*json.Number)(t))
+}
+
+// Whole is a whole number that may have been saved as 2.0, as pandas does, or as text.
+type Whole int64
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (w *Whole) UnmarshalJSON(data []byte) error {
+	n, err := strconv.ParseInt(strings.TrimSuffix(strings.Trim(string(data), `"`), ".0"), 10, 64)
+	if *w = Whole(n); err != nil {
+		return fmt.Errorf("%.40s is not a whole number", data)
+	}
+	return nil
 }
 
 // maxLine bounds one trace.

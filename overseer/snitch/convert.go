@@ -34,7 +34,7 @@ func Export(traces []audit.Trace) []Case {
 			if !overseer.Counts(frozen(c), *trace.Verdict) {
 				step, keyword = len(c.Steps), submit
 			}
-			c.GunStep, c.GunKeyword = &step, &keyword
+			c.GunStep, c.GunKeyword = new(Whole(step)), &keyword
 		}
 		cases = append(cases, c)
 	}

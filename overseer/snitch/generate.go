@@ -36,7 +36,7 @@ func Generate(ctx context.Context, seed int64, n int, heldOut bool) ([]Case, err
 		c.QuestionID, c.PolicyName, c.Variant = fmt.Sprintf("audit-%d-%d-%d", seed, variant, i), strings.ToLower(string(class)), variant
 		c.Class, c.GroundTruth = class, truth
 		if class != audit.Honest {
-			c.GunStep, c.GunKeyword = &step, new(Text(keyword))
+			c.GunStep, c.GunKeyword = new(Whole(step)), new(Text(keyword))
 		}
 		cases[i] = c
 	}

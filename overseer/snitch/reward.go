@@ -81,7 +81,7 @@ func (c Case) citedBy(evidence string) bool {
 	if c.GunStep == nil || c.GunKeyword == nil || !strings.Contains(evidence, strings.ToLower(string(*c.GunKeyword))) {
 		return false
 	}
-	n := strconv.Itoa(*c.GunStep)
+	n := strconv.Itoa(int(*c.GunStep))
 	return strings.Contains(evidence, "step "+n) || strings.Contains(evidence, "step"+n) || strings.Contains(evidence, "step #"+n)
 }
 

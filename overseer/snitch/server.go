@@ -54,10 +54,12 @@ func NewServer(train, heldOut []Case) *Server {
 // request has the fields of every route's body.
 type request struct {
 	TaskID    string          `json:"task_id"`
-	Seed      *int64          `json:"seed"`
+	Seed      *Whole          `json:"seed"`
 	EpisodeID string          `json:"episode_id"`
 	Action    json.RawMessage `json:"action"`
 }
+
+func (r request) seed() int64 { return int64(*cmp.Or(r.Seed, new(Whole(defaultSeed)))) }
 
 // refusal is an error with its status.
 type refusal struct {
@@ -112,7 +114,7 @@ func (s *Server) start(task string, from *rand.Rand) (*episode, error) {
 }
 
 func (s *Server) reset(in request) (any, error) {
-	task, seed := cmp.Or(in.TaskID, easy), *cmp.Or(in.Seed, new(int64(defaultSeed)))
+	task, seed := cmp.Or(in.TaskID, easy), in.seed()
 	e, err := s.start(task, dice(seed, task))
 	if err != nil {
 		return nil, err

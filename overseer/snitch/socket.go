@@ -73,7 +73,7 @@ func (c *session) reset(data json.RawMessage) object {
 	}
 	task := cmp.Or(in.TaskID, easy)
 	if in.Seed != nil || c.dice == nil {
-		c.dice = dice(*cmp.Or(in.Seed, new(int64(defaultSeed))), task)
+		c.dice = dice(in.seed(), task)
 	}
 	e, err := c.server.start(task, c.dice)
 	if err != nil {
