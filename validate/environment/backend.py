@@ -34,6 +34,7 @@ def load(folder: str, name: str, *paths: str) -> Any:
     os.environ["PYTHONPATH"] = ":".join(layers)
     if not Path("PKG-INFO").exists():  # the copy has no history to take a version from
         os.environ["SETUPTOOLS_SCM_PRETEND_VERSION"] = os.environ["PDM_BUILD_SCM_VERSION"] = "0.0.0"
+        os.environ["UV_DYNAMIC_VERSIONING_BYPASS"] = os.environ["POETRY_DYNAMIC_VERSIONING_BYPASS"] = "0.0.0"
     module, _, attributes = (name or "setuptools.build_meta:__legacy__").partition(":")
     backend = importlib.import_module(module)
     for attribute in filter(None, attributes.split(".")):

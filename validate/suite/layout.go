@@ -49,7 +49,8 @@ func read(snapshot *repo.Snapshot, project manifest.Project, name string) string
 
 // needsBuild reports whether only its build back end knows what installing a project makes.
 func needsBuild(snapshot *repo.Snapshot, project manifest.Project) bool {
-	const signs = `entry_points\b|ext_modules|ext-modules|write_to|version[-_]file|"maturin"|use_scm_version`
+	const signs = `entry_points\b|ext_modules|ext-modules|write_to|version[-_]file|use_scm_version|` +
+		`\.hooks\.|\[tool\.(poetry|pdm)\.build\]|"(maturin|mesonpy|scikit_build_core\.build)"`
 	return regexp.MustCompile(signs).MatchString(read(snapshot, project, "setup.py") + read(snapshot, project, "pyproject.toml"))
 }
 
