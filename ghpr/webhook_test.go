@@ -17,11 +17,12 @@ import (
 
 	"sentinel/ghpr"
 	"sentinel/ghpr/githubtest"
+	"sentinel/internal/npmtest"
 )
 
 // examples gives GitHub's real payloads by event.
 var examples = sync.OnceValues(func() (map[string][]gjson.Result, error) {
-	file, err := fromNPM("@octokit/webhooks-examples@7.6.1", "api.github.com/index.json")
+	file, err := npmtest.File("@octokit/webhooks-examples@7.6.1", "api.github.com/index.json")
 	if err != nil {
 		return nil, err
 	}

@@ -1,12 +1,9 @@
 package main
 
 import (
-	"net/http"
-
 	"sentinel/web"
+	"sentinel/web/dashboard"
 )
 
 // mountPages puts the pages on the server.
-func mountPages(server *web.Server) {
-	server.Mount(http.RedirectHandler("/api/status", http.StatusSeeOther))
-}
+func mountPages(server *web.Server) { dashboard.Mount(server) }
