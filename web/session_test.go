@@ -21,7 +21,7 @@ func dial(t *testing.T, c webtest.Client, path, origin string) (*websocket.Conn,
 	}
 	conn, _, err := websocket.Dial(t.Context(), c.URL+path, &websocket.DialOptions{HTTPClient: c.Browser, HTTPHeader: header}) //nolint:bodyclose // Dial owns it
 	if err == nil {
-		t.Cleanup(func() { conn.CloseNow() })
+		t.Cleanup(func() { _ = conn.CloseNow() })
 	}
 	return conn, err
 }

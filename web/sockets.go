@@ -41,7 +41,7 @@ func (s *Server) socket(c call, topic queue.Topic, next feed) (any, error) {
 	if err != nil {
 		return answered{}, nil
 	}
-	defer conn.CloseNow()
+	defer conn.CloseNow() //nolint:errcheck // it has usually been closed
 	code, reason := websocket.StatusNormalClosure, ""
 	if err := s.pump(conn.CloseRead(c.Context()), c.Request, conn, topic, next); err != nil {
 		code, reason = websocket.StatusTryAgainLater, "connect again"
