@@ -76,6 +76,12 @@ func Start(ctx context.Context, o Options) (*Servers, error) {
 	if len(s.own) == 0 {
 		return s, nil
 	}
+	password := filepath.Join(o.dir(), "postgres.json")
+	if hasData := (postgres{o}).major() != ""; hasData && o.DatabaseURL == "" {
+		if _, err := os.Stat(password); err != nil {
+			return nil, fmt.Errorf("the password of the existing database is missing: restore %s from a backup", password)
+		}
+	}
 	if err := errors.Join(os.MkdirAll(o.Home, 0o700), os.MkdirAll(o.dir(), 0o711)); err != nil {
 		return nil, err
 	}

@@ -90,6 +90,12 @@ func TestDataOfAnotherVersionIsLeftAlone(t *testing.T) {
 	if err := errors.Join(os.MkdirAll(filepath.Dir(version), 0o700), os.WriteFile(version, []byte("16\n"), 0o600)); err != nil {
 		t.Fatal(err)
 	}
+	if _, err := Start(t.Context(), o); err == nil || !strings.Contains(err.Error(), "restore") {
+		t.Errorf("Start without the password = %v", err)
+	}
+	if _, err := loadAddress(filepath.Join(o.dir(), "postgres.json")); err != nil {
+		t.Fatal(err)
+	}
 	_, err := Start(t.Context(), o)
 	if !errors.Is(err, ErrNotInstalled) || !strings.Contains(err.Error(), "postgres 16") || !strings.Contains(err.Error(), "sentinel setup") {
 		t.Errorf("Start = %v, want the version and the command", err)
