@@ -8,6 +8,7 @@ import (
 
 	"sentinel/audit"
 	"sentinel/internal/project"
+	"sentinel/internal/python/index"
 	"sentinel/internal/repo"
 )
 
@@ -33,7 +34,7 @@ func mentions(ctx context.Context, p *project.Project, candidates []candidate) f
 		if repo.IsPython(file.Path) && loadsByName(text) {
 			noteAttributes(text, found)
 		}
-		note(text, stems, found, (repo.IsPython(file.Path) || path.Ext(file.Path) == ".ipynb") && (module == nil || module.Err() != nil))
+		note(text, stems, found, repo.IsPython(file.Path) || path.Ext(file.Path) == ".ipynb", module)
 	}
 	return func(c candidate) bool {
 		return c.Scope == c.module.Scope() && (found[member{stem(c), c.Bound}] || found[member{"", c.Bound}])
@@ -70,7 +71,8 @@ func mayNameCode(file string) bool {
 
 // note records each module's name that is directly followed by one of its
 // candidates. In Python that was not indexed, both names anywhere will do.
-func note(text string, stems map[string][]string, found map[member]bool, unindexed bool) {
+func note(text string, stems map[string][]string, found map[member]bool, python bool, m *index.Module) {
+	indexed := m != nil && m.Err() == nil
 	var before audit.Span
 	loose := map[string]bool{}
 	for word := range words(text) {
@@ -79,10 +81,10 @@ func note(text string, stems map[string][]string, found map[member]bool, unindex
 			if gap := text[before.End:word.Start]; gap == "." || gap == ":" || strings.HasPrefix(gap, ",") && strings.ContainsAny(gap, `"'`) {
 				found[member{module, text[word.Start:word.End]}] = true
 			}
-			if text[word.Start:word.End] == "import" {
+			if text[before.End:word.End] == " import" && (!indexed || !startsStatement(text[:before.Start])) {
 				noteImported(module, text[word.End:], found)
 			}
-			loose[module] = unindexed
+			loose[module] = python && !indexed
 		}
 		before = word
 	}
@@ -93,6 +95,11 @@ func note(text string, stems map[string][]string, found map[member]bool, unindex
 			}
 		}
 	}
+}
+
+// startsStatement reports whether the text before a module's name makes it a real import, which the index resolves.
+func startsStatement(before string) bool {
+	return strings.HasPrefix(strings.TrimLeft(before[strings.LastIndexByte(before, '\n')+1:], " \t"), "from ")
 }
 
 // noteImported records the names after `from module import`, which may stand in a doctest or a command.

@@ -65,6 +65,8 @@ var (
 		`(?:^|[^a-z])(?:your|insert|enter|todo|fixme|mock|unused|not[-_ ]?(?:a[-_ ]?)?(?:real|set|used|secret))(?:[^a-z]|$)|^your|[-_ ]here$|` +
 		`^test(?:ing)?(?:[-_]|pass|\d*$)|x{5}|\*{4}|\.{3}|0{12}|1234567890|abcdefgh|<[\w -]+>`)
 	hashed        = compiled(`^(?:\$(?:2[aby]?|argon2\w*|pbkdf2[\w-]*|scrypt|apr1|[156y])\$|(?:pbkdf2|argon2|bcrypt|scrypt|md5|sha\d+)[\w:]*[$:-]|\{S?SHA)`)
+	passwordKey   = compiled(`["'](?:password|passwd|pwd)["']\s*:\s*["']$`)
+	hexDigest     = compiled(`^(?:[\da-f]{32}|[\da-f]{40}|[\da-f]{64}|[\da-f]{128})$`)
 	hashName      = compiled(`(?i)hash|digest|checksum|fingerprint|sha\d|md5|integrity|commit`)
 	publicName    = compiled(`(?i)public|publishable|pub_?key|site_?key|gpg|salt|(?:^|_)id$`)
 	identifierKey = compiled(`(?i)\bkey["']?: \W*$|(?:cache|idempotency|object|partition|row|sort|unique|lock|storage|session|csrf\w*|page|next)[-_]?(?:key|token)s?\W*$|(?:_id|uuid)\W*$`)
@@ -83,6 +85,9 @@ func (c candidate) isPlaceholder() bool {
 
 func (c candidate) isHash() bool {
 	label := c.before[max(0, len(c.before)-30):]
+	if passwordKey().MatchString(label) && hexDigest().MatchString(c.value) {
+		return true // a stored user's record
+	}
 	return hashed().MatchString(c.value) || c.Kind != mask.InURL && hashName().MatchString(c.name) || c.name == "" && c.Kind == mask.Generic && hashName().MatchString(label)
 }
 
