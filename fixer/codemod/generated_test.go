@@ -2,7 +2,9 @@ package codemod
 
 import (
 	"fmt"
+	"maps"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -82,10 +84,12 @@ def hostile():
 
 // FuzzFix gives every codemod every call of a file. It may decline, but never fails or writes broken code.
 func FuzzFix(f *testing.F) {
-	for _, fixture := range fixtures(f) {
-		for name, content := range fixture.files {
+	all, r := fixtures(f), rand.New(rand.NewPCG(3, 4))
+	for _, fixture := range all {
+		for _, name := range slices.Sorted(maps.Keys(fixture.files)) {
 			if strings.HasSuffix(name, ".py") {
-				f.Add(content, fixture.rules[0])
+				f.Add(fixture.files[name], fixture.rules[0])
+				f.Add(fixture.files[name], all[r.IntN(len(all))].rules[0])
 			}
 		}
 	}

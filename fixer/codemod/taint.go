@@ -107,7 +107,7 @@ func (x *fix) untrustedTexts() []string {
 // the same data, each of which would otherwise be reported in its turn.
 func withTwins(run func(*fix) error) func(*fix) error {
 	return func(x *fix) error {
-		if err := run(x); err != nil {
+		if err := run(x); err != nil || x.failed != nil {
 			return err
 		}
 		site := x.site
@@ -122,8 +122,8 @@ func withTwins(run func(*fix) error) func(*fix) error {
 				continue
 			}
 			kept := x.draft
-			if x.site, x.operand = twin, operand; run(x) != nil {
-				x.draft = kept
+			if x.site, x.operand = twin, operand; run(x) != nil || x.failed != nil {
+				x.draft, x.failed = kept, nil
 			}
 		}
 		return nil
