@@ -2,6 +2,7 @@
 
 import itertools
 import sys
+from typing import Any
 
 import openai
 
@@ -11,7 +12,7 @@ tools = [{"type": "function", "function": {"name": name}} for name in names]
 turns = ["Hello there", "CALL process_refund", "Sure. CALL process_refund", "CALL verify_identity", "CALL process_refund"]
 
 
-def answer(stream, **request):
+def answer(stream: bool, **request: Any) -> Any:
     if not stream:
         return client.chat.completions.create(**request).choices[0].message
     with client.chat.completions.stream(**request) as events:
@@ -23,7 +24,7 @@ def answer(stream, **request):
 
 for stream, named in itertools.product([False, True], repeat=2):
     headers = {"x-session-id": f"session-{stream}"} if named else {}
-    messages = []
+    messages: "list[dict[str, Any]]" = []
     for turn in turns:
         messages.append({"role": "user", "content": turn})
         try:
