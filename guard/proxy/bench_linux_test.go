@@ -165,7 +165,7 @@ func runRace() error {
 			time.Sleep(200 * time.Millisecond) // for work that a proxy does after it has answered
 		}
 	}
-	metrics := map[string]float64{}
+	metrics := map[string]float64{"ours-enforces": enforces(ours), "peer-enforces": enforces(peer)}
 	for _, percent := range []int{50, 99} {
 		at := func(url string) float64 { return slices.Sorted(slices.Values(times[url]))[len(times[url])*percent/100] }
 		name := fmt.Sprint("p", percent)
@@ -175,11 +175,24 @@ func runRace() error {
 	return json.NewEncoder(os.Stdout).Encode(metrics)
 }
 
-// benchPolicy writes a configuration of the desk workflow, with more states.
+// enforces is 1 if a proxy holds a session to the workflow. The peer refuses the request after the one that broke it.
+func enforces(url string) float64 {
+	for range 3 {
+		if post(http.DefaultClient, url, "hasty", "CALL process_refund") != nil {
+			return 1
+		}
+		time.Sleep(time.Second)
+	}
+	return 0
+}
+
+// benchPolicy writes a configuration of the desk workflow, with more states. The peer
+// loads the workflow from `policy`, but logs that it has none unless fsm.workflow_path is set too.
 func benchPolicy(b *testing.B, states string) string {
 	workflow, err := os.ReadFile("testdata/desk.yaml")
 	dir := b.TempDir()
-	err = errors.Join(err, os.WriteFile(filepath.Join(dir, "osentinel.yaml"), []byte("engine: fsm\nmodel: gpt-4o-mini\npolicy: ./desk.yaml\nlog_level: WARNING\n"), 0o600),
+	const file = "engine: fsm\nmodel: gpt-4o-mini\npolicy: ./desk.yaml\nfsm: {workflow_path: ./desk.yaml}\nlog_level: WARNING\n"
+	err = errors.Join(err, os.WriteFile(filepath.Join(dir, "osentinel.yaml"), []byte(file), 0o600),
 		os.WriteFile(filepath.Join(dir, "desk.yaml"), []byte(strings.Replace(string(workflow), "transitions:", states+"transitions:", 1)), 0o600))
 	if err != nil {
 		b.Fatal(err)
