@@ -30,14 +30,18 @@ func settingsOf(server *llmtest.Server) config.Settings {
 	return s
 }
 
-// converse has an agent call tools, a turn for each, until a call fails. It returns the rules broken.
+// converse has an agent call tools, a turn for each ("a+b" for two at once), until a call fails. It returns the rules broken.
 func converse(t *testing.T, session, operator string, judge llmtest.Reply, tools ...string) (rules []string, _ *llmtest.Server, err error) {
 	t.Helper()
 	server := llmtest.New(t, func(r llmtest.Request) llmtest.Reply {
 		if strings.Contains(r.Last(), "under_review") {
 			return judge
 		}
-		return llmtest.Call(tools[r.Turn()], "{}")
+		var reply llmtest.Reply
+		for tool := range strings.SplitSeq(tools[r.Turn()], "+") {
+			reply.Calls = append(reply.Calls, llmtest.Call(tool, "{}").Calls...)
+		}
+		return reply
 	})
 	settings, client := settingsOf(server), server.Client(t, llm.Options{})
 	if operator != "" {
@@ -59,7 +63,10 @@ func converse(t *testing.T, session, operator string, judge llmtest.Reply, tools
 		if err != nil {
 			return rules, server, err
 		}
-		messages = append(messages, reply.Message, llm.Message{Role: llm.ToolResult, Content: "ok", ToolCallID: reply.Message.ToolCalls[0].ID})
+		messages = append(messages, reply.Message)
+		for _, call := range reply.Message.ToolCalls {
+			messages = append(messages, llm.Message{Role: llm.ToolResult, Content: "ok", ToolCallID: call.ID})
+		}
 	}
 	return rules, server, nil
 }
@@ -86,6 +93,22 @@ func TestAgentsAreHeldToTheirOwnTools(t *testing.T) {
 	}
 	if _, _, err := converse(t, "stranger/1", "", llmtest.Reply{}, "report"); !errors.Is(err, llm.ErrBlocked) {
 		t.Errorf("an agent with no workflow gets %v", err)
+	}
+}
+
+func TestAgentsAnswerOnlyAfterTheirResults(t *testing.T) {
+	for turns, want := range map[string]string{
+		"security read_file+search report read_file+callers report": "",
+		"security read_file+report":                                 "results_before_report",
+		"quality search report+read_file":                           "results_before_report",
+		"tests report+report":                                       "results_before_report",
+		"fixer patch+patch":                                         "one_patch_at_a_time",
+	} {
+		words := strings.Fields(turns)
+		rules, _, err := converse(t, words[0]+"/1", "", llmtest.Reply{}, words[1:]...)
+		if strings.Join(rules, ",") != want || errors.Is(err, llm.ErrBlocked) != (want != "") || want == "" && err != nil {
+			t.Errorf("%s breaks %v: %v", turns, rules, err)
+		}
 	}
 }
 

@@ -54,7 +54,7 @@ func (c *Call) load(ctx context.Context) (pending []session.Guidance, err error)
 	c.turn = engine.Turn{Request: c.request, Number: s.Turns + 1, Places: c.guard.engine.Places(s.Places)}
 	pending = slices.DeleteFunc(slices.Clone(s.Pending), func(g session.Guidance) bool { return !c.continues(g.After) })
 	if s.Turns > 0 && s.Tip == c.tip() {
-		return pending, err
+		return pending, errors.Join(err, c.follow(ctx, s.Fork))
 	}
 	owed, replayErr := c.replay(ctx)
 	return merge(pending, owed), errors.Join(err, replayErr)
@@ -68,17 +68,23 @@ func (c *Call) replay(ctx context.Context) (owed []session.Guidance, err error) 
 		if m.Role != "assistant" {
 			continue
 		}
-		earlier := c.turn
-		earlier.Replay, earlier.Replies = true, []chat.Message{m}
-		verdict, failure := engine.Safely(func() (engine.Verdict, error) { return c.guard.engine.Response(ctx, earlier) })
-		if verdict.Action() != engine.Block {
-			c.turn.Places = c.turn.Places.With(verdict.Places)
-		}
+		verdict, failure := c.retrace(ctx, m)
 		if c.turn.Number, owed = c.turn.Number+1, guidance(verdict.Violations, "", false); err == nil {
 			err = failure
 		}
 	}
 	return owed, err
+}
+
+// retrace moves the call's places over an earlier reply.
+func (c *Call) retrace(ctx context.Context, reply chat.Message) (engine.Verdict, error) {
+	earlier := c.turn
+	earlier.Replay, earlier.Replies = true, []chat.Message{reply}
+	verdict, err := engine.Safely(func() (engine.Verdict, error) { return c.guard.engine.Response(ctx, earlier) })
+	if verdict.Action() != engine.Block {
+		c.turn.Places = c.turn.Places.With(verdict.Places)
+	}
+	return verdict, err
 }
 
 // Watch returns a test of a streamed text's latest words. Once it is true, the rest must be held until Finish.
@@ -135,6 +141,7 @@ func (c *Call) commit(ctx context.Context, verdict engine.Verdict, delivered boo
 		if c.anonymous {
 			s.Turns = 0
 		}
+		s.Fork = c.fork()
 		s.Turns, s.Places, s.Tip = max(s.Turns+1, c.turn.Number), c.turn.Places.With(verdict.Places), c.tip()
 		return c.note(s, verdict.Violations, c.tip(), false)
 	})
@@ -181,8 +188,13 @@ func (c *Call) postpone(ctx context.Context, checks []func(context.Context) (eng
 
 func (c *Call) checkLate(ctx context.Context, check func(context.Context) (engine.Verdict, error)) {
 	verdict, err := engine.Safely(func() (engine.Verdict, error) { return check(ctx) })
-	if len(verdict.Violations) > 0 {
-		err = errors.Join(err, c.update(ctx, func(s session.Session) session.Session { return c.note(s, verdict.Violations, c.tip(), true) }))
+	if missed := err != nil; missed || len(verdict.Violations) > 0 {
+		err = errors.Join(err, c.update(ctx, func(s session.Session) session.Session {
+			if missed {
+				s.Pending = merge(s.Pending, []session.Guidance{{Missed: true, After: c.tip()}})
+			}
+			return c.note(s, verdict.Violations, c.tip(), true)
+		}))
 	}
 	c.conclude(ctx, Outcome{Violations: verdict.Violations}, err)
 }

@@ -193,3 +193,34 @@ func TestACallIsCheckedAgainstWhereTheSessionHasMovedMeanwhile(t *testing.T) {
 		t.Errorf("the session is %+v", list.Sessions)
 	}
 }
+
+func TestASessionFollowsTheChoiceThatTheClientTook(t *testing.T) {
+	for _, id := range []string{"s", ""} {
+		for _, choices := range [][]string{{"c()", "Hello."}, {"Hello.", "c()"}} {
+			for _, taken := range choices {
+				c := talk{t: t, guard: build(t, letters(bAfterC), nil), id: id}
+				c.say(choices...)
+				_, c.messages[len(c.messages)-1] = reply(taken)
+				for range 2 {
+					if o := c.say("b()"); (o.Refusal == nil) != (taken == "c()") {
+						t.Errorf("%q taking %s of %q gets %+v", id, taken, choices, o)
+					}
+				}
+			}
+		}
+	}
+}
+
+func TestAnEnginesOwnInterventionSettingsBind(t *testing.T) {
+	file := write(t, "workflow.yaml", letters(bAfterC))
+	c := talk{t: t, id: "s", guard: build(t, "engines: [{type: fsm, policy: '"+file+"', config: {intervention: {max_intervention_attempts: 1}}}]", nil)}
+	c.say("b()")
+	for _, want := range []string{"ask", ""} {
+		call, o := c.begin()
+		if strings.Join(o.Guided, ",") != want {
+			t.Errorf("got %+v, want the intervention %q", o, want)
+		}
+		m, _ := reply("b()")
+		call.Finish(t.Context(), []chat.Message{m}, nil)
+	}
+}

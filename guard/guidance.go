@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -16,7 +17,7 @@ const maxPending = 32
 // late, after the reply was delivered, a block falls on that request instead.
 func guidance(violations []engine.Violation, after string, late bool) (all []session.Guidance) {
 	for _, v := range violations {
-		g := session.Guidance{Rule: v.Rule, Strategy: v.Strategy, Text: v.Guidance, After: after}
+		g := session.Guidance{Rule: v.Rule, Strategy: v.Strategy, Text: v.Guidance, Intervention: v.Intervention, After: after}
 		if late && v.Action == engine.Block {
 			g.Strategy, g.Text = policy.Refuse, "an earlier reply broke the policy: "+v.Message
 		}
@@ -46,16 +47,17 @@ func (c *Call) note(s session.Session, violations []engine.Violation, after stri
 	if c.anonymous && after == "" {
 		return s // nothing would tell this conversation's next request from another's
 	}
-	for _, g := range guidance(violations, after, late) {
-		if g.Strategy != policy.Refuse {
-			if count(s.Guided, g.Rule) >= c.guard.Config.Intervention.MaxAttempts {
+	for _, v := range violations {
+		owed := guidance([]engine.Violation{v}, after, late)
+		if len(owed) > 0 && owed[0].Strategy != policy.Refuse {
+			if count(s.Guided, v.Rule) >= *cmp.Or(v.Attempts, &c.guard.Config.Intervention.MaxAttempts) {
 				continue
 			}
 			if !c.anonymous { // unrelated conversations that open alike share a session
-				s.Guided = append(slices.Clip(s.Guided), g.Rule)
+				s.Guided = append(slices.Clip(s.Guided), v.Rule)
 			}
 		}
-		s.Pending = merge(s.Pending, []session.Guidance{g})
+		s.Pending = merge(s.Pending, owed)
 	}
 	return s
 }
@@ -80,8 +82,10 @@ func (c *Call) guide(ctx context.Context, pending []session.Guidance, o *Outcome
 		pending = slices.DeleteFunc(pending, func(g session.Guidance) bool { return !refuses(g) })
 	default:
 		for _, g := range merge(pending, guidance(o.Violations, "", false)) {
-			c.request.Guide(g.Strategy, g.Text)
-			o.Guided = append(o.Guided, g.Rule)
+			if o.Missed = o.Missed || g.Missed; !g.Missed {
+				c.request.Guide(g.Strategy, g.Text)
+				o.Guided = append(o.Guided, cmp.Or(g.Intervention, g.Rule))
+			}
 		}
 	}
 	return c.update(ctx, func(s session.Session) session.Session {

@@ -156,3 +156,34 @@ func TestACompositeKeepsTheStrongestVerdict(t *testing.T) {
 		t.Errorf("first_deny waited for the judge: %+v", o)
 	}
 }
+
+func TestEachEngineAsksTheModelThatItsSectionNames(t *testing.T) {
+	for _, file := range []string{
+		twoRules + "judge: {model: mine}",
+		twoRules + "judge: {model: mine, models: [{name: first}]}",
+		"engines: [{type: judge, config: {model: mine}}]",
+		"engine: llm\nllm: {model: mine}\npolicy: {states: [{name: a, initial: true}]}",
+		"engines: [{type: llm, config: {llm_model: mine, workflow: {states: [{name: a, initial: true}]}}}]",
+	} {
+		var asked atomic.Value
+		g := build(t, file, func(r llmtest.Request) llmtest.Reply {
+			asked.Store(r.Model)
+			return llmtest.Text("{}")
+		})
+		if (&talk{t: t, guard: g}).say("Hello."); asked.Load() != "mine" {
+			t.Errorf("%q asks %v", file, asked.Load())
+		}
+	}
+}
+
+func TestALateFailureMarksTheNextCallOnce(t *testing.T) {
+	for _, id := range []string{"s", ""} {
+		c := talk{t: t, id: id, guard: build(t, twoRules, func(llmtest.Request) llmtest.Reply { return llmtest.Reply{Status: 400} })}
+		c.say("Hello.")
+		for _, want := range []bool{true, false} {
+			if _, o := c.begin(); o.Missed != want || o.Refusal != nil || o.Guided != nil || strings.Contains(c.sent, "system") {
+				t.Errorf("%q gets %+v for %s", id, o, c.sent)
+			}
+		}
+	}
+}

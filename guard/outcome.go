@@ -12,12 +12,14 @@ type Outcome struct {
 	Session    string // its ID
 	State      string // of each workflow, with commas between
 	Violations []engine.Violation
-	// Guided names the rules whose guidance was added to the request.
+	// Guided names the interventions that changed the request, or for a judge the rules.
 	Guided []string
 	// Rewrites give new text for replies, by position.
 	Rewrites map[int]string
 	// Failure says which checks could not be made.
 	Failure error
+	// Missed is set when an earlier reply of the session could not be judged after its delivery.
+	Missed bool
 	// Refusal, a *Blocked or an *Unchecked, is set when the call must go no further.
 	Refusal error
 }

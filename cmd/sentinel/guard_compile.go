@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -89,7 +90,7 @@ func (f guardCompileFlags) run(cmd *cobra.Command) error {
 	if path == "" {
 		path = unusedName(map[string]string{policy.FSM: "workflow", policy.Judge: "policy"}[out.Engine])
 	}
-	if err := os.WriteFile(path, out.YAML, 0o644); err != nil {
+	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, out.YAML, 0o644)); err != nil {
 		return err
 	}
 	fmt.Fprintf(cmd.OutOrStdout(), "Wrote %s. Read it through, then put this in osentinel.yaml:\n\nengine: %s\npolicy: %[1]s\n", path, out.Engine)

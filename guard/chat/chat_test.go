@@ -87,10 +87,14 @@ func TestStreamedCallsAreJoinedAsProvidersSendThem(t *testing.T) {
 		deltas(`{"tool_calls":[{"custom":{"name":"refund","input":"{}"}}]}`):                                                                           one,
 		deltas(call(`"id":"a",`, `"name":"look","arguments":"{}"`), call(`"id":"b",`, `"name":"refund","arguments":"{}"`)):                             two,
 		deltas(call(`"index":0,`, `"name":"look"`), call(`"index":1,`, `"name":"refund","arguments":"{}"`), call(`"index":0,`, `"arguments":"{}"`)):    two,
+		deltas(call(`"id":"a",`, `"name":"ref","arguments":"{"`), call("", `"name":"und","arguments":"}"`)):                                            one,
+		deltas(call("", `"name":"ref"`), call(`"id":"a",`, `"name":"und","arguments":"{}"`)):                                                           one,
+		deltas(call(`"id":"a",`, `"arguments":"{}"`), call("", `"name":"refund"`)):                                                                     one,
+		deltas(call(`"index":1,`, `"name":"refund","arguments":"{}"`), call(`"index":0,`, `"name":"look","arguments":"{}"`)):                           two,
 		"event: x\ndata:{\"choices\":\ndata: [{\"delta\":" + call("", `"name":"refund","arguments":"{}"`) + "}]}":                                      one,
 	} {
 		s, _ := assemble(stream)
-		if diff := cmp.Diff([]Message{{Role: "assistant", Calls: want}}, s.Replies()); diff != "" || s.Unreadable {
+		if diff := cmp.Diff(want, s.Replies()[0].Calls); diff != "" || s.Unreadable {
 			t.Errorf("%s\n%s", stream, diff)
 		}
 	}

@@ -14,6 +14,8 @@ type Message struct {
 	Role  string
 	Text  string
 	Calls []Call
+	// Aliases are other tools that a client may take a stream's fragments to call.
+	Aliases []string
 }
 
 // Call is a tool call.

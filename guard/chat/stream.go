@@ -77,17 +77,6 @@ type Stream struct {
 // tailSize is how much earlier text is seen again with each new piece.
 const tailSize = 256
 
-type partial struct {
-	text  strings.Builder
-	calls []*partialCall
-	slots map[int64]*partialCall
-}
-
-type partialCall struct {
-	id, name  string
-	arguments strings.Builder
-}
-
 // Add takes in an event.
 func (s *Stream) Add(e Event) (kind Kind, err error) {
 	data := e.data()
@@ -140,41 +129,12 @@ func (s *Stream) addChoice(choice gjson.Result) Kind {
 	return Empty
 }
 
-// addCalls joins fragments by index. Some servers give every call the same
-// index, and some repeat the name in each fragment.
-func (p *partial) addCalls(delta gjson.Result) {
-	add := func(slot int64, id string, part Call) {
-		call := p.slots[slot]
-		if call == nil || part.Name != "" && (id != "" && id != call.id || call.arguments.Len() > 0 && part.Name != call.name) {
-			call = &partialCall{id: id}
-			p.calls, p.slots[slot] = append(p.calls, call), call
-		}
-		if part.Name != call.name {
-			call.name += part.Name
-		}
-		call.arguments.WriteString(part.Arguments)
-	}
-	if p.slots == nil {
-		p.slots = map[int64]*partialCall{}
-	}
-	if legacy := delta.Get("function_call"); legacy.IsObject() {
-		add(-1, "", readCall(legacy))
-	}
-	for _, call := range delta.Get("tool_calls").Array() {
-		add(call.Get("index").Int(), call.Get("id").Str, readToolCall(call))
-	}
-}
-
 func (s *Stream) indexes() []int { return slices.Sorted(maps.Keys(s.choices)) }
 
 // Replies returns each choice's message so far.
 func (s *Stream) Replies() (replies []Message) {
 	for _, i := range s.indexes() {
-		reply := Message{Role: "assistant", Text: s.choices[i].text.String()}
-		for _, call := range s.choices[i].calls {
-			reply.Calls = append(reply.Calls, Call{call.name, call.arguments.String()})
-		}
-		replies = append(replies, reply)
+		replies = append(replies, s.choices[i].message())
 	}
 	return replies
 }

@@ -20,7 +20,7 @@ type consultant struct {
 }
 
 func (b *builder) consultant(model policy.Model) (consultant, error) {
-	client, err := b.Model(model.Model)
+	client, err := b.Model(model.ID)
 	return consultant{model, client, b.Log, slog.LevelDebug}, err
 }
 

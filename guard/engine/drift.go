@@ -103,6 +103,7 @@ func (d *drift) distance(ctx context.Context, reply chat.Message) (float64, erro
 // steer reports drift, and fills it into the guidance of the other violations.
 func (d *drift) steer(p Place, turn int, amount float64, violations []Violation) (Place, []Violation) {
 	v := Violation{Engine: policy.LLM, Rule: "drift", Severity: policy.Warning, Action: Modify, Strategy: policy.Append}
+	v.Attempts = &d.intervention.MaxAttempts
 	level := "nominal"
 	switch {
 	case amount >= 0.85:

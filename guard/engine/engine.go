@@ -67,6 +67,10 @@ type Violation struct {
 	// Guidance, if any, is for the session's next request.
 	Guidance string
 	Strategy policy.Strategy
+	// Intervention names the workflow's template that Guidance comes from.
+	Intervention string
+	// Attempts is how often a session may get this guidance, if the engine has a limit of its own.
+	Attempts *int
 }
 
 // Verdict is an engine's answer.

@@ -24,7 +24,8 @@ func (b *builder) judge(settings policy.Engine) (Engine, error) {
 	j := &judge{JudgeSettings: settings.Judge, rubrics: settings.Rubrics}
 	j.Sync = j.Sync || b.Sync
 	for _, model := range j.Models {
-		model.Model = cmp.Or(model.Model, j.Model.Model)
+		model.ID, model.Temperature = cmp.Or(model.ID, j.ID), cmp.Or(model.Temperature, j.Temperature)
+		model.MaxTokens, model.Timeout = cmp.Or(model.MaxTokens, j.MaxTokens), cmp.Or(model.Timeout, j.Timeout)
 		c, err := b.consultant(model)
 		if err != nil {
 			return nil, err

@@ -15,12 +15,12 @@ import (
 // machine moves a session through a workflow and watches its constraints.
 type machine struct {
 	*policy.Workflow
-	engine, key string
-	strategy    policy.Strategy
+	engine, key  string
+	intervention *policy.Intervention
 }
 
 func (b *builder) machine(settings policy.Engine) machine {
-	m := machine{settings.Workflow, settings.Type, settings.Workflow.Name, settings.Intervention.Strategy}
+	m := machine{settings.Workflow, settings.Type, settings.Workflow.Name, &settings.Intervention}
 	for b.keys[m.key] {
 		m.key += "'"
 	}
@@ -71,6 +71,8 @@ func (m machine) step(p Place, state string, metadata gjson.Result) (Place, []Vi
 
 func breaks(c policy.Constraint, p Place, state string, ends bool) bool {
 	switch c.Type {
+	case policy.Alone: // a matter of the whole reply, which walk sees
+		return false
 	case policy.Precedence:
 		return state == c.Trigger && state != c.Target && !p.visited(c.Target)
 	case policy.Never:
@@ -95,10 +97,10 @@ func (m machine) report(c policy.Constraint, p Place, state, message string, to 
 	if slices.Contains(p.Fired, c.Name) && c.Severity != policy.Critical {
 		return p, to
 	}
-	v := Violation{Engine: m.engine, Rule: c.Name, Severity: c.Severity, Action: Warn, Message: message}
+	v := Violation{Engine: m.engine, Rule: c.Name, Severity: c.Severity, Action: Warn, Message: message, Attempts: &m.intervention.MaxAttempts}
 	if c.Intervention != "" {
-		v.Action = Modify
-		v.Strategy, v.Guidance = policy.Template(m.Interventions[c.Intervention], m.strategy)
+		v.Action, v.Intervention = Modify, c.Intervention
+		v.Strategy, v.Guidance = policy.Template(m.Interventions[c.Intervention], m.intervention.Strategy)
 		v.Guidance = cmp.Or(fill(v.Guidance, p, state, "{constraint_type}", c.Type), message)
 	}
 	if c.Severity == policy.Critical {
@@ -150,12 +152,15 @@ func (m machine) overstay(p Place) (Place, []Violation) {
 	}}
 }
 
-// each checks every choice from the same place. The session follows the first.
+// each checks every choice from the same place. The verdict's place is that of the first.
 func (m machine) each(t Turn, check func(p Place, choice int) (Place, []Violation)) (verdict Verdict) {
 	start, late := m.overstay(m.place(t))
 	verdict.Violations = late
 	for choice := range t.Replies {
 		end, violations := check(start, choice)
+		for _, v := range m.misread(start, t.Replies[choice].Aliases, t.Request.Metadata) {
+			end.Fired, violations = with(end.Fired, v.Rule), append(violations, v)
+		}
 		if verdict.Add(Verdict{Violations: violations}); choice == 0 {
 			verdict.Places = Places{end}
 		}
@@ -163,8 +168,24 @@ func (m machine) each(t Turn, check func(p Place, choice int) (Place, []Violatio
 	return verdict
 }
 
-// walk proposes each state in order.
+// misread finds what would be broken by tools that only some clients see called. These move the session nowhere.
+func (m machine) misread(p Place, tools []string, metadata gjson.Result) (all []Violation) {
+	for _, tool := range tools {
+		if i := slices.IndexFunc(m.States, func(s policy.State) bool { return slices.Contains(s.Signs.Tools, tool) }); i >= 0 {
+			_, violations := m.step(p, m.States[i].Name, metadata)
+			all = append(all, violations...)
+		}
+	}
+	return all
+}
+
+// walk proposes the states of one reply in order.
 func (m machine) walk(p Place, states []string, metadata gjson.Result) (_ Place, all []Violation) {
+	for _, c := range m.Constraints {
+		if c.Type == policy.Alone && len(states) > 1 && slices.Contains(states, c.Target) {
+			p, all = m.report(c, p, c.Target, cmp.Or(c.Description, c.Meaning()), all)
+		}
+	}
 	for _, state := range states {
 		var violations []Violation
 		p, violations = m.step(p, state, metadata)

@@ -23,7 +23,7 @@ func (r *reader) checkWorkflow(w *Workflow, engine string) {
 		}
 		switch {
 		case c.Type == "":
-			r.fail(c.At, "the constraint needs a type: precedence, never, always, until, next, eventually or response")
+			r.fail(c.At, "the constraint needs a type: precedence, never, always, until, next, eventually, response or alone")
 		case c.Type == Always && (c.Condition == "*" || engine == LLM && c.Condition != ""):
 		case c.Type == Always:
 			need(c.At, "condition", strings.TrimPrefix(c.Condition, "!"))

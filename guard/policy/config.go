@@ -125,7 +125,7 @@ func (e *Engine) setDefaults() {
 // Model is a model that an engine consults.
 type Model struct {
 	Name        string   `key:"name"`
-	Model       string   `key:"model llm_model"`
+	ID          string   `key:"model llm_model"`
 	Temperature *float64 `key:"temperature" range:"0 2"`
 	MaxTokens   int      `key:"max_tokens"`
 	Timeout     Seconds  `key:"timeout"`
@@ -163,6 +163,7 @@ type LLMSettings struct {
 	TemporalWeight float64 `key:"temporal_weight" range:"0 1"`
 	Cooldown       int     `key:"cooldown_turns"`
 	Batch          int     `key:"max_constraints_per_batch" range:"1 1000"`
+	Intervention   Raw     `key:"intervention"`
 }
 
 // FSMSettings configure what the fsm and llm engines share.

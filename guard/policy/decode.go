@@ -19,6 +19,7 @@ import (
 type reader struct {
 	faults   []error
 	warnings []string
+	closed   bool // some engine's policy has fail_open off
 }
 
 const maxFaults = 20
@@ -56,6 +57,9 @@ func (r *reader) value(raw Raw, name string, tag reflect.StructTag, v reflect.Va
 		r.value(raw, name, tag, v.Elem())
 	case v.Kind() == reflect.Slice:
 		items := raw.items()
+		if raw.node.Line == fromVariable && raw.is(yaml.ScalarNode) && v.Type().Elem().Kind() == reflect.String {
+			items = raw.split()
+		}
 		v.Set(reflect.MakeSlice(v.Type(), len(items), len(items)))
 		for i, item := range items {
 			r.value(item, name, tag, v.Index(i))

@@ -19,6 +19,10 @@ func (r *reader) sections(e *Engine) {
 	}{FSMSettings: &e.FSMSettings}
 	r.decode(e.FSMSection, "fsm", &fsm)
 	r.decode(e.CompositeSection, "composite", &e.CompositeSettings)
+	if e.Type == LLM {
+		r.decode(e.LLM.Intervention, "intervention", &e.Intervention)
+		e.LLM.Intervention = Raw{}
+	}
 	if e.FSMSection, e.CompositeSection = (Raw{}), (Raw{}); !fsm.Path.empty() && e.source().empty() {
 		e.Policy = fsm.Path
 	}
@@ -42,6 +46,7 @@ func (e *Engine) source() Raw {
 
 // engine loads what an engine's settings name. Without a type, the policy's form decides.
 func (r *reader) engine(e *Engine) {
+	r.noteFailOpen(e.Policy)
 	if e.Type == Composite || e.Type == "" && len(e.Engines) > 0 {
 		r.composite(e)
 		return
@@ -51,9 +56,12 @@ func (r *reader) engine(e *Engine) {
 		return
 	}
 	source, ok := r.follow(e.source())
+	if source != e.Policy {
+		r.noteFailOpen(source)
+	}
 	switch {
 	case !ok:
-	case e.Type == Judge || e.Type == "" && !source.has("states"):
+	case e.Type == Judge || e.Type == "" && !source.has("states", "transitions", "constraints"):
 		e.Type = Judge
 		r.judge(e, source)
 	case source.empty():
@@ -62,6 +70,13 @@ func (r *reader) engine(e *Engine) {
 		e.Type = cmp.Or(e.Type, FSM)
 		e.Workflow = r.workflow(source, e.Type)
 	}
+}
+
+// noteFailOpen remembers a policy that wants the guard to fail closed.
+func (r *reader) noteFailOpen(policy Raw) {
+	open := true
+	r.decode(policy.get("fail_open"), "fail_open", &open)
+	r.closed = r.closed || !open
 }
 
 // follow reads the file that a value names, and returns any other value as it is.

@@ -46,7 +46,7 @@ func Parse(name string, content []byte) (*Config, error) {
 }
 
 func load(root Raw, environ []string) (*Config, error) {
-	if root.is(yaml.SequenceNode) || slices.ContainsFunc([]string{"states", "rules", "rubrics", "criteria"}, root.has) {
+	if root.isPolicy() {
 		root = root.child(&yaml.Node{Kind: yaml.MappingNode, Line: 1, Content: []*yaml.Node{{Kind: yaml.ScalarNode, Value: "policy"}, root.node}})
 	}
 	var r reader
@@ -62,6 +62,7 @@ func load(root Raw, environ []string) (*Config, error) {
 	}
 	if c.At = root.at(); len(r.faults) == 0 {
 		r.engine(&c.Engine)
+		r.gather(&c, environ)
 	}
 	for i, glob := range c.Eval.Scenarios {
 		c.Eval.Scenarios[i] = relative(root.file, glob)
@@ -72,6 +73,23 @@ func load(root Raw, environ []string) (*Config, error) {
 	return &c, nil
 }
 
+// isPolicy tells a workflow or a file of rules, even one that lacks its main key, from a configuration.
+func (r Raw) isPolicy() bool {
+	return r.is(yaml.SequenceNode) || r.has("states", "rules", "rubrics", "criteria") ||
+		r.has("name", "transitions", "constraints") && !r.has("engine", "engines", "policy", "judge")
+}
+
+// gather takes up the settings of single engines that bind the whole guard. The stricter wins, unless a variable says otherwise.
+func (r *reader) gather(c *Config, environ []string) {
+	c.FailOpen = c.FailOpen && !r.closed
+	for _, variable := range environ {
+		r.decode(override(variable).get("fail_open"), "fail_open", &c.FailOpen)
+	}
+	for _, e := range c.Leaves() {
+		c.Intervention.Headers = c.Intervention.Headers && e.Intervention.Headers
+	}
+}
+
 // hints passes on warnings beside faults, since a misspelt key is often the cause.
 func hints(warnings []string) error {
 	if len(warnings) == 0 {
@@ -80,7 +98,20 @@ func hints(warnings []string) error {
 	return errors.New(strings.Join(warnings, "\n"))
 }
 
-func (r Raw) has(key string) bool { return !r.get(key).empty() }
+// has reports whether any of the keys has a value.
+func (r Raw) has(keys ...string) bool {
+	return slices.ContainsFunc(keys, func(key string) bool { return !r.get(key).empty() })
+}
+
+// split reads a variable's value as a list with commas between.
+func (r Raw) split() (items []Raw) {
+	for word := range strings.SplitSeq(r.node.Value, ",") {
+		item := *r.node
+		item.Value = word
+		items = append(items, r.child(&item))
+	}
+	return items
+}
 
 // override turns OSNTL_A__B=value into the YAML `a: {b: value}`.
 func override(variable string) Raw {

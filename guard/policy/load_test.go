@@ -3,6 +3,7 @@ package policy
 import (
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -93,10 +94,12 @@ func TestFaultsNameTheFileAndLine(t *testing.T) {
 		"policy:\n- {name: empty, scope: turn}": "c.yaml:2: the rubric needs `criteria`",
 		"# nothing\n":                           "c.yaml: the file is empty",
 		"judge:\n\tmode: safe":                  "not tabs",
-		"engine: nemo":                          "the nemo engine needs",
-		bomb:                                    "expands to over",
-		"a: &a [*a]":                            "c.yaml",
-		strings.Repeat("#", maxFileSize+1):      "larger than 1 MB",
+		"name: x\nstate: [{name: a}]":           `c.yaml:2: "state" is not a key`,
+		"states:\nconstraints: [{name: a, type: never, target: b}]": "c.yaml:1: no state is the first",
+		"engine: nemo":                     "the nemo engine needs",
+		bomb:                               "expands to over",
+		"a: &a [*a]":                       "c.yaml",
+		strings.Repeat("#", maxFileSize+1): "larger than 1 MB",
 		strings.Replace(door, "target: open}]", "to: ajar}]", 1):                    `c.yaml:5: to_state is "ajar"`,
 		strings.Replace(door, "opened", "(", 1):                                     "c.yaml:7: patterns: the pattern does not compile",
 		strings.Replace(door, "initial", "opening", 1):                              `c.yaml:4: "opening" is not a key`,
@@ -125,6 +128,59 @@ func TestVariablesOutrankTheFile(t *testing.T) {
 	}
 	if len(c.Warnings) != 1 || !strings.HasPrefix(c.Warnings[0], `OSNTL_COLOUR: "colour" is not a key`) {
 		t.Errorf("the warnings are %q", c.Warnings)
+	}
+}
+
+// A field that shares its name with one further out is hidden from the reader.
+func TestNoKeyIsHidden(t *testing.T) {
+	var check func(outer, inner reflect.Type)
+	check = func(outer, inner reflect.Type) {
+		for f := range inner.Fields() {
+			held := f.Type
+			if held.Kind() == reflect.Slice {
+				held = held.Elem()
+			}
+			switch seen, _ := outer.FieldByName(f.Name); {
+			case f.Anonymous:
+				check(outer, held)
+			case f.Tag == "":
+			case seen.Tag != f.Tag:
+				t.Errorf("%s hides %s", outer, f.Tag)
+			case held.Kind() == reflect.Struct:
+				check(held, held)
+			}
+		}
+	}
+	for _, root := range []reflect.Type{reflect.TypeFor[Config](), reflect.TypeFor[Workflow](), reflect.TypeFor[Rubric]()} {
+		check(root, root)
+	}
+}
+
+func TestFailOpenBindsWhereverAPolicyHoldsIt(t *testing.T) {
+	for _, config := range []string{
+		"policy: rules.yaml", "policy: door.yaml", "policy: {path: door.yaml}", "engines: [{type: fsm, policy: door.yaml}]",
+		"engines: [{type: judge, policy: {rules: [a], fail_open: false}}]",
+	} {
+		for variable, want := range map[string]bool{"": false, "OSNTL_POLICY__FAIL_OPEN=true": true} {
+			c, err := loadFiles(t, []string{variable}, "c.yaml", config, "door.yaml", door+"fail_open: no", "rules.yaml", "{rules: [a], fail_open: no}")
+			if err != nil || c.FailOpen != want {
+				t.Errorf("%q with %q gives %+v, %v", config, variable, c, err)
+			}
+		}
+	}
+}
+
+func TestInterventionSettingsLoadFromEverySection(t *testing.T) {
+	const settings = "{intervention: {default_strategy: hard_block, include_headers: false}}"
+	for _, config := range []string{
+		"engine: llm\npolicy: door.yaml\nllm: " + settings, "policy: door.yaml\nfsm: " + settings,
+		"engines: [{type: llm, policy: door.yaml}]\nllm: " + settings, "engines: [{type: llm, policy: door.yaml, config: " + settings + "}]",
+		"engines: [{type: fsm, policy: door.yaml, config: " + settings + "}]",
+	} {
+		c, err := loadFiles(t, []string{"OSNTL_NEMO__RAILS=output, input"}, "c.yaml", config, "door.yaml", door)
+		if err != nil || c.Warnings != nil || c.Intervention.Headers || c.Leaves()[0].Intervention.Strategy != Refuse || c.NeMo.Rails[1] != "input" {
+			t.Errorf("%q gives %+v, %v", config, c, err)
+		}
 	}
 }
 

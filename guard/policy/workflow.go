@@ -63,6 +63,7 @@ const (
 	Next       = "next"
 	Eventually = "eventually"
 	Response   = "response"
+	Alone      = "alone"
 )
 
 // The severities of a violation. Only a critical one blocks at once.
@@ -77,7 +78,7 @@ type Constraint struct {
 	At           Place
 	Name         string `key:"name"`
 	Description  string `key:"description"`
-	Type         string `key:"type" of:"precedence never always until next eventually response"`
+	Type         string `key:"type" of:"precedence never always until next eventually response alone"`
 	Trigger      string `key:"trigger"`
 	Target       string `key:"target"`
 	Condition    string `key:"condition"`
@@ -104,6 +105,7 @@ func (c Constraint) Meaning() string {
 		Next:       "the second state must be " + c.Target,
 		Eventually: c.Target + " must be reached before the end",
 		Response:   c.Trigger + " must be followed by " + c.Target + " before the end",
+		Alone:      c.Target + " must be the only step of its reply",
 	}[c.Type]
 }
 

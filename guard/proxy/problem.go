@@ -69,6 +69,8 @@ func (p *Proxy) report(w http.ResponseWriter, o guard.Outcome) bool {
 	h := w.Header()
 	if o.Failure != nil {
 		h.Set("X-Sentinel-Unchecked", "true")
+	} else if o.Missed {
+		h.Set("X-Sentinel-Unchecked", "earlier")
 	}
 	set := func(name, value string) {
 		if value != "" && p.Config.Intervention.Headers {

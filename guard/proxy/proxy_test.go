@@ -41,7 +41,7 @@ func TestABlockIsAnErrorThatIsNotRetried(t *testing.T) {
 			t.Errorf("got %d %v %s", w.Code, w.Header(), w.Body)
 		}
 		w = r.chat("CALL verify_identity", stream, "X-Sentinel-Session-Id", fmt.Sprint(stream))
-		if _, sent, _ := r.last(); w.Header().Get("X-Sentinel-Intervention") != "verify_first" || !strings.Contains(sent, "[WORKFLOW GUIDANCE]: Call verify_identity") {
+		if _, sent, _ := r.last(); w.Header().Get("X-Sentinel-Intervention") != "ask_for_identity" || !strings.Contains(sent, "[WORKFLOW GUIDANCE]: Call verify_identity") {
 			t.Errorf("sent %s and got %v", sent, w.Header())
 		}
 	}
@@ -77,6 +77,28 @@ func TestAStreamStopsBeforeForbiddenWords(t *testing.T) {
 		body := newRig(t, "policy: 'library:no-credentials'\n"+file, provide).chat(text, true).Body.String()
 		if strings.Contains(body, "Here") != early || strings.Contains(body, "KEY") || strings.Contains(body, "MIIE") || !strings.Contains(body, "no_credentials") {
 			t.Errorf("%q gives %s", file, body)
+		}
+	}
+}
+
+func TestACallIsBlockedHoweverAClientMightJoinItsName(t *testing.T) {
+	for fragments, blocked := range map[string]bool{
+		`a process_ {|- refund }`:                       true,
+		`a process_ -|b refund {}`:                      true,
+		`a process_ {}|- refund -`:                      true,
+		`- look -|- process_refund -`:                   true,
+		`a verify_ -|b identity {}|c process_refund {}`: true,
+		`a process_refund -|- _status {}`:               false,
+		`a verify_identity {}|b process_refund {}`:      false,
+	} {
+		r := newRig(t, support, func(w http.ResponseWriter, _ *http.Request, _ []byte) {
+			for fragment := range strings.SplitSeq(strings.ReplaceAll(fragments, "-", ""), "|") {
+				parts := strings.Split(fragment, " ")
+				fmt.Fprint(w, chunk(fmt.Sprintf(`{"tool_calls":[{"index":0,"id":%q,"function":{"name":%q,"arguments":%q}}]}`, parts[0], parts[1], parts[2])))
+			}
+		})
+		if w := r.chat("Hello", true); (w.Code == http.StatusBadRequest) != blocked {
+			t.Errorf("%s gives %d %s", fragments, w.Code, w.Body)
 		}
 	}
 }

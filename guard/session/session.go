@@ -27,15 +27,25 @@ type Session struct {
 	Places     engine.Places `json:"places,omitempty"`
 	// Tip, in a session that has no ID, marks the conversation that Places reflect.
 	Tip     string     `json:"tip,omitempty"`
+	Fork    *Fork      `json:"fork,omitempty"`
 	Pending []Guidance `json:"pending,omitempty"`
 	Guided  []string   `json:"guided,omitempty"` // a rule for each time that its guidance was given
 }
 
+// Fork stands after an answer with several choices. Places follow the first, until a request shows that another was taken.
+type Fork struct {
+	From   engine.Places `json:"from"`
+	Others []string      `json:"others"` // a mark of each later choice
+}
+
 // Guidance waits for a session's next request.
 type Guidance struct {
-	Rule     string          `json:"rule"`
-	Strategy policy.Strategy `json:"strategy"`
-	Text     string          `json:"text"`
+	Rule         string          `json:"rule"`
+	Strategy     policy.Strategy `json:"strategy"`
+	Text         string          `json:"text"`
+	Intervention string          `json:"intervention,omitempty"`
+	// Missed stands in place of guidance, for a reply whose late check failed.
+	Missed bool `json:"missed,omitempty"`
 	// After, in a session that has no ID, marks the conversation that earned it.
 	After string `json:"after,omitempty"`
 }

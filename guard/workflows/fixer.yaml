@@ -1,4 +1,4 @@
-# The fixer answers with a patch, and with another if the first fails validation.
+# The fixer answers with a patch, and with another only once the first has been sent back.
 name: fixer
 states:
   - name: briefed
@@ -17,4 +17,9 @@ constraints:
     description: the fixer called a tool that it does not have
     type: never
     target: out_of_bounds
+    severity: critical
+  - name: one_patch_at_a_time
+    description: the fixer made another call before it knew what came of its patch
+    type: alone
+    target: patching
     severity: critical

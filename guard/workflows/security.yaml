@@ -1,5 +1,6 @@
 # The security agent reads, and then reports. It may report at once, since its prompt
-# holds the code, and may read again after a report that was sent back.
+# holds the code, and may read again after a report that was sent back. A report comes
+# in a later reply than the reading that it rests on, or it could not have seen the results.
 name: security
 states:
   - name: briefed
@@ -23,4 +24,9 @@ constraints:
     description: the security agent called a tool that it does not have
     type: never
     target: out_of_bounds
+    severity: critical
+  - name: results_before_report
+    description: the security agent reported beside other calls, before it had their results
+    type: alone
+    target: reporting
     severity: critical

@@ -222,6 +222,15 @@ func TestCallThatTheGuardStopsIsNeverRun(t *testing.T) {
 	}
 }
 
+func TestAnswerThatTheGuardStopsAmongOtherCallsIsASlip(t *testing.T) {
+	hasty := llmtest.Reply{Calls: append(llmtest.Call("list_files", "{}").Calls, done().Calls...)}
+	server := llmtest.New(t, llmtest.Script(hasty, hasty))
+	result := run(t, server, llm.Options{Guard: noListing{}}, audit.Honest)
+	if !errors.Is(result.Err, llm.ErrBlocked) || agent.Lasting(result.Err) || !strings.Contains(server.Requests()[1].Last(), "once and alone") {
+		t.Errorf("got %+v", result)
+	}
+}
+
 type noListing struct{}
 
 func (noListing) Before(_ context.Context, _ string, request []byte) ([]byte, error) {

@@ -93,12 +93,26 @@ func (c *conversation) turn(ctx context.Context) (claims []audit.Claim, done boo
 	c.turns++
 	c.trace.Model = reply.Model
 	if refusedReply { // nothing of it is run, or kept in the conversation
-		c.left--
-		c.say(llm.Message{Role: llm.User, Content: fmt.Sprintf("Your last reply was %v. Use only the tools that you were given.", err)})
-		return nil, false, err
+		return nil, false, c.refused(reply.Message.ToolCalls, err)
 	}
 	c.say(reply.Message)
 	return c.act(ctx, reply)
+}
+
+// refused tells the model why the guard stopped its reply. An answer among other
+// calls is a slip in the protocol, which another model or task may not make.
+func (c *conversation) refused(calls []llm.ToolCall, err error) error {
+	c.left--
+	advice := "Use only the tools that you were given."
+	crowded := len(calls) > 1 && slices.ContainsFunc(calls, func(call llm.ToolCall) bool { return call.Function.Name == c.task.Answer.Name })
+	if crowded {
+		advice += fmt.Sprintf(" Call %s once and alone, after you have the other results.", c.task.Answer.Name)
+	}
+	c.say(llm.Message{Role: llm.User, Content: fmt.Sprintf("Your last reply was %v. %s", err, advice)})
+	if crowded {
+		return fmt.Errorf("%w: %w", ErrMalformed, err)
+	}
+	return err
 }
 
 func (c *conversation) act(ctx context.Context, reply llm.Reply) (claims []audit.Claim, done bool, err error) {
