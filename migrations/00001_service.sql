@@ -183,6 +183,8 @@ CREATE TABLE finding_counts (
     held          integer NOT NULL,
     PRIMARY KEY (repository_id, state, rank, analyst, rule, advisory)
 );
+CREATE INDEX ON finding_counts (state, rule, repository_id) INCLUDE (rank, n, held);
+CREATE INDEX ON finding_counts (state, advisory, repository_id) INCLUDE (rank, n, held);
 
 CREATE TABLE finding_trend (
     repository_id bigint NOT NULL REFERENCES repositories ON DELETE CASCADE,
@@ -191,6 +193,7 @@ CREATE TABLE finding_trend (
     change        integer NOT NULL, -- in the number of open findings
     PRIMARY KEY (repository_id, day, rank)
 );
+CREATE INDEX ON finding_trend (day, rank) INCLUDE (change);
 
 CREATE TABLE pull_requests (
     repository_id bigint NOT NULL REFERENCES repositories ON DELETE CASCADE,

@@ -32,12 +32,12 @@ func (s *Store) Groups(ctx context.Context, scope Scope, f FindingFilter, by Gro
 		return list, fmt.Errorf("findings cannot be grouped by %q", by)
 	}
 	where, args := f.where(scope)
-	list.Items, err = all[Group](ctx, s.pool, fmt.Sprintf(`WITH spread AS (
-			SELECT %[1]s AS name, max(rank) AS rank, sum(CASE WHEN $8 THEN held ELSE n END) AS n, min(repository_id) AS repository
-			FROM finding_counts %[2]s AND (held > 0 OR NOT $8) AND %[1]s <> '' GROUP BY %[1]s, repository_id),
-		page AS (
-			SELECT name, max(rank) AS rank, sum(n) AS findings, count(*) AS repositories, min(repository) AS repository, count(*) OVER () AS total
-			FROM spread GROUP BY name HAVING name || ' ' || replace(name, '-', ' ') ILIKE $9 ORDER BY 2 DESC, 3 DESC, 1 LIMIT $10 OFFSET $11)
+	list.Items, err = all[Group](ctx, s.pool, fmt.Sprintf(`WITH page AS (
+			SELECT %[1]s AS name, max(rank) AS rank, sum(CASE WHEN $8 THEN held ELSE n END) AS findings,
+				count(DISTINCT repository_id) AS repositories, min(repository_id) AS repository, count(*) OVER () AS total
+			FROM finding_counts %[2]s AND (held > 0 OR NOT $8) AND %[1]s <> ''
+				AND ($9 = '%%%%' OR %[1]s ILIKE $9 OR replace(%[1]s, '-', ' ') ILIKE $9)
+			GROUP BY 1 ORDER BY 2 DESC, 3 DESC, 1 LIMIT $10 OFFSET $11)
 		SELECT name, (ARRAY['info', 'low', 'medium', 'high', 'critical'])[rank + 1] AS severity, findings, repositories, total,
 			(SELECT title FROM findings WHERE repository_id = page.repository AND %[1]s = page.name LIMIT 1) AS title
 		FROM page ORDER BY rank DESC, findings DESC, name`, by, where), append(args, containing(f.Text), page.limit(), page.offset())...)

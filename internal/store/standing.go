@@ -16,6 +16,8 @@ type Standing struct {
 	AuditState State
 	Complete   bool
 	AuditedAt  *time.Time
+
+	Unsure int // repositories, on all pages, whose latest audit is not a complete one
 }
 
 // StandingFilter selects repositories. A zero field selects all.
@@ -39,14 +41,15 @@ func (s *Store) Standings(ctx context.Context, scope Scope, f StandingFilter, pa
 			SELECT repository_id, sum(held) AS held, ARRAY[sum(n * (rank = 0)::int), sum(n * (rank = 1)::int),
 				sum(n * (rank = 2)::int), sum(n * (rank = 3)::int), sum(n * (rank = 4)::int)]::int[] AS by_rank FROM ranks GROUP BY 1),
 		page AS (
-			SELECT r.id, c.*, a.id AS audit_id, a.state, a.complete, a.created_at, c.held > 0 OR coalesce(a.state IN ('failed', 'halted'), false) AS waits
+			SELECT r.id, c.*, a.id AS audit_id, a.state, a.complete, a.created_at, c.held > 0 OR coalesce(a.state IN ('failed', 'halted'), false) AS waits,
+				count(*) FILTER (WHERE (a.state = 'done' AND a.complete) IS NOT TRUE) OVER () AS unsure
 			FROM repositories r LEFT JOIN counts ON counts.repository_id = r.id
 			CROSS JOIN LATERAL (SELECT coalesce(by_rank, '{0,0,0,0,0}') AS open, coalesce(counts.held, 0) AS held) c
 			LEFT JOIN LATERAL (SELECT id, state, complete, created_at FROM audits
 				WHERE repository_id = r.id AND branch IN ('', r.branch) ORDER BY created_at DESC LIMIT 1) a ON true`+
 		where+order+` LIMIT $4 OFFSET $5)
 		SELECT `+repositoryColumns+`, open, held, coalesce(audit_id, '') AS audit_id, coalesce(page.state, '') AS audit_state,
-			coalesce(complete, false) AS complete, page.created_at AS audited_at,
+			coalesce(complete, false) AS complete, page.created_at AS audited_at, unsure,
 			(SELECT count(*) FROM pull_requests p WHERE p.repository_id = r.id AND p.state = 'open') AS open_prs
 		FROM page JOIN repositories r USING (id)`+order,
 		scope.ids(), f.RepositoryID, containing(f.Text), page.limit(), page.offset())

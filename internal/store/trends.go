@@ -14,15 +14,15 @@ type Point struct {
 // OpenByDay gives the open findings at the end of each of the last days, by the
 // rank of their severity, in one repository or for 0 in all.
 func (s *Store) OpenByDay(ctx context.Context, scope Scope, repository int64, days int) ([]Point, error) {
-	return all[Point](ctx, s.pool, `WITH daily AS (
-			SELECT day, rank, sum(change) AS change FROM finding_trend
-			WHERE`+visible("repository_id")+`AND ($2::bigint = 0 OR repository_id = $2) GROUP BY 1, 2),
-		changes AS (SELECT greatest(day, current_date - $3::int + 1) AS day, rank, sum(change) AS change FROM daily GROUP BY 1, 2),
+	where := ` WHERE` + visible("repository_id") + `AND ($2::bigint = 0 OR repository_id = $2)`
+	// It counts back from today, so that older days cost nothing.
+	return all[Point](ctx, s.pool, `WITH today AS (SELECT rank, sum(n) AS n FROM finding_counts`+where+` AND state = 'open' GROUP BY 1),
+		changes AS (SELECT day, rank, sum(change) AS change FROM finding_trend`+where+` AND day > current_date - $3::int GROUP BY 1, 2),
 		totals AS (
-			SELECT day, rank, coalesce(sum(change) OVER (PARTITION BY rank ORDER BY day), 0)::int AS n
+			SELECT day, rank, coalesce(n, 0) - coalesce(sum(change) OVER (PARTITION BY rank ORDER BY day DESC ROWS UNBOUNDED PRECEDING EXCLUDE CURRENT ROW), 0) AS n
 			FROM (SELECT current_date - ago AS day, rank FROM generate_series(0, $3 - 1) ago, generate_series(0, 4) rank) grid
-			LEFT JOIN changes USING (day, rank))
-		SELECT day AS at, array_agg(n ORDER BY rank) AS counts FROM totals GROUP BY day ORDER BY day`, scope.ids(), repository, days)
+			LEFT JOIN changes USING (day, rank) LEFT JOIN today USING (rank))
+		SELECT day AS at, array_agg(n::int ORDER BY rank) AS counts FROM totals GROUP BY day ORDER BY day`, scope.ids(), repository, days)
 }
 
 // PullRequestsByWeek counts the PRs opened, merged and closed unmerged in each of the last weeks, which start on Mondays.
