@@ -440,7 +440,7 @@ func auditNotices(a auditData) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = prose(sentence(a.Reason)).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = prose(reason(a.Audit)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -41,7 +41,7 @@ func (d dashboard) audit(v visit) (page, error) {
 		load, err = d.Store.Load(v.Context())
 		data.noWorker = len(load.Workers) == 0
 	}
-	return page{title: "Audit of " + a.Repository, section: "/audits", body: auditPage(data), poll: !a.State.Ended()}, err
+	return page{title: "Audit of " + a.Repository, section: "/audits", body: auditPage(data), poll: true}, err
 }
 
 // checks lists what could not be checked first. Once the audit has ended, it adds the checks that were never reached.

@@ -1258,7 +1258,7 @@ func origin(f findingData) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		if c := f.change; c != nil {
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 103, "<dt>Fixed by</dt><dd>A ")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 103, "<dt>Fix by</dt><dd>A ")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -290,7 +290,7 @@ func layout(v visit, setting store.Switch, p page) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 19, "</span> <button type=\"button\" class=\"quiet\" id=\"theme\">Theme</button> <button type=\"button\" class=\"quiet keys\" data-open=\"keys\" data-key=\"?\">Keys</button> <button class=\"quiet\">Sign out</button></form></header><main id=\"main\" tabindex=\"-1\"><noscript><p class=\"notice warn\">Buttons, charts and the timeline need JavaScript.</p></noscript><div id=\"halt\" data-live")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 19, "</span> <button type=\"button\" class=\"quiet\" id=\"theme\">Theme</button> <button type=\"button\" class=\"quiet keys\" data-open=\"keys\" data-key=\"?\">Keys</button> <button class=\"quiet\">Sign out</button></form></header><main id=\"main\" tabindex=\"-1\"")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -300,7 +300,7 @@ func layout(v visit, setting store.Switch, p page) templ.Component {
 					return templ_7745c5c3_Err
 				}
 			}
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 21, " role=\"status\">")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 21, "><noscript><p class=\"notice warn\">Buttons, charts and the timeline need JavaScript.</p></noscript><div id=\"halt\" data-live role=\"status\">")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

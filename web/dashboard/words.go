@@ -10,6 +10,7 @@ import (
 
 	"sentinel/audit"
 	"sentinel/ghpr"
+	"sentinel/internal/brakes"
 	"sentinel/internal/store"
 )
 
@@ -172,6 +173,14 @@ func cause(a store.Audit) string {
 		return "Fix released by " + a.RequestedBy
 	}
 	return "Started by " + a.RequestedBy
+}
+
+// reason is why an audit stopped or waits. Its own words for a halt say that the switch is on, which may no longer be so.
+func reason(a store.Audit) string {
+	if a.State == store.Halted && strings.Contains(a.Reason, brakes.ErrHalted.Error()) {
+		return "The kill switch halted this audit."
+	}
+	return sentence(a.Reason)
 }
 
 func shortCommit(commit string) string { return commit[:min(len(commit), 7)] }

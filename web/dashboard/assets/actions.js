@@ -1,6 +1,6 @@
 // Buttons, check boxes and forms with data-api="METHOD path" call the JSON API, with data-body and their fields.
 import { all, at, toast } from "./dom.js";
-import { refresh } from "./live.js";
+import { refresh, refreshSwitch } from "./live.js";
 
 /** Fetches, and throws the API's own words if it refuses.
  * @type {(url: string, options?: RequestInit) => Promise<Response>} */
@@ -45,7 +45,7 @@ async function call(control) {
   if (next && next !== location.pathname) return location.assign(next);
   control.closest("dialog")?.close();
   if (control instanceof HTMLFormElement) control.reset();
-  await refresh(path === "/api/kill-switch" ? ["switch", "halt"] : undefined);
+  await (path === "/api/kill-switch" ? refreshSwitch() : refresh());
   document.dispatchEvent(new Event("acted"));
   if (done) toast(done);
 }

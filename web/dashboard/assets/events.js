@@ -28,13 +28,25 @@ export function duration(ms) {
 /** @type {(text: string) => string} */
 const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1).toLowerCase().replace("_", " ");
 
+/** A tool's arguments are JSON, unless the model got that wrong or they were cut short.
+ * @type {(text: string) => string} */
+function plainArguments(text) {
+  try {
+    return Object.entries(JSON.parse(text))
+      .map(([name, value]) => `${name}=${typeof value === "string" ? value : JSON.stringify(value)}`)
+      .join(", ");
+  } catch {
+    return text;
+  }
+}
+
 /** @type {(e: AuditEvent) => [heading: string, text: string, tone?: string]} */
 function describe({ kind, name = "", text = "", status = "ok", severity = "", file, line, usage }) {
   switch (kind) {
     case "check":
       return [`${name} ${statuses[status].words}`, text, status === "ok" ? "" : statuses[status].tone];
     case "tool":
-      return [name, text];
+      return [name, plainArguments(text)];
     case "model":
       if (status !== "ok") return ["Model call failed", text, "bad"];
       return ["Model call", `${count((usage?.input_tokens ?? 0) + (usage?.output_tokens ?? 0), "token")}, ${dollars(usage?.cost_usd ?? 0)}`];

@@ -16,16 +16,20 @@ export async function read(url) {
   return new DOMParser().parseFromString(await response.text(), "text/html");
 }
 
-/** Renews the regions with these IDs, or all. It resolves to whether the server answered.
- * @type {(only?: string[]) => Promise<boolean>} */
-export async function refresh(only) {
+/** Renews the kill switch alone, from the page that costs least to render. */
+export const refreshSwitch = () => refresh("/activity?per_page=1", ["switch", "halt"]);
+
+/** Renews every region, or only those with these IDs. It resolves to whether the server answered.
+ * @type {(url?: string, only?: string[]) => Promise<boolean>} */
+export async function refresh(url = location.href, only = undefined) {
   const turn = ++turns;
-  const page = await read(only ? "/activity?per_page=1" : location.href).catch(() => null);
+  const page = await read(url).catch(() => null);
   for (const fresh of page ? all("[data-live]", page) : []) {
     const last = sent.get(fresh.id);
     if (!last || last.turn > turn || (only && !only.includes(fresh.id))) continue;
-    sent.set(fresh.id, { html: fresh.outerHTML, turn });
-    if (last.html !== sent.get(fresh.id)?.html) swap(fresh);
+    const html = fresh.outerHTML;
+    sent.set(fresh.id, { html, turn });
+    if (html !== last.html) swap(fresh);
   }
   document.dispatchEvent(new Event("refreshed"));
   return page !== null;

@@ -3,13 +3,13 @@ import "./charts.js";
 import "./keys.js";
 import "./lists.js";
 import "./timeline.js";
-import { listen, refresh } from "./live.js";
+import { listen, refreshSwitch } from "./live.js";
 
 listen(
   () => "/api/kill-switch/events",
   (/** @type {{set_at: string}} */ setting) => {
     const shown = document.getElementById("switch")?.dataset.at ?? "";
-    if (Date.parse(shown) !== Date.parse(setting.set_at)) refresh(["switch", "halt"]);
+    if (Date.parse(shown) !== Date.parse(setting.set_at)) refreshSwitch();
   },
 );
 

@@ -8,7 +8,7 @@ import { listen, refresh } from "./live.js";
 const running = () => ["queued", "running"].includes(document.getElementById("audit")?.dataset.state ?? "");
 
 class Timeline {
-  /** @type {Map<string, {start: number, end?: number, tone: string, words: string}>} */
+  /** @type {Map<string, {start: number, end?: number, tone: string, words: string, looked?: boolean}>} */
   runs = new Map();
   /** @type {AuditEvent[]} */
   waiting = [];
@@ -52,12 +52,14 @@ class Timeline {
     if (e.kind === "node_started") {
       this.runs.set(e.node ?? "", { start: time, tone: "busy", words: "running" });
     } else if (e.kind === "node_ended" && run) {
-      const status = e.status ?? "ok";
-      Object.assign(run, { end: time, tone: statuses[status].tone, words: status === "ok" ? "" : status });
+      const idle = e.status === "ok" && !run.looked && this.lanes.get(e.node)?.closest(".analysts");
+      const status = idle ? "skipped" : (e.status ?? "ok");
+      Object.assign(run, { end: time, tone: statuses[status].tone, words: status === "ok" ? "" : statuses[status].words });
     } else if (e.kind === "ended") {
       for (const r of this.runs.values()) if (!r.end) Object.assign(r, { end: time, tone: "warn", words: "stopped" });
     } else {
       this.waiting.push(e);
+      if (run && e.kind === "check" && e.status !== "skipped") run.looked = true;
       if (e.kind in this.totals) this.totals[/** @type {"tool"} */ (e.kind)]++;
       this.totals.usd += e.usage?.cost_usd ?? 0;
     }
@@ -96,7 +98,7 @@ class Timeline {
     if (runs.length > 0) all("#totals")[0].textContent = this.summary(length);
   }
 
-  /** A lane that is scrolled to its end stays there while the audit runs.
+  /** A lane that is scrolled to its end stays there while the audit runs, or to show how an agent ended.
    * @param {AuditEvent[]} events */
   append(events) {
     for (const [node, lane] of this.lanes) {
@@ -105,7 +107,7 @@ class Timeline {
       const [list] = all("ol", lane);
       const atEnd = list.scrollTop + list.clientHeight >= list.scrollHeight - 8;
       for (const e of own) list.append(entry(e));
-      if (atEnd && running()) list.scrollTop = list.scrollHeight;
+      if (atEnd && (running() || list.querySelector(".violation, .verdict"))) list.scrollTop = list.scrollHeight;
     }
   }
 
