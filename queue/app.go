@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"sentinel/ghpr"
 	"sentinel/internal/config"
@@ -35,6 +36,17 @@ type appCache struct {
 	mu     sync.Mutex
 	sealed []byte
 	app    *App
+	read   time.Time
+}
+
+// fresh spares a burst of webhooks a query each.
+func (c *appCache) fresh() *App {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if time.Since(c.read) > time.Second {
+		return nil
+	}
+	return c.app
 }
 
 // GitHub gives the options of every client of GitHub.
@@ -49,6 +61,9 @@ func (s *Service) cutOff() bool {
 
 // App gives the GitHub App, or ErrNoApp.
 func (s *Service) App(ctx context.Context) (*App, error) {
+	if app := s.apps.fresh(); app != nil {
+		return app, nil
+	}
 	sealed, err := s.Store.SealedApp(ctx)
 	if errors.Is(err, store.ErrNotFound) {
 		return nil, ErrNoApp
@@ -64,6 +79,7 @@ func (s *Service) App(ctx context.Context) (*App, error) {
 		}
 		s.apps.sealed, s.apps.app = sealed, app
 	}
+	s.apps.read = time.Now()
 	return s.apps.app, nil
 }
 
@@ -103,6 +119,9 @@ func (s *Service) SaveApp(ctx context.Context, by store.Viewer, c ghpr.Credentia
 	if err := s.Store.SaveSealedApp(ctx, by.Login, box.Seal(nil, nil, plain, nil)); err != nil {
 		return err
 	}
+	s.apps.mu.Lock()
+	s.apps.read = time.Time{}
+	s.apps.mu.Unlock()
 	return s.PollSoon(ctx)
 }
 

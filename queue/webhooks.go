@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"time"
 
 	"sentinel/ghpr"
 	"sentinel/internal/store"
@@ -53,6 +54,7 @@ func (s *Service) actOnDeliveries(ctx context.Context) error {
 		if err := s.Store.FinishDeliveries(ctx, finished); err != nil {
 			return err
 		}
+		time.Sleep(50 * time.Millisecond) // so that a burst is taken in batches
 	}
 }
 

@@ -38,15 +38,20 @@ func (s *Store) Budget(caps Caps) Budget { return Budget{store: s, caps: caps, a
 
 var errDaySpent = errors.New("the day's cap")
 
+// spendPatience bounds the wait for other audits' calls to give back what they reserved and did not use.
+const spendPatience = time.Minute
+
+// inFlight is today's open reservations of running audits other than $3.
+const inFlight = `(SELECT coalesce(sum(s.usd), 0) FROM spend s JOIN audits a ON a.id = s.audit_id
+	WHERE a.state = 'running' AND a.id <> $3 AND s.day = current_date AND NOT s.settled)`
+
 // Reserve implements brakes.Budget.
 func (b Budget) Reserve(ctx context.Context, usd float64) (brakes.Reservation, error) {
-	id := rand.Text()
-	reserve := func(tx pgx.Tx) error { return b.reserve(ctx, tx, id, usd) }
-	var err error
-	if b.aside {
-		err = b.store.tx(ctx, reserve)
-	} else {
-		err = b.lease.write(ctx, reserve)
+	id, err := rand.Text(), error(nil)
+	for began := time.Now(); ; time.Sleep(200 * time.Millisecond) {
+		if err = b.try(ctx, id, usd); !errors.Is(err, errDaySpent) || time.Since(began) > spendPatience || !b.mayFree(ctx, usd) {
+			break
+		}
 	}
 	if errors.Is(err, errDaySpent) {
 		err = errors.Join(fmt.Errorf("%w: the next call could cross the daily cap of $%.2f (raise SENTINEL_MAX_DAILY_COST)",
@@ -56,6 +61,23 @@ func (b Budget) Reserve(ctx context.Context, usd float64) (brakes.Reservation, e
 		return nil, err
 	}
 	return brakes.SettleFunc(func(ctx context.Context, used audit.Usage) error { return b.store.settle(ctx, id, used) }), nil
+}
+
+func (b Budget) try(ctx context.Context, id string, usd float64) error {
+	reserve := func(tx pgx.Tx) error { return b.reserve(ctx, tx, id, usd) }
+	if b.aside {
+		return b.store.tx(ctx, reserve)
+	}
+	return b.lease.write(ctx, reserve)
+}
+
+// mayFree reports whether only other audits' calls in flight stand in the way.
+func (b Budget) mayFree(ctx context.Context, usd float64) bool {
+	if b.aside {
+		return false
+	}
+	may, _ := value[bool](ctx, b.store.pool, `SELECT usd + $1 - `+inFlight+` <= $2 FROM spend_days WHERE day = current_date`, usd, b.caps.Day, b.lease.Audit.ID)
+	return may
 }
 
 func (b Budget) reserve(ctx context.Context, tx pgx.Tx, id string, usd float64) error {
@@ -92,8 +114,7 @@ func (b Budget) refused(ctx context.Context, usd float64) error {
 	return b.lease.write(ctx, func(tx pgx.Tx) error {
 		return errors.Join(starve(ctx, tx, b.lease.Audit.RepositoryID), exec(ctx, tx, `
 			INSERT INTO spend_days AS d (day, exhausted) VALUES (current_date, $2) ON CONFLICT (day) DO UPDATE SET exhausted = $2
-			WHERE d.usd + $1 - (SELECT coalesce(sum(s.usd), 0) FROM spend s JOIN audits a ON a.id = s.audit_id
-				WHERE a.state = 'running' AND s.day = d.day AND NOT s.settled) > $2`, usd, b.caps.Day),
+			WHERE d.usd + $1 - `+inFlight+` > $2`, usd, b.caps.Day, ""),
 			noticeSpent(ctx, tx, b.caps.Day))
 	})
 }

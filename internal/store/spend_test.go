@@ -14,7 +14,7 @@ import (
 )
 
 func TestFiftyAuditsNeverCrossACap(t *testing.T) {
-	w, ctx, caps := newWorld(t), t.Context(), store.Caps{Audit: 0.05, Day: 1.5}
+	w, ctx, caps := newWorld(t), t.Context(), store.Caps{Audit: 0.05, Day: 1}
 	var leases []*store.Lease
 	for i := range int64(50) {
 		leases = append(leases, w.lease(w.repository(i%20+1)))
@@ -27,14 +27,17 @@ func TestFiftyAuditsNeverCrossACap(t *testing.T) {
 			for {
 				r, err := l.Budget(caps).Reserve(ctx, 0.02)
 				if errors.Is(err, brakes.ErrOverBudget) {
+					check(l.End(ctx, store.Done, "", audit.Report{}))
 					return
 				}
 				check(err)
-				cost := 0.02 // an attempt that is never settled
-				if random.IntN(5) > 0 {
-					cost *= random.Float64()
-					check(r.Settle(ctx, audit.Usage{CostUSD: cost}))
+				if random.IntN(5) == 0 { // an attempt that is never settled, and ends its audit
+					owed[i] += 0.02
+					check(l.End(ctx, store.Halted, "", audit.Report{}))
+					return
 				}
+				cost := 0.02 * random.Float64()
+				check(r.Settle(ctx, audit.Usage{CostUSD: cost}))
 				owed[i] += cost
 			}
 		})
@@ -47,7 +50,7 @@ func TestFiftyAuditsNeverCrossACap(t *testing.T) {
 		}
 	}
 	check(w.DeleteInstallation(ctx, installation))
-	if today := must(w.SpentToday(ctx)); total > caps.Day || total < caps.Day/2 || math.Abs(today-total) > 1e-9 {
+	if today := must(w.SpentToday(ctx)); total > caps.Day || total < caps.Day-0.02 || math.Abs(today-total) > 1e-9 {
 		t.Errorf("spent %f, and recorded %f", total, today)
 	}
 }
