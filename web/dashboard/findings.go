@@ -59,7 +59,7 @@ type findingData struct {
 	record  *store.FindingDetail
 	number  int64  // of its record, when it is shown as part of an audit
 	auditID string // then, that audit
-	source  string // the address of its file's folder tree on GitHub, if it has one
+	source  string // the address of the audited files on GitHub; empty for a folder
 }
 
 func (d dashboard) finding(v visit) (page, error) {
@@ -97,7 +97,7 @@ func (f findingData) outcome() string {
 	case r.State == store.FindingFixed:
 		return "The latest audit no longer finds this."
 	case r.State == store.FindingDismissed:
-		return "It is dismissed, so no fix is proposed."
+		return "It is dismissed, so it gets no new PR."
 	case r.ReleasedBy != "" && !r.Held && f.pull == nil:
 		return "Released by " + r.ReleasedBy + ". Its PR opens with the next audit that has room for one."
 	}

@@ -839,7 +839,7 @@ func decisions() templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 56, "<form data-api=\"POST /api/findings/dismiss\" data-done=\"Dismissed.\"><p>Later audits respect this: they propose no fix, also if the code moves. You can reopen a finding at any time.</p><label>Reason <input name=\"reason\" required maxlength=\"500\" list=\"reasons\" autocomplete=\"off\"></label> <datalist id=\"reasons\"><option value=\"False positive\"></option> <option value=\"The input is trusted\"></option> <option value=\"Used only in tests\"></option> <option value=\"Risk accepted\"></option></datalist>")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 56, "<form data-api=\"POST /api/findings/dismiss\" data-done=\"Dismissed.\"><p>Later audits respect this: they propose no fix, even if the code moves. You can reopen a finding at any time.</p><label>Reason <input name=\"reason\" required maxlength=\"500\" list=\"reasons\" autocomplete=\"off\"></label> <datalist id=\"reasons\"><option value=\"False positive\"></option> <option value=\"The input is trusted\"></option> <option value=\"Used only in tests\"></option> <option value=\"Risk accepted\"></option></datalist>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

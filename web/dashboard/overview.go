@@ -78,7 +78,7 @@ func (d dashboard) readOperations(v visit, data *overviewData) error {
 
 // chart is what the script draws. Its legend is rendered here, and says the same in words.
 type chart struct {
-	Bars   bool     `json:"bars"`
+	Weekly bool     `json:"weekly"`
 	Times  []int64  `json:"times"`
 	Series []series `json:"series"`
 }
@@ -119,7 +119,7 @@ func findingsChart(points []store.Point) chart {
 
 func pullsChart(points []store.Point) chart {
 	c := newChart(points, []label{{"Opened", "open"}, {"Merged", "merged"}, {"Closed", "idle"}})
-	c.Bars = true
+	c.Weekly = true
 	for i, s := range c.Series {
 		c.Series[i].figure = sum(s.Values)
 	}

@@ -1,7 +1,7 @@
 // Draws each data-chart with uPlot, in the colours of its legend.
 import { all } from "./dom.js";
 
-/** @typedef {{bars: boolean, times: number[], series: {name: string, values: number[]}[]}} Chart */
+/** @typedef {{weekly: boolean, times: number[], series: {name: string, values: number[]}[]}} Chart */
 
 /** @type {Map<HTMLElement, uPlot>} */
 const plots = new Map();
@@ -32,17 +32,21 @@ function axes(box, { times }) {
   ];
 }
 
-/** @type {(chart: Chart, i: number, colour: string) => uPlot.Series} */
-function series({ bars, series }, i, colour) {
-  const line = { label: series[i].name, stroke: colour, width: 1.75, points: { show: false } };
-  if (!bars) return { ...line, show: series[i].values.some(Boolean) };
-  const width = (0.7 * week) / series.length;
-  /** @type {uPlot.Series.BarsPathBuilderDisplay} */
-  const disp = {
-    x0: { unit: 1, values: (plot) => [...plot.data[0]].map((time) => time + (i - series.length / 2) * width) },
-    size: { unit: 1, values: () => [0.85 * width] },
-  };
-  return { ...line, width: 0, fill: colour, paths: uPlot.paths.bars?.({ disp }) };
+/** A week's bars stand side by side. A day's are stacked: each is a running total, drawn over the next.
+ * @type {(chart: Chart, colours: string[]) => {values: number[], style: uPlot.Series}[]} */
+function bars({ weekly, series }, colours) {
+  const width = weekly ? (0.7 * week) / series.length : (0.9 * week) / 7;
+  const drawn = series.map(({ values }, i) => {
+    const offset = weekly ? (i - series.length / 2) * width : -width / 2;
+    /** @type {uPlot.Series.BarsPathBuilderDisplay} */
+    const disp = {
+      x0: { unit: 1, values: (plot) => [...plot.data[0]].map((time) => time + offset) },
+      size: { unit: 1, values: () => [0.85 * width] },
+    };
+    const totals = values.map((_, at) => series.slice(0, i + 1).reduce((sum, s) => sum + s.values[at], 0));
+    return { values: weekly ? values : totals, style: { width: 0, fill: colours[i], points: { show: false }, paths: uPlot.paths.bars?.({ disp }) } };
+  });
+  return drawn.reverse();
 }
 
 /** While the pointer is on the chart, the legend shows the figures of that day or week.
@@ -51,7 +55,7 @@ function follower(figure, chart) {
   const fields = all(".legend b, .period", figure);
   for (const field of fields) field.dataset.idle ??= field.textContent ?? "";
   return ({ cursor: { idx } }) => {
-    const date = idx == null ? "" : (chart.bars ? "week of " : "") + day.format(1000 * chart.times[idx]);
+    const date = idx == null ? "" : (chart.weekly ? "week of " : "") + day.format(1000 * chart.times[idx]);
     const texts = idx == null ? [] : [date, ...chart.series.map((s) => s.values[idx].toLocaleString("en"))];
     for (const [i, field] of fields.entries()) field.textContent = texts[i] ?? field.dataset.idle;
   };
@@ -63,20 +67,21 @@ function draw(box) {
   const chart = JSON.parse(box.dataset.chart ?? "");
   const figure = /** @type {HTMLElement} */ (box.parentElement);
   const colours = all(".legend i", figure).map((swatch) => getComputedStyle(swatch).backgroundColor);
-  const margin = chart.bars ? week / 2 : 0;
+  const margin = chart.weekly ? week / 2 : week / 14;
+  const drawn = bars(chart, colours);
   /** @type {uPlot.Options} */
   const options = {
     width: box.clientWidth,
     height: box.clientHeight,
-    padding: [10, chart.bars ? 4 : 20, 0, 0],
+    padding: [10, chart.weekly ? 4 : 14, 0, 0],
     legend: { show: false },
     cursor: { y: false, drag: { x: false }, points: { show: false } },
     scales: { x: { time: false, range: (_, min, max) => [min - margin, max + margin] }, y: { range: (_, __, max) => [0, Math.max(1.1 * max, 2)] } },
     axes: axes(box, chart),
-    series: [{}, ...colours.map((colour, i) => series(chart, i, colour))],
+    series: [{}, ...drawn.map((d) => d.style)],
     hooks: { setCursor: [follower(figure, chart)] },
   };
-  return new uPlot(options, [chart.times, ...chart.series.map((s) => s.values)], box);
+  return new uPlot(options, [chart.times, ...drawn.map((d) => d.values)], box);
 }
 
 /** @type {(again: boolean) => void} */
