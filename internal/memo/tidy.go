@@ -17,3 +17,20 @@ func Tidy(dir string, life time.Duration) {
 		}
 	}
 }
+
+// KeepOnly removes the results of a kind other than some entries.
+func KeepOnly(dir, kind string, entries []Entry) {
+	if dir == "" {
+		return
+	}
+	kept := make(map[Entry]bool, len(entries))
+	for _, entry := range entries {
+		kept[entry] = true
+	}
+	files, _ := os.ReadDir(filepath.Join(dir, kind))
+	for _, file := range files {
+		if entry := (Entry{filepath.Join(dir, kind, file.Name())}); !kept[entry] {
+			_ = os.Remove(entry.path)
+		}
+	}
+}

@@ -25,14 +25,18 @@ type Index struct {
 	uses    func() *uses
 }
 
-// Build indexes the Python files among paths. Trees are kept in cacheDir, unless it is empty.
+// Build indexes the Python files among paths. Trees are kept in cacheDir, unless it is
+// empty, and those that other contents or other builds left there are removed.
 func Build(ctx context.Context, snapshot *repo.Snapshot, paths []string, cacheDir string) (*Index, error) {
 	paths = slices.DeleteFunc(slices.Sorted(slices.Values(paths)), func(path string) bool { return !repo.IsPython(path) })
 	x := newIndex(newLayout(snapshot, paths))
+	trees := make([]memo.Entry, len(paths))
 	for i, path := range paths {
 		x.modules = append(x.modules, x.newModule(snapshot, i, path, cacheDir))
 		x.byPath[path] = x.modules[i]
+		trees[i] = treeEntry(cacheDir, x.modules[i].Hash)
 	}
+	memo.KeepOnly(cacheDir, "trees", trees)
 	return x, ctx.Err()
 }
 
@@ -63,6 +67,10 @@ func (x *Index) newModule(snapshot *repo.Snapshot, place int, path, cacheDir str
 	return m
 }
 
+func treeEntry(cacheDir, hash string) memo.Entry {
+	return memo.In(cacheDir, "trees", memo.Build(), hash)
+}
+
 func load(snapshot *repo.Snapshot, file repo.File, cacheDir string) (*syntax.Tree, error) {
 	if file.Size > repo.MaxSourceSize {
 		return nil, fmt.Errorf("larger than %d MB", repo.MaxSourceSize>>20)
@@ -72,7 +80,7 @@ func load(snapshot *repo.Snapshot, file repo.File, cacheDir string) (*syntax.Tre
 		return nil, err
 	}
 	var encoded []byte
-	entry := memo.In(cacheDir, "trees", memo.Build(), file.Hash)
+	entry := treeEntry(cacheDir, file.Hash)
 	if entry.Load(&encoded, memo.Forever) {
 		return syntax.Decode(src, encoded), nil
 	}

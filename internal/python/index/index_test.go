@@ -12,6 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"sentinel/audit"
+	"sentinel/internal/memo"
 	"sentinel/internal/python/syntax"
 	"sentinel/internal/repo"
 )
@@ -139,5 +140,19 @@ func TestOverlaysShareUnchangedModules(t *testing.T) {
 	next, _ := x.With(t.Context(), patched)
 	if next.Module("b.py") != x.Module("b.py") || next.Module("a.py").Symbol("g") == nil || x.Module("a.py").Symbol("f") == nil {
 		t.Error("the overlay is wrong")
+	}
+}
+
+func TestTheTreeCacheKeepsOnlyCurrentContents(t *testing.T) {
+	cache := t.TempDir()
+	memo.In(cache, "trees", "an earlier build").Save([]byte("tree"))
+	for _, edited := range []string{"a = 1\n", "a = 2\n", "a = 3\n"} {
+		x, err := Build(t.Context(), repo.FromFiles(map[string]string{"a.py": edited, "b.py": "b = 1\n"}), []string{"a.py", "b.py"}, cache)
+		if err != nil || len(x.Unread()) > 0 {
+			t.Fatal(err)
+		}
+		if trees, _ := os.ReadDir(filepath.Join(cache, "trees")); len(trees) != 2 {
+			t.Fatalf("%d trees are cached for 2 files", len(trees))
+		}
 	}
 }
