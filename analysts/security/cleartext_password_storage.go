@@ -79,11 +79,28 @@ func storedBy(p *pass, n syntax.Node) syntax.Node {
 		}
 	default:
 		if strings.HasPrefix(name, "execute") && writesRows(p, n.Argument(0, "")) ||
-			name != "" && name[0] <= 'Z' && naming.Among(naming.LastWord(strings.TrimSuffix(name, "Model")), "user users account customer member admin") && saves(regionOf(n)) {
+			name != "" && name[0] <= 'Z' && isAccount(p, n) && saves(regionOf(n)) {
 			return arguments
 		}
 	}
 	return syntax.Node{}
+}
+
+// isAccount knows the constructor of a user by its name, or of any table's row that is given a password.
+func isAccount(p *pass, call syntax.Node) bool {
+	if naming.Among(naming.LastWord(strings.TrimSuffix(call.Name(), "Model")), "user users account customer member admin") {
+		return true
+	}
+	if !call.Argument(-1, "password").OK() {
+		return false
+	}
+	class := p.Definition(call.First())
+	return class != nil && isTable(class.Node)
+}
+
+// isTable knows a class that an ORM maps to a table.
+func isTable(class syntax.Node) bool {
+	return isModel(class) && (naming.SpeaksOf(class.Text(), "column tablename") || strings.Contains(class.Text(), "CharField("))
 }
 
 func assignsToStore(n syntax.Node) bool {

@@ -5,6 +5,7 @@ import (
 
 	"sentinel/audit"
 	"sentinel/internal/python/flow"
+	"sentinel/internal/python/naming"
 )
 
 func codeInjection() rule {
@@ -17,8 +18,18 @@ func codeInjection() rule {
 				"choices.",
 		},
 		Reaches: "code that the server runs",
-		Flow:    flow.Rule{Kinds: []string{flow.Untrusted, typed}, Narrow: narrowWritten("", ".py")},
+		Flow:    flow.Rule{Kinds: []string{flow.Untrusted, typed}, Narrow: narrowCode},
 	}
+}
+
+// narrowCode passes over the name of a module within a package that the program chose,
+// and of a member unless its module can run anything.
+func narrowCode(u flow.Use) *flow.Value {
+	if (u.Form == "module" || u.Form == "member") && u.Operand.Lead() != "" ||
+		u.Form == "member" && !naming.Among(u.Argument("0").Name(), "os subprocess builtins") {
+		return nil
+	}
+	return narrowWritten("", ".py")(u)
 }
 
 // narrowWritten keeps what is written to a file only if the file's path has this folder and ending.

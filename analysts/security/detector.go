@@ -48,7 +48,7 @@ func (d *detector) Detect(ctx context.Context, p *project.Project) audit.Detecti
 
 // analyse brings the last results, or those on disk, up to date.
 func (d *detector) analyse(ctx context.Context, p *project.Project) (*results, error) {
-	key := audit.Hash(fmt.Appendf(nil, "%s %s %q", memo.Build(), p.Index.Layout(), p.Config.Libraries))
+	key := audit.Hash(fmt.Appendf(nil, "%s %s %q %v", memo.Build(), p.Index.Layout(), p.Config.Libraries, apiDocuments(p.Snapshot)))
 	entry := memo.In(p.CacheDir, "flow") // one a repository, so the folder does not grow
 	d.mu.Lock()
 	known := d.last

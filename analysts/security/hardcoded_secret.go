@@ -61,7 +61,7 @@ func checkSecretSetting(p *pass, s setting) {
 	if !s.value.Is(syntax.String, syntax.ConcatenatedString, syntax.Call, syntax.Boolean) || len(s.name) < 2 || strings.Contains(s.name, " ") {
 		return
 	}
-	isSecret, last := mask.IsSecretName(s.name), ""
+	isSecret, last := mask.IsSecretName(s.name) || isKeyFor(s.name), ""
 	if !isSecret {
 		if s.value.Kind() != syntax.String && !readsEnvironment(s.value) {
 			return
@@ -79,6 +79,12 @@ func checkSecretSetting(p *pass, s setting) {
 		explanation = "Where the environment gives no value, a secret that is written in the source is used."
 	}
 	reportSecret(p, s.node, literal, explanation)
+}
+
+// isKeyFor knows a setting that is named for a secret and then for its use, as SECRET_KEY_JWT is.
+func isKeyFor(name string) bool {
+	use, ok := strings.CutPrefix(name, "SECRET_KEY_")
+	return ok && naming.SpeaksOf(use, "jwt hmac aes session cookie csrf token signing api")
 }
 
 func checkSecretComparison(p *pass, n syntax.Node) {

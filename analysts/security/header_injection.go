@@ -2,6 +2,7 @@ package security
 
 import (
 	"sentinel/audit"
+	"sentinel/internal/python/flow"
 )
 
 func headerInjection() rule {
@@ -12,6 +13,15 @@ func headerInjection() rule {
 				" header's name, so whoever sends it can add headers of their own.",
 			Advice: "Refuse values that hold a line break, and keep header names constant.",
 		},
+		Flow:    flow.Rule{Narrow: narrowHeader},
 		Reaches: "a response header",
 	}
+}
+
+// narrowHeader leaves a Location that the request chooses to the open-redirect rule, whose cure ends both.
+func narrowHeader(u flow.Use) *flow.Value {
+	if u.Form = "header"; narrowRedirect(u) != nil {
+		return nil
+	}
+	return u.Operand
 }

@@ -1,8 +1,12 @@
 package security
 
 import (
+	"strings"
+
 	"sentinel/audit"
 	"sentinel/internal/python/flow"
+	"sentinel/internal/python/naming"
+	"sentinel/internal/python/syntax"
 )
 
 func massAssignment() rule {
@@ -10,13 +14,73 @@ func massAssignment() rule {
 		Rule: audit.Rule{
 			ID: "mass-assignment", Title: "Mass assignment", CWE: []int{915}, Severity: audit.High,
 			Doc: "Request data decides which fields of a model are set, so whoever sends it can set one that was not meant" +
-				" for them, such as is_admin.",
+				" for them, such as is_admin. So can they where a sign-up takes a privilege from the request, or a form or " +
+				"serializer accepts every field of the user model.",
 			Advice: "Copy only the fields that the caller may set, by name.",
 		},
 		Reaches: "the names of the fields that are set",
 		Flow:    flow.Rule{Narrow: narrowFields},
+		On:      settingsAnd(),
+		Check:   checkFields,
 	}
 }
 
 // narrowFields keeps the keys of a mapping: tainted values under the program's own keys are no risk.
-func narrowFields(u flow.Use) *flow.Value { return u.Operand.Keys() }
+func narrowFields(u flow.Use) *flow.Value {
+	if u.Form != "set" {
+		return u.Operand.Keys()
+	}
+	if fields := u.Operand.Entry("$set"); fields != nil {
+		return fields.Keys()
+	}
+	return nil
+}
+
+func checkFields(p *pass, n syntax.Node) {
+	r := report{Site: n, NoFix: "the code does not show which fields its clients may set"}
+	switch s := settingAt(n); s.name {
+	case "fields", "exclude":
+		if opensUserModel(p, s) {
+			r.Explanation = "Clients may set the fields of the user model that grant privileges."
+		}
+	case "admin", "is_admin", "isAdmin", "is_staff", "is_superuser", "role":
+		if choosesPrivilege(p, s) {
+			r.Explanation = "Whoever signs up chooses their own `" + s.name + "`."
+		}
+	}
+	if r.Explanation != "" && !p.IsUndeployed(n) {
+		p.ReportHabit(regionOf(n), r)
+	}
+}
+
+// opensUserModel knows the Meta of a form or serializer that leaves a user's privileges writable, outside an admin site.
+func opensUserModel(p *pass, s setting) bool {
+	meta := s.node.Enclosing(syntax.Class, syntax.Function)
+	if meta.Name() != "Meta" || s.node.Kind() != syntax.Assignment {
+		return false
+	}
+	owner, model := meta.Enclosing(syntax.Class), p.Module.Inside(meta).Own("model")
+	if len(model) == 0 || !naming.Among(p.Name(model[0].Value), "django.contrib.auth.models.User django.contrib.auth.get_user_model()") ||
+		!naming.SpeaksOf(owner.Field(syntax.FieldSuperclasses).Text(), "form serializer") ||
+		naming.SpeaksOf(p.Module.Path+" "+owner.Name(), "admin staff change") || naming.SpeaksOf(owner.Text(), "superuser") {
+		return false
+	}
+	return s.name == "exclude" && s.value.Is(syntax.List, syntax.Tuple) || p.ItemWith(s.value, "__all__").OK()
+}
+
+// choosesPrivilege knows a sign-up that stores a privilege as the request gave it, and tests it against nothing.
+func choosesPrivilege(p *pass, s setting) bool {
+	function := s.node.Enclosing(syntax.Function)
+	name := strings.Join(naming.Words(function.Name()), "")
+	if !strings.Contains(name, "regist") && !strings.Contains(name, "signup") || strings.Contains(name, "admin") ||
+		s.node.Kind() == syntax.Assignment && s.node.First().Kind() == syntax.Identifier || !p.isTyped(p.Origin(s.value)) ||
+		naming.SpeaksOf(s.call().Name()+" "+p.Origin(s.value).Text(), "render jsonify cleaned validated") || p.sentAt(s.node, 0).OK() {
+		return false
+	}
+	for test := range function.Find(syntax.Comparison) {
+		if naming.Label(test.First()) == naming.Label(s.value) && test.First().Kind() != syntax.String {
+			return false
+		}
+	}
+	return p.Origin(s.value).Kind() != syntax.Attribute // a schema's field may be an enumeration
+}

@@ -22,8 +22,10 @@ func noSQLInjection() rule {
 }
 
 func narrowFilter(u flow.Use) *flow.Value {
-	if script := u.Operand.Entry("$where"); script != nil && script.Tainted() {
-		return script
+	for _, operator := range []string{"$where", "$function"} {
+		if script := u.Operand.Within(operator); script.Tainted() {
+			return script
+		}
 	}
 	named := slices.ContainsFunc([]string{"db", "coll", "mongo", "nosql"}, func(hint string) bool { return strings.Contains(u.Site.First().Text(), hint) })
 	if u.Form == "if-mapping" && !u.Operand.IsMapping() && !named {

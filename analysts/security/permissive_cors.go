@@ -1,6 +1,7 @@
 package security
 
 import (
+	"slices"
 	"strings"
 
 	"sentinel/audit"
@@ -60,8 +61,19 @@ func anyOrigin(p *pass, n syntax.Node) (site syntax.Node, credentials bool) {
 		if (echoes || p.ItemWith(origin, "*").OK()) && naming.SpeaksOf(n.Statement().Parent().Text(), "credentials") {
 			return n, true
 		}
+		if (echoes || p.ItemWith(origin, "*").OK()) && seesEveryResponse(n) {
+			return n, false
+		}
 	}
 	return site, false
+}
+
+// seesEveryResponse knows a statement that a hook of the whole application runs unconditionally.
+func seesEveryResponse(n syntax.Node) bool {
+	hook := n.Statement().Parent().Parent()
+	return hook.Kind() == syntax.Function && slices.ContainsFunc(hook.Decorators(), func(d syntax.Node) bool {
+		return naming.Among(d.Name(), "after_request after_app_request middleware hook")
+	})
 }
 
 func testsOrigin(function syntax.Node) bool {

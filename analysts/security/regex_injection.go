@@ -2,6 +2,7 @@ package security
 
 import (
 	"sentinel/audit"
+	"sentinel/internal/python/flow"
 )
 
 func regexInjection() rule {
@@ -11,6 +12,15 @@ func regexInjection() rule {
 			Doc:    "Request data is used as a regular expression, so whoever sends it can make a match take hours.",
 			Advice: "Escape the data with re.escape, or search for it as plain text.",
 		},
+		Flow:    flow.Rule{Narrow: narrowPattern},
 		Reaches: "a regular expression's pattern",
 	}
+}
+
+// narrowPattern keeps, of a MongoDB filter, what it matches as a pattern.
+func narrowPattern(u flow.Use) *flow.Value {
+	if u.Form == "filter" {
+		return u.Operand.Within("$regex")
+	}
+	return u.Operand
 }

@@ -5,14 +5,16 @@ import (
 
 	"sentinel/audit"
 	"sentinel/internal/python/flow"
+	"sentinel/internal/python/naming"
 )
 
 func sessionPoisoning() rule {
 	return rule{
 		Rule: audit.Rule{
 			ID: "session-poisoning", Title: "Untrusted data in the session", CWE: []int{501}, Severity: audit.Low,
-			Doc: "Request data is stored in the session without being checked. Later code trusts what it finds there. A " +
-				"value stored only at a sign-in is not reported.",
+			Doc: "Request data is stored in the session without being checked, under a key that says who the visitor is or what they " +
+				"may do, or under a key that the request chooses. Later code trusts what it finds there. A value stored only at a " +
+				"sign-in is not reported.",
 			Advice: "Validate the value first, or store an identifier that the server looked up.",
 		},
 		Reaches: "the session",
@@ -23,10 +25,20 @@ func sessionPoisoning() rule {
 
 // narrowSession passes over a function that checks credentials, since the name that it stores has then been vouched for.
 func narrowSession(u flow.Use) *flow.Value {
+	if key := u.Argument("0"); strings.HasSuffix(u.Callee, "__setitem__") && key.Constant() != nil && !isTrustedKey(key.Text()) {
+		return nil
+	}
 	before, _ := surroundings(u.Site)
 	before = strings.ToLower(before)
 	if strings.Contains(before, "passw") || strings.Contains(before, "pwd") || strings.Contains(before, "authenticate(") {
 		return nil
 	}
 	return u.Operand
+}
+
+// isTrustedKey tells who a visitor is, and what they may do or owe, from their own preferences and selections.
+func isTrustedKey(key string) bool {
+	return strings.Contains(strings.ToLower(key), "user") || naming.Among(strings.ToLower(key), "id name") || naming.SpeaksOf(key,
+		"uid login logged account customer member email role roles admin staff auth authenticated verified permission permissions "+
+			"privilege group tenant org price total balance discount")
 }

@@ -52,7 +52,7 @@ func narrowSQL(u flow.Use) *flow.Value {
 	case u.Form == "fragments":
 	case u.Operand.IsSequence() || u.Operand.IsMapping() || u.Operand.IsInstance():
 		return nil
-	case sqlStatement().MatchString(text):
+	case sqlStatement().MatchString(text), u.Site.Name() == "raw" && u.Site.First().First().Name() == "objects":
 	case u.Form == "if-sql", u.Form == "if-handle" && !sqlHandle().MatchString(u.Site.First().First().Name()):
 		return nil
 	}

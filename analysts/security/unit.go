@@ -29,6 +29,7 @@ type candidate struct {
 	Finding  audit.Finding
 	Start    flow.Position // of its path
 	Item     flow.Position // as in flow.Flow
+	Relayed  flow.Position // as in flow.Flow
 	Uncalled bool          // as in rule
 	Unseen   bool          // the path starts at a parameter
 	Minor    bool
@@ -49,7 +50,7 @@ func newAnalysis(p *project.Project) (*analysis, error) {
 	if err != nil {
 		return nil, err
 	}
-	a := &analysis{p, flow.New(p.Index, model), map[string]*rule{}, map[syntax.Kind][]*rule{}}
+	a := &analysis{p, flow.New(p.Index, model, operations(p.Snapshot)...), map[string]*rule{}, map[syntax.Kind][]*rule{}}
 	for i, r := range all {
 		a.rules[r.ID] = &all[i]
 		for _, kind := range r.On {
@@ -130,7 +131,7 @@ func (a *analysis) candidate(found flow.Flow) candidate {
 	if r.Amend != nil {
 		r.Amend(&f)
 	}
-	return candidate{f, found.Start, found.Item, r.Uncalled, found.Kind == flow.Unseen, found.Minor, r.Once}
+	return candidate{f, found.Start, found.Item, found.Relayed, r.Uncalled, found.Kind == flow.Unseen, found.Minor, r.Once}
 }
 
 // describe names the data at the start of a flow.

@@ -25,13 +25,20 @@ func xss() rule {
 }
 
 var (
-	htmlTag    = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`</?[a-zA-Z][a-zA-Z0-9]*[\s/>]`) })
+	htmlTag   = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`</?[a-zA-Z][a-zA-Z0-9]*[\s/>]`) })
+	cgiHeader = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?:print|stdout\.write)[ (]+["']+Content-[tT]ype: *text/html`)
+	})
+	markedSafe = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\{\{\s*([A-Za-z_]\w*)[\w.]*\s*\|\s*safe\b`) })
 	otherMedia = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`(?i)(content.type|mimetype).{1,8}(application/|text/(plain|csv)|image/)`)
 	})
 )
 
 func narrowPage(u flow.Use) *flow.Value {
+	if u.Form == "context" {
+		return narrowContext(u)
+	}
 	body := u.Operand
 	if items := body.Items(); u.Form == "returned" && len(items) > 0 && !u.Site.First().Is(syntax.List) {
 		body = items[0]
@@ -45,7 +52,28 @@ func narrowPage(u flow.Use) *flow.Value {
 	return body.Unparsed()
 }
 
+// narrowContext keeps a variable that a template in the code marks as safe. A long template is looked for in its file.
+func narrowContext(u flow.Use) *flow.Value {
+	template := u.Argument("0", "source")
+	if template == nil || template.Tainted() || u.Kind == stored {
+		return nil
+	}
+	text, whole := template.Literal()
+	if !whole {
+		text = u.Site.Tree().Source()
+	}
+	for _, match := range markedSafe().FindAllStringSubmatch(text, -1) {
+		if u.Argument(match[1]) == u.Operand {
+			return u.Operand
+		}
+	}
+	return nil
+}
+
 func servesHTML(u flow.Use) bool {
+	if u.Form == "cgi" {
+		return cgiHeader().MatchString(u.Site.Tree().Source())
+	}
 	for _, keyword := range []string{"content_type", "mimetype", "media_type"} {
 		if media := u.Argument(keyword); media != nil {
 			return strings.Contains(media.Text(), "html")

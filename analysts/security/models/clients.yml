@@ -21,3 +21,5 @@ sinks:
   - {name: "paramiko.SSHClient.exec_command *.exec_command", rule: command-injection, args: 0 command}
 propagators:
   - {name: urllib.request.Request, args: 0 url, as: text}
+effects:
+  - {name: "{requests,requests.Session,httpx,httpx.Client}.{get,post} urllib.request.urlopen", does: fetch}

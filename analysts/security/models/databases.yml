@@ -16,7 +16,7 @@ returns:
   - {name: "sqlalchemy.orm.{sessionmaker,scoped_session}", type: sqlalchemy.orm.Session}
   - {name: ldap.initialize, type: ldap.LDAPObject}
 sources:
-  - {name: "*.{fetchone,fetchall,fetchmany} flask_sqlalchemy.SQLAlchemy.Model.query", kind: stored}
+  - {name: "*.{fetchone,fetchall,fetchmany} flask_sqlalchemy.SQLAlchemy.Model.query *.objects", kind: stored}
 sinks:
   - name: >-
       {sqlite3,aiosqlite,psycopg,psycopg2,pymysql,MySQLdb,mysql,mariadb,pyodbc,pymssql,cx_Oracle,oracledb,duckdb,aiopg,aiomysql}.{Connection,Cursor}.{execute,executemany,executescript}
@@ -38,6 +38,9 @@ sinks:
     rule: nosql-injection
     args: 0 filter
     form: if-mapping
+  - {name: "{pymongo.Collection,*}.{update_one,update_many,find_one_and_update}", rule: mass-assignment, args: 1 update, form: set}
+  - {name: "redis.{Redis,StrictRedis}.eval", rule: code-injection, args: 0 script}
+  - {name: "{pymongo.Collection,*}.{find,find_one,count_documents}", rule: regex-injection, args: 0 filter, form: filter}
   - {name: "*.objects", rule: nosql-injection, args: __raw__}
   - {name: flask_sqlalchemy.SQLAlchemy.Model sqlalchemy.orm.DeclarativeBase mongoengine.Document peewee.Model, rule: mass-assignment, args: "**"}
   - {name: "sqlalchemy.{orm,ext.declarative}.declarative_base", rule: mass-assignment, args: "**"}

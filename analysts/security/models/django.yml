@@ -16,6 +16,7 @@ sinks:
     args: 0 content
   - {name: "django.utils.{safestring,html}.{mark_safe,SafeString,SafeText} django.utils.html.format_html", rule: xss, form: markup}
   - {name: "django.shortcuts.redirect django.http.HttpResponse{,Permanent}Redirect", rule: open-redirect, args: 0 to redirect_to}
+  - {name: "<return>.{get_success_url,get_redirect_url}", rule: open-redirect}
   - {name: "django.template.{Template,Engine.from_string}", rule: template-injection}
   - {name: "django.Cursor.{execute,executemany} django.db.models.expressions.RawSQL", rule: sql-injection, args: 0 sql}
   - {name: "*.raw", rule: sql-injection, args: 0 raw_query, form: if-sql}
@@ -25,6 +26,11 @@ sanitisers:
   - {name: "django.utils.html.{escape,conditional_escape,escapejs,json_script} django.template.defaultfilters.force_escape", rules: xss}
   - {name: "django.utils.{_os.safe_join,text.get_valid_filename}", rules: path-traversal}
   - name: django.utils.text.slugify
+  - name: >-
+      {django.forms,rest_framework.serializers}.{Integer,Float,Decimal,Boolean,Date,DateTime,Time,Duration,UUID,Slug,Choice,MultipleChoice}Field
+      django.forms.{TypedChoice,ModelChoice,ModelMultipleChoice,GenericIPAddress}Field rest_framework.serializers.{IPAddress,PrimaryKeyRelated}Field
+effects:
+  - {name: "*.{cleaned_data,validated_data}", does: cleaned}
 validators:
   - {name: "django.utils.http.{url_has_allowed_host_and_scheme,is_safe_url}", rules: open-redirect, arg: 0 url}
 propagators:

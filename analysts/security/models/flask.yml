@@ -22,11 +22,13 @@ sinks:
   - {name: "{flask,quart}.redirect werkzeug.utils.redirect", rule: open-redirect, args: 0 location}
   - {name: "{flask,quart}.render_template_string flask.stream_template_string", rule: template-injection, args: 0 source}
   - {name: "{flask,quart}.{send_file,send_from_directory} werkzeug.utils.send_file", rule: path-traversal, args: 0 path_or_file directory}
+  - {name: "{flask,quart}.render_template_string", rule: xss, args: "*", form: context}
   - {name: "*.save", rule: path-traversal, args: 0 dst, form: upload}
 sanitisers:
   - {name: "werkzeug.{secure_filename,utils.secure_filename,utils.safe_join,security.safe_join} flask.safe_join", rules: path-traversal xss}
   - {name: "{flask,quart}.escape werkzeug.utils.escape", rules: xss}
 effects:
+  - {name: "flask_{restful,restx,restplus}.reqparse.RequestParser.parse_args", does: arguments}
   - {name: "{flask,quart}.abort werkzeug.exceptions.abort flask_{restful,restx}.abort", does: exit}
 routers:
   - {name: "{flask,quart}.{Flask,Quart,Blueprint}.{route,get,post,put,patch,delete,add_url_rule}", html: true, from_path: true}

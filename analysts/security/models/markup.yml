@@ -37,7 +37,7 @@ sanitisers:
   - name: "{html,cgi,markupsafe,markupsafe.Markup,jinja2,xml.sax.saxutils}.escape xml.sax.saxutils.quoteattr {bleach,nh3}.clean"
     rules: xss
 propagators:
-  - {name: "yaml.{safe_load,safe_load_all} {json,ujson,orjson,simplejson}.{load,loads,dumps} ast.literal_eval xmltodict.parse", args: "0", as: parsed}
+  - {name: "yaml.{safe_load,safe_load_all} {json,ujson,orjson,simplejson,bson.json_util}.{load,loads,dumps} ast.literal_eval xmltodict.parse", args: "0", as: parsed}
   - {name: "*.{load,loads}", args: "0"}
   - {name: "{markdown,markdown2}.markdown mistune.html", args: "0", as: text}
   - {name: html.unescape, as: decoded}

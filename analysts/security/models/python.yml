@@ -7,20 +7,26 @@ aliases:
   - {name: "configparser.{Raw,Safe}ConfigParser ConfigParser.ConfigParser", type: configparser.ConfigParser}
   - {name: "tarfile.TarFile.open", type: tarfile.open}
   - {name: pathlib.Path.parent, type: pathlib.Path}
+  - name: "SocketServer.BaseRequestHandler {socketserver,SocketServer}.{Stream,Datagram}RequestHandler"
+    type: socketserver.BaseRequestHandler
   - {name: regex, type: re}
 returns:
   - {name: "pathlib.Path.{resolve,absolute,joinpath,expanduser,with_suffix,with_name,cwd,home}", type: pathlib.Path}
   - {name: tarfile.open, type: tarfile.TarFile}
 sources:
   - {name: "builtins.{input,raw_input}", kind: typed}
-  - name: socket.socket.{accept,recv,recvfrom}
+  - name: socket.socket.{accept,recv,recvfrom} socketserver.BaseRequestHandler.{request,rfile}
 sinks:
   - {name: "builtins.{eval,exec,compile} code.InteractiveInterpreter.runsource timeit.timeit", rule: code-injection, args: 0 source}
+  - {name: "importlib.import_module builtins.__import__ runpy.{run_module,run_path}", rule: code-injection, form: module}
+  - {name: builtins.print sys.stdout.write, rule: xss, args: "*", form: cgi}
   - name: os.{system,popen,popen2,popen3,popen4} {subprocess,commands}.{getoutput,getstatusoutput} asyncio.create_subprocess_shell pexpect.{run,spawn}
     rule: command-injection
     args: 0 cmd command
   - {name: "subprocess.{run,call,check_call,check_output,Popen}", rule: command-injection, args: 0 args, form: argv}
   - {name: "os.exec{l,le,lp,v,ve,vp} asyncio.create_subprocess_exec pty.spawn", rule: command-injection}
+  - {name: "os.spawn{l,le,lp,lpe,v,ve,vp,vpe}", rule: command-injection, args: "1"}
+  - {name: builtins.getattr, rule: code-injection, args: "1", form: member}
   - name: >-
       builtins.{open,file,execfile} {io,codecs,os,aiofiles}.open io.FileIO linecache.{getline,getlines}
       os.{remove,unlink,rmdir,removedirs,listdir,scandir,walk,chmod,chown,truncate} shutil.rmtree glob.{glob,iglob}
@@ -54,7 +60,7 @@ sanitisers:
   - name: builtins.open
     rules: >-
       xss sql-injection nosql-injection command-injection template-injection xpath-injection ldap-injection header-injection
-      regex-injection regex-backtracking path-traversal ssrf open-redirect mass-assignment session-poisoning code-injection
+      regex-injection regex-backtracking path-traversal ssrf open-redirect mass-assignment session-poisoning
   - {name: re.escape, rules: regex-injection}
   - {name: "urllib.{parse.,}{quote,quote_plus,urlencode}", rules: xss header-injection open-redirect command-injection}
   - name: base64.{b64,urlsafe_b64,b32,b16}encode binascii.hexlify
@@ -66,8 +72,8 @@ propagators:
   - {name: builtins.open, args: 0 file}
   - {name: "copy.{copy,deepcopy} contextlib.closing", as: same}
   - name: >-
-      builtins.{max,min,vars} os.path.{dirname,split,expanduser,expandvars,relpath} urllib.parse.{urlparse,urlsplit,urlunparse,urlunsplit,parse_qs,parse_qsl}
-      cgi.parse_qs http.cookies.SimpleCookie {zlib,gzip,bz2}.decompress io.TextIOWrapper csv.{reader,DictReader} dataclasses.asdict
+      builtins.{max,min,vars} os.path.{dirname,split,expanduser,expandvars,relpath} urllib.parse.{urlparse,urlsplit,urlunparse,urlunsplit}
+      http.cookies.SimpleCookie {zlib,gzip,bz2}.decompress io.TextIOWrapper csv.{reader,DictReader} dataclasses.asdict
       tarfile.{open,TarFile} zipfile.ZipFile unicodedata.normalize codecs.encode urllib.parse.urljoin
   - {name: "re.{match,fullmatch,search,findall,finditer,split}", args: 1 string}
   - {name: "re.{sub,subn}", args: 1 2 repl string}
@@ -75,6 +81,7 @@ propagators:
   - name: >-
       urllib.{parse.,}{unquote,unquote_plus} urllib.parse.unquote_to_bytes base64.{b64,urlsafe_b64,standard_b64,b32,b16}decode
       base64.decode{bytes,string} binascii.{unhexlify,a2b_base64,a2b_hex} builtins.bytes.fromhex codecs.decode
+      {urllib.parse,cgi}.{parse_qs,parse_qsl}
     as: decoded
   - {name: "os.path.join pathlib.Path pathlib.Path.{joinpath,with_name,with_suffix,absolute,expanduser}", as: joined}
   - {name: "os.path.{realpath,abspath,normpath} pathlib.Path.resolve", as: normalised}
@@ -86,6 +93,7 @@ effects:
   - {name: configparser.ConfigParser.set, does: set}
   - {name: configparser.ConfigParser.get, does: get}
   - {name: "re.{,compile.}{match,fullmatch,search,sub}", does: regex}
+  - {name: "{hmac,secrets}.compare_digest django.utils.crypto.constant_time_compare", does: verify}
   - {name: shlex.split, does: words}
   - {name: "enum.{Enum,IntEnum,StrEnum}", does: enum}
   - {name: importlib.import_module, does: import}

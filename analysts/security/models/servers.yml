@@ -1,4 +1,4 @@
-# aiohttp, Tornado, Bottle, CherryPy, Falcon, Pyramid, Sanic, http.server and GraphQL servers.
+# aiohttp, Tornado, Bottle, CherryPy, Falcon, Pyramid, Sanic, web.py, http.server and GraphQL servers.
 aliases:
   - name: >-
       aiohttp.web.{Request,BaseRequest,View.request} aiohttp.web_request.Request tornado.web.RequestHandler.request
@@ -17,7 +17,11 @@ sources:
       tornado.web.RequestHandler.{get_argument,get_arguments,get_query_argument,get_query_arguments,get_body_argument}
       tornado.web.RequestHandler.{get_body_arguments,get_cookie,cookies,path_args,path_kwargs}
       http.server.BaseHTTPRequestHandler.{path,headers,rfile,requestline}
+  - name: web.{input,data,cookies}
 sinks:
+  - {name: "web.{seeother,redirect,found,tempredirect}", rule: open-redirect}
+  - {name: web.database.query, rule: sql-injection, args: 0 sql_query}
+  - {name: "web.database.{select,update,delete}", rule: sql-injection, args: where order, form: fragments}
   - {name: "aiohttp.web.Response", rule: xss, args: text body, form: plain}
   - name: >-
       tornado.web.RequestHandler.{write,finish} http.server.BaseHTTPRequestHandler.wfile.write

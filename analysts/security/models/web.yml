@@ -12,13 +12,15 @@ aliases:
 sources:
   - name: >-
       <{request,maybe-request}>.{GET,POST,COOKIES,args,form,values,forms,query_params,path_params,match_info,matchdict}
-      <{request,maybe-request}>.{query_string,get_data,get_param,get_param_as_list,view_args,arguments,body_arguments,query_arguments}
+      <{request,maybe-request}>.{get_data,get_param,get_param_as_list,view_args,arguments,body_arguments,query_arguments}
       <request>.{headers,cookies,body,query,params,post,text,read,multipart,content}
       <request>.{user_agent,authorization,get_header,get_cookie,get_cookie_values}
       <request>.{bounded_stream,raw_args,url_args}
-      <environ>.[{QUERY_STRING,PATH_INFO,REQUEST_URI,CONTENT_TYPE,HTTP_*,wsgi_input}]
+      <environ>.[{PATH_INFO,REQUEST_URI,CONTENT_TYPE,HTTP_*,wsgi_input}]
       <socket>.{receive,receive_text,receive_str,receive_bytes,recv,iter_text,query_params,headers,cookies}
       cgi.{FieldStorage,parse}
+  - name: <{request,maybe-request}>.query_string <environ>.[QUERY_STRING]
+    safe: xss # browsers escape its quotes and angle brackets, until it is decoded
   - name: <request>.{json,data,media,get_media,json_body} <{request,maybe-request}>.get_json <socket>.receive_json <event>
     parsed: true
   - name: <{request,maybe-request}>.FILES <request>.{files,stream}
@@ -26,7 +28,7 @@ sources:
   - name: <request>.{path,path_info}
     path: true
     safe: open-redirect ssrf
-  - name: <request>.{url,full_path,get_full_path,rel_url,raw_path,uri,referrer,referer}
+  - name: <request>.{url,full_path,get_full_path,rel_url,raw_path,uri,referrer,referer} <environ>.[HTTP_REFERER]
     safe: open-redirect session-poisoning
 sinks:
   - {name: <reply>, rule: xss, form: plain}

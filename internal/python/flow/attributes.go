@@ -25,6 +25,9 @@ func (f *frame) attribute(v *Value, name string, n syntax.Node) *Value {
 	} else if len(v.taints) > 0 && member.holdsData() {
 		member = either(member, tainted(v.taints))
 	}
+	if (name == "id" || name == "pk") && member.Tainted() && member.kinds&(1<<untrusted|1<<unseen) == 0 {
+		member = number // of a row
+	}
 	if oneOf(name, "filename name") {
 		member = member.marked(0, upload)
 	}
@@ -45,7 +48,11 @@ func (f *frame) unknownMember(v *Value, name string, n syntax.Node) *Value {
 	case name == "request" && n.First().Text() == "self":
 		return either(libraryRef(f.requestType(f.module)), member)
 	}
-	return f.sourced(f.model.duck(name), member, n)
+	at := f.model.duck(name)
+	if member = f.sourced(at, member, n); at != nil && at.does == "cleaned" {
+		return f.cleaned(v, member)
+	}
+	return member
 }
 
 func (f *frame) memberOf(v *Value, r ref, name string, n syntax.Node) *Value {

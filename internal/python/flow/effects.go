@@ -33,6 +33,9 @@ func (f *frame) effect(at *member, c *call) *Value {
 		return list(first.derived(), first.derived().safeFor(f.paths))
 	case "words":
 		return splitUnknown(first, true)
+	case "verify":
+		f.vouchForSigned(c)
+		return number
 	case "next":
 		return first.element()
 	case "len":

@@ -13,6 +13,8 @@ type Engine struct {
 	index    *index.Index
 	model    *Model
 	builtins *member
+	// operations go by their functions' names.
+	operations map[string][]Operation
 	// The rules for which the engine's own guards vouch.
 	paths, redirects, urls, headers, markup, quotable ruleSet
 	// injections are the rules that mind untrusted data.
@@ -22,7 +24,11 @@ type Engine struct {
 }
 
 // New makes an engine.
-func New(x *index.Index, m *Model) *Engine {
+func New(x *index.Index, m *Model, operations ...Operation) *Engine {
+	byName := map[string][]Operation{}
+	for _, o := range operations {
+		byName[o.Function] = append(byName[o.Function], o)
+	}
 	var injections ruleSet
 	for i, kinds := range m.minds {
 		if slices.Contains(kinds, untrusted) {
@@ -30,7 +36,7 @@ func New(x *index.Index, m *Model) *Engine {
 		}
 	}
 	return &Engine{
-		index: x, model: m, builtins: m.find("builtins"), injections: injections, markup: m.known("xss"),
+		index: x, model: m, operations: byName, builtins: m.find("builtins"), injections: injections, markup: m.known("xss"),
 		paths: m.known("path-traversal"), redirects: m.known("open-redirect"), urls: m.known("open-redirect", "ssrf"),
 		headers: m.known("header-injection"), quotable: m.known("sql-injection", "xpath-injection"),
 	}

@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -19,8 +20,9 @@ type entry struct {
 	path string
 	html bool
 	// onlyFromPath is set for frameworks that pass no query or body as parameters.
-	onlyFromPath bool
-	types        []string // of its first parameters
+	onlyFromPath     bool
+	types            []string // of its first parameters
+	harmless, bodies []string // as in Operation
 }
 
 // functionSummary interprets a function with no caller in sight.
@@ -93,7 +95,7 @@ func (f *frame) entryOf(fn *function) *entry {
 			found.path += " " + next.path
 		}
 	}
-	if found != nil {
+	if found = cmp.Or(found, f.operationEntry(fn)); found != nil {
 		return found
 	}
 	if fn.class.module != nil {
@@ -146,7 +148,7 @@ func (f *frame) signatureEntry(fn *function) *entry {
 	joined := strings.Join(names, ",")
 	for _, s := range f.model.signatures {
 		if s.parameters.MatchString(joined) && s.function.MatchString(fn.node.Name()) {
-			return &entry{html: s.HTML, types: s.Types}
+			return &entry{html: s.HTML, types: s.Types, harmless: numericArguments(fn)}
 		}
 	}
 	return nil

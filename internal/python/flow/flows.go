@@ -18,6 +18,7 @@ type Flow struct {
 	Source     string   // the expression at the start of the path
 	Start      Position // where that is
 	Item       Position // where the value was last taken out of larger data, or else Start
+	Relayed    Position // the sink in the helper that is given the source unchanged, if the flow ends at that helper's call
 	Minor      bool
 }
 
@@ -32,12 +33,13 @@ func (p place) position() Position { return Position{p.module.Path, p.node.Span(
 func (h hit) flow(m *Model) Flow {
 	flow := Flow{Rule: m.rules[h.rule].ID, Kind: m.kinds[h.taint.kind], File: h.module.Path, Facts: h.facts(), Minor: h.minor}
 	steps := h.taint.trail.list()
+	flow.Item = h.item(steps).position()
+	if h.relayed.module != nil {
+		flow.Relayed = h.relayed.position()
+	}
 	for i, s := range steps {
 		if i == 0 || i == 1 && s.note == readAs && s.node.Contains(steps[0].node) {
 			flow.Source, flow.Start = s.name, s.position()
-		}
-		if i == 0 || s.note == readAs {
-			flow.Item = s.position()
 		}
 		if hop := s.hop(); i == 0 || !sameLine(hop, flow.Path[len(flow.Path)-1]) {
 			flow.Path = append(flow.Path, hop)
@@ -46,6 +48,23 @@ func (h hit) flow(m *Model) Flow {
 	sink := step{place: h.place, note: "reaches", name: cmp.Or(flow.Facts.Callee, "this statement")}
 	flow.Path = append(flow.Path, sink.hop())
 	return flow
+}
+
+// item finds where the value was last taken out of larger data. What a helper reads is a new item for each use of the helper.
+func (h hit) item(steps []*step) place {
+	item := h.place
+	for i, s := range steps {
+		switch {
+		case i == 0 || s.note == readAs:
+			item = s.place
+		case s.note != returnedBy || s.module != item.module || !s.node.Enclosing(syntax.Function).Contains(item.node):
+		case i+1 < len(steps):
+			item = steps[i+1].place
+		default:
+			item = h.place
+		}
+	}
+	return item
 }
 
 func sameLine(a, b audit.Hop) bool { return a.File == b.File && a.Line == b.Line }

@@ -29,6 +29,9 @@ var (
 // values are taken to go anywhere in it.
 func (f *frame) fill(template piece, values []piece, fields *regexp.Regexp, value func(groups []string) piece) *Value {
 	text := template.value.Text()
+	if text == Hole { // a template from the settings names its host itself
+		return f.concat(append([]piece{template, {value: number}}, values...)...).safeFor(f.urls)
+	}
 	if strings.Contains(text, Hole) && (len(text) > maxText/2 || !fields.MatchString(text)) || template.value.Tainted() {
 		return f.concat(append([]piece{template, {value: number}}, values...)...)
 	}

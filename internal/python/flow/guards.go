@@ -1,9 +1,11 @@
 package flow
 
 import (
+	"slices"
 	"strings"
 
 	"sentinel/internal/python/index"
+	"sentinel/internal/python/naming"
 	"sentinel/internal/python/syntax"
 )
 
@@ -77,10 +79,31 @@ func (f *frame) learn(n syntax.Node, holds bool) {
 	}
 	if !holds {
 		f.learnFalse(n)
+	} else if n.Kind() == syntax.Call && n.Name() == "isinstance" {
+		f.learnType(n.Argument(0, ""), n.Argument(1, ""))
 	} else if f.vouched.call == n || f.vouched.call == f.origin(n) {
 		for _, fact := range f.vouched.facts {
 			fact()
 		}
+	}
+}
+
+// learnType handles a value that is of one of some classes.
+func (f *frame) learnType(subject, classes syntax.Node) {
+	choices := []syntax.Node{classes}
+	if classes.Kind() == syntax.Tuple {
+		choices = classes.Children()
+	}
+	allAmong := func(names string) bool {
+		return !slices.ContainsFunc(choices, func(class syntax.Node) bool { return !oneOf(class.Name(), names) })
+	}
+	switch {
+	case allAmong(harmlessTypes):
+		f.clear(subject, allRules)
+	case allAmong("str bytes unicode basestring " + harmlessTypes):
+		f.refine(subject, func(v *Value) *Value { return v.marked(0, parsed) })
+	case allAmong("FileStorage UploadFile UploadedFile"):
+		f.mark(subject, upload)
 	}
 }
 
@@ -157,7 +180,26 @@ func (f *frame) learnEqual(subject, other piece) {
 		f.learnListed(subject.node)
 	case other.node.Name() == "netloc" || other.node.Name() == "host" || other.node.Name() == "get_host":
 		f.clearURL(n, f.redirects)
+	case other.value.Tainted():
+		f.clear(subject.node, safety(other.value))
 	}
+}
+
+// vouchForSigned notes that a match of two digests vouches for the variables that one of them was computed from.
+func (f *frame) vouchForSigned(c *call) {
+	f.vouch(c.node, func() {
+		for _, a := range c.args {
+			digest := f.origin(a.node)
+			if digest.Kind() != syntax.Call || !naming.SpeaksOf(digest.Text(), "hmac digest hexdigest sign signature mac") {
+				continue
+			}
+			for id := range digest.Find(syntax.Identifier) {
+				if v := f.get(id.Text()); v != nil && v.refs == nil && f.module.IsUse(id) {
+					f.clear(id, allRules)
+				}
+			}
+		}
+	})
 }
 
 // learnListed handles an expression that is one of the values that the program allows.
@@ -196,10 +238,8 @@ func (f *frame) learnAbsent(part *Value, whole syntax.Node) {
 		f.mark(whole, noDots)
 	case "/":
 		f.clear(whole, f.paths)
-	case "'":
-		f.mark(whole, noQuote)
-	case `"`:
-		f.mark(whole, noDoubleQuote)
+	case "'", `"`, "`", "]":
+		f.mark(whole, lacking(part.constant))
 	case "\n":
 		f.clear(whole, f.headers)
 	}
@@ -245,17 +285,4 @@ func FixesHost(lead string) bool {
 }
 
 // oneOf reports whether a word is in a list separated by spaces.
-func oneOf(word, words string) bool {
-	for at := 0; word != ""; {
-		i := strings.Index(words[at:], word)
-		if i < 0 {
-			break
-		}
-		start, end := at+i, at+i+len(word)
-		if (start == 0 || words[start-1] == ' ') && (end == len(words) || words[end] == ' ') {
-			return true
-		}
-		at = end
-	}
-	return false
-}
+func oneOf(word, words string) bool { return naming.Among(word, words) }

@@ -56,6 +56,15 @@ func (v *Value) Without(key string) *Value {
 	return next.sealed()
 }
 
+// Within returns the taint under a key, at any depth.
+func (v *Value) Within(key string) *Value {
+	found := []*Value{some(v.Entry(key))}
+	for part := range v.parts {
+		found = append(found, part.Within(key))
+	}
+	return blend(found...)
+}
+
 // Attribute returns what was assigned to an attribute of the object, or nil.
 func (v *Value) Attribute(name string) *Value {
 	f, _ := v.field("." + name)
@@ -83,8 +92,13 @@ func (v *Value) Parsed() *Value { return v.only(parsed, parsed) }
 // Unparsed returns the rest of the taint.
 func (v *Value) Unparsed() *Value { return v.only(parsed, 0) }
 
-// NotUploaded returns the taint within the value that is not an uploaded file.
-func (v *Value) NotUploaded() *Value { return v.only(upload, 0) }
+// NotUploaded returns the taint within the value that is not an uploaded file. A file's name does not make the file a path.
+func (v *Value) NotUploaded() *Value {
+	if slices.ContainsFunc(v.taints, func(t taint) bool { return t.traits&upload != 0 }) {
+		return unknown
+	}
+	return v.only(upload, 0)
+}
 
 func (v *Value) only(mask, want traits) *Value {
 	return tainted(slices.DeleteFunc(slices.Clone(v.allTaints()), func(t taint) bool { return t.traits&mask != want }))

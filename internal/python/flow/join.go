@@ -140,7 +140,7 @@ func (v *Value) shape(out []byte) []byte {
 		out = fmt.Append(out, v.constant)
 	}
 	for _, t := range v.taints {
-		out = strconv.AppendUint(append(out, 't', byte(t.kind), byte(t.traits), byte(t.slot), byte(t.slot>>8)), uint64(t.safe), 32)
+		out = strconv.AppendUint(append(out, 't', byte(t.kind), byte(t.traits), byte(t.traits>>8), byte(t.slot), byte(t.slot>>8)), uint64(t.safe), 32)
 	}
 	for _, r := range v.refs {
 		out = r.shape(out)

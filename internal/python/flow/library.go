@@ -25,6 +25,12 @@ func (f *frame) callLibrary(at *member, callee *Value, c *call) *Value {
 	if at.does == "regex" {
 		result = f.regexCall(at, c, result)
 	}
+	if at.does == "arguments" {
+		result = f.parsedArguments(c.receiver.node, result)
+	}
+	if at.does == "fetch" && broken != 0 { // whoever chooses the host chooses its answer
+		result = either(result, blend(c.arg(0)).safeFor(allRules&^f.model.known("unsafe-deserialization", "code-injection")))
+	}
 	if at.cleans == allRules {
 		return f.harmless(result)
 	}

@@ -108,10 +108,8 @@ func (f *frame) replaceText(c *call) *Value {
 	text, known := with.constant.(string)
 	switch {
 	case !known || len(c.args) != 2:
-	case old == "'" && (text == "''" || !strings.Contains(text, old)):
-		return v.marked(noQuote, 0)
-	case old == `"` && (text == `""` || !strings.Contains(text, old)):
-		return v.marked(noDoubleQuote, 0)
+	case lacking(old) != 0 && (text == old+old || !strings.Contains(text, old)):
+		return v.marked(lacking(old), 0)
 	case strings.Contains(text, old):
 	case old == "<":
 		return v.safeFor(f.markup)

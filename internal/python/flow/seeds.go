@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"slices"
 	"strings"
 
 	"sentinel/internal/python/syntax"
@@ -47,14 +48,17 @@ func (f *frame) seedParameter(fn *function, p syntax.Parameter, route *entry) *V
 	if dependency := f.dependency(p); dependency != nil {
 		return either(dependency, typed)
 	}
+	if name == "form" && typed.refs == nil && fn.class.module != nil {
+		typed = f.instanceOf(f.attribute(refer(ref{is: isClass, place: fn.class}), "form_class", p.Name))
+	}
 	t := taint{kind: unseen}.through(f.at(p.Name), "", name)
 	switch {
 	case typed.fixed || typed.kinds&yieldsTaint != 0:
 		return typed
 	case typed.refs == nil && isRequest(name):
 		return some(libraryRef(f.requestType(fn.module)))
-	case route != nil && typed.Name() == "" && route.fills(name):
-		if t.kind = untrusted; p.Type.OK() && p.Type.Name() != "str" && typed.refs == nil {
+	case route != nil && typed.Name() == "" && route.fills(name) && !f.confines(route.path, name):
+		if t.kind = untrusted; p.Type.OK() && p.Type.Name() != "str" && typed.refs == nil || slices.Contains(route.bodies, name) {
 			t.traits = parsed
 		}
 		if strings.Contains(p.Type.Text(), "Upload") {
@@ -72,13 +76,30 @@ func (f *frame) seedParameter(fn *function, p syntax.Parameter, route *entry) *V
 
 // fills reports whether the request chooses a parameter's text.
 func (e *entry) fills(name string) bool {
-	for _, numeric := range []string{"<int:%>", "<float:%>", "<uuid:%>", "<slug:%>", "<%:int>", "{%:int}", `{%:\d+}`, `<%>\d+)`, "<%>[0-9]+)"} {
+	if slices.Contains(e.harmless, name) {
+		return false
+	}
+	for _, numeric := range []string{"<int:%>", "<float:%>", "<uuid:%>", "<slug:%>", "<%:int>", "{%:int}", "<%:float>", "{%:uuid}", "):%>"} {
 		if strings.Contains(e.path, strings.Replace(numeric, "%", name, 1)) {
 			return false
 		}
 	}
 	return !e.onlyFromPath || strings.Contains(e.path, Hole) || strings.Contains(e.path, name) && strings.ContainsAny(e.path, "<:") ||
 		name == "kwargs" && strings.Contains(e.path, "<")
+}
+
+// confines reports whether a URL pattern gives a parameter a regular expression that lets nothing dangerous through.
+func (f *frame) confines(path, name string) bool {
+	for _, ends := range [][2]string{{"(?P<" + name + ">", ")"}, {"<" + name + ":re:", ">"}, {"{" + name + `:\`, "}"}} {
+		if _, rest, found := strings.Cut(path, ends[0]); found {
+			pattern, _, _ := strings.Cut(rest, ends[1])
+			if strings.HasSuffix(ends[0], `\`) {
+				pattern = `\` + pattern
+			}
+			return f.provenBy(pattern, true) == allRules
+		}
+	}
+	return false
 }
 
 // dependency is the value of a parameter that a framework computes by calling a function, or nil.
@@ -88,29 +109,51 @@ func (f *frame) dependency(p syntax.Parameter) *Value {
 			return v
 		}
 	}
-	return either(f.dependencyIn(p.Default), f.dependencyIn(p.Type))
+	return either(f.dependencyIn(p.Default, p.Type), f.dependencyIn(p.Type, p.Type))
 }
 
 // dependsField is the Setting of an alias of a type that holds its dependency's value.
 const dependsField = "depends"
 
 func (f *frame) annotatedAlias(n syntax.Node, class *Value) *Value {
-	if v := f.dependencyIn(n); v != nil {
+	if v := f.dependencyIn(n, n); v != nil {
 		return class.with("("+dependsField, v)
 	}
 	return class
 }
 
-func (f *frame) dependencyIn(holder syntax.Node) *Value {
+func (f *frame) dependencyIn(holder, annotation syntax.Node) *Value {
 	for n := range holder.Find(syntax.Call) {
 		if refs := f.eval(n.First()).refs; len(refs) == 0 || refs[0].lib == nil || refs[0].lib.does != "depends" {
 			continue
 		}
 		provider := f.eval(n.Argument(0, "dependency"))
+		if names := typeNames(annotation); len(names) > 0 && !n.Argument(0, "dependency").OK() {
+			provider = f.eval(names[0])
+		}
 		if len(provider.refs) > 0 && provider.refs[0].is == isFunction {
 			return some(f.demand(query{about: aDependency, place: provider.refs[0].place}).returns).entered()
 		}
-		return f.instanceOf(provider)
+		return f.provided(f.instanceOf(provider), n)
 	}
 	return nil
+}
+
+// provided fills an object that a framework makes from the request: by its constructor's parameters, or else by its fields.
+func (f *frame) provided(object *Value, n syntax.Node) *Value {
+	if !object.IsInstance() {
+		return object
+	}
+	if initialiser := f.method(object, "__init__"); initialiser != nil {
+		made := f.demand(query{about: aDependency, place: initialiser.refs[0].place}).variable(selfField)
+		return either(object, made).entered()
+	}
+	if !declaresFields(object.refs[0].node) {
+		return object
+	}
+	return either(object, tainted([]taint{taint{kind: untrusted}.through(f.at(n), "", n.Text())}))
+}
+
+func declaresFields(class syntax.Node) bool {
+	return slices.ContainsFunc(class.Field(syntax.FieldBody).Children(), func(s syntax.Node) bool { return s.First().Field(syntax.FieldType).OK() })
 }

@@ -43,6 +43,7 @@ type Source struct {
 
 // Sink names the arguments that a rule's taint must not reach. The name "<reply>"
 // is what any route returns, and "<html>" what one returns as a page.
+// "<return>.f" is what any function called f returns.
 type Sink struct {
 	Name string `yaml:"name"`
 	// Named is a pattern for variables, attributes, keys and keywords that are sinks
@@ -133,6 +134,6 @@ type Rule struct {
 	// Suspect, for a rule that minds Unseen, says from a function's source whether to follow its parameters.
 	Suspect func(source string) bool
 	// AtBuilder moves a finding out of a function that only passes text on to the
-	// sink, to the call in the function that built the text.
+	// sink, to the call in the function that built the text, or else read it.
 	AtBuilder bool
 }

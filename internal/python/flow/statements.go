@@ -90,10 +90,14 @@ func (f *frame) ret(n, result syntax.Node) {
 		return
 	}
 	v = f.given(f.scope.Node.Name(), n, piece{v, result})
+	if v.Tainted() && f.scope.Node.Kind() == syntax.Function {
+		hook := f.model.find("<return>").get(f.scope.Node.Name())
+		v = v.safeFor(f.reach(hook, &call{node: n, receiver: piece{value: unknown}, args: []argument{{piece: piece{v, result}}}}))
+	}
 	if f.route != nil {
 		v = f.reply(n, piece{v, result})
 	}
-	f.out.returns = either(f.out.returns, v.through(f.at(n), "is returned by", f.scope.Node.Name()))
+	f.out.returns = either(f.out.returns, v.through(f.at(n), returnedBy, f.scope.Node.Name()))
 	f.exit, f.env = meet(f.exit, f.env), nil
 }
 

@@ -11,7 +11,7 @@ type (
 	kind    uint8
 	kindSet uint16
 	ruleSet uint64
-	traits  uint8
+	traits  uint16
 )
 
 const (
@@ -35,6 +35,8 @@ const (
 	relative
 	noQuote
 	noDoubleQuote
+	noBacktick
+	noBracket // that closes
 )
 
 // taint is the presence of one kind of data in a value.
@@ -61,8 +63,11 @@ type place struct {
 	node   syntax.Node
 }
 
-// readAs is the note of a hop that takes one entry out of tainted data.
-const readAs = "is read as"
+// The notes of hops that take one entry out of tainted data, and that leave a function.
+const (
+	readAs     = "is read as"
+	returnedBy = "is returned by"
+)
 
 // maxTrail bounds a trail's length. Later hops are left out.
 const maxTrail = 40

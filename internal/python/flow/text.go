@@ -123,14 +123,37 @@ func (f *frame) stranger(p piece, before string) *Value {
 }
 
 func (f *frame) placed(t taint, before string) taint {
-	if t.traits&noQuote != 0 && strings.Count(before, "'")%2 == 1 || t.traits&noDoubleQuote != 0 && strings.Count(before, `"`)%2 == 1 {
-		t.safe |= f.quotable
+	for _, quote := range []string{"'", `"`, "`"} {
+		if t.traits&lacking(quote) != 0 && strings.Count(before, quote)%2 == 1 {
+			t.safe |= f.quotable
+		}
+	}
+	if t.traits&noBracket != 0 && strings.HasSuffix(before, "[") {
+		t.safe |= f.model.known("sql-injection")
+	}
+	if strings.Contains(before, "?") || strings.HasSuffix(before, "&") {
+		t.safe |= f.urls // it is in the query
 	}
 	if t.traits&noDots != 0 && before != "" {
 		t.safe |= f.paths
 	}
 	t.traits = t.traits&^(parsed|normalised|upload) | built
 	return t
+}
+
+// lacking gives the trait of a text that cannot end a quotation with this mark, or 0 for any other text.
+func lacking(mark any) traits {
+	switch mark {
+	case "'":
+		return noQuote
+	case `"`:
+		return noDoubleQuote
+	case "`":
+		return noBacktick
+	case "]":
+		return noBracket
+	}
+	return 0
 }
 
 func (f *frame) noteBuilt(n syntax.Node) {
