@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"path/filepath"
 
 	"sentinel/internal/toolchain"
@@ -27,7 +28,7 @@ func (b *bench) scanners(ctx context.Context, checks string) ([]scanner, error) 
 	if !b.peers {
 		return all, nil
 	}
-	bandit, err := b.tools.Env(ctx, "bandit", "bandit[sarif]==1.9.4")
+	bandit, err := b.bandit(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -43,9 +44,23 @@ func (b *bench) scanners(ctx context.Context, checks string) ([]scanner, error) 
 		return scanner{name, func() command { return command{args: args, allowed: []int{1}} }}
 	}
 	return append(all,
-		peer("bandit", filepath.Join(bandit, "bandit"), "--quiet", "--recursive", "--format", "sarif", "."),
+		peer("bandit", bandit, "--quiet", "--recursive", "--format", "sarif", "."),
 		peer("ruff", ruff, "check", "--isolated", "--no-cache", "--select", "S", "--output-format", "sarif", "."),
 		peer("semgrep", semgrep, "scan", "--quiet", "--metrics", "off", "--disable-version-check", "--no-git-ignore",
 			"--sarif", "--config", b.path("semgrep-rules"), "."),
 	), nil
+}
+
+// bandit installs it on the newest Python here, since it reads only the syntax of the Python that runs it.
+func (b *bench) bandit(ctx context.Context) (string, error) {
+	pythons := toolchain.Interpreters()
+	if len(pythons) == 0 {
+		return "", errors.New("there is no Python 3 for bandit")
+	}
+	env := b.fresh()
+	if _, err := b.tools.RunUV(ctx, "", "venv", "--python", pythons[0].Path, env); err != nil {
+		return "", err
+	}
+	_, err := b.tools.RunUV(ctx, "", "pip", "install", "--compile-bytecode", "--python", env, "bandit[sarif]==1.9.4")
+	return filepath.Join(env, "bin", "bandit"), err
 }
