@@ -72,12 +72,12 @@ func TestOneUserCannotReachAnothersRepository(t *testing.T) {
 	}
 
 	for id, want := range map[string]int{ownAudit: http.StatusSwitchingProtocols, otherAudit: http.StatusNotFound} {
-		conn, response, err := websocket.Dial(t.Context(), s.URL+"/api"+auditURL(id)+"/events", &websocket.DialOptions{HTTPClient: guest.Browser})
+		conn, response, err := websocket.Dial(t.Context(), s.URL+"/api"+auditURL(id)+"/events", &websocket.DialOptions{HTTPClient: guest.Browser}) //nolint:bodyclose // Dial closes it
 		if response == nil || response.StatusCode != want {
 			t.Errorf("the socket of audit %s: %v, want status %d", id, err, want)
 		}
 		if err == nil {
-			conn.CloseNow()
+			_ = conn.CloseNow()
 		}
 	}
 	for _, call := range [][3]string{
