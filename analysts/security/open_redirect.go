@@ -1,6 +1,7 @@
 package security
 
 import (
+	"cmp"
 	"strings"
 
 	"sentinel/audit"
@@ -27,10 +28,15 @@ func narrowRedirect(u flow.Use) *flow.Value {
 	}
 	if u.Form == "tuple" {
 		items := u.Operand.Items()
-		if len(items) < 2 || items[len(items)-1].Entry("Location") == nil {
+		if len(items) < 2 {
 			return nil
 		}
-		u.Operand = items[len(items)-1].Entry("Location")
+		u.Operand = items[len(items)-1]
+	}
+	if u.Form == "tuple" || u.Form == "headers" {
+		if u.Operand = cmp.Or(u.Operand.Entry("Location"), u.Operand.Entry("location")); u.Operand == nil {
+			return nil
+		}
 	}
 	return narrowHost(u)
 }

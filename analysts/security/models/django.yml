@@ -10,6 +10,7 @@ sources:
     safe: mass-assignment
   - name: django.views.{View,generic.TemplateView,generic.ListView,generic.DetailView,generic.FormView}.kwargs
     safe: mass-assignment
+  - {name: "django.shortcuts.{get_object_or_404,get_list_or_404}", kind: stored}
 sinks:
   - name: django.http.HttpResponse{,BadRequest,NotFound,Forbidden,ServerError} django.http.response.HttpResponse
     rule: xss

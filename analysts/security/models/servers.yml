@@ -20,6 +20,7 @@ sources:
   - name: web.{input,data,cookies}
 sinks:
   - {name: "web.{seeother,redirect,found,tempredirect}", rule: open-redirect}
+  - {name: tornado.process.Subprocess, rule: command-injection, args: 0 args, form: argv}
   - {name: web.database.query, rule: sql-injection, args: 0 sql_query}
   - {name: "web.database.{select,update,delete}", rule: sql-injection, args: where order, form: fragments}
   - {name: "aiohttp.web.Response", rule: xss, args: text body, form: plain}

@@ -33,6 +33,10 @@ sources:
 sinks:
   - {name: <reply>, rule: xss, form: plain}
   - {name: <reply>, rule: open-redirect, form: tuple}
+  - name: "{flask,quart,fastapi,fastapi.responses,starlette.responses,aiohttp.web}.Response django.http.HttpResponse"
+    rule: open-redirect
+    args: headers
+    form: headers
   - {name: <html>, rule: xss, form: returned}
   - {name: "<response>.{write,set_data,data=,content=}", rule: xss}
   - {name: "<response>.{text=,body=}", rule: xss, form: plain}

@@ -31,7 +31,15 @@ func (f *frame) attribute(v *Value, name string, n syntax.Node) *Value {
 	if oneOf(name, "filename name") {
 		member = member.marked(0, upload)
 	}
+	if name == "name" && member.Tainted() && isDjangoUpload(f.origin(n.First())) {
+		member = member.safeFor(f.paths)
+	}
 	return f.sourced(f.named(name), either(found, member), n)
+}
+
+// isDjangoUpload knows an entry of request.FILES, of whose name Django keeps only the last part.
+func isDjangoUpload(n syntax.Node) bool {
+	return n.Kind() == syntax.Subscript && n.First().Name() == "FILES" || n.Name() == "get" && n.First().First().Name() == "FILES"
 }
 
 // holdsData reports whether a member that a class declares is filled with text when its object is.

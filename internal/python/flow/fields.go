@@ -62,3 +62,18 @@ func numericArguments(fn *function) (names []string) {
 	}
 	return names
 }
+
+// patterned reports whether a declaration such as Field(pattern="^[a-z]+$") lets nothing dangerous through.
+func (f *frame) patterned(parts ...syntax.Node) bool {
+	for _, part := range parts {
+		for n := range part.Find(syntax.KeywordArgument) {
+			if !oneOf(n.First().Text(), "pattern regex") {
+				continue
+			}
+			if pattern, known := f.eval(n.First().Next()).Literal(); known && strings.HasPrefix(pattern, "^") && f.provenBy(pattern, false) == allRules {
+				return true
+			}
+		}
+	}
+	return false
+}

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"sentinel/internal/python/index"
+	"sentinel/internal/python/syntax"
 )
 
 // commonMethods are so usual in libraries that the repository's method of that name proves nothing.
@@ -17,7 +18,7 @@ func (f *frame) guessMethod(object *Value, name string, c *call) *Value {
 		return nil
 	}
 	var found []ref
-	for _, m := range f.neighbours() {
+	for _, m := range f.homesOf(c.receiver.node) {
 		f.rests.addAll(m)
 		for _, s := range f.methodsOf(m)[name] {
 			if len(s.Node.Parameters()) > len(c.args) {
@@ -45,16 +46,35 @@ func (f *frame) related(classes []ref) bool {
 	})
 }
 
-// neighbours lists the running module and those that it imports.
-func (f *frame) neighbours() []*index.Module {
-	return remember(&f.neighbourhoods, f.module, f.findNeighbours)
+// homesOf lists the modules that may define an object's class. An attribute of
+// the application is usually made by a package above, whose imports then count too.
+func (f *frame) homesOf(object syntax.Node) []*index.Module {
+	modules := slices.Clip(f.neighbours(f.module))
+	if !oneOf(object.First().Name(), "current_app app application state") {
+		return modules
+	}
+	for _, above := range []string{".", ".."} {
+		if p, ok := f.index.Find(f.module, above); ok && p.Module != nil {
+			for _, m := range f.neighbours(p.Module) {
+				if !slices.Contains(modules, m) {
+					modules = append(modules, m)
+				}
+			}
+		}
+	}
+	return modules
 }
 
-func (f *frame) findNeighbours() []*index.Module {
-	modules := []*index.Module{f.module}
-	for _, i := range f.module.Imports() {
-		p, ok := f.index.Find(f.module, i.Module)
-		if below, isModule := f.index.Below(p, i.Name); ok && isModule {
+// neighbours lists a module and those that it imports.
+func (e *Engine) neighbours(m *index.Module) []*index.Module {
+	return remember(&e.neighbourhoods, m, func() []*index.Module { return e.findNeighbours(m) })
+}
+
+func (e *Engine) findNeighbours(m *index.Module) []*index.Module {
+	modules := []*index.Module{m}
+	for _, i := range m.Imports() {
+		p, ok := e.index.Find(m, i.Module)
+		if below, isModule := e.index.Below(p, i.Name); ok && isModule {
 			p = below
 		}
 		if ok && p.Module != nil && !slices.Contains(modules, p.Module) {

@@ -141,15 +141,15 @@ func (r *run) variableSummary(q query) *summary {
 	var v *Value
 	bindings := scope.Own(q.name)
 	for _, b := range bindings {
-		switch {
+		switch annotation := b.Name.Parent().Field(syntax.FieldType); {
 		case b.Kind == index.Imported || b.Kind == index.Defined:
 		case q.module.ScopeOf(b.Name) != scope:
-		case scope.Parent != nil && b.Name.Parent().Field(syntax.FieldType).OK() && f.annotated(b.Name.Parent().Field(syntax.FieldType)).fixed:
+		case scope.Parent != nil && annotation.OK() && (f.annotated(annotation).fixed || f.patterned(annotation, b.Value)):
 			v = either(v, number)
 		case b.Value.OK():
 			v = either(v, f.eval(b.Value))
 		default:
-			v = either(v, f.annotated(b.Name.Parent().Field(syntax.FieldType)))
+			v = either(v, f.annotated(annotation))
 		}
 	}
 	writers := r.writers(q.place)[q.name]

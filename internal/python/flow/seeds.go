@@ -57,7 +57,7 @@ func (f *frame) seedParameter(fn *function, p syntax.Parameter, route *entry) *V
 		return typed
 	case typed.refs == nil && isRequest(name):
 		return some(libraryRef(f.requestType(fn.module)))
-	case route != nil && typed.Name() == "" && route.fills(name) && !f.confines(route.path, name):
+	case route != nil && typed.Name() == "" && route.fills(name) && !f.confines(route.path, name) && !f.patterned(p.Type, p.Default):
 		if t.kind = untrusted; p.Type.OK() && p.Type.Name() != "str" && typed.refs == nil || slices.Contains(route.bodies, name) {
 			t.traits = parsed
 		}
