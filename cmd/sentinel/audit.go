@@ -15,6 +15,7 @@ import (
 	"sentinel/graph"
 	"sentinel/internal/brakes"
 	"sentinel/internal/config"
+	"sentinel/internal/heap"
 	"sentinel/internal/inert"
 	"sentinel/internal/llm"
 	"sentinel/internal/memo"
@@ -53,6 +54,7 @@ Exit status: 0 done, 1 findings at or above --fail-on, 2 could not run,
 
 func runAudit(cmd *cobra.Command, named string, f *auditFlags) error {
 	started := time.Now()
+	defer heap.Tune(50, 128<<20)()
 	settings, err := settingsFor(cmd)
 	if err != nil {
 		return err

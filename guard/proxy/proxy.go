@@ -19,6 +19,7 @@ import (
 	"sentinel/guard/policy"
 	"sentinel/guard/session"
 	"sentinel/internal/config"
+	"sentinel/internal/heap"
 	"sentinel/internal/llm"
 )
 
@@ -102,7 +103,7 @@ func (p *Proxy) Serve(ctx context.Context, listener net.Listener) error {
 	if base, err := url.Parse(p.Settings.OpenAIBaseURL); err == nil && base.Port() == port && isLocalName(base.Host) {
 		return errors.New("OPENAI_BASE_URL points at the guard itself: set it only for clients, or name the provider with base_url")
 	}
-	defer tuneCollector()()
+	defer heap.Tune(35, 32<<20)()
 	server := &http.Server{
 		Handler: p, ReadHeaderTimeout: 10 * time.Second, ReadTimeout: 2 * time.Minute, IdleTimeout: 2 * time.Minute,
 		MaxHeaderBytes: 64 << 10, ErrorLog: slog.NewLogLogger(p.Log.Handler(), slog.LevelWarn),
