@@ -57,7 +57,6 @@ func allowList() []endpoint {
 		{get, "installation/repositories", reads, nil},
 		{get, "app/installations", reads, nil},
 		{get, "app/installations/*", reads, nil},
-		{get, "app/hook/deliveries", reads, nil},
 		{post, "app/installations/*/access_tokens", reads, nil},
 
 		{post, "repo/git/blobs", repeatable, nil},
@@ -72,7 +71,6 @@ func allowList() []endpoint {
 		{post, "repo/issues/*/labels", repeatable, nil},
 		{post, "repo/check-runs", single, nil},
 		{patch, "repo/check-runs/*", single, nil},
-		{post, "app/hook/deliveries/*/attempts", repeatable, nil},
 		{post, "app-manifests/*/conversions", single, nil},
 	}
 }

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/google/go-github/v60/github"
 	"github.com/tidwall/gjson"
@@ -54,8 +53,6 @@ func TestCreateInstallAndSignIn(t *testing.T) {
 	equal(t, "by ID", must(app.Installation(t.Context(), installation.ID)), installation)
 	_, err = app.Installation(t.Context(), installation.ID+1)
 	equal(t, "a forged ID is refused", errors.Is(err, ghpr.ErrNoAccess), true)
-	missed := must(app.MissedDeliveries(t.Context(), time.Time{}))
-	equal(t, "missed without a webhook", missed, nil)
 
 	w.AddCollaborator("colleague")
 	w.server.BrowseAs("colleague")

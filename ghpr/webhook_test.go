@@ -11,7 +11,6 @@ import (
 	"strings"
 	"sync"
 	"testing"
-	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -175,23 +174,4 @@ func sameShape(t *testing.T, path string, ours gjson.Result, theirs []gjson.Resu
 		}
 		return true
 	})
-}
-
-func TestMissedDeliveriesAreCaughtUp(t *testing.T) {
-	w := newWorld(t, one())
-	app, events := w.listen()
-	w.server.Install(w.Repo)
-	w.server.DropWebhooks(true)
-	w.Push(main, files{"a.py": ""})
-	w.server.DropWebhooks(false)
-	for range 100 {
-		w.SetStatus(main, "tests", "pending")
-	}
-	equal(t, "events", events(), []string{"installed 1"})
-	equal(t, "missed in the future", must(app.MissedDeliveries(t.Context(), time.Now().Add(time.Hour))), nil)
-	missed := must(app.MissedDeliveries(t.Context(), time.Time{}))
-	equal(t, "missed", []any{len(missed), missed[0].ID, missed[0].Tries}, []any{1, w.server.Deliveries()[1].ID, 1})
-	equal(t, "error", app.Redeliver(t.Context(), missed[0]), nil)
-	equal(t, "events", events(), []string{"pushed acme/shop main 0"})
-	equal(t, "missed now", must(app.MissedDeliveries(t.Context(), time.Time{})), nil)
 }

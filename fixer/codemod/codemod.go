@@ -44,15 +44,6 @@ type Result struct {
 	Declined *Declined
 }
 
-// Fix patches one finding. Its error is a *Declined.
-func Fix(p *project.Project, f audit.Finding) (Patch, error) {
-	r := FixAll(p, []audit.Finding{f})[0]
-	if r.Declined != nil {
-		return Patch{}, r.Declined
-	}
-	return r.Patch, nil
-}
-
 // FixAll returns patches that apply alone and all together, in the order of
 // their first findings. Findings whose fixes depend on each other share one.
 func FixAll(p *project.Project, findings []audit.Finding) []Result {

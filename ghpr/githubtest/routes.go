@@ -21,8 +21,6 @@ func (s *Server) routes() []route {
 		{"GET /app/installations", "app", (*call).listInstallations},
 		{"GET /app/installations/{installation_id}", "app", (*call).getInstallation},
 		{"POST /app/installations/{installation_id}/access_tokens", "app", (*call).createToken},
-		{"GET /app/hook/deliveries", "app", (*call).listDeliveries},
-		{"POST /app/hook/deliveries/{delivery_id}/attempts", "app", (*call).redeliver},
 		{"GET /installation/repositories", "token", (*call).installedRepositories},
 
 		{"GET " + repo, "metadata:read", func(c *call) reply { return ok(c.repo.json()) }},

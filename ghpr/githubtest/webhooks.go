@@ -6,11 +6,8 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
-	"fmt"
 	"net"
 	"net/http"
-	"slices"
-	"strconv"
 	"time"
 
 	"github.com/google/uuid"
@@ -23,10 +20,7 @@ type Delivery struct {
 	Payload []byte
 	Status  int // 0 when there was no answer
 
-	attempt     int64
-	again       bool
 	url, secret string
-	time        time.Time
 }
 
 // Request is the signed request that makes the delivery to an address.
@@ -71,7 +65,7 @@ func (s *Server) Flush() {
 	s.outbox = nil
 	s.mu.Unlock()
 	for _, d := range batch {
-		if d.time = time.Now(); !dropping {
+		if !dropping {
 			d.Status = s.send(d)
 		}
 		s.mu.Lock()
@@ -102,7 +96,7 @@ func (s *Server) queue(event string, by *user, payload object) {
 	content, err := json.Marshal(with(payload, object{"sender": s.userJSON(by)}))
 	s.check(err)
 	s.outbox = append(s.outbox, &Delivery{ID: uuid.NewString(), Event: event, Payload: content,
-		attempt: s.nextID(), url: s.app.manifest.Hook.URL, secret: s.app.WebhookSecret})
+		url: s.app.manifest.Hook.URL, secret: s.app.WebhookSecret})
 }
 
 func (r *Repo) notify(event string, by *user, payload object) {
@@ -118,35 +112,4 @@ func (s *Server) announce(i *installation, event string, payload object) {
 func (s *Server) announceRepos(i *installation, action string, added, removed []*Repo) {
 	s.announce(i, "installation_repositories", object{"action": action, "repository_selection": "selected", "requester": nil,
 		"repositories_added": briefs(added), "repositories_removed": briefs(removed)})
-}
-
-func (c *call) listDeliveries() reply {
-	if c.app.manifest.Hook == nil {
-		return notFound()
-	}
-	end, err := strconv.Atoi(c.query("cursor"))
-	if err != nil {
-		end = len(c.deliveries)
-	}
-	newest := slices.Clone(c.deliveries[:min(max(end, 0), len(c.deliveries))])
-	slices.Reverse(newest)
-	shown := page(c, newest, func(d *Delivery) object {
-		return with(nulls("action installation_id repository_id"), object{"id": d.attempt, "guid": d.ID, "event": d.Event, "redelivery": d.again,
-			"delivered_at": stamp(d.time), "duration": 0.1, "status": fmt.Sprint(d.Status), "status_code": d.Status})
-	})
-	if len(shown) < len(newest) {
-		c.linkNext("cursor", len(newest)-len(shown))
-	}
-	return ok(shown)
-}
-
-func (c *call) redeliver() reply {
-	d := first(c.deliveries, func(d *Delivery) bool { return d.attempt == c.number("delivery_id") })
-	if d == nil {
-		return failedValidation("Delivery", "no such delivery")
-	}
-	again := *d
-	again.attempt, again.again, again.Status, again.url = c.nextID(), true, 0, c.app.manifest.Hook.URL
-	c.outbox = append(c.outbox, &again)
-	return reply{http.StatusAccepted, object{}}
 }

@@ -138,9 +138,6 @@ func fields() map[string]reflect.StructField {
 	return byKey
 }
 
-// Keys lists every setting's key.
-func Keys() []string { return slices.Sorted(maps.Keys(fields())) }
-
 // settle makes the folders absolute and refuses negative amounts.
 func (s *Settings) settle() error {
 	for name, dir := range map[string]*string{"HOME": &s.Home, "CACHE": &s.Cache, "TOOLS": &s.Tools} {

@@ -1,7 +1,5 @@
 package syntax
 
-import "strings"
-
 // Parameter is one parameter of a function or lambda.
 type Parameter struct {
 	Name        Node // an Identifier
@@ -45,11 +43,6 @@ func (n Node) Decorators() []Node {
 		}
 	}
 	return decorators
-}
-
-// Async reports whether a Function, For or With is written with async.
-func (n Node) Async() bool {
-	return n.Is(Function, For, With, ForIn) && strings.HasPrefix(n.Text(), "async")
 }
 
 // Docstring returns the string that opens a Module, Class or Function.
