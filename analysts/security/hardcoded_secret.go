@@ -45,8 +45,7 @@ func checkSecret(p *pass, n syntax.Node) {
 
 // reportSecret keeps one finding for a function, or outside functions for a statement.
 func reportSecret(p *pass, site, literal syntax.Node, explanation string) {
-	line := site.Tree().LineSpan(literal.Line())
-	if p.IsUndeployed(site) || strings.Contains(site.Tree().Source()[line.Start:line.End], "pragma: allowlist secret") {
+	if p.IsUndeployed(site) {
 		return
 	}
 	text, _ := literal.StringValue()

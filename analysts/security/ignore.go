@@ -62,6 +62,9 @@ var (
 // Suppressed reports whether a comment on a placed finding's lines, or alone on the line before, sets it aside.
 func Suppressed(p *project.Project, f audit.Finding) bool {
 	for _, comment := range commentsAt(p, f) {
+		if f.Rule == "hardcoded-secret" && (strings.Contains(comment, "allowlist secret") || strings.Contains(comment, "gitleaks:allow")) {
+			return true
+		}
 		for _, match := range directive().FindAllStringSubmatch(comment, -1) {
 			if covers(strings.ToLower(match[1]), strings.ToLower(match[2]), f.Rule) {
 				return true
