@@ -165,7 +165,8 @@ func (f *frame) register(router *Router, c *call) {
 			dot := strings.LastIndex(dotted, ".")
 			a.value = f.attribute(f.modulesNamed(constant(dotted[:dot])), dotted[dot+1:], a.node)
 		}
-		if !a.value.isCallable() {
+		isPattern := c.node.Name() == "add_url_rule" && a.keyword == "" && a.node == c.args[0].node
+		if isPattern || !a.value.isCallable() {
 			continue
 		}
 		for _, r := range a.value.refs {
