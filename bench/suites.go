@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"sentinel/audit"
 	"sentinel/internal/inert"
@@ -20,7 +21,7 @@ func (b *bench) suites(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	header("Project", "Audit", "Complete", "Security findings", "Validated changes", "Passing before", "Newly failing")
+	header("Project", "Audit", "Complete", "Security findings", "Validated changes", "Sentinel's own test proofs", "Passing before", "Newly failing")
 	for _, project := range projects {
 		dir, patches := b.path("projects", project), b.fresh()
 		r, o, err := reportOf(ctx, b.audit(dir, b.fresh(), "--only", "flow,secrets,semgrep,quality,tests", "--format", "json", "--patches", patches))
@@ -31,14 +32,36 @@ func (b *bench) suites(ctx context.Context) error {
 		validated := slices.DeleteFunc(r.Changes, func(c audit.Change) bool { return !c.Validation.Validated() })
 		passing, broken := "", ""
 		if len(validated) > 0 {
-			before, lost, err := b.beforeAndAfter(ctx, dir, filepath.Join(patches, report.AllPatch))
-			if passing, broken = fmt.Sprint(before), fmt.Sprint(len(lost), " ", inert.Code(inert.Clip(fmt.Sprint(lost), 200))); err != nil {
-				passing, broken = "could not run", inert.Cell(inert.Code(inert.Clip(err.Error(), 300)))
-			}
+			passing, broken = suiteCells(b.beforeAndAfter(ctx, dir, filepath.Join(patches, report.AllPatch)))
 		}
-		row(project, o, r.Complete, len(security), len(validated), passing, broken)
+		row(project, o, r.Complete, len(security), len(validated), testProofs(validated), passing, broken)
 	}
 	return nil
+}
+
+func suiteCells(before int, lost []string, err error) (passing, broken string) {
+	switch {
+	case err != nil:
+		return "could not run", inert.Cell(inert.Code(inert.Clip(err.Error(), 300)))
+	case before == 0:
+		return "0", "nothing to compare"
+	case len(lost) == 0:
+		return fmt.Sprint(before), "0"
+	}
+	slices.Sort(lost)
+	return fmt.Sprint(before), fmt.Sprint(len(lost), " ", inert.Cell(inert.Code(inert.Clip(strings.Join(lost, " "), 200))))
+}
+
+func testProofs(changes []audit.Change) string {
+	var details []string
+	for _, c := range changes {
+		for _, proof := range c.Validation.Proofs {
+			if proof.Name == "tests" {
+				details = append(details, proof.Detail)
+			}
+		}
+	}
+	return inert.Cell(inert.Clip(strings.Join(details, " "), 300))
 }
 
 func (b *bench) beforeAndAfter(ctx context.Context, project, patch string) (passing int, lost []string, err error) {
@@ -82,16 +105,36 @@ func (b *bench) install(ctx context.Context, dir string) (python string, err err
 	for _, group := range []string{"test", "tests"} { // most projects have neither
 		_, _ = b.tools.RunUV(ctx, "", "pip", "install", "--python", python, "--group", dir+"/pyproject.toml:"+group)
 	}
+	for _, pattern := range []string{"requirements/*test*.txt", "*test*requirements.txt", "requirements*test*.txt", "tests/requirements.txt"} {
+		files, _ := filepath.Glob(filepath.Join(dir, pattern))
+		for _, file := range files { // a file that no longer resolves shows as fewer passing tests
+			_, _ = b.tools.RunUV(ctx, "", "pip", "install", "--python", python, "--requirements", file)
+		}
+	}
 	return python, nil
+}
+
+// testCommand is pytest, collecting unittest's file names too, with a Django app's test settings.
+func (b *bench) testCommand(ctx context.Context, python, dir string) ([]string, error) {
+	args := []string{python, "-m", "pytest", "-q", "--override-ini=addopts=", "--continue-on-collection-errors",
+		"--override-ini=python_files=test*.py *_test.py *tests.py"}
+	if _, err := os.Stat(filepath.Join(dir, "tests", "settings.py")); err != nil {
+		return args, nil
+	}
+	_, err := b.tools.RunUV(ctx, "", "pip", "install", "--python", python, "pytest-django")
+	return append(args, "--ds=tests.settings"), err
 }
 
 // passing runs pytest with no network but loopback, and returns the tests that pass.
 func (b *bench) passing(ctx context.Context, python, dir string) (map[string]bool, error) {
 	results := filepath.Join(b.fresh(), "results.xml")
-	c := command{dir: dir, allowed: []int{1}, args: []string{
-		"unshare", "--map-root-user", "--net", "sh", "-c", `ip link set lo up; exec "$@"`, "sh", "timeout", "300",
-		python, "-m", "pytest", "-q", "--override-ini=addopts=", "--continue-on-collection-errors", "--junitxml", results,
-	}}
+	pytest, err := b.testCommand(ctx, python, dir)
+	if err != nil {
+		return nil, err
+	}
+	const failed, noTests = 1, 5
+	isolated := []string{"unshare", "--map-root-user", "--net", "sh", "-c", `ip link set lo up; exec "$@"`, "sh", "timeout", "300"}
+	c := command{dir: dir, allowed: []int{failed, noTests}, args: slices.Concat(isolated, pytest, []string{"--junitxml", results})}
 	if _, err := c.run(ctx); err != nil {
 		return nil, err
 	}
