@@ -7,6 +7,7 @@ import (
 	"sentinel/audit"
 	"sentinel/fixer/codemod"
 	"sentinel/internal/repo"
+	"sentinel/validate"
 )
 
 // job is the work towards one change.
@@ -30,6 +31,8 @@ func barred(f audit.Finding) string {
 		return f.Facts.NoFix
 	case repo.IsTest(f.File):
 		return "Sentinel never changes tests"
+	case f.Facts.Advisory == nil && validate.Protected(f.File) != "":
+		return "Sentinel never changes a file that is " + validate.Protected(f.File)
 	}
 	return ""
 }

@@ -61,12 +61,21 @@ func (v *Validator) forbidden(t *trial, file string) string {
 	switch {
 	case repo.IsTest(file) || path.Base(file) == "test.py" && strings.Contains(text(v.Project, file), "def test"):
 		return "a test"
+	case Protected(file) != "":
+		return Protected(file)
+	case !slices.ContainsFunc(t.findings, owns):
+		return "not one of its finding's files"
+	}
+	return ""
+}
+
+// Protected says what a file is, if its name alone shows that only a bump could be allowed to edit it.
+func Protected(file string) string {
+	switch {
 	case isCI(file):
 		return "part of CI"
 	case isToolSettings(file) || manifest.KindOf(file) != "":
 		return "a tool's configuration"
-	case !slices.ContainsFunc(t.findings, owns):
-		return "not one of its finding's files"
 	}
 	return ""
 }

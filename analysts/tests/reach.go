@@ -1,12 +1,17 @@
 package tests
 
 import (
+	"bytes"
 	"context"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
+	"unicode"
 
 	"sentinel/internal/python/index"
+	"sentinel/internal/python/naming"
 	"sentinel/internal/python/stdlib"
 	"sentinel/internal/python/syntax"
 	"sentinel/internal/repo"
@@ -27,7 +32,7 @@ type reachability struct {
 	queue    []*index.Symbol
 }
 
-func reach(ctx context.Context, x *index.Index) (*reachability, error) {
+func reach(ctx context.Context, x *index.Index, snapshot *repo.Snapshot) (*reachability, error) {
 	references := make([][]index.Reference, len(x.Modules()))
 	if err := x.Each(ctx, func(i int, m *index.Module) { references[i] = x.ReferencesIn(m) }); err != nil {
 		return nil, err
@@ -47,6 +52,7 @@ func reach(ctx context.Context, x *index.Index) (*reachability, error) {
 		r.follow(root)
 	}
 	r.followLiterals()
+	r.followTemplates(snapshot)
 	for len(r.queue) > 0 {
 		s := r.queue[0]
 		r.queue = r.queue[1:]
@@ -88,8 +94,10 @@ func (r *reachability) add(m *index.Module, references []index.Reference) (roots
 }
 
 func isProduct(file string) bool {
-	aside := []string{"docs", "doc", "examples", "example", "scripts", "tools", "migrations", "benchmarks", "bench", ".github"}
-	return !slices.Contains([]string{"setup.py", "manage.py", "noxfile.py", "fabfile.py"}, path.Base(file)) &&
+	aside := []string{"docs", "doc", "examples", "example", "scripts", "tools", "migrations", "benchmarks", "benchmark", "bench",
+		"demos", "demo", "samples", ".github"}
+	helpers := []string{"setup.py", "manage.py", "noxfile.py", "fabfile.py", "hatch_build.py", "runtests.py", "runshell.py", "versioneer.py", "ez_setup.py"}
+	return !slices.Contains(helpers, path.Base(file)) && !strings.HasPrefix(file, "contrib/") &&
 		!slices.ContainsFunc(strings.Split(path.Dir(file), "/"), func(dir string) bool { return slices.Contains(aside, dir) })
 }
 
@@ -125,11 +133,33 @@ func (r *reachability) followLiterals() {
 	}
 	for _, s := range r.inner[nil] {
 		stem := strings.TrimSuffix(path.Base(s.Module.Path), ".py")
-		if s.IsClass() && (named[stem] || named[s.Module.Name]) || r.registered(s) {
+		if s.IsClass() && (named[stem] || named[s.Module.Name]) || r.registered(s) || isHook(s.Node.Name()) {
 			r.mark(s)
 		}
 	}
 }
+
+// isHook reports whether Python itself calls a function of this name.
+func isHook(name string) bool {
+	return strings.HasSuffix(name, "__") || naming.Among(name, "find_spec find_module load_module create_module exec_module load_ipython_extension")
+}
+
+// followTemplates marks what templates call by name, which the index cannot see.
+func (r *reachability) followTemplates(snapshot *repo.Snapshot) {
+	for _, file := range snapshot.Files() {
+		if file.Size > repo.MaxSourceSize || !naming.Among(path.Ext(file.Path), ".html .jinja .jinja2 .j2 .mako .tpl") {
+			continue
+		}
+		content, _ := snapshot.Read(file.Path)
+		for _, tag := range templateTag().FindAll(content, -1) {
+			for _, word := range bytes.FieldsFunc(tag, func(c rune) bool { return c != '_' && !unicode.IsLetter(c) && !unicode.IsDigit(c) }) {
+				r.markName(string(word))
+			}
+		}
+	}
+}
+
+var templateTag = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\{[{%][^}]*\}|\$\{[^}]*\}`) })
 
 // registered reports whether a decorator hands the definition to something that may call it under test.
 func (r *reachability) registered(s *index.Symbol) bool {
@@ -154,32 +184,43 @@ func (r *reachability) visit(s *index.Symbol) {
 	for _, inner := range r.inner[s] {
 		name := inner.Node.Name()
 		routed := len(inner.Node.Decorators()) > 0
-		if r.registered(inner) || !s.IsClass() && !routed || s.IsClass() && (open || inner.IsClass() || strings.HasSuffix(name, "__")) {
+		if r.registered(inner) || !s.IsClass() && !routed || s.IsClass() && (open || inner.IsClass() || isHook(name)) {
 			r.mark(inner)
 		}
 	}
+	if open {
+		r.markInherited(s)
+	}
+}
+
+// markInherited marks the methods that a dispatching class takes from the repository's own bases.
+func (r *reachability) markInherited(class *index.Symbol) {
+	for _, c := range r.lineage(class) {
+		for _, method := range r.inner[c] {
+			r.mark(method)
+		}
+	}
+}
+
+// lineage lists a class and its bases in the repository.
+func (r *reachability) lineage(class *index.Symbol) []*index.Symbol {
+	classes := []*index.Symbol{class}
+	for i := 0; i < len(classes); i++ {
+		for _, base := range classes[i].Node.Arguments() {
+			if own := r.index.Definition(classes[i].Module, base.Value); own != nil && !slices.Contains(classes, own) {
+				classes = append(classes, own)
+			}
+		}
+	}
+	return classes
 }
 
 // dispatches reports whether a class's methods may be called without being
 // named: by a base class from a library, or through getattr.
 func (r *reachability) dispatches(class *index.Symbol) bool {
-	seen := map[*index.Symbol]bool{}
-	for pending := []*index.Symbol{class}; len(pending) > 0; pending = pending[1:] {
-		c := pending[0]
-		if seen[c] {
-			continue
-		}
-		seen[c] = true
-		if strings.Contains(c.Node.Text(), "getattr(self,") {
-			return true
-		}
-		for _, base := range c.Node.Arguments() {
-			if own := r.index.Definition(c.Module, base.Value); own != nil {
-				pending = append(pending, own)
-			} else if name := c.Module.Resolve(base.Value); name != "builtins.object" && name != "abc.ABC" {
-				return true
-			}
-		}
-	}
-	return false
+	return slices.ContainsFunc(r.lineage(class), func(c *index.Symbol) bool {
+		return strings.Contains(c.Node.Text(), "getattr(self,") || slices.ContainsFunc(c.Node.Arguments(), func(base syntax.Argument) bool {
+			return r.index.Definition(c.Module, base.Value) == nil && !naming.Among(c.Module.Resolve(base.Value), "builtins.object abc.ABC")
+		})
+	})
 }

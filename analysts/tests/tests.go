@@ -6,12 +6,15 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
+	"path"
 	"slices"
 
 	"sentinel/audit"
 	"sentinel/internal/project"
 	"sentinel/internal/python/index"
 	"sentinel/internal/python/syntax"
+	"sentinel/internal/repo"
 )
 
 // reported is how many functions become findings; the check's reason counts them all.
@@ -52,7 +55,7 @@ func (g gap) weight() int {
 
 // Detect implements project.Detector.
 func (d Detector) Detect(ctx context.Context, p *project.Project) audit.Detection {
-	r, err := reach(ctx, p.Index)
+	r, err := reach(ctx, p.Index, p.Snapshot)
 	if err != nil {
 		return audit.Detection{Check: audit.Check{Name: d.Name(), Status: audit.Failed, Reason: err.Error()}}
 	}
@@ -67,7 +70,7 @@ func (d Detector) Detect(ctx context.Context, p *project.Project) audit.Detectio
 		}
 	}
 	slices.SortStableFunc(gaps, func(a, b gap) int { return cmp.Compare(b.weight(), a.weight()) })
-	result := audit.Detection{Check: audit.Checked(d.Name(), p.Index.Unread())}
+	result := audit.Detection{Check: audit.Checked(d.Name(), unread(p.Index))}
 	if result.Check.Status == audit.OK {
 		result.Check.Reason = summary(len(gaps), total, r.hasTests)
 	}
@@ -75,6 +78,16 @@ func (d Detector) Detect(ctx context.Context, p *project.Project) audit.Detectio
 		result.Findings = append(result.Findings, finding(p, g))
 	}
 	return result
+}
+
+// unread lists the files whose loss matters. Test folders also hold templates and
+// deliberately broken samples, which no runner collects.
+func unread(x *index.Index) map[string]string {
+	files := maps.Clone(x.Unread())
+	maps.DeleteFunc(files, func(file, _ string) bool {
+		return repo.IsTest(file) && !repo.IsTest(path.Base(file))
+	})
+	return files
 }
 
 func summary(untested, total int, hasTests bool) string {

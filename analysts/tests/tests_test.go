@@ -85,3 +85,34 @@ func TestARepositoryWithNoTestsIsSummarised(t *testing.T) {
 		t.Errorf("got %v and %+v", got, check)
 	}
 }
+
+func TestWhatIsCalledWithoutBeingNamedIsLeftOut(t *testing.T) {
+	got, _ := detect(t, map[string]string{
+		"dav/__init__.py": "def __getattr__(name): ...\n",
+		"dav/app.py": `
+class Get:
+    def do_GET(self): ...
+class App(Get):
+    def serve(self, verb): return getattr(self, "do_" + verb)()
+class Finder:
+    def find_spec(self, name): ...
+def shown(): ...
+def forgotten(): ...
+`,
+		"dav/templates/page.html": "forgotten {{ helpers.shown(1) }}",
+		"contrib/dump.py":         "def main(): ...\n",
+		"runtests.py":             "def run(): ...\n",
+		"tests/test_app.py":       "from dav.app import App, Finder\nApp().serve('GET'); Finder()\n",
+	})
+	if diff := cmp.Diff([]string{"forgotten"}, got); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestOnlyBrokenFilesThatWouldRunMakeTheCheckPartial(t *testing.T) {
+	for file, want := range map[string]audit.Status{"tests/hooks/pre.py": audit.OK, "tests/test_a.py": audit.Partial, "a.py": audit.Partial} {
+		if _, check := detect(t, map[string]string{file: "{% if x %}\nexit(\n"}); check.Status != want {
+			t.Errorf("%s: %+v", file, check)
+		}
+	}
+}
