@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"encoding/xml"
 	"fmt"
@@ -42,7 +43,8 @@ func (b *bench) suites(ctx context.Context) error {
 func suiteCells(before int, lost []string, err error) (passing, broken string) {
 	switch {
 	case err != nil:
-		return "could not run", inert.Cell(inert.Code(inert.Clip(err.Error(), 300)))
+		_, cause, _ := strings.Cut(err.Error(), "]: ") // after the command line
+		return "could not run", inert.Cell(inert.Code(inert.Clip(cmp.Or(cause, err.Error()), 300)))
 	case before == 0:
 		return "0", "nothing to compare"
 	case len(lost) == 0:

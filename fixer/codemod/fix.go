@@ -32,8 +32,10 @@ type fix struct {
 	finding       audit.Finding
 	file          *file
 	site, operand syntax.Node
-	onTwin        bool  // the site is not the finding's own, so the detector has not spoken of it
-	failed        error // the first edit that could not be made
+	onTwin        bool // the site is not the finding's own, so the detector has not spoken of it
+	// judgesAlone: the fix covers several findings, and trusts only what the source shows to be fixed.
+	judgesAlone bool
+	failed      error // the first edit that could not be made
 }
 
 // describe sets the words of the patch. The title gains the place.

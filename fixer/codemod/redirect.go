@@ -7,9 +7,9 @@ import (
 	"sentinel/internal/python/syntax"
 )
 
-// localURL matches a path from the site's root. Browsers take a second slash or
-// a backslash, also after white space, for the start of a host.
-const localURL = `r"/(?![/\\\s])"`
+// localURL matches a path from the site's root or from the current page. Browsers take a
+// second slash or a backslash, also after white space, for the start of a host.
+const localURL = `r"/(?![/\\\s])|[?#]|[\w.-]+([/?#]|$)"`
 
 // confineRedirect sends the browser to the code's own default, or to "/", when a
 // target lies on another site. It is safe where nothing shows that other sites are meant.
@@ -33,7 +33,7 @@ func confineRedirect(x *fix) error {
 		x.replace(at, name)
 	}
 	x.before(at, append(lines, "if not "+x.isLocal(at, name)+":", "\t"+name+" = "+x.fallback(value))...)
-	x.describe("Redirect only within the site", "A target on another site is now replaced by the default. Paths from the site's root work as before.")
+	x.describe("Redirect only within the site", "A target on another site is now replaced by the default. Paths within the site work as before.")
 	return nil
 }
 

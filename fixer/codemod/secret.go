@@ -1,6 +1,7 @@
 package codemod
 
 import (
+	"path"
 	"strings"
 
 	"sentinel/internal/python/naming"
@@ -18,6 +19,10 @@ func moveSecret(x *fix) error {
 	secret, ok := literal.StringValue()
 	if !ok || secret == "" || literal.Parent().Kind() == syntax.ExpressionStatement {
 		return decline("the secret is not a string literal of its own")
+	}
+	if x.isLibraryDefault(literal) {
+		return advise("this is a default of a published package, and every program that imports it would fail until a variable is set: " +
+			"ask callers for the secret in a new release")
 	}
 	copies := []syntax.Node{literal}
 	if len(secret) >= distinctive {
@@ -40,6 +45,21 @@ func moveSecret(x *fix) error {
 	x.describe("Move secrets to the environment", "The code now reads the environment, and raises KeyError where a variable is not set.",
 		"Set "+name+" wherever this code runs, CI included, to the whole string that it replaces. Use a new secret: the old one stays in the repository's history.")
 	return nil
+}
+
+// isLibraryDefault reports whether a literal is read on import by a package that is published for others to build on.
+func (x *fix) isLibraryDefault(literal syntax.Node) bool {
+	if literal.Enclosing(syntax.Block).Enclosing(syntax.Function).OK() || strings.Contains(x.file.Path, "settings") {
+		return false
+	}
+	for name, content := range x.texts(".toml", ".cfg", ".py") {
+		if folder := path.Dir(name); naming.Among(path.Base(name), "pyproject.toml setup.cfg setup.py") &&
+			(folder == "." || strings.HasPrefix(x.file.Path, folder+"/")) &&
+			strings.Contains(content, "License :: ") && !strings.Contains(content, "Private :: ") && !strings.Contains(content, "Proprietary") {
+			return true
+		}
+	}
+	return false
 }
 
 func (x *fix) secretLiteral() syntax.Node {

@@ -25,7 +25,7 @@ func separateArguments(x *fix) error {
 		}
 	}
 	t := x.readText(command, func(before, literal string) bool {
-		return !scanShell(before).opaque && strings.ContainsAny(literal, " \t")
+		return !scanShell(before).opaque && strings.ContainsAny(literal, " \t'\"")
 	})
 	line := scanShell(t.content)
 	if err := checkShell(t, line); err != nil {
@@ -37,13 +37,17 @@ func separateArguments(x *fix) error {
 		return nil
 	}
 	for _, i := range t.untrusted(0, len(t.cells)) {
-		if open, quoted := line.quote[i]; quoted {
+		h := t.cells[i].hole
+		open, quoted := line.quote[i]
+		if quoted {
 			unquote(t, i, open)
+		} else if x.isShellQuoted(h.node) {
+			continue
 		}
 		if !x.supports(x.file, 3) {
 			return decline("shlex.quote is missing from a Python that this file must run on")
 		}
-		t.wrap(i, x.use(t.cells[i].hole.node, "shlex", "quote"))
+		x.quoteWord(t, i, line)
 	}
 	t.rewrite()
 	x.describe("Quote shell arguments", "shlex.quote makes the value one word to a POSIX shell, whatever it holds."+optionAdvice)
@@ -79,16 +83,13 @@ func checkShell(t *text, line shellLine) error {
 				return decline("%s reads its arguments as code, so quoting them once is not enough", program)
 			case naming.Among(strings.ToLower(program), windowsOnly) || strings.HasSuffix(program, ".exe"):
 				return decline("this is a Windows command, and shlex.quote does not protect against cmd.exe")
-			case !quoted && (holdsWords(naming.Label(value)) || t.x.value(value).Name() == "join" && t.x.value(value).First().First().Kind() == syntax.String):
-				return decline("%s seems to hold several arguments, which quoting would make one", naming.Label(value))
+			}
+			if err := t.x.checkShellValue(value, word.program(), quoted); err != nil {
+				return err
 			}
 		}
 	}
 	return nil
-}
-
-func holdsWords(name string) bool {
-	return naming.Among(naming.LastWord(name), "args arguments argv options opts flags params parameters cmd command cmdline files packages paths hosts")
 }
 
 // unquote closes the quotes before the hole at an index and opens them again after it.
@@ -110,7 +111,8 @@ func unquote(t *text, i, open int) {
 func (x *fix) listArguments(t *text, line shellLine) bool {
 	shell, command := x.site.Argument(-1, "shell"), x.value(x.operand)
 	if shell.Kind() != syntax.True || !strings.HasPrefix(x.callee(x.site), "subprocess.") || spreads(x.site) ||
-		x.site.Argument(-1, "executable").OK() || x.site.Argument(-1, "env").OK() || !line.plain || len(line.words) == 0 {
+		x.site.Argument(-1, "executable").OK() || x.site.Argument(-1, "env").OK() || !line.plain || len(line.words) == 0 ||
+		x.needsShellAnswers(t, line) {
 		return false
 	}
 	program := line.words[0].text(t.content)

@@ -27,7 +27,7 @@ type shellLine struct {
 func scanShell(content string) shellLine {
 	line := shellLine{quote: map[int]int{}, plain: true}
 	line.opaque = strings.Contains(content, "`") || strings.Contains(content, "<<") || strings.Contains(content, "$((") ||
-		strings.Contains(content, "$'") || strings.Contains(content, "$\x00") || strings.Contains(content, "\\\x00") || strings.Contains(content, "${\x00")
+		strings.Contains(content, "$\x00") || strings.Contains(content, "\\\x00") || strings.Contains(content, "${\x00")
 	word, open := shellWord{from: -1}, -1
 	finish := func(at int, endsCommand bool) {
 		command := word.command
@@ -67,7 +67,7 @@ func scanShell(content string) shellLine {
 			if c == holeMark && open >= 0 {
 				line.quote[i] = open
 			}
-			line.opaque = line.opaque || open >= 0 && !single && strings.HasPrefix(content[i:], "$(")
+			line.opaque = line.opaque || open >= 0 && !single && strings.HasPrefix(content[i:], "$(") || open < 0 && strings.HasPrefix(content[i:], "$'")
 			line.plain = line.plain && c != escapeMark && c != '\n' && (single || c != '$') && (open >= 0 || strings.IndexByte("*?[]{}~!", c) < 0)
 		}
 	}

@@ -19,6 +19,8 @@ type query struct {
 	names    *names // nil when parameters go by position
 	old      []int  // the indexes of the placeholders that the query had
 	bindings []binding
+	// collected names the new variable that gathers the values, if there is one.
+	collected string
 }
 
 // binding is a value that moves from the query to its parameters.
@@ -40,7 +42,16 @@ func bindSQL(x *fix) error {
 	}
 	x.describe("Bind SQL parameters", "The values now reach the database as "+string(q.driver)+
 		" parameters, apart from the query's text, so that nothing in them is read as SQL.")
-	return q.bind(x, sql)
+	if err := q.layOut(x, sql); err != nil {
+		return err
+	}
+	if sharing := q.sharing(); len(sharing) > 1 {
+		return x.bindShared(sharing)
+	}
+	if err := q.bind(); err != nil {
+		return err
+	}
+	return q.passParameters()
 }
 
 // queryAt works out how a call takes parameters, and returns the expression of its SQL.
@@ -105,13 +116,18 @@ func isSQLFragment(before, literal string) bool {
 	return !last.isValue(false) || strings.Contains(literal, "'")
 }
 
-func (q *query) bind(x *fix, sql syntax.Node) error {
+func (q *query) layOut(x *fix, sql syntax.Node) error {
 	if q.text = x.readText(sql, isSQLFragment); q.isBare() {
 		if x.value(sql).Kind() == syntax.Call {
 			return decline("the query is not built in a way that the codemod can follow")
 		}
 		return decline("the whole query comes from outside, so there is no value to bind")
 	}
+	return nil
+}
+
+// bind rewrites the query's text, and records the values that leave it.
+func (q *query) bind() error {
 	tokens := scanSQL(q.content)
 	q.findPlaceholders(tokens)
 	for _, token := range tokens {
@@ -122,15 +138,26 @@ func (q *query) bind(x *fix, sql syntax.Node) error {
 	if len(q.bindings) == 0 {
 		return decline("the query is not built in a way that the codemod can follow")
 	}
-	if q.driver.usesPercent() && !q.formatted() {
-		for _, c := range q.cells {
-			c.doubled = true
-		}
-	}
-	if err := q.rewriteAlone(); err != nil {
+	if err := q.protectPercents(); err != nil {
 		return err
 	}
-	return q.passParameters()
+	return q.rewriteAlone()
+}
+
+// protectPercents doubles the percent signs that the driver will now read.
+// MySQL Connector is the exception: it replaces %s and sends all else as written.
+func (q *query) protectPercents() error {
+	if !q.driver.usesPercent() || q.formatted() {
+		return nil
+	}
+	connector := q.driver == mysql && q.x.usesConnector(q.call)
+	for i, c := range q.cells {
+		if connector && !c.dropped && strings.HasPrefix(q.content[i:], "%s") {
+			return decline("MySQL Connector would take the query's own %%s for a placeholder")
+		}
+		c.doubled = !connector
+	}
+	return nil
 }
 
 // formatted reports whether the driver already reads percent signs in the query as placeholders.

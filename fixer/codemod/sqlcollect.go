@@ -51,6 +51,7 @@ func (q *query) collect() error {
 	name := existing.Text()
 	if !existing.OK() {
 		name = x.variable(q.call, "params", "query_params")
+		q.collected = name
 		if opening := steps[0].statement; dominates(opening, q.call) {
 			steps[0].resets = true
 		} else if !steps[0].resets {

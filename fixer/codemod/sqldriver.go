@@ -84,6 +84,16 @@ func (x *fix) driver(call syntax.Node) (driver, error) {
 	return found[0], nil
 }
 
+// usesConnector reports whether a call to MySQL goes through mysql.connector.
+func (x *fix) usesConnector(call syntax.Node) bool {
+	if origin := x.origin(call); origin != "" {
+		return strings.HasPrefix(origin+".", "mysql.")
+	}
+	return slices.ContainsFunc(x.Index.Modules(), func(m *index.Module) bool {
+		return slices.ContainsFunc(m.Imports(), func(i *index.Import) bool { return strings.HasPrefix(i.Module+".", "mysql.") })
+	})
+}
+
 // origin gives the imported name at the start of the chain of calls that made a value.
 func (x *fix) origin(n syntax.Node) string {
 	for range 2 * maxDepth {

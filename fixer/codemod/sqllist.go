@@ -7,24 +7,33 @@ import (
 	"sentinel/internal/python/syntax"
 )
 
+const quotedHole = "'" + string(holeMark) + "'"
+
 // isList reports whether the token is all that stands in the brackets after IN.
 func (t *sqlToken) isList() bool {
-	return t.text == string(holeMark) && t.previous.text == "(" && t.previous.previous.text == "IN" && (t.next.text == ")" || t.next.text == "")
+	return (t.text == string(holeMark) || t.text == quotedHole) && t.previous.text == "(" && t.previous.previous.text == "IN" && (t.next.text == ")" || t.next.text == "")
 }
 
 // bindList makes `", ".join(values)` join as many placeholders, and reports whether it could.
 func (q *query) bindList(t *sqlToken) bool {
-	h := q.cells[t.from].hole
+	h, between := q.cells[(t.from+t.to)/2].hole, ","
+	if t.isQuoted() {
+		between = "','"
+	}
 	join := q.x.value(h.node)
 	separator := join.First().First()
-	if text, _ := separator.StringValue(); join.Kind() != syntax.Call || join.Name() != "join" || strings.TrimSpace(text) != "," ||
+	if text, _ := separator.StringValue(); join.Kind() != syntax.Call || join.Name() != "join" || strings.ReplaceAll(text, " ", "") != between ||
 		q.names != nil || q.driver == asyncpg || h.format != "" || !q.x.supports(q.x.fileOf(join), 5) {
 		return false
 	}
 	values, quoted := q.joined(join.Argument(0, ""))
-	if variable := target(join); values.Kind() != syntax.Identifier || variable.OK() && (len(q.x.readers(variable)) != 1 || !q.x.isSameAt(values, h.node)) ||
-		q.x.value(values).Kind() == syntax.Generator || naming.Among(q.x.value(values).Name(), "map filter") {
+	if variable := target(join); !q.isSequence(values) || variable.OK() && (len(q.x.readers(variable)) != 1 || !q.x.isSameAt(values, h.node)) {
 		return false
+	}
+	if t.isQuoted() {
+		quoted = true
+		q.put(t.from, t.from+1, "")
+		q.put(t.to-1, t.to, "")
 	}
 	mark := "?"
 	if q.driver.usesPercent() {
@@ -33,7 +42,8 @@ func (q *query) bindList(t *sqlToken) bool {
 		mark = "CAST(? AS NUMERIC)"
 	}
 	quote := separator.Literals()[0].Quote
-	marks := separator.Text() + ".join([" + quote + mark + quote + "] * len(" + values.Text() + "))"
+	comma, _ := separator.StringValue()
+	marks := quote + strings.ReplaceAll(comma, "'", "") + quote + ".join([" + quote + mark + quote + "] * len(" + values.Text() + "))"
 	if join == h.node {
 		h.text = marks
 	} else {
@@ -41,6 +51,16 @@ func (q *query) bindList(t *sqlToken) bool {
 	}
 	q.bindings = append(q.bindings, binding{at: t.from, node: h.node, value: "*" + values.Text()})
 	return true
+}
+
+// isSequence reports whether an expression has a length, and gives the same items each time.
+func (q *query) isSequence(n syntax.Node) bool {
+	if n.Kind() == syntax.Call {
+		return naming.Among(n.Name(), "split getlist") && isPure(n.First()) && isPure(n.Field(syntax.FieldArguments))
+	}
+	value := q.x.value(n)
+	return n.Is(syntax.Identifier, syntax.Attribute, syntax.Subscript) && isPure(n) &&
+		value.Kind() != syntax.Generator && !naming.Among(value.Name(), "map filter")
 }
 
 // joined returns the sequence whose items are written one by one, bare or in quotes.

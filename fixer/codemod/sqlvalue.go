@@ -89,7 +89,7 @@ func (q *query) quoted(t *sqlToken, cells []*cell, untrusted bool) (string, erro
 
 // Names that tell whether a value or a column is text.
 const (
-	textWords    = "name username email password title text body comment message description token"
+	textWords    = "name username email password title text body comment message description"
 	notTextWords = "id at on date day time timestamp age count amount price total number year active is has"
 )
 
@@ -102,18 +102,31 @@ func (c *cell) nodeOrNone() syntax.Node {
 
 // holdsQuotes reports whether the code that makes a value handles SQL's quotes itself.
 func (q *query) holdsQuotes(n syntax.Node) bool {
-	values := []syntax.Node{n}
-	for _, b := range q.x.reaching(n.Unparen()) {
-		values = append(values, b.Value)
-	}
-	for _, value := range values {
-		for part := range value.Find(syntax.String, syntax.Call) {
-			if text, _ := part.StringValue(); strings.Contains(text, "'") || part.Kind() == syntax.Call && naming.Among(part.Name(), "escape_string quote_ident") {
-				return true
-			}
+	return slices.ContainsFunc(q.x.makers(n), func(part syntax.Node) bool {
+		if part.Kind() == syntax.String {
+			text, _ := part.StringValue()
+			return strings.Contains(text, "'")
 		}
-	}
-	return false
+		helper := q.x.Index.Definition(q.x.fileOf(part).Module, part.First())
+		return naming.Among(part.Name(), "escape_string quote_ident") || helper != nil && !helper.IsClass() && escapesQuotes(helper.Node)
+	})
+}
+
+func escapesQuotes(function syntax.Node) bool {
+	return slices.ContainsFunc(slices.Collect(function.Find(syntax.String)), func(literal syntax.Node) bool {
+		text, _ := literal.StringValue()
+		return text == "''" || text == `\'`
+	})
+}
+
+// mayBeWord reports whether a value that stands bare may be a column or a keyword, which a parameter would turn into text.
+func (q *query) mayBeWord(n syntax.Node) bool {
+	return !q.isTyped(n) && (naming.Among(naming.LastWord(naming.Label(n)), "column col expr expression sql") ||
+		slices.ContainsFunc(q.x.makers(n), func(part syntax.Node) bool {
+			text, _ := part.StringValue()
+			isKey := part.Parent().Kind() == syntax.Subscript || part.Parent().Parent().Argument(0, "") == part
+			return !isKey && naming.Among(strings.ToUpper(text), "NULL DEFAULT TRUE FALSE ALL CURRENT_TIMESTAMP CURRENT_DATE NOW()")
+		}))
 }
 
 // unquoted gives the parameter for a hole that stood bare, and so was written as a number.
@@ -125,6 +138,8 @@ func (q *query) unquoted(t *sqlToken, h *hole) (string, error) {
 	switch {
 	case q.holdsQuotes(n) || q.x.value(n).Name() == "join" || naming.Among(q.x.value(n).Name(), "repr escape quote literal") || h.format != "" && !naming.Among(h.format, "!r :d"):
 		return "", decline("%s is formatted or given quotes before it goes into the query", naming.Label(n))
+	case q.mayBeWord(n):
+		return "", decline("%s may be a column or a keyword such as NULL, which cannot be bound", naming.Label(n))
 	case h.format != "" || q.isTyped(n):
 		return n.Text(), nil
 	case t.isCount() || q.driver == asyncpg && naming.SpeaksOf(t.column(), "id"):
@@ -135,9 +150,19 @@ func (q *query) unquoted(t *sqlToken, h *hole) (string, error) {
 	return n.Text(), nil
 }
 
-// isObject reports whether a value is declared to be of a class that a driver may not take, such as UUID.
+// isObject reports whether a value may be other than the text that quotes made of
+// it. A driver may refuse a UUID, and a database may not compare a number with text.
 func (q *query) isObject(n syntax.Node) bool {
-	return q.x.annotation(n) != "" && !naming.SpeaksOf(q.x.annotation(n), "str int")
+	if declared := q.x.annotation(n); declared != "" {
+		return !naming.SpeaksOf(declared, "str")
+	}
+	value := q.x.value(n)
+	if q.x.isText(n) || isRequestField(value) {
+		return false
+	}
+	module, _, _ := strings.Cut(q.x.callee(value), ".")
+	return q.x.isNumber(n) || naming.Among(module, "uuid datetime decimal pathlib ipaddress time") ||
+		naming.Among(naming.LastWord(naming.Label(n)), "id pk uuid number year")
 }
 
 func (q *query) isTyped(n syntax.Node) bool {

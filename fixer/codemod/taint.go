@@ -17,13 +17,21 @@ func (x *fix) trusted(n syntax.Node) bool {
 		return true
 	}
 	tainted := x.finding.Facts.Tainted
-	if len(tainted) == 0 || x.site.Enclosing(syntax.Function, syntax.Module) != n.Enclosing(syntax.Function, syntax.Module) {
+	if len(tainted) == 0 || x.judgesAlone || x.site.Enclosing(syntax.Function, syntax.Module) != n.Enclosing(syntax.Function, syntax.Module) {
 		return x.isConstant(n) || body(n) != body(x.site) && x.isChosen(n, 0)
 	}
 	if x.onTwin {
 		return !x.sharesSource(n, 0)
 	}
+	if isListed(n) {
+		return x.isChosen(n, 0)
+	}
 	return !slices.ContainsFunc(tainted, func(s audit.Span) bool { return overlap(s, n.Span()) })
+}
+
+// isListed reports whether an expression goes into a list in a variable. The detector then names the list, not its items.
+func isListed(n syntax.Node) bool {
+	return target(n.Enclosing(syntax.List, syntax.Tuple)).OK() || n.Statement().First().Kind() == syntax.Call && n.Statement().First().Name() == "append"
 }
 
 // isChosen reports whether the program alone chooses a value.

@@ -142,3 +142,12 @@ func newNames(taken ...string) *names {
 	}
 	return ns
 }
+
+// makers lists the strings and calls in an expression and in what its variables were last given.
+func (w *workspace) makers(n syntax.Node) []syntax.Node {
+	parts := slices.Collect(n.Find(syntax.String, syntax.Call))
+	for _, b := range w.reaching(n.Unparen()) {
+		parts = slices.AppendSeq(parts, b.Value.Find(syntax.String, syntax.Call))
+	}
+	return parts
+}

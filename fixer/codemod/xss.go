@@ -1,6 +1,7 @@
 package codemod
 
 import (
+	"cmp"
 	"strings"
 
 	"sentinel/internal/python/naming"
@@ -74,7 +75,7 @@ func (x *fix) escapeHoles(t *text, page syntax.Node) error {
 			return decline("%s goes into a script, a link or a bare attribute, where escaping does not protect", naming.Label(h.node))
 		}
 		if t.isBare() && !x.isField(h.node) || x.mayBeMarkup(h.node) {
-			return decline("%s may be meant as markup, which escaping would show as text", naming.Label(h.node))
+			return decline("%s may be meant as markup, which escaping would show as text", cmp.Or(naming.Label(h.node), "the value"))
 		}
 		x.escapeHole(t, i)
 	}
