@@ -136,12 +136,13 @@ func TestWorkStopsWhenTheRoomIsFilled(t *testing.T) {
 }
 
 func TestSomeFindingsAreNeverPatched(t *testing.T) {
-	in := detect(t, security.Flow(), injections(4))
+	in := detect(t, security.Flow(), injections(6))
+	in.Findings[4].File, in.Findings[5].File = "setup.py", ".github/release.py"
 	in.Findings[0].Dispute = "it is safe"
 	in.Findings[1].Facts.NoFix = "it would break stored data"
 	in.Findings[2].Analyst = audit.Tests
 	in.Findings[3].File = "tests/test_v.py"
-	if out, text := propose(t, in); len(out.Changes) > 0 {
+	if out, text := propose(t, in); len(out.Changes) > 0 || !strings.Contains(out.Outcomes[in.Findings[4].ID], "never changes") {
 		t.Error(text)
 	}
 }

@@ -75,7 +75,33 @@ func (f *File) readSetupPy(text string) {
 		}
 		at = f.readLiteral(strings.ToLower(text[at+match[2]:at+match[3]]), text, at+match[1]-1)
 	}
+	f.readSetupVariables(text)
 	f.problem = nil
+}
+
+var (
+	setupReference = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?m)^[^#\n]*?\b(install_requires|tests_require|extras_require)["']?\s*[=:]\s*(\w+)[ \t]*(?:[,)+#\r]|$)`)
+	})
+	setupVariable = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?m)^(\w+)[ \t]*(?::[^=\n]*)?=\s*[\[({]`)
+	})
+)
+
+// readSetupVariables reads the literals that reach setup through a variable of another name.
+func (f *File) readSetupVariables(text string) {
+	arguments := map[string]string{}
+	for _, match := range setupReference().FindAllStringSubmatch(text, -1) {
+		if !setupArgument().MatchString(match[2] + "=[") { // else it has been read already
+			arguments[match[2]] = match[1]
+		}
+	}
+	end := 0
+	for _, match := range setupVariable().FindAllStringSubmatchIndex(text, -1) {
+		if argument := arguments[text[match[2]:match[3]]]; argument != "" && match[0] >= end {
+			end = f.readLiteral(argument, text, match[1]-1)
+		}
+	}
 }
 
 // readLiteral takes the strings of the literal that opens at start, and gives the offset of its end.
