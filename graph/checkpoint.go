@@ -3,7 +3,6 @@ package graph
 import (
 	"sentinel/audit"
 	"sentinel/ghpr"
-	"sentinel/internal/config"
 	"sentinel/internal/repo"
 )
 
@@ -27,9 +26,11 @@ type Stamp struct {
 
 // Output is a node's part of the audit's state.
 type Output struct {
-	Pin    repo.Pin     `json:"pin,omitzero"`     // ingest
-	Config *config.Repo `json:"config,omitempty"` // ingest
-	Model  string       `json:"model,omitempty"`  // ingest; empty for rules alone
+	Pin   repo.Pin `json:"pin,omitzero"`    // ingest
+	Model string   `json:"model,omitempty"` // ingest; empty for rules alone
+	// ConfigAt is the commit whose settings sent ingest to another branch.
+	// The settings are never stored, since a test command may hold a secret.
+	ConfigAt repo.Pin `json:"config_at,omitzero"`
 
 	Checks       []audit.Check      `json:"checks,omitempty"`
 	Dependencies []audit.Dependency `json:"dependencies,omitempty"`

@@ -17,16 +17,19 @@ func (r *run) ingest(ctx context.Context, _ State) (Output, error) {
 			return Output{}, err
 		}
 	}
-	settings, err := r.readConfig(ctx)
+	settings, err := r.readConfig(ctx, r.snapshot)
 	if err != nil {
 		return Output{Pin: r.pin}, err
 	}
+	var configAt repo.Pin
 	if base := settings.BaseBranch; r.pin.Default && base != "" && base != r.pin.Branch {
+		configAt = r.pin
 		if err := r.open(ctx, repo.Pin{Branch: base}); err != nil {
 			return Output{Pin: r.pin}, fmt.Errorf("base_branch in %s: %w", config.RepoFile, err)
 		}
 	}
-	output := Output{Pin: r.pin, Config: &settings}
+	r.config = &settings
+	output := Output{Pin: r.pin, ConfigAt: configAt}
 	if unreadable := r.snapshot.Unreadable(); len(unreadable) > 0 {
 		output.Checks = append(output.Checks, audit.Checked(audit.CheckName(audit.NodeIngest), unreadable))
 	}
@@ -46,15 +49,31 @@ func (r *run) open(ctx context.Context, want repo.Pin) error {
 	return nil
 }
 
-func (r *run) readConfig(ctx context.Context) (config.Repo, error) {
+// ingestedConfig gives the settings that ingest read, reading them again if that was in an earlier run.
+func (r *run) ingestedConfig(ctx context.Context, at repo.Pin) (config.Repo, error) {
+	switch {
+	case r.config != nil:
+		return *r.config, nil
+	case at.Commit == "":
+		return r.readConfig(ctx, r.snapshot)
+	}
+	snapshot, _, err := r.Source.Open(ctx, at)
+	if err != nil {
+		return config.Repo{}, err
+	}
+	defer snapshot.Close()
+	return r.readConfig(ctx, snapshot)
+}
+
+func (r *run) readConfig(ctx context.Context, snapshot *repo.Snapshot) (config.Repo, error) {
 	for _, name := range []string{config.RepoFile, ".sentinel.yaml"} {
-		content, err := r.snapshot.Read(name)
+		content, err := snapshot.Read(name)
 		if errors.Is(err, fs.ErrNotExist) {
 			continue
 		} else if err != nil {
 			return config.Repo{}, err
 		}
-		// The settings go into checkpoints and their errors into reports, so a secret in them must be known first.
+		// Errors in the settings go into reports, so a secret in them must be known first.
 		if _, err := r.masker.Learn(ctx, repo.FromFiles(map[string]string{name: string(content)}), ""); err != nil {
 			return config.Repo{}, err
 		}

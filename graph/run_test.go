@@ -196,3 +196,25 @@ func TestTheRepositorysSettings(t *testing.T) {
 		t.Errorf("a misspelt rule gives %v", err)
 	}
 }
+
+func TestTheRepositorysSettingsAreReadAgainAndNeverStored(t *testing.T) {
+	const secret = "Rr7uT3xQw9LpZ2aB"
+	for name, first := range map[string]string{"default branch": "", "base branch": "base_branch: next\n"} {
+		t.Run(name, func(t *testing.T) {
+			c, checkpoints := newClub(t), &saved{}
+			c.Push("next", map[string]string{"scores.py": "TOTAL = 0\n"})
+			c.Push("main", map[string]string{".sentinel.yml": first + "rules: {sql-injection: false}\ntest: DB_PASSWORD=" + secret + " pytest\n"})
+			g := c.graph(nil)
+			g.Only, g.NoFix, g.Checkpoints = []audit.CheckName{audit.CheckFlow}, true, checkpoints
+			want := c.run(g)
+			if stored, _ := checkpoints.Load(t.Context()); strings.Contains(encode(stored), secret) {
+				t.Errorf("the checkpoints hold the secret: %s", encode(stored))
+			}
+			c.Push("main", map[string]string{".sentinel.yml": ""})
+			checkpoints.lines = checkpoints.lines[:1]
+			if got := c.run(g); encode(got) != encode(want) || slices.Contains(rulesOf(got), "sql-injection") {
+				t.Errorf("resumed after ingest, it found %v and not %v", rulesOf(got), rulesOf(want))
+			}
+		})
+	}
+}

@@ -8,6 +8,7 @@ import (
 
 	"sentinel/audit"
 	"sentinel/internal/agent"
+	"sentinel/internal/config"
 	"sentinel/internal/llm"
 	"sentinel/internal/project"
 	"sentinel/internal/repo"
@@ -18,6 +19,7 @@ import (
 type workspace struct {
 	snapshot *repo.Snapshot
 	pin      repo.Pin
+	config   *config.Repo // nil unless ingest has run here
 	closers  []func()
 
 	prepared  sync.Once
@@ -59,8 +61,11 @@ func (r *run) prepare(ctx context.Context, s State) error {
 	return r.unready
 }
 
-func (r *run) build(ctx context.Context, s State) (err error) {
-	settings := *s[audit.NodeIngest].Output.Config
+func (r *run) build(ctx context.Context, s State) error {
+	settings, err := r.ingestedConfig(ctx, s[audit.NodeIngest].Output.ConfigAt)
+	if err != nil {
+		return err
+	}
 	if r.project, err = project.New(ctx, r.snapshot, settings, r.CacheDir); err != nil {
 		return err
 	}
