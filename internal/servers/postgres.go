@@ -42,12 +42,25 @@ func (p postgres) answers(ctx context.Context, a address) bool {
 	return err == nil && conn.Close(ctx) == nil
 }
 
-// pid is the process that the data folder names, if it lives.
+func (p postgres) pidFile() string { return filepath.Join(p.root(), "data", "postmaster.pid") }
+
+// holder is the process that the data folder names. copied reports that it serves
+// another folder, of which this one is a copy that was made while it ran.
+func (p postgres) holder() (pid int, copied bool) {
+	content, _ := os.ReadFile(p.pidFile())
+	lines := strings.Split(string(content), "\n")
+	pid, _ = strconv.Atoi(lines[0])
+	if len(lines) < 2 {
+		return pid, false
+	}
+	_, gone := os.Stat(lines[1]) // a folder that was moved keeps its server
+	return pid, gone == nil && !sameFolder(lines[1], filepath.Dir(p.pidFile()))
+}
+
+// pid is the process that serves the data folder, if it lives.
 func (p postgres) pid() int {
-	content, _ := os.ReadFile(filepath.Join(p.root(), "data", "postmaster.pid"))
-	first, _, _ := strings.Cut(string(content), "\n")
-	pid, _ := strconv.Atoi(first)
-	if pid <= 0 || syscall.Kill(pid, 0) != nil {
+	pid, copied := p.holder()
+	if pid <= 0 || copied || syscall.Kill(pid, 0) != nil {
 		return 0
 	}
 	// After a reboot the number may be another program's.
@@ -74,6 +87,9 @@ func (p postgres) start(ctx context.Context, a address) (<-chan error, error) {
 			return nil, err
 		}
 	}
+	if err := p.mendCopy(data); err != nil {
+		return nil, err
+	}
 	run.args = []string{filepath.Join(bin, "postgres"), "-D", data, "-p", strconv.Itoa(a.Port),
 		"--listen_addresses=127.0.0.1", "--unix_socket_directories=", "--max_connections=200", "--random_page_cost=1.1",
 		"--log_checkpoints=off", "--log_min_error_statement=panic", "--log_error_verbosity=terse"}
@@ -81,6 +97,16 @@ func (p postgres) start(ctx context.Context, a address) (<-chan error, error) {
 		run.args = append(run.args, "--fsync=off", "--full_page_writes=off")
 	}
 	return run.start()
+}
+
+// mendCopy undoes what makes Postgres refuse restored data: a wider mode, and the original's lock.
+func (p postgres) mendCopy(data string) error {
+	if _, copied := p.holder(); copied {
+		if err := os.Remove(p.pidFile()); err != nil {
+			return err
+		}
+	}
+	return os.Chmod(data, 0o700)
 }
 
 // prepare makes the server's folder, and settles who runs it.

@@ -27,7 +27,9 @@ func (r redisServer) answers(ctx context.Context, a address) bool {
 	}
 	client := r.connect(a)
 	defer client.Close()
-	return client.Ping(ctx).Err() == nil
+	// A copy of the data folder has the original's port and password.
+	settings, err := client.ConfigGet(ctx, "dir").Result()
+	return err == nil && sameFolder(settings["dir"], r.dir())
 }
 
 func (redisServer) starting(address) bool { return false }

@@ -35,6 +35,12 @@ func From(s config.Settings) Options {
 
 func (o Options) dir() string { return filepath.Join(o.Home, "servers") }
 
+func sameFolder(a, b string) bool {
+	first, errFirst := os.Stat(a)
+	second, errSecond := os.Stat(b)
+	return errFirst == nil && errSecond == nil && os.SameFile(first, second)
+}
+
 // Exist reports whether there is a database and a Redis, the operator's or one set up here earlier.
 func (o Options) Exist() (database, redis bool) {
 	_, err := os.Stat(filepath.Join(o.dir(), "redis.json"))
@@ -45,7 +51,7 @@ func (o Options) Exist() (database, redis bool) {
 type server interface {
 	name() string
 	url(a address) string
-	// answers reports whether the server is there and takes our password.
+	// answers reports whether this data folder's server is there and takes our password.
 	answers(ctx context.Context, a address) bool
 	// starting reports whether a server that does not answer yet is on its way.
 	starting(a address) bool

@@ -83,6 +83,33 @@ func TestLifeCycle(t *testing.T) {
 	want(start(t, o).DatabaseURL, "SELECT * FROM kept", "[1,2]")
 }
 
+func TestARestoredCopyLeavesTheOriginalAlone(t *testing.T) {
+	o := Options{Home: t.TempDir(), Tools: config.Default().Tools, Disposable: true}
+	original, restored := start(t, o), o
+	if _, err := query(t, original.DatabaseURL, "CREATE TABLE kept AS SELECT 'before'; CHECKPOINT; SELECT 1"); err != nil {
+		t.Fatal(err)
+	}
+	restored.Home = t.TempDir()
+	if err := os.CopyFS(restored.Home, os.DirFS(o.Home)); err != nil { // with wider modes, and Postgres's lock
+		t.Fatal(err)
+	}
+	copied := start(t, restored)
+	if copied.DatabaseURL == original.DatabaseURL || copied.RedisURL == original.RedisURL {
+		t.Error("the copy took the original's servers")
+	}
+	if got, err := query(t, copied.DatabaseURL, "SELECT * FROM kept"); got != "before" {
+		t.Errorf("the copy holds %q, %v", got, err)
+	}
+	if err := copied.Close(); err != nil {
+		t.Fatal(err)
+	}
+	for _, server := range original.own {
+		if a, err := loadAddress(filepath.Join(o.dir(), server.name()+".json")); err != nil || !server.answers(t.Context(), a) {
+			t.Errorf("the original's %s is gone: %v", server.name(), err)
+		}
+	}
+}
+
 func TestDataOfAnotherVersionIsLeftAlone(t *testing.T) {
 	t.Setenv("PATH", t.TempDir())
 	o := Options{Home: t.TempDir(), Tools: t.TempDir(), RedisURL: "redis://127.0.0.1:1"}
