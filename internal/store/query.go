@@ -133,6 +133,9 @@ func Unavailable(err error) bool {
 		class := refusal.Code[:2] // connection, transaction state, rollback, resources, operator
 		return class == "08" || class == "25" || class == "40" || class == "53" || class == "57"
 	}
-	_, network := errors.AsType[net.Error](err)
-	return network || pgconn.SafeToRetry(err) || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
+	// Not net.Error, which a file's error satisfies too.
+	_, network := errors.AsType[*net.OpError](err)
+	_, connecting := errors.AsType[*pgconn.ConnectError](err)
+	late := errors.Is(err, context.DeadlineExceeded) || pgconn.Timeout(err)
+	return network || connecting || late || pgconn.SafeToRetry(err) || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
 }
