@@ -28,12 +28,12 @@ type Delivery struct {
 
 // Verify reads a webhook request. With an empty secret it accepts nothing.
 func Verify(r *http.Request, secret string) (Delivery, error) {
+	if r.ContentLength > MaxWebhook {
+		return Delivery{}, ErrTooLarge
+	}
 	signature := r.Header.Get(github.SHA256SignatureHeader)
 	if secret == "" || !strings.HasPrefix(signature, "sha256=") {
 		return Delivery{}, ErrUnsigned
-	}
-	if r.ContentLength > MaxWebhook {
-		return Delivery{}, ErrTooLarge
 	}
 	payload, err := io.ReadAll(io.LimitReader(r.Body, MaxWebhook+1))
 	d := Delivery{ID: github.DeliveryID(r), Event: github.WebHookType(r), Payload: payload}

@@ -172,3 +172,13 @@ func TestAFolderGetsPatchesAndNoSecretIsStored(t *testing.T) {
 	}
 	expect(t, s.Do("GET", "/api/audits/"+a.ID+"/patches/all.patch", ""), 409)
 }
+
+func TestAValueOfTheWrongTypeIsNamed(t *testing.T) {
+	t.Parallel()
+	s := webtest.Start(t, &pair)
+	for body, want := range map[string]string{`{"repo": 1}`: "repo cannot be this number", "[]": "it cannot be this array"} {
+		if reply := s.Do("POST", "/api/audits", body); reply.StatusCode != 400 || !strings.Contains(reply.Body, want) {
+			t.Errorf("%s = %d %s", body, reply.StatusCode, reply.Body)
+		}
+	}
+}

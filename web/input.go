@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -26,7 +27,10 @@ func (c call) read(into any, example string) error {
 	}
 	decoder := json.NewDecoder(strings.NewReader(repo.Text(body)))
 	decoder.DisallowUnknownFields()
-	if err := decoder.Decode(into); err != nil {
+	err = decoder.Decode(into)
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		return badRequest("the body must be JSON such as %s (%s cannot be this %.40s)", example, cmp.Or(strings.ToLower(wrong.Field), "it"), wrong.Value)
+	} else if err != nil {
 		return badRequest("the body must be JSON such as %s (%.100s)", example, strings.TrimPrefix(err.Error(), "json: "))
 	}
 	if _, err := decoder.Token(); !errors.Is(err, io.EOF) {

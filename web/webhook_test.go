@@ -23,6 +23,7 @@ func TestWebhooksAreVerifiedAndTakenOnce(t *testing.T) {
 	}
 	const push = `{"ref": "refs/heads/main"}`
 	send("", push, 401) // before there is an App
+	send("", strings.Repeat(" ", ghpr.MaxWebhook+1), 413)
 	s.CreateApp("acme")
 	app, err := s.Server.App(t.Context())
 	if err != nil {
