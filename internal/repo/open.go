@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode/utf8"
 
 	"golang.org/x/sync/errgroup"
 
@@ -27,6 +28,9 @@ var (
 	errTooMany  = fmt.Errorf("%w, with more than %d files: audit one of its folders", ErrOverLimit, MaxFiles)
 	errTooLarge = fmt.Errorf("%w, with more than %d GB: audit one of its folders", ErrOverLimit, MaxTotalSize>>30)
 )
+
+// errOddName marks a file that no checkpoint, report or PR could name, since JSON would alter the name.
+var errOddName = errors.New("its name is not UTF-8: rename it")
 
 // Open takes a snapshot of a folder, without .git and the files that git would ignore.
 func Open(ctx context.Context, dir string) (*Snapshot, error) {
@@ -160,6 +164,9 @@ func (w *walker) hashAll(ctx context.Context, folder *os.Root, names []string) e
 }
 
 func (w *walker) hash(folder *os.Root, name string) error {
+	if IsPython(name) && !utf8.ValidString(name) {
+		return errOddName
+	}
 	in, err := folder.Open(path.Base(name))
 	if err != nil {
 		return err

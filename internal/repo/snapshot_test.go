@@ -145,3 +145,13 @@ func TestGitAppliesOurPatches(t *testing.T) {
 		t.Errorf("the patch gives other bytes than the edits:\n%q", patch)
 	}
 }
+
+func TestASourceWhoseNameIsNotUTF8IsReportedUnread(t *testing.T) {
+	s, err := Open(t.Context(), write(t, t.TempDir(), map[string]string{"caf\xe9.py": "", "caf\xe9/menu.py": "", "caf\xe9.png": "", "café.py": ""}))
+	must(t, err)
+	defer s.Close()
+	want := map[string]string{"caf\xe9.py": errOddName.Error(), "caf\xe9/menu.py": errOddName.Error()}
+	if diff := cmp.Diff(want, s.Unreadable()); diff != "" || len(s.Files()) != 2 {
+		t.Errorf("it holds %v: %s", s.Files(), diff)
+	}
+}
