@@ -18,7 +18,6 @@ func merge(units []unit) []audit.Finding {
 			passed[parameter] = passed[parameter] || open
 		}
 	}
-	candidates = withoutRelays(candidates)
 	slices.SortStableFunc(candidates, mostTellingFirst)
 	var findings []audit.Finding
 	taken := map[claim]bool{}
@@ -36,17 +35,6 @@ func merge(units []unit) []audit.Finding {
 	}
 	audit.SortFindings(findings)
 	return findings
-}
-
-// withoutRelays drops the calls that only relay a source to a helper whose sink has a finding of its own.
-func withoutRelays(candidates []candidate) []candidate {
-	sinks := map[claim]bool{}
-	for _, c := range candidates {
-		if f := c.Finding; !c.Unseen {
-			sinks[claim{rule: f.Rule, at: flow.Position{File: f.File, Offset: f.Facts.Site.Start}}] = true
-		}
-	}
-	return slices.DeleteFunc(candidates, func(c candidate) bool { return sinks[claim{rule: c.Finding.Rule, at: c.Relayed}] })
 }
 
 // claim is a line, a function, or a source within a function, that has a finding of a rule.

@@ -29,7 +29,6 @@ type candidate struct {
 	Finding  audit.Finding
 	Start    flow.Position // of its path
 	Item     flow.Position // as in flow.Flow
-	Relayed  flow.Position // as in flow.Flow
 	Uncalled bool          // as in rule
 	Unseen   bool          // the path starts at a parameter
 	Minor    bool
@@ -131,7 +130,7 @@ func (a *analysis) candidate(found flow.Flow) candidate {
 	if r.Amend != nil {
 		r.Amend(&f)
 	}
-	return candidate{f, found.Start, found.Item, found.Relayed, r.Uncalled, found.Kind == flow.Unseen, found.Minor, r.Once}
+	return candidate{f, found.Start, found.Item, r.Uncalled, found.Kind == flow.Unseen, found.Minor, r.Once}
 }
 
 // describe names the data at the start of a flow.

@@ -18,7 +18,6 @@ type Flow struct {
 	Source     string   // the expression at the start of the path
 	Start      Position // where that is
 	Item       Position // where the value was last taken out of larger data, or else Start
-	Relayed    Position // the sink in the helper that is given the source unchanged, if the flow ends at that helper's call
 	Minor      bool
 }
 
@@ -34,9 +33,6 @@ func (h hit) flow(m *Model) Flow {
 	flow := Flow{Rule: m.rules[h.rule].ID, Kind: m.kinds[h.taint.kind], File: h.module.Path, Facts: h.facts(), Minor: h.minor}
 	steps := h.taint.trail.list()
 	flow.Item = h.item(steps).position()
-	if h.relayed.module != nil {
-		flow.Relayed = h.relayed.position()
-	}
 	for i, s := range steps {
 		if i == 0 || i == 1 && s.note == readAs && s.node.Contains(steps[0].node) {
 			flow.Source, flow.Start = s.name, s.position()

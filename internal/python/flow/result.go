@@ -61,9 +61,6 @@ func (r *Result) add(m *Model, s *summary, code syntax.Node) {
 // restOnPositions makes the result depend on the whole of each file that it points into.
 func (r *Result) restOnPositions(x *index.Index) {
 	for _, found := range r.Flows {
-		if found.Relayed.File != "" {
-			r.Rests.addAll(x.Module(found.Relayed.File))
-		}
 		for _, hop := range found.Path {
 			r.Rests.addAll(x.Module(hop.File))
 		}

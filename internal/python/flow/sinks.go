@@ -38,7 +38,6 @@ type hit struct {
 	callee  string
 	library string
 	minor   bool
-	relayed place // the sink, if the hit has been moved to a call that passes it request data as it came
 }
 
 // reach checks a call against a member's sinks, and returns the rules that it broke.
@@ -50,7 +49,7 @@ func (f *frame) reach(at *member, c *call) (broken ruleSet) {
 		for _, operand := range c.pick(s.args) {
 			if t, ok := f.dangerous(at, s, c, operand.value); ok {
 				broken |= 1 << s.rule
-				f.report(hit{f.at(c.node), operand.node, slices.Clip(f.built), t, s.rule, at.name, at.library(), s.Minor, place{}})
+				f.report(hit{f.at(c.node), operand.node, slices.Clip(f.built), t, s.rule, at.name, at.library(), s.Minor})
 				break
 			}
 		}
@@ -113,10 +112,7 @@ func (f *frame) report(h hit) {
 
 // inherit takes over a callee's hit, with its taint as the caller sees it.
 func (f *frame) inherit(h hit, fn *function, c *call, actuals []actual, t taint) {
-	if slot := h.taint.slot; slot > 0 && f.model.rules[h.rule].AtBuilder && h.taint.traits&built == 0 && (t.traits&built != 0 || t.slot == 0 && c.node.Name() == fn.node.Name()) {
-		if t.traits&built == 0 {
-			h.relayed = h.place
-		}
+	if slot := h.taint.slot; slot > 0 && f.model.rules[h.rule].AtBuilder && h.taint.traits&built == 0 && t.traits&built != 0 {
 		t.trail = actuals[slot-1].trail
 		h.place, h.operand, h.built = f.at(c.node), actuals[slot-1].node, slices.Clip(f.built)
 		h.callee, h.library = fn.module.Name+"."+fn.node.Name(), ""
