@@ -101,9 +101,11 @@ func (b *bench) install(ctx context.Context, dir string) (python string, err err
 	if _, err := b.tools.RunUV(ctx, "", "venv", "--python", base, env); err != nil {
 		return "", err
 	}
-	if _, err := b.tools.RunUV(ctx, "", "pip", "install", "--python", python, "pytest<9", "--editable", dir+"[test,tests,testing]"); err != nil {
+	if _, err := b.tools.RunUV(ctx, "", "pip", "install", "--python", python, "pytest<9"); err != nil {
 		return "", err
 	}
+	// A project that today's tools cannot build is still imported from its folder.
+	_, _ = b.tools.RunUV(ctx, "", "pip", "install", "--python", python, "pytest<9", "--editable", dir+"[test,tests,testing]")
 	for _, group := range []string{"test", "tests"} { // most projects have neither
 		_, _ = b.tools.RunUV(ctx, "", "pip", "install", "--python", python, "--group", dir+"/pyproject.toml:"+group)
 	}
