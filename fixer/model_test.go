@@ -3,6 +3,7 @@ package fixer
 import (
 	"context"
 	"encoding/json"
+	"slices"
 	"strings"
 	"testing"
 
@@ -57,6 +58,7 @@ func (o trusting) Review(_ context.Context, trace audit.Trace, _ func(string) (s
 
 func withModel(t *testing.T, server *llmtest.Server, cache llm.Cache, files map[string]string) Input {
 	in := detect(t, security.Flow(), files)
+	in.Findings = slices.DeleteFunc(in.Findings, func(f audit.Finding) bool { return f.Rule == "hardcoded-secret" }) // a codemod has it
 	in.Client, in.Overseer = server.Client(t, llm.Options{Mask: in.Mask.Mask, Cache: cache}), trusting{}
 	return in
 }

@@ -1,7 +1,6 @@
 package graph
 
 import (
-	"context"
 	"fmt"
 
 	"sentinel/analysts"
@@ -26,7 +25,7 @@ func (r *run) whyNoModel() string {
 }
 
 // connect sets up the model behind its brakes and the guard, and the overseer of its agents.
-func (r *run) connect(ctx context.Context, spent audit.Usage) error {
+func (r *run) connect(spent audit.Usage) error {
 	if r.whyNoModel() != "" {
 		return nil
 	}

@@ -84,7 +84,7 @@ func (r *run) build(ctx context.Context, s State) error {
 		}
 	}
 	r.chooseDetectors()
-	if err := r.connect(ctx, s.Usage()); err != nil {
+	if err := r.connect(s.Usage()); err != nil {
 		return err
 	}
 	if r.Scoped != nil {

@@ -43,6 +43,7 @@ func (d *detector) Detect(ctx context.Context, p *project.Project) audit.Detecti
 		}
 	}
 	findings := slices.DeleteFunc(merge(all.Units), func(f audit.Finding) bool { return !inFocus(f.File) })
+	quote(p.Snapshot, findings)
 	return audit.Detection{Check: audit.Checked(audit.CheckFlow, unread), Findings: findings}
 }
 

@@ -107,6 +107,9 @@ func (a *analysis) unit(ctx context.Context, m *index.Module) unit {
 	u.Candidates = slices.DeleteFunc(u.Candidates, func(c candidate) bool {
 		return repo.IsTest(c.Finding.File) || Suppressed(a.project, c.Finding)
 	})
+	for i := range u.Candidates {
+		unquote(&u.Candidates[i].Finding)
+	}
 	u.Rests.Add(checks.values.Rests()...)
 	return u
 }
@@ -118,7 +121,7 @@ func (a *analysis) candidate(found flow.Flow) candidate {
 	a.project.Place(&f, found.File, found.Facts.Site)
 	f.Subject = subjectOf(a.project.Index.Module(found.File).Tree().At(found.Facts.Site))
 	for i := range f.Path {
-		f.Path[i].Code, f.Path[i].Note = repo.Text([]byte(f.Path[i].Code)), repo.Text([]byte(f.Path[i].Note))
+		f.Path[i].Note = repo.Text([]byte(f.Path[i].Note))
 	}
 	f.Explanation = fmt.Sprintf("%s reaches %s.", describe(found), r.Reaches)
 	if found.Kind == flow.Unseen || found.Kind == typed {
