@@ -216,13 +216,29 @@ func (w *workspace) settle(d *draft, made []audit.Edit) (err error) {
 		if _, err := f.patched(own); err != nil {
 			return decline("the codemod's result is not valid: %v", err)
 		}
-		if audit.Overlap(append(others, own...)) {
+		if own = f.around(own, others); audit.Overlap(append(others, own...)) {
 			return advise("another fix changes the same code, so this one waits for it")
 		}
 		edits = append(edits, own...)
 	}
 	d.Edits = edits
 	return nil
+}
+
+// around cuts each deletion where another fix inserts a line into it, so that the two can be made together.
+func (f *file) around(edits, others []audit.Edit) (cut []audit.Edit) {
+	others = audit.Ordered(others)
+	for _, e := range edits {
+		for _, other := range others {
+			if at := other.Start; len(e.Text) == 0 && at == other.End && e.Start < at && at < e.End && f.src[at-1] == '\n' {
+				before := e
+				before.End, e.Start = at, at
+				cut = append(cut, before)
+			}
+		}
+		cut = append(cut, e)
+	}
+	return cut
 }
 
 func (w *workspace) filesOf(d *draft) []*file {
