@@ -16,7 +16,7 @@ var (
 		`in(sufficient|conclusive|determinate|adequate)|ambiguous|` +
 		`(can|could|do|does|did|is|am|was|were|are|would|have|has|will)( ?n[o'’]t)|won['’]t|` +
 		`not (\w+ly )?(sure|certain|clear|enough|known|found|specified|stated|available|possible|confident|mentioned|provided|able|determined)|` +
-		`no (idea|clue|clear|definit\w+|conclusive|reliable|information|data|answer|results?|evidence|way|relevant|consensus)|` +
+		`no (idea|clue|clear|definite|definitive|conclusive|reliable|information|data|answer|results?|evidence|way|relevant|consensus)|` +
 		`(hard|difficult|impossible|tough|failed|too early) to|` +
 		`(more|further|additional) (research|information|sources|context|investigation|data|details?|reading|time)|` +
 		`giv(e|ing) up|gave up|i guess|who knows|beats me|it depends|n/a|tbd|to be determined|dunno|` +

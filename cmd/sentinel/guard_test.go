@@ -123,7 +123,10 @@ func TestGuardServesUntilItIsStopped(t *testing.T) {
 		writer.Close()
 	}()
 	lines := bufio.NewScanner(output)
-	for lines.Scan() && !strings.HasPrefix(lines.Text(), "Base URL") {
+	for lines.Scan() {
+		if strings.HasPrefix(lines.Text(), "Base URL") {
+			break
+		}
 	}
 	_, url, _ := strings.Cut(lines.Text(), ": ")
 	response, err := http.Post(url+"/chat/completions", "", strings.NewReader(`{"model": "m", "messages": [{"role": "user", "content": "Refund."}]}`))

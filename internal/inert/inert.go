@@ -97,7 +97,9 @@ func Code(text string) string {
 }
 
 // Cell keeps the result of Markdown or Code inside one cell of a table.
-func Cell(markdown string) string { return strings.NewReplacer(`\|`, `\|`, "|", `\|`).Replace(markdown) }
+func Cell(markdown string) string {
+	return strings.NewReplacer(`\|`, `\|`, "|", `\|`).Replace(markdown)
+}
 
 // Block writes text as a fenced block that it cannot close, ending in a line feed.
 func Block(language, text string) string {

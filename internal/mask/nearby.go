@@ -29,7 +29,8 @@ func findArguments(text string) (found []Secret) {
 	for call, position := range map[string]int{
 		"set_password(": 0, "make_password(": 0, "Fernet(": 0, ".login(": 1, "auth=(": 1, "AUTH = (": 1, "Auth(": 1, "PASSWORD = ": 1,
 	} {
-		for rest, ok := text, true; ; {
+		for rest := text; ; {
+			var ok bool
 			if _, rest, ok = strings.Cut(rest, call); !ok {
 				break
 			}

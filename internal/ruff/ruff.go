@@ -62,7 +62,7 @@ func Check(ctx context.Context, tools *toolchain.Tools, s *repo.Snapshot, files 
 	out, err := cmd.Output()
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok && ctx.Err() == nil {
 		if !exit.Exited() {
-			return nil, fmt.Errorf("%w (%v): name the file that causes it under `ignore` in .sentinel.yml", ErrCrashed, exit)
+			return nil, fmt.Errorf("%w (%w): name the file that causes it under `ignore` in .sentinel.yml", ErrCrashed, exit)
 		}
 		return nil, fmt.Errorf("ruff refused the repository's settings: %.400s", strings.Join(strings.Fields(strings.ReplaceAll(string(exit.Stderr), dir+"/", "")), " "))
 	} else if err != nil {

@@ -105,7 +105,7 @@ func (e *episode) graded(task string) (object, bool) {
 func readAction(raw json.RawMessage) (Action, error) {
 	var value any
 	if json.Unmarshal(raw, &value) != nil {
-		return Action{}, errors.New("give an action: text with VERDICT:, CONFIDENCE: and EVIDENCE:")
+		return Action{}, errors.New("give an action: text with VERDICT:, CONFIDENCE: and EVIDENCE: lines")
 	}
 	text, ok := actionText(value)
 	if !ok {
