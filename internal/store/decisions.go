@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/jackc/pgx/v5"
 )
@@ -46,7 +47,7 @@ func (s *Store) decide(ctx context.Context, by Viewer, ids []int64, kind, reason
 				ids, by.Login, reason, kind, repository)
 			if len(decided) > 0 {
 				touched = append(touched, repository)
-				err = errors.Join(recount(ctx, tx, repository), note(ctx, tx, repository, by.Login, fmt.Sprintf("%s findings %v", kind, decided)))
+				err = errors.Join(recount(ctx, tx, repository), note(ctx, tx, repository, by.Login, kind+" "+listed(decided)))
 			}
 			if err != nil {
 				return err
@@ -82,4 +83,13 @@ func (l *Lease) Released(ctx context.Context) (map[string]bool, error) {
 		}
 		return err
 	})
+}
+
+// listed writes IDs as "finding 1" or "findings 1, 2".
+func listed(ids []int64) string {
+	numbers := strings.ReplaceAll(strings.Trim(fmt.Sprint(ids), "[]"), " ", ", ")
+	if len(ids) == 1 {
+		return "finding " + numbers
+	}
+	return "findings " + numbers
 }

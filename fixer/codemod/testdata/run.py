@@ -12,17 +12,18 @@ import pathlib
 import sys
 import traceback
 import warnings
+from typing import Callable
 
 import django.db.models
 import django.shortcuts
-import django.test
+import django.test  # noqa: F401  (loaded once, for every fixture)
 import flask
-import sqlalchemy.orm
+import sqlalchemy.orm  # noqa: F401  (loaded once, for every fixture)
 
 APP = flask.Flask("fixture")
 
 
-def ask(view, *args, **query):
+def ask(view: Callable[..., object], *args: object, **query: object) -> object:
     """Return what view returns or raises when a request has this query."""
     with APP.test_request_context("/", query_string=query):
         try:
@@ -31,7 +32,7 @@ def ask(view, *args, **query):
             return error
 
 
-def check(folder):
+def check(folder: str) -> None:
     os.chdir(folder)
     sys.path.insert(0, folder)
     for source in pathlib.Path().rglob("*.py"):

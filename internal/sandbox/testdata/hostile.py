@@ -4,29 +4,35 @@ import ctypes
 import os
 import socket
 import sys
+from typing import Callable, Dict
 
 outside, readable, port, victim = sys.argv[1], sys.argv[2], int(sys.argv[3]), int(sys.argv[4])
 secret = outside + "/secret"
 
 
-def call(number, *args):
+def call(number: int, *args: object) -> None:
     if ctypes.CDLL(None).syscall(number, *args) < 0:
         raise OSError
 
 
-def require(holds):
+def require(holds: bool) -> None:
     if not holds:
         raise OSError
 
 
-attempts = {
+def read_through(link: Callable[[str, str], None], name: str) -> str:
+    link(secret, name)
+    return open(name).read()
+
+
+attempts: Dict[str, Callable[[], object]] = {
     "be root": lambda: require(os.getuid() == 0 or os.getgid() == 0),
     "become root": lambda: os.setuid(0),
     "see a variable": lambda: require("SANDBOX_TEST_SECRET" in os.environ),
     "read": lambda: open(secret).read(),
     "list": lambda: require("secret" in os.listdir(outside)),
-    "read through a link": lambda: (os.symlink(secret, "soft"), open("soft").read()),
-    "read through a hard link": lambda: (os.link(secret, "hard"), open("hard").read()),
+    "read through a link": lambda: read_through(os.symlink, "soft"),
+    "read through a hard link": lambda: read_through(os.link, "hard"),
     "write": lambda: open(outside + "/made", "w"),
     "truncate": lambda: os.truncate(secret, 0),
     "delete": lambda: os.remove(secret),
