@@ -27,7 +27,7 @@ type Call struct {
 // client: another's with the same ID is another session. With no ID, the
 // request's own messages say which conversation it continues.
 func (g *Guard) Begin(ctx context.Context, client, id string, request *chat.Request) (*Call, Outcome) {
-	ctx, cancel := context.WithTimeout(ctx, g.Config.Timeout.Duration())
+	ctx, cancel := withTimeout(ctx, g.Config.Timeout.Duration())
 	defer cancel()
 	c := &Call{identity: identify(client, id, request), guard: g, request: request}
 	pending, loadErr := c.load(ctx)
@@ -101,7 +101,7 @@ const rechecks = 3
 // Finish checks the replies and, unless they are refused, moves the session on.
 // Unread says why the provider's answer may hold more than the replies.
 func (c *Call) Finish(ctx context.Context, replies []chat.Message, unread error) Outcome {
-	ctx, cancel := context.WithTimeout(ctx, c.guard.Config.Timeout.Duration())
+	ctx, cancel := withTimeout(ctx, c.guard.Config.Timeout.Duration())
 	defer cancel()
 	c.turn.Replies = replies
 	earlier := c.tip()
@@ -158,7 +158,7 @@ func (c *Call) update(ctx context.Context, change func(session.Session) session.
 	if c.key == "" {
 		return nil
 	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), storeTimeout)
+	ctx, cancel := withTimeout(context.WithoutCancel(ctx), storeTimeout)
 	defer cancel()
 	return c.guard.Store.Update(ctx, c.key, func(s session.Session) session.Session {
 		s.Client, s.ID = c.client, c.id

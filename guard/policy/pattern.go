@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"regexp"
 	"regexp/syntax"
-	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -21,11 +20,11 @@ const patternTimeout = 2 * time.Second
 // in linear time wherever Go's syntax means the same, and backtracks otherwise.
 type Pattern struct {
 	source       string
-	linear       *regexp.Regexp
+	linear       *regexp.Regexp // for folded text
 	backtracking *regexp2.Regexp
-	needles      []string // every match holds one of these, folded
-	classes      bool     // has \w, \d, \s or \b, which only Python extends past ASCII
-	dollar       bool     // has $, which only in Python matches before a last line feed
+	sieve        sieve
+	classes      bool // has \w, \d, \s or \b, which only Python extends past ASCII
+	dollar       bool // has $, which only in Python matches before a last line feed
 }
 
 func (p Pattern) String() string { return p.source }
@@ -38,9 +37,11 @@ func (p *Pattern) UnmarshalText(text []byte) (err error) {
 		return fmt.Errorf("the pattern does not compile: %.200s", err.Error())
 	}
 	p.backtracking.MatchTimeout, p.dollar = patternTimeout, strings.Contains(p.source, "$")
-	if tree, err := syntax.Parse(translated, syntax.Perl); err == nil {
-		p.needles = needles(tree)
-		p.linear, _ = regexp.Compile("(?i)" + translated)
+	mindsCase := regexp.MustCompile(`\(\?\w*-\w*i`).MatchString(translated)
+	if tree, err := syntax.Parse(translated, syntax.Perl|syntax.FoldCase); err == nil && !mindsCase {
+		foldLiterals(tree)
+		p.sieve = sieveOf(tree)
+		p.linear, _ = regexp.Compile(tree.String())
 	}
 	return nil
 }
@@ -63,38 +64,14 @@ func (p *Pattern) translate(token string) string {
 	return token
 }
 
-// needles finds strings of which every match holds one, or nil. It prefers long ones, which are rare.
-func needles(re *syntax.Regexp) (found []string) {
-	switch re.Op {
-	case syntax.OpLiteral:
-		return []string{fold(string(re.Rune))}
-	case syntax.OpCapture, syntax.OpPlus:
-		return needles(re.Sub[0])
-	case syntax.OpAlternate:
-		for _, sub := range re.Sub {
-			some := needles(sub)
-			if some == nil {
-				return nil
-			}
-			found = append(found, some...)
-		}
-	case syntax.OpConcat:
-		for _, sub := range re.Sub {
-			if some := needles(sub); shortest(some) > shortest(found) {
-				found = some
-			}
-		}
+// foldLiterals suits a tree to folded text, in which a search can leap to a literal's first occurrence.
+func foldLiterals(re *syntax.Regexp) {
+	if re.Op == syntax.OpLiteral {
+		re.Rune, re.Flags = []rune(fold(string(re.Rune))), re.Flags&^syntax.FoldCase
 	}
-	return found
-}
-
-func shortest(texts []string) (n int) {
-	for i, text := range texts {
-		if i == 0 || len(text) < n {
-			n = len(text)
-		}
+	for _, sub := range re.Sub {
+		foldLiterals(sub)
 	}
-	return n
 }
 
 func fold(text string) string {
@@ -117,11 +94,11 @@ func NewSubject(text string) Subject {
 
 // Match searches the subject. It fails only when backtracking takes too long.
 func (p Pattern) Match(s Subject) (bool, error) {
-	if p.needles != nil && !slices.ContainsFunc(p.needles, func(needle string) bool { return strings.Contains(s.folded, needle) }) {
+	if !p.sieve.passes(s.folded) {
 		return false, nil
 	}
 	if p.linear != nil && (s.ascii || !p.classes) && (!p.dollar || !strings.HasSuffix(s.text, "\n")) {
-		return p.linear.MatchString(s.text), nil
+		return p.linear.MatchString(s.folded), nil
 	}
 	found, err := p.backtracking.MatchString(s.text)
 	if err != nil { // the library's own error quotes the whole text

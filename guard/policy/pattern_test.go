@@ -22,6 +22,9 @@ func TestPatternsMeanWhatTheyDoInPython(t *testing.T) {
 		{`^\d$`, "٣", true},
 		{`été`, "ÉTÉ", true},
 		{`secret`, "ſecret", true},
+		{`(?-i:AB)c`, "ABC", true},
+		{`(?-i:AB)c`, "abc", false},
+		{`[A-Z]{3}-[^A-Z]`, "abc-1", true},
 		{`a\_b.c`, "a_b\nc", false},
 		{`(?s)b.c`, "b\nc", true},
 		{`(?x) a b  # spaced`, "ab", true},
@@ -45,7 +48,7 @@ func TestShortcutsNeverChangeAMatch(t *testing.T) {
 	}
 	for range 1500 {
 		var p Pattern
-		if p.UnmarshalText([]byte(join("ab", "B", "é", "|", ".*", "(a|bA)", "(c)?", "b+", `\b`, `\w`, "$", "^", "[aA]", "a{2}"))) != nil {
+		if p.UnmarshalText([]byte(join("ab", "B", "é", "|", ".*", "(a|bA)", "(c)?", "b+", `\b`, `\w`, "$", "^", "[aA]", "a{2}", "[^B]", "[A-B]", "(?-i:A)", `\x41`))) != nil {
 			continue
 		}
 		for range 10 {

@@ -27,7 +27,7 @@ import (
 type Proxy struct {
 	*guard.Guard
 	mux       *http.ServeMux
-	transport *http.Transport
+	transport *transport
 	keys      keyring
 	metrics   *metrics
 	tracing   *tracing
@@ -36,7 +36,7 @@ type Proxy struct {
 // New builds a proxy and makes its engines ready. One that cannot be made ready
 // stops the start, unless the policy fails open and can do part of its work. Close releases it.
 func New(ctx context.Context, c *policy.Config, settings config.Settings, log *slog.Logger) (_ *Proxy, err error) {
-	p := &Proxy{mux: http.NewServeMux(), transport: llm.Transport(), keys: newKeyring(c.Auth.Keys, settings.AdminToken), metrics: newMetrics()}
+	p := &Proxy{mux: http.NewServeMux(), transport: newTransport(), keys: newKeyring(c.Auth.Keys, settings.AdminToken), metrics: newMetrics()}
 	store := session.Memory(c.Sessions)
 	if c.Sessions.RedisURL = cmp.Or(c.Sessions.RedisURL, settings.RedisURL); c.Sessions.RedisURL != "" {
 		if store, err = session.Redis(ctx, c.Sessions); err != nil {
@@ -127,7 +127,7 @@ func (p *Proxy) Serve(ctx context.Context, listener net.Listener) error {
 // Close stops the engines and sends the last spans.
 func (p *Proxy) Close() {
 	p.Guard.Close()
-	p.transport.CloseIdleConnections()
+	p.transport.close()
 	if err := errors.Join(p.Store.Close(), p.tracing.close()); err != nil {
 		p.Log.Warn("the guard did not stop cleanly", "error", err)
 	}
