@@ -3,10 +3,8 @@ package validate
 import (
 	"context"
 	"fmt"
-	"path"
 	"regexp"
 	"slices"
-	"strings"
 	"sync"
 
 	"sentinel/internal/repo"
@@ -47,7 +45,7 @@ func (v *Validator) lint(ctx context.Context, snapshot *repo.Snapshot, trials []
 	for _, t := range trials {
 		for _, file := range t.pythonFiles() {
 			flag := "--select=F,E9"
-			if v.hasRuffSettings(file) {
+			if ruff.HasSettings(v.Project.Snapshot, file) {
 				flag = "--extend-select=F821"
 			}
 			byFlag[flag] = append(byFlag[flag], file)
@@ -62,15 +60,6 @@ func (v *Validator) lint(ctx context.Context, snapshot *repo.Snapshot, trials []
 		all = append(all, found...)
 	}
 	return all, nil
-}
-
-func (v *Validator) hasRuffSettings(file string) bool {
-	for dir := path.Dir(file); ; dir = path.Dir(dir) {
-		own := text(v.Project, path.Join(dir, "ruff.toml")) + text(v.Project, path.Join(dir, ".ruff.toml"))
-		if found := own != "" || strings.Contains(text(v.Project, path.Join(dir, "pyproject.toml")), "[tool.ruff"); found || dir == "." {
-			return found
-		}
-	}
 }
 
 // newLint compares as multisets, without positions and the numbers that a message has of them.

@@ -68,3 +68,9 @@ func TestOddFilesCostOnlyThemselves(t *testing.T) {
 		t.Errorf("check is %+v", check)
 	}
 }
+
+func TestPython2AndFlake8Settings(t *testing.T) {
+	if check := found(t, "testdata/legacy.txtar", map[string]string{}); check.Status != audit.OK {
+		t.Errorf("check is %+v", check)
+	}
+}

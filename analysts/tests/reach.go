@@ -1,14 +1,10 @@
 package tests
 
 import (
-	"bytes"
 	"context"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
-	"unicode"
 
 	"sentinel/internal/python/index"
 	"sentinel/internal/python/naming"
@@ -19,7 +15,7 @@ import (
 
 // reachability is what the tests of a repository lead to.
 type reachability struct {
-	hasTests  bool
+	tests     []*index.Module
 	functions []*index.Symbol // of the product, in order
 	reached   map[*index.Symbol]bool
 	callers   map[*index.Symbol]int
@@ -45,13 +41,14 @@ func reach(ctx context.Context, x *index.Index, snapshot *repo.Snapshot) (*reach
 	for i, m := range x.Modules() {
 		roots = append(roots, r.add(m, references[i])...)
 	}
-	if !r.hasTests {
+	if len(r.tests) == 0 {
 		return r, nil
 	}
 	for _, root := range roots {
 		r.follow(root)
 	}
-	r.followLiterals()
+	r.followTests()
+	r.followSettings()
 	r.followTemplates(snapshot)
 	for len(r.queue) > 0 {
 		s := r.queue[0]
@@ -65,12 +62,7 @@ func reach(ctx context.Context, x *index.Index, snapshot *repo.Snapshot) (*reach
 // test module's own, and those that a product module makes as it loads.
 func (r *reachability) add(m *index.Module, references []index.Reference) (roots []index.Reference) {
 	if repo.IsTest(m.Path) {
-		r.hasTests = true
-		for n := range m.Root().Find(syntax.String) {
-			if text := strings.Trim(strings.TrimLeft(n.Text(), "fbruFBRU"), `"'`); len(text) < 200 {
-				r.literals = append(r.literals, text)
-			}
-		}
+		r.tests = append(r.tests, m)
 		return references
 	}
 	for _, s := range m.Symbols() {
@@ -96,8 +88,9 @@ func (r *reachability) add(m *index.Module, references []index.Reference) (roots
 func isProduct(file string) bool {
 	aside := []string{"docs", "doc", "examples", "example", "scripts", "tools", "migrations", "benchmarks", "benchmark", "bench",
 		"demos", "demo", "samples", ".github"}
-	helpers := []string{"setup.py", "manage.py", "noxfile.py", "fabfile.py", "hatch_build.py", "runtests.py", "runshell.py", "versioneer.py", "ez_setup.py"}
-	return !slices.Contains(helpers, path.Base(file)) && !strings.HasPrefix(file, "contrib/") &&
+	helpers := []string{"setup.py", "manage.py", "noxfile.py", "fabfile.py", "hatch_build.py", "runtests.py", "runshell.py", "versioneer.py", "ez_setup.py",
+		"dodo.py", "pavement.py", "gunicorn.py", "gunicorn.conf.py", "gunicorn_config.py"}
+	return !slices.Contains(helpers, path.Base(file)) && !strings.HasPrefix(file, "contrib/") && file != "tasks.py" &&
 		!slices.ContainsFunc(strings.Split(path.Dir(file), "/"), func(dir string) bool { return slices.Contains(aside, dir) })
 }
 
@@ -123,50 +116,18 @@ func (r *reachability) follow(ref index.Reference) {
 	}
 }
 
-// followLiterals marks what tests reach by text: a name in a mock's target or a
-// command line, a module run by name, and a handler whose route they request.
-func (r *reachability) followLiterals() {
-	named := map[string]bool{}
-	for _, literal := range r.literals {
-		named[literal] = true
-		r.markName(strings.ReplaceAll(literal[strings.LastIndexAny(literal, ".:")+1:], "-", "_"))
-	}
-	for _, s := range r.inner[nil] {
-		stem := strings.TrimSuffix(path.Base(s.Module.Path), ".py")
-		if s.IsClass() && (named[stem] || named[s.Module.Name]) || r.registered(s) || isHook(s.Node.Name()) {
-			r.mark(s)
-		}
-	}
-}
-
 // isHook reports whether Python itself calls a function of this name.
 func isHook(name string) bool {
 	return strings.HasSuffix(name, "__") || naming.Among(name, "find_spec find_module load_module create_module exec_module load_ipython_extension")
 }
-
-// followTemplates marks what templates call by name, which the index cannot see.
-func (r *reachability) followTemplates(snapshot *repo.Snapshot) {
-	for _, file := range snapshot.Files() {
-		if file.Size > repo.MaxSourceSize || !naming.Among(path.Ext(file.Path), ".html .jinja .jinja2 .j2 .mako .tpl") {
-			continue
-		}
-		content, _ := snapshot.Read(file.Path)
-		for _, tag := range templateTag().FindAll(content, -1) {
-			for _, word := range bytes.FieldsFunc(tag, func(c rune) bool { return c != '_' && !unicode.IsLetter(c) && !unicode.IsDigit(c) }) {
-				r.markName(string(word))
-			}
-		}
-	}
-}
-
-var templateTag = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\{[{%][^}]*\}|\$\{[^}]*\}`) })
 
 // registered reports whether a decorator hands the definition to something that may call it under test.
 func (r *reachability) registered(s *index.Symbol) bool {
 	return slices.ContainsFunc(s.Node.Decorators(), func(decorator syntax.Node) bool {
 		if route, ok := decorator.Argument(0, "").StringValue(); ok && strings.HasPrefix(route, "/") {
 			fixed, _, _ := strings.Cut(strings.ReplaceAll(route, "{", "<"), "<")
-			return slices.ContainsFunc(r.literals, func(literal string) bool { return strings.Contains(literal, fixed) })
+			name, _ := decorator.Argument(-1, "name").StringValue()
+			return slices.ContainsFunc(r.literals, func(literal string) bool { return strings.Contains(literal, fixed) || name != "" && literal == name })
 		}
 		if decorator.Is(syntax.Call) {
 			decorator = decorator.Field(syntax.FieldFunction)
@@ -179,6 +140,9 @@ func (r *reachability) visit(s *index.Symbol) {
 	r.mark(s.Parent)
 	for _, ref := range r.uses[s] {
 		r.follow(ref)
+	}
+	if !s.IsClass() {
+		r.followStrings(s.Node)
 	}
 	open := s.IsClass() && r.dispatches(s)
 	for _, inner := range r.inner[s] {

@@ -27,7 +27,7 @@ func untestedFunction() audit.Rule {
 	return audit.Rule{
 		ID: "untested-function", Analyst: audit.Tests, Title: "Untested function", Severity: audit.Info,
 		Doc: "A function that no test names, and that nothing a test names leads to. Only the five with the most branches " +
-			"and callers are reported, and the check says how many there are. Scripts, examples, migrations and " +
+			"and callers are reported, and the check says how many there are. Scripts, examples, migrations, fallbacks for other platforms and " +
 			"functions of one simple statement are not counted. It is never fixed: a test must say what a person expects.",
 		Advice: "Write a test for it, or delete it if nothing uses it.",
 	}
@@ -72,7 +72,7 @@ func (d Detector) Detect(ctx context.Context, p *project.Project) audit.Detectio
 	slices.SortStableFunc(gaps, func(a, b gap) int { return cmp.Compare(b.weight(), a.weight()) })
 	result := audit.Detection{Check: audit.Checked(d.Name(), unread(p.Index))}
 	if result.Check.Status == audit.OK {
-		result.Check.Reason = summary(len(gaps), total, r.hasTests)
+		result.Check.Reason = summary(len(gaps), total, len(r.tests) > 0)
 	}
 	for _, g := range gaps[:min(len(gaps), reported)] {
 		result.Findings = append(result.Findings, finding(p, g))
@@ -117,9 +117,10 @@ func branches(function syntax.Node) (n int) {
 	return n
 }
 
-// worthATest leaves out inner functions, stubs and functions of one simple statement.
+// worthATest leaves out inner functions, stubs, functions of one simple
+// statement, and those that are defined only on some platform or version.
 func worthATest(s *index.Symbol) bool {
-	if s.Parent != nil && !s.IsMethod() {
+	if s.Parent != nil && !s.IsMethod() || s.Node.Enclosing(syntax.If, syntax.Try).OK() {
 		return false
 	}
 	statements := len(s.Node.Field(syntax.FieldBody).Children())

@@ -109,6 +109,38 @@ def forgotten(): ...
 	}
 }
 
+func TestWhatIsNamedInTextIsLeftOut(t *testing.T) {
+	got, _ := detect(t, map[string]string{
+		"bottle.py":        "def static_file(): ...\ndef cookie_decode(): ...\n",
+		"shop/settings.py": "CSRF_FAILURE_VIEW = 'shop.views.csrf_failure'\n",
+		"shop/cli.py":      "def main(): ...\n",
+		"shop/views.py": `
+__all__ = ["not_named"]
+def csrf_failure(): ...
+def generate():
+    "not_named() is only mentioned."
+    return "x = joined(y)"
+def joined(): ...
+def in_template(): ...
+def not_named(): ...
+@router.get("/feed", name="articles:mine")
+def feed(): ...
+if WINDOWS:
+    def colour(): ...
+`,
+		"tasks.py": "def release(): ...\n",
+		"tests/test_all.py": `
+import bottle
+from bottle import static_file
+from shop.views import generate
+bottle.cookie_decode(); generate(); url_for("articles:mine"); render("{{ in_template() }}"); run(["shop", "-h"])
+`,
+	})
+	if diff := cmp.Diff([]string{"not_named"}, got); diff != "" {
+		t.Error(diff)
+	}
+}
+
 func TestOnlyBrokenFilesThatWouldRunMakeTheCheckPartial(t *testing.T) {
 	for file, want := range map[string]audit.Status{"tests/hooks/pre.py": audit.OK, "tests/test_a.py": audit.Partial, "a.py": audit.Partial} {
 		if _, check := detect(t, map[string]string{file: "{% if x %}\nexit(\n"}); check.Status != want {

@@ -3,6 +3,7 @@
 package ruff
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -15,9 +16,6 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/pelletier/go-toml/v2"
-
-	"sentinel/internal/python/manifest"
 	"sentinel/internal/repo"
 	"sentinel/internal/toolchain"
 )
@@ -25,11 +23,13 @@ import (
 // Diagnostic is one of ruff's findings.
 type Diagnostic struct {
 	File    string   `json:"filename"` // relative, with forward slashes
-	Code    string   `json:"code"`
+	Code    string   `json:"code"`     // such as "F401", or InvalidSyntax
 	Message string   `json:"message"`
 	Start   Position `json:"location"`
-	End     Position `json:"end_location"`
 }
+
+// InvalidSyntax is the code of a syntax error.
+const InvalidSyntax = "invalid-syntax"
 
 // Position counts lines and characters from 1.
 type Position struct {
@@ -55,31 +55,68 @@ func Check(ctx context.Context, tools *toolchain.Tools, s *repo.Snapshot, files 
 	if err != nil {
 		return nil, err
 	}
+	settings := readSettings(s, files)
+	for drops := 0; ; drops++ {
+		if err := settings.write(dir); err != nil {
+			return nil, err
+		}
+		out, err := run(ctx, program, dir, flags)
+		if refused, ok := errors.AsType[refusal](err); ok && drops < maxDrops && settings.drop(string(refused)) {
+			continue
+		} else if err != nil {
+			return nil, err
+		}
+		return parse(out, dir, files)
+	}
+}
+
+// refusal is what ruff printed on rejecting its settings.
+type refusal string
+
+func (r refusal) Error() string {
+	return fmt.Sprintf("ruff refused the repository's settings: %.400s", strings.Join(strings.Fields(string(r)), " "))
+}
+
+// run names no file, so that no list is too long and the repository's exclusions hold.
+func run(ctx context.Context, program, dir string, flags []string) ([]byte, error) {
 	cmd := exec.CommandContext(ctx, program, append([]string{
 		"check", "--no-cache", "--no-fix", "--no-fix-only", "--exit-zero", "--quiet", "--no-respect-gitignore", "--output-format=json",
 	}, flags...)...)
-	cmd.Dir, cmd.Env = dir, []string{"HOME=" + outer, "NO_COLOR=1"}
+	cmd.Dir, cmd.Env = dir, []string{"HOME=" + filepath.Dir(dir), "NO_COLOR=1"}
 	out, err := cmd.Output()
-	if exit, ok := errors.AsType[*exec.ExitError](err); ok && ctx.Err() == nil {
-		if !exit.Exited() {
-			return nil, fmt.Errorf("%w (%w): name the file that causes it under `ignore` in .sentinel.yml", ErrCrashed, exit)
-		}
-		return nil, fmt.Errorf("ruff refused the repository's settings: %.400s", strings.Join(strings.Fields(strings.ReplaceAll(string(exit.Stderr), dir+"/", "")), " "))
-	} else if err != nil {
+	exit, failed := errors.AsType[*exec.ExitError](err)
+	switch {
+	case err == nil:
+		return out, nil
+	case !failed || ctx.Err() != nil:
 		return nil, fmt.Errorf("run ruff: %w", err)
+	case !exit.Exited():
+		return nil, fmt.Errorf("%w (%w): name the file that causes it under `ignore` in .sentinel.yml", ErrCrashed, exit)
+	}
+	return nil, refusal(strings.ReplaceAll(string(exit.Stderr), dir+"/", ""))
+}
+
+// parse keeps what ruff said of the files that were asked about.
+func parse(out []byte, dir string, files []string) ([]Diagnostic, error) {
+	var all []struct {
+		Diagnostic
+		Name string // in preview mode, all that a syntax error has
+	}
+	if err := json.Unmarshal(out, &all); err != nil {
+		return nil, fmt.Errorf("read ruff's output: %w", err)
 	}
 	files = slices.Sorted(slices.Values(files))
 	var found []Diagnostic
-	if err := json.Unmarshal(out, &found); err != nil {
-		return nil, fmt.Errorf("read ruff's output: %w", err)
+	for _, d := range all {
+		d.File, d.Code = strings.TrimPrefix(d.File, dir+"/"), cmp.Or(d.Code, d.Name)
+		if _, ok := slices.BinarySearch(files, d.File); ok {
+			found = append(found, d.Diagnostic)
+		}
 	}
-	for i := range found {
-		found[i].File = strings.TrimPrefix(found[i].File, dir+"/")
-	}
-	return slices.DeleteFunc(found, func(d Diagnostic) bool { _, ok := slices.BinarySearch(files, d.File); return !ok }), nil
+	return found, nil
 }
 
-// lay copies the files, their packages' markers and ruff's settings to a folder in outer.
+// lay copies the files and their packages' markers to a folder in outer.
 func lay(ctx context.Context, s *repo.Snapshot, files []string, outer string) (string, error) {
 	outer, err := filepath.EvalSymlinks(outer)
 	if err != nil {
@@ -105,15 +142,7 @@ func lay(ctx context.Context, s *repo.Snapshot, files []string, outer string) (s
 		}
 	}
 	// An empty file here ends ruff's search for settings before it leaves our folder.
-	if err := os.WriteFile(filepath.Join(outer, "ruff.toml"), nil, 0o600); err != nil {
-		return "", err
-	}
-	for _, file := range Settings(s) {
-		if err := copySettings(s, file, dir); err != nil {
-			return "", err
-		}
-	}
-	return dir, nil
+	return dir, os.WriteFile(filepath.Join(outer, "ruff.toml"), nil, 0o600)
 }
 
 // recode makes the copy of a file in a legacy encoding UTF-8, which is all that ruff reads.
@@ -125,47 +154,4 @@ func recode(s *repo.Snapshot, file, dir string) error {
 	}
 	letters := strings.ReplaceAll(string([]rune(string(content))), string(utf8.RuneError), "é")
 	return os.WriteFile(filepath.Join(dir, file), []byte(letters), 0o600)
-}
-
-// Settings lists the files that may hold ruff's settings, or be extended by them.
-func Settings(s *repo.Snapshot) []string {
-	var files []string
-	for _, file := range s.Files() {
-		if path.Ext(file.Path) == ".toml" && file.Size <= repo.MaxSourceSize {
-			files = append(files, file.Path)
-		}
-	}
-	return files
-}
-
-// copySettings keeps of a TOML file what ruff may read, without a demand for
-// another version of ruff or a reference to a file outside the repository.
-func copySettings(s *repo.Snapshot, file, dir string) error {
-	content, err := s.Read(file)
-	if err != nil {
-		return err
-	}
-	var document map[string]any
-	if _, err := manifest.ParseTOML(repo.Text(content)); err != nil || toml.Unmarshal([]byte(repo.Text(content)), &document) != nil {
-		return nil // not settings that the repository's own ruff could use; the first parser bounds their depth
-	}
-	table := document
-	if path.Base(file) == "pyproject.toml" {
-		tool, _ := document["tool"].(map[string]any)
-		table, _ = tool["ruff"].(map[string]any)
-	}
-	delete(table, "required-version")
-	if extend, ok := table["extend"].(string); ok {
-		if _, inside := s.Stat(path.Join(path.Dir(file), extend)); !inside || path.IsAbs(extend) || strings.ContainsAny(extend, "~$") {
-			delete(table, "extend")
-		}
-	}
-	if content, err = toml.Marshal(document); err != nil {
-		return err
-	}
-	to := filepath.Join(dir, file)
-	if err := os.MkdirAll(filepath.Dir(to), 0o700); err != nil {
-		return err
-	}
-	return os.WriteFile(to, content, 0o600)
 }

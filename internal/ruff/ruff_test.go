@@ -29,10 +29,34 @@ func TestOnlyTheRepositorysSettingsCount(t *testing.T) {
 	})
 	got, err := Check(t.Context(), toolchain.New(config.Default().Tools, false), s, []string{"a.py", "kept.py", "old/b.py", "sub/c.py"})
 	want := []Diagnostic{
-		{"a.py", "F401", "`os` imported but unused", Position{1, 15}, Position{1, 17}},
-		{"sub/c.py", "F401", "`os` imported but unused", Position{1, 8}, Position{1, 10}},
+		{"a.py", "F401", "`os` imported but unused", Position{1, 15}},
+		{"sub/c.py", "F401", "`os` imported but unused", Position{1, 8}},
 	}
 	if diff := cmp.Diff(want, got); err != nil || diff != "" {
 		t.Errorf("%v\n%s", err, diff)
+	}
+}
+
+func TestSettingsForAnotherReleaseOfRuff(t *testing.T) {
+	for name, settings := range map[string]string{
+		"a removed rule":   "[tool.ruff]\nselect = ['F', 'ANN101']",
+		"several":          "[tool.ruff]\nlint.select = ['F', 'ANN101', 'E999', 'PT004']",
+		"an unknown rule":  "[tool.ruff]\nselect = ['F']\nignore = ['ZZZ9']",
+		"removed settings": "[tool.ruff]\nshow-source = true\nformat = 'grouped'\nlint.from-the-future = 1",
+		"a newer Python":   "[tool.ruff]\ntarget-version = 'py399'",
+		"preview":          "[tool.ruff]\npreview = true\nselect = ['F']",
+	} {
+		s := repo.FromFiles(map[string]string{
+			"pyproject.toml": settings + "\nper-file-ignores = {'kept.py' = ['F401']}\n", "samples/ruff.toml": "select = 1",
+			"a.py": "import os\n", "kept.py": "import os\n", "old.py": "print 'x'\n",
+		})
+		found, err := Check(t.Context(), toolchain.New(config.Default().Tools, false), s, []string{"a.py", "kept.py", "old.py"})
+		var got []string
+		for _, d := range found {
+			got = append(got, d.File+" "+d.Code)
+		}
+		if diff := cmp.Diff([]string{"a.py F401", "old.py " + InvalidSyntax}, got); err != nil || diff != "" {
+			t.Errorf("%s: %v\n%s", name, err, diff)
+		}
 	}
 }
