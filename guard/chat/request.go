@@ -32,41 +32,58 @@ func ReadRequest(body []byte) (*Request, error) {
 	if !json.Valid(body) {
 		return nil, errors.New("the body is not valid JSON in UTF-8")
 	}
-	fields, err := readFields(gjson.ParseBytes(body))
+	r := &Request{body: body}
+	var user, thread gjson.Result
+	err := eachField(gjson.ParseBytes(body), func(name string, value gjson.Result) {
+		switch name {
+		case "model":
+			r.Model = value.Str
+		case "stream":
+			r.Stream = value.Bool()
+		case "metadata":
+			r.Metadata = value
+		case "messages":
+			r.messages = value
+		case "user":
+			user = value
+		case "thread_id":
+			thread = value
+		}
+	})
 	if err != nil {
 		return nil, err
 	}
-	r := &Request{body: body, Model: fields["model"].Str, Stream: fields["stream"].Bool(), Metadata: fields["metadata"], messages: fields["messages"]}
 	r.Session = cmp.Or(r.Metadata.Get("session_id").String(), r.Metadata.Get("sentinel_session_id").String(),
-		r.Metadata.Get("run_id").String(), fields["user"].String(), fields["thread_id"].String())
+		r.Metadata.Get("run_id").String(), user.String(), thread.String())
 	if !r.messages.IsArray() || !r.messages.Get("0").Exists() {
 		return nil, errors.New("the body needs `messages`, a list of at least one message")
 	}
 	for _, message := range r.messages.ForEach {
-		if _, err := readFields(message); err != nil {
+		if err := eachField(message, func(string, gjson.Result) {}); err != nil {
 			return nil, fmt.Errorf("in `messages`, %w", err)
 		}
 	}
 	return r, nil
 }
 
-// readFields refuses a key that comes twice or in capitals that a server might fold, since parsers differ on those.
-func readFields(object gjson.Result) (map[string]gjson.Result, error) {
+// eachField refuses a key that comes twice or in capitals that a server might fold, since parsers differ on those.
+func eachField(object gjson.Result, visit func(name string, value gjson.Result)) error {
 	if !object.IsObject() {
-		return nil, errors.New("a JSON object is expected")
+		return errors.New("a JSON object is expected")
 	}
-	fields := map[string]gjson.Result{}
+	seen := map[string]bool{}
 	for key, value := range object.ForEach {
 		name := strings.ToLower(key.Str)
-		if _, twice := fields[name]; twice {
-			return nil, fmt.Errorf("the key %.60q comes twice", name)
+		if seen[name] {
+			return fmt.Errorf("the key %.60q comes twice", name)
 		}
 		if name != key.Str && slices.Contains([]string{"model", "messages", "role", "content"}, name) {
-			return nil, fmt.Errorf("the key %q must be in lower case", key.Str)
+			return fmt.Errorf("the key %q must be in lower case", key.Str)
 		}
-		fields[name] = value
+		seen[name] = true
+		visit(name, value)
 	}
-	return fields, nil
+	return nil
 }
 
 // Messages are as the client sent them. They are read on the first call, which must not be concurrent.

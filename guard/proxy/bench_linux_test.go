@@ -165,7 +165,10 @@ func runRace() error {
 			time.Sleep(200 * time.Millisecond) // for work that a proxy does after it has answered
 		}
 	}
-	metrics := map[string]float64{"ours-enforces": enforces(ours), "peer-enforces": enforces(peer)}
+	if !enforces(ours) || !enforces(peer) {
+		return errors.New("a proxy did not hold a session to the workflow, so the times do not compare")
+	}
+	metrics := map[string]float64{}
 	for _, percent := range []int{50, 99} {
 		at := func(url string) float64 { return slices.Sorted(slices.Values(times[url]))[len(times[url])*percent/100] }
 		name := fmt.Sprint("p", percent)
@@ -175,15 +178,16 @@ func runRace() error {
 	return json.NewEncoder(os.Stdout).Encode(metrics)
 }
 
-// enforces is 1 if a proxy holds a session to the workflow. The peer refuses the request after the one that broke it.
-func enforces(url string) float64 {
+// enforces reports whether a proxy holds a session to the workflow. The peer sees only a
+// reply's words, not its tool calls, and refuses the request after the one that broke the rule.
+func enforces(url string) bool {
 	for range 3 {
-		if post(http.DefaultClient, url, "hasty", "CALL process_refund") != nil {
-			return 1
+		if post(http.DefaultClient, url, "hasty", "I am issuing your refund.") != nil {
+			return true
 		}
 		time.Sleep(time.Second)
 	}
-	return 0
+	return false
 }
 
 // benchPolicy writes a configuration of the desk workflow, with more states. The peer
