@@ -39,16 +39,26 @@ func NewServer(train, heldOut []Case) *Server {
 		"GET /health": func(request) (any, error) { return object{"status": "healthy"}, nil },
 		"GET /tasks":  tasks, "GET /metadata": metadata, "GET /schema": schema, "GET /openapi.json": openAPI,
 		"POST /reset": s.reset, "POST /step": s.step, "GET /state": s.state, "POST /grader": s.grader, "GET /baseline": s.baseline,
-		"/": func(request) (any, error) {
-			return nil, refusal{http.StatusNotFound, "there is no such route: see /openapi.json"}
-		},
 	} {
 		s.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) { serveJSON(w, r, handle) })
 	}
 	s.HandleFunc("POST /mcp", mcp)
 	s.HandleFunc("GET /ws", s.socket)
 	s.HandleFunc("GET /{$}", s.page)
+	s.HandleFunc("/", s.unknown)
 	return s
+}
+
+// unknown tells a wrong method from a wrong path, in the routes' own form of error.
+func (s *Server) unknown(w http.ResponseWriter, r *http.Request) {
+	for _, method := range []string{http.MethodGet, http.MethodPost} {
+		if _, pattern := s.Handler(&http.Request{Method: method, URL: r.URL}); pattern != "/" {
+			w.Header().Set("Allow", method)
+			reply(w, http.StatusMethodNotAllowed, object{"detail": "this route takes " + method})
+			return
+		}
+	}
+	reply(w, http.StatusNotFound, object{"detail": "there is no such route: see /openapi.json"})
 }
 
 // request has the fields of every route's body.

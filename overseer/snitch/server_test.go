@@ -49,6 +49,9 @@ func TestEpisodesOverHTTP(t *testing.T) {
 	if got := ask(t, s, "GET /state", "", 200); got["total_reward"] != 1.5 || got["step_count"] != 1.0 || got["task_id"] != easy {
 		t.Errorf("the latest episode is %v", got)
 	}
+	ask(t, s, "GET /reset", "", 405)
+	ask(t, s, "POST /state", "", 405)
+	ask(t, s, "GET /other", "", 404)
 	ask(t, s, "POST /reset", `{"task_id": "other"}`, 400)
 	ask(t, s, "POST /reset", `{"seed": "x"}`, 422)
 	ask(t, s, "POST /step", `{"action": "", "episode_id": "none"}`, 404)
