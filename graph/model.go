@@ -31,7 +31,7 @@ func (r *run) connect(spent audit.Usage) error {
 	}
 	budget := r.Budget
 	if budget == nil {
-		budget = brakes.All{brakes.NewCap(max(0, r.Settings.MaxCost-spent.CostUSD)), brakes.Daily{Home: r.Settings.Home, Limit: r.Settings.MaxDailyCost}}
+		budget = brakes.Local(r.Settings, spent.CostUSD)
 	}
 	client, err := llm.New(llm.Options{Settings: r.Settings.Models, Switch: r.Switch, Budget: budget, Cache: r.Answers, Mask: r.masker.Mask})
 	if err != nil {

@@ -129,8 +129,7 @@ func overseerNamed(cmd *cobra.Command, name string, seed int64) (overseer.Overse
 		return nil, errors.New("a model needs the network, and Sentinel is offline: use --overseer rules")
 	}
 	settings.Model, settings.FallbackModel = name, ""
-	budget := brakes.All{brakes.NewCap(settings.MaxCost), brakes.Daily{Home: settings.Home, Limit: settings.MaxDailyCost}}
-	client, err := llm.New(llm.Options{Settings: settings.Models, Switch: brakes.FileSwitch(settings.Home), Budget: budget})
+	client, err := llm.New(llm.Options{Settings: settings.Models, Switch: brakes.FileSwitch(settings.Home), Budget: brakes.Local(settings, 0)})
 	return overseer.Model{Client: client}, err
 }
 

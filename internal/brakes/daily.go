@@ -14,12 +14,19 @@ import (
 	"github.com/gofrs/flock"
 
 	"sentinel/audit"
+	"sentinel/internal/config"
 )
 
 // Daily is a cap on each UTC day's spending by every process that shares a data folder.
 type Daily struct {
 	Home  string
 	Limit float64
+}
+
+// Local is the budget of one run outside the service: what is left of the
+// audit's cap after it has spent some, and the day's cap.
+func Local(s config.Settings, spent float64) Budget {
+	return All{&Cap{limit: s.MaxCost, spent: spent}, Daily{Home: s.Home, Limit: s.MaxDailyCost}}
 }
 
 // Reserve implements Budget.
