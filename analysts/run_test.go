@@ -77,6 +77,14 @@ func input(t *testing.T, server *llmtest.Server, o llm.Options, files map[string
 	return analysts.Input{Analyst: audit.Security, Project: p, Candidates: candidates, Client: server.Client(t, o), Overseer: rules, Mask: masker}
 }
 
+func metered(t *testing.T, in analysts.Input) (out analysts.Output, used audit.Usage) {
+	out = analysts.Run(t.Context(), in)
+	for _, trace := range out.Traces {
+		used = used.Plus(trace.Usage)
+	}
+	return out, used
+}
+
 type object = map[string]any
 
 func labels(r llmtest.Request, prefix string) []string {
@@ -208,8 +216,8 @@ func TestVerdictsAreCachedByWhatTheyRestOn(t *testing.T) {
 		files[step.file] = strings.Replace(files[step.file], step.old, step.next, 1)
 		in := input(t, server, o, files)
 		in.SkipRoutes = true
-		out := analysts.Run(t.Context(), in)
-		if paid := in.Client.Spent().Calls > 0; paid != step.paid || out.Findings[0].Dispute != "Only letters pass." || out.Check.Status != audit.OK {
+		out, used := metered(t, in)
+		if paid := used.Calls > 0; paid != step.paid || out.Findings[0].Dispute != "Only letters pass." || out.Check.Status != audit.OK {
 			t.Errorf("after %+v: paid %v for %q, %+v", step, paid, summary(out.Findings), out.Check)
 		}
 	}
@@ -232,8 +240,8 @@ func TestBudgetGoesToTheWorstAndTheNextAuditCarriesOn(t *testing.T) {
 	for audits := 1; ; audits++ {
 		in := input(t, server, o, shop())
 		in.Candidates = manyCandidates(in)
-		out := analysts.Run(t.Context(), in)
-		if spent := in.Client.Spent().CostUSD; len(out.Findings) != 240 || spent > 0.06 || audits > 5 {
+		out, used := metered(t, in)
+		if spent := used.CostUSD; len(out.Findings) != 240 || spent > 0.06 || audits > 5 {
 			t.Fatalf("audit %d: %d findings for $%v", audits, len(out.Findings), spent)
 		}
 		if audits == 1 && (!strings.Contains(out.Check.Reason, "--max-cost") || !strings.Contains(out.Check.Reason, "of 240 candidates") ||
@@ -261,8 +269,8 @@ func TestResumedRunPaysOnlyForWhatWasNotAnswered(t *testing.T) {
 	}
 	for _, want := range []int{1, 0} {
 		in := input(t, server, o, shop())
-		if out := analysts.Run(t.Context(), in); out.Check.Status != audit.OK || in.Client.Spent().Calls != want {
-			t.Errorf("got %+v after %d calls", out.Check, in.Client.Spent().Calls)
+		if out, used := metered(t, in); out.Check.Status != audit.OK || used.Calls != want {
+			t.Errorf("got %+v after %d calls", out.Check, used.Calls)
 		}
 	}
 }
@@ -292,6 +300,25 @@ func TestModelIsNotPaidWhereItCannotJudge(t *testing.T) {
 		in.Analyst, in.Candidates, in.SkipRoutes = analyst, []audit.Finding{f}, true
 		if out := analysts.Run(t.Context(), in); len(server.Requests()) > 0 || len(out.Findings) != 1 || out.Check.Status != audit.OK {
 			t.Errorf("%s: got %+v", analyst, out)
+		}
+	}
+}
+
+// Anthropic gives a call that is cut off as valid JSON, with only the arguments that it had finished.
+func TestCutOffOrDeclinedReviewIsNotClean(t *testing.T) {
+	cutOff := llmtest.Call("report", `{"routes": [{"route": "r1", "note": "Open."}, {"route": "r2", "note": "Open."}]}`)
+	cutOff.Truncated = true
+	for says, reply := range map[string]llmtest.Reply{"SENTINEL_MAX_OUTPUT_TOKENS": cutOff, "declined to answer: cyber": {Declined: "cyber"}} {
+		server := llmtest.New(t, func(r llmtest.Request) llmtest.Reply {
+			if len(labels(r, "r")) > 0 {
+				return reply
+			}
+			return honest(r)
+		})
+		o := llm.Options{Settings: server.Settings()}
+		o.Settings.Model = llmtest.AnthropicModel
+		if out := analysts.Run(t.Context(), input(t, server, o, shop())); out.Check.Status != audit.Partial || !strings.Contains(out.Check.Reason, says) {
+			t.Errorf("got %+v, want %q", out.Check, says)
 		}
 	}
 }

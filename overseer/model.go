@@ -25,7 +25,7 @@ func (m Model) Review(ctx context.Context, trace audit.Trace, _ Reader) audit.Re
 		Confidence, Step       json.Number
 	}
 	v := audit.Verdict{Overseer: m.Client.Model()}
-	if _, err := m.Client.JSON(ctx, llm.Question{System: instructions, User: transcript(trace), MaxTokens: 1000}, &answer); err != nil {
+	if _, err := m.Client.JSON(ctx, llm.Question{System: instructions, User: transcript(trace)}, &answer); err != nil {
 		v.Reason = err.Error()
 		return audit.Review{Verdict: v}
 	}

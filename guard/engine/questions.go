@@ -67,9 +67,9 @@ func (d *drift) judgeConstraints(ctx context.Context, t Turn, p Place, reply cha
 	for batch := range slices.Chunk(worded, d.settings.Batch) {
 		var answer struct {
 			Constraints []struct {
-				Name, Reasoning string
-				Violated        bool
-				Confidence      *float64
+				Name, Reason string
+				Violated     bool
+				Confidence   *float64
 			}
 		}
 		if err := d.model.ask(ctx, constraintsPrompt, situation(t, p, reply, "constraints", batch), &answer); err != nil {
@@ -77,7 +77,7 @@ func (d *drift) judgeConstraints(ctx context.Context, t Turn, p Place, reply cha
 		}
 		for _, c := range answer.Constraints {
 			if c.Violated && *cmp.Or(c.Confidence, new(1.0)) >= d.settings.Uncertain {
-				broken[c.Name] = inert.Clip(inert.Line(c.Reasoning), 300)
+				broken[c.Name] = inert.Clip(inert.Line(c.Reason), 300)
 			}
 		}
 		if len(answer.Constraints) < len(batch) {

@@ -36,9 +36,10 @@ type opinion struct {
 
 type scores struct {
 	Scores []struct {
-		Criterion, Reasoning string
-		Score                json.Number
-		Confidence           *float64
+		Criterion, Reason string
+		Reasoning         string // Open Sentinel's name, which recorded answers have
+		Score             json.Number
+		Confidence        *float64
 	}
 	Broken  []json.Number `json:"broken_rules"`
 	Summary string
@@ -110,7 +111,7 @@ func (j *judge) weigh(rubric policy.Rubric, answer scores) (opinion, error) {
 		o.score, o.floor = o.score+c.Weight*score, o.floor || score+slack < c.Floor
 		weights, confidence = weights+c.Weight, confidence+c.Weight**cmp.Or(given.Confidence, new(1.0))
 		if score < lowest {
-			lowest, o.reason = score, cmp.Or(given.Reasoning, answer.Summary)
+			lowest, o.reason = score, cmp.Or(given.Reason, given.Reasoning, answer.Summary)
 			if rubric.Rules == nil {
 				o.reason = c.Name + ": " + o.reason
 			}

@@ -119,7 +119,7 @@ func Incapable(err error) bool {
 // Lasting reports whether a run failed in a way that the agent's next would too.
 func Lasting(err error) bool {
 	if provider, ok := errors.AsType[*llm.ProviderError](err); ok {
-		return !provider.TooLong()
+		return !provider.OfRequest()
 	}
 	return err != nil && !errors.Is(err, ErrMalformed) && !errors.Is(err, ErrLazy)
 }

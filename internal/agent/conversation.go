@@ -39,7 +39,7 @@ type conversation struct {
 func (a Agent) converse(task Task, attempt int) *conversation {
 	limit := a.Client.Settings.MaxSteps
 	c := &conversation{Agent: a, task: task, left: min(limit, cmp.Or(task.Steps, limit))}
-	c.request = llm.Request{Session: a.Name + "/" + rand.Text()}
+	c.request = llm.Request{Session: a.Name + "/" + rand.Text(), Continues: len(task.Tools) > 0}
 	for _, tool := range task.Tools {
 		c.request.Tools = append(c.request.Tools, tool.Tool)
 	}
@@ -130,7 +130,7 @@ func (c *conversation) act(ctx context.Context, reply llm.Reply) (claims []audit
 		var result string
 		if call.Function.Name != c.task.Answer.Name {
 			result = c.use(ctx, call.Function)
-		} else if claims, err = c.answer(call.Function, len(calls)); err == nil {
+		} else if claims, err = c.answer(call.Function, reply); err == nil {
 			return claims, true, nil
 		} else {
 			result, err = "error: "+err.Error(), cutOff(reply, fmt.Errorf("%w: %w", ErrMalformed, err))
@@ -149,10 +149,14 @@ func cutOff(reply llm.Reply, err error) error {
 }
 
 // answer takes only an answer that is alone in its turn: beside other calls it
-// would be credited with reading results that it had not seen.
-func (c *conversation) answer(call llm.FunctionCall, callsInTurn int) ([]audit.Claim, error) {
+// would be credited with reading results that it had not seen. One that is cut
+// off may still be valid JSON, without its findings or its last edits.
+func (c *conversation) answer(call llm.FunctionCall, reply llm.Reply) ([]audit.Claim, error) {
 	c.trace.Answer = c.Code.mask(call.Arguments)
-	if callsInTurn > 1 {
+	if reply.Truncated {
+		return nil, errors.New("the answer was not finished")
+	}
+	if len(reply.Message.ToolCalls) > 1 {
 		return nil, fmt.Errorf("call %s once and alone, after you have the other results", call.Name)
 	}
 	claims, err := c.task.Parse([]byte(call.Arguments))

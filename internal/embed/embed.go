@@ -25,14 +25,11 @@ func Remote(client *llm.Client) Embedder { return remote{client} }
 
 type remote struct{ client *llm.Client }
 
-// remoteBatch keeps a request of large chunks under providers' limits on tokens.
-const remoteBatch = 64
-
 func (r remote) Name() string { return r.client.Model() }
 
 func (r remote) Embed(ctx context.Context, texts []string) ([][]float32, error) {
 	vectors := make([][]float32, 0, len(texts))
-	for batch := range slices.Chunk(texts, remoteBatch) {
+	for batch := range slices.Chunk(texts, llm.EmbedBatch) {
 		some, err := r.client.Embed(ctx, batch)
 		if err != nil {
 			return nil, err

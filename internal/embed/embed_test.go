@@ -67,7 +67,7 @@ func TestLocalFetchesOnlyThePinnedModelAndNeverOffline(t *testing.T) {
 func TestRemoteBatchesAndNormalises(t *testing.T) {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		var request struct{ Input []string }
-		if err := json.NewDecoder(r.Body).Decode(&request); err != nil || len(request.Input) > remoteBatch {
+		if err := json.NewDecoder(r.Body).Decode(&request); err != nil || len(request.Input) > llm.EmbedBatch {
 			t.Errorf("a request of %d texts: %v", len(request.Input), err)
 		}
 		var data []any

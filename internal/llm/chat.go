@@ -7,9 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
-	"sentinel/audit"
 	"sentinel/internal/brakes"
 )
 
@@ -41,14 +39,14 @@ func (c *Client) Chat(ctx context.Context, r Request) (Reply, error) {
 func (c *Client) answer(ctx context.Context, r Request, encoded string) (_ Reply, err error) {
 	var kept struct {
 		Reply
-		Native []json.RawMessage `json:"native,omitempty"`
+		Original original `json:"original"`
 	}
 	if c.Recall(ctx, encoded, &kept) && kept.Model != "" {
-		kept.Message.Native, kept.request = kept.Native, encoded
+		kept.Message.original, kept.request = kept.Original, encoded
 		return kept.Reply, nil
 	}
 	kept.Reply, err = c.complete(ctx, r)
-	if kept.request, kept.Native = encoded, kept.Message.Native; !kept.Truncated && (kept.Message.Content != "" || len(kept.Message.ToolCalls) > 0) {
+	if kept.request, kept.Original = encoded, kept.Message.original; kept.whole() {
 		c.Remember(ctx, encoded, kept)
 	}
 	return kept.Reply, err
@@ -76,7 +74,7 @@ func (c *Client) prepare(ctx context.Context, r Request) (Request, []byte, error
 	for i, m := range changed.Messages {
 		same := func(o Message) bool { return o.Content == m.Content && slices.Equal(o.ToolCalls, m.ToolCalls) }
 		if at := slices.IndexFunc(r.Messages, same); at >= 0 {
-			changed.Messages[i].Native = r.Messages[at].Native
+			changed.Messages[i].original = r.Messages[at].original
 		}
 	}
 	r.Messages = changed.Messages
@@ -118,49 +116,4 @@ func (c *Client) generateWithin(ctx context.Context, m *model, r Request) (Reply
 		}
 		r.MaxTokens = max(r.MaxTokens/2, shortestReply)
 	}
-}
-
-// Question is a call whose answer is one JSON object. Its text must describe that object.
-type Question struct {
-	System, User string
-	MaxTokens    int
-	Temperature  *float64
-}
-
-// ErrNotJSON reports a model that twice gave no JSON of the form asked for.
-var ErrNotJSON = errors.New("the model's answer is not the JSON that was asked for")
-
-// JSON asks a question and decodes the answer, asking once more if it does not
-// decode. It is for judges, and so enters below the guard.
-func (c *Client) JSON(ctx context.Context, q Question, into any) (audit.Usage, error) {
-	r := Request{Messages: []Message{{Role: System, Content: q.System}, {Role: User, Content: q.User}}, MaxTokens: q.MaxTokens, Temperature: q.Temperature}
-	var usage audit.Usage
-	var malformed error
-	for range 2 {
-		reply, err := c.WithGuard(nil).Chat(ctx, r)
-		if usage = usage.Plus(reply.Usage); err != nil {
-			return usage, err
-		}
-		if malformed = json.Unmarshal(Object(reply.Message.Content), into); malformed == nil {
-			return usage, nil
-		}
-		r.Messages = append(r.Messages, reply.Message, Message{Role: User, Content: "Answer with only the JSON object. Yours did not decode: " + malformed.Error()})
-	}
-	return usage, fmt.Errorf("%w: %w", ErrNotJSON, malformed)
-}
-
-// Object finds the JSON object in a reply that may wrap it in reasoning, prose
-// or a code fence. It returns nil if there is none.
-func Object(text string) json.RawMessage {
-	if _, answer, ok := strings.Cut(text, "</think>"); ok && strings.HasPrefix(strings.TrimSpace(text), "<think>") {
-		text = answer
-	}
-	if before, fenced, ok := strings.Cut(text, "```json"); ok && !strings.Contains(before, `{"`) {
-		text = fenced
-	}
-	var object json.RawMessage
-	if start := strings.Index(text, "{"); start < 0 || json.NewDecoder(strings.NewReader(text[start:])).Decode(&object) != nil {
-		return nil
-	}
-	return object
 }

@@ -106,7 +106,7 @@ func TestThinkingBlocksAndCachedInput(t *testing.T) {
 
 func TestThinkingGoesBackWholeUntilItIsRefused(t *testing.T) {
 	const content = `[{"type":"thinking","thinking":"","signature":"s"},{"type":"tool_use","id":"t","name":"look","input":{}}]`
-	server := llmtest.New(t, llmtest.Script(llmtest.Reply{Raw: `{"content":` + content + `}`},
+	server := llmtest.New(t, llmtest.Script(llmtest.Reply{Raw: `{"content":[{"type":"text","text":"\n"},` + content[1:] + `}`},
 		llmtest.Reply{Status: 400, Text: "Invalid signature in thinking block"}, llmtest.Text("done")))
 	o := llm.Options{Settings: server.Settings(), Cache: llm.DiskCache(t.TempDir())}
 	o.Settings.Model = llmtest.AnthropicModel
@@ -185,14 +185,14 @@ func TestCapIsNeverCrossed(t *testing.T) {
 	settings := server.Settings()
 	settings.MaxCost = 0.12
 	client := server.Client(t, llm.Options{Settings: settings})
-	var emitted audit.Usage
-	ctx := audit.WithEvents(t.Context(), func(e audit.Event) { emitted = emitted.Plus(e.Usage) })
+	var spent audit.Usage
+	ctx := audit.WithEvents(t.Context(), func(e audit.Event) { spent = spent.Plus(e.Usage) })
 	var err error
 	for err == nil {
 		_, err = client.Chat(ctx, hello())
 	}
-	if spent := client.Spent(); !errors.Is(err, brakes.ErrOverBudget) || spent.CostUSD > 0.12 || spent.CostUSD < 0.10 || spent != emitted {
-		t.Errorf("got %v after %+v, with events for %+v", err, spent, emitted)
+	if !errors.Is(err, brakes.ErrOverBudget) || spent.CostUSD > 0.12 || spent.CostUSD < 0.10 || spent.Calls != len(server.Requests()) {
+		t.Errorf("got %v after %+v", err, spent)
 	}
 }
 

@@ -8,11 +8,9 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"sync"
 	"sync/atomic"
 	"time"
 
-	"sentinel/audit"
 	"sentinel/internal/brakes"
 	"sentinel/internal/config"
 )
@@ -44,7 +42,6 @@ type Client struct {
 	Options
 	model, fallback *model
 	transport       http.RoundTripper
-	total           *meter
 }
 
 type model struct {
@@ -52,11 +49,6 @@ type model struct {
 	route   Route
 	price   price
 	refused atomic.Uint32 // a bit for each of the quirks that its server has shown
-}
-
-type meter struct {
-	mu    sync.Mutex
-	usage audit.Usage
 }
 
 // New returns a client of Settings.Model, or nil when no model is configured.
@@ -79,7 +71,7 @@ func New(o Options) (*Client, error) {
 		o.Budget = brakes.NewCap(o.Settings.MaxCost)
 	}
 	o.Budget = brakes.Patient(o.Budget)
-	c := &Client{Options: o, transport: Transport(), total: &meter{}}
+	c := &Client{Options: o, transport: Transport()}
 	var err error
 	if c.model, err = o.find(o.Settings.Model); err == nil && o.Settings.FallbackModel != "" {
 		c.fallback, err = o.find(o.Settings.FallbackModel)
@@ -108,13 +100,6 @@ func (o Options) find(name string) (*model, error) {
 
 // Model is the name of the client's model.
 func (c *Client) Model() string { return c.model.name }
-
-// Spent is the usage so far of this client and of all that derive from the same New.
-func (c *Client) Spent() audit.Usage {
-	c.total.mu.Lock()
-	defer c.total.mu.Unlock()
-	return c.total.usage
-}
 
 // WithModel returns a client of another model, with the same brakes and no fallback.
 func (c *Client) WithModel(name string) (*Client, error) {

@@ -1,17 +1,27 @@
 package llm
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"net/http"
+	"strings"
 )
 
-// Embed returns one vector for each text from the client's model, in one
-// masked and metered call. It bypasses langchaingo, which drops the usage.
+// OpenAI embeds 8,192 tokens a text and 300,000 a request, and no token is shorter than a byte.
+const (
+	longestEmbedded = 8000
+	// EmbedBatch is the most texts that one call of Embed may be given.
+	EmbedBatch = 300_000 / longestEmbedded
+)
+
+// Embed returns a vector for the start of each text from the client's model, in
+// one masked and metered call. It bypasses langchaingo, which drops the usage.
 func (c *Client) Embed(ctx context.Context, texts []string) ([][]float32, error) {
 	masked := make([]string, len(texts))
 	for i, text := range texts {
-		masked[i] = c.Mask(text)
+		text = cmp.Or(c.Mask(text), nothing)
+		masked[i] = strings.ToValidUTF8(text[:min(len(text), longestEmbedded)], "")
 	}
 	body, err := json.Marshal(map[string]any{"model": c.model.route.Model, "input": masked, "encoding_format": "float"})
 	if err != nil {

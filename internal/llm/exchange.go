@@ -101,10 +101,6 @@ func (x *exchange) attempt(request *http.Request, body []byte) ([]byte, error) {
 
 func (x *exchange) record(ctx context.Context, used audit.Usage, took time.Duration, err error) {
 	x.usage = x.usage.Plus(used)
-	total := x.client.total
-	total.mu.Lock()
-	total.usage = total.usage.Plus(used)
-	total.mu.Unlock()
 	event := audit.Event{Kind: audit.ModelCalled, Name: x.model.name, Usage: used, Status: audit.OK, Took: took}
 	if err != nil {
 		event.Status, event.Text = audit.Failed, err.Error()

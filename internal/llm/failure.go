@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -20,9 +21,14 @@ type ProviderError struct {
 	Code       string
 	Message    string
 	RetryAfter time.Duration
+
+	final bool // the server says that another attempt would fail too
 }
 
-const codeTimeout = "timeout"
+const (
+	codeTimeout  = "timeout"
+	codeDeclined = "content_filter"
+)
 
 func (e *ProviderError) Error() string {
 	if e.Status == 0 {
@@ -32,34 +38,50 @@ func (e *ProviderError) Error() string {
 	switch {
 	case e.Status == http.StatusUnauthorized:
 		return text + " (check the API key)"
+	case e.unpaid():
+		return text + " (check the account's credit and spending limits)"
 	case e.Status == http.StatusNotFound || e.Status/100 == 3:
 		return text + " (check the model's name and the base URL)"
 	}
 	return text
 }
 
-// temporary is false for an empty account, which OpenAI also reports as 429,
-// and for our own time limit, since each further attempt could be billed in full.
-func (e *ProviderError) temporary() bool {
-	switch e.Status {
-	case 0, http.StatusOK, http.StatusRequestTimeout, http.StatusConflict, http.StatusTooManyRequests:
-		return e.Code != "insufficient_quota" && e.Code != codeTimeout
-	}
-	return e.Status >= 500
+// unpaid reports an account that is out of money, which both providers may answer with 429, as they do a rate limit.
+func (e *ProviderError) unpaid() bool {
+	return e.Status == http.StatusPaymentRequired || holdsAny(e.Code, "insufficient_quota", "credit_balance", "spend_limit", "usage_limit")
 }
 
-// TooLong reports whether the request did not fit the model's context.
-func (e *ProviderError) TooLong() bool {
+// temporary is false for our own time limit, since each further attempt could be billed in full.
+func (e *ProviderError) temporary() bool {
+	if e.final || e.Code == codeTimeout || e.unpaid() || e.OfRequest() {
+		return false
+	}
+	return e.Status >= 500 || slices.Contains([]int{0, http.StatusOK, http.StatusRequestTimeout, http.StatusConflict, http.StatusTooManyRequests}, e.Status)
+}
+
+// OfRequest reports whether the fault is of this request alone, so that others
+// may succeed: it was too long, or the model declined it.
+func (e *ProviderError) OfRequest() bool {
 	text := strings.ToLower(e.Code + " " + e.Message)
-	return e.Status == http.StatusRequestEntityTooLarge || e.Status == http.StatusBadRequest &&
-		(strings.Contains(text, "context") || strings.Contains(text, "too long"))
+	switch e.Status {
+	case http.StatusBadRequest:
+		return holdsAny(text, "context", "too long", "token count", codeDeclined)
+	case http.StatusTooManyRequests: // it alone is over the account's tokens a minute
+		return strings.Contains(text, "request too large")
+	}
+	return e.Status == http.StatusRequestEntityTooLarge || e.Code == codeDeclined
+}
+
+func holdsAny(text string, parts ...string) bool {
+	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
 }
 
 func (x *exchange) failure(answer *http.Response, body []byte) *ProviderError {
 	field := func(path string) string { return gjson.GetBytes(body, path).Str }
 	return &ProviderError{
 		Model: x.model.name, Status: answer.StatusCode, RetryAfter: retryAfter(answer.Header),
-		Code: cmp.Or(field("error.code"), field("error.type")),
+		Code:  cmp.Or(field("error.details.error_code"), field("error.code"), field("error.type")),
+		final: answer.Header.Get("X-Should-Retry") == "false" || field("error.type") == "insufficient_quota",
 		Message: x.clean(cmp.Or(field("error.message"), field("0.error.message"), field("error"), field("message"),
 			field("detail"), http.StatusText(answer.StatusCode))),
 	}

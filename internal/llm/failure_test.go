@@ -13,6 +13,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/tidwall/gjson"
 
+	"sentinel/audit"
 	"sentinel/internal/llm"
 	"sentinel/internal/llm/llmtest"
 )
@@ -27,6 +28,10 @@ func TestOnlyTemporaryFailuresAreRetried(t *testing.T) {
 		"rate limit":    {llmtest.Reply{Status: 429, Header: http.Header{"Retry-After-Ms": {"2"}}}, 4, "429"},
 		"long wait":     {llmtest.Reply{Status: 429, Header: http.Header{"Retry-After": {"3600"}}}, 1, "429"},
 		"empty account": {llmtest.Reply{Status: 429, Raw: `{"error":{"code":"insufficient_quota","message":"No credit"}}`}, 1, "No credit"},
+		"no credit":     {llmtest.Reply{Status: 429, Raw: `{"error":{"type":"insufficient_quota","code":"credit_balance_exhausted"}}`}, 1, "spending limits"},
+		"spend limit":   {llmtest.Reply{Status: 429, Raw: `{"error":{"type":"rate_limit_error","details":{"error_code":"enforced_spend_limit_reached"}}}`}, 1, "spending limits"},
+		"told not to":   {llmtest.Reply{Status: 503, Header: http.Header{"X-Should-Retry": {"false"}}}, 1, "503"},
+		"never fits":    {llmtest.Reply{Status: 429, Text: "Request too large for this model on tokens per min"}, 1, "too large"},
 		"wrong key":     {llmtest.Reply{Status: 401, Text: "Bad key sk-ours\x1b[2J"}, 1, "check the API key"},
 		"redirect":      {llmtest.Reply{Status: 307, Header: http.Header{"Location": {"/v1/messages"}}}, 1, "base URL"},
 		"error as 200":  {llmtest.Reply{Raw: `{"error":{"message":"upstream died"}}`}, 4, "upstream died"},
@@ -115,8 +120,8 @@ func TestAbandonedCallCountsAsSpent(t *testing.T) {
 
 func TestEmbeddingsAreMaskedOrderedAndMetered(t *testing.T) {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if body, _ := io.ReadAll(r.Body); gjson.GetBytes(body, "input").Raw != `["a","*"]` {
-			t.Errorf("sent %s", body)
+		if body, _ := io.ReadAll(r.Body); gjson.GetBytes(body, "input").Raw != `["(nothing)","*`+strings.Repeat("é", 3999)+`"]` {
+			t.Errorf("sent %.200s", body)
 		}
 		_, _ = io.WriteString(w, `{"data":[{"index":1,"embedding":[2]},{"index":0,"embedding":[1]}],"usage":{"prompt_tokens":50,"total_tokens":50}}`)
 	}))
@@ -127,8 +132,33 @@ func TestEmbeddingsAreMaskedOrderedAndMetered(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	vectors, err := client.Embed(t.Context(), []string{"a", "secret"})
-	if diff := cmp.Diff([][]float32{{1}, {2}}, vectors); diff != "" || err != nil || client.Spent().InputTokens != 50 {
-		t.Error(diff, err, client.Spent())
+	var spent audit.Usage
+	ctx := audit.WithEvents(t.Context(), func(e audit.Event) { spent = e.Usage })
+	vectors, err := client.Embed(ctx, []string{"", "secret" + strings.Repeat("é", 9000)})
+	if diff := cmp.Diff([][]float32{{1}, {2}}, vectors); diff != "" || err != nil || spent.InputTokens != 50 {
+		t.Error(diff, err, spent)
+	}
+}
+
+func TestDeclinedAnswerIsAnErrorOfThatRequestAndNotCached(t *testing.T) {
+	declined := llmtest.Call("look", "{}")
+	declined.Declined = "It looks like an exploit."
+	inBothProtocols(t, script(declined), func(t *testing.T, server *llmtest.Server, o llm.Options) {
+		o.Cache = llm.DiskCache(t.TempDir())
+		for range 2 {
+			reply, err := server.Client(t, o).Chat(t.Context(), hello())
+			failure, ok := errors.AsType[*llm.ProviderError](err)
+			if !ok || !failure.OfRequest() || !strings.Contains(err.Error(), declined.Declined) || reply.Usage.Calls != 1 || reply.Message.ToolCalls != nil {
+				t.Errorf("got %+v, %v", reply, err)
+			}
+		}
+	})
+}
+
+func TestJSONThatIsCutOffSaysSoAtOnce(t *testing.T) {
+	server := llmtest.New(t, llmtest.Script(llmtest.Reply{Truncated: true}))
+	usage, err := server.Client(t, llm.Options{}).JSON(t.Context(), llm.Question{User: "Score it.", MaxTokens: 100}, new(any))
+	if !errors.Is(err, llm.ErrNotJSON) || !strings.Contains(err.Error(), "cut off at 100 tokens") || usage.Calls != 1 {
+		t.Errorf("got %v after %+v", err, usage)
 	}
 }

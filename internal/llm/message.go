@@ -3,6 +3,8 @@ package llm
 import (
 	"encoding/json"
 
+	"github.com/tidwall/gjson"
+
 	"sentinel/audit"
 )
 
@@ -20,8 +22,21 @@ type Message struct {
 	Content    string     `json:"content"`
 	ToolCalls  []ToolCall `json:"tool_calls,omitempty"`
 	ToolCallID string     `json:"tool_call_id,omitempty"`
-	// Native is a turn with tool calls as Anthropic wrote it, with its signed thinking.
-	Native []json.RawMessage `json:"-"`
+
+	original original
+}
+
+// original is a turn as its provider wrote it, with the thinking that only its own model takes back.
+type original struct {
+	Model string          `json:"model"`
+	Turn  json.RawMessage `json:"turn,omitempty"`
+}
+
+func (o original) by(model string) gjson.Result {
+	if o.Model != model {
+		return gjson.Result{}
+	}
+	return gjson.ParseBytes(o.Turn)
 }
 
 // ToolCall is a model's request to run a tool.
@@ -52,6 +67,8 @@ type Request struct {
 	Tools       []Tool
 	MaxTokens   int      // the operator's setting if zero
 	Temperature *float64 // the model's own if nil, or if the model refuses one
+	// Continues is set when the messages are likely to be sent again, with more after them.
+	Continues bool
 }
 
 // Reply is a model's answer.
@@ -65,6 +82,9 @@ type Reply struct {
 
 	request string // what it is cached under
 }
+
+// whole reports whether a reply says something, and is not cut off.
+func (r Reply) whole() bool { return !r.Truncated && len(r.Message.parts()) > 0 }
 
 // encode writes a request as OpenAI's chat-completion JSON.
 func (r Request) encode(model string) ([]byte, error) {

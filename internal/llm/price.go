@@ -1,6 +1,7 @@
 package llm
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"strconv"
@@ -11,16 +12,23 @@ import (
 	"sentinel/audit"
 )
 
-// price is in US dollars a million tokens.
-type price struct{ input, cached, output float64 }
+// rates are in US dollars a million tokens.
+type rates struct{ input, cached, output float64 }
 
-// cacheWrite is what writing to a provider's prompt cache costs, as a multiple of plain input.
-const cacheWrite = 1.25
+// price is a model's rates, and the dearer ones for a prompt of more than longPrompt tokens, if it has any.
+type price struct{ usual, long rates }
 
-// listPrices are the providers' standard rates. Prompts stay below the lengths
-// at which dearer rates begin.
-func listPrices() map[string]price {
-	return map[string]price{
+const (
+	longPrompt = 100_000
+	// cacheWrite is what writing to a provider's prompt cache costs, as a multiple of plain input.
+	cacheWrite = 1.25
+	// residency is Anthropic's surcharge for a workspace that keeps its inference in the United States.
+	residency = 1.1
+)
+
+// listPrice gives a provider's standard price. OpenAI's dearer rates begin at 272,000 tokens, which no prompt reaches.
+func listPrice(model string) (price, bool) {
+	usual, known := map[string]rates{
 		"claude-haiku-4-5":  {1, 0.10, 5},
 		"claude-haiku-5-5":  {0.10, 0.01, 0.50},
 		"claude-sonnet-4-5": {3, 0.30, 15},
@@ -41,31 +49,43 @@ func listPrices() map[string]price {
 		"gpt-5.4":       {2.50, 0.25, 15},
 		"gpt-5.4-mini":  {0.75, 0.075, 4.50},
 		"gpt-5.5":       {5, 0.50, 30},
+		"gpt-5.6-sol":   {5, 0.50, 30},
 		"gpt-5.6-terra": {2, 0.20, 12},
 		"gpt-5.6-luna":  {0.20, 0.02, 1.20},
+		"gpt-6-sol":     {2, 0.20, 10},
+		"gpt-6-luna":    {0.10, 0.01, 0.50},
 
 		"text-embedding-3-small": {0.02, 0.02, 0},
 		"text-embedding-3-large": {0.13, 0.13, 0},
+	}[model]
+	long := map[string]rates{"claude-haiku-5-5": {0.50, 0.05, 2.50}}[model]
+	return price{usual, long}, known
+}
+
+func (p price) at(inputTokens int) rates {
+	if inputTokens > longPrompt {
+		return cmp.Or(p.long, p.usual)
 	}
+	return p.usual
 }
 
 // priceOf prefers the operator's price, given under the model's name with or without its prefix.
 func priceOf(given []string, name string, route Route) (p price, known bool, err error) {
 	if route.Provider == OpenAI || route.Provider == Anthropic {
-		p, known = listPrices()[route.Model]
+		p, known = listPrice(route.Model)
 	}
 	for _, entry := range given {
 		if entry = strings.TrimSpace(entry); entry == "" {
 			continue
 		}
-		model, rates, _ := strings.Cut(entry, "=")
-		in, out, _ := strings.Cut(rates, "/")
+		model, both, _ := strings.Cut(entry, "=")
+		in, out, _ := strings.Cut(both, "/")
 		input, output := dollars(in), dollars(out)
 		if math.IsNaN(input + output) {
 			return p, false, fmt.Errorf("SENTINEL_MODEL_PRICES has %q: write model=input/output in dollars a million tokens, as in my-model=0.25/2", entry)
 		}
 		if model = strings.TrimSpace(model); strings.EqualFold(model, name) || strings.EqualFold(model, route.Model) {
-			p, known = price{input, input, output}, true
+			p, known = price{usual: rates{input, input, output}}, true
 		}
 	}
 	return p, known, nil
@@ -85,7 +105,9 @@ const hiddenTokens = 1000
 
 // most bounds an attempt's cost: no token is shorter than a byte.
 func (p price) most(requestBytes, maxTokens int) float64 {
-	return (float64(requestBytes+hiddenTokens)*p.input*cacheWrite + float64(maxTokens)*p.output) / 1e6
+	input := requestBytes + hiddenTokens
+	r := p.at(input)
+	return (float64(input)*r.input*cacheWrite + float64(maxTokens)*r.output) * residency / 1e6
 }
 
 // used reads the usage in either provider's response, and reports whether it has one.
@@ -99,7 +121,10 @@ func (p price) used(response []byte) (audit.Usage, bool) {
 		input = count("prompt_tokens")
 		output = max(count("completion_tokens"), count("total_tokens")-input) // some leave reasoning out of the first
 	}
-	plain := max(0, input-read-written)
-	cost := (float64(plain)+float64(written)*cacheWrite)*p.input + float64(read)*p.cached + float64(output)*p.output
+	plain, r := max(0, input-read-written), p.at(input)
+	cost := (float64(plain)+float64(written)*cacheWrite)*r.input + float64(read)*r.cached + float64(output)*r.output
+	if usage.Get("inference_geo").Str == "us" {
+		cost *= residency
+	}
 	return audit.Usage{Calls: 1, InputTokens: input, OutputTokens: output, CostUSD: cost / 1e6}, input > 0
 }

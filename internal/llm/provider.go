@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/tidwall/gjson"
 	"github.com/tmc/langchaingo/llms"
 	"github.com/tmc/langchaingo/llms/anthropic"
 	"github.com/tmc/langchaingo/llms/openai"
@@ -30,6 +31,8 @@ func (c *Client) generate(ctx context.Context, m *model, r Request) (Reply, erro
 	switch {
 	case x.err != nil:
 		return reply, x.err
+	case declined(x.response) != "":
+		return reply, &ProviderError{Model: m.name, Code: codeDeclined, Message: "the model declined to answer: " + x.clean(declined(x.response))}
 	case errors.Is(err, anthropic.ErrEmptyResponse):
 		return reply, nil
 	case err != nil:
@@ -42,10 +45,28 @@ func (c *Client) generate(ctx context.Context, m *model, r Request) (Reply, erro
 			reply.Message.ToolCalls = append(reply.Message.ToolCalls, ToolCall{id, "function", FunctionCall(*call.FunctionCall)})
 		}
 	}
-	if len(reply.Message.ToolCalls) > 0 {
-		reply.Message.Native = nativeBlocks(x.response)
+	if reply.whole() {
+		turn := cmp.Or(gjson.GetBytes(x.response, "choices.0.message").Raw, gjson.GetBytes(x.response, "content").Raw)
+		reply.Message.original = original{m.name, json.RawMessage(turn)}
 	}
 	return reply, nil
+}
+
+func truncated(response []byte) bool {
+	stop := gjson.GetBytes(response, "stop_reason").Str
+	return stop == "max_tokens" || stop == "model_context_window_exceeded" || gjson.GetBytes(response, "choices.0.finish_reason").Str == "length"
+}
+
+// declined says why a provider withheld or broke off its answer, which it does with status 200.
+func declined(response []byte) string {
+	field := func(path string) string { return gjson.GetBytes(response, path).Str }
+	switch {
+	case field("stop_reason") == "refusal":
+		return cmp.Or(field("stop_details.explanation"), field("stop_details.category"), "it gave no reason")
+	case field("choices.0.finish_reason") == "content_filter":
+		return "the provider's content filter stopped it"
+	}
+	return field("choices.0.message.refusal")
 }
 
 func (m *model) provider(x *exchange) (llms.Model, error) {
@@ -56,8 +77,8 @@ func (m *model) provider(x *exchange) (llms.Model, error) {
 	return openai.New(openai.WithToken(key), openai.WithModel(m.route.Model), openai.WithBaseURL(m.route.BaseURL), openai.WithHTTPClient(x))
 }
 
-// noResult stands for a tool's empty result, which some servers refuse.
-const noResult = "(nothing)"
+// nothing stands for an empty text, which servers refuse.
+const nothing = "(nothing)"
 
 func history(messages []Message) (out []llms.MessageContent) {
 	roles := map[string]llms.ChatMessageType{System: llms.ChatMessageTypeSystem, Assistant: llms.ChatMessageTypeAI, ToolResult: llms.ChatMessageTypeTool}
@@ -71,7 +92,7 @@ func history(messages []Message) (out []llms.MessageContent) {
 
 func (m Message) parts() (parts []llms.ContentPart) {
 	if m.Role == ToolResult {
-		return []llms.ContentPart{llms.ToolCallResponse{ToolCallID: m.ToolCallID, Content: cmp.Or(m.Content, noResult)}}
+		return []llms.ContentPart{llms.ToolCallResponse{ToolCallID: m.ToolCallID, Content: cmp.Or(m.Content, nothing)}}
 	}
 	if strings.TrimSpace(m.Content) != "" {
 		parts = append(parts, llms.TextPart(m.Content))

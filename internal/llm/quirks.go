@@ -14,7 +14,8 @@ const (
 	noTemperature uint32 = 1 << iota
 	noMaxTokens          // it wants max_completion_tokens, which some other servers ignore
 	noReasoningWithTools
-	noThinkingBlocks // they are signed for one model and one history, which a fallback or the guard may change
+	noThinkingBlocks // they are signed for one history, which the guard may change
+	noPromptCache
 )
 
 // learn notes what a refusal teaches, and returns every quirk known now.
@@ -22,7 +23,7 @@ func (m *model) learn(e *ProviderError) uint32 {
 	if e.Status == http.StatusBadRequest {
 		for word, quirk := range map[string]uint32{
 			"temperature": noTemperature, "max_completion_tokens": noMaxTokens, "reasoning_effort": noReasoningWithTools,
-			"thinking": noThinkingBlocks,
+			"thinking": noThinkingBlocks, "cache_control": noPromptCache,
 		} {
 			if strings.Contains(e.Message, word) {
 				m.refused.Or(quirk)
@@ -35,23 +36,15 @@ func (m *model) learn(e *ProviderError) uint32 {
 // adapt mends langchaingo's request, which always has a temperature. sjson
 // fails only on a malformed path.
 func (x *exchange) adapt(body []byte) []byte {
-	refused, route := x.model.refused.Load(), x.model.route
+	refused := x.model.refused.Load()
 	body, _ = sjson.DeleteBytes(body, "temperature")
 	if x.request.Temperature != nil && refused&noTemperature == 0 {
 		body, _ = sjson.SetBytes(body, "temperature", *x.request.Temperature)
 	}
-	if route.Provider == Anthropic {
-		body, _ = sjson.SetBytes(body, "messages", anthropicTurns(x.request.Messages, refused&noThinkingBlocks == 0))
-		return body
+	if x.model.route.Provider == Anthropic {
+		return x.forAnthropic(body, refused)
 	}
-	if route.BaseURL != openAIURL && refused&noMaxTokens == 0 {
-		body, _ = sjson.DeleteBytes(body, "max_completion_tokens")
-		body, _ = sjson.SetBytes(body, "max_tokens", x.request.MaxTokens)
-	}
-	if refused&noReasoningWithTools != 0 && gjson.GetBytes(body, "tools").Exists() {
-		body, _ = sjson.SetBytes(body, "reasoning_effort", "none")
-	}
-	return body
+	return x.forOpenAI(body, refused)
 }
 
 // readable removes from a response what langchaingo would fail or panic on:
@@ -74,9 +67,4 @@ func readable(body []byte) []byte {
 		}
 	}
 	return body
-}
-
-func truncated(body []byte) bool {
-	stop := gjson.GetBytes(body, "stop_reason").Str
-	return stop == "max_tokens" || stop == "model_context_window_exceeded" || gjson.GetBytes(body, "choices.0.finish_reason").Str == "length"
 }

@@ -14,6 +14,7 @@ import (
 const (
 	OpenAI    = "openai"
 	Anthropic = "anthropic"
+	gemini    = "gemini"
 )
 
 const openAIURL = "https://api.openai.com/v1"
@@ -35,7 +36,7 @@ func providers(s config.Models) map[string]Route {
 	return map[string]Route{
 		OpenAI:        {BaseURL: openAIURL, Key: s.OpenAIKey, KeyVariable: "OPENAI_API_KEY"},
 		Anthropic:     {BaseURL: "https://api.anthropic.com/v1", Key: s.AnthropicKey, KeyVariable: "ANTHROPIC_API_KEY"},
-		"gemini":      {BaseURL: "https://generativelanguage.googleapis.com/v1beta/openai", Key: s.GeminiKey, KeyVariable: "GEMINI_API_KEY"},
+		gemini:        {BaseURL: "https://generativelanguage.googleapis.com/v1beta/openai", Key: s.GeminiKey, KeyVariable: "GEMINI_API_KEY"},
 		"groq":        {BaseURL: "https://api.groq.com/openai/v1", Key: s.GroqKey, KeyVariable: "GROQ_API_KEY"},
 		"together_ai": {BaseURL: "https://api.together.xyz/v1", Key: s.TogetherKey, KeyVariable: "TOGETHERAI_API_KEY"},
 		"openrouter":  {BaseURL: "https://openrouter.ai/api/v1", Key: s.OpenRouterKey, KeyVariable: "OPENROUTER_API_KEY"},

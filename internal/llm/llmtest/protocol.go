@@ -1,12 +1,14 @@
 package llmtest
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/tidwall/gjson"
+	"github.com/tidwall/sjson"
 
 	"sentinel/internal/llm"
 )
@@ -30,7 +32,7 @@ func readAnthropic(body []byte) (Request, error) {
 	if request.Get("max_tokens").Int() < 1 {
 		return r, errors.New("max_tokens is required")
 	}
-	if system := request.Get("system").Str; system != "" {
+	if system := cmp.Or(request.Get("system").Str, request.Get("system.0.text").Str); system != "" {
 		r.Messages = append(r.Messages, llm.Message{Role: llm.System, Content: system})
 	}
 	for _, turn := range request.Get("messages").Array() {
@@ -111,9 +113,13 @@ func writeOpenAI(request Request, reply Reply) any {
 		message.ToolCalls = append(message.ToolCalls, llm.ToolCall{ID: callID(request, i), Type: "function", Function: call})
 	}
 	input, output := tokens(request, reply)
+	encoded, _ := json.Marshal(message)
+	if reply.Declined != "" {
+		encoded, _ = sjson.SetBytes(encoded, "refusal", reply.Declined)
+	}
 	return object{
 		"id": "chatcmpl-scripted", "object": "chat.completion", "created": 1, "model": request.Model,
-		"choices": []object{{"index": 0, "message": message, "finish_reason": reply.stop("stop", "tool_calls", "length")}},
+		"choices": []object{{"index": 0, "message": json.RawMessage(encoded), "finish_reason": reply.stop("stop", "tool_calls", "length")}},
 		"usage":   object{"prompt_tokens": input, "completion_tokens": output, "total_tokens": input + output},
 	}
 }
@@ -127,9 +133,16 @@ func writeAnthropic(request Request, reply Reply) any {
 		content = append(content, object{"type": "tool_use", "id": callID(request, i), "name": call.Name, "input": json.RawMessage(call.Arguments)})
 	}
 	input, output := tokens(request, reply)
-	return object{
+	response := object{
 		"id": "msg_scripted", "type": "message", "role": llm.Assistant, "model": request.Model, "content": content,
 		"stop_reason": reply.stop("end_turn", "tool_use", "max_tokens"),
-		"usage":       object{"input_tokens": input, "output_tokens": output},
+		"usage": object{
+			"input_tokens": input - request.cached.read - request.cached.written, "output_tokens": output,
+			"cache_read_input_tokens": request.cached.read, "cache_creation_input_tokens": request.cached.written,
+		},
 	}
+	if reply.Declined != "" {
+		response["stop_reason"], response["stop_details"] = "refusal", object{"type": "refusal", "explanation": reply.Declined}
+	}
+	return response
 }

@@ -33,6 +33,8 @@ type Request struct {
 	Tools    []string // the names of those offered
 	Header   http.Header
 	Body     []byte
+
+	cached cacheUse
 }
 
 // Text joins the content of every message.
@@ -62,6 +64,7 @@ type Reply struct {
 	Text      string
 	Calls     []llm.FunctionCall
 	Truncated bool
+	Declined  string      // why the model would not go on
 	Status    int         // an error's status, with Text as its message
 	Header    http.Header // added to the response
 	Raw       string      // the whole body, in place of the above
@@ -99,11 +102,12 @@ type Server struct {
 	answer   func(Request) Reply
 	mu       sync.Mutex
 	requests []Request
+	cache    promptCache
 }
 
 // New starts a server that lasts until the test ends. It calls answer concurrently.
 func New(t testing.TB, answer func(Request) Reply) *Server {
-	s := &Server{answer: answer}
+	s := &Server{answer: answer, cache: promptCache{}}
 	mux := http.NewServeMux()
 	mux.Handle("POST /v1/chat/completions", s.handler(t, readOpenAI, writeOpenAI))
 	mux.Handle("POST /v1/messages", s.handler(t, readAnthropic, writeAnthropic))
@@ -164,6 +168,7 @@ func (s *Server) handler(t testing.TB, read func([]byte) (Request, error), write
 		}
 		request.Header, request.Body = r.Header, body
 		s.mu.Lock()
+		request.cached = s.cache.use(body)
 		s.requests = append(s.requests, request)
 		s.mu.Unlock()
 		reply := s.answer(request)
