@@ -14,7 +14,7 @@ func inScope(s *repo.Snapshot, ignore []string) []string {
 	folders := map[string]bool{".": false}
 	files := make([]string, 0, len(s.Files()))
 	for _, file := range s.Files() {
-		if !vendored(s, path.Dir(file.Path), folders) && (len(ignore) == 0 || !ignored(file.Path)) && !generated(s, file) {
+		if !vendored(s, path.Dir(file.Path), folders) && (len(ignore) == 0 || !ignored(file.Path)) && !generated(s, file) && !copied(s, file.Path) {
 			files = append(files, file.Path)
 		}
 	}
@@ -40,6 +40,17 @@ func vendored(s *repo.Snapshot, dir string, known map[string]bool) bool {
 	}
 	known[dir] = answer || vendored(s, path.Dir(dir), known)
 	return known[dir]
+}
+
+// copied reports whether a file is a library that is commonly vendored as one file. Such a
+// copy states its own version, and lies in another project's package, not at the top as in its own.
+func copied(s *repo.Snapshot, name string) bool {
+	libraries := []string{"six.py", "bottle.py", "docopt.py", "appdirs.py", "pyparsing.py", "peewee.py", "configobj.py"}
+	if dir := path.Dir(name); dir == "." || dir == "src" || !slices.Contains(libraries, path.Base(name)) {
+		return false
+	}
+	content, _ := s.Read(name)
+	return bytes.Contains(content, []byte("\n__version__ = "))
 }
 
 // generated reports whether a Python file says, in its opening comments, that a program wrote it.

@@ -20,6 +20,7 @@ const (
 	MaxSourceSize = 2 << 20
 	MaxFiles      = 200_000
 	MaxTotalSize  = 2 << 30
+	MaxDepth      = 100 // of folders
 )
 
 // File is one regular file of a snapshot.

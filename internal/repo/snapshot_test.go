@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"sentinel/audit"
 )
@@ -64,7 +65,7 @@ func expectPaths(t *testing.T, s *Snapshot, want ...string) {
 	for _, f := range s.Files() {
 		got = append(got, f.Path)
 	}
-	if diff := cmp.Diff(want, got); diff != "" {
+	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty()); diff != "" {
 		t.Error(diff)
 	}
 }
@@ -153,5 +154,25 @@ func TestASourceWhoseNameIsNotUTF8IsReportedUnread(t *testing.T) {
 	want := map[string]string{"caf\xe9.py": errOddName.Error(), "caf\xe9/menu.py": errOddName.Error()}
 	if diff := cmp.Diff(want, s.Unreadable()); diff != "" || len(s.Files()) != 2 {
 		t.Errorf("it holds %v: %s", s.Files(), diff)
+	}
+}
+
+func TestAFolderPastTheDepthLimitIsReportedUnread(t *testing.T) {
+	deepest := strings.Repeat("d/", MaxDepth)
+	s := opened(t, write(t, t.TempDir(), map[string]string{deepest + "a.py": "", deepest + "d/b.py": ""}))
+	expectPaths(t, s, deepest+"a.py")
+	if diff := cmp.Diff(map[string]string{deepest + "d": errTooDeep.Error()}, s.Unreadable()); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestTrackedFilesAreKeptInEveryFormOfIndex(t *testing.T) {
+	for _, args := range [][]string{{"update-index", "--index-version", "4"}, {"sparse-checkout", "set", "--sparse-index", "kept"}} {
+		dir := t.TempDir()
+		commit(t, dir, map[string]string{".gitignore": "*.py\n", "kept/a.py": "", "other/b.txt": ""})
+		runGit(t, dir, args...)
+		if _, ok := opened(t, dir).Stat("kept/a.py"); !ok {
+			t.Errorf("after %v a tracked file is left out", args)
+		}
 	}
 }
