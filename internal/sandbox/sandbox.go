@@ -28,7 +28,7 @@ type Command struct {
 type Limits struct {
 	Time      time.Duration // 10 minutes
 	Memory    int64         // bytes in all processes; 4 GB
-	Disk      int64         // bytes in the scratch folder; 4 GB
+	Disk      int64         // bytes in the scratch folder; 4 GB, and at most half of the free space
 	Output    int64         // bytes printed; 32 MB
 	Processes int           // with their threads; 1,024
 }

@@ -162,6 +162,8 @@ func TestLimits(t *testing.T) {
 			{"while True: print('x' * 9999)", "output limit", Limits{Output: 1 << 20}},
 			{"for _ in range(5): os.fork()", "16 processes", Limits{Processes: 16}},
 			{"os.fork(); held = b'x' * (40 << 20)", "memory limit", Limits{Memory: 64 << 20}},
+			{"for i in range(300): open(str(i), 'w')", "disk limit", Limits{Disk: 1 << 20}},
+			{"held = [open('f', 'w') for _ in range(3) if not os.path.exists('f') or not os.remove('f')]; [f.write('x' * 700000) for f in held]", "disk limit", Limits{Disk: 1 << 20}},
 		} {
 			command := python(t, "import os, time\ntry:\n pass\n "+c.source+"\nfinally: time.sleep(60)")
 			command.Limits = c.limits

@@ -40,13 +40,15 @@ func supervise() outcome {
 		return outcome{Refused: err.Error()}
 	}
 	signal.Notify(make(chan os.Signal, 1), unix.SIGINT, unix.SIGTERM, unix.SIGHUP, unix.SIGQUIT) // tests may signal their group
+	o.Limits.Disk = diskLimit(o.Scratch, o.Limits.Disk)
 	pid, err := start(o)
 	if err != nil {
 		return outcome{Refused: err.Error()}
 	}
 	ended := make(chan outcome)
 	go func() { ended <- outcome{Exit: reap(pid)} }()
-	go func() { ended <- outcome{Exit: -1, Stopped: watch(o.Scratch, o.Limits)} }()
+	go func() { ended <- outcome{Exit: -1, Stopped: watchProcesses(o.Limits)} }()
+	go func() { ended <- outcome{Exit: -1, Stopped: watchDisk(o.Scratch, o.Limits.Disk)} }()
 	go func() {
 		_, _ = io.Copy(io.Discard, os.Stdin)
 		ended <- outcome{Exit: -1}
