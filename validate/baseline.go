@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -15,7 +17,10 @@ import (
 // retryAfter is how long a suite that could not run is left alone. The cause may have been the machine's.
 const retryAfter = time.Hour
 
-// baseline is a suite's one traced run on the unpatched repository.
+// maxRemedies bounds how often a suite is adjusted and run again.
+const maxRemedies = 4
+
+// baseline is a suite's traced run on the unpatched repository.
 type baseline struct {
 	suite.Setup
 	suite.Report
@@ -59,7 +64,23 @@ func (b *baselines) slot(root string) chan *baseline {
 	return b.byRoot[root]
 }
 
+// runBaseline adjusts the suite for as long as its failures suggest a way, and keeps the run in which most tests pass.
 func (v *Validator) runBaseline(ctx context.Context, s suite.Suite) *baseline {
+	best := v.runOnce(ctx, s)
+	for last, remedies := best, 0; last.key != "" && remedies < maxRemedies; remedies++ {
+		adjusted, ok := last.Remedy(last.Report, v.Project.Snapshot, v.manifests())
+		if !ok {
+			break
+		}
+		last = v.runOnce(ctx, adjusted)
+		if gain := len(last.Passing()) - len(best.Passing()); gain > 0 || gain == 0 && best.cannot != "" && len(last.Tests) > 0 {
+			best = last
+		}
+	}
+	return best
+}
+
+func (v *Validator) runOnce(ctx context.Context, s suite.Suite) *baseline {
 	setup, err := v.runner.Prepare(ctx, s, v.Project.Snapshot, v.manifests())
 	if err != nil {
 		return &baseline{cannot: v.Mask(err.Error())}
@@ -84,14 +105,19 @@ func (b *baseline) obstacle() string {
 	case len(b.Passing()) > 0:
 		return ""
 	case len(b.Tests) == 0:
-		return b.Name() + " reported no test (" + b.Problem + ")" + b.notes()
+		return b.Name() + " reported no test (" + b.Problem() + ")" + b.notes()
 	}
-	return "none passes without the change (" + cmp.Or(b.Tests[0].Message, b.Problem, "all are skipped") + ")" + b.notes()
+	cause := cmp.Or(b.Problem(), "all are skipped")
+	if i := slices.IndexFunc(b.Tests, func(t suite.Test) bool { return t.Outcome == suite.Failed }); i >= 0 {
+		cause = cmp.Or(b.Tests[i].Message, "they fail")
+	}
+	return "none passes without the change (" + cause + ")" + b.notes()
 }
 
 func (b *baseline) notes() string {
-	if b.Env.Notes == "" {
-		return ""
+	notes := append([]string{""}, b.Suite.Notes...)
+	if b.Env.Notes != "" {
+		notes = append(notes, "in their environment "+b.Env.Notes)
 	}
-	return "; in their environment " + b.Env.Notes
+	return strings.Join(notes, "; ")
 }

@@ -26,6 +26,7 @@ type comparison struct {
 	patched *repo.Snapshot
 	only    []suite.Test // nil for the whole suite
 	explain bool
+	note    string   // on how the patched run is set up
 	known   *outcome // from a run shared with other changes
 }
 
@@ -83,7 +84,7 @@ func (c comparison) outcome(ctx context.Context) outcome {
 		return o
 	}
 	o, err := c.run(ctx)
-	if o.Notes = c.base.notes(); err != nil {
+	if o.Notes = c.base.notes() + c.note; err != nil {
 		return outcome{Cannot: c.v.Mask(err.Error())}
 	}
 	if o.Stopped == "" && o.Cannot == "" {
@@ -187,7 +188,7 @@ func notPassing(tests []suite.Test, report suite.Report) (bad []suite.Test) {
 		case suite.Skipped:
 			test.Message = "now skipped"
 		default:
-			test.Message = "no longer runs: " + cmp.Or(report.Problem, report.Stopped, "it has vanished")
+			test.Message = "no longer runs: " + cmp.Or(report.Problem(), report.Stopped, "it has vanished")
 		}
 		bad = append(bad, test)
 	}

@@ -32,7 +32,7 @@ func (v *Validator) planTests(ctx context.Context, t *trial) {
 			t.untested = append(t.untested, unproven("the tests could not run: %s", b.cannot))
 			continue
 		}
-		plan := testPlan{comparison{v: v, base: b, setup: b.Setup, patched: t.patched.Snapshot}, v.choose(t, b, bySuite[root])}
+		plan := testPlan{v.comparisonOf(t, b), v.choose(t, b, bySuite[root])}
 		if !plan.all {
 			if plan.only = slices.DeleteFunc(b.Passing(), func(test suite.Test) bool { return !plan.chosen[test.Key] }); len(plan.only) == 0 {
 				t.untested = append(t.untested, unproven("%s", plan.unproven))

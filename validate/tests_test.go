@@ -80,6 +80,29 @@ func TestSuitesThatMisbehaveCouldNotRun(t *testing.T) {
 	}
 }
 
+func TestATestThatStopsTheRunIsLeftOut(t *testing.T) {
+	t.Parallel()
+	const tests = `import os, time
+def test_eats():
+    held = b"x" * (300 << 20)
+    time.sleep(600)
+def test_exits(): os._exit(0)
+`
+	got := load(t, small(map[string]string{"test_bad.py": tests}), func(o *Options) { o.Settings.TestMemoryMB = 200 }).mend()
+	expect(t, got, audit.Passed, "stopped by the memory limit of 200 MB, in test_bad.py::test_eats")
+	expect(t, got, audit.Passed, "stopped by the death of their process, in test_bad.py::test_exits")
+}
+
+func TestVariablesComeFromTheExampleAndFromAMovedSecret(t *testing.T) {
+	t.Parallel()
+	f := load(t, small(map[string]string{
+		".env.example": "\ufeff# Copy me\r\nexport REGION='far north'\r\nPYTHONPATH=/nowhere\r\n",
+		"app.py":       "import os\nREGION, KEY = os.environ['REGION'], 'hunter2'\ndef parse(text):\n    return eval(text)\n",
+		"test_app.py":  "import app\ndef test_it(): assert (app.REGION, app.KEY, app.parse('1')) == ('far north', 'hunter2', 1)\n",
+	}))
+	expect(t, f.try(f.change(codemod, "parse", "eval(text)", "int(text)", "'hunter2'", "os.environ['KEY']")), audit.Passed, "the run had KEY set")
+}
+
 func TestAnEnormousSuiteIsGivenUpEarly(t *testing.T) {
 	t.Parallel()
 	// Its clock gains a second with each look, so that the test need not wait.

@@ -101,11 +101,11 @@ func (v *Validator) wholeSuite(ctx context.Context, t *trial, b *baseline) verdi
 	if b.cannot != "" {
 		return unproven("the tests could not run: %s", b.cannot)
 	}
-	c := comparison{v: v, base: b, setup: b.Setup, patched: t.patched.Snapshot}
+	c := v.comparisonOf(t, b)
 	if slices.ContainsFunc(t.files(), func(file string) bool { return v.manifests().File(file) != nil }) {
-		var err error
-		if c.setup, err = v.runner.Prepare(ctx, b.Suite, c.patched, manifest.Read(c.patched, nil)); err != nil {
-			c.setup = b.Setup // the other changes can still be judged
+		// If the new versions do not install, the other changes can still be judged.
+		if setup, err := v.runner.Prepare(ctx, c.setup.Suite, c.patched, manifest.Read(c.patched, nil)); err == nil {
+			c.setup = setup
 		}
 	}
 	result, _ := c.outcome(ctx).verdict()

@@ -10,9 +10,11 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"time"
 
 	"sentinel/audit"
 	"sentinel/internal/config"
+	"sentinel/internal/memo"
 	"sentinel/internal/project"
 	"sentinel/internal/python/manifest"
 	"sentinel/internal/sandbox"
@@ -64,8 +66,16 @@ func New(o Options) *Validator {
 	return v
 }
 
-// Close deletes the scratch copies, once every call has returned.
+// cacheLife is how long a test result or an unused environment is kept. Each commit and each bump leaves some.
+const cacheLife = 14 * 24 * time.Hour
+
+// Close deletes the scratch copies and old results, once every call has returned.
 func (v *Validator) Close() {
+	if v.Project.CacheDir != "" {
+		for _, kind := range []string{"environments", "builds", "baselines", "test-runs"} {
+			memo.Sweep(filepath.Join(v.Project.CacheDir, kind), cacheLife)
+		}
+	}
 	_ = v.runner.Close() // they are in the system's temporary folder
 	_ = os.RemoveAll(v.temporary)
 }

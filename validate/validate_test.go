@@ -2,8 +2,12 @@ package validate
 
 import (
 	"context"
+	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -91,6 +95,13 @@ func TestEachRowOfTheTable(t *testing.T) {
 	again.builder.Limits.Time = 1
 	if diff := cmp.Diff(got, again.TryAll(t.Context(), changes, f.findings)); diff != "" {
 		t.Errorf("a repeat ran tests again, or differs:\n%s", diff)
+	}
+
+	results, _ := filepath.Glob(filepath.Join(f.Project.CacheDir, "test-runs", "*"))
+	_ = os.Chtimes(results[0], time.Time{}, time.Now().Add(-2*cacheLife))
+	again.Close()
+	if left, _ := filepath.Glob(filepath.Join(f.Project.CacheDir, "test-runs", "*")); !slices.Equal(left, results[1:]) {
+		t.Errorf("of %v, with the first one old, %v are left", results, left)
 	}
 }
 

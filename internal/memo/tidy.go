@@ -8,12 +8,16 @@ import (
 
 // Tidy marks a cache folder as used, and removes the folders beside it that have been unused for longer than life.
 func Tidy(dir string, life time.Duration) {
-	now, parent := time.Now(), filepath.Dir(dir)
-	_ = os.Chtimes(dir, now, now)
-	entries, _ := os.ReadDir(parent)
+	_ = os.Chtimes(dir, time.Now(), time.Now())
+	Sweep(filepath.Dir(dir), life)
+}
+
+// Sweep removes what has lain unchanged in a folder for longer than life.
+func Sweep(dir string, life time.Duration) {
+	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil && now.Sub(info.ModTime()) > life {
-			_ = os.RemoveAll(filepath.Join(parent, entry.Name()))
+		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > life {
+			_ = os.RemoveAll(filepath.Join(dir, entry.Name()))
 		}
 	}
 }

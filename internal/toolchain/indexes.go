@@ -83,10 +83,18 @@ func pipFiles() []string {
 	if named == os.DevNull {
 		return nil
 	}
+	var files []string
+	for _, dir := range filepath.SplitList(cmp.Or(os.Getenv("XDG_CONFIG_DIRS"), "/etc/xdg")) {
+		files = append(files, filepath.Join(dir, "pip", "pip.conf"))
+	}
+	files = append(files, "/etc/pip.conf", "/Library/Application Support/pip/pip.conf")
+	if _, err := os.Stat(named); err == nil {
+		return append(files, named) // it takes the place of the user's own
+	}
 	home, _ := os.UserHomeDir()
 	native, _ := os.UserConfigDir()
-	return []string{"/etc/xdg/pip/pip.conf", "/etc/pip.conf", filepath.Join("/", home, ".pip", "pip.conf"),
-		filepath.Join(configHome(), "pip", "pip.conf"), filepath.Join("/", native, "pip", "pip.conf"), named}
+	return append(files, filepath.Join("/", home, ".pip", "pip.conf"),
+		filepath.Join(configHome(), "pip", "pip.conf"), filepath.Join("/", native, "pip", "pip.conf"))
 }
 
 func configHome() string {

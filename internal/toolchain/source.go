@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"path"
 	"slices"
 
@@ -27,9 +26,7 @@ func (t *Tools) Source(ctx context.Context, r manifest.Requirement, python Inter
 	if t.offline {
 		return Source{}, fmt.Errorf("the source of %s is %w", r.Name, ErrNotInstalled)
 	}
-	client := t.Client()
-	defer client.CloseIdleConnections()
-	files, err := t.files(ctx, client, r.Name)
+	files, err := t.Files(ctx, r.Name)
 	if err != nil {
 		return Source{}, err
 	}
@@ -41,6 +38,8 @@ func (t *Tools) Source(ctx context.Context, r manifest.Requirement, python Inter
 		return Source{}, fmt.Errorf("a source distribution of %s was %w", r, fetch.ErrNotFound)
 	}
 	file := slices.MaxFunc(files, func(a, b simple.File) int { return manifest.Compare(a.Version, b.Version) })
+	client := t.Client()
+	defer client.CloseIdleConnections()
 	archive, err := fetch.Do(ctx, fetch.Request{URL: file.URL.String(), Client: client})
 	if err != nil {
 		return Source{}, err
@@ -51,8 +50,10 @@ func (t *Tools) Source(ctx context.Context, r manifest.Requirement, python Inter
 	return Source{file.Name, file.Version, archive.Body}, nil
 }
 
-// files lists a package's files among the operator's links and in the first index that has its name.
-func (t *Tools) files(ctx context.Context, client *http.Client, name string) (files []simple.File, err error) {
+// Files lists a package's files among the operator's links and in the first index that has its name.
+func (t *Tools) Files(ctx context.Context, name string) (files []simple.File, err error) {
+	client := t.Client()
+	defer client.CloseIdleConnections()
 	for _, link := range t.indexes().links() {
 		if path.IsAbs(link) {
 			link = "file://" + link + "/"

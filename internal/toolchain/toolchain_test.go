@@ -70,6 +70,23 @@ func TestPipFile(t *testing.T) {
 	}
 }
 
+func TestANamedPipFileReplacesTheUsers(t *testing.T) {
+	dir := t.TempDir()
+	own, named := filepath.Join(dir, "pip", "pip.conf"), filepath.Join(dir, "named.conf")
+	if err := errors.Join(os.Mkdir(filepath.Dir(own), 0o755), os.WriteFile(own, []byte("[global]\nours = 1"), 0o644)); err != nil {
+		t.Fatal(err)
+	}
+	t.Setenv("XDG_CONFIG_HOME", dir)
+	t.Setenv("PIP_CONFIG_FILE", named)
+	before := readIndexes().pip["ours"]
+	if err := os.WriteFile(named, nil, 0o644); err != nil {
+		t.Fatal(err)
+	}
+	if after := readIndexes().pip["ours"]; before != "1" || after != "" {
+		t.Errorf("the user's setting is %q without the named file and %q with it", before, after)
+	}
+}
+
 func FuzzPipFile(f *testing.F) {
 	f.Add("[global]\na = b\n c\n")
 	f.Fuzz(func(t *testing.T, text string) {

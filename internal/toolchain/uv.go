@@ -16,10 +16,10 @@ import (
 	"sentinel/internal/inert"
 )
 
-// UVCommand prepares a run of uv with the operator's indexes and certificates.
+// uvCommand prepares a run of uv with the operator's indexes and certificates.
 // It starts in a folder where no repository's settings can be found, and it
 // never downloads a Python.
-func (t *Tools) UVCommand(ctx context.Context, args ...string) (*exec.Cmd, error) {
+func (t *Tools) uvCommand(ctx context.Context, args ...string) (*exec.Cmd, error) {
 	uv, err := t.Path(ctx, UV)
 	if err != nil {
 		return nil, err
@@ -44,9 +44,9 @@ func (t *Tools) UVCommand(ctx context.Context, args ...string) (*exec.Cmd, error
 	return cmd, nil
 }
 
-// RunUV runs UVCommand on the input and returns what it printed.
+// RunUV runs uv on the input, with the operator's indexes, and returns what it printed.
 func (t *Tools) RunUV(ctx context.Context, input string, args ...string) (string, error) {
-	cmd, err := t.UVCommand(ctx, args...)
+	cmd, err := t.uvCommand(ctx, args...)
 	if err != nil {
 		return "", err
 	}

@@ -5,12 +5,11 @@
 package environment
 
 import (
-	"cmp"
 	"context"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -19,9 +18,6 @@ import (
 	"sentinel/internal/sandbox"
 	"sentinel/internal/toolchain"
 )
-
-// oldestMinor is the oldest Python 3 that uv and our scripts work with.
-const oldestMinor = 8
 
 // notesFile records in an environment how it falls short of its plan.
 const notesFile = "sentinel-notes"
@@ -36,6 +32,7 @@ type Env struct {
 	Notes string // how it falls short of what the repository asks for
 
 	home string // the interpreter's folder as the environment names it, which may go through links
+	ours bool   // it was built for a plan, and may be written to
 }
 
 // Command prepares a run of the environment's Python in a clean setting.
@@ -79,12 +76,12 @@ func (b *Builder) Get(ctx context.Context, plan Plan) (Env, error) {
 	if err != nil {
 		return Env{}, err
 	}
-	plan = plan.on(python)
-	if plan.bare() && python.Minor == usual.Minor {
+	bare := plan.on(python).bare()
+	if bare && python.Minor == usual.Minor {
 		return b.shared(ctx)
 	}
 	env, err := b.install(ctx, plan, python)
-	if err != nil && plan.bare() && ctx.Err() == nil {
+	if err != nil && bare && ctx.Err() == nil {
 		return b.shared(ctx)
 	}
 	return env, err
@@ -120,29 +117,33 @@ func (b *Builder) ready(ctx context.Context) (Env, error) {
 }
 
 func (b *Builder) install(ctx context.Context, plan Plan, python toolchain.Interpreter) (Env, error) {
-	key := audit.Hash(fmt.Appendln(nil, python.Path, lines(plan.Needed), lines(plan.ForTests), lines(plan.Pins), plan.own()))
+	key := audit.Hash(fmt.Appendln(nil, python.Path, plan.PythonVersion, lines(plan.Needed), lines(plan.ForTests), lines(plan.Pins), plan.own()))
 	dir := filepath.Join(b.Dir, "python"+python.Version()+"-"+key[:16])
 	_ = os.Chtimes(dir, time.Now(), time.Now()) // marks it as in use, if it is there
 	err := toolchain.Build(ctx, dir, func() error {
-		b.prune()
-		audit.Emit(ctx, audit.Event{Kind: audit.Progress, Text: "installing the repository's dependencies for Python " + python.Version()})
-		job := installation{Builder: b, Plan: plan, python: python, dir: dir}
-		return job.run(ctx)
+		return b.fill(ctx, dir, plan, python)
 	})
 	if err != nil {
 		return Env{}, fmt.Errorf("install the dependencies: %w", err)
 	}
-	return open(dir)
+	env, err := open(dir)
+	env.ours = true
+	return env, err
 }
 
-// prune deletes the environments that no audit has used for a while. Each bump leaves one.
-func (b *Builder) prune() {
-	const kept = 14 * 24 * time.Hour
-	dirs, _ := os.ReadDir(b.Dir)
-	for _, dir := range dirs {
-		if info, err := dir.Info(); err == nil && dir.IsDir() && time.Since(info.ModTime()) > kept && strings.HasPrefix(dir.Name(), "python") {
-			_ = os.RemoveAll(filepath.Join(b.Dir, dir.Name()))
+// Compile caches the bytecode of the environment's files among those that a run imported.
+// Tests cannot write here, so each run would compile them again.
+func (e Env) Compile(ctx context.Context, imported []string) {
+	var own strings.Builder
+	for _, file := range imported {
+		if inner, ok := strings.CutPrefix(file, e.sitePackages()+"/"); ok && fs.ValidPath(inner) && !strings.ContainsAny(inner, "\r\n") {
+			own.WriteString(file + "\n")
 		}
+	}
+	if e.ours && own.Len() > 0 {
+		cmd := toolchain.Command(ctx, e.Python.Path, "-I", "-S", "-m", "compileall", "-qq", "-i", "-") // -S keeps .pth files from running
+		cmd.Stdin = strings.NewReader(own.String())
+		_ = cmd.Run() // without bytecode the tests are only slower
 	}
 }
 
@@ -177,30 +178,4 @@ func open(dir string) (Env, error) {
 
 func (e Env) sitePackages() string {
 	return filepath.Join(e.Dir, "lib", "python"+e.Python.Version(), "site-packages")
-}
-
-// Allowed lists the installed interpreters that the project says it runs on, newest first.
-func (p Plan) Allowed() []toolchain.Interpreter {
-	return slices.DeleteFunc(toolchain.Interpreters(), func(i toolchain.Interpreter) bool { return !p.allows(i) })
-}
-
-func (p Plan) allows(i toolchain.Interpreter) bool {
-	return i.Minor >= oldestMinor && manifest.Python{Major: 3, Minor: i.Minor}.Meets(p.RequiresPython)
-}
-
-// Interpreter picks the Python that the project names, else the usual one, or the nearest that the project allows.
-func (p Plan) Interpreter(usual toolchain.Interpreter) (toolchain.Interpreter, error) {
-	wanted := usual.Minor
-	if release := manifest.Release(p.PythonVersion); len(release) >= 2 && release[0] == 3 {
-		wanted = release[1]
-	}
-	if wanted == usual.Minor && p.allows(usual) {
-		return usual, nil
-	}
-	allowed := p.Allowed()
-	if len(allowed) == 0 {
-		return usual, fmt.Errorf("the repository needs Python %s, and none is installed: add one with `uv python install`", p.RequiresPython)
-	}
-	distance := func(i toolchain.Interpreter) int { return max(i.Minor-wanted, wanted-i.Minor) }
-	return slices.MinFunc(allowed, func(a, b toolchain.Interpreter) int { return cmp.Compare(distance(a), distance(b)) }), nil
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"sentinel/internal/python/simple"
 	"sentinel/internal/toolchain"
 )
 
@@ -35,5 +36,17 @@ func TestTheRepositorysPythonIsChosen(t *testing.T) {
 	}
 	if _, err := (Plan{RequiresPython: ">=3.14"}).Interpreter(usual); err == nil || !strings.Contains(err.Error(), "uv python install") {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestWheelsThatFit(t *testing.T) {
+	const anywhere = "manylinux1.macosx_11_0_universal2"
+	for tags, want := range map[string]bool{
+		"py2.py3-none-any": true, "cp311-cp311-" + anywhere: true, "cp37-abi3-" + anywhere: true,
+		"cp38-cp38-" + anywhere: false, "cp312-abi3-" + anywhere: false, "cp311-cp311-win_amd64": false, "py2-none-any": false,
+	} {
+		if got := fits(simple.File{Name: "a-1.0-" + tags + ".whl"}, toolchain.Interpreter{Minor: 11}); got != want {
+			t.Errorf("%s: got %v", tags, got)
+		}
 	}
 }

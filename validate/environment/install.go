@@ -9,17 +9,13 @@ import (
 	"slices"
 	"strings"
 
-	"sentinel/internal/fetch"
-	"sentinel/internal/inert"
+	"sentinel/audit"
 	"sentinel/internal/python/manifest"
 	"sentinel/internal/toolchain"
 )
 
 // maxRetreats bounds how often one installation builds or gives up something.
 const maxRetreats = 40
-
-// seldomImported matches what is not worth compiling ahead. pytest brings pygments, whose lexers would be half the work.
-const seldomImported = `/(tests|locale|pygments/styles)/|/pygments/lexers/(?!python|diff|__init__|_mapping)`
 
 // installation fills one environment. When uv cannot meet the plan it builds the
 // missing wheel or gives up as little as it can, and notes what it gave up: the
@@ -32,9 +28,37 @@ type installation struct {
 
 	built, without, notes []string
 	loosened              bool
+	others                []toolchain.Interpreter // those that it may still move to, newest first
+}
+
+// betterPython asks for an installation to start again on another interpreter.
+type betterPython struct{ toolchain.Interpreter }
+
+func (b betterPython) Error() string { return "the dependencies need Python " + b.Version() }
+
+// fill makes the environment, on another Python where the repository names none and its pins call for one.
+func (b *Builder) fill(ctx context.Context, dir string, plan Plan, python toolchain.Interpreter) error {
+	var others []toolchain.Interpreter
+	if plan.PythonVersion == "" {
+		others = plan.Allowed()
+	}
+	for {
+		others = slices.DeleteFunc(others, func(other toolchain.Interpreter) bool { return other.Minor == python.Minor })
+		job := installation{Builder: b, Plan: plan.on(python), python: python, dir: dir, others: others}
+		err := job.run(ctx)
+		better, again := errors.AsType[betterPython](err)
+		if !again {
+			return err
+		}
+		if err := os.RemoveAll(dir); err != nil {
+			return err
+		}
+		python = better.Interpreter
+	}
 }
 
 func (n *installation) run(ctx context.Context) error {
+	audit.Emit(ctx, audit.Event{Kind: audit.Progress, Text: "installing the repository's dependencies for Python " + n.python.Version()})
 	if _, err := n.Tools.RunUV(ctx, "", "venv", "--no-project", "--allow-existing", "--python", n.python.Path, n.dir); err != nil {
 		return err
 	}
@@ -55,9 +79,7 @@ func (n *installation) run(ctx context.Context) error {
 		}
 		err = n.attempt(ctx)
 	}
-	// Tests cannot write here, so each run would compile everything again. -S keeps .pth files from running.
-	_ = toolchain.Command(ctx, n.python.Path, "-I", "-S", "-m", "compileall", "-qq", "-j0", "-x", seldomImported, filepath.Join(n.dir, "lib")).Run()
-	return errors.Join(ctx.Err(), os.WriteFile(filepath.Join(n.dir, notesFile), []byte(strings.Join(n.notes, "; ")), 0o644))
+	return os.WriteFile(filepath.Join(n.dir, notesFile), []byte(strings.Join(n.notes, "; ")), 0o644)
 }
 
 func (n *installation) attempt(ctx context.Context) error {
@@ -86,13 +108,20 @@ func (n *installation) hashed(requirements []manifest.Requirement) []manifest.Re
 // retreat changes something about the next attempt, or returns why nothing helps.
 func (n *installation) retreat(ctx context.Context, complaint toolchain.Complaint) error {
 	text := string(complaint)
+	if match := regexp.MustCompile(`does not satisfy Python([<>=!~][\d.,<>=!~*]*[\d*])`).FindStringSubmatch(text); match != nil {
+		for _, other := range slices.Backward(n.others) {
+			if (manifest.Python{Major: 3, Minor: other.Minor}).Meets(match[1]) {
+				return betterPython{other}
+			}
+		}
+	}
 	if match := regexp.MustCompile("Wheels are required for `([\\w.-]+)`|([\\w.-]+)\\S* has no wheels with a matching").FindStringSubmatch(text); match != nil {
 		return n.supply(ctx, manifest.Normalise(match[1]+match[2]), text)
 	}
 	if match := regexp.MustCompile(`([\w.-]+)\S* was not found in the (?:package registry|provided)`).FindStringSubmatch(text); match != nil {
 		return n.giveUp(manifest.Normalise(match[1]), "is not in the operator's indexes", complaint)
 	}
-	if match := regexp.MustCompile(`there is no version of ([\w.-]+)\S*==`).FindStringSubmatch(text); match != nil && n.unpin(manifest.Normalise(match[1])) {
+	if match := regexp.MustCompile(`there is no version of ([\w.-]+)\S*==`).FindStringSubmatch(text); match != nil && n.repin(manifest.Normalise(match[1]), "", "the indexes lack") {
 		return nil
 	}
 	if !strings.Contains(text, "No solution found") || n.loosened && len(n.Pins) == 0 {
@@ -110,59 +139,20 @@ func (n *installation) retreat(ctx context.Context, complaint toolchain.Complain
 	return nil
 }
 
-// unpin frees a package whose pinned version the indexes lack, and reports whether the repository pins it.
-func (n *installation) unpin(name string) (pinned bool) {
+// repin puts a specifier in the place of a package's pin, and reports whether the repository pins it.
+func (n *installation) repin(name, specifier, why string) (pinned bool) {
 	for _, list := range []*[]manifest.Requirement{&n.Needed, &n.ForTests, &n.Pins} {
 		*list = slices.Clone(*list)
 		for i, r := range *list {
 			if r.Name == name && r.Version != "" {
-				(*list)[i], pinned = manifest.Requirement{Name: name, Extras: r.Extras, Marker: r.Marker}, true
+				(*list)[i], pinned = manifest.Requirement{Name: name, Specifier: specifier, Extras: r.Extras, Marker: r.Marker}, true
 			}
 		}
 	}
 	if pinned {
-		n.notes = append(n.notes, name+" is not at its pinned version, which the indexes lack")
+		n.notes = append(n.notes, name+" is not at its pinned version, which "+why)
 	}
 	return pinned
-}
-
-// supply builds the wheel of a package that has none for this Python.
-func (n *installation) supply(ctx context.Context, name, complaint string) error {
-	if slices.Contains(n.built, name) {
-		return n.giveUp(name, "has no wheel that fits", toolchain.Complaint(complaint))
-	}
-	n.built = append(n.built, name)
-	wanted := n.wanted(name, complaint)
-	err := n.buildWheel(ctx, n.python, wanted)
-	if _, failed := errors.AsType[buildError](err); !failed && !errors.Is(err, fetch.ErrNotFound) {
-		return err // nil, or a fault that may pass and so must not be cached
-	}
-	if name == "psycopg2" { // its makers publish the same code, built, under this name
-		wanted.Name, wanted.Hashes = "psycopg2-binary", nil
-		n.Needed, n.without = append(slices.Clone(n.Needed), wanted), append(n.without, name)
-		return nil
-	}
-	return n.giveUp(name, "could not be built: "+inert.Clip(err.Error(), 160), err)
-}
-
-// wanted joins all that the repository, or else the complaint, says of a package's version.
-func (n *installation) wanted(name, complaint string) manifest.Requirement {
-	wanted := manifest.Requirement{Name: name}
-	var clauses []string
-	for _, r := range slices.Concat(n.Needed, n.ForTests, n.Pins) {
-		if r.Name == name && r.Version != "" {
-			return manifest.Requirement{Name: name, Specifier: r.Specifier, Version: r.Version, Hashes: r.Hashes}
-		} else if r.Name == name && r.Specifier != "" {
-			clauses = append(clauses, r.Specifier)
-		}
-	}
-	if match := regexp.MustCompile(`depends on (` + regexp.QuoteMeta(name) + `[<>=!~]\S*\w)`).FindStringSubmatch(complaint); match != nil {
-		if r, ok := manifest.ParseRequirement(match[1]); ok {
-			clauses = append(clauses, r.Specifier)
-		}
-	}
-	wanted.Specifier = strings.Join(clauses, ",")
-	return wanted
 }
 
 func (n *installation) giveUp(name, why string, cause error) error {

@@ -28,6 +28,9 @@ func TestPlans(t *testing.T) {
 			"requirements/base.txt": "\ufeffWeb==1\r\n\r\n-c ../limits.txt\r\n", "limits.txt": "deep<2\n",
 			"requirements/test.in": "mock\n", "requirements/test.txt": "mock==5\n", "requirements/docs.txt": "sphinx\n",
 		}, "web==1 | mock==5 | deep<2"},
+		"pytest's plug-ins, wherever they are declared": {map[string]string{
+			"pyproject.toml": project + "[dependency-groups]\nqa = ['pytest-mock>3', 'ruff']\n",
+		}, "web>=1 | pytest-mock>3 | "},
 		"tox": {map[string]string{
 			"pyproject.toml": project + "[project.optional-dependencies]\ncli = ['click']\n", "tests/requirements.txt": "freezegun\n",
 			"tox.ini": "[testenv]\nextras = full,fast: cli\ndeps =\n    mock  # why\n    py27: six\n    https://example.test/a.whl\n",

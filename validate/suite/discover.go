@@ -21,6 +21,7 @@ type Suite struct {
 	Dir     string   // where the runner starts
 	Args    []string // for Python
 	Command string   // for a shell, instead of Args
+	Adjustments
 }
 
 // Name says how the suite is run.
@@ -108,7 +109,11 @@ func (f finder) suite(roots []string) Suite {
 	settings := f.settings()
 	usesPytest := regexp.MustCompile(`\[(tool[.:])?pytest\b`).MatchString(settings) || f.find("conftest.py") != ""
 	if manage := f.find("manage.py"); manage != "" && !usesPytest && !repo.IsTest(manage) && f.mentions(manage, "django") {
-		return Suite{Root: f.root, Dir: path.Dir(manage), Args: []string{"manage.py", "test", "--noinput"}}
+		s := Suite{Root: f.root, Dir: path.Dir(manage), Args: []string{"manage.py", "test", "--noinput"}}
+		if module := f.siteSettings(manage); module != "" {
+			s.Vars = []string{"DJANGO_SETTINGS_MODULE=" + module}
+		}
+		return s
 	}
 	for _, script := range []string{"runtests.py", "tests/runtests.py"} {
 		if !usesPytest && slices.Contains(f.files, path.Join(f.root, script)) {
@@ -127,7 +132,11 @@ func (f finder) suite(roots []string) Suite {
 			args = append(args, "--ignore="+inner)
 		}
 	}
-	return Suite{Root: f.root, Dir: f.root, Args: args}
+	s := Suite{Root: f.root, Dir: f.root, Args: args}
+	if strings.Contains(settings, "DJANGO_SETTINGS_MODULE") {
+		s.Packages = []string{"pytest-django"}
+	}
+	return s
 }
 
 // find gives the shallowest file of a name, or "".
@@ -143,6 +152,23 @@ func (f finder) find(name string) (found string) {
 func (f finder) mentions(file, word string) bool {
 	content, _ := f.snapshot.Read(file)
 	return bytes.Contains(content, []byte(word))
+}
+
+// siteSettings names a Django site's settings for tests or, where manage.py chooses none, those for development.
+func (f finder) siteSettings(manage string) string {
+	names := []string{"settings/test", "settings/testing", "settings/tests", "test_settings", "settings_test"}
+	if !f.mentions(manage, "DJANGO_SETTINGS_MODULE") {
+		names = append(names, "settings/development", "settings/dev", "settings/local", "settings", "settings/base")
+	}
+	for _, name := range names {
+		for _, file := range f.files {
+			inner, ok := strings.CutPrefix(file, strings.TrimPrefix(path.Dir(manage)+"/", "./"))
+			if ok && strings.HasSuffix("/"+inner, "/"+name+".py") && !f.mentions(file, "def test") {
+				return strings.ReplaceAll(strings.TrimSuffix(inner, ".py"), "/", ".")
+			}
+		}
+	}
+	return ""
 }
 
 // djangoSettings names the settings that a reusable Django app keeps for its tests.

@@ -16,13 +16,15 @@ func TestDiscover(t *testing.T) {
 		"app pytest":                  {"test_top.py": test, "app/pyproject.toml": "", "app/tests/test_app.py": test},
 		"app manage.py":               {"app/manage.py": "import django", "app/shop/tests.py": test},
 		". pytest, for pytest-django": {"manage.py": "import django", "app/tests.py": test, "pytest.ini": "[pytest]"},
-		". tests/runtests.py":         {"tests/runtests.py": "", "tests/a/tests.py": test},
-		". django":                    {"tests/settings.py": "INSTALLED_APPS = []", "tests/test_a.py": test},
+		". manage.py DJANGO_SETTINGS_MODULE=app.settings.test": {"manage.py": "import django", "app/settings/test.py": "", "app/tests/test_settings.py": test},
+		". manage.py DJANGO_SETTINGS_MODULE=app.settings.dev":  {"manage.py": "import django", "app/settings/dev.py": "", "app/tests/test_settings.py": test},
+		". tests/runtests.py": {"tests/runtests.py": "", "tests/a/tests.py": test},
+		". django":            {"tests/settings.py": "INSTALLED_APPS = []", "tests/test_a.py": test},
 	} {
 		snapshot := repo.FromFiles(files)
 		got := "none"
 		if s, ok := Discover(snapshot, manifest.Read(snapshot, nil), "").For("app/views.py"); ok {
-			got = s.Dir + " " + s.Name()
+			got = strings.Join(append([]string{s.Dir, s.Name()}, s.Vars...), " ")
 		}
 		if want, _, _ = strings.Cut(want, ","); got != want {
 			t.Errorf("got %q, want %q", got, want)

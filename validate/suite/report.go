@@ -2,6 +2,7 @@ package suite
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -37,11 +38,17 @@ type Report struct {
 	Tests []Test
 	// Lines gives, by file and line, the bits of what executed it: the lowest for
 	// code outside any test, then one for each of Tests. It is nil unless traced.
-	Lines   map[string]map[int]*big.Int
-	Problem string // the best account of what went wrong
-	Stopped string // the limit that ended the run
-	Took    time.Duration
+	Lines    map[string]map[int]*big.Int
+	Problems []string // what went wrong outside the tests, such as in collecting them
+	Stopped  string   // the limit that ended the run
+	During   Test     // the one that was running then, if any
+	Took     time.Duration
+
+	imported []string // the files that had no bytecode
 }
+
+// Problem is the best account of what went wrong outside the tests, or "".
+func (r Report) Problem() string { return cmp.Or(r.Problems...) }
 
 // Passing lists the tests that passed.
 func (r Report) Passing() []Test {
@@ -70,11 +77,12 @@ type session struct {
 	Tests    []Test
 	Lines    map[string]map[int]string
 	Problems []string
+	Imported []string
 	TooSlow  int `json:"too_slow"`
 }
 
-// maxSessions bounds the work of merging what a command's processes wrote.
-const maxSessions = 100
+// These bound the work of merging what a command's processes wrote.
+const maxSessions, maxProblems = 100, 100
 
 // parse reads the probe's file. show makes untrusted text fit to keep.
 func parse(content []byte, show func(string) string) (Report, error) {
@@ -98,9 +106,10 @@ func parse(content []byte, show func(string) string) (Report, error) {
 			}
 			r.Tests = append(r.Tests, t)
 		}
-		if r.Problem == "" && len(s.Problems) > 0 {
-			r.Problem = show(environment.LastWords(s.Problems[0]))
+		for _, problem := range s.Problems[:min(len(s.Problems), maxProblems)] {
+			r.Problems = append(r.Problems, show(environment.LastWords(problem)))
 		}
+		r.imported = append(r.imported, s.Imported...)
 	}
 	return r, nil
 }

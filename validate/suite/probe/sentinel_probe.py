@@ -6,12 +6,16 @@ The first process to run a test owns the report; the processes that its tests st
 from __future__ import annotations
 
 import atexit
+import contextlib
 import gc
 import hashlib
 import json
 import os
 import sys
 import unittest
+from os import close as os_close  # by name, since tests replace what is in os
+from os import open as os_open
+from os import write as os_write
 from typing import Any
 
 from sentinel_lines import Lines
@@ -25,6 +29,7 @@ class Recorder:
         with open(os.environ["SENTINEL_PROBE"], encoding="utf-8") as file:
             self.order: dict[str, Any] = json.load(file)
         self.only = None if self.order["only"] is None else set(self.order["only"])
+        self.skip = set(self.order["skip"] or [])
         self.tests: dict[str, dict[str, str]] = {}
         self.problems: list[str] = []
         self.lines: Lines | None = None
@@ -57,16 +62,26 @@ class Recorder:
         return hashlib.sha256(self.plain(name).encode(errors="replace")).hexdigest()[:16]
 
     def wanted(self, name: str) -> bool:
-        return self.only is None or self.key(name) in self.only
+        key = self.key(name)
+        return key not in self.skip and (self.only is None or key in self.only)
+
+    def announce(self, text: str) -> None:
+        """Say what is running, so that a hang or a crash can be laid at its door."""
+        with contextlib.suppress(OSError):
+            file = os_open(self.order["running"], os.O_WRONLY | os.O_CREAT | os.O_TRUNC)
+            os_write(file, text.encode(errors="replace"))
+            os_close(file)
 
     def enter(self, name: str, file: str) -> None:
         self.check_pace()
         key = self.key(name)
+        self.announce(f"{key} {self.plain(name)}")
         self.tests.setdefault(key, {"key": key, "name": self.plain(name), "file": self.plain(file), "outcome": ""})
         if self.lines:
             self.lines.switch(self.bits.setdefault(key, 2 << len(self.bits)))
 
     def leave(self) -> None:
+        self.announce("")
         if self.lines:
             self.lines.switch(1)
 
@@ -97,7 +112,8 @@ class Recorder:
     def finish(self) -> None:
         if self.owner == os.getpid():
             self.owner = -1
-            self.write({"tests": list(self.tests.values()), "lines": self.executed(), "problems": self.problems})
+            tests = list(self.tests.values())
+            self.write({"tests": tests, "lines": self.executed(), "problems": self.problems, "imported": uncompiled()})
 
     def write(self, session: dict[str, Any]) -> None:
         with open(self.order["report"], "a", encoding="utf-8") as file:
@@ -137,6 +153,17 @@ def hook_unittest(recorder: Recorder) -> None:
 
     setattr(unittest.TestCase, "run", run)  # noqa: B010
     setattr(unittest.TextTestRunner, "run", count_and_run)  # noqa: B010
+
+
+def uncompiled() -> list[str]:
+    """List the loaded files that have no bytecode, without waking a lazy module."""
+    files = []
+    for module in list(sys.modules.values()):
+        with contextlib.suppress(Exception):
+            spec = object.__getattribute__(module, "__spec__")
+            if isinstance(spec.origin, str) and not os.path.exists(spec.cached):
+                files.append(spec.origin)
+    return files
 
 
 def clock() -> float:

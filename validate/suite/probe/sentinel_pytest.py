@@ -77,4 +77,7 @@ pytest_runtest_setup = pytest_runtest_teardown = pytest_runtest_call
 def pytest_runtest_logreport(report: Any) -> None:
     if report.outcome in ("failed", "skipped") or (report.passed and report.when == "call"):
         crash = getattr(report.longrepr, "reprcrash", None)
-        RECORDER.record(report.nodeid, report.outcome, crash.message.partition("\n")[0] if crash else "")
+        message = crash.message if crash else getattr(report.longrepr, "errorstring", "")  # as for a missing fixture
+        if report.failed and not message:
+            message = str(report.longrepr)
+        RECORDER.record(report.nodeid, report.outcome, message.strip().partition("\n")[0])
