@@ -42,7 +42,7 @@ func parts() []part {
 		{"audits", "whole audits through the command line, cold and warm", (*bench).audits},
 		{"suites", "each project's own tests, before and after all.patch", (*bench).suites},
 		{"packages", "the Go benchmarks of validation, the service, the dashboard, the guard and the overseer", (*bench).packages},
-		{"diff", "findings in projects/ that only one of two builds has; needs -against", (*bench).diff},
+		{"diff", "findings and patches in projects/ that only one of two builds has; needs -against", (*bench).diff},
 	}
 }
 
