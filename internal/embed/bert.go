@@ -4,7 +4,6 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/blas"
 	"gonum.org/v1/gonum/blas/gonum"
 )
 
@@ -18,6 +17,7 @@ type bert struct {
 	words, positions, segments []float32
 	norm                       affine
 	layers                     [6]layer
+	exp, normal                *curve
 }
 
 type layer struct{ query, key, value, mix, mixNorm, widen, narrow, finalNorm affine }
@@ -28,13 +28,15 @@ type affine struct{ weight, bias []float32 }
 // embed pools the last layer by its mean, as sentence-transformers does.
 func (m *bert) embed(tokens []int) []float32 {
 	x := make([]float32, len(tokens)*width)
-	for i := range x {
-		x[i] = m.words[tokens[i/width]*width+i%width] + m.segments[i%width]
+	for i, token := range tokens {
+		for j, v := range m.words[token*width:][:width] {
+			x[i*width+j] = v + m.segments[j]
+		}
 	}
 	x = m.norm.normalise(x, m.positions)
 	for _, l := range m.layers {
-		x = l.mixNorm.normalise(l.mix.dense(attend(l.query.dense(x), l.key.dense(x), l.value.dense(x))), x)
-		x = l.finalNorm.normalise(l.narrow.dense(gelu(l.widen.dense(x))), x)
+		x = l.mixNorm.normalise(l.mix.dense(m.attend(l.query.dense(x), l.key.dense(x), l.value.dense(x))), x)
+		x = l.finalNorm.normalise(l.narrow.dense(m.gelu(l.widen.dense(x))), x)
 	}
 	return Mean(slices.Collect(slices.Chunk(x, width))...)
 }
@@ -56,32 +58,53 @@ func (a affine) normalise(x, residual []float32) []float32 {
 	return x
 }
 
-func attend(query, key, value []float32) []float32 {
+// attend runs each head as two dense layers, whose weights are the keys and
+// then the values. Tokens of zeros pad those to a length that dense takes.
+func (m *bert) attend(query, key, value []float32) []float32 {
 	n := len(query) / width
-	scores, out := make([]float32, n*n), make([]float32, len(query))
-	gemm, scale := gonum.Implementation{}.Sgemm, float32(1/math.Sqrt(headWidth))
+	padded := (n + lanes - 1) / lanes * lanes
+	queries, out := make([]float32, n*headWidth), make([]float32, len(query))
+	keys := affine{make([]float32, padded*headWidth), make([]float32, padded)}
+	values := affine{make([]float32, headWidth*padded), make([]float32, headWidth)}
 	for head := 0; head < width; head += headWidth {
-		gemm(blas.NoTrans, blas.Trans, n, n, headWidth, scale, query[head:], width, key[head:], width, 0, scores, n)
-		for row := range slices.Chunk(scores, n) {
-			softmax(row)
+		for token := range n {
+			at := token*width + head
+			copy(queries[token*headWidth:], query[at:at+headWidth])
+			copy(keys.weight[token*headWidth:], key[at:at+headWidth])
+			for i, v := range value[at : at+headWidth] {
+				values.weight[i*padded+token] = v
+			}
 		}
-		gemm(blas.NoTrans, blas.NoTrans, n, headWidth, n, 1, scores, n, value[head:], width, 0, out[head:], width)
+		scores := keys.dense(queries)
+		for row := range slices.Chunk(scores, padded) {
+			m.softmax(row[:n])
+		}
+		mixed := values.dense(scores)
+		for token := range n {
+			copy(out[token*width+head:], mixed[token*headWidth:][:headWidth])
+		}
 	}
 	return out
 }
 
-func softmax(row []float32) {
-	top, sum := slices.Max(row), float32(0)
+// softmax turns one token's scores into shares, in place.
+func (m *bert) softmax(row []float32) {
+	top, sum, scale := row[0], float32(0), float32(1/math.Sqrt(headWidth))
+	for _, v := range row {
+		if v > top { // slices.Max is slower, for its care about NaN
+			top = v
+		}
+	}
 	for i, v := range row {
-		row[i] = float32(math.Exp(float64(v - top)))
+		row[i] = m.exp.at((v - top) * scale)
 		sum += row[i]
 	}
 	gonum.Implementation{}.Sscal(len(row), 1/sum, row, 1)
 }
 
-func gelu(x []float32) []float32 {
+func (m *bert) gelu(x []float32) []float32 {
 	for i, v := range x {
-		x[i] = v * float32(1+math.Erf(float64(v)/math.Sqrt2)) / 2
+		x[i] = v * m.normal.at(v)
 	}
 	return x
 }

@@ -7,6 +7,9 @@ import (
 	"gonum.org/v1/gonum/blas/gonum"
 )
 
+// lanes is the number of floats that the processor takes at once. A dense layer's sizes are multiples of it.
+const lanes = 8
+
 // dense applies a dense layer to each row of x. Nearly all of the model's time goes here.
 func (a affine) dense(x []float32) []float32 {
 	out := len(a.bias)

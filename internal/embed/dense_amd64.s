@@ -27,10 +27,15 @@ TEXT ·dots(SB), NOSPLIT, $0-48
 	LEAQ (R8)(CX*4), R9
 	LEAQ (R9)(CX*4), R10
 	LEAQ (R10)(CX*4), R11
+	LEAQ (R11)(CX*4), R12 // the next four rows, which are fetched from memory meanwhile
 	XORQ AX, AX
 	VZEROALL
 
 loop:
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	ADDQ       $128, R12
+
 	VMOVUPS (SI)(AX*4), Y12
 	VMOVUPS (BX)(AX*4), Y13
 	VMOVUPS (DX)(AX*4), Y14

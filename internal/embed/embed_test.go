@@ -95,10 +95,11 @@ func TestDenseLayersAgreeOnEveryProcessor(t *testing.T) {
 		}
 		return values
 	}
-	for rows := 1; rows < 9; rows++ {
-		x, layer := wholes(rows*24), affine{wholes(24 * 8), wholes(8)}
+	const in, out = 1536, 40
+	for _, rows := range []int{1, 2, 3, 4, 25, 53} {
+		x, layer := wholes(rows*in), affine{wholes(in * out), wholes(out)}
 		want := slices.Repeat(layer.bias, rows)
-		if addProduct(want, x, layer.weight, 24, 8); !slices.Equal(layer.dense(x), want) {
+		if addProduct(want, x, layer.weight, in, out); !slices.Equal(layer.dense(x), want) {
 			t.Errorf("%d rows give %v, want %v", rows, layer.dense(x), want)
 		}
 	}

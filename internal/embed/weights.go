@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"unsafe"
 
@@ -66,6 +67,8 @@ func openBERT(path string) (*bert, error) {
 		positions: w.tensor("embeddings.position_embeddings.weight", 512*width),
 		segments:  w.tensor("embeddings.token_type_embeddings.weight", 2*width),
 		norm:      w.affine("embeddings.LayerNorm", 1, width),
+		exp:       newCurve(math.Exp),
+		normal:    newCurve(normalShare),
 	}
 	for i := range m.layers {
 		part := func(name string, in, out int) affine {
