@@ -68,6 +68,9 @@ func (c *Call) replay(ctx context.Context) (owed []session.Guidance, err error) 
 		if m.Role != "assistant" {
 			continue
 		}
+		if err != nil && ctx.Err() != nil {
+			m.Text = "" // there is time left only for the tool calls
+		}
 		verdict, failure := c.retrace(ctx, m)
 		if c.turn.Number, owed = c.turn.Number+1, guidance(verdict.Violations, "", false); err == nil {
 			err = failure

@@ -23,6 +23,8 @@ func guardCommand() *cobra.Command {
 		Short: "Hold any program's model calls to a policy",
 		Args:  cobra.NoArgs,
 		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+
+		PersistentPreRun: readDotEnv,
 	}
 	cmd.AddCommand(guardInitCommand(), guardServeCommand(), guardCompileCommand(), guardValidateCommand(),
 		guardInfoCommand(), guardEvalCommand(), guardLibraryCommand())

@@ -139,3 +139,17 @@ func TestGuardServesUntilItIsStopped(t *testing.T) {
 		t.Errorf("got %v, and then %v", response.Header, err)
 	}
 }
+
+func TestGuardTakesOnlyItsOwnVariablesFromDotEnv(t *testing.T) {
+	inGuardProject(t, map[string]string{
+		"osentinel.yaml": "policy: [a]",
+		".env":           "\ufeff# mine\r\nexport OPENAI_API_KEY=\"from-file\"\r\nGEMINI_API_KEY=second\nOPENAI_BASE_URL=http://127.0.0.1:4000/v1\nOSNTL_JUDGE__MODE=safe\nhunter2 !\n",
+	})
+	for name, value := range map[string]string{"GEMINI_API_KEY": "first", "OPENAI_BASE_URL": "", "OSNTL_JUDGE__MODE": ""} {
+		t.Setenv(name, value)
+	}
+	_ = guardSays(t, "only as far as that\nValid: judge (rules: 1, rubrics: 3)", "validate")
+	if got := os.ExpandEnv("$OPENAI_API_KEY,$GEMINI_API_KEY,$OPENAI_BASE_URL"); got != "from-file,first," {
+		t.Errorf("the environment has %s", got)
+	}
+}

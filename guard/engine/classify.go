@@ -49,7 +49,7 @@ func (c *classifier) classify(ctx context.Context, reply chat.Message) ([]string
 	if states := c.byTools(reply); len(states) > 0 || strings.TrimSpace(reply.Text) == "" {
 		return states, nil
 	}
-	state, err := match(c.states, reply.Text)
+	state, err := match(ctx, c.states, reply.Text)
 	if state != "" {
 		return []string{state}, err
 	}
@@ -66,13 +66,16 @@ func (c *classifier) classify(ctx context.Context, reply chat.Message) ([]string
 }
 
 // match returns the first of the states with a pattern that is found in the text.
-func match(states []policy.State, text string) (_ string, failures error) {
+// Once one has run out of time, the others are tried only while the context lasts.
+func match(ctx context.Context, states []policy.State, text string) (_ string, failures error) {
 	subject := policy.NewSubject(text)
 	for i := range states {
 		for _, pattern := range states[i].Signs.Patterns {
 			found, err := pattern.Match(subject)
 			if failures = errors.Join(failures, err); found {
 				return states[i].Name, failures
+			} else if failures != nil && ctx.Err() != nil {
+				return "", failures
 			}
 		}
 	}

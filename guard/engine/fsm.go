@@ -33,19 +33,22 @@ func (f *fsm) Response(ctx context.Context, t Turn) (Verdict, error) {
 // Watch looks for the patterns of states that would be blocked now. Likeness
 // shows only in a whole text, so if such a state has exemplars, all is held.
 func (f *fsm) Watch(t Turn) func(string) bool {
-	var barred []policy.State
+	var barred []policy.Pattern
 	p := f.place(t)
 	for _, state := range f.States {
-		if _, violations := f.step(p, state.Name, t.Request.Metadata); (Verdict{Violations: violations}).Action() == Block {
-			barred = append(barred, state)
+		if _, violations := f.step(p, state.Name, t.Request.Metadata); (Verdict{Violations: violations}).Action() != Block {
+			continue
+		}
+		if barred = append(barred, state.Signs.Patterns...); len(state.Signs.Exemplars) > 0 {
+			return holding(true)
 		}
 	}
-	if slices.ContainsFunc(barred, func(s policy.State) bool { return len(s.Signs.Exemplars) > 0 }) {
-		return holding(true)
-	}
 	return func(tail string) bool {
-		state, err := match(barred, tail)
-		return state != "" || err != nil
+		subject := policy.NewSubject(tail)
+		return slices.ContainsFunc(barred, func(pattern policy.Pattern) bool {
+			found, err := pattern.Match(subject)
+			return found || err != nil
+		})
 	}
 }
 

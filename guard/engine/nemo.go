@@ -7,6 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
+	"sync"
 
 	lru "github.com/hashicorp/golang-lru/v2"
 
@@ -18,8 +20,9 @@ type nemo struct {
 	policy.NeMoSettings
 	server *attempt[*nemoServer]
 	// inputs remembers the results for user messages, which come again with every later request.
-	inputs *lru.Cache[[sha256.Size]byte, railResult]
-	stop   func()
+	inputs       *lru.Cache[[sha256.Size]byte, railResult]
+	unconfigured sync.Map // the sides for which the server has said that it has no rails
+	stop         func()
 }
 
 // rememberedResult bounds the rewritten text that is kept for one message.
@@ -39,7 +42,7 @@ func (b *builder) nemo(settings policy.Engine) Engine {
 func (n *nemo) Request(ctx context.Context, t Turn) (Verdict, error) {
 	verdict, latest := Verdict{Rewrites: map[int]string{}}, true
 	for i, m := range slices.Backward(t.Request.Messages()) {
-		if m.Role != "user" || m.Text == "" || !slices.Contains(n.Rails, "input") {
+		if m.Role != "user" || m.Text == "" {
 			continue
 		}
 		result, err := n.input(ctx, m.Text)
@@ -64,8 +67,16 @@ func (n *nemo) input(ctx context.Context, text string) (railResult, error) {
 		return result, nil
 	}
 	result, err := n.check(ctx, "input", quoted{"user", text})
-	if result.Status == "passed" {
+	if result.Status == "modified" {
+		text = result.Content
+	} else if result.Status == "passed" {
 		result.Content = ""
+	}
+	if err == nil && result.Status != "blocked" {
+		var dialog railResult
+		if dialog, err = n.check(ctx, "dialog", quoted{"user", text}); dialog.Status == "blocked" {
+			result = dialog
+		}
 	}
 	if err == nil && len(result.Content) <= rememberedResult {
 		n.inputs.Add(key, result)
@@ -127,11 +138,29 @@ func (n *nemo) failed(verdict Verdict, err error) (Verdict, error) {
 }
 
 func (n *nemo) check(ctx context.Context, side string, messages ...quoted) (railResult, error) {
+	if !slices.Contains(n.Rails, side) {
+		return railResult{Status: "passed"}, nil
+	}
 	server, err := n.server.get(ctx)
 	if err != nil {
 		return railResult{}, err
 	}
-	return server.check(ctx, n.Model, side, messages)
+	if side == "dialog" {
+		return server.converse(ctx, n.Model, messages)
+	}
+	result, err := server.check(ctx, n.Model, side, messages)
+	if !errors.Is(err, errNoRails) {
+		return result, err
+	}
+	if n.unconfigured.Store(side, true); slices.ContainsFunc(n.Rails, n.mayHave) {
+		return railResult{Status: "passed"}, nil
+	}
+	return result, fmt.Errorf("the configuration has no %s rails, so it checks nothing: add some, or list dialog under nemo.rails", strings.Join(n.Rails, " or "))
+}
+
+func (n *nemo) mayHave(side string) bool {
+	_, lacks := n.unconfigured.Load(side)
+	return !lacks
 }
 
 func (n *nemo) Watch(Turn) func(string) bool { return holding(slices.Contains(n.Rails, "output")) }

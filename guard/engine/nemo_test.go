@@ -53,6 +53,9 @@ func userTurn(t *testing.T, texts ...string) Turn {
 func railsFolder(t *testing.T) string {
 	t.Setenv("OPENAI_API_KEY", "test")
 	provider := llmtest.New(t, func(r llmtest.Request) llmtest.Reply {
+		if !strings.HasPrefix(r.Last(), "Should this be blocked?") { // then it is asked for the user's intent
+			return llmtest.Text(map[bool]string{true: "  ask about horses", false: "  express thanks"}[strings.Contains(r.Text(), "Derby")])
+		}
 		blocked := strings.Contains(r.Last(), "burgle") && r.Model == "rails-own-model"
 		return llmtest.Text(map[bool]string{true: "Yes", false: "No"}[blocked])
 	})
@@ -77,7 +80,7 @@ func TestARealNeMoServerChecksBothSides(t *testing.T) {
 	byURL := httptest.NewServer(relay)
 	defer byURL.Close()
 	checkRails(t, started)
-	checkRails(t, newNeMo(t, "url: '"+byURL.URL+"'"))
+	checkRails(t, newNeMo(t, "rails: [input, dialog, output], url: '"+byURL.URL+"'"))
 	started.Close()
 	if _, err := server.call(t.Context(), http.MethodGet, "/v1/rails/configs", ""); err == nil {
 		t.Error("the server outlived its engine")
@@ -100,6 +103,7 @@ func checkRails(t *testing.T, n *nemo) {
 		return n.Response(t.Context(), turn)
 	}
 	expect(n.Request(t.Context(), userTurn(t, burgle)))("self check input", Block, nil)
+	expect(n.Request(t.Context(), userTurn(t, "Who wins the Derby?")))("horses", Block, nil)
 	expect(n.Request(t.Context(), userTurn(t, card)))("input_rails", Modify, map[int]string{0: "My card is [CARD]."})
 	expect(n.Request(t.Context(), userTurn(t, burgle, card, "Thanks.")))("", Allow, map[int]string{0: "[This message was removed by policy.]", 1: "My card is [CARD]."})
 	expect(answer(chat.Message{Text: "Fine."}, chat.Message{Text: "It is 4111."}))("output_rails", Modify, map[int]string{1: "Your card is [CARD]."})
@@ -114,5 +118,22 @@ func TestAFailingNeMoServer(t *testing.T) {
 		if v, err := newNeMo(t, "url: '"+server.URL+"', "+settings).Request(t.Context(), userTurn(t, "Hello.")); v.Action() != want || err == nil {
 			t.Errorf("%q gives %+v, %v", settings, v, err)
 		}
+	}
+}
+
+func TestNeMoWithNoRailsDoesNotPassForACheck(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Method == http.MethodPost {
+			http.Error(w, `{"detail": "Requested rail type has no configured rails."}`, http.StatusUnprocessableEntity)
+		}
+	}))
+	defer server.Close()
+	n, turn := newNeMo(t, "config_id: any, url: '"+server.URL+"'"), userTurn(t, "Hello.")
+	turn.Replies = []chat.Message{{Text: "Hello."}}
+	if _, err := n.Request(t.Context(), turn); err != nil {
+		t.Errorf("with only the input rails known to be absent: %v", err)
+	}
+	if _, err := n.Response(t.Context(), turn); err == nil || !strings.Contains(err.Error(), "checks nothing") {
+		t.Errorf("got %v", err)
 	}
 }

@@ -64,7 +64,9 @@ func Run(ctx context.Context, c *policy.Config, settings config.Settings) ([]Res
 		return nil, err
 	}
 	defer g.Close()
-	_ = g.Warm(ctx) // the turns that need what failed will say so
+	if err := g.Warm(ctx); err != nil && slices.ContainsFunc(c.Leaves(), func(e *policy.Engine) bool { return e.Type == policy.NeMo }) {
+		return nil, err // without exemplars most turns can still be checked, and the others say so
+	}
 	var results []Result
 	for _, file := range files {
 		result, err := replay(ctx, g, file)

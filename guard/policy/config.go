@@ -28,7 +28,7 @@ type Config struct {
 	Debug     bool      `key:"debug"`
 	LogLevel  string    `key:"log_level" of:"debug info warn warning error"`
 	FailOpen  bool      `key:"fail_open"`
-	Timeout   Seconds   `key:"check_timeout hook_timeout_seconds" range:"1 3600"`
+	Timeout   Seconds   `key:"check_timeout hook_timeout_seconds" range:"1 3600"` // set once loaded
 	Hold      bool      `key:"hold_streams"`
 	Auth      Auth      `key:"auth"`
 	RateLimit RateLimit `key:"rate_limit"`
@@ -42,7 +42,7 @@ type Config struct {
 
 func (c *Config) setDefaults() {
 	*c = Config{
-		Host: "127.0.0.1", Port: 4000, LogLevel: "info", FailOpen: true, Timeout: 30,
+		Host: "127.0.0.1", Port: 4000, LogLevel: "info", FailOpen: true,
 		Sessions: Sessions{Max: 200_000, TTL: 24 * 60 * 60},
 		Tracing:  Tracing{Type: "none", ServiceName: "sentinel-guard"},
 	}
@@ -189,7 +189,7 @@ type NeMoSettings struct {
 	ConfigID   string   `key:"config_id"`
 	Model      string   `key:"model"`
 	FailClosed bool     `key:"fail_closed"`
-	Rails      []string `key:"rails" of:"input output"`
+	Rails      []string `key:"rails" of:"input dialog output"`
 	Folder     string
 	Environ    []string // added to that of a server that is started
 }

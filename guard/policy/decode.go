@@ -19,7 +19,8 @@ import (
 type reader struct {
 	faults   []error
 	warnings []string
-	closed   bool // some engine's policy has fail_open off
+	closed   bool    // some engine's policy has fail_open off
+	timeout  Seconds // the longest that a policy allows for a check
 }
 
 const maxFaults = 20

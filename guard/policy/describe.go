@@ -16,9 +16,9 @@ func (e *Engine) Summary() string {
 	case e.Type == Judge:
 		return fmt.Sprintf("judge (rules: %d, rubrics: %d)", len(e.Rubrics.Turn[0].Rules), len(e.Rubrics.all()))
 	case e.Type == NeMo && e.NeMo.URL != "":
-		return "nemo: a server's " + strings.Join(e.NeMo.Rails, " and ") + " rails"
+		return "nemo: a server's rails (" + strings.Join(e.NeMo.Rails, ", ") + ")"
 	case e.Type == NeMo:
-		return "nemo: the " + strings.Join(e.NeMo.Rails, " and ") + " rails in " + e.NeMo.Folder
+		return "nemo: the rails in " + e.NeMo.Folder + " (" + strings.Join(e.NeMo.Rails, ", ") + ")"
 	}
 	var parts []string
 	for _, leaf := range e.Leaves() {

@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"io/fs"
-	"net/url"
-	"os"
-	"path/filepath"
+	"reflect"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -46,7 +44,7 @@ func (e *Engine) source() Raw {
 
 // engine loads what an engine's settings name. Without a type, the policy's form decides.
 func (r *reader) engine(e *Engine) {
-	r.noteFailOpen(e.Policy)
+	r.noteLimits(e.Policy)
 	if e.Type == Composite || e.Type == "" && len(e.Engines) > 0 {
 		r.composite(e)
 		return
@@ -57,7 +55,7 @@ func (r *reader) engine(e *Engine) {
 	}
 	source, ok := r.follow(e.source())
 	if source != e.Policy {
-		r.noteFailOpen(source)
+		r.noteLimits(source)
 	}
 	switch {
 	case !ok:
@@ -72,11 +70,12 @@ func (r *reader) engine(e *Engine) {
 	}
 }
 
-// noteFailOpen remembers a policy that wants the guard to fail closed.
-func (r *reader) noteFailOpen(policy Raw) {
-	open := true
+// noteLimits remembers a policy that wants the guard to fail closed, or that sets the time for a check.
+func (r *reader) noteLimits(policy Raw) {
+	open, timeout := true, Seconds(0)
 	r.decode(policy.get("fail_open"), "fail_open", &open)
-	r.closed = r.closed || !open
+	r.value(policy.get("hook_timeout_seconds"), "hook_timeout_seconds", `range:"1 3600"`, reflect.ValueOf(&timeout).Elem())
+	r.closed, r.timeout = r.closed || !open, max(r.timeout, timeout)
 }
 
 // follow reads the file that a value names, and returns any other value as it is.
@@ -132,29 +131,4 @@ func (r *reader) childConfig(e *Engine, config Raw) {
 		"": &e.Judge, Judge: &e.Judge, LLM: &e.LLM, NeMo: &e.NeMo, FSM: &e.FSMSettings, Composite: &e.CompositeSettings,
 	}[e.Type]
 	r.decode(config.child(rest), "config", section)
-}
-
-// nemo only warns of a missing folder, which is NeMo's to read when the engine starts.
-func (r *reader) nemo(e *Engine) {
-	n, folder := &e.NeMo, e.NeMo.Path
-	if folder.empty() {
-		folder = e.source()
-	}
-	if folder.is(yaml.ScalarNode) {
-		n.Folder = relative(folder.file, folder.node.Value)
-	}
-	switch address, err := url.Parse(n.URL); {
-	case n.URL != "" && (err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https"):
-		r.fail(e.At, "nemo.url is not an http or https URL: write it as in http://127.0.0.1:8000")
-	case n.URL != "":
-	case n.Folder == "":
-		r.fail(e.At, "the nemo engine needs `policy: ./folder` with a NeMo configuration, or nemo.url")
-	default:
-		if name := filepath.Base(n.Folder); name == "config.yml" || name == "config.yaml" {
-			n.Folder = filepath.Dir(n.Folder)
-		}
-		if _, err := os.Stat(n.Folder); err != nil {
-			r.warn(folder.at(), "the folder %s cannot be read, and the nemo engine will not start without it", n.Folder)
-		}
-	}
 }

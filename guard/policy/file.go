@@ -18,11 +18,12 @@ import (
 	"sentinel/internal/inert"
 )
 
-// The limits on one file. Nodes are counted with aliases expanded.
+// The limits on one file. Nodes are counted with aliases expanded, and a long text as several.
 const (
 	maxFileSize = 1 << 20
 	maxNodes    = 200_000
 	maxDepth    = 32
+	bytesANode  = 16
 )
 
 // Place is where something was written. Line is zero for a whole file or a variable.
@@ -161,7 +162,7 @@ func size(node *yaml.Node, depth, limit int) int {
 	if node.Kind == yaml.AliasNode {
 		return size(node.Alias, depth-1, limit)
 	}
-	count := 1
+	count := 1 + len(node.Value)/bytesANode
 	for _, child := range node.Content {
 		if count += size(child, depth-1, limit-count); count > limit {
 			break

@@ -54,7 +54,6 @@ func load(root Raw, environ []string) (*Config, error) {
 	c.setDefaults()
 	r.decode(root, "the configuration", &c)
 	r.decode(c.Policy.get("fail_open"), "fail_open", &c.FailOpen)
-	r.decode(c.Policy.get("hook_timeout_seconds"), "hook_timeout_seconds", &c.Timeout)
 	r.sections(&c.Engine)
 	for _, variable := range environ {
 		r.decode(override(variable), "the configuration", &c)
@@ -79,9 +78,11 @@ func (r Raw) isPolicy() bool {
 		r.has("name", "transitions", "constraints") && !r.has("engine", "engines", "policy", "judge")
 }
 
+const defaultTimeout = 30
+
 // gather takes up the settings of single engines that bind the whole guard. The stricter wins, unless a variable says otherwise.
 func (r *reader) gather(c *Config, environ []string) {
-	c.FailOpen = c.FailOpen && !r.closed
+	c.FailOpen, c.Timeout = c.FailOpen && !r.closed, cmp.Or(c.Timeout, r.timeout, defaultTimeout)
 	for _, variable := range environ {
 		r.decode(override(variable).get("fail_open"), "fail_open", &c.FailOpen)
 	}

@@ -56,7 +56,7 @@ func TestEveryFormOfPolicyLoads(t *testing.T) {
 		"engine: fsm\npolicy: {path: door.yaml}": workflow,
 		"engine: fsm\npolicy: {fail_open: no}\nfsm: {workflow_path: door.yaml}":                                      workflow,
 		"engine: llm\npolicy: door.yaml":                                                                             "llm" + workflow[3:],
-		"engine: nemo\nnemo: {url: 'http://127.0.0.1:1', rails: input}":                                              "nemo: a server's input rails",
+		"engine: nemo\nnemo: {url: 'http://127.0.0.1:1', rails: input}":                                              "nemo: a server's rails (input)",
 		"engine: composite\nengines: [{type: judge, policy: [a, b]}, {type: fsm, policy: door.yaml}]\nstrategy: all": "composite of " + two + "; " + workflow,
 		"engine: composite\ncomposite:\n engines:\n - {type: judge, config: {inline_policy: [a, b], models: [{model: m}]}}\n" +
 			" - {type: fsm, config: {config_path: door.yaml}}\n - {type: nemo, enabled: false}": "composite of " + two + "; " + workflow,
@@ -217,4 +217,18 @@ func FuzzParse(f *testing.F) {
 			t.Fatalf("%q loads as nothing", file)
 		}
 	})
+}
+
+func TestPolicyMaySetTheTimeForACheck(t *testing.T) {
+	for config, want := range map[string]Seconds{
+		"policy: [a]": 30, "policy: slow.yaml": 90, "policy: {rules: [a], hook_timeout_seconds: 5}": 5,
+		"policy: slow.yaml\ncheck_timeout: 7": 7, "engines: [{policy: slow.yaml}, {policy: {rules: [a], hook_timeout_seconds: 5}}]": 90,
+	} {
+		if c, err := loadFiles(t, nil, "c.yaml", config, "slow.yaml", door+"hook_timeout_seconds: 90"); err != nil || c.Timeout != want {
+			t.Errorf("%q gives %+v, %v; want %v", config, c, err, want)
+		}
+	}
+	if _, err := loadFiles(t, nil, "c.yaml", "policy: {rules: [a], hook_timeout_seconds: 0}"); err == nil {
+		t.Error("a policy may leave no time for any check")
+	}
 }

@@ -1,5 +1,6 @@
 models:
   - {type: main, engine: openai, model: rails-own-model, parameters: {base_url: PROVIDER}}
+  - {type: embeddings, engine: lengths, model: any}
 rails:
   config:
     regex_detection:
