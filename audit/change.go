@@ -1,6 +1,9 @@
 package audit
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // Change is one PR's findings and edits.
 type Change struct {
@@ -59,6 +62,11 @@ const (
 	Passed Result = "passed"
 )
 
+// Words names the result for people, in reports and on the dashboard alike.
+func (r Result) Words() string {
+	return map[Result]string{Passed: "Fix proven", Unproven: "Fix unproven", Regressed: "Fix fails checks", Refused: "Fix refused"}[r]
+}
+
 // Validation is what was proved about a change.
 type Validation struct {
 	Result Result  `json:"result"`
@@ -70,6 +78,14 @@ type Validation struct {
 
 // Validated reports whether nothing failed.
 func (v Validation) Validated() bool { return v.Result == Passed || v.Result == Unproven }
+
+// Outcome is what a report says of a finding whose change has this validation.
+func (v Validation) Outcome() string {
+	if v.Result == Passed {
+		return v.Result.Words() + ": its patch is ready."
+	}
+	return v.Result.Words() + ": " + strings.TrimSuffix(v.Reason, ".") + "."
+}
 
 // Proof is one check on a change. Its status is OK, Failed, or Skipped when it could not be made.
 type Proof struct {

@@ -35,6 +35,8 @@ const (
 	Partial Status = "partial"
 	Failed  Status = "failed"
 	Skipped Status = "skipped" // by request, or with nothing to work with
+	// Stopped takes the place of Failed in the service's events, once the audit is halted or put back. No report has it.
+	Stopped Status = "stopped"
 )
 
 // Check is the status of one check.

@@ -21,6 +21,7 @@ type account struct {
 
 	mu       sync.Mutex
 	limited  time.Time           // nothing is sent before this
+	guessed  time.Duration       // the wait for the last limit that named none
 	noDrafts map[int64]time.Time // when a repository last refused a draft
 }
 
@@ -67,24 +68,53 @@ func (a *account) limitedUntil() time.Time {
 
 // noteLimit reports whether an answer is a rate limit, and if so holds back the account's requests.
 func (a *account) noteLimit(response *http.Response, body []byte) bool {
-	if response.StatusCode != http.StatusForbidden && response.StatusCode != http.StatusTooManyRequests {
-		return false
-	}
-	wait := 60 * a.pace
-	reset, resetErr := strconv.ParseInt(response.Header.Get("X-RateLimit-Reset"), 10, 64)
-	if seconds, err := strconv.ParseUint(response.Header.Get("Retry-After"), 10, 31); err == nil {
-		wait = time.Duration(seconds) * time.Second
-	} else if resetErr == nil && response.Header.Get("X-RateLimit-Remaining") == "0" {
-		wait = time.Unix(reset, 0).Sub(serverTime(response))
-	} else if response.StatusCode == http.StatusForbidden && !strings.Contains(strings.ToLower(string(body)), "rate limit") {
+	if !isLimit(response, body) {
 		return false
 	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
+	wait, named := namedWait(response)
+	if !named {
+		wait = a.guessWait()
+	}
 	if until := time.Now().Add(max(wait, a.pace)); until.After(a.limited) {
 		a.limited = until
 	}
 	return true
+}
+
+func isLimit(response *http.Response, body []byte) bool {
+	says := func(words string) bool { return strings.Contains(strings.ToLower(string(body)), words) }
+	switch response.StatusCode {
+	case http.StatusTooManyRequests:
+		return true
+	case http.StatusForbidden:
+		_, named := namedWait(response)
+		return named || says("rate limit")
+	case http.StatusUnprocessableEntity:
+		return says("submitted too quickly") // the limit on new PRs
+	}
+	return false
+}
+
+func namedWait(response *http.Response) (wait time.Duration, named bool) {
+	if seconds, err := strconv.ParseUint(response.Header.Get("Retry-After"), 10, 31); err == nil {
+		return time.Duration(seconds) * time.Second, true
+	}
+	reset, err := strconv.ParseInt(response.Header.Get("X-RateLimit-Reset"), 10, 64)
+	return time.Unix(reset, 0).Sub(serverTime(response)), err == nil && response.Header.Get("X-RateLimit-Remaining") == "0"
+}
+
+// guessWait is a minute, and as GitHub asks, twice as long each time that waiting has not helped.
+func (a *account) guessWait() time.Duration {
+	minute := 60 * a.pace
+	switch since := time.Since(a.limited); {
+	case a.guessed == 0 || since > a.guessed:
+		a.guessed = minute
+	case since >= 0: // otherwise the request was already on its way
+		a.guessed = min(2*a.guessed, 60*minute)
+	}
+	return a.guessed
 }
 
 // serverTime is GitHub's clock, which its reset times are on.

@@ -62,6 +62,10 @@ func TestCreateInstallAndSignIn(t *testing.T) {
 	equal(t, "rights", []any{user.Repositories[0].ID, user.Repositories[0].Push, user.Repositories[0].Admin}, []any{w.ID, true, false})
 	_, err = app.SignIn(t.Context(), home, code)
 	equal(t, "a used code is refused", errors.Is(err, ghpr.ErrNoAccess), true)
+
+	w.server.FailNext(1, http.MethodGet, "/repositories", githubtest.Fault{Status: http.StatusForbidden, Message: "Your address is not allowed."})
+	user = must(app.SignIn(t.Context(), home, visit(t, http.MethodGet, app.SignInURL(home, "state"), nil).Get("code")))
+	equal(t, "in an organisation that refuses", []any{user.Login, len(user.Repositories)}, []any{"colleague", 0})
 }
 
 func TestTokensAreNarrowCachedAndRenewed(t *testing.T) {
@@ -115,4 +119,14 @@ func TestRepositoriesFollowsPages(t *testing.T) {
 	}
 	found := must(app.Repositories(t.Context(), id))
 	equal(t, "repositories", []any{len(found), found[100].FullName, found[100].DefaultBranch}, []any{101, "acme/r99", main})
+}
+
+func TestWhichAddressesGetWebhooks(t *testing.T) {
+	for address, want := range map[string]bool{
+		"https://sentinel.example.com": true, "http://203.0.113.7:8080": true, "": false, "http://localhost:8080": false,
+		"http://127.0.0.1": false, "http://[::1]": false, "http://192.168.1.5": false, "http://box": false, "https://ci.Internal": false,
+	} {
+		equal(t, "github.com reaches "+address, ghpr.Options{}.Reaches(address), want)
+		equal(t, "an Enterprise Server reaches "+address, ghpr.Options{URL: "https://git.example.com"}.Reaches(address), address != "")
+	}
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/base64"
-	"net/http"
 	"slices"
 	"strings"
 
@@ -23,8 +22,17 @@ func reference(branch, commit string) *github.Reference {
 	return &github.Reference{Ref: new("refs/heads/" + branch), Object: &github.GitObject{SHA: &commit}}
 }
 
-// commit writes the base with the proposal's edits. It names no author, so that GitHub signs it.
+// commit writes the base with the proposal's edits. Push protection may refuse a file that holds a secret.
 func (w *writer) commit(ctx context.Context, p Proposal, parents ...string) (*github.Commit, error) {
+	commit, err := w.createCommit(ctx, p, parents)
+	if rejected(err) {
+		return nil, declined{because(Unwritable, "no PR: GitHub refused the commit (%s); use the patch instead", said(err))}
+	}
+	return commit, err
+}
+
+// createCommit names no author, so that GitHub signs the commit.
+func (w *writer) createCommit(ctx context.Context, p Proposal, parents []string) (*github.Commit, error) {
 	entries, err := w.blobs(ctx, p)
 	if err != nil {
 		return nil, err
@@ -104,7 +112,7 @@ func (w *writer) createBranch(ctx context.Context, branch string, commit *github
 		tip, err := w.tipCommit(ctx, branch)
 		return tip != nil && sameFix(tip, commit), err
 	})
-	if status(err) == http.StatusUnprocessableEntity {
+	if rejected(err) {
 		return declined{because(Unwritable, "no PR: could not create the branch %s: GitHub answered %s", branch, said(err))}
 	}
 	return err
@@ -144,7 +152,7 @@ func (w *writer) deleteBranch(ctx context.Context, branch string) (gone bool, er
 		gone = err == nil
 		return err
 	}, settled)
-	if status(err) == http.StatusUnprocessableEntity {
+	if rejected(err) {
 		return false, nil // a rule of the repository protects it
 	}
 	return gone, err

@@ -5,7 +5,10 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"net/netip"
 	"net/url"
+	"path"
+	"slices"
 	"strings"
 	"time"
 
@@ -49,6 +52,24 @@ func newServer(o Options) (server, error) {
 		Timeout: cmp.Or(o.Timeout, 30*time.Second),
 		MaxWait: cmp.Or(o.MaxWait, 2*time.Minute),
 	}}, nil
+}
+
+// Reaches reports whether this GitHub can send webhooks to the address. GitHub's own
+// hosts refuse one that is not on the internet; an Enterprise Server may share its network.
+func (o Options) Reaches(address string) bool {
+	s, err := newServer(o)
+	to, malformed := url.Parse(address)
+	if err != nil || malformed != nil || to.Host == "" {
+		return false
+	}
+	return s.api.Path != "/" || onInternet(strings.ToLower(to.Hostname()))
+}
+
+func onInternet(host string) bool {
+	if ip, err := netip.ParseAddr(host); err == nil {
+		return ip.IsGlobalUnicast() && !ip.IsPrivate()
+	}
+	return !slices.Contains([]string{"", ".localhost", ".local", ".internal", ".lan"}, path.Ext(host))
 }
 
 // credential gives the bearer token for a request, or "" for none. A token that

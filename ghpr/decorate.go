@@ -54,12 +54,12 @@ func (d *decoration) add(doing string, names []string, send func([]string) error
 	}
 	err = send(names)
 	unanswered := errors.Is(err, ErrUnavailable)
-	rejected := status(err) == http.StatusUnprocessableEntity
+	spoilt := status(err) == http.StatusUnprocessableEntity
 	switch {
 	case status(err) == 0 && !unanswered:
 		d.added = d.added || err == nil
 		return nil, err
-	case rejected && len(names) > 1:
+	case spoilt && len(names) > 1:
 		for _, name := range names {
 			bad, err := d.add(doing, []string{name}, send)
 			if invalid = append(invalid, bad...); err != nil {
@@ -67,7 +67,7 @@ func (d *decoration) add(doing string, names []string, send func([]string) error
 			}
 		}
 		return invalid, nil
-	case rejected:
+	case spoilt:
 		invalid = names
 	}
 	d.warnings = append(d.warnings, explain(fmt.Sprintf("PR #%d: could not %s %s", d.number, doing, strings.Join(names, ", ")), err).Error())

@@ -40,6 +40,11 @@ func status(err error) int {
 	return 0
 }
 
+// rejected reports that GitHub will not have what a write holds, as when it breaks a rule of the repository.
+func rejected(err error) bool {
+	return status(err) == http.StatusUnprocessableEntity || status(err) == http.StatusConflict
+}
+
 // said is what GitHub answered, on one line.
 func said(err error) string {
 	answer, ok := errors.AsType[*github.ErrorResponse](err)
@@ -69,6 +74,8 @@ func explain(doing string, err error) error {
 	case http.StatusForbidden, http.StatusNotFound:
 		return fmt.Errorf("%s: %w (GitHub answered %s): check the name, and that the token or App may write contents and pull requests there",
 			doing, ErrNoAccess, said(err))
+	case http.StatusUnavailableForLegalReasons:
+		return fmt.Errorf("%s: %w (GitHub answered %s)", doing, ErrNoAccess, said(err))
 	}
 	return fmt.Errorf("%s: GitHub answered %s", doing, said(err))
 }

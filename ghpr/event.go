@@ -136,7 +136,7 @@ func (p *payload) check(e *Event) {
 	}
 	e.Branch, e.Commit = s.Branch, s.Commit
 	switch ours := strings.HasPrefix(s.Branch, BranchPrefix); {
-	case p.Action == "completed" && ours:
+	case p.Action == "completed" && ours && p.CheckSuite.Commit != "": // once for a suite, not for each of its runs
 		e.Kind = CIEnded
 	case p.Action == "rerequested" && !ours && s.Branch != "":
 		e.Kind = CheckRerequested

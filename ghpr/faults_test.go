@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net/http"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -158,6 +159,7 @@ func TestRateLimitsAreObeyed(t *testing.T) {
 		"retry-after first": {both, 10 * time.Minute},
 		"then the reset":    {githubtest.Exhausted(hour), time.Hour},
 		"else a minute":     {githubtest.Fault{Status: http.StatusTooManyRequests}, time.Minute},
+		"and for a 422":     {githubtest.TooQuickly(), time.Minute},
 		"also for a 403":    {githubtest.Fault{Status: http.StatusForbidden, Message: "You have exceeded a secondary rate limit."}, time.Minute},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -174,6 +176,29 @@ func TestRateLimitsAreObeyed(t *testing.T) {
 			equal(t, "requests", len(w.server.Requests()), 1)
 		})
 	}
+}
+
+func TestAPRSubmittedTooQuicklyIsSentAgain(t *testing.T) {
+	w := newWorld(t, one())
+	w.connect(w.server.Token, ghpr.Options{URL: w.server.URL, Pace: 2 * time.Millisecond})
+	w.server.FailNext(2, http.MethodPost, "/pulls", githubtest.TooQuickly())
+	equal(t, "outcomes", w.audit(), byFile{"app.py": ghpr.Opened})
+	tries := slices.DeleteFunc(w.server.Writes(), func(r githubtest.Request) bool { return !strings.HasSuffix(r.Path, "/pulls") })
+	if len(tries) != 3 || tries[1].Time.Sub(tries[0].Time) < 120*time.Millisecond {
+		t.Errorf("it tried %v", tries)
+	}
+}
+
+func TestAFileThatGitHubRefusesStopsNoOtherPR(t *testing.T) {
+	w := newWorld(t, changed(shop(), files{"app.py": "KEY = 'leaked'\n" + one()["app.py"]}))
+	w.ProtectPushes("leaked")
+	equal(t, "outcomes", w.audit(), byFile{"app.py": ghpr.Unwritable, "lib/tools.py": ghpr.Opened})
+}
+
+func TestARepositoryWithoutPRsIsStillAudited(t *testing.T) {
+	w := newWorld(t, one())
+	w.TurnOffPRs()
+	equal(t, "outcomes", w.quietly(), byFile{"app.py": ghpr.Unwritable})
 }
 
 func TestWritesAreSerialAndPaced(t *testing.T) {

@@ -10,18 +10,17 @@ import (
 	"sentinel/internal/repo"
 )
 
-// withdrawFixed closes each PR of ours whose findings are all known to be gone.
+// withdrawFixed closes each PR of ours whose findings are all known to be gone or silenced.
 func (p *planner) withdrawFixed() {
-	present := map[string]bool{}
-	for _, f := range slices.Concat(p.Findings, p.Unreported) {
-		present[site(p.State.id(f))] = true
+	reported, unreported := p.sites(p.Findings), p.sites(p.Unreported)
+	remains := func(r Record) bool {
+		return reported[site(r.ID)] || unreported[site(r.ID)] && !p.silenced(r) || !p.wouldSee(r, r.Passage.in)
 	}
-	remains := func(r Record) bool { return present[site(r.ID)] || !p.wouldSee(r, r.Passage.in) }
 	for _, pr := range p.State.PRs {
 		if !p.State.writable(pr) || len(pr.Marker.Findings) == 0 || slices.ContainsFunc(pr.Marker.Findings, remains) {
 			continue
 		}
-		step := Step{Action: Withdraw, PR: pr, Reason: fmt.Sprintf("What it fixes is no longer found at %.12s.", p.State.Head)}
+		step := Step{Action: Withdraw, PR: pr, Reason: p.whyNeedless(pr.Marker.Findings)}
 		for _, record := range pr.Marker.Findings {
 			for _, file := range record.Files {
 				step.Files = append(step.Files, strings.TrimPrefix(file, p.State.Prefix))
@@ -34,11 +33,29 @@ func (p *planner) withdrawFixed() {
 	}
 }
 
-// Gone reports whether a finding of an earlier audit is known to be fixed: this
-// audit did not raise it, and would have. It needs no State.
+func (p *planner) sites(findings []audit.Finding) map[string]bool {
+	sites := map[string]bool{}
+	for _, f := range findings {
+		sites[site(p.State.id(f))] = true
+	}
+	return sites
+}
+
+func (p *planner) whyNeedless(records []Record) string {
+	switch gone := slices.DeleteFunc(slices.Clone(records), p.silenced); len(gone) {
+	case len(records):
+		return fmt.Sprintf("What it fixes is no longer found at %.12s.", p.State.Head)
+	case 0:
+		return fmt.Sprintf("What it fixes is still there at %.12s, but an ignore comment has silenced it.", p.State.Head)
+	}
+	return fmt.Sprintf("At %.12s an ignore comment has silenced some of what it fixes, and the rest is no longer found.", p.State.Head)
+}
+
+// Gone reports whether a finding of an earlier audit is known to be fixed or silenced:
+// this audit did not report it, and would have. It needs no State.
 func (in Input) Gone(earlier audit.Finding) bool {
 	raised := func(f audit.Finding) bool { return site(f.ID) == site(earlier.ID) }
-	if slices.ContainsFunc(in.Findings, raised) || slices.ContainsFunc(in.Unreported, raised) {
+	if slices.ContainsFunc(in.Findings, raised) || slices.ContainsFunc(in.Unreported, raised) && !in.Silenced(earlier) {
 		return false
 	}
 	return in.wouldSee(in.record(earlier), func(source string) bool {

@@ -60,6 +60,28 @@ func TestAPRIsClosedWhenAllOfItIsFixed(t *testing.T) {
 	}
 }
 
+func TestASilencedFindingIsNotCalledFixed(t *testing.T) {
+	const line = "x = " + evalCall
+	w := newWorld(t, files{"app.py": line + "  # type: ignore\n"})
+	before := w.input()
+	w.apply(before)
+	state := w.input().State
+	for source, want := range map[string]bool{
+		line + "  # nosec\n":                              true,
+		"\ufeffimport a\r\n# sentinel: ignore\r\n" + line: true,
+		line + "  # type: ignore  # noqa: S307\n":         true,
+		"text = '1'\n" + line + "  # type: ignore\n":      false,
+		"x = " + safeCall + "  # nosec\n":                 false,
+		line + "\ny = 1  # nosec\n":                       false,
+	} {
+		in := scan(files{"app.py": source})
+		in.Findings, in.Changes, in.State, in.Commit = nil, nil, state, state.Head
+		equal(t, source, []bool{in.Silenced(before.Findings[0]), strings.Contains(ghpr.NewPlan(in).Steps[0].Reason, "silenced")}, []bool{want, want})
+		in.Unreported = before.Findings // as other tools' findings are
+		equal(t, "unreported in "+source, []bool{in.Gone(before.Findings[0]), len(ghpr.NewPlan(in).Steps) == 1}, []bool{want, want})
+	}
+}
+
 func TestAModelsFindingIsFixedOnlyWhenItsEvidenceIsGone(t *testing.T) {
 	w := newWorld(t, one())
 	before := w.input(func(in *ghpr.Input) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"log/slog"
+	"net/http"
 	"net/url"
 	"strings"
 )
@@ -12,6 +13,7 @@ import (
 type Manifest struct {
 	Name         string // unique on its GitHub, at most 34 characters
 	Organisation string // who owns it; empty for the signed-in user
+	Public       bool   // others than its owner may install it
 	HomeURL      string
 	WebhookURL   string // empty when GitHub cannot reach us, and we poll instead
 	RedirectURL  string // gets ?code= and ?state= once the App is created
@@ -26,7 +28,7 @@ func (m Manifest) Form(o Options, state string) (action, field string, err error
 		return "", "", err
 	}
 	manifest := map[string]any{
-		"name": m.Name, "url": m.HomeURL, "redirect_url": m.RedirectURL, "public": false,
+		"name": m.Name, "url": m.HomeURL, "redirect_url": m.RedirectURL, "public": m.Public,
 		"description": "Audits Python code and opens a few small, proven fix PRs. It never merges.",
 		// Issues are for labels, and statuses for the verdict of the repository's own CI.
 		"default_permissions": map[string]string{
@@ -55,12 +57,22 @@ func (m Manifest) Form(o Options, state string) (action, field string, err error
 type Credentials struct {
 	ID            int64  `json:"id"`
 	Slug          string `json:"slug"`
-	Owner         string `json:"owner"` // the account that created it
-	URL           string `json:"url"`   // its page on GitHub
+	Owner         string `json:"owner"` // the account that created it, by its name then
+	OwnerID       int64  `json:"owner_id"`
+	URL           string `json:"url"` // its page on GitHub
 	ClientID      string `json:"client_id"`
 	ClientSecret  string `json:"client_secret"`
 	WebhookSecret string `json:"webhook_secret"`
 	PrivateKey    string `json:"private_key"` // PEM
+}
+
+// OwnedBy reports whether the account is the App's owner. It goes by ID, since a
+// name that its account has given up can be taken by anyone.
+func (c Credentials) OwnedBy(id int64, login string) bool {
+	if c.OwnerID == 0 {
+		return strings.EqualFold(login, c.Owner)
+	}
+	return id == c.OwnerID
 }
 
 // Secrets lists the values to mask.
@@ -81,11 +93,11 @@ func ConvertManifest(ctx context.Context, o Options, code string) (Credentials, 
 		return Credentials{}, err
 	}
 	app, _, err := c.api.Apps.CompleteAppManifest(ctx, url.PathEscape(code))
-	if status(err) != 0 {
+	if status(err) == http.StatusNotFound {
 		return Credentials{}, errManifestCode
 	}
 	return Credentials{
-		ID: app.GetID(), Slug: app.GetSlug(), Owner: app.GetOwner().GetLogin(), URL: app.GetHTMLURL(), ClientID: app.GetClientID(),
-		ClientSecret: app.GetClientSecret(), WebhookSecret: app.GetWebhookSecret(), PrivateKey: app.GetPEM(),
+		ID: app.GetID(), Slug: app.GetSlug(), Owner: app.GetOwner().GetLogin(), OwnerID: app.GetOwner().GetID(), URL: app.GetHTMLURL(),
+		ClientID: app.GetClientID(), ClientSecret: app.GetClientSecret(), WebhookSecret: app.GetWebhookSecret(), PrivateKey: app.GetPEM(),
 	}, explain("create the App", err)
 }

@@ -41,6 +41,7 @@ type Record struct {
 	Severity audit.Severity  `json:"severity"`
 	Files    []string        `json:"files"`             // its own, then those on its path
 	Passage  *Passage        `json:"passage,omitempty"` // set for a model's finding
+	Spot     *Spot           `json:"spot,omitempty"`    // set for a tool's
 }
 
 func (m Marker) String() string {

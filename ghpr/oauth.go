@@ -93,7 +93,8 @@ func reachable(ctx context.Context, api *github.Client) ([]*github.Repository, e
 			}
 			return list.Repositories, response, nil
 		})
-		if err != nil {
+		// One organisation may refuse this person or this address, which is no reason to hide the others.
+		if err != nil && status(err) != http.StatusForbidden && status(err) != http.StatusNotFound {
 			return nil, err
 		}
 		all = append(all, found...)

@@ -67,6 +67,8 @@ func (p *planner) bars(change audit.Change, findings []audit.Finding) (Outcome, 
 		return because(Held, "held: a PR would disclose this on a public repository; a maintainer can release it on the dashboard"), true
 	case p.State.Repository.Archived:
 		return because(Unwritable, "no PR: the repository is archived"), true
+	case p.State.NoPRs:
+		return because(Unwritable, "no PR: the repository has pull requests turned off; use the patch instead"), true
 	case p.stale():
 		return stale(p.State.Base), true
 	}

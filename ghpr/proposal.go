@@ -71,6 +71,8 @@ func (in Input) record(f audit.Finding) Record {
 	}
 	if f.ByModel {
 		r.Passage = passageOf(in.Snapshot, f)
+	} else {
+		r.Spot = spotOf(f)
 	}
 	return r
 }

@@ -14,12 +14,14 @@ const gap = "\u200b"
 // since clipping or escaping would hide a secret from the mask.
 type quoter struct{ mask func(string) string }
 
-func (q quoter) clip(text string, limit int) string {
-	if q.mask != nil {
-		text = q.mask(text)
+func (q quoter) masked(text string) string {
+	if q.mask == nil {
+		return text
 	}
-	return inert.Clip(text, limit)
+	return q.mask(text)
 }
+
+func (q quoter) clip(text string, limit int) string { return inert.Clip(q.masked(text), limit) }
 
 func (q quoter) prose(text string) string { return inert.Markdown(q.clip(text, 1500)) }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"maps"
+	"net/http"
 	"slices"
 	"strings"
 	"time"
@@ -46,7 +47,10 @@ func (r *Repo) named(info Repository) *Repo {
 
 func (r *Repo) readPRs(ctx context.Context, s *State) error {
 	pulls, err := r.listPulls(ctx)
-	if err != nil {
+	// The repository itself has just been read, so what is not found is the feature.
+	if s.NoPRs = status(err) == http.StatusNotFound; s.NoPRs {
+		return nil
+	} else if err != nil {
 		return err
 	}
 	for _, number := range slices.Sorted(maps.Keys(pulls)) {

@@ -23,6 +23,7 @@ type State struct {
 	// repository's; a caller who knows the whole installation's raises it.
 	OpenedToday int  `json:"opened_today"`
 	NoDrafts    bool `json:"no_drafts,omitempty"` // the repository has refused a draft
+	NoPRs       bool `json:"no_prs,omitempty"`    // its pull requests are turned off
 }
 
 // PR is one of Sentinel's pull requests.

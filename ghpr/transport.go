@@ -140,7 +140,7 @@ func (s server) once(ctx context.Context, write func() error, done func() (bool,
 	for try := 1; ; try++ {
 		err := write()
 		unanswered := errors.Is(err, ErrUnavailable)
-		if !unanswered && status(err) != http.StatusUnprocessableEntity {
+		if !unanswered && !rejected(err) {
 			return err
 		}
 		if err := s.backOff(ctx, try); err != nil {

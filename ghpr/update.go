@@ -2,7 +2,6 @@ package ghpr
 
 import (
 	"context"
-	"net/http"
 
 	"github.com/google/go-github/v60/github"
 
@@ -33,7 +32,7 @@ func (w *writer) rebuild(ctx context.Context, step Step) error {
 		return err
 	}
 	_, _, err = w.api.Git.UpdateRef(ctx, w.owner, w.name, reference(pr.Branch, commit.GetSHA()), false)
-	if status(err) == http.StatusUnprocessableEntity {
+	if rejected(err) {
 		if _, moved := w.unchanged(ctx, step.PR); moved != nil {
 			return moved
 		}

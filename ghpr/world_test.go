@@ -72,7 +72,7 @@ func plant(in *ghpr.Input, path, text, fault, fix string, f audit.Finding) {
 		return
 	}
 	f.File, f.Line, f.Subject, f.Evidence, f.Explanation = path, 1+strings.Count(text[:at], "\n"), fault, fault, "It is a fault."
-	f.ID = f.Key()
+	f.ID, f.Frame = f.Key(), &audit.Frame{FirstLine: 1, Lines: strings.Split(text, "\n")}
 	change := audit.Change{
 		ID: audit.ChangeID([]string{f.ID}), Findings: []string{f.ID}, Title: "Fix " + path, Summary: "It mends the fault.", Tier: f.Tier,
 		Author: audit.ByCodemod, Edits: []audit.Edit{in.Snapshot.Edit(path, audit.Span{Start: at, End: at + len(fault)}, fix)},

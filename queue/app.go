@@ -54,6 +54,9 @@ func (s *Service) GitHub() ghpr.Options {
 	return ghpr.Options{URL: s.Settings.GitHubURL, Pace: s.Settings.GitHubPace}
 }
 
+// GetsWebhooks reports whether GitHub can reach the service, which otherwise polls.
+func (s *Service) GetsWebhooks() bool { return s.GitHub().Reaches(s.Settings.PublicURL) }
+
 // cutOff reports that GitHub must not be contacted. Offline, only a GitHub that the operator has named is.
 func (s *Service) cutOff() bool {
 	return s.Settings.Offline && s.Settings.GitHubURL == config.Default().GitHubURL
@@ -141,13 +144,13 @@ func (s *Service) box() (cipher.AEAD, error) {
 }
 
 // allows reports whether an account's repositories get audits.
-func (s *Service) allows(app *App, account string) bool {
-	return listed(s.Settings.AllowedAccounts, "*") || listed(s.Settings.AllowedAccounts, account) || strings.EqualFold(account, app.Credentials.Owner)
+func (s *Service) allows(app *App, i ghpr.Installation) bool {
+	return listed(s.Settings.AllowedAccounts, "*") || listed(s.Settings.AllowedAccounts, i.Account) || app.Credentials.OwnedBy(i.AccountID, i.Account)
 }
 
 // IsAdmin reports whether the GitHub user is the App's owner, or is named as an admin in the settings.
-func (s *Service) IsAdmin(app *App, login string) bool {
-	return listed(s.Settings.Admins, login) || strings.EqualFold(login, app.Credentials.Owner)
+func (s *Service) IsAdmin(app *App, user ghpr.User) bool {
+	return listed(s.Settings.Admins, user.Login) || app.Credentials.OwnedBy(user.ID, user.Login)
 }
 
 func listed(logins []string, login string) bool {

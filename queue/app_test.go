@@ -15,6 +15,7 @@ import (
 	"sentinel/ghpr/githubtest"
 	"sentinel/internal/config"
 	"sentinel/internal/store"
+	"sentinel/queue"
 	"sentinel/web/webtest"
 )
 
@@ -80,7 +81,7 @@ func TestUninstallingDeletesCodeAndData(t *testing.T) {
 
 func TestMissedWebhooksAreCaughtUp(t *testing.T) {
 	t.Parallel()
-	s := webtest.Start(t, &pair)
+	s := webtest.Start(t, &pair, func(s *config.Settings) { s.AllowedAccounts = []string{"partner"} })
 	stop := s.Work()
 	r, removed := s.GitHub.AddRepo("acme/shop", map[string]string{"a.py": "A = 1\n"}), s.GitHub.AddRepo("acme/old", map[string]string{"README": "old"})
 	stranger := s.GitHub.AddRepo("stranger/app", map[string]string{"a.py": "A = 1\n"})
@@ -143,6 +144,78 @@ func TestWhatCannotWorkFailsAtOnce(t *testing.T) {
 	for name, reason := range map[string]string{"other/private": "not found", "other/broken": ".sentinel.yml"} {
 		if a := s.Await(s.Submit(name)); a.State != store.Failed || a.Runs != 1 || a.Complete || !strings.Contains(a.Reason, reason) {
 			t.Errorf("%s: %+v", name, a)
+		}
+	}
+}
+
+func TestAnIgnoreCommentIsCalledWhatItIs(t *testing.T) {
+	t.Parallel()
+	s := webtest.Start(t, &pair)
+	s.Work()
+	r := s.GitHub.AddRepo("acme/shop", map[string]string{"db.py": webtest.Injection("users"), "limits.py": webtest.UnusedImport})
+	install(s, r)
+	push(s, r, map[string]string{
+		"db.py":     strings.Replace(webtest.Injection("users"), `'")`, `'")  # nosec`, 1),
+		"limits.py": strings.Replace(webtest.UnusedImport, "import os", "import os  # noqa: F401", 1),
+	})
+	for i, file := range []string{"db.py", "limits.py"} {
+		if pr := prsOn(r, file)[0]; pr.State != githubtest.Closed || !strings.Contains(pr.Body, "an ignore comment has silenced it") {
+			t.Errorf("%+v", pr)
+		}
+		if f := webtest.Call[store.FindingDetail](s.Client, "GET", fmt.Sprint("/api/findings/", i+1), ""); f.History[len(f.History)-1].Note != store.SilencedNote {
+			t.Errorf("%+v", f.History)
+		}
+	}
+}
+
+func TestRenamesAndTransfersAreFollowed(t *testing.T) {
+	t.Parallel()
+	s := webtest.Start(t, &pair, func(s *config.Settings) { s.AllowedAccounts = []string{"partner"} })
+	s.Work()
+	r := s.GitHub.AddRepo("acme/shop", map[string]string{"limits.py": webtest.UnusedImport})
+	installation, _ := install(s, r)
+
+	s.GitHub.RenameAccount("acme", "emca")
+	if err := s.Server.RefreshInstallation(t.Context(), installation); err != nil {
+		t.Fatal(err)
+	}
+	commit := r.Push("trunk", map[string]string{"README": "shop"})
+	r.SetDefaultBranch("trunk")
+	s.AwaitCommit("emca/shop", commit)
+	s.GitHub.BrowseAs("acme") // who has taken the owner's old name
+	if reply := s.NewBrowser().Do("GET", "/login/github", ""); reply.StatusCode != http.StatusForbidden {
+		t.Errorf("the name's new holder got %d", reply.StatusCode)
+	}
+
+	r.Transfer("partner/shop")
+	s.Until("the deletion", func() bool { return len(webtest.List[store.Repository](s.Client, "/api/repositories")) == 0 })
+	prs := len(r.PRs())
+	s.GitHub.Install(r)
+	if a := s.AwaitCommit("partner/shop", commit); !a.Complete || len(r.PRs()) != prs {
+		t.Errorf("with its new owner: %+v", a)
+	}
+}
+
+func TestAVerdictOfCICostsTwoRequests(t *testing.T) {
+	t.Parallel()
+	s := webtest.Start(t, &pair)
+	s.Work()
+	r := s.GitHub.AddRepo("acme/shop", map[string]string{"db.py": webtest.Injection("users"), "limits.py": webtest.UnusedImport})
+	install(s, r)
+	before, pr := len(s.GitHub.Requests()), r.PRs()[1]
+	r.RunCI(pr.Branch, "tests", "failure")
+	s.Until("the verdict", func() bool { return webtest.List[store.PullRequest](s.Client, "/api/pull-requests")[0].CI == "failed" })
+	if asked := s.GitHub.Requests()[before:]; len(asked) != 2 {
+		t.Errorf("it asked %v", asked)
+	}
+}
+
+func TestALocalRootMustBeAFolder(t *testing.T) {
+	for root, usable := range map[string]bool{"": true, t.TempDir(): true, "absent": false, "app_test.go": false} {
+		s := queue.Service{Settings: config.Default()}
+		s.Settings.LocalRoot, s.Settings.Offline = root, true
+		if err := s.CheckSettings(); (err == nil) != usable || err != nil && !strings.Contains(err.Error(), "SENTINEL_LOCAL_ROOT") {
+			t.Errorf("%q: %v", root, err)
 		}
 	}
 }

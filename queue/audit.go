@@ -46,6 +46,9 @@ func (w *Worker) audit(work context.Context, lease *store.Lease, asked time.Time
 	}
 	observer, events := w.Telemetry.Begin(a.ID, a.Repository), w.newStream(lease)
 	state, err := r.attempt(ctx, func(e audit.Event) {
+		if e.Status == audit.Failed && ctx.Err() != nil {
+			e.Status = audit.Stopped
+		}
 		observer.Observe(e)
 		events.emit(e)
 	})

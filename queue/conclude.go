@@ -35,6 +35,9 @@ func (r *run) conclude(ctx context.Context, report audit.Report, cause error) st
 		return store.Queued
 	}
 	warn(ctx, "record the end of an audit", err) // then its lease runs out
+	if errors.Is(cause, errShutdown) {
+		r.wake(ctx)
+	}
 	slog.InfoContext(ctx, "audit "+string(state), "audit", r.lease.Audit.ID, "repo", r.lease.Audit.Repository,
 		"findings", len(report.Findings), "took", time.Since(r.began).Round(time.Millisecond), "reason", setback.Reason)
 	return state

@@ -26,7 +26,8 @@ func (r *run) Record(ctx context.Context, pin repo.Pin, findings []audit.Finding
 	if !r.followed() {
 		return nil
 	}
-	return r.lease.Record(ctx, store.Sighting{Branch: pin.Branch, Commit: pin.Commit, Findings: findings, Gone: gone})
+	silenced := ghpr.Input{Snapshot: r.index.project.Snapshot, Mask: r.index.masker.Mask}.Silenced
+	return r.lease.Record(ctx, store.Sighting{Branch: pin.Branch, Commit: pin.Commit, Findings: findings, Gone: gone, Silenced: silenced})
 }
 
 // recordOutcomes adds to the history each finding's fix, and why it has or has no PR.

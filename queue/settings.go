@@ -16,6 +16,11 @@ func (s *Service) CheckSettings() error {
 	if s.Settings.Concurrency < 1 || s.Settings.Lease < time.Second {
 		return errors.New("SENTINEL_CONCURRENCY must be at least 1, and SENTINEL_LEASE at least 1s")
 	}
+	if s.Settings.LocalRoot != "" {
+		if _, err := s.localRoot(); err != nil {
+			return err
+		}
+	}
 	if _, err := s.checks(); err != nil || s.Settings.Offline {
 		return err
 	}

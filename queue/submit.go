@@ -60,12 +60,9 @@ func (s *Service) folder(path string) (string, error) {
 	if s.Settings.LocalRoot == "" {
 		return "", errors.New("this service audits no folders: give a repository's URL, or set SENTINEL_LOCAL_ROOT")
 	}
-	root, err := filepath.Abs(s.Settings.LocalRoot)
-	if err == nil {
-		root, err = filepath.EvalSymlinks(root)
-	}
+	root, err := s.localRoot()
 	if err != nil {
-		return "", fmt.Errorf("SENTINEL_LOCAL_ROOT cannot be read: %w", err)
+		return "", err
 	}
 	resolved, err := filepath.EvalSymlinks(path)
 	relative, _ := filepath.Rel(root, resolved)
@@ -73,6 +70,17 @@ func (s *Service) folder(path string) (string, error) {
 		return "", errors.New("that is not a folder below SENTINEL_LOCAL_ROOT")
 	}
 	return resolved, nil
+}
+
+func (s *Service) localRoot() (string, error) {
+	root, err := filepath.Abs(s.Settings.LocalRoot)
+	if err == nil {
+		root, err = filepath.EvalSymlinks(root + "/") // the slash refuses a file
+	}
+	if err != nil {
+		return "", fmt.Errorf("SENTINEL_LOCAL_ROOT is %s, which is no folder that can be read (%w): make it, or unset it", s.Settings.LocalRoot, err)
+	}
+	return root, nil
 }
 
 func (s *Service) admit(ctx context.Context) error {

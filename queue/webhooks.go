@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"time"
 
+	"sentinel/audit"
 	"sentinel/ghpr"
 	"sentinel/internal/store"
 )
@@ -17,11 +18,10 @@ func (s *Service) Deliver(ctx context.Context, d ghpr.Delivery) (fresh bool, err
 	if err != nil {
 		return false, BadRequest{err.Error()}
 	}
-	stored := store.Delivery{ID: d.ID}
+	// A poll makes up for the loss of any webhook but this one.
+	stored := store.Delivery{ID: d.ID, Durable: event.Kind == ghpr.SignInRevoked}
 	if event.Kind != ghpr.Ignored {
-		// An event is a reason to ask GitHub, so its lists and its PR need not be kept.
-		kept := ghpr.Event{Kind: event.Kind, Installation: event.Installation, Sender: event.Sender, Repository: event.Repository, Branch: event.Branch}
-		if stored.Body, err = json.Marshal(kept); err != nil {
+		if stored.Body, err = json.Marshal(gist(event)); err != nil {
 			return false, err
 		}
 	}
@@ -29,6 +29,15 @@ func (s *Service) Deliver(ctx context.Context, d ghpr.Delivery) (fresh bool, err
 		go s.announce(ctx, deliveryTopic)
 	}
 	return fresh, err
+}
+
+// gist is what is kept of an event. It is only a reason to ask GitHub, and the pushes of a burst have the same one.
+func gist(e ghpr.Event) ghpr.Event {
+	e.Added, e.Removed, e.PR, e.Author = nil, nil, audit.PullRequest{}, ""
+	if e.Kind != ghpr.CIEnded {
+		e.Commit = ""
+	}
+	return e
 }
 
 // actOnDeliveries works off the stored webhooks. Equal ones in a batch are acted on once.
@@ -89,8 +98,10 @@ func (s *Service) actOnRepository(ctx context.Context, app *App, e ghpr.Event) e
 		return err
 	case e.Kind == ghpr.PRChanged && e.Sender == app.Credentials.Slug+"[bot]":
 		return nil // the audit that wrote it has recorded it
-	case e.Kind == ghpr.PRChanged || e.Kind == ghpr.CIEnded:
+	case e.Kind == ghpr.PRChanged:
 		return s.refreshPullRequests(ctx, app, r)
+	case e.Kind == ghpr.CIEnded:
+		return s.refreshCI(ctx, app, r, e.Commit)
 	case e.Branch != r.Branch && e.Branch != r.DefaultBranch && e.Branch != e.Repository.DefaultBranch:
 		return nil
 	}

@@ -65,6 +65,7 @@ func (w *Worker) Run(ctx context.Context) error {
 	w.claiming.Lock()
 	stop(errShutdown)
 	w.claiming.Unlock()
+	server.Stop() // so that it takes no task that is meant to wake another worker
 	w.running.Wait()
 	server.Shutdown()
 	ctx, cancel := afterwards(ctx)

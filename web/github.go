@@ -64,9 +64,10 @@ func (s *Server) NewAppForm(w http.ResponseWriter, r *http.Request, by store.Vie
 	base := s.BaseURL(r)
 	manifest := ghpr.Manifest{
 		Name: cmp.Or(strings.TrimSpace(name), "Sentinel "+strings.ToLower(rand.Text()[:6])), Organisation: organisation,
+		Public:  len(s.Settings.AllowedAccounts) > 0,
 		HomeURL: base, RedirectURL: base + appCreatedPath, CallbackURL: base + signInCallbackPath, SetupURL: base + appInstalledPath,
 	}
-	if s.public != nil {
+	if s.GetsWebhooks() {
 		manifest.WebhookURL = base + "/webhooks/github"
 	}
 	form.Action, form.Manifest, err = manifest.Form(s.GitHub(), s.newState(w, r, appStateCookie))
@@ -143,7 +144,7 @@ func (s *Server) identify(w http.ResponseWriter, r *http.Request) (session store
 	if err != nil {
 		return session, refusal{http.StatusUnauthorized, err.Error()}
 	}
-	session = store.Session{Login: user.Login, Admin: s.IsAdmin(app, user.Login)}
+	session = store.Session{Login: user.Login, Admin: s.IsAdmin(app, user)}
 	for _, repository := range user.Repositories {
 		if repository.Push || repository.Admin {
 			session.Repositories = append(session.Repositories, repository.ID)

@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net/http"
+	"os"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 	"time"
 
@@ -37,11 +39,7 @@ const findingRounds = 3
 
 func (x chaos) run(t testing.TB) (result chaosResult) {
 	c := startCluster(t, []string{"SENTINEL_OFFLINE=true", "SENTINEL_LEASE=" + x.lease, "SENTINEL_POLL_INTERVAL=20s"}, "--no-worker")
-	own, err := servers.Start(t.Context(), c.options())
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { own.Close() })
+	own := c.servers()
 	random, workers, repositories := rand.New(rand.NewPCG(1, 2)), c.addWorkers(x.workers), c.addRepositories(x.repositories)
 	c.CreateApp("acme")
 	c.GitHub.Install(repositories[0], repositories[1:]...)
@@ -62,7 +60,12 @@ func (x chaos) run(t testing.TB) (result chaosResult) {
 			workers[victim] = c.addWorkers(1)[0]
 			result.kills++
 		}
-		breakServers(t, own, round == x.rounds/3, round == 2*x.rounds/3)
+		switch round {
+		case x.rounds / 3:
+			c.wipeRedis(own)
+		case 2 * x.rounds / 3:
+			c.crashPostgres(own)
+		}
 		c.Until("the queue to shorten", func() bool { return c.unfinished() <= 4*x.workers+x.repositories })
 	}
 	c.Until("the last audit", func() bool { return c.unfinished() == 0 })
@@ -103,19 +106,24 @@ func misbehave(github *githubtest.Server) (count func() int) {
 	return func() int { mu.Lock(); defer mu.Unlock(); return n }
 }
 
-func breakServers(t testing.TB, own *servers.Servers, wipe, restart bool) {
+func (c *cluster) wipeRedis(own *servers.Servers) {
 	options, err := redis.ParseURL(own.RedisURL)
-	if err == nil && wipe {
-		client := redis.NewClient(options)
-		defer client.Close()
-		err = client.FlushAll(t.Context()).Err()
-	}
-	if err == nil && restart {
-		err = own.Restart(t.Context())
-	}
-	if err != nil {
-		t.Fatal(err)
-	}
+	c.must(err)
+	client := redis.NewClient(options)
+	defer client.Close()
+	c.must(client.FlushAll(c.T.Context()).Err())
+}
+
+// crashPostgres ends the cluster's Postgres without a checkpoint, and has it recover.
+func (c *cluster) crashPostgres(own *servers.Servers) {
+	content, err := os.ReadFile(c.postgresLock())
+	c.must(err)
+	var pid int
+	_, err = fmt.Sscan(string(content), &pid)
+	c.must(err)
+	c.must(syscall.Kill(pid, syscall.SIGQUIT))
+	c.Until("Postgres to end", func() bool { return syscall.Kill(pid, 0) != nil })
+	c.must(own.Revive(c.T.Context()))
 }
 
 // insist submits until the service accepts.

@@ -64,6 +64,18 @@ func (c *cluster) options() servers.Options {
 	return servers.Options{Home: filepath.Join(c.dir, "home"), Tools: config.Default().Tools}
 }
 
+// servers joins the users of the cluster's servers.
+func (c *cluster) servers() *servers.Servers {
+	own, err := servers.Start(c.T.Context(), c.options())
+	c.must(err)
+	c.T.Cleanup(func() { own.Close() })
+	return own
+}
+
+func (c *cluster) postgresLock() string {
+	return filepath.Join(c.options().Home, "servers", "postgres", "data", "postmaster.pid")
+}
+
 func (c *cluster) command(args ...string) *exec.Cmd {
 	cmd := exec.Command("sentinel", args...)
 	cmd.Env = c.env
@@ -176,12 +188,10 @@ func (c *cluster) holder(id string, workers []*member) *member {
 func (c *cluster) webhookSecret() string {
 	settings := config.Default()
 	settings.Home = c.options().Home
-	own, err := servers.Start(c.T.Context(), c.options())
+	key, err := queue.ReadSecret(settings.Home, queue.EncryptionKeyFile)
 	c.must(err)
-	defer own.Close()
-	settings.DatabaseURL, settings.RedisURL = own.DatabaseURL, own.RedisURL
-	settings.EncryptionKey, err = queue.ReadSecret(settings.Home, queue.EncryptionKeyFile)
-	c.must(err)
+	own := c.servers()
+	settings.DatabaseURL, settings.RedisURL, settings.EncryptionKey = own.DatabaseURL, own.RedisURL, key
 	service, err := queue.Open(c.T.Context(), settings)
 	c.must(err)
 	defer service.Close()

@@ -2,7 +2,9 @@ package main
 
 import (
 	"errors"
+	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync/atomic"
@@ -10,7 +12,9 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/jackc/pgx/v5"
 
+	"sentinel/audit"
 	"sentinel/ghpr/githubtest"
 	"sentinel/internal/llm/llmtest"
 	"sentinel/internal/store"
@@ -74,9 +78,30 @@ func TestServeFromInstallToReaudit(t *testing.T) {
 		t.Error("the service forgot its switch or its audits")
 	}
 	c.web.signal(syscall.SIGTERM)
-	if _, running := c.web.wait(), filepath.Join(c.options().Home, "servers", "postgres", "data", "postmaster.pid"); !missing(running) {
-		t.Error("Postgres outlived the service")
+	if err := c.web.wait(); err != nil || !missing(c.postgresLock()) {
+		t.Fatalf("the service ended with %v, or Postgres outlived it", err)
 	}
+
+	c.restoreElsewhere()
+	c.run("kill-switch", "off")
+	c.AwaitCommit("acme/shop", r.Push("main", map[string]string{"added.py": "A = 1\n"}))
+	if added := prs()["added"]; len(c.audits()) < 3 || added.State != githubtest.Closed {
+		t.Errorf("the restored service lost its audits or its App: %+v", added)
+	}
+}
+
+// restoreElsewhere follows the manual's steps for a backup of the stopped service, and serves from the copy.
+func (c *cluster) restoreElsewhere() {
+	steps := exec.Command("sh", "-ec", `(umask 077; tar -czf backup.tar.gz -C home .)
+		mkdir -m 700 restored && tar -xzf backup.tar.gz -C restored`)
+	steps.Dir = c.dir
+	if out, err := steps.CombinedOutput(); err != nil {
+		c.T.Fatalf("%v: %s", err, out)
+	}
+	c.must(os.RemoveAll(c.options().Home))
+	c.env = append(c.env, "SENTINEL_HOME="+filepath.Join(c.dir, "restored"))
+	c.web = c.spawn("serve", "--offline")
+	c.await(c.web, "token="+c.Token)
 }
 
 func TestOnlyADeadProcessLosesItsScratch(t *testing.T) {
@@ -136,4 +161,44 @@ func TestAPausedWorkerDoesNoHarmAndNothingIsPaidTwice(t *testing.T) {
 func TestEveryAuditSurvivesChaos(t *testing.T) {
 	t.Parallel()
 	chaos{workers: 2, repositories: 2, rounds: 3, lease: "3s"}.run(t)
+}
+
+// holdCheckpoints has each node's checkpoint wait for an advisory lock, whose key is the node's place in the graph.
+const holdCheckpoints = `
+	CREATE FUNCTION hold() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+		PERFORM pg_advisory_xact_lock_shared(1, array_position('{ingest,scope,security,quality,tests,diagnose,propose,validate,pr}', NEW.node));
+		RETURN NEW;
+	END $$;
+	CREATE TRIGGER hold BEFORE INSERT ON checkpoints FOR EACH ROW EXECUTE FUNCTION hold();
+	SELECT pg_advisory_lock(1, n) FROM generate_series(1, 9) n`
+
+// A kill at random seldom lands in a short node, so this one waits until a node has done its work and not yet saved it.
+func TestAnAuditSurvivesAKillInEachNode(t *testing.T) {
+	t.Parallel()
+	c := startCluster(t, []string{"SENTINEL_OFFLINE=true", "SENTINEL_LEASE=10m"}, "--no-worker")
+	ctx, url, r := t.Context(), c.servers().DatabaseURL, c.addRepositories(1)[0]
+	db, err := pgx.Connect(ctx, url)
+	c.must(err)
+	defer db.Close(ctx)
+	_, err = db.Exec(ctx, holdCheckpoints)
+	c.must(err)
+	c.CreateApp("acme")
+	c.GitHub.Install(r)
+
+	killedIn := map[audit.Node]bool{}
+	for range audit.Nodes() {
+		worker, place := c.addWorkers(1)[0], 0
+		c.Until("a checkpoint", func() bool {
+			return db.QueryRow(ctx, `SELECT objid::int FROM pg_locks WHERE locktype = 'advisory' AND classid = 1 AND NOT granted`).Scan(&place) == nil
+		})
+		worker.kill()
+		killedIn[audit.Nodes()[place-1]] = true
+		_, err = db.Exec(ctx, fmt.Sprintf(`SELECT pg_advisory_unlock(1, %d); UPDATE audits SET lease_until = now() WHERE state = 'running'`, place))
+		c.must(err)
+	}
+	c.addWorkers(1)
+	if a := c.Await(c.audits()[0].ID); !a.Complete || a.Runs != 10 || len(killedIn) != 9 || len(a.Changes) != 2 {
+		t.Errorf("after kills in %v: %+v", killedIn, a)
+	}
+	checkNoDuplicates(t, r, 2)
 }

@@ -85,6 +85,8 @@ func (c *call) admit(r route) (refusal reply, admitted bool) {
 		return c.redirect(name), false
 	case !c.actor.isApp && !c.actor.may(c.repo, r.needs):
 		return refuse(http.StatusForbidden, "Resource not accessible by integration"), false
+	case c.repo.noPRs && strings.Contains(r.pattern, "/pulls"):
+		return notFound(), false
 	case c.repo.archived && c.request.Method != http.MethodGet:
 		return refuse(http.StatusForbidden, "Repository was archived so is read-only."), false
 	}

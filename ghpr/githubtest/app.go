@@ -19,6 +19,7 @@ import (
 type manifest struct {
 	Name     string
 	URL      string
+	Public   bool
 	Redirect string   `json:"redirect_url"`
 	Callback []string `json:"callback_urls"`
 	Setup    string   `json:"setup_url"`
@@ -40,10 +41,10 @@ type app struct {
 // appKey is shared, since making one takes longer than most tests.
 var appKey = sync.OnceValues(func() (*rsa.PrivateKey, error) { return rsa.GenerateKey(rand.Reader, 2048) })
 
-// CreateApp makes the App from Sentinel's manifest without a browser. The webhook's address may be empty.
+// CreateApp makes a public App from Sentinel's manifest without a browser. The webhook's address may be empty.
 func (s *Server) CreateApp(webhookURL string) ghpr.Credentials {
 	s.t.Helper()
-	_, field, err := ghpr.Manifest{Name: "Sentinel", HomeURL: s.URL, WebhookURL: webhookURL}.Form(s.Options(), "")
+	_, field, err := ghpr.Manifest{Name: "Sentinel", Public: true, HomeURL: s.URL, WebhookURL: webhookURL}.Form(s.Options(), "")
 	s.check(err)
 	defer s.lock()()
 	if s.app, err = s.newApp(field, Maintainer); err != nil {
@@ -71,7 +72,7 @@ func (s *Server) newApp(field, owner string) (*app, error) {
 	}
 	slug := strings.ToLower(strings.Join(strings.Fields(a.manifest.Name), "-"))
 	a.Credentials = ghpr.Credentials{
-		ID: s.nextID(), Slug: slug, Owner: owner, URL: s.URL + "/apps/" + url.PathEscape(slug),
+		ID: s.nextID(), Slug: slug, Owner: owner, OwnerID: s.user(owner).id, URL: s.URL + "/apps/" + url.PathEscape(slug),
 		ClientID: "Iv1." + rand.Text(), ClientSecret: rand.Text(), WebhookSecret: rand.Text(),
 		PrivateKey: string(pem.EncodeToMemory(&pem.Block{Type: "RSA PRIVATE KEY", Bytes: x509.MarshalPKCS1PrivateKey(a.key)})),
 	}

@@ -50,8 +50,9 @@ func (r *Repo) RunCI(branch, name, conclusion string) {
 	defer r.server.lock()()
 	r.runs = append(r.runs, &CheckRun{Name: name, Commit: r.refs[branch], Conclusion: conclusion, id: r.server.nextID(), appID: ciApp})
 	if conclusion != "" {
-		r.notify("check_suite", r.server.user(Maintainer), object{"action": "completed",
-			"check_suite": object{"id": 1, "head_branch": branch, "head_sha": r.refs[branch], "status": "completed", "conclusion": conclusion}})
+		suite := object{"id": 1, "head_branch": branch, "head_sha": r.refs[branch], "status": "completed", "conclusion": conclusion}
+		r.notify("check_run", r.server.user(Maintainer), object{"action": "completed", "check_run": object{"name": name, "check_suite": suite}})
+		r.notify("check_suite", r.server.user(Maintainer), object{"action": "completed", "check_suite": suite})
 	}
 }
 

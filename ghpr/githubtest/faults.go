@@ -81,6 +81,11 @@ func RateLimited(seconds int) Fault {
 		Header: http.Header{"Retry-After": {strconv.Itoa(seconds)}}}
 }
 
+// TooQuickly is GitHub's limit on new PRs, which reads like a fault of the request.
+func TooQuickly() Fault {
+	return Fault{Status: http.StatusUnprocessableEntity, Message: "Validation Failed: was submitted too quickly"}
+}
+
 // Exhausted is GitHub's primary rate limit, which names the time that it ends.
 func Exhausted(reset time.Time) Fault {
 	return Fault{Status: http.StatusForbidden, Message: "API rate limit exceeded.",

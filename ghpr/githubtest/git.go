@@ -19,6 +19,12 @@ func (r *Repo) git(ctx context.Context, args ...string) *exec.Cmd {
 	return cmd
 }
 
+// Pack packs the repository's objects, as GitHub has them, so that a benchmark does not time their compression.
+func (r *Repo) Pack() {
+	defer r.server.lock()()
+	r.check(r.git(context.Background(), "repack", "-a", "-q", "--window=0").Run())
+}
+
 // mergeTree has git merge two commits, and gives the tree if they do not conflict.
 func (r *Repo) mergeTree(base, head string) (tree string, clean bool) {
 	if r.descends(head, base) {

@@ -86,6 +86,9 @@ func (c *call) createBlob() reply {
 			return invalid("content is not valid Base64")
 		}
 	}
+	if c.repo.secret != "" && strings.Contains(string(content), c.repo.secret) {
+		return reply{http.StatusUnprocessableEntity, object{"message": "Repository rule violations found\n\nSecret detected in content\n\n"}}
+	}
 	return created(c.objectJSON("blobs", c.repo.putBlob(content)))
 }
 

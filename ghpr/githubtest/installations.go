@@ -1,6 +1,7 @@
 package githubtest
 
 import (
+	"errors"
 	"maps"
 	"net/http"
 	"slices"
@@ -23,6 +24,9 @@ func (s *Server) Install(repo *Repo, more ...*Repo) int64 {
 }
 
 func (s *Server) install(repos []*Repo) *installation {
+	if !s.app.manifest.Public && repos[0].owner().id != s.app.OwnerID {
+		s.check(errors.New("a private App can be installed only on its owner's account"))
+	}
 	i := first(s.installations, func(i *installation) bool { return i.account == repos[0].owner() })
 	if i == nil {
 		i = &installation{id: s.nextID(), account: repos[0].owner(), repos: repos}
@@ -56,6 +60,10 @@ func (s *Server) Suspend(id int64, suspended bool) {
 // RemoveApp takes the repository out of its installation.
 func (r *Repo) RemoveApp() {
 	defer r.server.lock()()
+	r.leave()
+}
+
+func (r *Repo) leave() {
 	i := r.installation()
 	i.repos = filter(i.repos, func(other *Repo) bool { return other != r })
 	r.server.announceRepos(i, "removed", nil, []*Repo{r})

@@ -12,7 +12,7 @@ import (
 	"time"
 )
 
-// Main is every repository's default branch.
+// Main is a new repository's default branch.
 const Main = "main"
 
 // Special contents for the files given to AddRepo and Push.
@@ -29,8 +29,10 @@ type Repo struct {
 	store
 	server            *Server
 	names             []string // the present one last
+	defaultBranch     string
 	private, archived bool
-	noDrafts          bool
+	noDrafts, noPRs   bool
+	secret            string            // that push protection looks for
 	team              map[string]bool   // who may write, by login or "org/team"
 	refs              map[string]string // by branch
 	pushed            time.Time
@@ -43,7 +45,7 @@ type Repo struct {
 func (s *Server) AddRepo(fullName string, files map[string]string) *Repo {
 	defer s.lock()()
 	r := &Repo{
-		ID: s.nextID(), server: s, names: []string{fullName}, private: true, team: map[string]bool{Maintainer: true},
+		ID: s.nextID(), server: s, names: []string{fullName}, defaultBranch: Main, private: true, team: map[string]bool{Maintainer: true},
 		refs: map[string]string{}, statuses: map[string]map[string]string{}, pushed: time.Now(),
 	}
 	packer, _ := zlib.NewWriterLevel(nil, zlib.BestSpeed)

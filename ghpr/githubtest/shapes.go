@@ -75,7 +75,7 @@ func (r *Repo) json() object {
 		each("fork disabled has_issues has_projects has_wiki has_pages has_discussions has_downloads", false),
 		each("forks forks_count open_issues open_issues_count size stargazers_count watchers watchers_count network_count subscribers_count", 0),
 		each("created_at updated_at pushed_at", stamp(r.pushed)),
-		object{"owner": r.server.userJSON(r.owner()), "html_url": r.webURL(), "clone_url": r.webURL() + ".git", "default_branch": Main, "archived": r.archived})
+		object{"owner": r.server.userJSON(r.owner()), "html_url": r.webURL(), "clone_url": r.webURL() + ".git", "default_branch": r.defaultBranch, "archived": r.archived})
 }
 
 func (r *Repo) pullJSON(p *pull) object {

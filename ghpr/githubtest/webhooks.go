@@ -18,6 +18,7 @@ type Delivery struct {
 	ID      string
 	Event   string
 	Payload []byte
+	Sent    time.Time
 	Status  int // 0 when there was no answer
 
 	url, secret string
@@ -65,7 +66,7 @@ func (s *Server) Flush() {
 	s.outbox = nil
 	s.mu.Unlock()
 	for _, d := range batch {
-		if !dropping {
+		if d.Sent = time.Now(); !dropping {
 			d.Status = s.send(d)
 		}
 		s.mu.Lock()

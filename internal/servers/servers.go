@@ -200,14 +200,6 @@ func (s *Servers) Close() error {
 	})
 }
 
-// Restart stops the servers and starts them again. Redis comes back empty.
-func (s *Servers) Restart(ctx context.Context) error {
-	if err := s.alone(ctx, func() error { return s.stop(ctx) }); err != nil {
-		return err
-	}
-	return s.Revive(ctx)
-}
-
 func (s *Servers) stop(ctx context.Context) (err error) {
 	for _, server := range s.own {
 		a, failure := loadAddress(filepath.Join(s.options.dir(), server.name()+".json"))

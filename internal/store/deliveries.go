@@ -9,11 +9,14 @@ import (
 type Delivery struct {
 	ID   string
 	Body json.RawMessage
+	// Durable has AddDelivery wait for the disk. Otherwise a crash of Postgres within the next second may lose it.
+	Durable bool
 }
 
 // AddDelivery keeps a webhook, and reports whether it is the first with this ID.
 func (s *Store) AddDelivery(ctx context.Context, d Delivery) (bool, error) {
-	return changed(ctx, s.pool, `INSERT INTO deliveries (id, body) VALUES ($1, $2) ON CONFLICT DO NOTHING`, d.ID, d.Body)
+	return changed(ctx, s.pool, `INSERT INTO deliveries (id, body) SELECT $1, $2
+		WHERE $3 OR set_config('synchronous_commit', 'off', true) = 'off' ON CONFLICT DO NOTHING`, d.ID, d.Body, d.Durable)
 }
 
 // TakeDeliveries hands out waiting webhooks, oldest first. Those that are not

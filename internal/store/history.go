@@ -69,6 +69,8 @@ type Sighting struct {
 	Held           []string // IDs
 	// Gone says whether the absence of an earlier finding proves that it was fixed.
 	Gone func(audit.Finding) bool
+	// Silenced, if set, says whether one that is gone was only hidden by an ignore comment.
+	Silenced func(audit.Finding) bool
 	// Final is set once the findings have their fixes and outcomes.
 	Final bool
 }
@@ -134,10 +136,21 @@ func (r *recording) compare(known map[string]past) {
 	}
 	for _, p := range known {
 		if p.State != FindingFixed && r.seen.Gone(p.Finding) {
-			r.queue(`UPDATE findings SET state = 'fixed', held = false, released_by = '', changed_at = now() WHERE id = $1`, p.ID)
-			r.happened(p.Key, "fixed", "")
+			r.close(p)
 		}
 	}
+}
+
+// SilencedNote is the note of a finding that counts as fixed because an ignore comment hides it.
+const SilencedNote = "silenced by an ignore comment"
+
+func (r *recording) close(p past) {
+	note := ""
+	if r.seen.Silenced != nil && r.seen.Silenced(p.Finding) {
+		note = SilencedNote
+	}
+	r.queue(`UPDATE findings SET state = 'fixed', held = false, released_by = '', changed_at = now() WHERE id = $1`, p.ID)
+	r.happened(p.Key, "fixed", note)
 }
 
 func (r *recording) save(f audit.Finding, changes map[string]*audit.Change) {

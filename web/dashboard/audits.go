@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"sentinel/audit"
+	"sentinel/internal/brakes"
 	"sentinel/internal/store"
 	"sentinel/overseer/snitch"
 	"sentinel/web"
@@ -47,12 +48,17 @@ func (d dashboard) audit(v visit) (page, error) {
 // checks lists what could not be checked first. Once the audit has ended, it adds the checks that were never reached.
 func (a auditData) checks() []audit.Check {
 	checks := slices.Clone(a.report.Checks)
+	for i, c := range checks {
+		if c.Status == audit.Failed && a.State == store.Halted && (strings.Contains(c.Reason, a.Reason) || strings.Contains(c.Reason, brakes.ErrHalted.Error())) {
+			checks[i].Status, checks[i].Reason = audit.Stopped, reason(a.Audit)
+		}
+	}
 	for _, name := range audit.CheckNames() {
 		if a.State.Ended() && !slices.ContainsFunc(checks, func(c audit.Check) bool { return c.Name == name }) {
 			checks = append(checks, audit.Check{Name: name, Status: audit.Skipped, Reason: "the audit stopped before it"})
 		}
 	}
-	order := []audit.Status{audit.Failed, audit.Partial, audit.Skipped, audit.OK}
+	order := []audit.Status{audit.Failed, audit.Stopped, audit.Partial, audit.Skipped, audit.OK}
 	slices.SortStableFunc(checks, func(a, b audit.Check) int {
 		return cmp.Compare(slices.Index(order, a.Status), slices.Index(order, b.Status))
 	})

@@ -94,6 +94,8 @@ func (f findingData) lineURL(file string, line int) string {
 func (f findingData) outcome() string {
 	switch r := f.record; {
 	case r == nil:
+	case r.State == store.FindingFixed && len(r.History) > 0 && r.History[len(r.History)-1].Note == store.SilencedNote:
+		return "The code is still there, but an ignore comment has silenced this."
 	case r.State == store.FindingFixed:
 		return "The latest audit no longer finds this."
 	case r.State == store.FindingDismissed:

@@ -135,6 +135,8 @@ func TestKillSwitchHaltsARunningAudit(t *testing.T) {
 	if a := s.Await(id); a.State != store.Halted || s.Server.Check(context.Background()) == nil {
 		t.Fatalf("the audit is %s, or the real switch is off", a.State)
 	}
+	b.sees("[data-node=security] .took", "stopped")
+	b.sees("#checks tr", "Stopped\tsecurity")
 	b.sees("[data-node=pr] .took", "not reached")
 	if log := eval[string](b, `document.querySelector("[data-node=scope] ol").innerText`); strings.Count(log, "files in scope") != 1 {
 		t.Errorf("the scope lane shows %q", log)

@@ -21,7 +21,7 @@ func TestEmptyPagesSayWhatToDo(t *testing.T) {
 	} {
 		b.open("/" + path)
 		b.sees(".empty", text)
-		b.photograph("empty-" + path)
+		b.inspect("empty-" + path)
 	}
 	s.Submit("acme/shop")
 	b.open("/")

@@ -21,6 +21,7 @@ type setupData struct {
 	appFault      string     // why a created App cannot be used
 	installations []store.Installation
 	audited       bool
+	webhooks      bool
 	model         label // the result of a test call, if one was just made
 }
 
@@ -34,7 +35,7 @@ func (d dashboard) checklist(v visit, model label) (page, error) {
 	if !v.Admin {
 		return page{}, queue.ErrForbidden
 	}
-	data := setupData{settings: d.Settings, model: model}
+	data := setupData{settings: d.Settings, webhooks: d.GetsWebhooks(), model: model}
 	var err error
 	if data.installations, err = d.Store.Installations(v.Context()); err != nil {
 		return page{}, err

@@ -107,15 +107,14 @@ func auditLabel(state store.State, complete bool) label {
 
 func statusLabel(status audit.Status) label {
 	return map[audit.Status]label{
-		audit.OK: {"Checked", "good"}, audit.Partial: {"Partly checked", "warn"}, audit.Failed: {"Failed", "bad"}, audit.Skipped: {"Not checked", "idle"},
+		audit.OK: {"Checked", "good"}, audit.Partial: {"Partly checked", "warn"}, audit.Failed: {"Failed", "bad"},
+		audit.Skipped: {"Not checked", "idle"}, audit.Stopped: {"Stopped", "warn"},
 	}[status]
 }
 
 func resultLabel(result audit.Result) label {
-	return map[audit.Result]label{
-		audit.Passed: {"Fix proven", "good"}, audit.Unproven: {"Fix unproven", "warn"},
-		audit.Regressed: {"Fix fails checks", "bad"}, audit.Refused: {"Fix refused", "bad"},
-	}[result]
+	tones := map[audit.Result]string{audit.Passed: "good", audit.Unproven: "warn", audit.Regressed: "bad", audit.Refused: "bad"}
+	return label{result.Words(), tones[result]}
 }
 
 func pullLabel(state audit.PRState) label {

@@ -10,6 +10,7 @@ export const statuses = {
   ok: { words: "checked", tone: "good" },
   partial: { words: "partly checked", tone: "warn" },
   failed: { words: "failed", tone: "bad" },
+  stopped: { words: "stopped", tone: "warn" },
   skipped: { words: "not checked", tone: "idle" },
 };
 
@@ -48,7 +49,7 @@ function describe({ kind, name = "", text = "", status = "ok", severity = "", fi
     case "tool":
       return [name, plainArguments(text)];
     case "model":
-      if (status !== "ok") return ["Model call failed", text, "bad"];
+      if (status !== "ok") return [`Model call ${statuses[status].words}`, text, statuses[status].tone];
       return ["Model call", `${count((usage?.input_tokens ?? 0) + (usage?.output_tokens ?? 0), "token")}, ${dollars(usage?.cost_usd ?? 0)}`];
     case "finding":
       return [capital(severity), `${text} at ${file}${line ? `:${line}` : ""}`, severity];

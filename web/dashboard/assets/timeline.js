@@ -56,7 +56,7 @@ class Timeline {
       const status = idle ? "skipped" : (e.status ?? "ok");
       Object.assign(run, { end: time, tone: statuses[status].tone, words: status === "ok" ? "" : statuses[status].words });
     } else if (e.kind === "ended") {
-      for (const r of this.runs.values()) if (!r.end) Object.assign(r, { end: time, tone: "warn", words: "stopped" });
+      for (const r of this.runs.values()) if (!r.end) Object.assign(r, { end: time, ...statuses.stopped });
     } else {
       this.waiting.push(e);
       if (run && e.kind === "check" && e.status !== "skipped") run.looked = true;
