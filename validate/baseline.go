@@ -64,16 +64,19 @@ func (b *baselines) slot(root string) chan *baseline {
 	return b.byRoot[root]
 }
 
-// runBaseline adjusts the suite for as long as its failures suggest a way, and keeps the run in which most tests pass.
+// runBaseline adjusts the suite for as long as its failures suggest a way and the time limit
+// lasts, and keeps the run in which most tests pass.
 func (v *Validator) runBaseline(ctx context.Context, s suite.Suite) *baseline {
 	best := v.runOnce(ctx, s)
-	for last, remedies := best, 0; last.key != "" && remedies < maxRemedies; remedies++ {
+	last, spent := best, best.Took
+	for remedies := 0; last.key != "" && remedies < maxRemedies && spent < v.builder.Limits.Time; remedies++ {
 		adjusted, ok := last.Remedy(last.Report, v.Project.Snapshot, v.manifests())
 		if !ok {
 			break
 		}
 		last = v.runOnce(ctx, adjusted)
-		if gain := len(last.Passing()) - len(best.Passing()); gain > 0 || gain == 0 && best.cannot != "" && len(last.Tests) > 0 {
+		spent += last.Took
+		if gain := len(last.Passing()) - len(best.Passing()); gain > 0 || gain == 0 && best.cannot != "" && last.Env.Python == best.Env.Python {
 			best = last
 		}
 	}

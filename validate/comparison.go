@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"sentinel/internal/memo"
+	"sentinel/internal/python/manifest"
 	"sentinel/internal/repo"
 	"sentinel/validate/suite"
 )
@@ -55,6 +56,17 @@ func (o outcome) verdict() (verdict, bool) {
 		return passed("%s passed, leaving aside %s%s", counted(o.Passed, "test"), counted(len(o.Excused), "flaky one"), o.Notes), false
 	}
 	return passed("%s passed%s", counted(o.Passed, "test"), o.Notes), false
+}
+
+// reinstalled runs the change with what its own manifests ask for, on the baseline's Python. After an error it is as it was.
+func (c comparison) reinstalled(ctx context.Context) (comparison, error) {
+	s := c.setup.Suite
+	s.Python = c.base.Env.Python.Version()
+	setup, err := c.v.runner.Prepare(ctx, s, c.patched, manifest.Read(c.patched, nil))
+	if err == nil {
+		c.setup = setup
+	}
+	return c, err
 }
 
 // expected lists the tests that must pass.

@@ -106,20 +106,21 @@ func TestDependenciesComeFromTheOperatorsIndexAndRunOnlyInTheSandbox(t *testing.
 	source := zipped(map[string]string{"fromsource-2.0/pyproject.toml": ownBackend, "fromsource-2.0/backend.py": fmt.Sprintf(backend, outside+"/built")})
 	online := privateIndex(t, map[string][]byte{
 		"helper-1.0-py3-none-any.whl": helper("1.0", "1"), "helper-1.1-py3-none-any.whl": helper("1.1", "1"), "helper-2.0-py3-none-any.whl": helper("2.0", "2"),
-		"app-9.0-py3-none-any.whl": wheel("app", "9.0", map[string]string{"app.py": "raise SystemError('an installed copy')"}),
-		"fromsource-2.0.zip":       source,
-		"broken-1.0.zip":           zipped(map[string]string{"broken-1.0/pyproject.toml": ownBackend, "broken-1.0/backend.py": "raise OSError('no compiler')"}),
+		"app-9.0-py3-none-any.whl":  wheel("app", "9.0", map[string]string{"app.py": "raise SystemError('an installed copy')"}),
+		"late-1.0-py3-none-any.whl": wheel("late", "1.0", nil),
+		"fromsource-2.0.zip":        source,
+		"broken-1.0.zip":            zipped(map[string]string{"broken-1.0/pyproject.toml": ownBackend, "broken-1.0/backend.py": "raise OSError('no compiler')"}),
 	})
 	var asked bool
 	own := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { asked = true }))
 	defer own.Close()
 	f := load(t, small(map[string]string{
 		"pyproject.toml": "[project]\nname = 'app'\nversion = '1'\n[tool.uv]\nindex-url = '" + own.URL + "'\n",
-		"requirements.txt": "--index-url " + own.URL + "\nhelper==1.0\nbroken\nother @ " + own.URL + "/other.whl\n" +
+		"requirements.txt": "--index-url " + own.URL + "\nhelper==1.0\nlate==1.0 --hash=sha256:" + audit.Hash(nil) + "\nbroken\nother @ " + own.URL + "/other.whl\n" +
 			"fromsource==2.0 --hash=sha256:" + audit.Hash(source) + "\n",
 		"test_deps.py": "import fromsource, helper\ndef test_answer(): assert helper.ANSWER == 1\n",
 	}), online, func(o *Options) { o.Detectors = append(o.Detectors, pinned{}) })
-	expect(t, f.mend(), audit.Passed, "1 test passed; in their environment broken could not be built: OSError: no compiler")
+	expect(t, f.mend(), audit.Passed, "1 test passed; in their environment broken could not be built: OSError: no compiler; late came from a wheel whose hash")
 
 	bump := func(to string) audit.Validation {
 		change := f.change(audit.ByBump, "helper", "helper==1.0", "helper=="+to)

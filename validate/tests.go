@@ -141,15 +141,15 @@ func (s testPlan) testEdits(ctx context.Context, t *trial) verdict {
 
 // testBump runs the whole suite in an environment that has the new version.
 func (v *Validator) testBump(ctx context.Context, t *trial, b *baseline) verdict {
-	bump, snapshot := t.change.Bump, t.patched.Snapshot
-	setup, err := v.runner.Prepare(ctx, b.Suite, snapshot, manifest.Read(snapshot, nil))
+	bump := t.change.Bump
+	c, err := v.comparisonOf(t, b).reinstalled(ctx)
 	if err != nil {
 		return unproven("the tests could not run with %s %s: %s", bump.Package, bump.To, v.Mask(err.Error()))
 	}
-	if installed := setup.Env.Installed[bump.Package]; installed == "" || manifest.Compare(installed, bump.To) != 0 {
+	if installed := c.setup.Env.Installed[bump.Package]; installed == "" || manifest.Compare(installed, bump.To) != 0 {
 		return unproven("the tests' environment does not have %s %s", bump.Package, bump.To)
 	}
-	result, bad := comparison{v: v, base: b, setup: setup, patched: snapshot}.outcome(ctx).verdict()
+	result, bad := c.outcome(ctx).verdict()
 	if bad {
 		return result
 	}

@@ -7,7 +7,6 @@ import (
 	"sort"
 
 	"sentinel/audit"
-	"sentinel/internal/python/manifest"
 )
 
 // Together returns the changes after checking all the validated ones at once,
@@ -103,10 +102,7 @@ func (v *Validator) wholeSuite(ctx context.Context, t *trial, b *baseline) verdi
 	}
 	c := v.comparisonOf(t, b)
 	if slices.ContainsFunc(t.files(), func(file string) bool { return v.manifests().File(file) != nil }) {
-		// If the new versions do not install, the other changes can still be judged.
-		if setup, err := v.runner.Prepare(ctx, c.setup.Suite, c.patched, manifest.Read(c.patched, nil)); err == nil {
-			c.setup = setup
-		}
+		c, _ = c.reinstalled(ctx) // if the new versions do not install, the other changes can still be judged
 	}
 	result, _ := c.outcome(ctx).verdict()
 	return result

@@ -90,7 +90,10 @@ func Command(ctx context.Context, program string, args ...string) *exec.Cmd {
 // Complaint is what a failed installer printed, on one line and less any password in a URL.
 type Complaint string
 
-func (c Complaint) Error() string { return inert.Clip(string(c), 600) }
+// Error leaves out the progress that came before the failure.
+func (c Complaint) Error() string {
+	return inert.Clip(string(c[max(0, strings.Index(string(c), "error: ")):]), 600)
+}
 
 // Output runs cmd, and makes a Complaint of its failure.
 func Output(ctx context.Context, cmd *exec.Cmd) (string, error) {

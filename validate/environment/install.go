@@ -26,9 +26,10 @@ type installation struct {
 	python toolchain.Interpreter
 	dir    string
 
-	built, without, notes []string
-	loosened              bool
-	others                []toolchain.Interpreter // those that it may still move to, newest first
+	built, without, unlisted []string // packages
+	notes                    []string
+	loosened                 bool
+	others                   []toolchain.Interpreter // those that it may still move to, newest first
 }
 
 // betterPython asks for an installation to start again on another interpreter.
@@ -94,11 +95,11 @@ func (n *installation) attempt(ctx context.Context) error {
 	return err
 }
 
-// hashed drops the hashes of what we built, whose source was checked instead.
+// hashed drops the hashes of what we built, whose source was checked instead, and of what has no listed wheel.
 func (n *installation) hashed(requirements []manifest.Requirement) []manifest.Requirement {
 	requirements = slices.Clone(requirements)
 	for i, r := range requirements {
-		if r.Version == "" || n.hasWheel(n.python, r.Name) {
+		if r.Version == "" || n.hasWheel(n.python, r.Name) || slices.Contains(n.unlisted, r.Name) {
 			requirements[i].Hashes = nil
 		}
 	}
@@ -122,6 +123,12 @@ func (n *installation) retreat(ctx context.Context, complaint toolchain.Complain
 		return n.giveUp(manifest.Normalise(match[1]), "is not in the operator's indexes", complaint)
 	}
 	if match := regexp.MustCompile(`there is no version of ([\w.-]+)\S*==`).FindStringSubmatch(text); match != nil && n.repin(manifest.Normalise(match[1]), "", "the indexes lack") {
+		return nil
+	}
+	if match := regexp.MustCompile("Hash mismatch for `([\\w.-]+)").FindStringSubmatch(text); match != nil && !slices.Contains(n.unlisted, manifest.Normalise(match[1])) {
+		// A lock lists the files of its day. Where pip would build the source, uv takes a wheel that was added since.
+		n.unlisted = append(n.unlisted, manifest.Normalise(match[1]))
+		n.notes = append(n.notes, match[1]+" came from a wheel whose hash the repository does not list")
 		return nil
 	}
 	if !strings.Contains(text, "No solution found") || n.loosened && len(n.Pins) == 0 {

@@ -93,7 +93,7 @@ func (r *remedy) addPackages() (added bool) {
 		if i := slices.IndexFunc(r.plan.Optional, func(o manifest.Requirement) bool { return slices.Contains(spellings, o.Name) }); i >= 0 {
 			name = r.plan.Optional[i].Name
 		}
-		if name != "" && r.Env.Installed[name] == "" && !slices.Contains(r.Packages, name) {
+		if name != "" && (r.Env.Installed[name] == "" || name == "setuptools") && !slices.Contains(r.Packages, name) {
 			r.Packages, added = append(slices.Clip(r.Packages), name), true
 		}
 	}
