@@ -62,9 +62,7 @@ func (r *run) validate(ctx context.Context, s State) (Output, error) {
 	out := Output{Changes: r.validating().Together(ctx, changes, s.findings()), Outcomes: map[string]string{}}
 	for _, c := range out.Changes {
 		for _, id := range c.Findings {
-			if !c.Validation.Validated() {
-				out.Outcomes[id] = "Its patch failed validation: " + c.Validation.Reason
-			}
+			out.Outcomes[id] = c.Validation.Outcome()
 		}
 	}
 	return out, nil

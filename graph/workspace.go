@@ -47,10 +47,14 @@ func (r *run) scope(ctx context.Context, s State) (Output, error) {
 	}
 	audit.Emit(ctx, audit.Event{Kind: audit.Progress, Text: fmt.Sprintf("%d files in scope, %d of them Python; %d left out",
 		len(r.project.Files), len(r.project.Index.Modules()), len(r.snapshot.Files())-len(r.project.Files))})
-	if why := r.whyNoModel(); why != "" {
-		return Output{Checks: []audit.Check{{Name: "model", Status: audit.Skipped, Reason: why}}}, nil
+	var out Output
+	if len(r.project.Index.Modules())+len(r.project.Index.Unread()) == 0 {
+		out.Checks = append(out.Checks, audit.Check{Name: "python", Status: audit.Skipped, Reason: "there is no Python file in scope"})
 	}
-	return Output{}, nil
+	if why := r.whyNoModel(); why != "" {
+		out.Checks = append(out.Checks, audit.Check{Name: "model", Status: audit.Skipped, Reason: why})
+	}
+	return out, nil
 }
 
 func (r *run) prepare(ctx context.Context, s State) error {

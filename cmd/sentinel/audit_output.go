@@ -44,28 +44,3 @@ func isWithin(dir, outer string) bool {
 	relative, err := filepath.Rel(outer, dir)
 	return err == nil && filepath.IsLocal(relative)
 }
-
-// checkWritable leaves a file as it is, or absent.
-func checkWritable(name string) error {
-	if isStdout(name) {
-		return nil
-	}
-	info, err := os.Stat(name)
-	switch {
-	case err == nil && info.IsDir():
-		return fmt.Errorf("%s is a folder: name a file", name)
-	case err == nil && !info.Mode().IsRegular():
-		return nil // opening a pipe would end its reader's input
-	case err == nil:
-		file, err := os.OpenFile(name, os.O_WRONLY, 0)
-		if err != nil {
-			return err
-		}
-		return file.Close()
-	}
-	file, err := os.CreateTemp(filepath.Dir(name), ".sentinel-")
-	if err != nil {
-		return fmt.Errorf("cannot write in %s: %w", filepath.Dir(name), errors.Unwrap(err))
-	}
-	return errors.Join(file.Close(), os.Remove(file.Name()))
-}

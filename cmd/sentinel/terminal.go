@@ -1,27 +1,12 @@
 package main
 
 import (
-	"errors"
 	"io"
 	"os"
 	"strings"
 
 	"golang.org/x/term"
 )
-
-// writeTo writes to the named file or to stdout.
-func writeTo(name string, stdout io.Writer, write func(io.Writer) error) error {
-	if isStdout(name) {
-		return write(stdout)
-	}
-	file, err := os.Create(name)
-	if err != nil {
-		return err
-	}
-	return errors.Join(write(file), file.Close())
-}
-
-func isStdout(name string) bool { return name == "" || name == "-" }
 
 // shellWord writes a path so that a command with it can be pasted.
 func shellWord(path string) string {

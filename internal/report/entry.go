@@ -33,7 +33,7 @@ func (t *terminal) entry(e entry) {
 		t.line("")
 		t.prose("  "+t.paint(bold, "Advice:")+" ", 10, plain, f.Advice)
 	}
-	t.prose("  ", 2, dim, f.Outcome)
+	t.prose("  ", 2, dim, e.outcome())
 	t.line("")
 }
 
@@ -87,7 +87,7 @@ func (t *terminal) change(c audit.Change) {
 	if s == plain {
 		s = red
 	}
-	t.line("\n  %s %s  %s", t.paint(bold, "Fix:"), inert.Line(c.Title), t.paint(s, standing(c.Validation)))
+	t.line("\n  %s %s", t.paint(s, c.Validation.Result.Words()+":"), t.paint(bold, inert.Line(c.Title)))
 	lines := strings.Split(strings.TrimSuffix(c.Diff, "\n"), "\n")
 	n := t.shown(len(lines), briefDiff)
 	for i, text := range lines[:n] {

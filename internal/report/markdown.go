@@ -59,13 +59,13 @@ func markdownEntry(out *bufio.Writer, e entry) {
 	} else if f.Advice != "" {
 		fmt.Fprintf(out, "\n**Advice:** %s\n", inert.Markdown(f.Advice))
 	}
-	if f.Outcome != "" {
-		fmt.Fprintf(out, "\n%s\n", inert.Markdown(f.Outcome))
+	if outcome := e.outcome(); outcome != "" {
+		fmt.Fprintf(out, "\n%s\n", inert.Markdown(outcome))
 	}
 }
 
 func markdownChange(out *bufio.Writer, c audit.Change) {
-	fmt.Fprintf(out, "\n**Fix (%s):** %s\n\n%s\n", standing(c.Validation), inert.Markdown(c.Title), inert.Block("diff", c.Diff))
+	fmt.Fprintf(out, "\n**%s:** %s\n\n%s\n", c.Validation.Result.Words(), inert.Markdown(c.Title), inert.Block("diff", c.Diff))
 	for _, step := range c.BeforeMerge {
 		fmt.Fprintf(out, "- **Before you merge:** %s\n", inert.Markdown(step))
 	}

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -52,30 +53,36 @@ func slug(title string) string {
 	return strings.TrimSuffix(fmt.Sprintf("%.48s", strings.Join(words, "-")), "-")
 }
 
-// WritePatches puts the patches in dir, readable only by the user, and removes
-// those of an earlier audit, which may no longer apply. Other files stay.
+// WritePatches puts the patches in dir, readable only by the user, and removes those of an
+// earlier audit, which may no longer apply. Other files stay, and so do all if a patch cannot be written.
 func WritePatches(dir string, patches []Patch) error {
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return err
 	}
-	entries, err := os.ReadDir(dir)
+	staged, err := os.MkdirTemp(dir, ".new-")
 	if err != nil {
 		return err
 	}
-	ours := regexp.MustCompile(`^(all|[a-z0-9-]*-[0-9a-f]{12})\.patch$`)
-	for _, entry := range entries {
-		if ours.MatchString(entry.Name()) {
-			if err := os.Remove(filepath.Join(dir, entry.Name())); err != nil {
-				return err
-			}
-		}
-	}
+	defer os.RemoveAll(staged)
 	for _, patch := range patches {
-		file := filepath.Join(dir, patch.Name)
-		if err := os.WriteFile(file, []byte(patch.Content), 0o600); err != nil {
-			_ = os.Remove(file) // part of a patch may still apply
+		if err := os.WriteFile(filepath.Join(staged, patch.Name), []byte(patch.Content), 0o600); err != nil {
 			return err
 		}
 	}
-	return nil
+	err = removePatches(dir)
+	for _, patch := range patches {
+		err = errors.Join(err, os.Rename(filepath.Join(staged, patch.Name), filepath.Join(dir, patch.Name)))
+	}
+	return err
+}
+
+func removePatches(dir string) error {
+	entries, err := os.ReadDir(dir)
+	ours := regexp.MustCompile(`^(all|[a-z0-9-]*-[0-9a-f]{12})\.patch$`)
+	for _, entry := range entries {
+		if ours.MatchString(entry.Name()) {
+			err = errors.Join(err, os.Remove(filepath.Join(dir, entry.Name())))
+		}
+	}
+	return err
 }

@@ -27,7 +27,7 @@ func sample() (audit.Report, *repo.Snapshot) {
 	change := audit.Change{
 		ID: "0123456789ab", Findings: []string{"a"}, Title: "Bind the query's parameters", Edits: edits, Diff: diff,
 		BeforeMerge: []string{"Check the callers."},
-		Validation: audit.Validation{Result: audit.Unproven, Proofs: []audit.Proof{
+		Validation: audit.Validation{Result: audit.Unproven, Reason: "the project has no tests", Proofs: []audit.Proof{
 			{Name: "compiles", Status: audit.OK, Detail: "compiles on Python 3.12"}, {Name: "tests", Status: audit.Skipped, Detail: "there are none"},
 		}},
 	}
@@ -40,7 +40,7 @@ func sample() (audit.Report, *repo.Snapshot) {
 			File: "my db.py", Line: 2, Symbol: "find", Evidence: `return db.execute(f"SELECT {name}")`, Explanation: "`name` reaches a query.",
 			Frame: &audit.Frame{FirstLine: 1, Lines: []string{"def find(db, name):", `    return db.execute(f"SELECT {name}")`}},
 			Path:  []audit.Hop{{File: "app.py", Line: 9, Code: "find(db, request.args['n'])", Note: "untrusted"}, {File: "my db.py", Line: 2, Code: "db.execute(…)", Note: "runs"}},
-			Fix:   &audit.Fix{Change: change.ID, Validated: true}, Outcome: "A validated patch is ready.",
+			Fix:   &audit.Fix{Change: change.ID, Validated: true}, Outcome: change.Validation.Outcome(),
 		}, {
 			ID: "b", Analyst: audit.Security, Rule: "xss", Title: "Cross-site scripting", CWE: []int{79}, Severity: audit.Medium, Tier: audit.Risky,
 			File: "\x1b]0;x\a.py", Line: 1, Evidence: "```\n" + hostile, Explanation: hostile, Dispute: hostile, Advice: "Escape it.",
@@ -122,5 +122,12 @@ func TestPatchesReplaceOnlyEarlierPatches(t *testing.T) {
 	want := []string{dir + "/all.patch", dir + "/bind-the-query-s-parameters-0123456789ab.patch", dir + "/mine.patch"}
 	if diff := cmp.Diff(want, got); err != nil || diff != "" {
 		t.Errorf("%v\n%s", err, diff)
+	}
+	if WritePatches(dir, []Patch{{AllPatch, "new"}, {Name: "no/such/folder.patch"}}) == nil {
+		t.Error("a patch that cannot be written gives no error")
+	}
+	got, _ = filepath.Glob(filepath.Join(dir, "*"))
+	if kept, _ := os.ReadFile(want[0]); !cmp.Equal(want, got) || string(kept) != patches[1].Content {
+		t.Errorf("a failed write leaves %v", got)
 	}
 }

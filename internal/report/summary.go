@@ -99,15 +99,12 @@ func spending(r audit.Report) string {
 		r.Usage.InputTokens+r.Usage.OutputTokens, r.CostUSD)
 }
 
-// standing says in a few words how far a change was proved.
-func standing(v audit.Validation) string {
-	switch v.Result {
-	case audit.Passed:
-		return "validated"
-	case audit.Unproven:
-		return "validated, with a gap"
+// outcome says what became of an entry, unless it would only repeat that its fix is proven.
+func (e entry) outcome() string {
+	if proven := (audit.Validation{Result: audit.Passed}); e.findings[0].Outcome == proven.Outcome() {
+		return ""
 	}
-	return "failed validation"
+	return e.findings[0].Outcome
 }
 
 // proofText is a proof's detail, which names its check itself unless the check was not made.

@@ -89,7 +89,7 @@ func (t *terminal) rest(list []entry) {
 			note = t.paint(dim, fmt.Sprintf("  and %d more", len(e.findings)-1))
 		}
 		if e.change != nil && e.change.Validation.Validated() {
-			note += t.paint(green, "  fix validated")
+			note += t.paint(green, "  "+e.change.Validation.Result.Words())
 		}
 		padding := strings.Repeat(" ", max(0, len(audit.Critical)-len(f.Severity)))
 		t.line("  %s%s %s  %s%s", t.badge(f.Severity), padding, inert.Line(f.Title), t.paint(cyan, inert.Line(place(f))), note)
