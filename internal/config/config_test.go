@@ -81,6 +81,18 @@ func TestARepositoryCannotSetTheOperatorsSettings(t *testing.T) {
 	}
 }
 
+func TestARepositorysFileHasLimits(t *testing.T) {
+	for file, want := range map[string]string{
+		"ignore:\n" + strings.Repeat("- a\n", maxIgnored+1): "more than 2000 patterns",
+		strings.Repeat("#", maxRepoFile+1):                  "larger than 256 KB",
+		"ignore: " + strings.Repeat("[", 100_000):           "depth",
+	} {
+		if _, err := ParseRepo([]byte(file), Repo{}); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%.20q gives %v", file, err)
+		}
+	}
+}
+
 func FuzzParseRepo(f *testing.F) {
 	f.Add("ignore: &a [x]\nlabels: *a\nlibraries: {sinks: {name: a, rule: b}}\nrules:\n")
 	f.Fuzz(func(t *testing.T, file string) {

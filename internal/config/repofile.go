@@ -13,8 +13,11 @@ import (
 	"sentinel/audit"
 )
 
-// maxRepoFile bounds a repository's settings file.
-const maxRepoFile = 256 << 10
+// The limits on a repository's settings file. Each ignore pattern is tried on each file.
+const (
+	maxRepoFile = 256 << 10
+	maxIgnored  = 2000
+)
 
 // ParseRepo lays a repository's settings file over the operator's defaults.
 // Ignore patterns, rules and library models add to the defaults; the rest replace them.
@@ -53,6 +56,9 @@ func (r *Repo) decode(node *yaml.Node) (err error) {
 	}
 	if err := node.Decode(r); err != nil {
 		return plain(err)
+	}
+	if len(r.Ignore) > maxIgnored {
+		return fmt.Errorf("ignore has more than %d patterns: name folders, or use wildcards", maxIgnored)
 	}
 	if r.MinSeverity != "" {
 		if r.MinSeverity, err = audit.ParseSeverity(string(r.MinSeverity)); err != nil {

@@ -44,3 +44,16 @@ func TestAMatcherCoversAFoldersFiles(t *testing.T) {
 		}
 	}
 }
+
+func FuzzMatcher(f *testing.F) {
+	f.Add("a/**/[!b]*.py", "a/b/c.py")
+	f.Add(strings.Repeat("**/*a", 30)+"b", strings.Repeat("aaaa/", 40)+"a")
+	f.Fuzz(func(t *testing.T, line, name string) {
+		if line == "" || strings.ContainsAny(line, "\n\ufeff") || strings.ContainsAny(line[:1], "!#") {
+			return
+		}
+		if Matcher([]string{line, "!" + line})(name) {
+			t.Errorf("%q and its negation ignore %q", line, name)
+		}
+	})
+}
