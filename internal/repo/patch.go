@@ -1,6 +1,7 @@
 package repo
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -30,13 +31,61 @@ func (s *Snapshot) Diff(edits []audit.Edit, show func(string) string) (string, e
 			return "", err
 		}
 		before, after := show(string(content)), show(string(patched.edited[path]))
-		diff, err := udiff.ToUnified(label("a/"+path), label("b/"+path), before, udiff.Lines(before, after), udiff.DefaultContextLines)
+		diff, err := udiff.ToUnified(label("a/"+path), label("b/"+path), before, changedLines(before, after), udiff.DefaultContextLines)
 		if err != nil {
 			return "", fmt.Errorf("diff %s: %w", path, err)
 		}
 		out.WriteString(diff)
 	}
 	return out.String(), nil
+}
+
+// exactLines is how many changed lines udiff finds exactly. Past that it also counts unchanged ones as changed.
+const exactLines = 100
+
+// changedLines compares two texts, in halves where they differ too much for udiff.
+func changedLines(before, after string) []udiff.Edit {
+	changes, lines := udiff.Lines(before, after), 0
+	for _, c := range changes {
+		lines += strings.Count(before[c.Start:c.End], "\n") + strings.Count(c.New, "\n")
+	}
+	if lines < exactLines {
+		return changes
+	}
+	i, j := middle(before, after)
+	if i == 0 {
+		return changes
+	}
+	changes = changedLines(before[:i], after[:j])
+	for _, c := range changedLines(before[i:], after[j:]) {
+		changes = append(changes, udiff.Edit{Start: i + c.Start, End: i + c.End, New: c.New})
+	}
+	return changes
+}
+
+// middle gives the offsets of the most central line that each text has just once, or zeros.
+func middle(before, after string) (i, j int) {
+	inAfter := uniqueLines(after)
+	for line, at := range uniqueLines(before) {
+		if inAfter[line] > 0 && cmp.Or(cmp.Compare(min(at, len(before)-at), min(i, len(before)-i)), at-i) > 0 {
+			i, j = at, inAfter[line]
+		}
+	}
+	return i, j
+}
+
+// uniqueLines gives each line's offset, or -1 for one that is repeated.
+func uniqueLines(text string) map[string]int {
+	offsets, at := map[string]int{}, 0
+	for line := range strings.Lines(text) {
+		if _, seen := offsets[line]; seen {
+			offsets[line] = -1
+		} else {
+			offsets[line] = at
+		}
+		at += len(line)
+	}
+	return offsets
 }
 
 // label writes a path as git does in a diff's header.
