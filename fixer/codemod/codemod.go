@@ -62,7 +62,7 @@ func codemodFor(rule string) func(*fix) error {
 		"csrf-disabled":              enableCSRF,
 		"debug-enabled":              disableDebug,
 		"exception-exposure":         hideException,
-		"hardcoded-secret":           moveSecret,
+		hardcodedSecret:              moveSecret,
 		"insecure-cookie":            flagCookie,
 		"insecure-temp-file":         createTempFile,
 		"jwt-verification":           verifyToken,

@@ -48,11 +48,7 @@ func routesOf(n syntax.Node) string {
 }
 
 func (x *fix) usedAsCollection(value syntax.Node) bool {
-	uses := []syntax.Node{value}
-	if variable := target(value); variable.OK() {
-		uses = x.readers(variable)
-	}
-	for _, use := range uses {
+	for _, use := range x.takers(value) {
 		parent := use.Parent()
 		if parent.Is(syntax.For, syntax.ForIn, syntax.ListSplat, syntax.DictSplat) || parent.Kind() == syntax.Subscript && parent.First() == use ||
 			parent.Kind() == syntax.Assignment && parent.First().Is(syntax.PatternList, syntax.TuplePattern) ||

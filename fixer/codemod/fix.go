@@ -16,13 +16,19 @@ import (
 // draft is a patch whose imports are not settled yet.
 type draft struct {
 	Patch
-	findings []audit.Finding
-	wanted   []wanted        // imports to add
-	unused   []*index.Import // imports to remove
+	findings  []audit.Finding
+	wanted    []wanted        // imports to add
+	unused    []*index.Import // imports to remove
+	rewritten []rewritten     // the nodes that it writes anew, though its edits are only what differs
 	// released counts the uses of each import that the edits remove, less those that they add.
 	released map[*index.Import]int
 	// dropsComments is set by a fix that removes lines, or turns a comment into code.
 	dropsComments bool
+}
+
+type rewritten struct {
+	path string
+	audit.Span
 }
 
 // fix is one codemod's work on one finding.
@@ -75,6 +81,9 @@ func (x *fix) change(f *file, changes ...change) { x.Edits = append(x.Edits, f.e
 // replace rewrites a node. What the old and new text share at either end is not part of the edit.
 func (x *fix) replace(n syntax.Node, text string) {
 	old, s := n.Text(), n.Span()
+	if old != text {
+		x.rewritten = append(x.rewritten, rewritten{x.fileOf(n).Path, s})
+	}
 	for len(old) > 1 && text != "" && old[0] == text[0] {
 		old, text, s.Start = old[1:], text[1:], s.Start+1
 	}

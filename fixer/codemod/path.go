@@ -66,6 +66,9 @@ func (x *fix) confine(n syntax.Node, held map[syntax.Node]string) error {
 	if x.sendFromDirectory(p) {
 		return nil
 	}
+	if slices.ContainsFunc(p.chosen, func(part syntax.Node) bool { return x.differsEachTime(part, 0) }) {
+		return decline("the folder is made anew each time, so it cannot be worked out again for the check")
+	}
 	whole := n
 	for x.unconverted(whole.Enclosing(syntax.Call)) == whole {
 		whole = whole.Enclosing(syntax.Call)

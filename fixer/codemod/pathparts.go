@@ -13,6 +13,7 @@ type joinedPath struct {
 	node      syntax.Node
 	folder    string // an expression
 	isPathlib bool
+	chosen    []syntax.Node // the expressions that the folder is made of
 	// inName lists the untrusted values when they continue a file name that trusted text starts.
 	inName []syntax.Node
 }
@@ -50,6 +51,22 @@ func (x *fix) unconverted(call syntax.Node) syntax.Node {
 	return syntax.Node{}
 }
 
+// differsEachTime reports whether an expression calls for a new folder, a random name or the time.
+func (x *fix) differsEachTime(n syntax.Node, depth int) bool {
+	for call := range n.Find(syntax.Call) {
+		module, _, _ := strings.Cut(x.callee(call), ".")
+		if naming.Among(module, "uuid secrets random time datetime") || naming.Among(call.Name(), "mkdtemp mktemp urandom now") {
+			return true
+		}
+		if helper := x.Index.Definition(x.fileOf(call).Module, call.First()); helper != nil && depth < maxDepth/4 {
+			if x.open(helper.Module); x.differsEachTime(helper.Node, depth+1) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 const noFolder = "the code does not show which folder the path should stay in"
 
 // joinedPath takes a path apart. A check against a folder that the request has a
@@ -76,6 +93,7 @@ func (x *fix) joinedPath(n syntax.Node) (joinedPath, error) {
 	if rest < 1 {
 		return p, decline(noFolder)
 	}
+	p.chosen = parts[:rest]
 	p.folder = n.Tree().Source()[p.node.Span().Start:parts[rest-1].Span().End]
 	switch {
 	case p.node.Kind() == syntax.Binary && rest > 1:
@@ -117,6 +135,11 @@ func (x *fix) concatenatedPath(n syntax.Node) (joinedPath, error) {
 		cells = cells[:len(cells)-1]
 	} else if folder, known := x.value(last.hole.node).StringValue(); known && !strings.HasSuffix(folder, "/") && x.value(t.cells[holes[0]].hole.node).Name() != "path" {
 		return p, decline(noFolder)
+	}
+	for _, c := range cells {
+		if c.hole != nil {
+			p.chosen = append(p.chosen, c.hole.node)
+		}
 	}
 	switch {
 	case len(cells) == 0:

@@ -3,9 +3,7 @@ package codemod
 import (
 	"errors"
 	"maps"
-	"path"
 	"slices"
-	"strings"
 
 	"sentinel/audit"
 	"sentinel/internal/python/index"
@@ -18,23 +16,46 @@ const maxFixes = 200
 // plan drafts every finding's fix, joins the drafts that depend on each other,
 // and settles their imports. Unused imports come last and yield to the other fixes.
 func (w *workspace) plan(findings []audit.Finding) []Result {
-	var results []Result
-	refuse := func(err error, findings ...audit.Finding) {
-		declined, _ := errors.AsType[*Declined](err)
-		for _, f := range findings {
-			results = append(results, Result{Findings: []audit.Finding{f}, Declined: declined})
-		}
+	p := planner{workspace: w}
+	fixes, removals := p.draftAll(findings)
+	fixes = p.without(fixes, anotherFix, func(d *draft) bool {
+		return d.findings[0].Rule == hardcodedSecret && slices.ContainsFunc(fixes, d.liesWithin)
+	})
+	fixes = w.joinDependent(fixes)
+	p.finish(fixes)
+	removals = p.without(removals, "another fix uses or changes this import, so it waits for that one", func(r *draft) bool {
+		return slices.ContainsFunc(fixes, func(d *draft) bool { return d.holds(r.unused[0]) })
+	})
+	p.finish(join(removals, func(a, b *draft) bool { return a.findings[0].File == b.findings[0].File }))
+	return inOrder(p.results, findings)
+}
+
+const anotherFix = "another fix changes the same code, so this one waits for it"
+
+// planner gathers the results of one run.
+type planner struct {
+	*workspace
+	results []Result
+	made    []audit.Edit
+}
+
+func (p *planner) refuse(err error, findings ...audit.Finding) {
+	declined, _ := errors.AsType[*Declined](err)
+	for _, f := range findings {
+		p.results = append(p.results, Result{Findings: []audit.Finding{f}, Declined: declined})
 	}
-	var fixes, removals []*draft
+}
+
+func (p *planner) draftAll(findings []audit.Finding) (fixes, removals []*draft) {
 	drafted := map[string]int{}
 	for _, f := range findings {
 		if f.Rule != unusedImport && drafted[f.File] == maxFixes {
-			refuse(advise("this file has more than %d fixes, so this one waits for a later audit", maxFixes), f)
+			p.refuse(advise("this file has more than %d fixes, so this one waits for a later audit", maxFixes), f)
 			continue
 		}
-		switch d, err := w.draft(f); {
+		switch d, err := p.draft(f); {
 		case err != nil:
-			refuse(err, f)
+			p.refuse(err, f)
 		case f.Rule == unusedImport:
 			removals = append(removals, d)
 		default:
@@ -42,30 +63,37 @@ func (w *workspace) plan(findings []audit.Finding) []Result {
 			drafted[f.File]++
 		}
 	}
-	fixes = w.joinDependent(fixes)
-	var made []audit.Edit
-	finish := func(d *draft) {
-		if err := w.settle(d, made); err != nil {
-			refuse(err, d.findings...)
-			return
+	return fixes, removals
+}
+
+// without refuses the drafts that must wait, and returns the rest.
+func (p *planner) without(drafts []*draft, why string, waits func(*draft) bool) (rest []*draft) {
+	for _, d := range drafts {
+		if waits(d) {
+			p.refuse(advise("%s", why), d.findings...)
+		} else {
+			rest = append(rest, d)
 		}
-		made = append(made, d.Edits...)
-		results = append(results, Result{Findings: d.findings, Patch: d.Patch})
 	}
-	for _, d := range fixes {
-		finish(d)
-	}
-	removals = slices.DeleteFunc(removals, func(r *draft) bool {
-		waits := slices.ContainsFunc(fixes, func(d *draft) bool { return d.holds(r.unused[0]) })
-		if waits {
-			refuse(advise("another fix uses or changes this import, so it waits for that one"), r.findings...)
+	return rest
+}
+
+func (p *planner) finish(drafts []*draft) {
+	for _, d := range drafts {
+		if err := p.settle(d, p.made); err != nil {
+			p.refuse(err, d.findings...)
+			continue
 		}
-		return waits
+		p.made = append(p.made, d.Edits...)
+		p.results = append(p.results, Result{Findings: d.findings, Patch: d.Patch})
+	}
+}
+
+// liesWithin reports whether a draft edits code that another writes anew, and so may move or copy.
+func (d *draft) liesWithin(other *draft) bool {
+	return d != other && slices.ContainsFunc(other.rewritten, func(r rewritten) bool {
+		return slices.ContainsFunc(d.Edits, func(e audit.Edit) bool { return e.Path == r.path && overlap(span(e.Start, e.End), r.Span) })
 	})
-	for _, d := range join(removals, func(a, b *draft) bool { return a.findings[0].File == b.findings[0].File }) {
-		finish(d)
-	}
-	return inOrder(results, findings)
 }
 
 func inOrder(results []Result, findings []audit.Finding) []Result {
@@ -87,97 +115,6 @@ func (d *draft) holds(i *index.Import) bool {
 	return d.released[i] < 0 ||
 		slices.ContainsFunc(d.unused, func(u *index.Import) bool { return u.Statement == i.Statement }) ||
 		slices.ContainsFunc(d.wanted, func(w wanted) bool { return w.into == i.Statement })
-}
-
-// joinDependent joins drafts that meet on a line, and those that touch an
-// import statement of which the drafts between them might leave a name unused.
-func (w *workspace) joinDependent(drafts []*draft) []*draft {
-	released := map[*index.Import]int{}
-	for _, d := range drafts {
-		for i, n := range d.released {
-			released[i] += max(n, 0)
-		}
-	}
-	endangered := w.orphans(released)
-	touches := func(d *draft, statement syntax.Node) bool {
-		return slices.ContainsFunc(slices.Collect(maps.Keys(d.released)), func(i *index.Import) bool {
-			return i.Statement == statement && slices.Contains(endangered, i)
-		}) || slices.ContainsFunc(d.wanted, func(w wanted) bool { return w.into == statement })
-	}
-	return join(drafts, func(a, b *draft) bool {
-		return slices.ContainsFunc(endangered, func(i *index.Import) bool { return touches(a, i.Statement) && touches(b, i.Statement) }) ||
-			slices.ContainsFunc(a.Edits, func(e audit.Edit) bool { return slices.ContainsFunc(b.Edits, w.meets(e)) })
-	})
-}
-
-// meets reports whether an edit is the same as a, or changes other bytes of the same line.
-func (w *workspace) meets(a audit.Edit) func(audit.Edit) bool {
-	return func(b audit.Edit) bool {
-		if a.Path != b.Path {
-			return false
-		}
-		tree := w.Index.Module(a.Path).Tree()
-		return sameAs(a)(b) || tree.Line(a.Start) == tree.Line(b.Start) && !audit.Overlap([]audit.Edit{a, b})
-	}
-}
-
-func sameAs(a audit.Edit) func(audit.Edit) bool {
-	return func(b audit.Edit) bool {
-		return a.Path == b.Path && a.Start == b.Start && a.End == b.End && slices.Equal(a.Text, b.Text)
-	}
-}
-
-// join merges related drafts, each into the earliest.
-func join(drafts []*draft, related func(a, b *draft) bool) []*draft {
-	var out []*draft
-	for _, d := range drafts {
-		var into *draft
-		out = slices.DeleteFunc(out, func(earlier *draft) bool {
-			if !related(earlier, d) {
-				return false
-			}
-			if into == nil {
-				into = earlier
-				return false
-			}
-			into.absorb(earlier, into.findings[0].Symbol != earlier.findings[0].Symbol)
-			return true
-		})
-		if into == nil {
-			out = append(out, d)
-		} else {
-			into.absorb(d, into.findings[0].Symbol != d.findings[0].Symbol)
-		}
-	}
-	return out
-}
-
-// absorb adds another draft's work, which may lie in another function.
-func (d *draft) absorb(other *draft, elsewhere bool) {
-	if elsewhere {
-		d.Title = d.Title[:strings.LastIndex(d.Title, " in ")] + " in " + path.Base(d.findings[0].File)
-	}
-	d.dropsComments = d.dropsComments || other.dropsComments
-	if len(other.findings) > 0 && other.findings[0].Rule != d.findings[0].Rule {
-		d.Title = "Fix several weaknesses" + d.Title[strings.LastIndex(d.Title, " in "):]
-	}
-	if !strings.Contains(d.Summary, other.Summary) {
-		d.Summary += " " + other.Summary
-	}
-	for _, step := range other.BeforeMerge {
-		if !slices.Contains(d.BeforeMerge, step) {
-			d.BeforeMerge = append(d.BeforeMerge, step)
-		}
-	}
-	for _, e := range other.Edits {
-		if !slices.ContainsFunc(d.Edits, sameAs(e)) {
-			d.Edits = append(d.Edits, e)
-		}
-	}
-	maps.Copy(d.released, other.released)
-	d.findings = append(d.findings, other.findings...)
-	d.wanted = append(d.wanted, other.wanted...)
-	d.unused = append(d.unused, other.unused...)
 }
 
 // orphans lists the imports that lose every use.
@@ -217,7 +154,7 @@ func (w *workspace) settle(d *draft, made []audit.Edit) (err error) {
 			return decline("the codemod's result is not valid: %v", err)
 		}
 		if own = f.around(own, others); audit.Overlap(append(others, own...)) {
-			return advise("another fix changes the same code, so this one waits for it")
+			return advise(anotherFix)
 		}
 		edits = append(edits, own...)
 	}

@@ -38,11 +38,11 @@ func useSecrets(x *fix) error {
 	return nil
 }
 
-// seeds reports whether a function, or a helper that it calls, seeds the shared generator.
+// seeds reports whether a function, or a helper that it calls, seeds a generator.
 func (x *fix) seeds(function syntax.Node, depth int) bool {
 	for call := range function.Find(syntax.Call) {
 		helper := x.Index.Definition(x.file.Module, call.First())
-		if body(call) == function && (x.callee(call) == "random.seed" && x.isSeed(call) ||
+		if body(call) == function && (call.Name() == "seed" && x.isSeed(call) ||
 			helper != nil && helper.Module == x.file.Module && depth == 0 && x.seeds(helper.Node, 1)) {
 			return true
 		}

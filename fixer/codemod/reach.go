@@ -130,6 +130,14 @@ func (w *workspace) readers(name syntax.Node) []syntax.Node {
 	})
 }
 
+// takers lists the uses of the variable that a value is assigned to, or else the value itself.
+func (w *workspace) takers(value syntax.Node) []syntax.Node {
+	if variable := target(value); variable.OK() {
+		return w.readers(variable)
+	}
+	return []syntax.Node{value}
+}
+
 // outermost includes the brackets that only group an expression.
 func outermost(n syntax.Node) syntax.Node {
 	for n.Parent().Kind() == syntax.Parenthesized {

@@ -8,6 +8,8 @@ import (
 	"sentinel/internal/python/syntax"
 )
 
+const hardcodedSecret = "hardcoded-secret"
+
 // distinctive is the length from which equal literals are taken to be the same secret.
 const distinctive = 10
 
@@ -20,9 +22,15 @@ func moveSecret(x *fix) error {
 	if !ok || secret == "" || literal.Parent().Kind() == syntax.ExpressionStatement {
 		return decline("the secret is not a string literal of its own")
 	}
+	if strings.ContainsAny(secret, `'"`) && strings.Contains(secret, " ") || isTemplate(literal) {
+		return decline("the secret is part of a longer text: move it out by hand")
+	}
 	if x.isLibraryDefault(literal) {
 		return advise("this is a default of a published package, and every program that imports it would fail until a variable is set: " +
 			"ask callers for the secret in a new release")
+	}
+	if len(secret) < 2*distinctive && (x.isForDevelopment(literal) || naming.SpeaksOf(x.file.Path, "demo demos example examples sample samples seed seeds")) {
+		return advise("this seems to be a made-up value for development or a demonstration, which should run without settings: check that no deployment uses it")
 	}
 	copies := []syntax.Node{literal}
 	if len(secret) >= distinctive {
@@ -45,6 +53,11 @@ func moveSecret(x *fix) error {
 	x.describe("Move secrets to the environment", "The code now reads the environment, and raises KeyError where a variable is not set.",
 		"Set "+name+" wherever this code runs, CI included, to the whole string that it replaces. Use a new secret: the old one stays in the repository's history.")
 	return nil
+}
+
+func isTemplate(literal syntax.Node) bool {
+	parent := outermost(literal).Parent()
+	return parent.First().Unparen() == literal && (parent.Operator() == "%" || parent.Kind() == syntax.Attribute && parent.Name() == "format")
 }
 
 // isLibraryDefault reports whether a literal is read on import by a package that is published for others to build on.
@@ -77,6 +90,8 @@ func (x *fix) secretLiteral() syntax.Node {
 	return n.Unparen()
 }
 
+const lookups = "os.getenv os.environ.get"
+
 // lookup returns the call, such as os.getenv("NAME", literal), for which a literal is the default.
 func (x *fix) lookup(literal syntax.Node) syntax.Node {
 	call := literal.Enclosing(syntax.Call)
@@ -85,7 +100,7 @@ func (x *fix) lookup(literal syntax.Node) syntax.Node {
 	} else if call.Argument(1, "default") != literal {
 		return syntax.Node{}
 	}
-	if _, named := call.Argument(0, "key").StringValue(); named && naming.Among(x.callee(call), "os.getenv os.environ.get") {
+	if _, named := call.Argument(0, "key").StringValue(); named && (naming.Among(x.callee(call), lookups) || naming.Among(call.First().Dotted(), lookups)) {
 		return call
 	}
 	return syntax.Node{}
@@ -95,14 +110,19 @@ func (x *fix) readFromEnvironment(literal syntax.Node, name string) error {
 	if literal.Enclosing(syntax.CasePattern, syntax.Interpolation).OK() {
 		return decline("the secret stands where the environment cannot be read when it is needed")
 	}
-	text := x.environment(literal, name)
+	quote, call := literal.Literals()[0].Quote[:1], x.lookup(literal)
+	environ := "os.environ" // as the lookup has it, maybe from a star import
+	if !strings.HasPrefix(call.First().Dotted(), "os.") {
+		environ = x.use(literal, "os", "environ")
+	}
+	text := environ + "[" + quote + name + quote + "]"
 	if strings.Contains(literal.Literals()[0].Prefix, "b") {
 		if strings.Contains(literal.Text(), `\`) {
 			return decline("the secret is raw bytes, which the environment cannot hold as they are")
 		}
 		text += ".encode()"
 	}
-	if call := x.lookup(literal); call.Contains(literal) {
+	if call.Contains(literal) {
 		literal = call
 	} else if call.OK() {
 		literal = literal.Parent()

@@ -58,16 +58,3 @@ func (f *file) nearby(n syntax.Node) string {
 	s := n.Statement()
 	return f.comments(span(f.Tree().LineSpan(max(s.Line()-2, 1)).Start, f.lineEnd(s.Span().End)))
 }
-
-// environment writes the expression that reads a variable which must be set.
-func (x *fix) environment(at syntax.Node, name string) string {
-	return x.use(at, "os", "environ") + "[" + quoteAt(x.fileOf(at), at) + name + quoteAt(x.fileOf(at), at) + "]"
-}
-
-// quoteAt gives the quote for a string that replaces a node: its own, if it has one.
-func quoteAt(f *file, n syntax.Node) string {
-	if literals := n.Literals(); literals != nil {
-		return literals[0].Quote[:1]
-	}
-	return f.quote
-}

@@ -104,6 +104,15 @@ func (w shellWord) program() string {
 	return ""
 }
 
+// followsOperand reports whether the word before is neither the program, nor an option or its number.
+func (w shellWord) followsOperand() bool {
+	if len(w.command) == 0 {
+		return false
+	}
+	last := w.command[len(w.command)-1]
+	return path.Base(last) != w.program() && !strings.HasPrefix(last, "-") && strings.Trim(last, "0123456789") != ""
+}
+
 // isCode reports whether the word's program will read it as code once more.
 func (w shellWord) isCode() bool {
 	runs := false

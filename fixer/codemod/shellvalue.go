@@ -55,17 +55,25 @@ func (x *fix) spacedWords(value syntax.Node) syntax.Node {
 	return join
 }
 
-// mayBeLeftOut reports whether a hole is a whole operand that is empty by default, of a program that also runs without one.
+// mayBeLeftOut reports whether a hole is a whole word that is empty by default, of a command that also runs without it.
 func (x *fix) mayBeLeftOut(t *text, i int, line shellLine) bool {
 	n := t.cells[i].hole.node
 	_, parameter := x.parameter(n)
-	empty := slices.ContainsFunc([]syntax.Node{parameter.Default, x.value(n).Argument(1, "default")}, func(fallback syntax.Node) bool {
+	fallbacks := []syntax.Node{parameter.Default, x.value(n).Argument(1, "default"), x.value(n).Field(syntax.FieldRight)}
+	for _, b := range x.reaching(n) {
+		fallbacks = append(fallbacks, b.Value)
+	}
+	empty := slices.ContainsFunc(fallbacks, func(fallback syntax.Node) bool {
 		text, ok := fallback.StringValue()
 		return ok && text == ""
 	})
-	return empty && isPure(n) && slices.ContainsFunc(line.words, func(w shellWord) bool {
-		return w.from == i && w.to == i+1 && naming.Among(w.program(), "ls du df find tree git ps date cal who last uname make pytest")
-	})
+	at := slices.IndexFunc(line.words, func(w shellWord) bool { return w.from == i && w.to == i+1 })
+	if !empty || !isPure(n) || at < 0 {
+		return false
+	}
+	word := line.words[at]
+	followed := at+1 < len(line.words) && strings.TrimSpace(t.content[word.to:line.words[at+1].from]) == ""
+	return followed || word.followsOperand() || naming.Among(word.program(), "ls du df find tree git ps date cal who last uname make pytest")
 }
 
 // quoteWord makes the hole at an index reach the program as it is.

@@ -150,7 +150,7 @@ func (q *query) protectPercents() error {
 	if !q.driver.usesPercent() || q.formatted() {
 		return nil
 	}
-	connector := q.driver == mysql && q.x.usesConnector(q.call)
+	connector := q.driver == mysql && q.goesThrough("mysql")
 	for i, c := range q.cells {
 		if connector && !c.dropped && strings.HasPrefix(q.content[i:], "%s") {
 			return decline("MySQL Connector would take the query's own %%s for a placeholder")

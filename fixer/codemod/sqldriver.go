@@ -31,7 +31,7 @@ func driverOf(module string) driver {
 		return sqlite
 	case naming.Among(top, "pyodbc aioodbc duckdb"):
 		return odbc
-	case naming.Among(top, "psycopg psycopg2 psycopg_pool aiopg pg8000"):
+	case naming.Among(top, "psycopg psycopg2 psycopg_pool aiopg"):
 		return postgres
 	case naming.Among(top, "mysql mysqldb pymysql aiomysql asyncmy flask_mysqldb flaskext"):
 		return mysql
@@ -41,7 +41,7 @@ func driverOf(module string) driver {
 		return asyncpg
 	case naming.Among(top, "sqlalchemy flask_sqlalchemy sqlmodel"):
 		return sqlalchemy
-	case naming.Among(top, "oracledb cx_oracle pymssql mariadb snowflake peewee databases clickhouse_driver cassandra trino pyhive cs50"):
+	case naming.Among(top, "pg8000 oracledb cx_oracle pymssql mariadb snowflake peewee databases clickhouse_driver cassandra trino pyhive cs50"):
 		return unknownSQL
 	}
 	return ""
@@ -84,14 +84,41 @@ func (x *fix) driver(call syntax.Node) (driver, error) {
 	return found[0], nil
 }
 
-// usesConnector reports whether a call to MySQL goes through mysql.connector.
-func (x *fix) usesConnector(call syntax.Node) bool {
-	if origin := x.origin(call); origin != "" {
-		return strings.HasPrefix(origin+".", "mysql.")
+// goesThrough reports whether the query may be run by one library of its driver's family, given its top module.
+func (q *query) goesThrough(library string) bool {
+	if origin := q.x.origin(q.call); origin != "" {
+		return strings.HasPrefix(origin+".", library+".") || strings.HasPrefix(origin, library+"_pool.")
 	}
-	return slices.ContainsFunc(x.Index.Modules(), func(m *index.Module) bool {
-		return slices.ContainsFunc(m.Imports(), func(i *index.Import) bool { return strings.HasPrefix(i.Module+".", "mysql.") })
+	return slices.ContainsFunc(q.x.Index.Modules(), func(m *index.Module) bool {
+		return slices.ContainsFunc(m.Imports(), func(i *index.Import) bool { return strings.HasPrefix(i.Module+".", library+".") })
 	})
+}
+
+// isStrict reports whether the driver refuses text for a column of another type. Under
+// SQLAlchemy, psycopg 3 does so for bindparams, whose values are cast by their Python type.
+func (q *query) isStrict() bool {
+	return q.driver == asyncpg || q.driver == sqlalchemy && (q.x.engines()["asyncpg"] || q.clause && q.x.engines()["psycopg"])
+}
+
+// isPrepared reports whether the parameters reach Postgres apart from the query, and are not written into it by the driver.
+func (q *query) isPrepared() bool {
+	return q.isStrict() || q.driver == postgres && q.goesThrough("psycopg") || q.driver == sqlalchemy && q.x.engines()["psycopg"]
+}
+
+var engineURL = pattern(`postgresql\+(\w+)`)
+
+// readEngines names what SQLAlchemy may run on: the drivers in the repository's URLs, and its dependencies.
+func (w *workspace) readEngines() map[string]bool {
+	engines := map[string]bool{}
+	for _, content := range w.texts(".py") {
+		for _, url := range engineURL().FindAllStringSubmatch(content, -1) {
+			engines[url[1]] = true
+		}
+	}
+	for _, d := range w.manifests().Dependencies() {
+		engines[d.Name] = true
+	}
+	return engines
 }
 
 // origin gives the imported name at the start of the chain of calls that made a value.
@@ -115,27 +142,4 @@ func (x *fix) origin(n syntax.Node) string {
 		}
 	}
 	return ""
-}
-
-var (
-	tableDefinition = pattern(`(?is)CREATE\s+TABLE\s+(?:IF\s+NOT\s+EXISTS\s+)?\W?(\w+)\W?\s*(\([^;]*?\)\s*(?:;|["']))`)
-	untypedColumn   = pattern(`(?i)[(,]\s*\w+\s*(?:[,)]|PRIMARY|NOT|UNIQUE|DEFAULT)`)
-	keyColumns      = pattern(`(?i)(KEY|UNIQUE|CHECK|REFERENCES\s+\w+|CHAR|DECIMAL|NUMERIC)\s*\([^)]*\)`)
-)
-
-// hasUntypedTable reports whether the repository creates one of a query's tables
-// with a column that has no type. SQLite compares such a column's 1 and '1' as different.
-func (w *workspace) hasUntypedTable(query string) bool {
-	for _, content := range w.texts(".py", ".sql") {
-		if !strings.Contains(content, "TABLE") && !strings.Contains(content, "create table") {
-			continue
-		}
-		for _, table := range tableDefinition().FindAllStringSubmatch(content, -1) {
-			if naming.SpeaksOf(strings.ReplaceAll(strings.ToLower(query), "_", ""), strings.ReplaceAll(strings.ToLower(table[1]), "_", "")) &&
-				untypedColumn().MatchString(keyColumns().ReplaceAllString(table[2], " x")) {
-				return true
-			}
-		}
-	}
-	return false
 }

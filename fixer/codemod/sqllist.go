@@ -23,33 +23,38 @@ func (q *query) bindList(t *sqlToken) bool {
 	join := q.x.value(h.node)
 	separator := join.First().First()
 	if text, _ := separator.StringValue(); join.Kind() != syntax.Call || join.Name() != "join" || strings.ReplaceAll(text, " ", "") != between ||
-		q.names != nil || q.driver == asyncpg || h.format != "" || !q.x.supports(q.x.fileOf(join), 5) {
+		q.names != nil || q.isStrict() || h.format != "" || !q.x.supports(q.x.fileOf(join), 5) {
 		return false
 	}
 	values, quoted := q.joined(join.Argument(0, ""))
 	if variable := target(join); !q.isSequence(values) || variable.OK() && (len(q.x.readers(variable)) != 1 || !q.x.isSameAt(values, h.node)) {
 		return false
 	}
+	sequence, counted := values.Text(), values.Text()
 	if t.isQuoted() {
-		quoted = true
+		if q.driver != sqlite && q.x.value(values).Name() != "split" { // no items gave IN (''), and only SQLite takes IN ()
+			counted = sequence + " or [" + strings.Repeat(q.x.fileOf(join).quote, 2) + "]"
+			sequence = "(" + counted + ")"
+		}
 		q.put(t.from, t.from+1, "")
 		q.put(t.to-1, t.to, "")
 	}
 	mark := "?"
 	if q.driver.usesPercent() {
 		mark = "%s"
-	} else if q.driver == sqlite && !quoted && q.x.hasUntypedTable(q.content) {
-		mark = "CAST(? AS NUMERIC)"
 	}
 	quote := separator.Literals()[0].Quote
 	comma, _ := separator.StringValue()
-	marks := quote + strings.ReplaceAll(comma, "'", "") + quote + ".join([" + quote + mark + quote + "] * len(" + values.Text() + "))"
+	marks := quote + strings.ReplaceAll(comma, "'", "") + quote + ".join([" + quote + mark + quote + "] * len(" + counted + "))"
 	if join == h.node {
 		h.text = marks
 	} else {
 		q.x.replace(join, marks)
 	}
-	q.bindings = append(q.bindings, binding{at: t.from, node: h.node, value: "*" + values.Text()})
+	if !t.isQuoted() {
+		sequence = q.converted(t, values, quoted)
+	}
+	q.bindings = append(q.bindings, binding{at: t.from, node: h.node, value: "*" + sequence})
 	return true
 }
 

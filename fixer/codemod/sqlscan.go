@@ -14,12 +14,14 @@ type sqlToken struct {
 	verb     string // the statement's first word
 	clause   string // the last keyword that opens a clause
 	depth    int    // of brackets within that clause
+	function string // the word before the innermost bracket
+	position int    // among the items in that bracket
 	previous *sqlToken
 	next     *sqlToken
 }
 
 var sqlLexeme = pattern(`(?s)--[^\n\x01]*|/\*.*?\*/|'(?:[^'\x01]|'')*'|"(?:[^"\x01]|"")*"|` + "`[^`\x01]*`" +
-	`|%\(\w+\)s|%%|%s|::|[:$]\w+|[\w\x00\x02.[:^ascii:]]+|[<>!]=|<>|\|\||\S`)
+	`|%\(\w+\)s|%%|%s|::|[:$]\w+|[\w\x00\x02.[:^ascii:]]+|[<>!]=|<>|->>?|\|\||\S`)
 
 const sqlClauses = "SELECT FROM JOIN ON WHERE GROUP HAVING ORDER LIMIT OFFSET INTO UPDATE SET VALUES RETURNING CALL"
 
@@ -45,10 +47,12 @@ func scanSQL(content string) []*sqlToken {
 		switch {
 		case text == "(":
 			outer = append(outer, state)
-			state.depth++
+			state.depth, state.function, state.position = state.depth+1, token.previous.text, 0
+		case text == ",":
+			state.position++
 		case text == ")" && len(outer) > 0:
-			state.clause, state.depth = outer[len(outer)-1].clause, outer[len(outer)-1].depth
-			outer = outer[:len(outer)-1]
+			state, outer = outer[len(outer)-1], outer[:len(outer)-1]
+			state.previous = &token
 		case naming.Among(text, sqlClauses):
 			state.clause, state.depth = text, 0
 		}
@@ -64,6 +68,11 @@ func (t *sqlToken) isCompared() bool {
 		p.text == "AND" && p.previous.previous != nil && p.previous.previous.text == "BETWEEN"
 }
 
+// isBound reports whether the token is an upper or a lower limit in a comparison.
+func (t *sqlToken) isBound() bool {
+	return t.isCompared() && naming.Among(t.previous.text, "< > <= >= BETWEEN AND")
+}
+
 func (t *sqlToken) isCount() bool {
 	return naming.Among(t.previous.text, "LIMIT OFFSET") || t.clause == "LIMIT" && t.previous.text == ","
 }
@@ -74,14 +83,14 @@ func (t *sqlToken) isValue(doubleQuotedText bool) bool {
 	filters := naming.Among(t.clause, "WHERE ON HAVING SET VALUES CALL") || t.clause == ""
 	switch {
 	case t.text[0] == '\'':
-		return t.isCompared() || t.isCount() || naming.Among(before, "|| + - ~ THEN ELSE WHEN") || listed && t.clause != "INTO" ||
+		return t.isCompared() || t.isCount() || naming.Among(before, "|| + - ~ -> ->> THEN ELSE WHEN") || listed && t.clause != "INTO" ||
 			(filters || t.clause == "SELECT") && naming.Among(before, "WHERE AND OR NOT SELECT ,")
 	case t.text[0] == '"':
 		return doubleQuotedText && t.next.text != "." && !strings.HasPrefix(t.next.text, ".") && (t.isCompared() || listed && t.clause == "VALUES")
 	case t.text != string(holeMark) || t.next.text == "(" || t.next.isQuoted():
 		return false
 	case listed:
-		return t.clause == "VALUES" && t.depth == 1 && (before == "," || t.next.text == "," || t.hasOneColumn())
+		return t.isInserted() && (before == "," || t.next.text == "," || t.hasOneColumn())
 	}
 	return t.isCompared() || t.isCount() || filters && naming.Among(before, "+ - * /")
 }
@@ -96,15 +105,80 @@ func (t *sqlToken) hasOneColumn() bool {
 	return true
 }
 
-// column gives the column that the token is compared with or assigned to, or "" if that is an expression.
-func (t *sqlToken) column() string {
+func (t *sqlToken) isInserted() bool { return t.clause == "VALUES" && t.depth == 1 }
+
+const arithmetic = "+ - * / % %%"
+
+// isCalculated reports whether the token is an operand of arithmetic.
+func (t *sqlToken) isCalculated() bool {
+	return naming.Among(t.previous.text, arithmetic) || naming.Among(t.next.text, arithmetic)
+}
+
+// name gives a word without its table and quotes.
+func (t *sqlToken) name() string {
+	return strings.Trim(t.text[strings.LastIndexByte(t.text, '.')+1:], "\"`")
+}
+
+// left returns the last token of what a value is compared with or assigned to, or nil.
+func (t *sqlToken) left() *sqlToken {
 	operator := t.previous
-	if operator.text == "AND" && t.isCompared() {
+	switch {
+	case t.isList():
+		operator = operator.previous
+	case operator.text == "AND" && t.isCompared():
 		operator = operator.previous.previous
+	case !t.isCompared():
+		return nil
 	}
 	left := operator.previous
-	if !t.isCompared() || left == nil || left.previous == nil || left.text == ")" || naming.Among(left.previous.text, "+ - * / || %") {
+	if left != nil && left.text == "NOT" {
+		left = left.previous
+	}
+	if left == nil || left.previous == nil {
+		return nil
+	}
+	return left
+}
+
+// operand gives the function whose result a value is compared with, or else the last word
+// on the left. It is empty for a condition in brackets.
+func (t *sqlToken) operand() string {
+	left := t.left()
+	if left == nil {
 		return ""
 	}
-	return strings.Trim(left.text[strings.LastIndexByte(left.text, '.')+1:], "\"`")
+	if left.text != ")" {
+		return left.text
+	}
+	if naming.Among(left.function, sqlClauses+" AND OR NOT (") {
+		return ""
+	}
+	return left.function
+}
+
+// isComputed reports whether a value is compared with an expression or its alias, to which SQLite gives no type.
+func (t *sqlToken) isComputed() bool {
+	left := t.left()
+	if left == nil {
+		return false
+	}
+	for earlier := left; earlier.previous != nil; earlier = earlier.previous {
+		if earlier.previous.text == "AS" && earlier.name() == left.name() {
+			return true
+		}
+	}
+	return left.text == ")" && left.function != "CAST" || naming.Among(left.previous.text, arithmetic+" || ->>")
+}
+
+// column gives the column that the token is compared with or stored in, or "" if the query names none.
+func (t *sqlToken) column() string {
+	if left := t.left(); left != nil && left.text != ")" && !t.isComputed() {
+		return left.name()
+	}
+	for listed := t; t.isInserted() && listed.previous != nil; listed = listed.previous {
+		if listed.clause == "INTO" && listed.depth == 1 && listed.position == t.position && !naming.Among(listed.text, ", )") {
+			return listed.name()
+		}
+	}
+	return ""
 }

@@ -11,14 +11,11 @@ import (
 // which also creates it. It is safe where the code goes on to write the file in a
 // way that does not mind if it exists.
 func createTempFile(x *fix) error {
-	variable, uses := target(x.site), []syntax.Node{x.site}
-	if variable.OK() {
-		uses = x.readers(variable)
-	}
+	variable := target(x.site)
 	switch assignment := variable.Parent(); {
 	case x.callee(x.site) != "tempfile.mktemp":
 		return decline("other code may expect the file under this name")
-	case assignment.Kind() == syntax.AugmentedAssignment || assignment.Field(syntax.FieldType).OK() || !unconditional(x.site) || !isOverwritten(uses):
+	case assignment.Kind() == syntax.AugmentedAssignment || assignment.Field(syntax.FieldType).OK() || !unconditional(x.site) || !isOverwritten(x.takers(x.site)):
 		return decline("the code may need the file not to exist yet")
 	}
 	descriptor, create := x.variable(x.site, "fd", "descriptor"), x.useName(x.site, "tempfile", "mkstemp")

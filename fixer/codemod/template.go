@@ -1,6 +1,7 @@
 package codemod
 
 import (
+	"slices"
 	"strings"
 
 	"sentinel/internal/python/naming"
@@ -37,6 +38,9 @@ func passTemplateVariables(x *fix) error {
 	if render != x.site && !context.OK() && strings.Contains(t.content, "<") {
 		filter = "|e" // Jinja on its own does not escape
 	}
+	if render == x.site && !strings.Contains(t.content, "<") && !x.isPage(render) {
+		return decline("Flask escapes a template's variables as HTML, and this text may not be a page")
+	}
 	var items []string
 	for _, i := range t.untrusted(0, len(t.cells)) {
 		h := t.cells[i].hole
@@ -66,6 +70,17 @@ func passTemplateVariables(x *fix) error {
 	}
 	x.describe("Pass values to the template", "The value is now a variable of the template and no longer part of its source, so it is never run.")
 	return t.rewriteAlone()
+}
+
+// isPage reports whether a value is returned as it is, or made a response.
+func (x *fix) isPage(value syntax.Node) bool {
+	return !slices.ContainsFunc(x.takers(value), func(use syntax.Node) bool {
+		holder := outermost(use).Parent()
+		if holder.Is(syntax.ExpressionList, syntax.Tuple, syntax.ArgumentList) {
+			holder = holder.Parent()
+		}
+		return holder.Kind() != syntax.Return && !naming.Among(holder.Name(), "make_response Response")
+	})
 }
 
 // renderCall finds the call that renders the site's template and, for Django, the dictionary of its context.

@@ -1,8 +1,8 @@
 package codemod
 
 import (
+	"cmp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"sentinel/internal/python/index"
@@ -27,12 +27,23 @@ func (w *workspace) always(n syntax.Node, depth int, test func(n syntax.Node, de
 	case syntax.Identifier:
 		bindings := w.reaching(n)
 		if len(bindings) > 0 && !slices.ContainsFunc(bindings, func(b index.Binding) bool {
-			return !b.Value.OK() || !w.always(b.Value, depth+1, test)
+			return !given(b).OK() || !w.always(given(b), depth+1, test)
 		}) {
 			return true
 		}
 	}
 	return test(n, depth)
+}
+
+// given returns the value of a binding, also that of `a` in `a, b = x, y`.
+func given(b index.Binding) syntax.Node {
+	targets := b.Name.Parent()
+	values := targets.Parent().Field(syntax.FieldRight)
+	if targets.Kind() != syntax.PatternList || targets.Parent().Kind() != syntax.Assignment || values.Kind() != syntax.ExpressionList ||
+		len(targets.Children()) != len(values.Children()) || strings.Contains(targets.Text(), "*") {
+		return b.Value
+	}
+	return values.Children()[slices.Index(targets.Children(), b.Name)]
 }
 
 // isConstant reports whether the source alone fixes an expression's value.
@@ -69,10 +80,21 @@ func (w *workspace) number(n syntax.Node, depth int) bool {
 	return n.Is(syntax.Integer, syntax.Float)
 }
 
-// annotation gives the declared type of the parameter that an expression names.
+// annotation gives the declared type of the parameter that an expression names, or of a field of that parameter.
 func (w *workspace) annotation(n syntax.Node) string {
-	_, p := w.parameter(w.value(n))
-	return p.Type.Text()
+	n = w.value(n)
+	if n.Kind() != syntax.Attribute {
+		_, p := w.parameter(n)
+		return p.Type.Text()
+	}
+	if function, p := w.parameter(n.First()); p.Type.OK() {
+		if class := w.Index.Definition(function.Module, p.Type); class != nil && class.IsClass() {
+			for _, b := range class.Module.Inside(class.Node).Own(n.Name()) {
+				return b.Name.Parent().Field(syntax.FieldType).Text()
+			}
+		}
+	}
+	return ""
 }
 
 // isText reports whether an expression is known to be a str.
@@ -83,13 +105,43 @@ func (w *workspace) text(n syntax.Node, depth int) bool {
 	case syntax.Binary:
 		return naming.Among(n.Operator(), "+ %") && w.always(n.First(), depth+1, w.text)
 	case syntax.Boolean:
-		return n.Operator() == "or" && isRequestField(n.First()) && w.always(n.Field(syntax.FieldRight), depth+1, w.text)
+		return n.Operator() == "or" && w.always(n.First(), depth+1, w.textOrNone) && w.always(n.Field(syntax.FieldRight), depth+1, w.text)
 	case syntax.Subscript:
-		return naming.Among(n.First().Name(), fields)
+		return w.value(n.First()).Kind() == syntax.Attribute && naming.Among(w.value(n.First()).Name(), fields)
 	case syntax.Call:
 		return naming.Among(n.Name(), "str input "+textMethods) || isRequestField(n) && n.Argument(1, "default").Kind() == syntax.String
 	}
-	return n.Is(syntax.String, syntax.ConcatenatedString) || w.annotation(n) == "str"
+	return n.Is(syntax.String, syntax.ConcatenatedString) || w.annotation(n) == "str" || w.isURLPart(n) || w.isAlwaysPassed(n, depth, w.text)
+}
+
+// isTextOrNone reports whether an expression is known to be a str wherever it has a value.
+func (w *workspace) isTextOrNone(n syntax.Node) bool { return w.always(n, 0, w.textOrNone) }
+
+func (w *workspace) textOrNone(n syntax.Node, depth int) bool {
+	return n.Kind() == syntax.None || isRequestField(n) && !n.Argument(1, "default").OK() || naming.Among(strings.ReplaceAll(w.annotation(n), " ", ""), "Optional[str] str|None") ||
+		w.isAlwaysPassed(n, depth, w.textOrNone) || w.text(n, depth)
+}
+
+// isURLPart reports whether an expression is a parameter that a route fills with text.
+func (w *workspace) isURLPart(n syntax.Node) bool {
+	function, _ := w.parameter(n)
+	return function != nil && slices.ContainsFunc([]string{"<", "<string:", "<path:"}, func(opening string) bool {
+		return strings.Contains(routesOf(n), opening+n.Text()+">")
+	})
+}
+
+// isAlwaysPassed reports whether an expression is a parameter of a function that has callers, and each one's argument passes a test.
+func (w *workspace) isAlwaysPassed(n syntax.Node, depth int, test func(syntax.Node, int) bool) bool {
+	function, p := w.parameter(n)
+	if function == nil || depth > maxDepth/3 {
+		return false
+	}
+	callers := w.Index.Callers(function)
+	return len(callers) > 0 && !slices.ContainsFunc(callers, func(r index.Reference) bool {
+		w.open(r.Module)
+		argument := cmp.Or(r.Node.Parent().Argument(position(function, p), p.Name.Text()), p.Default)
+		return spreads(r.Node.Parent()) || !argument.OK() || !w.always(argument, depth+1, test)
+	})
 }
 
 const fields = "args form values cookies headers GET POST COOKIES query query_params match_info"
@@ -107,40 +159,6 @@ func (w *workspace) isField(n syntax.Node) bool {
 
 func isRequestField(call syntax.Node) bool {
 	return call.Kind() == syntax.Call && call.Name() == "get" && naming.Among(call.First().First().Name(), fields) && !call.Argument(2, "type").OK()
-}
-
-const keywords = "and as assert async await break class continue def del elif else except finally for from global if " +
-	"import in is lambda nonlocal not or pass raise return try while with yield none true false self"
-
-// names hands out the names of parameters or template variables.
-type names struct {
-	taken map[string]bool
-	given map[string]string // by expression
-}
-
-// of names a value, and reports whether it is the first time.
-func (ns *names) of(n syntax.Node, expression string) (name string, isNew bool) {
-	if name, ok := ns.given[expression]; ok {
-		return name, false
-	}
-	base := strings.Join(naming.Words(naming.Label(n)), "_")
-	if base == "" || base[0] <= '9' || naming.Among(base, keywords) {
-		base = "value"
-	}
-	name = base
-	for i := 2; ns.taken[name]; i++ {
-		name = base + strconv.Itoa(i)
-	}
-	ns.taken[name], ns.given[expression] = true, name
-	return name, true
-}
-
-func newNames(taken ...string) *names {
-	ns := &names{map[string]bool{}, map[string]string{}}
-	for _, name := range taken {
-		ns.taken[name] = true
-	}
-	return ns
 }
 
 // makers lists the strings and calls in an expression and in what its variables were last given.

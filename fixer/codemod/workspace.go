@@ -18,6 +18,8 @@ import (
 type workspace struct {
 	*project.Project
 	manifests func() *manifest.Set
+	tables    func() map[string][]column
+	engines   func() map[string]bool
 	files     map[*syntax.Tree]*file
 	locals    map[local]syntax.Node // the variables that fixes have introduced, and for which node
 	secrets   map[[2]string]string  // the secret behind each environment variable, by file and name
@@ -29,13 +31,15 @@ type local struct {
 }
 
 func newWorkspace(p *project.Project) *workspace {
-	return &workspace{
+	w := &workspace{
 		Project:   p,
 		manifests: sync.OnceValue(func() *manifest.Set { return manifest.Read(p.Snapshot, nil) }),
 		files:     map[*syntax.Tree]*file{},
 		locals:    map[local]syntax.Node{},
 		secrets:   map[[2]string]string{},
 	}
+	w.tables, w.engines = sync.OnceValue(w.readTables), sync.OnceValue(w.readEngines)
+	return w
 }
 
 func (w *workspace) open(m *index.Module) *file {

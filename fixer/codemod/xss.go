@@ -89,11 +89,19 @@ func isInert(before string) bool {
 	return !inRawElement().MatchString(before) && (tag == nil || tag[1] != "" && !inActiveValue().MatchString(before))
 }
 
+var tagOrEntity = pattern(`<|&#?\w+;`)
+
+// mayBeMarkup reports whether the program, or a helper that it calls, puts markup of its own into a value.
 func (x *fix) mayBeMarkup(n syntax.Node) bool {
 	value := x.value(n)
-	for literal := range value.Find(syntax.String) {
-		if strings.Contains(literal.Text(), "<") {
-			return true
+	for _, part := range append(x.makers(n), x.makers(value)...) {
+		if helper := x.Index.Definition(x.fileOf(part).Module, part.First()); part.Kind() == syntax.Call && helper != nil && !helper.IsClass() {
+			part = helper.Node.Child(syntax.Block)
+		}
+		for literal := range part.Find(syntax.String) {
+			if tagOrEntity().MatchString(literal.Text()) {
+				return true
+			}
 		}
 	}
 	if value.Kind() == syntax.Call && naming.SpeaksOf(value.First().Text(), "render markdown html template highlight read tostring toxml") {

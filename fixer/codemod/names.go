@@ -1,0 +1,43 @@
+package codemod
+
+import (
+	"strconv"
+	"strings"
+
+	"sentinel/internal/python/naming"
+	"sentinel/internal/python/syntax"
+)
+
+const keywords = "and as assert async await break class continue def del elif else except finally for from global if " +
+	"import in is lambda nonlocal not or pass raise return try while with yield none true false self"
+
+// names hands out the names of parameters or template variables.
+type names struct {
+	taken map[string]bool
+	given map[string]string // by expression
+}
+
+// of names a value, and reports whether it is the first time.
+func (ns *names) of(n syntax.Node, expression string) (name string, isNew bool) {
+	if name, ok := ns.given[expression]; ok {
+		return name, false
+	}
+	base := strings.Join(naming.Words(naming.Label(n)), "_")
+	if base == "" || base[0] <= '9' || naming.Among(base, keywords) {
+		base = "value"
+	}
+	name = base
+	for i := 2; ns.taken[name]; i++ {
+		name = base + strconv.Itoa(i)
+	}
+	ns.taken[name], ns.given[expression] = true, name
+	return name, true
+}
+
+func newNames(taken ...string) *names {
+	ns := &names{map[string]bool{}, map[string]string{}}
+	for _, name := range taken {
+		ns.taken[name] = true
+	}
+	return ns
+}
