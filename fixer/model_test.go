@@ -139,7 +139,7 @@ def first():
 def second():
     sqlite3.connect("db").execute("SELECT * FROM b ORDER BY " + sort())
 `
-	for other, want := range map[string]string{`"id"`: "validated patch", `"name"`: "waits until that is merged"} {
+	for other, want := range map[string]string{`"id"`: "patch is ready", `"name"`: "waits until that is merged"} {
 		server := llmtest.New(t, func(r llmtest.Request) llmtest.Reply {
 			if strings.Contains(r.Last(), "in first") {
 				return patch("a.py", `request.args["sort"]`, `"id"`)

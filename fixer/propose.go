@@ -5,7 +5,6 @@ package fixer
 
 import (
 	"context"
-	"fmt"
 	"math"
 	"slices"
 
@@ -24,6 +23,8 @@ type Validator interface {
 // Bumper raises vulnerable pins, and says by finding ID why it left any.
 type Bumper interface {
 	Changes(ctx context.Context, p *project.Project, findings []audit.Finding) ([]audit.Change, map[string]string)
+	// Join makes the bumps of one project as one change.
+	Join(ctx context.Context, p *project.Project, findings []audit.Finding) (audit.Change, error)
 }
 
 // Input is what Propose works on.
@@ -54,7 +55,7 @@ func Propose(ctx context.Context, in Input) Output {
 	if in.All {
 		in.Room, in.BumpRoom = math.MaxInt, math.MaxInt
 	}
-	p := &proposer{Input: in, rank: map[string]int{}, outcomes: map[string]string{}}
+	p := &proposer{Input: in, rank: map[string]int{}, outcomes: map[string]string{}, waiting: map[string][]audit.Finding{}}
 	for i, f := range in.Findings {
 		p.rank[f.ID] = i
 	}
@@ -69,6 +70,7 @@ func Propose(ctx context.Context, in Input) Output {
 		}
 		p.work(ctx, wave)
 	}
+	p.joinBumps(ctx)
 	return p.finish(ctx)
 }
 
@@ -78,6 +80,7 @@ type proposer struct {
 	queue    []job
 	model    *modelFixer
 	changes  []audit.Change
+	waiting  map[string][]audit.Finding // those of the bumps that a change holds up, by its ID
 	outcomes map[string]string
 	traces   []audit.Trace
 }
@@ -134,12 +137,8 @@ func (p *proposer) finish(ctx context.Context) Output {
 	}
 	slices.SortStableFunc(p.changes, func(a, b audit.Change) int { return p.rank[a.Findings[0]] - p.rank[b.Findings[0]] })
 	for _, c := range p.changes {
-		outcome := "A validated patch is ready."
-		if !c.Validation.Validated() {
-			outcome = sentence(fmt.Sprintf("A patch is ready, but it failed validation: %s", c.Validation.Reason))
-		}
 		for _, id := range c.Findings {
-			p.outcomes[id] = outcome
+			p.outcomes[id] = c.Validation.Outcome()
 		}
 	}
 	for id, outcome := range p.outcomes {

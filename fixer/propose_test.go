@@ -124,7 +124,7 @@ func TestWorkStopsWhenTheRoomIsFilled(t *testing.T) {
 	if len(out.Changes) != 3 || !strings.Contains(text, "t3") || !slices.Equal(validator.batches, []int{3, 1}) {
 		t.Errorf("%d changes after batches of %v:\n%s", len(out.Changes), validator.batches, text)
 	}
-	for i, want := range map[int]string{0: "validated patch", 1: "test_total now fails; a model could try", 5: "--patches asks for all"} {
+	for i, want := range map[int]string{0: "patch is ready", 1: "test_total now fails; a model could try", 5: "--patches asks for all"} {
 		if got := out.Outcomes[in.Findings[i].ID]; !strings.Contains(got, want) {
 			t.Errorf("outcome %d is %q", i, got)
 		}
@@ -153,7 +153,7 @@ func TestRegressedChangeIsKeptOnlyWhenRisky(t *testing.T) {
 		1: detect(t, security.Flow(), injections(1)),
 	} {
 		in.Validator = failing("", audit.Regressed)
-		if out, _ := propose(t, in); len(out.Changes) != want || !strings.Contains(out.Outcomes[in.Findings[0].ID], "failed validation") {
+		if out, _ := propose(t, in); len(out.Changes) != want || !strings.Contains(out.Outcomes[in.Findings[0].ID], "test_total now fails") {
 			t.Errorf("got %+v", out)
 		}
 	}
@@ -178,8 +178,11 @@ func TestOneBadMemberDoesNotSinkItsGroup(t *testing.T) {
 	}
 }
 
-// pins is a bumper that rewrites a package's line.
-type pins struct{ asked []string }
+// pins is a bumper that rewrites a package's line and, if sealed, the one line of a lock.
+type pins struct {
+	sealed bool
+	asked  []string
+}
 
 func (b *pins) Changes(_ context.Context, p *project.Project, findings []audit.Finding) (changes []audit.Change, declined map[string]string) {
 	for _, f := range findings {
@@ -187,22 +190,59 @@ func (b *pins) Changes(_ context.Context, p *project.Project, findings []audit.F
 			declined = map[string]string{f.ID: "no release fixes it"}
 			continue
 		}
-		changes = append(changes, audit.Change{Title: "Bump " + f.ID, Findings: []string{f.ID}, Edits: []audit.Edit{p.Snapshot.Edit(f.File, f.Facts.Site, "2")}})
+		edits := []audit.Edit{p.Snapshot.Edit(f.File, f.Facts.Site, "2")}
+		if b.sealed {
+			edits = append(edits, p.Snapshot.Edit("lock", audit.Span{End: 1}, f.ID))
+		}
+		changes = append(changes, audit.Change{Title: "Bump " + f.ID, Findings: []string{f.ID}, Edits: edits})
 	}
 	return changes, declined
 }
 
-func TestBumpsHaveTheirOwnCap(t *testing.T) {
+func (b *pins) Join(ctx context.Context, p *project.Project, findings []audit.Finding) (audit.Change, error) {
+	all := audit.Change{Title: "Bump all", Edits: []audit.Edit{p.Snapshot.Edit("lock", audit.Span{End: 1}, "all")}}
+	changes, _ := b.Changes(ctx, p, findings)
+	for _, c := range changes {
+		all.Edits = append(all.Edits, c.Edits[0])
+	}
+	return all, nil
+}
+
+// vulnerable returns an input with a finding on each of the pins a to d, before two others.
+func vulnerable(t *testing.T, bumper *pins) Input {
 	files := injections(2)
-	files["requirements.txt"] = "a==1\nb==1\nc==1\nd==1\n"
-	in, bumper := detect(t, security.Flow(), files), &pins{}
+	files["requirements.txt"], files["lock"] = "a==1\nb==1\nc==1\nd==1\n", "0\n"
+	in := detect(t, security.Flow(), files)
 	for i, name := range []string{"a", "b", "c", "d"} {
 		in.Findings = slices.Insert(in.Findings, i, audit.Finding{
 			ID: name, Analyst: audit.Security, File: "requirements.txt",
 			Facts: audit.Facts{Site: audit.Span{Start: 5*i + 3, End: 5*i + 4}, Advisory: &audit.Advisory{Package: name}},
 		})
 	}
-	in.Bumper, in.All, in.Room, in.BumpRoom = bumper, false, 5, 2
+	in.Bumper = bumper
+	return in
+}
+
+func TestBumpsThatShareALocksHash(t *testing.T) {
+	in := vulnerable(t, &pins{sealed: true})
+	if out, text := propose(t, in); !strings.HasPrefix(text, "all\na==1\nb==2\nc==2\nd==2\n") || out.Outcomes["d"] != out.Outcomes["b"] {
+		t.Errorf("all patches give %q:\n%s", out.Outcomes, text)
+	}
+	in.Validator = failing("+all", audit.Regressed)
+	if out, text := propose(t, in); !strings.HasPrefix(text, "b\na==1\nb==2\nc==1\n") || !strings.Contains(out.Outcomes["c"], `"Bump b", and waits`) {
+		t.Errorf("bumps that fail together give %q:\n%s", out.Outcomes, text)
+	}
+	validator := &judge{}
+	in.Validator, in.All, in.Room, in.BumpRoom = validator, false, 5, 2
+	if out, _ := propose(t, in); !strings.Contains(out.Outcomes["d"], "waits") || !slices.Equal(validator.batches, []int{3}) {
+		t.Errorf("PRs give %q after batches of %v", out.Outcomes, validator.batches)
+	}
+}
+
+func TestBumpsHaveTheirOwnCap(t *testing.T) {
+	bumper := &pins{}
+	in := vulnerable(t, bumper)
+	in.All, in.Room, in.BumpRoom = false, 5, 2
 	out, text := propose(t, in)
 	if len(out.Changes) != 4 || !strings.HasPrefix(text, "a==1\nb==2\nc==2\nd==1\n") || slices.Contains(bumper.asked, "d") {
 		t.Errorf("asked for %v, and got %d changes:\n%s", bumper.asked, len(out.Changes), text)

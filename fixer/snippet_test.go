@@ -4,6 +4,7 @@ import (
 	"math/rand/v2"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"sentinel/audit"
 	"sentinel/internal/mask"
@@ -14,11 +15,14 @@ import (
 
 const secret = "q7Vd2mZx9LkP4tRw8NcB5hYs"
 
+func shown(stored string) string {
+	return mask.New(secret).Mask(strings.ReplaceAll(repo.Text([]byte(stored)), "\r\n", "\n"))
+}
+
 // patched applies a pair of snippets to a stored file.
 func patched(t *testing.T, stored, old, next string) (string, error) {
 	t.Helper()
-	shown := mask.New(secret).Mask(strings.ReplaceAll(repo.Text([]byte(stored)), "\r\n", "\n"))
-	replacements, err := shownFile{"a.py", shown, saved.Open([]byte(stored))}.replace(old, next)
+	replacements, err := shownFile{"a.py", shown(stored), saved.Open([]byte(stored))}.replace(old, next)
 	var edits []audit.Edit
 	for _, r := range replacements {
 		edits = append(edits, audit.Edit{Hash: audit.Hash([]byte(stored)), Start: r.Start, End: r.End, Text: []byte(r.text)})
@@ -105,4 +109,24 @@ func TestEditsAreCutAroundSecrets(t *testing.T) {
 			t.Errorf("%q was kept as %v", text, edits)
 		}
 	}
+}
+
+// FuzzSnippets holds any file and any pair of snippets to a refusal, or to the effect that the model saw.
+func FuzzSnippets(f *testing.F) {
+	f.Add("\ufeffa = 1\r\nb = 2\r\n", "a = 1\nb", "c = 1\nd")
+	f.Add("f('\xe9', 1)\n", "1)", "2)")
+	f.Add("get(key='"+secret+"', verify=False)", "]', verify=False", "]'")
+	f.Fuzz(func(t *testing.T, stored, old, next string) {
+		got, err := patched(t, stored, old, next)
+		if err != nil || !utf8.ValidString(old+" "+next) { // snippets arrive as JSON
+			return
+		}
+		if strings.Count(got, mask.Mark) > strings.Count(stored, mask.Mark) {
+			t.Fatalf("a mask was written: %q", got)
+		}
+		plain := strings.NewReplacer("\r", "", "\ufeff", "", secret, mask.Mark).Replace
+		if want := strings.Replace(shown(stored), old, next, 1); utf8.ValidString(stored) && plain(got) != plain(want) {
+			t.Fatalf("got %q, want %q", got, want)
+		}
+	})
 }

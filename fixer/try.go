@@ -9,31 +9,6 @@ import (
 	"sentinel/internal/repo"
 )
 
-// bump returns a job for each change that the bumper makes.
-func (p *proposer) bump(ctx context.Context, wanted []job) (jobs []job) {
-	var findings []audit.Finding
-	for _, j := range wanted {
-		findings = append(findings, j.findings...)
-	}
-	p.decline(findings, "no bump was found")
-	if len(findings) == 0 || p.Bumper == nil {
-		return nil
-	}
-	changes, declined := p.Bumper.Changes(ctx, p.Project, findings)
-	for _, f := range findings {
-		if why, ok := declined[f.ID]; ok {
-			p.decline([]audit.Finding{f}, why)
-		}
-	}
-	for _, c := range changes {
-		cleared := slices.DeleteFunc(slices.Clone(findings), func(f audit.Finding) bool { return !slices.Contains(c.Findings, f.ID) })
-		if len(cleared) > 0 {
-			jobs = append(jobs, job{author: audit.ByBump, findings: p.worstFirst(cleared), change: c})
-		}
-	}
-	return jobs
-}
-
 // try completes each job's change and validates them in one batch. It changes nothing in p.
 func (p *proposer) try(ctx context.Context, jobs []job) []job {
 	jobs = slices.Clone(jobs)
@@ -109,22 +84,33 @@ func (p *proposer) settle(ctx context.Context, j job) {
 
 // accept keeps a change, unless it must wait for another that changes the same bytes.
 func (p *proposer) accept(j job) {
-	files := audit.ByPath(j.change.Edits)
-	for i, other := range p.changes {
-		if !slices.ContainsFunc(other.Edits, func(e audit.Edit) bool { return files[e.Path] != nil }) {
-			continue
-		}
-		if sameEdits(other.Edits, j.change.Edits) && other.Tier == j.change.Tier && other.Validation.Result == j.change.Validation.Result {
-			p.changes[i].Findings = slices.Concat(other.Findings, j.change.Findings)
-			p.changes[i].ID = audit.ChangeID(p.changes[i].Findings)
-			return
-		}
-		if audit.Overlap(slices.Concat(other.Edits, j.change.Edits)) {
-			p.decline(j.findings, "its fix changes the same lines as \""+other.Title+"\", and waits until that is merged")
-			return
+	same := slices.IndexFunc(p.changes, func(other audit.Change) bool {
+		return sameEdits(other.Edits, j.change.Edits) && other.Tier == j.change.Tier && other.Validation.Result == j.change.Validation.Result
+	})
+	switch blocker := p.blocker(j.change); {
+	case same >= 0:
+		p.changes[same].Findings = slices.Concat(p.changes[same].Findings, j.change.Findings)
+		p.changes[same].ID = audit.ChangeID(p.changes[same].Findings)
+	case blocker < 0:
+		p.changes = append(p.changes, j.change)
+	default:
+		p.wait(j.findings, blocker)
+		if id := p.changes[blocker].ID; p.All && j.author == audit.ByBump && j.change.Validation.Validated() {
+			p.waiting[id] = append(p.waiting[id], j.findings...)
 		}
 	}
-	p.changes = append(p.changes, j.change)
+}
+
+// blocker gives the index of a kept change that cannot be made together with another, or -1.
+func (p *proposer) blocker(c audit.Change) int {
+	files := audit.ByPath(c.Edits)
+	return slices.IndexFunc(p.changes, func(other audit.Change) bool {
+		return slices.ContainsFunc(other.Edits, func(e audit.Edit) bool { return files[e.Path] != nil }) && audit.Overlap(slices.Concat(other.Edits, c.Edits))
+	})
+}
+
+func (p *proposer) wait(findings []audit.Finding, blocker int) {
+	p.decline(findings, "its fix changes the same lines as \""+p.changes[blocker].Title+"\", and waits until that is merged")
 }
 
 func sameEdits(a, b []audit.Edit) bool {

@@ -9,6 +9,7 @@ package bump
 import (
 	"context"
 	"errors"
+	"net/http"
 	"slices"
 
 	"sentinel/audit"
@@ -32,15 +33,8 @@ func New(tools *toolchain.Tools, settings config.Settings) *Bumper { return &Bum
 // Changes proposes one change for each project and package among the findings,
 // in their order. Each finding that no change fixes has a reason, by its ID.
 func (b *Bumper) Changes(ctx context.Context, p *project.Project, findings []audit.Finding) ([]audit.Change, map[string]string) {
-	client := b.tools.Client()
-	defer client.CloseIdleConnections()
-	j := job{
-		project: p, set: manifest.Read(p.Snapshot, manifest.InUse(p.Files)), offline: b.settings.Offline,
-		index: simple.New(client, b.tools.Indexes(), p.CacheDir), advisories: osv.New(b.settings.Scanners, p.CacheDir),
-	}
-	for _, f := range j.set.Files {
-		f.Requirements = slices.DeleteFunc(f.Requirements, manifest.Requirement.IsFloor)
-	}
+	j := b.newJob(p)
+	defer j.client.CloseIdleConnections()
 	var changes []audit.Change
 	declined := map[string]string{}
 	for _, group := range j.group(findings) {
@@ -64,8 +58,21 @@ type job struct {
 	project    *project.Project
 	set        *manifest.Set
 	offline    bool
+	client     *http.Client
 	index      *simple.Client
 	advisories osv.Client
+}
+
+func (b *Bumper) newJob(p *project.Project) job {
+	j := job{
+		project: p, set: manifest.Read(p.Snapshot, manifest.InUse(p.Files)), offline: b.settings.Offline,
+		client: b.tools.Client(), advisories: osv.New(b.settings.Scanners, p.CacheDir),
+	}
+	j.index = simple.New(j.client, b.tools.Indexes(), p.CacheDir)
+	for _, f := range j.set.Files {
+		f.Requirements = slices.DeleteFunc(f.Requirements, manifest.Requirement.IsFloor)
+	}
+	return j
 }
 
 // group gathers the findings on one package in one project, or in projects that share a lock file.

@@ -47,31 +47,40 @@ type result struct {
 	left    int // findings
 }
 
-func (b bench) bump(t testing.TB, before files) result {
+func (b bench) detect(t testing.TB, repository files) (*project.Project, []audit.Finding) {
 	t.Helper()
-	p, err := project.New(t.Context(), repo.FromFiles(before), config.Repo{}, b.cache)
+	p, err := project.New(t.Context(), repo.FromFiles(repository), config.Repo{}, b.cache)
 	if err != nil {
 		t.Fatal(err)
 	}
-	detector := dependencies.New(b.tools, b.settings)
-	found := detector.Detect(t.Context(), p)
+	found := dependencies.New(b.tools, b.settings).Detect(t.Context(), p)
 	if found.Check.Status != audit.OK || len(found.Findings) == 0 {
 		t.Fatalf("no findings: %+v", found.Check)
 	}
 	audit.Identify(found.Findings)
-	changes, declined := bump.New(b.tools, b.settings).Changes(t.Context(), p, found.Findings)
-	r := result{files: maps.Clone(before), reasons: strings.Join(slices.Compact(slices.Sorted(maps.Values(declined))), "\n")}
-	if len(changes) > 0 {
-		r.change = changes[0]
-		if p, err = p.With(t.Context(), r.change.Edits); err != nil {
-			t.Fatal(err)
-		}
+	return p, found.Findings
+}
+
+func (b bench) bump(t testing.TB, before files) result {
+	t.Helper()
+	p, findings := b.detect(t, before)
+	changes, declined := bump.New(b.tools, b.settings).Changes(t.Context(), p, findings)
+	r := b.apply(t, p, before, append(changes, audit.Change{})[0])
+	r.reasons = strings.Join(slices.Compact(slices.Sorted(maps.Values(declined))), "\n")
+	return r
+}
+
+func (b bench) apply(t testing.TB, p *project.Project, before files, change audit.Change) result {
+	t.Helper()
+	p, err := p.With(t.Context(), change.Edits)
+	if err != nil {
+		t.Fatal(err)
 	}
+	r := result{files: maps.Clone(before), change: change, left: len(dependencies.New(b.tools, b.settings).Detect(t.Context(), p).Findings)}
 	for _, name := range p.Snapshot.Edited() {
 		content, _ := p.Snapshot.Read(name)
 		r.files[name] = string(content)
 	}
-	r.left = len(detector.Detect(t.Context(), p).Findings)
 	return r
 }
 

@@ -15,6 +15,11 @@ import (
 const maxNamed = 8
 
 func (w *writer) describe(ctx context.Context, change *audit.Change, o outcome, fixed []audit.Finding) {
+	change.Summary = strings.Join(slices.Concat(w.describeTarget(ctx, change, o, fixed), w.companions(o), w.widened), " ")
+}
+
+// describeTarget adds one package's findings and steps to a change, and gives the sentences on it.
+func (w *writer) describeTarget(ctx context.Context, change *audit.Change, o outcome, fixed []audit.Finding) []string {
 	name, from, to := o.target.Name, o.target.Version, w.version(o.target)
 	var advisories []string
 	for _, f := range fixed {
@@ -32,13 +37,13 @@ func (w *writer) describe(ctx context.Context, change *audit.Change, o outcome, 
 		}
 		sentences = append(sentences, fmt.Sprintf("It still has %s: %s.", list(left), o.reason()))
 	}
-	change.Summary = strings.Join(slices.Concat(sentences, impact(change.Bump), w.companions(o), w.widened), " ")
 	if change.Bump.Major {
 		change.BeforeMerge = append(change.BeforeMerge, fmt.Sprintf("Read %s's release notes from %s to %s for changes that break callers.", name, from, to))
 	}
 	if python := w.current(ctx, o.target).RequiresPython; !manifest.Pythons(assumedPythons)[0].Meets(python) && w.oldestPython(ctx, o.target) == nil {
 		change.BeforeMerge = append(change.BeforeMerge, fmt.Sprintf("Check that you run Python `%s`, which %s %s needs: the repository names no version.", python, name, to))
 	}
+	return append(sentences, impact(change.Bump)...)
 }
 
 func impact(b *audit.Bump) []string {
@@ -53,11 +58,11 @@ func impact(b *audit.Bump) []string {
 }
 
 // companions explains every other difference in the pins.
-func (w *writer) companions(o outcome) []string {
+func (w *writer) companions(outcomes ...outcome) []string {
 	var sentences []string
 	for _, p := range w.movedPins() {
 		switch m := w.moves[p]; {
-		case p == pinOf(o.target):
+		case slices.ContainsFunc(outcomes, func(o outcome) bool { return p == pinOf(o.target) }):
 		case m.cause == "":
 			sentences = append(sentences, fmt.Sprintf("The pin of %s at %s moves to %s.", p.name, m.from, m.to))
 		default:

@@ -32,6 +32,7 @@ words 1.0
 words 1.5
 words 2.0 | python>=3.12
 lingo 1.0
+lingo 1.1
 site 1.0 | pages<2
 site 1.1 | pages<2
 site 2.0 | pages>=2

@@ -56,6 +56,7 @@ type solver struct {
 	job
 	scopes []*scope
 	plan
+	spare int // moves that are allowed beyond maxMoves
 	steps int // grows with each change of plan
 }
 
@@ -133,7 +134,7 @@ func (s *solver) settle(ctx context.Context) error {
 				}
 			}
 		}
-		if len(s.moves)+len(s.additions) > maxMoves*len(s.scopes) || len(s.moves) > maxMoves {
+		if most := maxMoves + s.spare; len(s.moves)+len(s.additions) > most*len(s.scopes) || len(s.moves) > most {
 			return conflictf("more than %d pins would have to move", maxMoves)
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"golang.org/x/tools/txtar"
 
+	"sentinel/fixer/bump"
 	"sentinel/internal/config"
 	"sentinel/internal/osvtest"
 	"sentinel/internal/toolchain"
@@ -140,4 +141,22 @@ func TestOtherLocks(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestJoinedBumpsLeaveTheLockInStep(t *testing.T) {
+	bin := realTools(t)
+	index := serveIndex(t)
+	b := newBench(t, append(advisories(), osvtest.Advisory("GHSA-4", "lingo", "1.1"))...)
+	before := b.run(t, bin, files{"pyproject.toml": "[tool.poetry]\npackage-mode = false\n[tool.poetry.dependencies]\npython = '^3.9'\n" +
+		"pages = '1.0'\nlingo = '1.0'\n[[tool.poetry.source]]\nname = 'local'\nurl = '" + index + "/simple'\n"}, "poetry lock")
+	p, findings := b.detect(t, before)
+	change, err := bump.New(b.tools, b.settings).Join(t.Context(), p, findings)
+	if err != nil {
+		t.Fatal(err)
+	}
+	got := b.apply(t, p, before, change)
+	if got.left != 0 || change.Title != "Bump lingo and pages" || len(change.Findings) != len(findings) {
+		t.Fatalf("got %+v", got)
+	}
+	sameLock(t, b.run(t, bin, got.files, "poetry lock")["poetry.lock"], got.files["poetry.lock"])
 }
