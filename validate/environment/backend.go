@@ -201,5 +201,5 @@ func LastWords(output string) string {
 	if len(lines) == 0 {
 		return "it printed nothing"
 	}
-	return strings.TrimSpace(lines[len(lines)-1])
+	return strings.TrimSpace(strings.TrimPrefix(lines[len(lines)-1], "E "))
 }

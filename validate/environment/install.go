@@ -17,6 +17,9 @@ import (
 // maxRetreats bounds how often one installation builds or gives up something.
 const maxRetreats = 40
 
+// servers take minutes to compile, and no test can import them: their modules exist only within the running server.
+const servers = "uwsgi mod-wsgi"
+
 // installation fills one environment. When uv cannot meet the plan it builds the
 // missing wheel or gives up as little as it can, and notes what it gave up: the
 // tests that need it then fail with and without a fix, and so prove nothing.
@@ -85,7 +88,7 @@ func (n *installation) run(ctx context.Context) error {
 
 func (n *installation) attempt(ctx context.Context) error {
 	pins, excludes := filepath.Join(n.dir, "pins.txt"), filepath.Join(n.dir, "excludes.txt")
-	left := strings.Join(append(n.own(), n.without...), "\n")
+	left := strings.Join(slices.Concat(n.own(), n.without, strings.Fields(servers)), "\n")
 	if err := errors.Join(os.WriteFile(pins, []byte(lines(n.hashed(n.Pins))), 0o644), os.WriteFile(excludes, []byte(left), 0o644)); err != nil {
 		return err
 	}

@@ -23,12 +23,13 @@ type Plan struct {
 	// Local are the repository's own projects, which are imported from the
 	// scratch copy and never installed. The one under test comes first.
 	Local []manifest.Project
-	// Optional is all else that the project, or one around it, declares.
+	// Optional is what the project, or one around it, declares for any purpose, and the repository's other projects.
 	Optional []manifest.Requirement
 }
 
-// PlanFor reads the needs of the project whose folder is root.
-func PlanFor(snapshot *repo.Snapshot, set *manifest.Set, root string) Plan {
+// PlanFor reads the needs of the project whose folder is root. Its tests also get
+// the packages named in more, at the versions that the repository declares.
+func PlanFor(snapshot *repo.Snapshot, set *manifest.Set, root string, more ...string) Plan {
 	project, _ := set.ProjectOf(path.Join(root, "_"))
 	p := planner{set: set, asked: map[string]bool{}}
 	p.RequiresPython, p.PythonVersion = project.RequiresPython, project.PythonVersion
@@ -43,7 +44,10 @@ func PlanFor(snapshot *repo.Snapshot, set *manifest.Set, root string) Plan {
 	p.addFiles(&p.ForTests, forTests)
 	p.addTestSets(project, runners, len(forTests) > 0)
 	p.addPins(project)
-	p.addOptional(project)
+	p.Optional = optional(set, project.Root)
+	for _, name := range slices.Concat(p.missingPlugins(), more) {
+		p.addByName(name)
+	}
 	return p.Plan
 }
 
@@ -109,34 +113,6 @@ func (p *planner) addTestSets(project manifest.Project, runners runners, hasFile
 		p.addLocal(&p.ForTests, project, []string{name})
 	}
 	p.add(&p.ForTests, runners.requirements)
-}
-
-// addOptional also takes pytest and its plug-ins from there, if nothing else names them:
-// a monorepo keeps them at its top, and many a project in a group of its own naming.
-func (p *planner) addOptional(project manifest.Project) {
-	for _, around := range slices.Backward(p.set.Projects) {
-		if around.Root != "." && !strings.HasPrefix(project.Root+"/", around.Root+"/") {
-			continue
-		}
-		for _, sets := range []map[string][]manifest.Requirement{around.Groups, around.Extras} {
-			for _, name := range slices.Sorted(maps.Keys(sets)) {
-				p.Optional = append(p.Optional, sets[name]...)
-			}
-		}
-		for _, file := range around.RequirementFiles {
-			p.Optional = append(p.Optional, file.Requirements...)
-		}
-	}
-	p.Optional = slices.DeleteFunc(p.Optional, func(r manifest.Requirement) bool { return r.Direct || r.Constraint })
-	isPytest := func(r manifest.Requirement) bool { return strings.HasPrefix(r.Name, "pytest") }
-	if slices.ContainsFunc(slices.Concat(p.Needed, p.ForTests), isPytest) {
-		return
-	}
-	for _, r := range p.Optional {
-		if isPytest(r) && !slices.ContainsFunc(p.ForTests, func(taken manifest.Requirement) bool { return taken.Name == r.Name }) {
-			p.ForTests = append(p.ForTests, r)
-		}
-	}
 }
 
 func (p *planner) addPins(project manifest.Project) {

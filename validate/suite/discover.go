@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"sentinel/internal/python/ini"
 	"sentinel/internal/python/manifest"
 	"sentinel/internal/repo"
 )
@@ -74,7 +75,9 @@ func Discover(snapshot *repo.Snapshot, set *manifest.Set, command string) Suites
 	suites := Suites{}
 	for root, own := range files {
 		if f := (finder{snapshot, root, own}); slices.ContainsFunc(own, f.holdsTests) {
-			suites[root] = f.suite(slices.Sorted(maps.Keys(files)))
+			s := f.suite(slices.Sorted(maps.Keys(files)))
+			s.Vars = append(f.toxVariables(), s.Vars...)
+			suites[root] = s
 		}
 	}
 	return suites
@@ -137,6 +140,16 @@ func (f finder) suite(roots []string) Suite {
 		s.Packages = []string{"pytest-django"}
 	}
 	return s
+}
+
+// toxVariables lists what tox sets for every run, but for values that only tox can work out.
+func (f finder) toxVariables() (variables []string) {
+	content, _ := f.snapshot.Read(path.Join(f.root, "tox.ini"))
+	tox := ini.Parse(repo.Text(content))["testenv"]
+	for _, match := range regexp.MustCompile(`(?m)^(\w+) *= *([^{\x00\n]*)$`).FindAllStringSubmatch(tox["setenv"]+"\n"+tox["set_env"], -1) {
+		variables = append(variables, match[1]+"="+match[2])
+	}
+	return variables
 }
 
 // find gives the shallowest file of a name, or "".

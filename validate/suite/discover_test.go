@@ -13,6 +13,7 @@ func TestDiscover(t *testing.T) {
 	for want, files := range map[string]map[string]string{
 		"none":                        {"app/tests.py": "# Create your tests here."},
 		". pytest":                    {"test_app.py": test, "app/requirements.txt": "", "tests/requirements.txt": ""},
+		". pytest MODE=a b":           {"test_app.py": test, "tox.ini": "[testenv]\r\nsetenv =\r\n  MODE = a b\r\n  py27: OLD=1\r\n  AT={toxinidir}\r\n"},
 		"app pytest":                  {"test_top.py": test, "app/pyproject.toml": "", "app/tests/test_app.py": test},
 		"app manage.py":               {"app/manage.py": "import django", "app/shop/tests.py": test},
 		". pytest, for pytest-django": {"manage.py": "import django", "app/tests.py": test, "pytest.ini": "[pytest]"},

@@ -25,17 +25,8 @@ type Adjustments struct {
 }
 
 func (s Suite) plan(snapshot *repo.Snapshot, set *manifest.Set) environment.Plan {
-	plan := environment.PlanFor(snapshot, set, s.Root)
+	plan := environment.PlanFor(snapshot, set, s.Root, s.Packages...)
 	plan.PythonVersion = cmp.Or(s.Python, plan.PythonVersion)
-	for _, name := range s.Packages {
-		if name == "setuptools" { // wanted for pkg_resources, which later releases lack
-			plan.ForTests = append(plan.ForTests, manifest.Requirement{Name: name, Specifier: "<80"})
-		} else if i := slices.IndexFunc(plan.Optional, func(r manifest.Requirement) bool { return r.Name == name }); i >= 0 {
-			plan.ForTests = append(plan.ForTests, plan.Optional[i])
-		} else {
-			plan.ForTests = append(plan.ForTests, manifest.Requirement{Name: name})
-		}
-	}
 	return plan
 }
 
@@ -85,11 +76,12 @@ func (r *remedy) skipTest() bool {
 func (r *remedy) addPackages() (added bool) {
 	usual := map[string]string{
 		"pkg_resources": "setuptools", "setuptools": "setuptools", "distutils": "setuptools", "mock": "mock", "pytest_asyncio": "pytest-asyncio",
-		"async def": "pytest-asyncio", "mocker": "pytest-mock", "aiohttp_client": "pytest-aiohttp", "starlette.testclient": "httpx",
+		"async def": "pytest-asyncio", "mocker": "pytest-mock", "aiohttp_client": "pytest-aiohttp", "testclient": "httpx",
 	}
-	for _, missed := range r.named(`No module named '(\w+)|fixture '(\w+)' not found|(async def) functions are not|(starlette.testclient) module requires`) {
-		name, stem := usual[missed], manifest.Normalise(missed)
-		spellings := []string{stem, "python-" + stem, "py" + stem, "pytest-" + stem, "django-" + stem}
+	for _, missed := range r.named(`No module named '([\w.]+)|fixture '(\w+)' not found|(async def) functions are not|starlette.(testclient) module requires`) {
+		top, _, _ := strings.Cut(missed, ".")
+		name, stem := usual[top], manifest.Normalise(top)
+		spellings := []string{manifest.Normalise(missed), stem, "python-" + stem, "py" + stem, "pytest-" + stem, "django-" + stem}
 		if i := slices.IndexFunc(r.plan.Optional, func(o manifest.Requirement) bool { return slices.Contains(spellings, o.Name) }); i >= 0 {
 			name = r.plan.Optional[i].Name
 		}
