@@ -74,3 +74,13 @@ func TestPython2AndFlake8Settings(t *testing.T) {
 		t.Errorf("check is %+v", check)
 	}
 }
+
+func FuzzFlake8Settings(f *testing.F) {
+	f.Add("exclude = a/*\nper-file-ignores = a.py,b?.py:E1,F401 c.py:W")
+	f.Fuzz(func(t *testing.T, settings string) {
+		excused := flake8Excuses(repo.FromFiles(map[string]string{"sub/.flake8": "[flake8]\n" + settings}))
+		if excused("sub/a.py"); excused("other/a.py") {
+			t.Error("settings reach beyond their folder")
+		}
+	})
+}

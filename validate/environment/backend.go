@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/google/renameio/v2"
+
 	"sentinel/audit"
 	"sentinel/internal/python/manifest"
 	"sentinel/internal/repo"
@@ -167,9 +169,7 @@ func (b *Builder) buildWheel(ctx context.Context, python toolchain.Interpreter, 
 		if err != nil {
 			return buildError(err.Error())
 		}
-		kept := filepath.Join(b.wheels(python), string(name))
-		partial := kept + filepath.Base(job.scratch)
-		return errors.Join(os.WriteFile(partial, wheel, 0o644), os.Rename(partial, kept))
+		return renameio.WriteFile(filepath.Join(b.wheels(python), string(name)), wheel, 0o644)
 	})
 }
 

@@ -82,7 +82,7 @@ func (r *remedy) addPackages() (added bool) {
 		top, _, _ := strings.Cut(missed, ".")
 		name, stem := usual[top], manifest.Normalise(top)
 		spellings := []string{manifest.Normalise(missed), stem, "python-" + stem, "py" + stem, "pytest-" + stem, "django-" + stem}
-		if i := slices.IndexFunc(r.plan.Optional, func(o manifest.Requirement) bool { return slices.Contains(spellings, o.Name) }); i >= 0 {
+		if i := slices.IndexFunc(r.plan.Optional, func(o manifest.Requirement) bool { return slices.Contains(spellings, o.Name) }); i >= 0 && name == "" {
 			name = r.plan.Optional[i].Name
 		}
 		if name != "" && (r.Env.Installed[name] == "" || name == "setuptools") && !slices.Contains(r.Packages, name) {
