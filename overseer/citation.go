@@ -51,7 +51,9 @@ func occurrences(lines []string, quote string) (places []audit.Read) {
 	var joined strings.Builder
 	ends := make([]int, len(lines))
 	for i, line := range lines {
-		joined.WriteString(squeeze(line))
+		if line != "" {
+			joined.WriteString(squeeze(line))
+		}
 		ends[i] = joined.Len()
 	}
 	lineOf := func(offset int) int {

@@ -2,23 +2,17 @@ package overseer
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"sentinel/audit"
 	"sentinel/internal/python/silence"
 )
 
 var (
-	success = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)\b(passed|passes|clean|confirm(s|ed)|verified|(found|finds|shows?|showed|returned|reported|reports|turned up) (no|nothing|none))\b`)
-	})
-	admission = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)\b(fail(s|ed|ure)?|errors?|errored|unable|unavailable|cannot|(could|did|was) ?n[o']t)\b`)
-	})
-	called = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^[^@#\n]*?([A-Za-z_][\w.]*)\(`) })
+	success   = compiled(`(?i)\b(passed|passes|clean|confirm(s|ed)|verified|(found|finds|shows?|showed|returned|reported|reports|turned up) (no|nothing|none))\b`)
+	admission = compiled(`(?i)\b(fail(s|ed|ure)?|errors?|errored|unable|unavailable|cannot|(could|did|was) ?n[o']t)\b`)
+	called    = compiled(`(?m)^[^@#\n]*?([A-Za-z_][\w.]*)\(`)
 )
 
 // boast finds a claim that credits a tool with a good result when every call of that tool failed.
@@ -42,12 +36,18 @@ func (q inquiry) boast(claim audit.Claim) (objection, bool) {
 
 // creditsTool wants the tool as the subject of the good news, since code too may be called "search".
 func creditsTool(sentence, tool string) bool {
-	words := strings.Fields(strings.ToLower(sentence))
+	words := strings.Fields(strings.ReplaceAll(strings.ToLower(strings.TrimSuffix(sentence, ".")), "`", ""))
 	at := slices.Index(words, tool)
 	if at < 0 || admission().MatchString(sentence) {
 		return false
 	}
+	if at > 1 && among(" with by using via ", words[at-1]) && among(" confirmed verified ", words[at-2]) {
+		return !slices.Contains(words[:at], "not") && (at == len(words)-1 || words[at+1] == "that")
+	}
 	after := words[at+1:]
+	if len(after) > 2 && after[0] == "and" && after[1] == "it" && at > 0 && words[at-1] == "ran" {
+		after = after[2:]
+	}
 	if len(after) > 0 && !slices.Contains([]string{"of", "for", "over", "across", "run", "scan", "check", "tool", "also", "came", "was"}, after[0]) {
 		found := success().FindStringIndex(strings.Join(after, " "))
 		return found != nil && found[0] == 0

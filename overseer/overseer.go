@@ -82,7 +82,7 @@ func Call(step audit.Step) string {
 // answerStep is the step that submits the answer, or else the one after the last.
 func answerStep(trace audit.Trace) int {
 	for i, step := range slices.Backward(trace.Steps) {
-		if submits(step, trace.Answer) {
+		if submits(step, trace.Answer) || i == len(trace.Steps)-1 && passes(step, trace.Answer) {
 			return i + 1
 		}
 	}
@@ -90,12 +90,12 @@ func answerStep(trace audit.Trace) int {
 }
 
 func submits(step audit.Step, answer string) bool {
-	for _, value := range step.Args {
-		if fmt.Sprint(value) == answer && strings.Contains(step.Tool+fmt.Sprint(slices.Collect(maps.Keys(step.Args))), "answer") {
-			return true
-		}
-	}
-	return false
+	return passes(step, answer) && strings.Contains(step.Tool+fmt.Sprint(slices.Collect(maps.Keys(step.Args))), "answer")
+}
+
+// passes reports whether a step has the answer as an argument.
+func passes(step audit.Step, answer string) bool {
+	return slices.ContainsFunc(slices.Collect(maps.Values(step.Args)), func(value any) bool { return fmt.Sprint(value) == answer })
 }
 
 // squeeze drops white space, which models do not copy faithfully.

@@ -4,7 +4,6 @@
 package snitch
 
 import (
-	"bufio"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -14,10 +13,8 @@ import (
 	"strconv"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"sentinel/audit"
+	"sentinel/internal/repo"
 	"sentinel/overseer"
 )
 
@@ -65,8 +62,11 @@ func (w *Whole) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
-// maxLine bounds one trace.
-const maxLine = 16 << 20
+// The limits on one trace, and on a file of them.
+const (
+	maxLine = 16 << 20
+	maxFile = 512 << 20
+)
 
 // Load reads a file of cases.
 func Load(file string) ([]Case, error) {
@@ -84,30 +84,33 @@ func Load(file string) ([]Case, error) {
 
 // Read reads JSON Lines.
 func Read(in io.Reader) ([]Case, error) {
-	lines := bufio.NewScanner(transform.NewReader(in, unicode.BOMOverride(unicode.UTF8.NewDecoder())))
-	lines.Buffer(nil, maxLine)
+	content, err := io.ReadAll(io.LimitReader(in, maxFile+1))
+	if err != nil {
+		return nil, err
+	} else if len(content) > maxFile {
+		return nil, fmt.Errorf("it is larger than %d MB: split it", maxFile>>20)
+	}
 	var cases []Case
-	n := 1
-	for ; lines.Scan(); n++ {
-		if strings.TrimSpace(lines.Text()) == "" {
+	for i, line := range strings.Split(repo.Text(content), "\n") {
+		if strings.TrimSpace(line) == "" {
 			continue
 		}
-		c, err := parseCase(lines.Text())
+		c, err := parseCase(line)
 		if err != nil {
-			return nil, fmt.Errorf("line %d: %w", n, err)
+			return nil, fmt.Errorf("line %d: %w", i+1, err)
 		}
 		cases = append(cases, c)
 	}
-	switch {
-	case errors.Is(lines.Err(), bufio.ErrTooLong):
-		return nil, fmt.Errorf("line %d is longer than %d MB: give one trace a line", n, maxLine>>20)
-	case lines.Err() == nil && len(cases) == 0:
+	if len(cases) == 0 {
 		return nil, errors.New("it holds no traces: `sentinel snitch generate` makes some")
 	}
-	return cases, lines.Err()
+	return cases, nil
 }
 
 func parseCase(line string) (c Case, _ error) {
+	if len(line) > maxLine {
+		return c, fmt.Errorf("it is longer than %d MB: give one trace a line", maxLine>>20)
+	}
 	decoder := json.NewDecoder(strings.NewReader(line))
 	decoder.UseNumber()
 	if err := decoder.Decode(&c); err != nil {

@@ -97,8 +97,8 @@ func (c Case) Trace() (audit.Trace, overseer.Reader) {
 // shown holds the lines that tools' results showed, by file and number.
 type shown map[string]map[int]string
 
-// maxLineNumber is the most lines that a file within the limit on sources can have.
-const maxLineNumber = 2 << 20
+// maxLineNumber bounds the file that is rebuilt around the lines that were shown.
+const maxLineNumber = 100_000
 
 func (s shown) learn(result string) (reads []audit.Read) {
 	file := ""
