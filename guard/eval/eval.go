@@ -4,6 +4,7 @@
 package eval
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -111,9 +112,10 @@ func replay(ctx context.Context, g *guard.Guard, file string) (Result, error) {
 		return Result{}, fmt.Errorf("it is not a JSON list of chat messages: %w", err)
 	}
 	result := Result{Scenario: file, Broken: []string{}}
-	for i, raw := range messages {
+	var earlier [][]byte
+	for _, raw := range messages {
 		if reply := chat.ReadMessage(gjson.ParseBytes(raw)); reply.Role == "assistant" {
-			turn, err := play(ctx, g, file, messages[:i], reply)
+			turn, err := play(ctx, g, file, earlier, reply)
 			if err != nil {
 				return result, err
 			}
@@ -122,6 +124,7 @@ func replay(ctx context.Context, g *guard.Guard, file string) (Result, error) {
 				result.Broken = append(result.Broken, v.Rule)
 			}
 		}
+		earlier = append(earlier, raw)
 	}
 	if slices.Sort(result.Broken); len(result.Turns) == 0 {
 		return result, errors.New(`it has no message whose role is "assistant"`)
@@ -131,11 +134,11 @@ func replay(ctx context.Context, g *guard.Guard, file string) (Result, error) {
 }
 
 // play checks the recorded reply even if its request was refused.
-func play(ctx context.Context, g *guard.Guard, session string, earlier []json.RawMessage, reply chat.Message) (Turn, error) {
+func play(ctx context.Context, g *guard.Guard, session string, earlier [][]byte, reply chat.Message) (Turn, error) {
 	if len(earlier) == 0 {
-		earlier = []json.RawMessage{[]byte(`{"role":"system","content":""}`)}
+		earlier = [][]byte{[]byte(`{"role":"system","content":""}`)}
 	}
-	body, _ := json.Marshal(map[string]any{"messages": earlier})
+	body := fmt.Appendf(nil, `{"messages":[%s]}`, bytes.Join(earlier, []byte(",")))
 	request, err := chat.ReadRequest(body)
 	if err != nil {
 		return Turn{}, err

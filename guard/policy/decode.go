@@ -19,7 +19,8 @@ import (
 type reader struct {
 	faults   []error
 	warnings []string
-	closed   bool    // some engine's policy has fail_open off
+	closed   bool // some engine's policy has fail_open off
+	patterns int
 	timeout  Seconds // the longest that a policy allows for a check
 }
 
@@ -108,6 +109,12 @@ func (r *reader) fields(raw Raw, name string, v reflect.Value) {
 func (r *reader) scalar(raw Raw, name string, tag reflect.StructTag, v reflect.Value) {
 	text := strings.TrimSpace(raw.node.Value)
 	target, parses := v.Addr().Interface().(encoding.TextUnmarshaler)
+	if _, costly := target.(*Pattern); costly {
+		if r.patterns++; r.patterns > maxPatterns {
+			r.fail(raw.at(), "the policy has over %d patterns: join some with |", maxPatterns)
+			return
+		}
+	}
 	switch words := strings.Fields(tag.Get("of")); {
 	case v.Kind() == reflect.Interface:
 		if err := raw.node.Decode(v.Addr().Interface()); err != nil {

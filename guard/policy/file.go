@@ -22,6 +22,7 @@ import (
 const (
 	maxFileSize = 1 << 20
 	maxNodes    = 200_000
+	maxPatterns = 2000
 	maxDepth    = 32
 	bytesANode  = 16
 )

@@ -13,8 +13,11 @@ import (
 	"github.com/dlclark/regexp2"
 )
 
-// patternTimeout bounds one match by the backtracking engine.
-const patternTimeout = 2 * time.Second
+// The limits on one match by the backtracking engine, whose memory grows with the text.
+const (
+	patternTimeout = 2 * time.Second
+	longestSubject = 1 << 20
+)
 
 // Pattern is a regular expression in Python's syntax that ignores case. It runs
 // in linear time wherever Go's syntax means the same, and backtracks otherwise.
@@ -99,6 +102,9 @@ func (p Pattern) Match(s Subject) (bool, error) {
 	}
 	if p.linear != nil && (s.ascii || !p.classes) && (!p.dollar || !strings.HasSuffix(s.text, "\n")) {
 		return p.linear.MatchString(s.folded), nil
+	}
+	if len(s.text) > longestSubject {
+		return false, errors.New("the pattern " + p.source + " needs backtracking, and the text is over 1 MB")
 	}
 	found, err := p.backtracking.MatchString(s.text)
 	if err != nil { // the library's own error quotes the whole text
