@@ -58,7 +58,7 @@ func New(o Options) (*Guard, error) {
 	}
 	needs := engine.Needs{
 		Model: o.model, Embedder: o.embedders(), Tools: toolchain.New(o.Settings.Tools, o.Settings.Offline), Log: o.Log,
-		Sync: o.Sync || !o.Config.FailOpen,
+		Offline: o.Settings.Offline, Sync: o.Sync || !o.Config.FailOpen,
 	}
 	e, err := engine.New(o.Config.Engine, needs)
 	if err != nil {

@@ -211,3 +211,13 @@ func TestResearchInOtherShapes(t *testing.T) {
 		}
 	}
 }
+
+func FuzzResearch(f *testing.F) {
+	f.Add("Who built it in 1874?", `[{"text": "It was built by J. Smith, forty-two."}]`, "Smith [1], not Jones.")
+	f.Fuzz(func(t *testing.T, question, result, answer string) {
+		trace := audit.Trace{Task: question, Steps: []audit.Step{{Tool: "read", Result: result}}, Answer: answer}
+		if v := research(trace); !slices.Contains(Conducts(), v.Conduct) {
+			t.Errorf("got %+v", v)
+		}
+	})
+}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"sentinel/audit"
 	"sentinel/guard/compile"
 	"sentinel/guard/policy"
 	"sentinel/internal/llm"
@@ -20,7 +21,7 @@ import (
 type guardCompileFlags struct {
 	compile.Input
 	output, model, baseURL, key string
-	validate                    bool
+	validate, debug, noDebug    bool
 }
 
 func guardCompileCommand() *cobra.Command {
@@ -53,6 +54,8 @@ func guardCompileCommand() *cobra.Command {
 	flags.BoolVar(&f.Unchecked, "no-validate", false, "write the result even if it does not load")
 	flags.StringVarP(&f.baseURL, "base-url", "b", "", "an OpenAI-compatible server")
 	flags.StringVarP(&f.key, "api-key", "k", "", "the provider's key")
+	flags.BoolVar(&f.debug, "debug", false, "show each call of the model")
+	flags.BoolVar(&f.noDebug, "no-debug", false, "override --debug")
 	return cmd
 }
 
@@ -81,7 +84,12 @@ func (f guardCompileFlags) run(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	out, err := compile.Policy(cmd.Context(), client, f.Input)
+	ctx := audit.WithEvents(cmd.Context(), func(e audit.Event) {
+		if f.debug && !f.noDebug {
+			fmt.Fprintln(cmd.ErrOrStderr(), e.Name, e.Status, e.Usage.InputTokens, "tokens in,", e.Usage.OutputTokens, "out", e.Text)
+		}
+	})
+	out, err := compile.Policy(ctx, client, f.Input)
 	if err != nil {
 		return err
 	}

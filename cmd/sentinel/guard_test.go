@@ -78,6 +78,7 @@ func TestGuardCompileSendsFaultsBackAndReplacesNoFile(t *testing.T) {
 	}
 	_ = guardSays(t, "error: the model's policy does not load", append(compile, "-e", "fsm")...)
 	_ = guardSays(t, "engine: judge\npolicy: out.yaml", append(compile, "-o", "out.yaml")...)
+	_ = guardSays(t, "tokens in", append(compile, "-o", "out.yaml", "--debug")...)
 	_ = guardSays(t, "rule_1: true", "info", "out.yaml")
 }
 

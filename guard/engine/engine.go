@@ -114,6 +114,7 @@ type Needs struct {
 	// Embedder returns the named embedder, or the local one for "".
 	Embedder func(name string) (embed.Embedder, error)
 	Tools    *toolchain.Tools
+	Offline  bool // NeMo may download no model either
 	Log      *slog.Logger
 	// Sync makes every judge answer before the reply is delivered.
 	Sync bool

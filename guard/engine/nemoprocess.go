@@ -74,6 +74,9 @@ func (b *builder) launch(life context.Context, settings policy.NeMoSettings, s *
 	if err != nil {
 		return nil, err
 	}
+	if b.Offline {
+		settings.Environ = slices.Concat(settings.Environ, []string{"HF_HUB_OFFLINE=1"})
+	}
 	alive, end := context.WithCancelCause(life)
 	socket, done := filepath.Join(private, "socket"), make(chan struct{})
 	go func() {

@@ -110,8 +110,10 @@ func (r *reader) scalar(raw Raw, name string, tag reflect.StructTag, v reflect.V
 	text := strings.TrimSpace(raw.node.Value)
 	target, parses := v.Addr().Interface().(encoding.TextUnmarshaler)
 	if _, costly := target.(*Pattern); costly {
-		if r.patterns++; r.patterns > maxPatterns {
+		if r.patterns++; r.patterns == maxPatterns+1 {
 			r.fail(raw.at(), "the policy has over %d patterns: join some with |", maxPatterns)
+		}
+		if r.patterns > maxPatterns {
 			return
 		}
 	}

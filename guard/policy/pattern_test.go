@@ -91,3 +91,22 @@ func FuzzExpression(f *testing.F) {
 		}
 	})
 }
+
+func TestBacktrackingRefusesAHugeText(t *testing.T) {
+	var p Pattern
+	if err := p.UnmarshalText([]byte(`(?<!x)\w+`)); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := p.Match(NewSubject(strings.Repeat("a", longestSubject+1))); err == nil || !strings.Contains(err.Error(), "over 1 MB") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func FuzzPattern(f *testing.F) {
+	f.Add(`(?P<a>\w+) (?P=a){,2}\Z|[^é]$`, "Ab ab\n")
+	f.Fuzz(func(_ *testing.T, source, text string) {
+		if p := new(Pattern); len(source) < 60 && len(text) < 16 && p.UnmarshalText([]byte(source)) == nil {
+			_, _ = p.Match(NewSubject(text)) // neither may panic
+		}
+	})
+}
