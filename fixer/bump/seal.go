@@ -34,7 +34,7 @@ func (w *writer) refresh(d *document, earlier []audit.Edit) error {
 	}
 	name = path.Join(path.Dir(d.Path), name)
 	edits := audit.ByPath(earlier)[name]
-	seal := regexp.MustCompile(`(?:content[-_]hash = "(?:sha256:)?|"sha256": ")([0-9a-f]{64})"`).FindStringSubmatchIndex(d.source.Text)
+	seal := regexp.MustCompile(`(?:content[-_]hash\s*=\s*["'](?:sha256:)?|"sha256"\s*:\s*")([0-9a-f]{64})`).FindStringSubmatchIndex(d.source.Text)
 	if len(edits) == 0 || seal == nil {
 		return nil
 	}
@@ -104,7 +104,7 @@ func pipenvRecipes(pipfile object) []string {
 	for _, spell := range []func(string) string{manifest.Normalise, strings.Clone} {
 		content := object{"_meta": object{"sources": pipfile["source"], "requires": sub(pipfile, "requires")}, "default": object{}, "develop": object{}}
 		for category := range pipfile {
-			if !slices.Contains([]string{"source", "requires", "scripts", "pipfile", "pipenv", "build-system"}, category) {
+			if manifest.IsPipfileCategory(category) {
 				packages := object{}
 				for name, constraint := range sub(pipfile, category) {
 					packages[spell(name)] = constraint

@@ -21,7 +21,7 @@ type Record struct {
 
 // Database holds what GitHub's advisories add to the schema.
 type Database struct {
-	Severity string `json:"severity,omitempty"`
+	Severity any `json:"severity,omitempty"` // a word there, but anything in another database
 }
 
 // Score is a CVSS vector.
@@ -35,6 +35,7 @@ type Affected struct {
 	Package  Package  `json:"package"`
 	Ranges   []Range  `json:"ranges,omitempty"`
 	Versions []string `json:"versions,omitempty"`
+	Scores   []Score  `json:"severity,omitempty" yaml:"severity"` // in place of the record's own
 }
 
 // Package names a package.
@@ -46,7 +47,7 @@ type Package struct {
 // Range is a history of a flaw's coming and going.
 type Range struct {
 	Type   string              `json:"type"`
-	Events []map[string]string `json:"events"` // each has one of introduced, fixed and last_affected
+	Events []map[string]string `json:"events"` // each has one of introduced, fixed, last_affected and limit
 }
 
 // Names lists the record's ID and its aliases.
@@ -70,22 +71,26 @@ func (r Record) Affects(name, version string) bool {
 	})
 }
 
+// isOfVersions tells a range of releases from one of commits.
+func (span Range) isOfVersions() bool { return span.Type == "ECOSYSTEM" || span.Type == "SEMVER" }
+
 // holds lets the latest event at or before the version decide. Events may come in any order.
 func (span Range) holds(version string) bool {
-	latest, affected := "", false
+	rank := map[string]int{"introduced": 1, "last_affected": 2} // among events at one version
+	latest, decided := "", ""
 	for _, event := range span.Events {
 		for kind, at := range event {
-			if span.Type != "ECOSYSTEM" || !manifest.ValidVersion(at) {
+			if !span.isOfVersions() || !manifest.ValidVersion(at) {
 				continue
 			}
 			order := manifest.Compare(at, version)
 			reached := order < 0 || order == 0 && kind != "last_affected" || at == "0"
-			if later := manifest.Compare(at, latest); reached && (latest == "" || later > 0 || later == 0 && kind != "fixed") {
-				latest, affected = at, kind == "introduced"
+			if later := manifest.Compare(at, latest); reached && (latest == "" || later > 0 || later == 0 && rank[kind] > rank[decided]) {
+				latest, decided = at, kind
 			}
 		}
 	}
-	return affected
+	return decided == "introduced"
 }
 
 // FixedAfter lists the later versions of a package in which the flaw was fixed, oldest first.
@@ -94,7 +99,7 @@ func (r Record) FixedAfter(name, version string) []string {
 	for _, a := range r.of(name) {
 		for _, span := range a.Ranges {
 			for _, event := range span.Events {
-				if fixed := event["fixed"]; span.Type == "ECOSYSTEM" && manifest.ValidVersion(fixed) && manifest.Compare(fixed, version) > 0 {
+				if fixed := event["fixed"]; span.isOfVersions() && manifest.ValidVersion(fixed) && manifest.Compare(fixed, version) > 0 {
 					fixes = append(fixes, fixed)
 				}
 			}

@@ -2,17 +2,27 @@ package osv
 
 import (
 	"math"
+	"slices"
 	"strings"
 
 	"sentinel/audit"
 )
 
 // Severity is the database's own rating, else the one that a CVSS 3 vector gives, else "".
+// A report of a malicious package has neither, and is critical.
 func (r Record) Severity() audit.Severity {
-	if rated, err := audit.ParseSeverity(strings.Replace(strings.ToLower(r.Database.Severity), "moderate", "medium", 1)); err == nil {
+	if strings.HasPrefix(r.ID, "MAL-") {
+		return audit.Critical
+	}
+	word, _ := r.Database.Severity.(string)
+	if rated, err := audit.ParseSeverity(strings.Replace(strings.ToLower(word), "moderate", "medium", 1)); err == nil {
 		return rated
 	}
-	for _, s := range r.Scores {
+	scores := slices.Clone(r.Scores)
+	for _, a := range r.Affected {
+		scores = append(scores, a.Scores...)
+	}
+	for _, s := range scores {
 		switch score := baseScore(s.Score); {
 		case s.Type != "CVSS_V3" || score == 0:
 		case score >= 9:

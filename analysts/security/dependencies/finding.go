@@ -66,7 +66,7 @@ func (a advisory) finding(pin manifest.Requirement, imported bool) audit.Finding
 	if rated := a.severity(); rated != "" {
 		f.Severity = rated
 	} else {
-		f.Explanation += " The advisory gives no severity."
+		f.Explanation += " The advisory has no rating or CVSS 3 score."
 	}
 	if imported {
 		f.Explanation += " This repository imports " + pin.Name + "."

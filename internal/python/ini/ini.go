@@ -9,18 +9,21 @@ func Parse(text string) map[string]map[string]string {
 	sections := map[string]map[string]string{"": {}}
 	var section, key string
 	var value strings.Builder
+	keyIndent := 0
 	for line := range strings.Lines(text) {
 		trimmed := strings.TrimSpace(line)
+		indent := len(line) - len(strings.TrimLeft(line, " \t"))
 		switch split := strings.IndexAny(trimmed, "=:"); {
 		case trimmed == "" || trimmed[0] == '#' || trimmed[0] == ';':
 			continue
-		case key != "" && (line[0] == ' ' || line[0] == '\t'):
+		case key != "" && indent > keyIndent:
 			value.WriteString("\n" + trimmed)
 		case trimmed[0] == '[':
-			section, key = strings.Trim(trimmed, "[]"), ""
+			section, _, _ = strings.Cut(trimmed[1:], "]")
+			key = ""
 			sections[section] = map[string]string{}
 		case split > 0:
-			key = strings.TrimSpace(trimmed[:split])
+			key, keyIndent = strings.TrimSpace(trimmed[:split]), indent
 			value.Reset()
 			value.WriteString(strings.TrimSpace(trimmed[split+1:]))
 		}

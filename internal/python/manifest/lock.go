@@ -13,6 +13,10 @@ import (
 
 // readLock reads the TOML lock files, which all list a table for each package.
 func (f *File) readLock(document *Value) {
+	if document.Get("distribution") != nil || Compare(cmp.Or(document.Text("lock-version"), document.Text("version"), "1"), "2") >= 0 {
+		f.problem = errors.New("it is in a version of its format that Sentinel does not read")
+		return
+	}
 	f.ExcludeNewer = document.Text("options", "exclude-newer")
 	f.requirePython(document.Text("requires-python"))
 	f.requirePython(FromPoetry(document.Text("metadata", "python-versions")))
@@ -92,7 +96,8 @@ func (f *File) readPipfileLock(text string) {
 
 func (f *File) addPipenvPin(category, name string, entry gjson.Result) {
 	version := entry.Get("version")
-	r, ok := locked(name, strings.TrimLeft(version.Str, "="), entry.Get("markers").Str, !version.Exists())
+	direct := !version.Exists() || slices.ContainsFunc([]string{"git", "path", "file"}, func(key string) bool { return entry.Get(key).Exists() })
+	r, ok := locked(name, strings.TrimLeft(version.Str, "="), entry.Get("markers").Str, direct)
 	if !ok {
 		f.fail(entry.Index, "a package without a valid name and version")
 		return
@@ -107,8 +112,10 @@ func (f *File) addPipenvPin(category, name string, entry gjson.Result) {
 	for _, extra := range entry.Get("extras").Array() {
 		r.Extras = append(r.Extras, Normalise(extra.Str))
 	}
-	if category != "default" {
-		r.Group = strings.Replace(category, "develop", "dev", 1)
+	if category == "develop" {
+		r.Group = "dev"
+	} else if category != "default" {
+		r.Group = Normalise(category)
 	}
 	f.Requirements = append(f.Requirements, r)
 }

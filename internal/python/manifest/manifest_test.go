@@ -99,14 +99,17 @@ func TestProjects(t *testing.T) {
 
 func TestSpecifiers(t *testing.T) {
 	for specifier, versions := range map[string][2]string{ // allowed, refused
-		">=2.0,<3":                                {"2 2.11.3", "1.9 3.0 3.0rc1"},
-		"~=2.10.1":                                {"2.10.1 2.10.9", "2.11 2.10"},
-		"==2.*,!=2.3":                             {"2 2.4", "2.3.0 3"},
-		"==1.0":                                   {"1.0.0 1.0+cpu", "1.0.post1"},
-		manifest.FromPoetry("^0.2.3"):             {"0.2.9", "0.3 0.2.2"},
-		manifest.FromPoetry("~1.2"):               {"1.2.9", "1.3"},
-		manifest.FromPoetry(">= 1.2 < 1.5"):       {"1.4", "1.5"},
-		manifest.FromPoetry("~2.7 || ^3.6"):       {"2.7 3.9", "2.6 4"},
+		">=2.0,<3":                          {"2 2.11.3", "1.9 3.0 3.0rc1"},
+		"~=2.10.1":                          {"2.10.1 2.10.9", "2.11 2.10"},
+		"==2.*,!=2.3":                       {"2 2.4", "2.3.0 3"},
+		">1.0":                              {"1.0.1 1.1.post1", "1.0 1.0.post1 1.0+cpu"},
+		"==1.*":                             {"1.5", "1!1.5"},
+		"===1.0":                            {"1.0", "1.0.0"},
+		"==1.0":                             {"1.0.0 1.0+cpu", "1.0.post1"},
+		manifest.FromPoetry("^0.2.3"):       {"0.2.9", "0.3 0.2.2"},
+		manifest.FromPoetry("~1.2"):         {"1.2.9", "1.3"},
+		manifest.FromPoetry(">= 1.2 < 1.5"): {"1.4", "1.5"},
+		manifest.FromPoetry("~2.7 || ^3.6"): {"2.7 3.9", "2.6 4"},
 		manifest.FromPoetry("1.2.*") + ",!=1.2.1": {"1.2.7", "1.3 1.2.1"},
 	} {
 		for i, want := range []bool{true, false} {

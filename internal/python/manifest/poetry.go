@@ -39,10 +39,23 @@ func (f *File) readPipfile(document *Value) {
 		f.requirePython("==" + python + ".*")
 	}
 	f.noteIndexes(document.List("source"))
-	for name, entry := range document.Get("packages").Fields() {
-		f.addEntry(name, entry, Requirement{})
+	for category, packages := range document.Fields() {
+		switch {
+		case category == "packages":
+			for name, entry := range packages.Fields() {
+				f.addEntry(name, entry, Requirement{})
+			}
+		case category == "dev-packages":
+			f.addGroup(packages, "dev")
+		case IsPipfileCategory(category):
+			f.addGroup(packages, category)
+		}
 	}
-	f.addGroup(document.Get("dev-packages"), "dev")
+}
+
+// IsPipfileCategory reports whether a table of a Pipfile lists packages. A project may add its own.
+func IsPipfileCategory(table string) bool {
+	return !slices.Contains([]string{"source", "requires", "scripts", "pipfile", "pipenv", "build-system"}, table)
 }
 
 func (f *File) addGroup(table *Value, group string) {
@@ -89,7 +102,11 @@ func entryMarker(entry *Value) string {
 	}
 	for clause := range strings.SplitSeq(FromPoetry(entry.Text("python")), ",") {
 		if operator, version := SplitClause(clause); version != "" {
-			terms = append(terms, "python_version "+operator+` "`+version+`"`)
+			variable := "python_version"
+			if len(Release(version)) > 2 {
+				variable = "python_full_version"
+			}
+			terms = append(terms, variable+" "+operator+` "`+version+`"`)
 		}
 	}
 	return strings.Join(terms, " and ")

@@ -62,21 +62,35 @@ func SplitClause(clause string) (operator, version string) {
 
 func meets(clause, version string) bool {
 	operator, bound := SplitClause(clause)
+	if operator == "===" {
+		return strings.EqualFold(version, bound)
+	}
 	bound, wild := strings.CutSuffix(bound, ".*")
 	if !strings.Contains(bound, "+") {
 		version, _, _ = strings.Cut(version, "+")
 	}
 	order := Compare(version, bound)
 	switch operator {
-	case "==", "===", "!=":
-		return (order == 0 || wild && hasPrefix(version, Release(bound))) == (operator != "!=")
+	case "==", "!=":
+		return (order == 0 || wild && epoch(version) == epoch(bound) && hasPrefix(version, Release(bound))) == (operator == "==")
 	case "~=":
 		release := Release(bound)
-		return order >= 0 && hasPrefix(version, release[:max(0, len(release)-1)])
+		return order >= 0 && epoch(version) == epoch(bound) && hasPrefix(version, release[:max(0, len(release)-1)])
 	case "<":
-		return order < 0 && (IsPrerelease(bound) || !IsPrerelease(version) || Compare(join(Release(version)), bound) != 0)
+		return order < 0 && (IsPrerelease(bound) || Compare(version, bound+".dev0") < 0)
+	case ">":
+		post := postRelease().FindStringIndex(version)
+		return order > 0 && (post == nil || postRelease().MatchString(bound) || Compare(version[:post[0]], bound) != 0)
 	}
-	return operator == ">=" && order >= 0 || operator == ">" && order > 0 || operator == "<=" && order <= 0
+	return operator == ">=" && order >= 0 || operator == "<=" && order <= 0
+}
+
+var postRelease = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)(?:-\d+|[._-]?(?:post|rev|r)[._-]?\d*)(?:[._-]?dev[._-]?\d*)?$`)
+})
+
+func epoch(version string) string {
+	return strings.Trim(version[:strings.IndexByte(version, '!')+1], "v!")
 }
 
 func hasPrefix(version string, prefix []int) bool {

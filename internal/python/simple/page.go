@@ -34,8 +34,8 @@ type patterns struct{ anchor, attribute, file, hash, time *regexp.Regexp }
 
 var grammar = sync.OnceValue(func() patterns {
 	return patterns{
-		anchor:    regexp.MustCompile(`(?i)<a\s(?:"[^"]*"|'[^']*'|[^>"'])*>`),
-		attribute: regexp.MustCompile(`([\w-]+)(?:\s*=\s*(?:"([^"]*)"|'([^']*)'))?`),
+		anchor:    regexp.MustCompile(`(?i)<(?:a|base)\s(?:"[^"]*"|'[^']*'|[^>"'])*>`),
+		attribute: regexp.MustCompile(`([\w-]+)(?:\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s"'>]+)))?`),
 		file:      regexp.MustCompile(`^([\w.]+)-([\w.!+]+)(?:-[\w.]+){3,4}\.whl$|^([\w.-]+)-(\d[\w.!+]*)\.(?:tar\.gz|tar\.bz2|zip)$`),
 		hash:      regexp.MustCompile(`^[0-9a-f]{64}$`),
 		time:      regexp.MustCompile(`^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d+)?Z$`),
@@ -61,6 +61,10 @@ func ParsePage(name string, page []byte, base *url.URL) []File {
 	} else {
 		for _, anchor := range grammar().anchor.FindAllString(string(page), -1) {
 			has := attributes(anchor)
+			if strings.EqualFold(anchor[:2], "<b") {
+				base = cmp.Or(resolve(base, has["href"]), base)
+				continue
+			}
 			_, yanked := has["data-yanked"]
 			add(has["href"], File{RequiresPython: has["data-requires-python"], Uploaded: has["data-upload-time"], Yanked: yanked})
 		}
@@ -72,19 +76,28 @@ func ParsePage(name string, page []byte, base *url.URL) []File {
 func attributes(anchor string) map[string]string {
 	all := map[string]string{}
 	for _, match := range grammar().attribute.FindAllStringSubmatch(anchor, -1) {
-		all[strings.ToLower(match[1])] = html.UnescapeString(match[2] + match[3])
+		all[strings.ToLower(match[1])] = html.UnescapeString(match[2] + match[3] + match[4])
 	}
 	return all
 }
 
-// complete fills in what the link says, and reports whether it is a file of the package.
-func (f *File) complete(name, link string, base *url.URL) bool {
+// resolve gives a link's address, with the page's password if it is on the same server. It gives nil for a link that must not be followed.
+func resolve(base *url.URL, link string) *url.URL {
 	address, err := base.Parse(link)
 	if err != nil || address.Scheme == "file" && base.Scheme != "file" {
-		return false
+		return nil
 	}
 	if address.Host == base.Host && address.Scheme == base.Scheme {
 		address.User = base.User
+	}
+	return address
+}
+
+// complete fills in what the link says, and reports whether it is a file of the package.
+func (f *File) complete(name, link string, base *url.URL) bool {
+	address := resolve(base, link)
+	if address == nil {
+		return false
 	}
 	f.SHA256 = grammar().hash.FindString(cmp.Or(f.SHA256, strings.TrimPrefix(address.Fragment, "sha256=")))
 	address.Fragment = ""

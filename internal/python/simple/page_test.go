@@ -14,6 +14,7 @@ func pages() []string {
 	return []string{
 		`<A HREF='../f/My.Pkg-1.0.tar.gz#sha256=` + hash + `' data-requires-python=">= 3.8,&lt;4" data-yanked>x</a>
 		<a href="other-1.0.tar.gz"></a><a href="file:///my_pkg-2.0.tar.gz"></a><a href="my_pkg-1.0-py2.7.egg"></a>`,
+		`<base href=/simple/f/><a href=My.Pkg-1.0.tar.gz#sha256=` + hash + ` data-requires-python=&gt;=3.8,&lt;4 data-yanked>x</a>`,
 		`{"files": [{"url": "../f/My.Pkg-1.0.tar.gz", "hashes": {"sha256": "` + hash + `"}, "requires-python": ">=3.8, <4", "yanked": "why"}]}`,
 	}
 }
