@@ -38,15 +38,16 @@ func (b bench) run(t *testing.T, bin string, repository files, command string) f
 			t.Fatal(err)
 		}
 	}
-	cmd, err := b.tools.UVCommand(t.Context(), words[1:]...)
-	if err != nil {
-		t.Fatal(err)
+	program, err := filepath.Join(bin, words[0]), error(nil)
+	if words[0] == "uv" {
+		if program, err = b.tools.Path(t.Context(), toolchain.UV); err != nil {
+			t.Fatal(err)
+		}
 	}
-	if words[0] != "uv" {
-		cmd = toolchain.Command(t.Context(), filepath.Join(bin, words[0]), words[1:]...)
-	}
+	cmd := toolchain.Command(t.Context(), program, words[1:]...)
 	cmd.Dir = dir
 	cmd.Env = append(cmd.Env, "PATH="+bin+":"+os.Getenv("PATH"), "UV_PYTHON="+filepath.Join(bin, "python"), "UV_FIND_LINKS=", "PIP_FIND_LINKS=",
+		"UV_DEFAULT_INDEX="+b.tools.Indexes()[0], "UV_NATIVE_TLS=true",
 		"POETRY_VIRTUALENVS_CREATE=false", "POETRY_KEYRING_ENABLED=false", "POETRY_CACHE_DIR="+t.TempDir())
 	if out, err := cmd.CombinedOutput(); err != nil {
 		t.Fatalf("%s: %v\n%s\n%v", command, err, out, repository)

@@ -160,9 +160,11 @@ func (r reader) content(name string) ([]byte, error) {
 // Parse reads one file. With an error, it still returns the parts that it could read.
 func Parse(name string, kind Kind, content []byte) (*File, error) {
 	f, source := &File{Path: name, Kind: kind}, saved.Open(content)
+	if kind == Requirements || kind == SetupCfg || kind == SetupPy { // Python also ends a line at a lone CR
+		source.Text = strings.NewReplacer("\r\n", "\r\n", "\r", "\n").Replace(source.Text)
+	}
 	switch kind {
 	case Requirements:
-		source.Text = strings.NewReplacer("\r\n", "\r\n", "\r", "\n").Replace(source.Text) // pip also ends a line at a lone CR
 		f.readRequirements(source.Text)
 	case SetupCfg:
 		f.readSetupCfg(source.Text)

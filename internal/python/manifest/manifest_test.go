@@ -71,8 +71,8 @@ func TestEveryFormatHoweverItIsSaved(t *testing.T) {
 }
 
 func TestLoneCarriageReturns(t *testing.T) {
-	got := listing(repo.FromFiles(map[string]string{"requirements.txt": "a==1 # why\rb==2\r"}))
-	if want := "requirements.txt:1 a==1 <==1> pin=1\nrequirements.txt:2 b==2 <==2> pin=2\n"; got != want {
+	got := listing(repo.FromFiles(map[string]string{"requirements.txt": "a==1 # why\rb==2\r", "setup.cfg": "[options]\r  install_requires =\r    c==3\r"}))
+	if want := "requirements.txt:1 a==1 <==1> pin=1\nrequirements.txt:2 b==2 <==2> pin=2\nsetup.cfg:3 c==3 <==3> pin=3\n"; got != want {
 		t.Errorf("got %s", got)
 	}
 }

@@ -8,18 +8,19 @@ import (
 
 func (f *File) readSetupCfg(text string) {
 	var section, key string
-	offset := 0
+	offset, keyIndent := 0, 0
 	for line := range strings.Lines(text) {
 		code := strings.TrimRight(line[:commentStart(line)], " \t\r\n")
-		switch trimmed := strings.TrimSpace(code); {
+		trimmed := strings.TrimLeft(code, " \t")
+		switch indent := len(code) - len(trimmed); {
 		case trimmed == "" || trimmed[0] == ';':
-		case code[0] == '[':
-			section, key = strings.ToLower(strings.Trim(code, "[]")), ""
-		case code[0] == ' ' || code[0] == '\t':
+		case key != "" && indent > keyIndent:
 			f.readSetting(section, key, code, offset)
+		case trimmed[0] == '[':
+			section, key = strings.ToLower(strings.Trim(trimmed, "[]")), ""
 		default:
 			end := strings.IndexAny(code+"=", "=:")
-			key = strings.ReplaceAll(strings.ToLower(strings.TrimSpace(code[:end])), "-", "_")
+			key, keyIndent = strings.ReplaceAll(strings.ToLower(strings.TrimSpace(code[:end])), "-", "_"), indent
 			f.readSetting(section, key, code[min(end+1, len(code)):], offset+end+1)
 		}
 		offset += len(line)
