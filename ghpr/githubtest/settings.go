@@ -88,9 +88,3 @@ func (r *Repo) AddCollaborator(name string) {
 	defer r.server.lock()()
 	r.team[name] = true
 }
-
-// RemoveCollaborator takes that away.
-func (r *Repo) RemoveCollaborator(name string) {
-	defer r.server.lock()()
-	delete(r.team, name)
-}
