@@ -6,58 +6,48 @@ import (
 	"strings"
 
 	"github.com/google/go-github/v60/github"
-
-	"sentinel/audit"
 )
 
 // EventKind says what a webhook reports.
 type EventKind string
 
-// The kinds of event, each with the fields that it sets.
+// The kinds of event, each with the fields that it sets besides Installation and Sender.
 const (
 	Ignored          EventKind = ""
-	Installed        EventKind = "installed" // Added; also when a suspension ends or permissions are accepted
+	Installed        EventKind = "installed" // also when a suspension ends or permissions are accepted
 	Uninstalled      EventKind = "uninstalled"
 	Suspended        EventKind = "suspended"
-	ReposChanged     EventKind = "repositories-changed" // Added, Removed
+	ReposChanged     EventKind = "repositories-changed" // some were added to the installation or removed from it
 	RepoChanged      EventKind = "repository-changed"   // Repository: renamed, transferred, archived, made public or private
 	RepoDeleted      EventKind = "repository-deleted"   // Repository
-	Pushed           EventKind = "pushed"               // Repository, Branch, Commit; never a tag, a deletion or one of our branches
-	PRChanged        EventKind = "pr-changed"           // Repository, Branch (its base), PR, Author
-	CIEnded          EventKind = "ci-ended"             // Repository, Branch, Commit; only on our branches
-	CheckRerequested EventKind = "check-rerequested"    // Repository, Branch, Commit
-	SignInRevoked    EventKind = "sign-in-revoked"      // Sender
+	Pushed           EventKind = "pushed"               // Repository, Branch; never a tag, a deletion or one of our branches
+	PRChanged        EventKind = "pr-changed"           // Repository; only for one of Sentinel's PRs
+	CIEnded          EventKind = "ci-ended"             // Repository, Commit; only on our branches
+	CheckRerequested EventKind = "check-rerequested"    // Repository, Branch
+	SignInRevoked    EventKind = "sign-in-revoked"
 )
 
-// Event is the little that Sentinel keeps of a webhook.
+// Event is the little that Sentinel keeps of a webhook. Webhooks can come
+// out of order, so it is only a reason to ask GitHub how things stand.
 type Event struct {
 	Kind EventKind `json:"kind"`
 	// Installation has only its ID, except in events about the installation itself.
 	Installation Installation `json:"installation,omitzero"`
 	Sender       string       `json:"sender,omitempty"`
 	Repository   Repository   `json:"repository,omitzero"`
-	Added        []Repository `json:"added,omitempty"`
-	Removed      []Repository `json:"removed,omitempty"`
 	Branch       string       `json:"branch,omitempty"`
 	Commit       string       `json:"commit,omitempty"`
-	// PR is from a sentinel/ branch of the repository, by an App or the
-	// repository's team. Events can come out of order: Repo.State has the truth.
-	PR     audit.PullRequest `json:"pr,omitzero"`
-	Author string            `json:"author,omitempty"`
 }
 
-// payload holds the fields that we read from any event. Its repositories are
-// ours, since their other fields differ in type from one event to the next.
+// payload holds the fields that we read from any event. Its repository is
+// ours, since its other fields differ in type from one event to the next.
 type payload struct {
 	Action       string               `json:"action"`
 	Installation *github.Installation `json:"installation"`
 	Sender       struct{ Login string }
-	Repository   Repository   `json:"repository"`
-	Repositories []Repository `json:"repositories"`
-	Added        []Repository `json:"repositories_added"`
-	Removed      []Repository `json:"repositories_removed"`
+	Repository   Repository `json:"repository"`
 
-	Ref, After  string
+	Ref         string
 	Deleted     bool
 	PullRequest *github.PullRequest `json:"pull_request"`
 	CheckSuite  suite               `json:"check_suite"`
@@ -76,7 +66,7 @@ type suite struct {
 // Parse reads a delivery. One that Sentinel has no use for is Ignored.
 func (d Delivery) Parse() (Event, error) {
 	read, ok := map[string]func(*payload, *Event){
-		"installation": (*payload).installation, "installation_repositories": (*payload).repositories,
+		"installation": (*payload).installation, "installation_repositories": func(_ *payload, e *Event) { e.Kind = ReposChanged },
 		"repository": (*payload).repository, "push": (*payload).push, "pull_request": (*payload).pullRequest,
 		"check_suite": (*payload).check, "check_run": (*payload).check, "status": (*payload).status,
 		"github_app_authorization": func(_ *payload, e *Event) { e.Kind = SignInRevoked },
@@ -98,16 +88,12 @@ func (d Delivery) Parse() (Event, error) {
 func (p *payload) installation(e *Event) {
 	switch p.Action {
 	case "created", "unsuspend", "new_permissions_accepted":
-		e.Kind, e.Added = Installed, p.Repositories
+		e.Kind = Installed
 	case "deleted":
 		e.Kind = Uninstalled
 	case "suspend":
 		e.Kind = Suspended
 	}
-}
-
-func (p *payload) repositories(e *Event) {
-	e.Kind, e.Added, e.Removed = ReposChanged, p.Added, p.Removed
 }
 
 func (p *payload) repository(e *Event) {
@@ -118,14 +104,13 @@ func (p *payload) repository(e *Event) {
 
 func (p *payload) push(e *Event) {
 	if branch, ok := strings.CutPrefix(p.Ref, "refs/heads/"); ok && !p.Deleted && !strings.HasPrefix(branch, BranchPrefix) {
-		e.Kind, e.Branch, e.Commit = Pushed, branch, p.After
+		e.Kind, e.Branch = Pushed, branch
 	}
 }
 
 func (p *payload) pullRequest(e *Event) {
 	if p.PullRequest != nil && p.PullRequest.User != nil && (State{Repository: p.Repository}).trusts(p.PullRequest) {
-		pr := prOf(p.PullRequest)
-		e.Kind, e.Branch, e.PR, e.Author = PRChanged, pr.Base, pr.PullRequest, p.PullRequest.GetUser().GetLogin()
+		e.Kind = PRChanged
 	}
 }
 
@@ -134,19 +119,18 @@ func (p *payload) check(e *Event) {
 	if s.Commit == "" {
 		s = p.CheckRun.CheckSuite
 	}
-	e.Branch, e.Commit = s.Branch, s.Commit
 	switch ours := strings.HasPrefix(s.Branch, BranchPrefix); {
 	case p.Action == "completed" && ours && p.CheckSuite.Commit != "": // once for a suite, not for each of its runs
-		e.Kind = CIEnded
+		e.Kind, e.Commit = CIEnded, s.Commit
 	case p.Action == "rerequested" && !ours && s.Branch != "":
-		e.Kind = CheckRerequested
+		e.Kind, e.Branch = CheckRerequested, s.Branch
 	}
 }
 
 func (p *payload) status(e *Event) {
 	for _, branch := range p.Branches {
 		if strings.HasPrefix(branch.Name, BranchPrefix) && p.State != "pending" {
-			e.Kind, e.Branch, e.Commit = CIEnded, branch.Name, p.SHA
+			e.Kind, e.Commit = CIEnded, p.SHA
 		}
 	}
 }

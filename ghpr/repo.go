@@ -39,7 +39,6 @@ type Repository struct {
 	FullName      string `json:"full_name"`
 	Private       bool   `json:"private"`
 	Archived      bool   `json:"archived,omitempty"`
-	Fork          bool   `json:"fork,omitempty"`
 	DefaultBranch string `json:"default_branch,omitempty"` // not in installation webhooks
 	// PushedAt is the time of the last push to any branch. Webhooks leave it unset.
 	PushedAt time.Time `json:"last_push,omitzero"`
@@ -62,7 +61,7 @@ func (r Repository) name() string {
 func repositoryOf(r *github.Repository) Repository {
 	return Repository{
 		ID: r.GetID(), FullName: r.GetFullName(), Private: r.GetPrivate(),
-		Archived: r.GetArchived(), Fork: r.GetFork(), DefaultBranch: r.GetDefaultBranch(), PushedAt: r.GetPushedAt().Time,
+		Archived: r.GetArchived(), DefaultBranch: r.GetDefaultBranch(), PushedAt: r.GetPushedAt().Time,
 	}
 }
 

@@ -103,8 +103,7 @@ func (w *world) listen() (*ghpr.App, func() []string) {
 	listener := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
 		e := must(must(ghpr.Verify(r, credentials.WebhookSecret)).Parse())
 		if e.Kind != ghpr.Ignored {
-			branch, _, _ := strings.Cut(e.Branch, "/")
-			events <- strings.Join(strings.Fields(fmt.Sprintln(e.Kind, e.Repository.FullName, branch, e.PR.State, len(e.Added)-len(e.Removed))), " ")
+			events <- strings.Join(strings.Fields(fmt.Sprintln(e.Kind, e.Repository.FullName, e.Branch, e.Commit)), " ")
 		}
 	}))
 	w.t.Cleanup(listener.Close)
@@ -133,10 +132,9 @@ func TestWhatPeopleDoArrivesAsEvents(t *testing.T) {
 	w.server.Suspend(id, true)
 	w.server.Uninstall(id)
 	equal(t, "events", events(), []string{
-		"installed 1", "pr-changed acme/shop main open 0", "pr-changed acme/shop main open 0",
-		"ci-ended acme/shop sentinel 0", "ci-ended acme/shop sentinel 0",
-		"pr-changed acme/shop main refused 0", "pr-changed acme/shop main merged 0", "pushed acme/shop main 0",
-		"repository-changed acme/store 0", "repositories-changed -1", "suspended 0", "uninstalled 0",
+		"installed", "pr-changed acme/shop", "pr-changed acme/shop", "ci-ended acme/shop " + w.PRs()[0].Head, "ci-ended acme/shop " + w.PRs()[0].Head,
+		"pr-changed acme/shop", "pr-changed acme/shop", "pushed acme/shop main",
+		"repository-changed acme/store", "repositories-changed", "suspended", "uninstalled",
 	})
 	for _, d := range w.server.Deliveries() {
 		sameShape(t, d.Event, gjson.ParseBytes(d.Payload), must(examples())[d.Event])

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"time"
 
-	"sentinel/audit"
 	"sentinel/ghpr"
 	"sentinel/internal/store"
 )
@@ -21,7 +20,7 @@ func (s *Service) Deliver(ctx context.Context, d ghpr.Delivery) (fresh bool, err
 	// A poll makes up for the loss of any webhook but this one.
 	stored := store.Delivery{ID: d.ID, Durable: event.Kind == ghpr.SignInRevoked}
 	if event.Kind != ghpr.Ignored {
-		if stored.Body, err = json.Marshal(gist(event)); err != nil {
+		if stored.Body, err = json.Marshal(event); err != nil {
 			return false, err
 		}
 	}
@@ -29,15 +28,6 @@ func (s *Service) Deliver(ctx context.Context, d ghpr.Delivery) (fresh bool, err
 		go s.announce(ctx, deliveryTopic)
 	}
 	return fresh, err
-}
-
-// gist is what is kept of an event. It is only a reason to ask GitHub, and the pushes of a burst have the same one.
-func gist(e ghpr.Event) ghpr.Event {
-	e.Added, e.Removed, e.PR, e.Author = nil, nil, audit.PullRequest{}, ""
-	if e.Kind != ghpr.CIEnded {
-		e.Commit = ""
-	}
-	return e
 }
 
 // actOnDeliveries works off the stored webhooks. Equal ones in a batch are acted on once.
