@@ -59,6 +59,8 @@ func judge(a store.Audit, local bool, err error) (store.State, store.Setback) {
 		return store.Halted, store.Setback{}
 	case limited:
 		return store.Queued, store.Setback{Wait: time.Until(limit.Until)}
+	case store.DiskFull(err):
+		return store.Queued, store.Setback{Wait: 10 * time.Second}
 	case is[BadRequest](err), is[graph.ConfigError](err), errors.Is(err, repo.ErrNotFound), errors.Is(err, repo.ErrOverLimit),
 		errors.Is(err, ghpr.ErrNoAccess), errors.Is(err, errWrongKey), local && !store.Unavailable(err):
 		return store.Failed, store.Setback{}

@@ -14,6 +14,7 @@ import (
 	"github.com/getkin/kin-openapi/openapi3filter"
 	"github.com/getkin/kin-openapi/routers"
 	"github.com/google/go-cmp/cmp"
+	"github.com/jackc/pgx/v5"
 
 	"sentinel/internal/config"
 	"sentinel/internal/store"
@@ -180,5 +181,26 @@ func TestAValueOfTheWrongTypeIsNamed(t *testing.T) {
 		if reply := s.Do("POST", "/api/audits", body); reply.StatusCode != 400 || !strings.Contains(reply.Body, want) {
 			t.Errorf("%s = %d %s", body, reply.StatusCode, reply.Body)
 		}
+	}
+}
+
+func TestAFullDiskIsNamedAndLeavesTheSwitchWorking(t *testing.T) {
+	t.Parallel()
+	s := webtest.Start(t, &pair)
+	db, err := pgx.Connect(t.Context(), s.Server.Settings.DatabaseURL)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer db.Close(t.Context())
+	if _, err := db.Exec(t.Context(), `CREATE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RAISE disk_full; END';
+		CREATE TRIGGER no_room BEFORE INSERT ON audits EXECUTE FUNCTION refuse();
+		CREATE TRIGGER no_room BEFORE INSERT ON actions EXECUTE FUNCTION refuse()`); err != nil {
+		t.Fatal(err)
+	}
+	if reply := s.Do("POST", "/api/audits", `{"repo": "other/lib"}`); reply.StatusCode != 503 || !strings.Contains(reply.Body, "disk is full") {
+		t.Errorf("%d %s", reply.StatusCode, reply.Body)
+	}
+	if expect(t, s.Do("PUT", "/api/kill-switch", `{"active": true}`), 200); s.Server.Check(t.Context()) == nil {
+		t.Error("the switch is off")
 	}
 }

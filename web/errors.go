@@ -55,7 +55,10 @@ func Explain(err error) (status int, message string) {
 		return http.StatusRequestTimeout, "the request was given up"
 	}
 	slog.Error("a request failed", "error", err)
-	if store.Unavailable(err) {
+	switch {
+	case store.DiskFull(err):
+		return http.StatusServiceUnavailable, "the database's disk is full: free some space there, and try again"
+	case store.Unavailable(err):
 		return http.StatusServiceUnavailable, "a server that Sentinel needs does not answer: try again in a moment"
 	}
 	return http.StatusInternalServerError, "something went wrong: the service's log says what"

@@ -10,6 +10,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"syscall"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -108,9 +109,19 @@ func Start(ctx context.Context, o Options) (*Servers, error) {
 		return group.Wait()
 	})
 	if err != nil {
-		return nil, errors.Join(err, s.Close())
+		return nil, errors.Join(o.diskFull(), err, s.Close())
 	}
 	return s, nil
+}
+
+// diskFull names a cause that the servers' logs cannot, since they are on the same disk.
+func (o Options) diskFull() error {
+	const segment = 16 << 20 // of Postgres's log
+	var disk syscall.Statfs_t
+	if syscall.Statfs(o.dir(), &disk) == nil && disk.Bavail*uint64(disk.Bsize) < segment {
+		return fmt.Errorf("the disk of %s is full: free some space there, and start again", o.Home)
+	}
+	return nil
 }
 
 // join counts this process among the users, and reports whether there are others.
@@ -176,7 +187,7 @@ func (s *Servers) Keep(ctx context.Context) {
 		case <-time.After(5 * time.Second):
 		}
 		if err := s.Revive(ctx); err != nil && ctx.Err() == nil {
-			slog.ErrorContext(ctx, "a server is down", "error", err)
+			slog.ErrorContext(ctx, "a server is down", "error", errors.Join(s.options.diskFull(), err))
 		}
 	}
 }

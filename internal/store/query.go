@@ -139,3 +139,9 @@ func Unavailable(err error) bool {
 	late := errors.Is(err, context.DeadlineExceeded) || pgconn.Timeout(err)
 	return network || connecting || late || pgconn.SafeToRetry(err) || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
 }
+
+// DiskFull reports an error that comes of Postgres having no room to write.
+func DiskFull(err error) bool {
+	refusal, ok := errors.AsType[*pgconn.PgError](err)
+	return ok && refusal.Code == "53100"
+}

@@ -28,7 +28,11 @@ func (s *Store) SetSwitch(ctx context.Context, actor string, active bool) (now S
 		if err != nil {
 			return err
 		}
-		return note(ctx, tx, 0, actor, action)
+		// The switch's own row needs no new space, and a full disk must not keep it from being set.
+		if err := pgx.BeginFunc(ctx, tx, func(tx pgx.Tx) error { return note(ctx, tx, 0, actor, action) }); !DiskFull(err) {
+			return err
+		}
+		return nil
 	})
 	return now, err
 }
