@@ -75,6 +75,7 @@ func (e *embedder) turn(ctx context.Context, lease *store.Lease) (more bool, err
 	}
 	ctx, stop := brakes.Watch(ctx, e.Service)
 	defer stop()
+	e.giveWay(ctx)
 	repository := lease.Audit.RepositoryID
 	unlock, err := e.lock(ctx, fmt.Sprint("embedding:", repository)) // so that two workers do not pay for one text
 	if err != nil {
@@ -85,19 +86,24 @@ func (e *embedder) turn(ctx context.Context, lease *store.Lease) (more bool, err
 	if err != nil {
 		return false, err
 	}
-	size, local := embeddingTurn, e.embeddingModel() == localEmbedding
-	if local {
+	size := embeddingTurn
+	if e.embeddingModel() == localEmbedding {
 		size = localBatch
 	}
 	for batch := range slices.Chunk(texts, size) {
-		for local && e.auditing() && ctx.Err() == nil { // the processor is the audits' first
-			time.Sleep(100 * time.Millisecond)
-		}
+		e.giveWay(ctx)
 		if err := e.embed(ctx, model, repository, batch); err != nil {
 			return false, cmp.Or(context.Cause(ctx), err)
 		}
 	}
 	return len(texts) > 0, nil
+}
+
+// giveWay keeps the local model waiting while the worker has an audit, which needs the processor first.
+func (e *embedder) giveWay(ctx context.Context) {
+	for e.embeddingModel() == localEmbedding && e.auditing() && ctx.Err() == nil {
+		time.Sleep(100 * time.Millisecond)
+	}
 }
 
 func (e *embedder) embed(ctx context.Context, model embed.Embedder, repository int64, batch []store.Text) error {

@@ -111,7 +111,8 @@ func (r *run) Save(ctx context.Context, c graph.Checkpoint) error {
 			return err
 		}
 	}
-	if nodes := audit.Nodes(); c.Done && slices.Index(nodes, c.Node) >= slices.Index(nodes, audit.NodeDiagnose) {
+	// A resumed run may begin at any later node.
+	if nodes := audit.Nodes(); c.Done && (c.Node == audit.NodeSecurity || slices.Index(nodes, c.Node) >= slices.Index(nodes, audit.NodeDiagnose)) {
 		r.index.start()
 	}
 	traces := c.Output.Traces

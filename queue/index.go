@@ -21,13 +21,13 @@ import (
 const maxChunk = 6000
 
 // indexer stores a commit's chunks beside the audit. It starts only after the
-// analysts, when every secret that a check can find is known to the masker.
+// security analyst, when every secret that a check can find is known to the masker.
 type indexer struct {
 	*run
 	alive   context.Context // the run's, which outlasts the node that starts the work
 	project *project.Project
 	masker  *mask.Masker
-	once    sync.Once
+	started bool
 	working sync.WaitGroup
 }
 
@@ -51,40 +51,61 @@ func (x *indexer) scoped(_ context.Context, p *project.Project, masker *mask.Mas
 }
 
 func (x *indexer) start() {
-	if x.project != nil && x.followed() {
-		x.once.Do(func() { x.working.Go(func() { x.save(x.alive) }) })
+	if !x.started && x.project != nil && x.followed() {
+		x.started = true
+		x.working.Go(func() { x.save(x.alive) })
 	}
 }
 
 func (x *indexer) save(ctx context.Context) {
 	indexed, err := x.Store.Indexed(ctx, x.repository.ID, x.pin.Commit)
 	if err == nil && !indexed {
-		err = x.lease.SaveChunks(ctx, x.pin.Commit, chunksOf(ctx, x.project, x.masker))
+		err = x.update(ctx)
 	}
 	if !errors.Is(err, store.ErrLeaseLost) {
 		warn(ctx, "index "+x.repository.Name, err)
 	}
-	x.embedder.add(x.lease.Lease)
 }
 
-// finish keeps the snapshot open until its chunks are read.
+// finish keeps the snapshot open until its chunks are stored, and then has them and the findings embedded.
 func (x *indexer) finish(context.Context, *repo.Snapshot, audit.Report) error {
-	x.working.Wait()
+	if x.working.Wait(); x.started {
+		x.embedder.add(x.lease.Lease)
+	}
 	return nil
 }
 
-// chunksOf masks each file whole, since a secret that is cut is no longer recognised.
-func chunksOf(ctx context.Context, p *project.Project, masker *mask.Masker) (chunks []store.Chunk) {
-	for _, module := range p.Index.Modules() {
-		content, err := p.Snapshot.Read(module.Path)
+// update parses only the files that have changed. It masks each file whole, since a secret
+// that is cut is no longer recognised, and a newly known secret so changes each file that has it.
+func (x *indexer) update(ctx context.Context) error {
+	versions, err := x.Store.IndexedFiles(ctx, x.repository.ID)
+	if err != nil {
+		return err
+	}
+	stored, next := map[store.Version]bool{}, store.Index{Commit: x.pin.Commit}
+	for _, version := range versions {
+		stored[version] = true
+	}
+	for _, module := range x.project.Index.Modules() {
+		content, err := x.project.Snapshot.Read(module.Path)
 		if err != nil || ctx.Err() != nil {
 			continue // the checks report a file that cannot be read
 		}
-		lines := strings.SplitAfter(masker.Mask(repo.Text(content)), "\n")
-		for _, c := range module.Chunks() {
-			text := strings.Join(lines[min(c.Line-1, len(lines)):min(c.EndLine, len(lines))], "")
-			chunks = append(chunks, store.Chunk{File: module.Path, FirstLine: c.Line, LastLine: c.EndLine, Symbol: c.Symbol, Text: inert.Clip(text, maxChunk)})
+		text := x.masker.Mask(repo.Text(content))
+		if version := (store.Version{File: module.Path, Hash: audit.Hash([]byte(text))}); stored[version] {
+			next.Kept = append(next.Kept, version)
+		} else {
+			next.Added, next.Chunks = append(next.Added, version), append(next.Chunks, chunksOf(module, text)...)
 		}
+	}
+	return x.lease.SaveIndex(ctx, next)
+}
+
+func chunksOf(module *index.Module, masked string) (chunks []store.Chunk) {
+	lines := strings.SplitAfter(masked, "\n")
+	for _, c := range module.Chunks() {
+		text := strings.Join(lines[min(c.Line-1, len(lines)):min(c.EndLine, len(lines))], "")
+		chunks = append(chunks, store.Chunk{File: module.Path, FirstLine: c.Line, LastLine: c.EndLine, Symbol: c.Symbol, Text: inert.Clip(text, maxChunk)})
 	}
 	return chunks
 }

@@ -15,6 +15,7 @@ import (
 	"sentinel/internal/config"
 	"sentinel/queue"
 	"sentinel/web"
+	"sentinel/web/dashboard"
 )
 
 func serveCommand() *cobra.Command {
@@ -58,7 +59,7 @@ func serve(cmd *cobra.Command, settings config.Settings, withWorker bool) error 
 		if err != nil {
 			return err
 		}
-		mountPages(server)
+		dashboard.Mount(server)
 		if err := d.AdoptFileSwitch(d.ctx); err != nil {
 			return err
 		}

@@ -62,7 +62,7 @@ func TestAWorkerThatWakesCanDoNoHarm(t *testing.T) {
 		"events":     paused.AddEvents(ctx, []audit.Event{{}}),
 		"answer":     paused.Put(ctx, "k", []byte("v")),
 		"history":    paused.Record(ctx, sighting()),
-		"chunks":     paused.SaveChunks(ctx, "c", nil),
+		"chunks":     paused.SaveIndex(ctx, store.Index{Commit: "c"}),
 		"PRs":        paused.SavePullRequests(ctx, nil),
 		"put back":   paused.PutBack(ctx, store.Setback{}),
 		"end":        paused.End(ctx, store.Failed, "", audit.Report{}),

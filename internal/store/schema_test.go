@@ -3,6 +3,7 @@ package store_test
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -46,7 +47,8 @@ func (w world) fill(r store.Repository) *store.Lease {
 		l.SaveCheckpoint(ctx, audit.NodeSecurity, []byte(`{"node":"security","done":true}`), []audit.Trace{{Agent: "security"}}),
 		l.AddEvents(ctx, []audit.Event{{Kind: audit.NodeStarted}}), l.Put(ctx, "key", []byte("answer")), l.Record(ctx, sighting(f)),
 		l.SavePullRequests(ctx, []audit.PullRequest{{Number: 1, State: audit.PRRefused, Findings: []string{f.ID}}}),
-		l.SaveChunks(ctx, "commit", []store.Chunk{{File: "db.py", Symbol: "find", Text: "def find(name): ..."}, {File: "mail.py", Symbol: "send", Text: "def send(): ..."}}),
+		l.SaveIndex(ctx, store.Index{Commit: "commit", Added: []store.Version{{File: "db.py", Hash: "1"}, {File: "mail.py", Hash: "1"}},
+			Chunks: []store.Chunk{{File: "db.py", Symbol: "find", Text: "def find(name): ..."}, {File: "mail.py", Symbol: "send", Text: "def send(): ..."}}}),
 		w.SetModes(ctx, store.Admin("admin"), r.ID, store.Modes{ReportOnly: true})))
 	must(l.ClaimPR(ctx, "sentinel/a", 10))
 	texts := must(w.Unembedded(ctx, r.ID, "model", 10))
@@ -112,6 +114,32 @@ func TestSearch(t *testing.T) {
 	for want, query := range map[string]store.Query{"db.py": {Text: "FIND("}, "mail.py": {Text: "deliver", Model: "model", Vector: []float32{1, 1}}} {
 		if hits := must(w.Search(ctx, store.Everything(), query)); len(hits) == 0 || hits[0].File != want {
 			t.Errorf("%q found %+v", query.Text, hits)
+		}
+	}
+}
+
+func TestAnIndexKeepsOnlyWhatIsAsItWas(t *testing.T) {
+	w, ctx := newWorld(t), t.Context()
+	r := w.repository(1)
+	l, db := w.fill(r), store.Version{File: "db.py", Hash: "1"}
+	for _, c := range []struct {
+		index store.Index
+		want  string
+		whole bool
+	}{
+		{store.Index{Commit: "b", Kept: []store.Version{db}, Added: []store.Version{{File: "mail.py", Hash: "2"}},
+			Chunks: []store.Chunk{{File: "mail.py", Symbol: "post", Text: "def post(): ..."}}}, "find post", true},
+		{store.Index{Commit: "c", Kept: []store.Version{db, {File: "mail.py", Hash: "1"}}}, "find", false},
+		{store.Index{Commit: "d"}, "", true},
+	} {
+		check(l.SaveIndex(ctx, c.index))
+		var symbols []string
+		for _, hit := range must(w.Search(ctx, store.Everything(), store.Query{Text: "def"})) {
+			symbols = append(symbols, hit.Symbol)
+		}
+		slices.Sort(symbols)
+		if got, whole := strings.Join(symbols, " "), must(w.Indexed(ctx, r.ID, c.index.Commit)); got != c.want || whole != c.whole {
+			t.Errorf("at %s the index has %q, whole: %t", c.index.Commit, got, whole)
 		}
 	}
 }
