@@ -126,7 +126,7 @@ func (s *Service) triggerIfMoved(ctx context.Context, app *App, r store.Reposito
 	if err != nil && !errors.Is(err, store.ErrNotFound) {
 		return err
 	}
-	if aboutToPin := latest.State == store.Running && latest.Commit == ""; aboutToPin || latest.Commit == head || r.Head == head {
+	if aboutToPin := err == nil && !latest.State.Ended() && latest.Commit == ""; aboutToPin || latest.Commit == head || r.Head == head {
 		return nil
 	}
 	return s.trigger(ctx, r, store.Pushed, "")

@@ -193,11 +193,14 @@ func TestAnAuditSurvivesAKillInEachNode(t *testing.T) {
 		})
 		worker.kill()
 		killedIn[audit.Nodes()[place-1]] = true
-		_, err = db.Exec(ctx, fmt.Sprintf(`SELECT pg_advisory_unlock(1, %d); UPDATE audits SET lease_until = now() WHERE state = 'running'`, place))
+		// Postgres does not notice that a client has died while its statement waits.
+		_, err = db.Exec(ctx, fmt.Sprintf(`SELECT pg_terminate_backend(pid, 60000) FROM pg_stat_activity WHERE wait_event_type = 'Lock';
+			SELECT pg_advisory_unlock(1, %d); UPDATE audits SET lease_until = now() WHERE state = 'running'`, place))
 		c.must(err)
 	}
 	c.addWorkers(1)
-	if a := c.Await(c.audits()[0].ID); !a.Complete || a.Runs != 10 || len(killedIn) != 9 || len(a.Changes) != 2 {
+	audits := c.audits() // a kill may also have cut short a poll, which then queues one more
+	if a := c.Await(audits[len(audits)-1].ID); !a.Complete || a.Runs != 10 || len(killedIn) != 9 || len(a.Changes) != 2 {
 		t.Errorf("after kills in %v: %+v", killedIn, a)
 	}
 	checkNoDuplicates(t, r, 2)

@@ -9,6 +9,8 @@ import (
 	"net"
 	"os"
 	"time"
+
+	"github.com/google/renameio/v2"
 )
 
 // address is how a server is reached. It outlives the server, so that an orphan can be adopted.
@@ -51,15 +53,7 @@ func (a address) move(file string) (address, error) {
 	if err != nil {
 		return a, err
 	}
-	out, err := os.OpenFile(file+".new", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-	if err != nil {
-		return a, err
-	}
-	_, err = out.Write(content)
-	if err := errors.Join(err, out.Sync(), out.Close()); err != nil {
-		return a, err
-	}
-	return a, os.Rename(file+".new", file)
+	return a, renameio.WriteFile(file, content, 0o600)
 }
 
 func (a address) listening() bool {
