@@ -6,14 +6,15 @@ import (
 	"sentinel/audit"
 	"sentinel/internal/python/flow"
 	"sentinel/internal/python/naming"
+	"sentinel/internal/python/syntax"
 )
 
 func codeInjection() rule {
 	return rule{
 		Rule: audit.Rule{
 			ID: "code-injection", Title: "Code injection", CWE: []int{94, 95}, Severity: audit.Critical,
-			Doc: "Request data is run as Python, by eval, exec or the like, or is written to a .py file, so whoever sends it can do anything that the " +
-				"server can.",
+			Doc: "Request data is run as Python, by eval, exec or the like, is written to a .py file, or picks any of a module's " +
+				"functions to call, so whoever sends it can do anything that the server can.",
 			Advice: "Parse the data instead: ast.literal_eval or json.loads for values, a dictionary of functions for " +
 				"choices.",
 		},
@@ -22,14 +23,24 @@ func codeInjection() rule {
 	}
 }
 
-// narrowCode passes over the name of a module within a package that the program chose,
-// and of a member unless its module can run anything.
+// narrowCode passes over a name whose start the program chose, that of a member unless
+// its module can run anything, and that of a global which is not called.
 func narrowCode(u flow.Use) *flow.Value {
 	if (u.Form == "module" || u.Form == "member") && u.Operand.Lead() != "" ||
 		u.Form == "member" && !naming.Among(u.Argument("0").Name(), "os subprocess builtins") {
 		return nil
 	}
+	if u.Form == "global" && (u.Operand.Lead() != "" || !isCalled(u.Site)) {
+		return nil
+	}
 	return narrowWritten("", ".py")(u)
+}
+
+// isCalled reports whether a value is called, at once or through a variable.
+func isCalled(n syntax.Node) bool {
+	variable := n.Parent().First()
+	return n.Role() == syntax.FieldFunction ||
+		n.Parent().Is(syntax.Assignment, syntax.Walrus) && strings.Contains(regionOf(n).Text(), variable.Text()+"(")
 }
 
 // narrowWritten keeps what is written to a file only if the file's path has this folder and ending.

@@ -18,20 +18,34 @@ func debugEnabled() rule {
 				"settings, and Werkzeug's debugger also runs their code. Settings that are named for development are not reported.",
 			Advice: "Turn debug mode on only from the environment, and leave it off by default.",
 		},
-		On:    settingsAnd(),
+		On:    settingsAnd(syntax.Call),
 		Check: checkDebug,
 	}
 }
 
 func checkDebug(p *pass, n syntax.Node) {
 	s := settingAt(n)
+	if n.Kind() == syntax.Call {
+		s.value = debugByPosition(p, n)
+	}
 	if s.name == "graphiql" && p.IsOn(s.value) && s.call().OK() && !p.IsUndeployed(n) {
 		p.ReportHabit(p.Module.Root(), report{Site: n, Operand: s.value, Severity: audit.Low, Explanation: "The GraphiQL console lets any visitor explore and query the whole schema."})
 	}
-	if !isDebugSwitch(p, s) || !p.IsOn(s.value) && !isOnByDefault(p, s.value) || p.IsUndeployed(n) {
+	if n.Kind() != syntax.Call && !isDebugSwitch(p, s) || !p.IsOn(s.value) && !isOnByDefault(p, s.value) || p.IsUndeployed(n) {
 		return
 	}
 	p.Report(report{Site: n, Operand: s.value, Explanation: "Debug mode is on, so anyone who causes an error sees the application's internals."})
+}
+
+// debugByPosition finds the switch in Flask's run(host, port, debug) and Werkzeug's run_simple.
+func debugByPosition(p *pass, call syntax.Node) syntax.Node {
+	switch name := call.Name(); {
+	case name == "run" && (naming.Among(packageOf(p.Callee(call)), "flask quart") || naming.Among(call.First().First().Name(), "app application")):
+		return call.Argument(2, "")
+	case name == "run_simple" && packageOf(p.Callee(call)) == "werkzeug":
+		return call.Argument(4, "")
+	}
+	return syntax.Node{}
 }
 
 func isDebugSwitch(p *pass, s setting) bool {

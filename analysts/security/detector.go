@@ -101,10 +101,11 @@ func update(ctx context.Context, p *project.Project, known *results) (next *resu
 }
 
 func affected(before, after []unit, edited []bool) []bool {
-	changes, stale := make([]flow.Names, len(edited)), make([]bool, len(edited))
+	changes, stale := map[int32]flow.Names{}, make([]bool, len(edited))
 	for i := range edited {
 		if edited[i] {
-			changes[i] = before[i].Digest.Changed(after[i].Digest)
+			changes[int32(i)] = before[i].Digest.Changed(after[i].Digest)
+			changes[flow.AnyModule] |= changes[int32(i)]
 		}
 	}
 	for i, u := range before {

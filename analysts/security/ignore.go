@@ -17,6 +17,7 @@ func otherNames(rule string) string {
 	return map[string]string{
 		"sql-injection":              "608 610 611 sql sqli sqlalchemy raw extra rawsql",
 		"nosql-injection":            "nosql mongo pymongo",
+		"lookup-injection":           "orm lookup",
 		"command-injection":          "601 602 603 604 605 606 607 609 command subprocess shell system spawn",
 		"code-injection":             "102 307 eval exec code",
 		"template-injection":         "702 ssti template",

@@ -54,15 +54,15 @@ func checkSetCookie(p *pass, call syntax.Node) {
 	if p.Definition(call.First()) != nil {
 		return // the repository's own method, which is judged where it calls the framework
 	}
-	const lastPositional = 6
-	arguments := call.Arguments()
-	spelledOut := !slices.ContainsFunc(arguments, func(a syntax.Argument) bool { return a.Stars > 0 }) && !call.Argument(lastPositional, "").OK()
+	const secureAt = 6 // and then httponly, in Werkzeug, Django, Starlette and Falcon alike
+	spreads := slices.ContainsFunc(call.Arguments(), func(a syntax.Argument) bool { return a.Stars > 0 })
+	offByDefault := !spreads && !p.Imports("falcon")
 	name := p.Origin(call.Argument(0, "key")).Text() + " " + naming.Label(value)
 	identifies := naming.SpeaksOf(name, "session sessionid sid token auth jwt user userid uid username login remember admin role password") && !naming.SpeaksOf(name, "csrf xsrf")
 	var lacking []string
-	for _, flag := range []string{"Secure", "HttpOnly"} {
-		given := call.Argument(-1, strings.ToLower(flag))
-		if given.OK() && p.Value(given).Constant() == false && (identifies || flag == "Secure") || !given.OK() && identifies && spelledOut {
+	for i, flag := range []string{"Secure", "HttpOnly"} {
+		given := call.Argument(secureAt+i, strings.ToLower(flag))
+		if given.OK() && p.Value(given).Constant() == false && (identifies || flag == "Secure") || !given.OK() && identifies && offByDefault {
 			lacking = append(lacking, flag)
 		}
 	}

@@ -11,7 +11,8 @@ func jwtVerification() rule {
 		Rule: audit.Rule{
 			ID: "jwt-verification", Title: "Token signature not checked", CWE: []int{347, 345, 287}, Severity: audit.High,
 			Doc: "A JSON Web Token is decoded without checking its signature, or the algorithm \"none\" is accepted, so anyone " +
-				"can write a token with any claims. A first look that only chooses the key for a checked decode is not reported.",
+				"can write a token with any claims. A first look that only chooses the key for a checked decode is not reported, " +
+				"nor is code that skips the check only when its user asks.",
 			Advice: "Decode with the key and a fixed list of algorithms, and leave verify_signature on.",
 		},
 		On:    []syntax.Kind{syntax.Call},
@@ -20,7 +21,7 @@ func jwtVerification() rule {
 }
 
 func checkJWT(p *pass, call syntax.Node) {
-	if operand := skipsSignature(p, call); operand.OK() && !verifiedLater(p, call) {
+	if operand := skipsSignature(p, call); operand.OK() && !verifiedLater(p, call) && !p.IsAskedFor(call, "verify") {
 		p.Report(report{Site: call, Operand: operand, Explanation: "The token's claims are used without a valid signature, so anyone can forge them."})
 	}
 }

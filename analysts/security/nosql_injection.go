@@ -28,7 +28,7 @@ func narrowFilter(u flow.Use) *flow.Value {
 		}
 	}
 	named := slices.ContainsFunc([]string{"db", "coll", "mongo", "nosql"}, func(hint string) bool { return strings.Contains(u.Site.First().Text(), hint) })
-	if u.Form == "if-mapping" && !u.Operand.IsMapping() && !named {
+	if u.Form == "if-mapping" && !u.Operand.IsMapping() && !u.Operand.Element().IsMapping() && !named {
 		return nil
 	}
 	return u.Operand.Without("$eq").Parsed()

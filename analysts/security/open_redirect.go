@@ -28,10 +28,13 @@ func narrowRedirect(u flow.Use) *flow.Value {
 	}
 	if u.Form == "tuple" {
 		items := u.Operand.Items()
-		if len(items) < 2 {
+		if len(items) < 2 || len(items) == 3 && !mayRedirect(items[1]) {
 			return nil
 		}
 		u.Operand = items[len(items)-1]
+	}
+	if u.Form == "headers" && !mayRedirect(u.Argument("status", "status_code")) {
+		return nil
 	}
 	if u.Form == "tuple" || u.Form == "headers" {
 		if u.Operand = cmp.Or(u.Operand.Entry("Location"), u.Operand.Entry("location")); u.Operand == nil {
@@ -39,4 +42,9 @@ func narrowRedirect(u flow.Use) *flow.Value {
 		}
 	}
 	return narrowHost(u)
+}
+
+// mayRedirect passes over a status such as 201, whose Location no browser follows.
+func mayRedirect(status *flow.Value) bool {
+	return status == nil || status.Constant() == nil || strings.HasPrefix(status.Text(), "3")
 }

@@ -12,7 +12,7 @@ import (
 )
 
 // pass is the rules' checks at work on one module. What they find is cached by
-// the module's content, so a check learns of other files only through Value.
+// the module's content, so a check learns of other files only through its evaluator.
 type pass struct {
 	Module *index.Module
 

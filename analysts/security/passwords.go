@@ -24,7 +24,7 @@ func (p *pass) IsClearPassword(n syntax.Node) bool {
 	for range maxLinks {
 		n = n.Unparen()
 		named = named || namesPassword(naming.Label(n))
-		switch b := p.Reaching(n); {
+		switch b := p.Module.Reaching(n); {
 		case n.Kind() == syntax.Identifier && b.Kind == index.Assigned && b.Value.OK():
 			n = b.Value
 		case n.Kind() == syntax.Identifier:
@@ -53,7 +53,7 @@ func (p *pass) isTyped(n syntax.Node) bool {
 	case !n.Is(syntax.Subscript, syntax.Attribute):
 		return false
 	}
-	if b := p.Reaching(holder); b.Kind == index.Parameter && b.Name.Parent().Kind() == syntax.TypedParameter {
+	if b := p.Module.Reaching(holder); b.Kind == index.Parameter && b.Name.Parent().Kind() == syntax.TypedParameter {
 		return naming.SpeaksOf(b.Name.Parent().Text(), "create in input request form login register signup schema body payload")
 	}
 	const sent = "request req form post data body payload params json args input"

@@ -2,7 +2,6 @@ package security
 
 import (
 	"slices"
-	"strings"
 
 	"sentinel/audit"
 	"sentinel/internal/python/naming"
@@ -94,5 +93,5 @@ func flaskAllowsAll(p *pass, call syntax.Node) bool {
 			return false
 		}
 	}
-	return call.Argument(0, "app").OK() != (call.Name() == "cross_origin") && !strings.Contains(p.Module.Root().Text(), "CORS_ORIGINS")
+	return call.Argument(0, "app").OK() != (call.Name() == "cross_origin") && !p.values.Mentioned("CORS_ORIGINS") && !p.values.Mentioned("CORS_RESOURCES")
 }

@@ -45,7 +45,7 @@ func namesAround(n syntax.Node) (names []string, holder syntax.Node) {
 		case syntax.Comparison:
 			return append(names, naming.Label(parent.First()), naming.Label(parent.First().Next().Next())), holder
 		case syntax.Assignment, syntax.AugmentedAssignment, syntax.Walrus:
-			return append(names, cmp.Or(settingAt(parent).name, parent.First().Text())), variableIn(parent.First())
+			return append(names, cmp.Or(settingAt(parent).name, naming.Label(parent.First()), parent.First().Text())), variableIn(parent.First())
 		case syntax.Return, syntax.Yield:
 			function := parent.Enclosing(syntax.Function)
 			return append(names, function.Name()), function.Field(syntax.FieldName)

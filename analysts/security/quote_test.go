@@ -14,7 +14,7 @@ func TestTheCacheHoldsNoLineOfCode(t *testing.T) {
 	cache := t.TempDir()
 	for _, run := range []string{"cold", "warm"} {
 		found := Flow().Detect(t.Context(), open(t, files, cache)).Findings
-		if len(found) != 2 || !strings.Contains(found[0].Evidence, secret) || !strings.HasPrefix(found[0].Path[0].Code, "eval(") {
+		if len(found) != 2 || !strings.Contains(found[0].Evidence, secret) || !strings.HasPrefix(found[0].Evidence, "eval(") {
 			t.Fatalf("%s: found %+v", run, found)
 		}
 	}

@@ -42,7 +42,7 @@ const (
 
 func rules() []rule {
 	all := slices.Concat([]rule{
-		sqlInjection(), noSQLInjection(), commandInjection(), codeInjection(), templateInjection(), xss(),
+		sqlInjection(), noSQLInjection(), lookupInjection(), commandInjection(), codeInjection(), templateInjection(), xss(),
 		xpathInjection(), ldapInjection(), headerInjection(), regexInjection(), regexBacktracking(),
 		pathTraversal(), archiveExtraction(), ssrf(), openRedirect(), unsafeDeserialization(), xxe(),
 		massAssignment(), sessionPoisoning(),

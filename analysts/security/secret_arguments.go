@@ -12,7 +12,11 @@ import (
 // secretArgument returns the argument that a library takes as a key or password.
 func secretArgument(p *pass, call syntax.Node) syntax.Node {
 	switch call.Name() {
-	case "set_password", "make_password", "generate_password_hash", "hash_password", "get_password_hash", "hashpw":
+	case "set_password":
+		if !call.Argument(2, "").OK() { // keyring's takes a service and a user first
+			return call.Argument(0, "password")
+		}
+	case "make_password", "generate_password_hash", "hash_password", "get_password_hash", "hashpw":
 		return call.Argument(0, "password")
 	case "create_user", "create_superuser":
 		if strings.HasSuffix(call.First().First().Dotted(), ".objects") {

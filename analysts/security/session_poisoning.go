@@ -25,7 +25,7 @@ func sessionPoisoning() rule {
 
 // narrowSession passes over a function that checks credentials, since the name that it stores has then been vouched for.
 func narrowSession(u flow.Use) *flow.Value {
-	if key := u.Argument("0"); strings.HasSuffix(u.Callee, "__setitem__") && key.Constant() != nil && !isTrustedKey(key.Text()) {
+	if key := u.Argument("0"); strings.HasSuffix(u.Callee, "__setitem__") && !key.Tainted() && key.Text() != flow.Hole && !isTrustedKey(key.Text()) {
 		return nil
 	}
 	before, _ := surroundings(u.Site)

@@ -1,7 +1,6 @@
 package security
 
 import (
-	"slices"
 	"strings"
 
 	"sentinel/internal/python/index"
@@ -107,32 +106,13 @@ func (p *pass) Origin(n syntax.Node) syntax.Node {
 	const maxLinks = 4
 	n = n.Unparen()
 	for range maxLinks {
-		b := p.Reaching(n)
+		b := p.Module.Reaching(n)
 		if b.Kind != index.Assigned || !b.Value.OK() {
 			break
 		}
 		n = b.Value.Unparen()
 	}
 	return n
-}
-
-// Reaching returns the last binding of a variable before a use, or else its first. It is zero for other expressions.
-func (p *pass) Reaching(use syntax.Node) (reaching index.Binding) {
-	if use.Kind() != syntax.Identifier {
-		return reaching
-	}
-	for i, b := range p.Module.Bindings(use) {
-		if i > 0 && (b.Name.Span().Start > use.Span().Start || b.Value.Contains(use)) {
-			break
-		}
-		reaching = b
-	}
-	if targets := reaching.Name.Parent(); targets.Kind() == syntax.PatternList && targets.Next().Kind() == syntax.ExpressionList {
-		if values := targets.Next().Children(); len(values) == len(targets.Children()) {
-			reaching.Kind, reaching.Value = index.Assigned, values[slices.Index(targets.Children(), reaching.Name)]
-		}
-	}
-	return reaching
 }
 
 // Definition returns the function or class of the repository that an expression names, or nil.

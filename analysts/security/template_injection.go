@@ -3,6 +3,7 @@ package security
 import (
 	"sentinel/audit"
 	"sentinel/internal/python/flow"
+	"sentinel/internal/python/naming"
 )
 
 func templateInjection() rule {
@@ -14,6 +15,13 @@ func templateInjection() rule {
 			Advice: "Keep the template constant, and pass the data as a variable when rendering it.",
 		},
 		Reaches: "the source of a template",
-		Flow:    flow.Rule{Narrow: narrowWritten("templates", ".html")},
+		Flow:    flow.Rule{Narrow: narrowTemplate},
 	}
+}
+
+func narrowTemplate(u flow.Use) *flow.Value {
+	if u.Form == "if-engine" && !naming.SpeaksOf(u.Site.First().Text(), "env environment jinja jinja2 engine engines template templates") {
+		return nil
+	}
+	return narrowWritten("templates", ".html")(u)
 }

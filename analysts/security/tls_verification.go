@@ -2,6 +2,7 @@ package security
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"sentinel/audit"
@@ -26,7 +27,7 @@ func checkTLS(p *pass, n syntax.Node) {
 	s := settingAt(n)
 	r := s.report("The server's certificate is not checked, so anyone on the network path can pose as it.")
 	switch {
-	case n.Kind() == syntax.Call && p.Callee(n) == "ssl._create_unverified_context":
+	case n.Kind() == syntax.Call && (naming.Among(p.Callee(n), unverifiedContexts) || isBareContext(p, n)):
 		r.Site = n
 	case n.Kind() == syntax.Call && n.Name() == "set_missing_host_key_policy" && naming.Among(n.Argument(0, "policy").Name(), "AutoAddPolicy WarningPolicy"):
 		r = report{Site: n, Severity: audit.Medium, Explanation: "Any SSH host key is accepted, so anyone on the network path can pose as the server.",
@@ -34,7 +35,11 @@ func checkTLS(p *pass, n syntax.Node) {
 	case !turnsOffTLS(p, s):
 		return
 	}
-	if p.IsAskedFor(n, "verify verification insecure unsafe ssl tls cert certs certificate ca cafile validate check") || p.IsUndeployed(n) {
+	choices := "verify verification insecure unsafe cert certs certificate ca cafile validate check"
+	if s.name != "_create_default_https_context" { // which is guarded by a test for what the ssl module has
+		choices += " ssl tls"
+	}
+	if p.IsAskedFor(n, choices) || p.IsUndeployed(n) {
 		return
 	}
 	if naming.Among(s.name, "check_hostname verify_mode") {
@@ -43,6 +48,23 @@ func checkTLS(p *pass, n syntax.Node) {
 		return
 	}
 	p.Report(r)
+}
+
+const unverifiedContexts = "ssl._create_unverified_context ssl._create_stdlib_context"
+
+// isBareContext knows an SSLContext that goes to a client as it is made. Only one for PROTOCOL_TLS_CLIENT checks by default.
+func isBareContext(p *pass, call syntax.Node) bool {
+	if p.Callee(call) != "ssl.SSLContext" || call.Argument(0, "protocol").OK() && !naming.SpeaksOf(call.Text(), "protocol") ||
+		naming.SpeaksOf(call.Text(), "client server") {
+		return false
+	}
+	uses := []syntax.Node{call}
+	if variable := variableIn(call.Parent().First()); call.Parent().Kind() == syntax.Assignment && variable.OK() {
+		uses = p.Module.ScopeOf(variable).Uses(variable.Name())
+	}
+	return len(uses) > 0 && !slices.ContainsFunc(uses, func(use syntax.Node) bool {
+		return use.Parent().Kind() != syntax.KeywordArgument || !naming.Among(use.Parent().Name(), "context ssl ssl_context verify")
+	})
 }
 
 func turnsOffTLS(p *pass, s setting) bool {
@@ -62,7 +84,7 @@ func turnsOffTLS(p *pass, s setting) bool {
 		return strings.HasSuffix(strings.Trim(s.value.Text(), `"'`), "CERT_NONE") && s.value.Kind() != syntax.Conditional &&
 			(s.call().OK() || s.node.First().Kind() == syntax.Attribute) && !isServerContext(p, s)
 	case "_create_default_https_context":
-		return p.Name(s.value) == "ssl._create_unverified_context"
+		return naming.Among(p.Name(s.value), unverifiedContexts)
 	}
 	return false
 }

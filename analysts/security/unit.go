@@ -72,19 +72,11 @@ func (a *analysis) fill(ctx context.Context, units []unit, stale []bool) error {
 		}
 		defer func() {
 			if cause := recover(); cause != nil {
-				units[i] = unit{Unread: fmt.Sprintf("internal error, please report it: %v", cause), Rests: a.everything()}
+				units[i] = unit{Unread: fmt.Sprintf("internal error, please report it: %v", cause), Rests: flow.Rests{{Module: flow.AnyModule, Names: flow.Everything}}}
 			}
 		}()
 		units[i] = a.unit(ctx, m)
 	})
-}
-
-func (a *analysis) everything() flow.Rests {
-	var all flow.Rests
-	for _, m := range a.project.Index.Modules() {
-		all = append(all, flow.Rest{Module: int32(m.Place), Names: flow.Everything})
-	}
-	return all
 }
 
 func (a *analysis) unit(ctx context.Context, m *index.Module) unit {
@@ -108,7 +100,7 @@ func (a *analysis) unit(ctx context.Context, m *index.Module) unit {
 		return repo.IsTest(c.Finding.File) || Suppressed(a.project, c.Finding)
 	})
 	for i := range u.Candidates {
-		unquote(&u.Candidates[i].Finding)
+		u.Candidates[i].Finding.Evidence = "" // see quote
 	}
 	u.Rests.Add(checks.values.Rests()...)
 	return u

@@ -24,6 +24,14 @@ func narrowLoader(u flow.Use) *flow.Value {
 		if loader := u.Site.Argument(1, "Loader"); loader.OK() && u.Argument("1", "Loader").Name() != "yaml.Loader" {
 			return nil
 		}
+	case "ruamel":
+		if kind := u.Receiver.Setting("typ"); kind == nil || kind.Constant() != "unsafe" {
+			return nil
+		}
+	case "torch":
+		if weightsOnly := u.Argument("weights_only"); weightsOnly == nil || weightsOnly.Constant() != false {
+			return nil
+		}
 	case "numpy":
 		if allowed := u.Argument("allow_pickle"); allowed == nil || allowed.Constant() == false {
 			return nil

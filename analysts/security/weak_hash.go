@@ -114,7 +114,7 @@ func hashMatters(p *pass, call syntax.Node, input []syntax.Node) audit.Severity 
 	for _, data := range input {
 		names = append(names, namesIn(data)...)
 	}
-	if naming.SpeaksOf(function.Text(), "realm urandom uuid4 secrets") {
+	if naming.SpeaksOf(function.Text(), "realm urandom uuid4 secrets") || naming.SpeaksOf(function.Text(), "algorithm") && strings.Contains(p.Module.Root().Text(), "qop") {
 		return "" // HTTP digest authentication prescribes its hash, and that of random bytes is as random
 	}
 	use, _ := purposeOf(names...)

@@ -7,6 +7,7 @@ import (
 
 	"sentinel/audit"
 	"sentinel/internal/python/flow"
+	"sentinel/internal/python/naming"
 	"sentinel/internal/python/syntax"
 )
 
@@ -46,7 +47,10 @@ func narrowPage(u flow.Use) *flow.Value {
 	if body.IsSequence() && !htmlTag().MatchString(body.Element().Text()) || body.IsMapping() || body.IsInstance() || u.Form != "markup" && !servesHTML(u) {
 		return nil
 	}
-	if body.Name() == "<response>" || u.Kind == stored && !htmlTag().MatchString(body.Text()) {
+	if naming.Among(u.Site.Parent().Name(), "unescape striptags") { // Markup's ways to get plain text
+		return nil
+	}
+	if body.Name() == "<response>" || body.Attribute("headers") != nil || u.Kind == stored && !htmlTag().MatchString(body.Text()) {
 		return nil
 	}
 	return body.Unparsed()

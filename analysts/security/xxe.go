@@ -13,7 +13,7 @@ func xxe() rule {
 			ID: "xxe", Title: "XML entity attack", CWE: []int{611, 776}, Severity: audit.High,
 			Doc: "XML from a request is read by a parser that expands entities. External entities let the sender read the " +
 				"server's files, and nested ones exhaust its memory. The standard library's parsers, which by default " +
-				"risk only the second, are reported at medium severity.",
+				"risk only the second, are reported at medium severity. lxml reads external entities by default before version 5.",
 			Advice: "Parse with defusedxml, or with lxml's XMLParser(resolve_entities=False).",
 		},
 		Reaches: "an XML parser that expands entities",

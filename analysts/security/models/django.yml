@@ -1,32 +1,42 @@
-# Django, its REST framework and Django Ninja.
+# Django, its REST framework, Channels and Django Ninja.
 aliases:
-  - name: django.http.{HttpRequest,request.HttpRequest} django.core.handlers.wsgi.WSGIRequest rest_framework.request.Request
+  - name: django.http.{,request.}HttpRequest django.core.handlers.wsgi.WSGIRequest rest_framework.request.Request
     type: <request>
+  - name: >-
+      django.views.generic.{,base.,detail.,edit.,list.}{,Template,Redirect,Detail,List,Form,Create,Update,Delete}View
+      django.contrib.auth.views.{Login,Logout}View rest_framework.{views.APIView,generics.*,viewsets.*}
+    type: django.views.View
+  - {name: django.http.response, type: django.http}
 returns:
-  - {name: "django.http.{HttpResponse,response.HttpResponse}", type: <response>}
+  - {name: django.http.HttpResponse, type: <response>}
   - {name: django.db.connection.cursor, type: .Cursor}
 sources:
-  - name: "*.{cleaned_data,validated_data}"
-    safe: mass-assignment
-  - name: django.views.{View,generic.TemplateView,generic.ListView,generic.DetailView,generic.FormView}.kwargs
-    safe: mass-assignment
+  - name: "*.{cleaned_data,validated_data} django.views.View.kwargs"
+    safe: mass-assignment lookup-injection
   - {name: "django.shortcuts.{get_object_or_404,get_list_or_404}", kind: stored}
 sinks:
-  - name: django.http.HttpResponse{,BadRequest,NotFound,Forbidden,ServerError} django.http.response.HttpResponse
+  - name: django.http.HttpResponse{,BadRequest,NotFound,Forbidden,ServerError} django.http.StreamingHttpResponse
     rule: xss
-    args: 0 content
+    args: 0 content streaming_content
   - {name: "django.utils.{safestring,html}.{mark_safe,SafeString,SafeText} django.utils.html.format_html", rule: xss, form: markup}
+  - {name: django.utils.html.format_html_join, rule: xss, args: 1 format_string, form: markup}
+  - {name: django.views.static.serve, rule: path-traversal, args: 2 document_root}
+  - {name: django.core.files.storage.FileSystemStorage, rule: path-traversal, args: 0 location}
   - {name: "django.shortcuts.redirect django.http.HttpResponse{,Permanent}Redirect", rule: open-redirect, args: 0 to redirect_to}
   - {name: "<return>.{get_success_url,get_redirect_url}", rule: open-redirect}
-  - {name: "django.template.{Template,Engine.from_string}", rule: template-injection}
+  - {name: "django.template.{Template,Engine.from_string}", rule: template-injection, args: 0 template_string template_code}
   - {name: "django.Cursor.{execute,executemany} django.db.models.expressions.RawSQL", rule: sql-injection, args: 0 sql}
+  - {name: "django.db.models.{,expressions.}Func", rule: sql-injection, args: template function arg_joiner}
+  - {name: "*.{filter,exclude} django.db.models.Q django.shortcuts.get_{object,list}_or_404", rule: lookup-injection, args: "**"}
+  - {name: "*.get", rule: lookup-injection, args: "**", form: if-manager}
   - {name: "*.raw", rule: sql-injection, args: 0 raw_query, form: if-sql}
   - {name: "*.extra", rule: sql-injection, args: where select tables order_by, form: fragments}
   - {name: "*.{create,update,get_or_create,update_or_create,create_user} django.db.models.Model", rule: mass-assignment, args: "**"}
 sanitisers:
   - {name: "django.utils.html.{escape,conditional_escape,escapejs,json_script} django.template.defaultfilters.force_escape", rules: xss}
   - {name: "django.utils.{_os.safe_join,text.get_valid_filename}", rules: path-traversal}
-  - name: django.utils.text.slugify
+  - {name: "*.get_absolute_url django.utils.http.urlencode", rules: open-redirect ssrf xss}
+  - name: django.utils.text.slugify django.core.signing.loads django.utils.timezone.now
   - name: >-
       {django.forms,rest_framework.serializers}.{Integer,Float,Decimal,Boolean,Date,DateTime,Time,Duration,UUID,Slug,Choice,MultipleChoice}Field
       django.forms.{TypedChoice,ModelChoice,ModelMultipleChoice,GenericIPAddress}Field rest_framework.serializers.{IPAddress,PrimaryKeyRelated}Field
@@ -35,13 +45,13 @@ effects:
 validators:
   - {name: "django.utils.http.{url_has_allowed_host_and_scheme,is_safe_url}", rules: open-redirect, arg: 0 url}
 propagators:
-  - {name: "django.utils.encoding.{force_str,force_bytes,force_text,smart_str,iri_to_uri} django.utils.html.strip_tags", args: "0", as: text}
+  - {name: "django.utils.encoding.{force_str,force_bytes,force_text,smart_str,iri_to_uri} django.shortcuts.resolve_url django.utils.html.strip_tags", args: "0", as: text}
   - {name: "django.utils.translation.{gettext,gettext_lazy,ugettext}", as: same}
+  - {name: django.utils.http.urlsafe_base64_decode, as: decoded}
+  - {name: "*.{filter,exclude}", args: self}
 routers:
   - name: django.urls.{path,re_path} django.conf.urls.url rest_framework.decorators.{api_view,action}
   - name: ninja.{NinjaAPI,Router}.{get,post,put,patch,delete}
 handlers:
-  - name: >-
-      django.views.{View,generic.base.View} django.views.generic.{View,TemplateView,ListView,DetailView,FormView,CreateView,UpdateView,DeleteView}
-      rest_framework.views.APIView rest_framework.generics.* rest_framework.viewsets.*
-    methods: get|post|put|patch|delete|list|create|retrieve|update|partial_update|destroy
+  - {name: django.views.View, methods: get|post|put|patch|delete|list|create|retrieve|update|partial_update|destroy}
+  - {name: "channels.generic.websocket.{,Async}{,Json}WebsocketConsumer", methods: receive|receive_json}

@@ -4,7 +4,7 @@ aliases:
   - {name: "fastapi.WebSocket starlette.websockets.WebSocket", type: <socket>}
 sinks:
   - {name: "{fastapi,starlette}.responses.HTMLResponse", rule: xss, args: 0 content}
-  - {name: "{fastapi,starlette}.responses.Response fastapi.Response", rule: xss, args: 0 content, form: plain}
+  - {name: "{fastapi,starlette}.responses.{,Streaming}Response fastapi.Response", rule: xss, args: 0 content, form: plain}
   - {name: "{fastapi,starlette}.responses.RedirectResponse", rule: open-redirect, args: 0 url}
   - {name: "{fastapi,starlette}.responses.FileResponse", rule: path-traversal, args: 0 path}
 propagators:
@@ -17,3 +17,4 @@ routers:
       starlette.routing.{Route,WebSocketRoute} starlette.applications.Starlette.route
 handlers:
   - {name: starlette.endpoints.HTTPEndpoint, methods: get|post|put|patch|delete}
+  - {name: starlette.endpoints.WebSocketEndpoint, methods: on_receive}

@@ -18,20 +18,22 @@ sources:
   - name: socket.socket.{accept,recv,recvfrom} socketserver.BaseRequestHandler.{request,rfile}
 sinks:
   - {name: "builtins.{eval,exec,compile} code.InteractiveInterpreter.runsource timeit.timeit", rule: code-injection, args: 0 source}
-  - {name: "importlib.import_module builtins.__import__ runpy.{run_module,run_path}", rule: code-injection, form: module}
+  - {name: "importlib.import_module builtins.__import__ runpy.{run_module,run_path} pydoc.locate", rule: code-injection, args: 0 name, form: module}
+  - {name: builtins.globals.__getitem__, rule: code-injection, form: global}
   - {name: builtins.print sys.stdout.write, rule: xss, args: "*", form: cgi}
   - name: os.{system,popen,popen2,popen3,popen4} {subprocess,commands}.{getoutput,getstatusoutput} asyncio.create_subprocess_shell pexpect.{run,spawn}
     rule: command-injection
     args: 0 cmd command
   - {name: "subprocess.{run,call,check_call,check_output,Popen}", rule: command-injection, args: 0 args, form: argv}
-  - {name: "os.exec{l,le,lp,v,ve,vp} asyncio.create_subprocess_exec pty.spawn", rule: command-injection}
+  - {name: "os.posix_spawn{,p} os.exec{l,le,lp,lpe,v,ve,vp,vpe} asyncio.create_subprocess_exec pty.spawn", rule: command-injection}
+  - {name: "subprocess.{run,call,check_call,check_output,Popen}", rule: command-injection, args: executable}
   - {name: "os.spawn{l,le,lp,lpe,v,ve,vp,vpe}", rule: command-injection, args: "1"}
   - {name: builtins.getattr, rule: code-injection, args: "1", form: member}
   - name: >-
       builtins.{open,file,execfile} {io,codecs,os,aiofiles}.open io.FileIO linecache.{getline,getlines}
       os.{remove,unlink,rmdir,removedirs,listdir,scandir,walk,chmod,chown,truncate} shutil.rmtree glob.{glob,iglob}
     rule: path-traversal
-    args: 0 file path filename
+    args: 0 file path filename pathname top
   - name: "{bz2,gzip,lzma,tarfile}.open bz2.BZ2File gzip.GzipFile tarfile.TarFile zipfile.ZipFile"
     rule: path-traversal
     args: 0 name filename file
@@ -39,7 +41,8 @@ sinks:
   - {name: "shutil.{copy,copy2,copyfile,copytree,move} os.{rename,replace,link,symlink}", rule: path-traversal, args: 0 1 src dst}
   - {name: "pathlib.Path.{open,read_text,read_bytes,write_text,write_bytes,unlink,rmdir,iterdir,touch}", rule: path-traversal, args: self}
   - {name: "*.{read_text,read_bytes,write_text,write_bytes}", rule: path-traversal, args: self}
-  - {name: "pathlib.Path.{glob,rglob,rename}", rule: path-traversal, args: self 0}
+  - {name: "pathlib.Path.{glob,rglob,rename,replace}", rule: path-traversal, args: self 0}
+  - {name: shutil.make_archive, rule: path-traversal, args: 0 2 base_name root_dir}
   - {name: "os.path.{exists,isfile,isdir,getsize} os.{stat,mkdir,makedirs}", rule: path-traversal, minor: true}
   - {name: "pathlib.Path.{exists,is_file,is_dir,stat,mkdir}", rule: path-traversal, args: self, minor: true}
   - {name: "tarfile.TarFile.{extractall,extract}", rule: archive-extraction, args: self}
@@ -54,13 +57,14 @@ sinks:
   - {name: builtins.setattr, rule: mass-assignment, args: "1"}
 sanitisers:
   - name: builtins.{int,float,bool,ord,hex,abs,round,hash} uuid.UUID decimal.Decimal ipaddress.ip_{address,network}
+  - name: datetime.datetime.{now,utcnow,today} datetime.date.today time.time uuid.uuid4
   - {name: "{shlex,pipes}.quote shlex.join", rules: command-injection}
   - {name: os.path.basename glob.escape, rules: path-traversal}
   # A file that a request names may be one that it sent, which matters if the file is then loaded.
   - name: builtins.open
     rules: >-
       xss sql-injection nosql-injection command-injection template-injection xpath-injection ldap-injection header-injection
-      regex-injection regex-backtracking path-traversal ssrf open-redirect mass-assignment session-poisoning
+      regex-injection regex-backtracking path-traversal ssrf open-redirect mass-assignment lookup-injection session-poisoning
   - {name: re.escape, rules: regex-injection}
   - {name: "urllib.{parse.,}{quote,quote_plus,urlencode}", rules: xss header-injection open-redirect command-injection}
   - name: base64.{b64,urlsafe_b64,b32,b16}encode binascii.hexlify
@@ -72,9 +76,10 @@ propagators:
   - {name: builtins.open, args: 0 file}
   - {name: "copy.{copy,deepcopy} contextlib.closing", as: same}
   - name: >-
-      builtins.{max,min,vars} os.path.{dirname,split,expanduser,expandvars,relpath} urllib.parse.{urlparse,urlsplit,urlunparse,urlunsplit}
+      builtins.{max,min,vars} os.path.{dirname,expanduser,expandvars,relpath} urllib.parse.{urlparse,urlsplit,urlunparse,urlunsplit}
       http.cookies.SimpleCookie {zlib,gzip,bz2}.decompress io.TextIOWrapper csv.{reader,DictReader} dataclasses.asdict
-      tarfile.{open,TarFile} zipfile.ZipFile unicodedata.normalize codecs.encode urllib.parse.urljoin
+      tarfile.{open,TarFile} zipfile.ZipFile unicodedata.normalize codecs.encode
+  - {name: urllib.parse.urljoin, as: url}
   - {name: "re.{match,fullmatch,search,findall,finditer,split}", args: 1 string}
   - {name: "re.{sub,subn}", args: 1 2 repl string}
   - {name: "re.compile.{match,fullmatch,search,findall,finditer,split,sub,subn}"}
@@ -107,4 +112,4 @@ effects:
   - {name: builtins.super, does: super}
   - {name: builtins.locals, does: locals}
   - {name: functools.partial, does: partial}
-  - {name: os.path.splitext, does: splitext}
+  - {name: "os.path.{split,splitext}", does: splitext}

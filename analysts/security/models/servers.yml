@@ -5,6 +5,7 @@ aliases:
       bottle.request cherrypy.request falcon.Request pyramid.request.Request sanic.{Request,request.Request} <info>.context
     type: <request>
   - {name: falcon.Response bottle.response, type: <response>}
+  - {name: aiohttp.web.WebSocketResponse, type: <socket>}
   - {name: cherrypy.session, type: <session>}
   - name: >-
       http.server.{Simple,CGI}HTTPRequestHandler BaseHTTPServer.BaseHTTPRequestHandler SimpleHTTPServer.SimpleHTTPRequestHandler
@@ -28,15 +29,20 @@ sinks:
       tornado.web.RequestHandler.{write,finish} http.server.BaseHTTPRequestHandler.wfile.write
       pyramid.response.Response sanic.{html,response.html} bottle.HTTPResponse
     rule: xss
-    args: 0 body
+    args: 0 body chunk
   - name: >-
-      {aiohttp.web,pyramid.httpexceptions,falcon}.HTTP{Found,SeeOther,MovedPermanently,TemporaryRedirect}
+      {aiohttp.web,pyramid.httpexceptions,falcon}.HTTP{Found,SeeOther,MovedPermanently,TemporaryRedirect,PermanentRedirect}
       tornado.web.RequestHandler.redirect bottle.redirect cherrypy.HTTPRedirect sanic.{redirect,response.redirect}
     rule: open-redirect
-    args: 0 location url
+    args: 0 location url to
   - {name: "http.server.BaseHTTPRequestHandler.send_header tornado.web.RequestHandler.set_header", rule: open-redirect, args: "1", form: header}
   - {name: http.server.BaseHTTPRequestHandler.send_header, rule: header-injection, args: 0 1}
-  - {name: "aiohttp.web.FileResponse cherrypy.lib.static.serve_file sanic.response.file", rule: path-traversal, args: 0 path}
+  - name: >-
+      {aiohttp.web,pyramid.response}.FileResponse cherrypy.lib.static.serve_file sanic.{,response.}{file,file_stream}
+      tornado.web.RequestHandler.{render,render_string}
+    rule: path-traversal
+    args: 0 path location template_name
+  - {name: bottle.static_file, rule: path-traversal, args: 1 root}
   - {name: "tornado.template.Template bottle.{template,SimpleTemplate}", rule: template-injection}
 sanitisers:
   - {name: tornado.escape.xhtml_escape bottle.html_escape, rules: xss}

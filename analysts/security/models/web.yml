@@ -15,20 +15,22 @@ sources:
       <{request,maybe-request}>.{get_data,get_param,get_param_as_list,view_args,arguments,body_arguments,query_arguments}
       <request>.{headers,cookies,body,query,params,post,text,read,multipart,content}
       <request>.{user_agent,authorization,get_header,get_cookie,get_cookie_values}
-      <request>.{bounded_stream,raw_args,url_args}
+      <request>.{bounded_stream,raw_args,url_args,access_route,subpath,resolver_match.kwargs}
       <environ>.[{PATH_INFO,REQUEST_URI,CONTENT_TYPE,HTTP_*,wsgi_input}]
-      <socket>.{receive,receive_text,receive_str,receive_bytes,recv,iter_text,query_params,headers,cookies}
+      <socket>.{receive,receive_text,receive_str,receive_bytes,recv,iter_text,iter_bytes,query_params,path_params,headers,cookies}
       cgi.{FieldStorage,parse}
   - name: <{request,maybe-request}>.query_string <environ>.[QUERY_STRING]
     safe: xss # browsers escape its quotes and angle brackets, until it is decoded
-  - name: <request>.{json,data,media,get_media,json_body} <{request,maybe-request}>.get_json <socket>.receive_json <event>
+  - name: <request>.{json,data,media,get_media,json_body} <{request,maybe-request}>.get_json <socket>.{receive,iter}_json <event>
     parsed: true
   - name: <{request,maybe-request}>.FILES <request>.{files,stream}
     upload: true
   - name: <request>.{path,path_info}
     path: true
     safe: open-redirect ssrf
-  - name: <request>.{url,full_path,get_full_path,rel_url,raw_path,uri,referrer,referer} <environ>.[HTTP_REFERER]
+  - name: >-
+      <request>.{url,full_path,get_full_path,rel_url,raw_path,uri,referrer,referer}
+      <request>.headers.[{Referer,referer,REFERER}] <environ>.[HTTP_REFERER]
     safe: open-redirect session-poisoning
 sinks:
   - {name: <reply>, rule: xss, form: plain}
@@ -40,7 +42,8 @@ sinks:
   - {name: <html>, rule: xss, form: returned}
   - {name: "<response>.{write,set_data,data=,content=}", rule: xss}
   - {name: "<response>.{text=,body=}", rule: xss, form: plain}
-  - {name: "<{response,headers}>.__setitem__", rule: open-redirect, args: "1", form: header}
+  - {name: "<response>.location=", rule: open-redirect}
+  - {name: "<{response,headers}>.__setitem__ <headers>.{set,add} <response>.set_header", rule: open-redirect, args: "1", form: header}
   - {name: "<{response,headers}>.__setitem__", rule: header-injection}
   - {name: <session>.__setitem__, rule: session-poisoning, args: 0 1}
   - {name: "<session>.{update,setdefault}", rule: session-poisoning, args: "*"}

@@ -10,6 +10,7 @@ import (
 	"sentinel/audit"
 	"sentinel/internal/mask"
 	"sentinel/internal/project"
+	"sentinel/internal/python/naming"
 	"sentinel/internal/python/syntax"
 	"sentinel/internal/repo"
 )
@@ -41,8 +42,10 @@ func (c candidate) isReal() bool {
 		return !isIllustration(c.file) || !containsAny(c.Rule, "jwt", "curl-", "private-key", "kubernetes", "-tf-")
 	case isIllustration(c.file) || c.isHash():
 		return false
+	case c.Kind == mask.InURL && localHost().MatchString(c.after):
+		return mask.LooksRandom(c.value) && !isForDevelopment(c.file)
 	case c.Kind == mask.InURL:
-		return mask.LooksRandom(c.value) || c.isChosen() && !localHost().MatchString(c.after)
+		return mask.LooksRandom(c.value) || c.isChosen()
 	case mask.IsSecretName(c.name):
 		return mask.LooksRandom(c.value) || c.isChosen()
 	}
@@ -54,7 +57,7 @@ func (c candidate) isReal() bool {
 // like a password that somebody chose, and not a word, a label, a path or a format.
 func (c candidate) isChosen() bool {
 	settings := c.Kind == mask.InURL || strings.Contains(strings.ToLower(path.Base(c.file)), ".env")
-	return len(c.value) >= 6 && isWritten(c.file) && !strings.HasPrefix(c.file, ".github/") && !notPassword().MatchString(c.value) &&
+	return len(c.value) >= 6 && isWritten(c.file) && !isForDevelopment(c.file) && !notPassword().MatchString(c.value) &&
 		!mask.IsCommon(c.value) && (settings || strings.ContainsAny(c.value, "0123456789!@#$&*+"))
 }
 
@@ -100,9 +103,14 @@ func (c candidate) isPublic() bool {
 // isIllustration tells documentation, examples and templates of settings from what runs.
 func isIllustration(file string) bool {
 	file = "/" + strings.ToLower(file)
-	return containsAny(path.Dir(file)+"/", "/docs/", "/doc/", "/examples/", "/example/", "/samples/", "/locale/", "/locales/", ".egg-info/") ||
+	return containsAny(path.Dir(file)+"/", "/docs/", "/doc/", "/examples/", "/example/", "/samples/", "/locale/", "/locales/", ".egg-info/", "/test-", "/test_") ||
 		containsAny(path.Base(file), "example", "sample", ".template", ".dist", "-tpl", ".test", "readme", "changelog", "pkg-info") ||
 		slices.Contains([]string{".md", ".rst", ".adoc"}, path.Ext(file))
+}
+
+// isForDevelopment knows CI's files and a developer's settings, whose passwords mostly guard throwaway servers.
+func isForDevelopment(file string) bool {
+	return strings.HasPrefix(file, ".github/") || naming.SpeaksOf(path.Base(file), "dev development ci")
 }
 
 // isWritten tells what a person writes from bundles, locks and data, which are full of keys that open nothing.

@@ -28,13 +28,23 @@ func (f *frame) attribute(v *Value, name string, n syntax.Node) *Value {
 	if (name == "id" || name == "pk") && member.Tainted() && member.kinds&(1<<untrusted|1<<unseen) == 0 {
 		member = number // of a row
 	}
-	if oneOf(name, "filename name") {
-		member = member.marked(0, upload)
-	}
-	if name == "name" && member.Tainted() && isDjangoUpload(f.origin(n.First())) {
-		member = member.safeFor(f.paths)
+	if member.Tainted() {
+		member = f.ofFile(member, v, name, n)
 	}
 	return f.sourced(f.named(name), either(found, member), n)
+}
+
+// ofFile knows which attributes of an upload or a path are the file, its name, or a name without a folder.
+func (f *frame) ofFile(member, object *Value, name string, n syntax.Node) *Value {
+	switch {
+	case name == "file":
+		return member.marked(upload, 0)
+	case object.Name() == "pathlib.Path" && oneOf(name, "name stem suffix"), name == "name" && isDjangoUpload(f.origin(n.First())):
+		return member.marked(0, upload).safeFor(f.paths)
+	case name == "filename" || name == "name":
+		return member.marked(0, upload)
+	}
+	return member
 }
 
 // isDjangoUpload knows an entry of request.FILES, of whose name Django keeps only the last part.

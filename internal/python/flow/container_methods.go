@@ -10,6 +10,10 @@ func (f *frame) readMethod(name string, c *call) *Value {
 		if len(c.args) == 0 {
 			return object.anyEntry()
 		}
+		if first := c.args[0]; first.stars == 2 || first.keyword != "" && !oneOf(first.keyword, "key name") { // a query of an ORM
+			f.reach(f.model.duck(name), c)
+			return object.anyEntry().without(untrusted)
+		}
 		if cast, ok := c.find("type"); ok && oneOf(cast.node.Text(), harmlessTypes) {
 			return number
 		}

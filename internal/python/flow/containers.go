@@ -109,7 +109,7 @@ func (v *Value) withEntry(key, entry *Value) *Value {
 		next.fields[i].maybe = true
 	}
 	if keys, _ := v.field(keysField); key.Tainted() {
-		return next.with(keysField, either(keys.value, blend(key)))
+		return next.with(keysField, either(keys.value, key.flat()))
 	}
 	return next.sealed()
 }
@@ -189,7 +189,7 @@ func (f *frame) comprehension(n syntax.Node) *Value {
 	case f.env == nil:
 		return list()
 	case body.Kind() == syntax.Pair:
-		return emptyMapping().withEntry(f.eval(body.First()).derived(), f.eval(body.Field(syntax.FieldValue)))
+		return emptyMapping().withEntry(f.eval(body.First()).orNone(), f.eval(body.Field(syntax.FieldValue)))
 	default:
 		return listOf(f.eval(body))
 	}

@@ -20,7 +20,7 @@ type Engine struct {
 	// injections are the rules that mind untrusted data.
 	injections ruleSet
 
-	answers, functions, written, links, frameworks, matches, methods, neighbourhoods sync.Map
+	answers, functions, written, links, frameworks, matches, methods, neighbourhoods, mentions sync.Map
 }
 
 // New makes an engine.
@@ -69,6 +69,7 @@ const (
 	aClass
 	aVariable
 	anAttribute
+	aContext // an object such as flask.g, which all the modules that import it share
 )
 
 // record is what a run leaves besides values.
@@ -169,6 +170,9 @@ func (r *run) compute(q query) *summary {
 		s = &summary{returns: refer(r.findAncestry(q.place)...)}
 	case aVariable:
 		s = r.variableSummary(q)
+	case aContext:
+		r.gathers = true
+		s = r.contextSummary(q)
 	case anAttribute:
 		r.gathers = true
 		s = r.attributeSummary(q)

@@ -1,8 +1,12 @@
 package flow
 
 import (
+	"slices"
+	"strings"
+
 	"sentinel/internal/python/index"
 	"sentinel/internal/python/syntax"
+	"sentinel/internal/repo"
 )
 
 // Evaluator gives the values of expressions outside the order of any statements.
@@ -35,3 +39,13 @@ func (e *Evaluator) value(n syntax.Node, fuel int) *Value {
 
 // Rests gives what the values so far depend on.
 func (e *Evaluator) Rests() Rests { return e.run.rests }
+
+// Mentioned reports whether any module but a test has a text in its source.
+func (e *Evaluator) Mentioned(text string) bool {
+	e.run.rests.Add(Rest{AnyModule, Everything})
+	return remember(&e.run.mentions, text, func() bool {
+		return slices.ContainsFunc(e.run.index.Modules(), func(m *index.Module) bool {
+			return !repo.IsTest(m.Path) && strings.Contains(m.Root().Text(), text)
+		})
+	})
+}

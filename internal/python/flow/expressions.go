@@ -114,7 +114,7 @@ func (f *frame) subscript(n syntax.Node) *Value {
 	if method := f.method(object, "__getitem__"); method != nil && object.Tainted() {
 		return f.apply(method, &call{node: n, receiver: piece{object, n.First()}, args: []argument{{piece: piece{key, index}}}})
 	}
-	return f.lookUp(object, key, n)
+	return f.withoutSeparator(f.lookUp(object, key, n), n.First(), key)
 }
 
 // lookUp is `object[key]`, where the model may know the key.
@@ -130,8 +130,12 @@ func (f *frame) lookUp(object, key *Value, n syntax.Node) *Value {
 		}
 		family, _, _ := strings.Cut(name, "_")
 		if at := cmp.Or(r.lib.members["["+strings.ReplaceAll(name, ".", "_")+"]"], r.lib.members["["+family+"_*]"]); at != nil {
+			if r.lib.source != nil && at.source != nil {
+				return f.libraryValue(at, n) // the model knows more of this entry than of the whole
+			}
 			v = either(v, f.libraryValue(at, n))
 		}
+		f.reach(r.lib.members["__getitem__"], &call{node: n, receiver: piece{value: object}, args: []argument{{piece: piece{value: key}}}})
 	}
 	if isText && len(object.taints) > 0 {
 		v = v.through(f.at(n), readAs, n.Text())

@@ -14,10 +14,10 @@ type Flow struct {
 	Rule, Kind string
 	File       string
 	Facts      audit.Facts
-	Path       []audit.Hop
-	Source     string   // the expression at the start of the path
-	Start      Position // where that is
-	Item       Position // where the value was last taken out of larger data, or else Start
+	Path       []audit.Hop // without their lines of code
+	Source     string      // the expression at the start of the path
+	Start      Position    // where that is
+	Item       Position    // where the value was last taken out of larger data, or else Start
 	Minor      bool
 }
 
@@ -82,10 +82,8 @@ func (h hit) facts() audit.Facts {
 }
 
 func (s *step) hop() audit.Hop {
-	tree, line := s.node.Tree(), s.node.Line()
-	span := tree.LineSpan(line)
 	return audit.Hop{
-		File: s.module.Path, Line: line, Code: strings.TrimSpace(strings.TrimPrefix(tree.Source()[span.Start:span.End], "\ufeff")),
+		File: s.module.Path, Line: s.node.Line(),
 		Note: cmp.Or(s.note, "comes from") + " " + cmp.Or(strings.Join(strings.Fields(s.name), " "), "a lambda"),
 	}
 }

@@ -160,7 +160,7 @@ func (f *frame) learnComparison(operator string, left, right piece, holds bool) 
 	case !holds:
 	case operator == "in" && right.node.Name() == "parents":
 		f.confine(right.node.First())
-	case operator == "in" && right.value.kinds&(1<<untrusted) == 0 && right.value.form != str:
+	case operator == "in" && right.value.kinds&(1<<untrusted) == 0 && right.value.form != str && right.value.Name() != "builtins.globals":
 		f.learnListed(left.node)
 	case operator == "==":
 		f.learnEqual(left, right)
@@ -213,7 +213,10 @@ func (f *frame) clearURL(host syntax.Node, rules ruleSet) {
 	if host.Kind() == syntax.Call && host.Name() == "lower" {
 		host = host.First().First()
 	}
-	parse := f.origin(host.First())
+	parse := host.First().Unparen()
+	if b := f.module.Reaching(parse); b.Value.OK() {
+		parse = b.Value.Unparen()
+	}
 	if host.Kind() != syntax.Attribute || !oneOf(host.Name(), "netloc hostname host") || parse.Kind() != syntax.Call {
 		return
 	}

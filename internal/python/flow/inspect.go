@@ -120,3 +120,5 @@ func (v *Value) Truth() (truth, known bool) {
 }
 
 func isEntry(f field) bool { return strings.HasPrefix(f.key, "[") }
+
+func isSetting(f field) bool { return strings.HasPrefix(f.key, "(") }

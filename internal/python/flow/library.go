@@ -2,6 +2,7 @@ package flow
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -11,7 +12,10 @@ func (f *frame) callLibrary(at *member, callee *Value, c *call) *Value {
 	if c.receiver.node.OK() && !at.acts() && at.members == nil {
 		return f.unknownMethod(c.node.Name(), c)
 	}
-	broken := f.reach(at, c)
+	var broken ruleSet
+	if !slices.ContainsFunc(callee.fields, isSetting) { // else it is an object, which only goes by the name of its maker
+		broken = f.reach(at, c)
+	}
 	if at.router != nil && (at.library() != "" || strings.HasPrefix(c.arg(0).Text(), "/") || strings.HasPrefix(c.node.Name(), "add_")) {
 		f.register(at.router, c)
 	}
@@ -122,6 +126,10 @@ func (f *frame) propagateAs(as string, values []*Value, c *call) *Value {
 			}
 		}
 		return joinPath(parts...)
+	case "url":
+		if reference := c.arg(1); FixesHost(reference.Lead()) {
+			return blend(first, reference.safeFor(f.urls))
+		}
 	case "decoded":
 		return v.retaint(func(t taint) taint { t.safe, t.traits = t.safe&^f.injections, t.traits&built; return t })
 	}

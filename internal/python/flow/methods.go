@@ -1,6 +1,10 @@
 package flow
 
-import "strings"
+import (
+	"strings"
+
+	"sentinel/internal/python/syntax"
+)
 
 // unknownMethod calls a method that is neither the repository's nor in the model
 // under its object's type: one of a string or container, or of an unknown object.
@@ -159,4 +163,28 @@ func splitUnknown(text *Value, atSpaces bool) *Value {
 		first = number
 	}
 	return (&Value{form: sequence, items: []*Value{first}, rest: part}).sealed()
+}
+
+// withoutSeparator vouches for the part of a split text that cannot hold a folder or "..": a file's name, or its extension.
+func (f *frame) withoutSeparator(part *Value, split syntax.Node, index *Value) *Value {
+	if !part.Tainted() || split.Kind() != syntax.Call {
+		return part
+	}
+	limit := split.Argument(1, "maxsplit")
+	var isLast bool
+	switch split.Name() {
+	case "split":
+		isLast = index.constant == int64(-1) && !limit.OK()
+	case "rsplit":
+		isLast = index.constant == int64(-1) || index.constant == int64(1) && limit.Text() == "1"
+	case "rpartition":
+		isLast = index.constant == int64(-1) || index.constant == int64(2)
+	}
+	switch separator, _ := split.Argument(0, "sep").StringValue(); {
+	case separator == "/" && isLast:
+		return part.safeFor(f.paths)
+	case separator == "." && (isLast || index.constant == int64(0) && oneOf(split.Name(), "split partition")):
+		return f.knowing(part, noDots)
+	}
+	return part
 }

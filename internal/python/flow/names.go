@@ -35,6 +35,9 @@ func (f *frame) variable(n syntax.Node) *Value {
 // bound is a variable as code outside its scope sees it. It is nil if nothing is known.
 func (r *run) bound(m *index.Module, scope *index.Scope, name string, fuel int) *Value {
 	v := r.declared(m, scope, name, fuel)
+	if v.isContext() {
+		v = either(v, r.demand(query{about: aContext, name: name}).returns)
+	}
 	assigned := slices.ContainsFunc(scope.Own(name), func(b index.Binding) bool { return b.Kind != index.Imported && b.Kind != index.Defined })
 	if !assigned && (scope.Parent != nil || len(r.writers(place{m, scope.Node})[name]) == 0) {
 		return v
@@ -156,12 +159,17 @@ func (r *run) variableSummary(q query) *summary {
 	if v != nil && (len(bindings) > 1 || writers != nil || scope.Parent != nil || q.name != strings.ToUpper(q.name) || v.size == 0 && v.closed) {
 		v = v.loose()
 	}
-	for _, writer := range writers {
-		if written := r.demand(query{about: aFunction, place: place{q.module, writer}}).variable(q.name); written != nil {
+	return &summary{returns: either(v, r.storedIn(q.place, q.name))}
+}
+
+// storedIn gives what functions store in a variable of their module or class, or nil.
+func (r *run) storedIn(owner place, name string) (v *Value) {
+	for _, writer := range r.writers(owner)[name] {
+		if written := r.demand(query{about: aFunction, place: place{owner.module, writer}}).variable(name); written != nil {
 			v = either(v, written.maybe())
 		}
 	}
-	return &summary{returns: v}
+	return v
 }
 
 // closure is a nested function with the variables that it captures.

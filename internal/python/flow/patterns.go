@@ -14,7 +14,7 @@ func ParsePattern(pattern string) (*syntax.Regexp, bool) {
 // provenBy gives the rules for which a text is safe once it matches a pattern from its start.
 func (f *frame) provenBy(pattern string, whole bool) ruleSet {
 	pattern = strings.TrimPrefix(pattern, "^")
-	if strings.HasPrefix(pattern, "/(?!") || strings.HasPrefix(pattern, "/[^/") {
+	if strings.HasPrefix(pattern, "/(?!") {
 		return f.redirects
 	}
 	parsed, ok := ParsePattern(pattern)
@@ -22,8 +22,12 @@ func (f *frame) provenBy(pattern string, whole bool) ruleSet {
 		return 0
 	}
 	var proven ruleSet
-	if parsed.Op == syntax.OpConcat && parsed.Sub[0].Op == syntax.OpLiteral && FixesHost(string(parsed.Sub[0].Rune)) {
-		proven = f.urls
+	if parsed.Op == syntax.OpConcat && parsed.Sub[0].Op == syntax.OpLiteral {
+		if lead, next := string(parsed.Sub[0].Rune), parsed.Sub[1]; FixesHost(lead) {
+			proven = f.urls
+		} else if lead == "/" && isClassOnly(next) && !Admits(next, '/') {
+			proven = f.redirects
+		}
 	}
 	if !whole && !strings.HasSuffix(pattern, "$") && !strings.HasSuffix(pattern, `\Z`) {
 		return proven

@@ -16,6 +16,8 @@ func (f *frame) reflect(does string, c *call) *Value {
 			fallback.value = nil
 		}
 		return either(f.attributeNamed(c.arg(0), c.arg(1), c.node), fallback.value)
+	case "member":
+		return f.attributeNamed(c.receiver.value, c.arg(0), c.node).orNone()
 	case "setattr":
 		if name, ok := c.arg(1).constant.(string); ok {
 			f.replace(c.args[0].node, c.arg(0).with("."+name, c.arg(2)))

@@ -27,9 +27,12 @@ func groupOf(name string) uint32 { return crc32.ChecksumIEEE([]byte(name)) % gro
 
 // Rest is a part of a module that a result depends on.
 type Rest struct {
-	Module int32 // its place in the index
+	Module int32 // its place in the index, or AnyModule
 	Names  Names
 }
+
+// AnyModule stands for each module, where a result comes from a search of them all.
+const AnyModule = -1
 
 // Rests is a set of those, in order.
 type Rests []Rest

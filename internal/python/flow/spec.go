@@ -4,7 +4,7 @@ package flow
 // separated by spaces, in which {a,b} stands for each choice. An object goes by the
 // name of what was called to make it, unless Returns gives it another. A last
 // part "*" is any member, and a first part "*" is an object of unknown type.
-// Assigning to x.a calls "x.a=", and to x[k] calls "x.__setitem__". The entry
+// Assigning to x.a calls "x.a=", and to x[k] "x.__setitem__"; reading x[k] calls "x.__getitem__". The entry
 // under a key is "x.[key]", and "x.[A_*]" is that under any key that starts with "A_".
 type Library struct {
 	Aliases     []Alias      `yaml:"aliases"` // other names of one thing
@@ -78,7 +78,7 @@ type Propagator struct {
 	Name string `yaml:"name"`
 	Args string `yaml:"args"` // as in Sink; the default is "*"
 	// As is "same" for the first argument unchanged, "text", "parsed", "decoded",
-	// "normalised" for a path without "..", or "joined" for the parts of a path.
+	// "normalised" for a path without "..", "joined" for the parts of a path, or "url" for a base and a reference.
 	As string `yaml:"as"`
 }
 

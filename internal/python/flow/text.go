@@ -134,6 +134,9 @@ func (f *frame) placed(t taint, before string) taint {
 	if strings.Contains(before, "?") || strings.HasSuffix(before, "&") {
 		t.safe |= f.urls // it is in the query
 	}
+	if t.traits&relative != 0 && before == "/" {
+		t.safe |= f.redirects
+	}
 	if t.traits&noDots != 0 && before != "" {
 		t.safe |= f.paths
 	}

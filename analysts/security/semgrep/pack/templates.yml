@@ -24,8 +24,11 @@ rules:
       - pattern-not-regex: *fromRequest
       - pattern-not-regex: *escaped
       - pattern-not-regex: *comments
-      # Translations, URLs that the application builds, values named as HTML, and the markup that form libraries render themselves.
-      - pattern-not-regex: '\{\{-?\s*(?:(?:_|gettext|url_for|\w*_url|super|caller)\(|\w*form\.\w+\s*\|\s*safe|field(?:set)?\.description|[\w.]*(?:_html|help_text|\bmedia|\.label|\.as_(?:p|ul|table|div)|csrf_token)\b|\w*(?:form|field)\b[\w.]*\()[^{}]*\}\}'
+      # A name for markup or a number, and what a function makes of nothing or of a literal.
+      - pattern-not-regex: '\{\{-?\s*[\w.]*?(?<![^\W_])(?:(?:html|widgets?)(?![^\W_])|(?:js|css|svg|icon|qrcode|style|media|form|id|pk|pct|percent|count|limit|(?:base|static|action)_url)\s*\|)[^{}]*\}\}'
+      - pattern-not-regex: '\{\{-?\s*\w+\(\s*(?:"[^"]*"|''[^'']*'')?\s*\)\s*\|\s*safe\b[^{}]*\}\}'
+      # Translations, URLs that the application builds, and the markup that form libraries render themselves.
+      - pattern-not-regex: '\{\{-?\s*(?:(?:_|gettext|url_for|\w*_url|super|caller)\(|\w*form\.\w+\s*\|\s*safe|field(?:set)?\.description|[\w.]*(?:help_text|\.label|\.as_(?:p|ul|table|div)|csrf_token)\b|\w*(?:form|field)\b[\w.]*\()[^{}]*\}\}'
 
   - id: template-autoescape-off
     languages: [regex]
@@ -46,5 +49,5 @@ rules:
     metadata: {cwe: CWE-79, sentinel-hint: '\s[\w-]+=\{\{'}
     paths: *pages
     patterns:
-      - pattern-regex: '<[A-Za-z][\w-]*(?:\s+[\w:@-]+(?:="[^"]*"|=''[^'']*''|=[^\s"''<>{]+)?(?=\s))*+\s+\K[\w-]+=\{\{(?!\s*(?:url_for|loop\.|forloop\.))(?![^{}]*(?:\b(?:id|pk|int|length|urlencode|tojson))\s*\}\})[^{}]+\}\}'
+      - pattern-regex: '<[A-Za-z][\w-]*(?:\s+[\w:@-]+(?:="[^"]*"|=''[^'']*''|=[^\s"''<>{]+)?(?=\s))*+\s+\K(?:value|title|alt|placeholder|name|class|id|href|src|action)=\{\{(?!\s*(?:loop|forloop)\.)(?![^{}]*\b(?:id|pk)\s*\}\})\s*[\w.]+(?:\[[^\]]*\]|\.get\([^()]*\))?\s*(?:\|\s*(?:e|escape|safe)\s*)?\}\}'
       - pattern-not-regex: *comments
