@@ -27,7 +27,7 @@ func checkAutoescape(p *pass, n syntax.Node) {
 	switch {
 	case n.Kind() == syntax.Call && p.Callee(n) == "jinja2.Environment":
 		if n.Argument(-1, "autoescape").OK() || n.Child(syntax.ArgumentList).Child(syntax.DictSplat).OK() || !n.Argument(-1, "loader").OK() ||
-			!p.Imports(webFrameworks) || !strings.Contains(p.Module.Root().Text(), ".html") {
+			!p.Imports(webFrameworks) || !strings.Contains(p.Scan(p.Module.Root()).Text(), ".html") {
 			return
 		}
 		r.Site, r.Explanation = n, "Jinja does not escape values unless it is told to."
@@ -43,6 +43,6 @@ func rendersPages(p *pass, s setting) bool {
 	if packageOf(p.Owner(s)) == "django" || s.node.First().Text() == "self.autoescape" {
 		return false // one piece of plain text, or a filter's argument
 	}
-	source := p.Module.Root().Text()
+	source := p.Scan(p.Module.Root()).Text()
 	return p.Imports(webFrameworks+" aiohttp_jinja2") || strings.Contains(source, "TEMPLATES") || packageOf(p.Owner(s)) == "jinja2" && strings.Contains(source, ".html")
 }

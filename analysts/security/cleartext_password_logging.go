@@ -38,7 +38,8 @@ func checkPasswordLogging(p *pass, call syntax.Node) {
 	default:
 		return
 	}
-	if !mentionsPassword(regionOf(call)) {
+	const quickToSearch = 8 << 10
+	if region := regionOf(call); len(region.Text()) < quickToSearch && !mentionsPassword(region) {
 		return
 	}
 	if password := p.PasswordIn(call.Field(syntax.FieldArguments)); password.OK() && !p.IsUndeployed(call) {

@@ -64,7 +64,7 @@ func lookedUpBy(p *pass, n syntax.Node) syntax.Node {
 // storedBy returns what a call or assignment puts into a store.
 func storedBy(p *pass, n syntax.Node) syntax.Node {
 	if n.Kind() == syntax.Assignment {
-		if assignsToStore(n) {
+		if assignsToStore(p, n) {
 			return n.Field(syntax.FieldRight)
 		}
 		return syntax.Node{}
@@ -79,7 +79,7 @@ func storedBy(p *pass, n syntax.Node) syntax.Node {
 		}
 	default:
 		if strings.HasPrefix(name, "execute") && writesRows(p, n.Argument(0, "")) ||
-			name != "" && name[0] <= 'Z' && isAccount(p, n) && saves(regionOf(n)) {
+			name != "" && name[0] <= 'Z' && isAccount(p, n) && saves(p.Scan(regionOf(n))) {
 			return arguments
 		}
 	}
@@ -103,13 +103,13 @@ func isTable(class syntax.Node) bool {
 	return isModel(class) && (naming.SpeaksOf(class.Text(), "column tablename") || strings.Contains(class.Text(), "CharField("))
 }
 
-func assignsToStore(n syntax.Node) bool {
+func assignsToStore(p *pass, n syntax.Node) bool {
 	target := n.First()
 	switch target.Kind() {
 	case syntax.Subscript:
 		return mentionsPassword(n) && naming.SpeaksOf(target.First().Text(), "session users accounts db")
 	case syntax.Attribute:
-		return mentionsPassword(target) && namesPassword(target.Name()) && target.First().Text() != "self" && saves(regionOf(n))
+		return mentionsPassword(target) && namesPassword(target.Name()) && target.First().Text() != "self" && saves(p.Scan(regionOf(n)))
 	}
 	return false
 }
@@ -125,7 +125,7 @@ func hashedOnTheWay(p *pass, n syntax.Node) bool {
 	hashes := func(code string) bool {
 		return naming.SpeaksOf(code, hashingWords) || strings.Contains(code, "set_password") || strings.Contains(code, "make_password")
 	}
-	for call := range regionOf(n).Find(syntax.Call) {
+	for call := range p.Scan(regionOf(n)).Find(syntax.Call) {
 		if call.Span().Start > n.Span().Start && hashes(call.First().Text()) {
 			return true
 		}

@@ -29,7 +29,7 @@ func checkPersonalData(p *pass, n syntax.Node) {
 	const numbers = "ssn socialsecuritynumber creditcard creditcardnumber cardnumber ccnumber ccn cvv cvc"
 	class := n.Enclosing(syntax.Class, syntax.Function)
 	if naming.Among(strings.Join(naming.Words(s.name), ""), numbers) && isModel(class) && !naming.SpeaksOf(class.Field(syntax.FieldSuperclasses).Text(), "form serializer") &&
-		!naming.SpeaksOf(class.Text(), "encrypt encrypted masked") && !strings.Contains(s.value.Text(), "=4") && !p.IsUndeployed(n) {
+		!naming.SpeaksOf(p.Scan(class).Text(), "encrypt encrypted masked") && !strings.Contains(s.value.Text(), "=4") && !p.IsUndeployed(n) {
 		p.ReportHabit(class, report{Site: n, Subject: "columns", Explanation: "`" + s.name + "` is stored without encryption.",
 			NoFix: "the rows that are already stored need a migration"})
 	}

@@ -62,7 +62,7 @@ func isDebugSwitch(p *pass, s setting) bool {
 }
 
 func holdsWebSettings(p *pass) bool {
-	source := p.Module.Root().Text()
+	source := p.Scan(p.Module.Root()).Text()
 	return strings.Contains(source, "from_object(__name__)") || naming.SpeaksOf(p.Module.Path, "settings") ||
 		slices.ContainsFunc([]string{"SECRET_KEY", "INSTALLED_APPS", "ALLOWED_HOSTS", "SQLALCHEMY_"}, func(name string) bool { return strings.Contains(source, name) })
 }

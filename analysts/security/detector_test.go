@@ -95,8 +95,9 @@ func TestUnreadFilesAreNamedAndTheRestIsAudited(t *testing.T) {
 		files["loops.py"] += fmt.Sprintf("%[1]s n = 0\n%[1]s while a:\n%[1]s  n += 1\n", strings.Repeat(" ", depth))
 		files["loops.py"] = strings.ReplaceAll(files["loops.py"], " n ", fmt.Sprintf(" n%d ", depth))
 	}
+	files["handlers.py"] = "def f():\n" + strings.Repeat(" try: a()\n except Exception as e: m = str(e)\n", 2000)
 	detection := detect(t, files)
-	if want := []string{"deep.py", "draft.py", "huge.py", "loops.py"}; !cmp.Equal(detection.Check.Unread, want) || len(detection.Findings) != 1 {
+	if want := []string{"deep.py", "draft.py", "handlers.py", "huge.py", "loops.py"}; !cmp.Equal(detection.Check.Unread, want) || len(detection.Findings) != 1 {
 		t.Errorf("%+v with %d findings", detection.Check, len(detection.Findings))
 	}
 }

@@ -54,7 +54,7 @@ func skipsSignature(p *pass, call syntax.Node) syntax.Node {
 
 // verifiedLater reports whether the function goes on to decode with a check. A fallback after a failed check has none after it.
 func verifiedLater(p *pass, call syntax.Node) bool {
-	for other := range regionOf(call).Find(syntax.Call) {
+	for other := range p.Scan(regionOf(call)).Find(syntax.Call) {
 		if other.Span().Start > call.Span().Start && decodesJWT(p.Callee(other)) && !skipsSignature(p, other).OK() && call.Statement().Parent().Contains(other) {
 			return true
 		}

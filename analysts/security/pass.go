@@ -20,13 +20,21 @@ type pass struct {
 	values   *flow.Evaluator
 	rule     *rule
 	findings []audit.Finding
-	named    syntax.Node // the last question to Name, which every rule asks in turn
+	habits   map[habit]int // the place among findings of the latest
+	scanned  int           // bytes, as Scan counts them
+	named    syntax.Node   // the last question to Name, which every rule asks in turn
 	name     string
 }
 
 // Value evaluates an expression: constants are folded, also through variables
 // that are assigned once and through imports.
 func (p *pass) Value(n syntax.Node) *flow.Value { return p.values.Value(n) }
+
+// Scan returns code that a check is about to read whole, and counts it against the pass's limit.
+func (p *pass) Scan(code syntax.Node) syntax.Node {
+	p.scanned += len(code.Text())
+	return code
+}
 
 // Callee is the Name of what a call calls.
 func (p *pass) Callee(call syntax.Node) string { return p.Name(call.First()) }
@@ -83,16 +91,22 @@ type report struct {
 }
 
 // Report adds a finding of the rule whose check is running.
-func (p *pass) Report(r report) {
-	f := p.rule.Finding(audit.CheckFlow)
-	p.project.Place(&f, p.Module.Path, r.Site.Span())
-	f.Subject, f.Explanation, f.Severity = cmp.Or(r.Subject, subjectOf(r.Site)), r.Explanation, cmp.Or(r.Severity, f.Severity)
+func (p *pass) Report(r report) { p.add(p.finding(r)) }
+
+func (p *pass) add(f audit.Finding) {
+	p.habits[habit{f.Rule, f.Subject}] = len(p.findings)
+	p.findings = append(p.findings, f)
+}
+
+func (p *pass) finding(r report) audit.Finding {
+	f := p.rule.findingAt(p.Module, r.Site)
+	f.Subject, f.Explanation, f.Severity = cmp.Or(r.Subject, f.Subject), r.Explanation, cmp.Or(r.Severity, f.Severity)
 	f.Facts.Operand, f.Facts.NoFix = r.Operand.Span(), r.NoFix
 	if r.Site.Kind() == syntax.Call {
 		f.Facts.Callee = p.Callee(r.Site)
 		f.Facts.Library, _, _ = strings.Cut(f.Facts.Callee, ".")
 	}
-	p.findings = append(p.findings, f)
+	return f
 }
 
 // subjectOf names a site in a way that survives changes to its arguments and layout.
@@ -106,14 +120,26 @@ func subjectOf(site syntax.Node) string {
 	return strings.TrimSuffix(site.Kind().String(), "_statement")
 }
 
-func (p *pass) run(checks map[syntax.Kind][]*rule) {
+// run returns the line at which the checks had read too much to go on, or 0.
+func (p *pass) run(checks map[syntax.Kind][]*rule) (unfinished int) {
 	var wanted [256][]*rule
 	for kind, list := range checks {
 		wanted[kind] = list
 	}
+	limit := baseScan + scansPerByte*len(p.Module.Root().Text())
 	for n := range p.Module.Root().Find() {
 		for _, p.rule = range wanted[n.Kind()] {
 			p.rule.Check(p, n)
 		}
+		if p.scanned > limit {
+			return n.Line()
+		}
 	}
+	return 0
 }
+
+// A check may read a whole function for each of its lines, so these keep a pass's time linear in the module's size.
+const (
+	baseScan     = 32 << 20
+	scansPerByte = 20
+)

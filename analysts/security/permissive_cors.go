@@ -56,8 +56,8 @@ func anyOrigin(p *pass, n syntax.Node) (site syntax.Node, credentials bool) {
 	case "Access-Control-Allow-Origin", "access-control-allow-origin":
 		origin := p.Origin(s.value)
 		echoes := naming.SpeaksOf(naming.Label(origin), "origin") && origin.Is(syntax.Call, syntax.Subscript, syntax.Attribute) &&
-			naming.SpeaksOf(origin.Text(), "request headers") && !testsOrigin(regionOf(n))
-		if (echoes || p.ItemWith(origin, "*").OK()) && naming.SpeaksOf(n.Statement().Parent().Text(), "credentials") {
+			naming.SpeaksOf(origin.Text(), "request headers") && !testsOrigin(p.Scan(regionOf(n)))
+		if (echoes || p.ItemWith(origin, "*").OK()) && naming.SpeaksOf(p.Scan(n.Statement().Parent()).Text(), "credentials") {
 			return n, true
 		}
 		if (echoes || p.ItemWith(origin, "*").OK()) && seesEveryResponse(n) {

@@ -22,7 +22,9 @@ func (p *pass) Destinations(value syntax.Node) []string {
 			continue
 		}
 		for _, use := range p.Module.ScopeOf(holder).Uses(holder.Name()) {
-			if len(queue) < maxUses && !slices.Contains(queue, use) {
+			if len(queue) == maxUses {
+				break
+			} else if !slices.Contains(queue, use) {
 				queue = append(queue, use)
 			}
 		}

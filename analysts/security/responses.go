@@ -9,7 +9,7 @@ import (
 )
 
 func (p *pass) usesWithin(region syntax.Node, name string) (uses []syntax.Node) {
-	for id := range region.Find(syntax.Identifier) {
+	for id := range p.Scan(region).Find(syntax.Identifier) {
 		if id.Text() == name && p.Module.IsUse(id) {
 			uses = append(uses, id)
 		}

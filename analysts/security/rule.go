@@ -11,6 +11,7 @@ import (
 
 	"sentinel/audit"
 	"sentinel/internal/python/flow"
+	"sentinel/internal/python/index"
 	"sentinel/internal/python/syntax"
 )
 
@@ -27,11 +28,21 @@ type rule struct {
 	// Uncalled reports a path from a parameter only if nothing in the repository calls its function.
 	Uncalled bool
 	// Amend, if set, may change a finding that the engine made.
-	Amend func(*audit.Finding)
+	Amend func(f *audit.Finding, site syntax.Node)
 
 	// Check is called on each node of the kinds in On, in every file but tests.
 	On    []syntax.Kind
 	Check func(*pass, syntax.Node)
+}
+
+// findingAt starts a finding. It has no evidence yet: see quote.
+func (r *rule) findingAt(m *index.Module, site syntax.Node) audit.Finding {
+	f := r.Finding(audit.CheckFlow)
+	f.File, f.Line, f.EndLine, f.Subject, f.Facts.Site = m.Path, site.Line(), site.EndLine(), subjectOf(site), site.Span()
+	if symbol := m.SymbolAt(site.Span().Start); symbol != nil {
+		f.Symbol = symbol.Name
+	}
+	return f
 }
 
 // Kinds of taint that the models declare.

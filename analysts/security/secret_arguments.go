@@ -94,7 +94,7 @@ func checkSecretArgument(p *pass, call syntax.Node) {
 // checkAccounts finds tables such as users = [("admin", "s3cret")] and PASSWORDS = {"admin": "s3cret"}.
 func checkAccounts(p *pass, s setting) {
 	if s.node.Kind() != syntax.Assignment || !s.value.Is(syntax.List, syntax.Tuple, syntax.Dict) || !s.value.First().Is(syntax.Tuple, syntax.List, syntax.Pair) ||
-		!naming.Among(naming.LastWord(s.name), "users accounts credentials creds passwords logins") || !naming.SpeaksOf(p.Module.Root().Text(), "password passwords passwd") {
+		!naming.Among(naming.LastWord(s.name), "users accounts credentials creds passwords logins") || !naming.SpeaksOf(p.Scan(p.Module.Root()).Text(), "password passwords passwd") {
 		return
 	}
 	for row := range s.value.Each() {

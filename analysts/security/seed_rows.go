@@ -50,7 +50,7 @@ func checkSeedRows(p *pass, call syntax.Node) {
 // passwordColumn gives the password's place among an INSERT's columns, or those with which the module creates the table.
 func passwordColumn(p *pass, table, columns string) int {
 	if columns == "" {
-		for _, match := range creation().FindAllStringSubmatch(p.Module.Root().Text(), -1) {
+		for _, match := range creation().FindAllStringSubmatch(p.Scan(p.Module.Root()).Text(), -1) {
 			if strings.EqualFold(match[1], table) {
 				columns = match[2]
 			}

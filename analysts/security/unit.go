@@ -1,6 +1,7 @@
 package security
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -85,33 +86,29 @@ func (a *analysis) unit(ctx context.Context, m *index.Module) unit {
 	}
 	result := a.engine.Analyse(ctx, m)
 	u := unit{Rests: result.Rests, Digest: a.engine.Digest(m), Passed: result.Passed, Routes: result.Routes}
-	if result.Unfinished > 0 {
-		u.Unread = fmt.Sprintf("the code at line %d is too involved to follow to its end", result.Unfinished)
-	}
 	for _, found := range result.Flows {
 		u.Candidates = append(u.Candidates, a.candidate(found))
 	}
-	checks := &pass{Module: m, project: a.project, values: a.engine.Evaluator(m)}
-	checks.run(a.checks)
+	checks := &pass{Module: m, project: a.project, values: a.engine.Evaluator(m), habits: map[habit]int{}}
+	if line := cmp.Or(result.Unfinished, checks.run(a.checks)); line > 0 {
+		u.Unread = fmt.Sprintf("the code at line %d is too involved to follow to its end", line)
+	}
 	for _, f := range checks.findings {
 		u.Candidates = append(u.Candidates, candidate{Finding: f})
 	}
 	u.Candidates = slices.DeleteFunc(u.Candidates, func(c candidate) bool {
 		return repo.IsTest(c.Finding.File) || Suppressed(a.project, c.Finding)
 	})
-	for i := range u.Candidates {
-		u.Candidates[i].Finding.Evidence = "" // see quote
-	}
 	u.Rests.Add(checks.values.Rests()...)
 	return u
 }
 
 func (a *analysis) candidate(found flow.Flow) candidate {
 	r := a.rules[found.Rule]
-	f := r.Finding(audit.CheckFlow)
+	m := a.project.Index.Module(found.File)
+	site := m.Tree().At(found.Facts.Site)
+	f := r.findingAt(m, site)
 	f.Facts, f.Path = found.Facts, found.Path
-	a.project.Place(&f, found.File, found.Facts.Site)
-	f.Subject = subjectOf(a.project.Index.Module(found.File).Tree().At(found.Facts.Site))
 	for i := range f.Path {
 		f.Path[i].Note = repo.Text([]byte(f.Path[i].Note))
 	}
@@ -123,7 +120,7 @@ func (a *analysis) candidate(found flow.Flow) candidate {
 		f.Explanation += " No path from a request was found, but nothing here makes the value safe."
 	}
 	if r.Amend != nil {
-		r.Amend(&f)
+		r.Amend(&f, site)
 	}
 	return candidate{f, found.Start, found.Item, r.Uncalled, found.Kind == flow.Unseen, found.Minor, r.Once}
 }

@@ -27,7 +27,7 @@ func checkUpload(p *pass, call syntax.Node) {
 		return
 	}
 	const checks = "allowed allow extension extensions ext endswith splitext rsplit suffix mimetype mime type valid validate check magic tempfile tmp"
-	function := regionOf(call)
+	function := p.Scan(regionOf(call))
 	if strings.Contains(function.Text(), "secure_filename(") && !naming.SpeaksOf(strings.Join(namesIn(function), " "), checks) && !p.IsUndeployed(call) {
 		p.Report(report{Site: call, Explanation: "The upload keeps whatever extension its sender chose.", NoFix: "the code does not show which types are meant to be accepted"})
 	}

@@ -45,7 +45,7 @@ func checkHash(p *pass, n syntax.Node) {
 	r := report{Site: n, Subject: algorithm, NoFix: storedHashes}
 	switch {
 	case slices.ContainsFunc(input, func(data syntax.Node) bool { return hashesPassword(p, data) }):
-		if naming.SpeaksOf(regionOf(n).Text(), "bcrypt hashpw scrypt argon2 pbkdf2 pwned pwnedpasswords hibp realm cache") {
+		if naming.SpeaksOf(p.Scan(regionOf(n)).Text(), "bcrypt hashpw scrypt argon2 pbkdf2 pwned pwnedpasswords hibp realm cache") {
 			return
 		}
 		r.Severity, r.Explanation = audit.High, "A password is hashed with "+strings.ToUpper(algorithm)+", which is fast enough to guess passwords from stolen hashes."
@@ -109,12 +109,12 @@ func hashesPassword(p *pass, data syntax.Node) bool {
 
 // hashMatters rates a broken hash by what it is used for. It gives no severity to one that protects nothing.
 func hashMatters(p *pass, call syntax.Node, input []syntax.Node) audit.Severity {
-	function := call.Enclosing(syntax.Function)
+	function := p.Scan(call.Enclosing(syntax.Function))
 	names := append(p.Destinations(call), function.Name())
 	for _, data := range input {
 		names = append(names, namesIn(data)...)
 	}
-	if naming.SpeaksOf(function.Text(), "realm urandom uuid4 secrets") || naming.SpeaksOf(function.Text(), "algorithm") && strings.Contains(p.Module.Root().Text(), "qop") {
+	if naming.SpeaksOf(function.Text(), "realm urandom uuid4 secrets") || naming.SpeaksOf(function.Text(), "algorithm") && strings.Contains(p.Scan(p.Module.Root()).Text(), "qop") {
 		return "" // HTTP digest authentication prescribes its hash, and that of random bytes is as random
 	}
 	use, _ := purposeOf(names...)

@@ -26,7 +26,7 @@ func checkPermissions(p *pass, call syntax.Node) {
 		return
 	}
 	mode := cmp.Or(call.Argument(1, "mode"), call.Argument(0, ""))
-	if !mode.OK() || naming.SpeaksOf(regionOf(call).Text(), "rmtree unlink remove socket sock") {
+	if !mode.OK() || naming.SpeaksOf(p.Scan(regionOf(call)).Text(), "rmtree unlink remove socket sock") {
 		return
 	}
 	if bits, ok := p.Value(mode).Constant().(int64); ok && bits&othersWrite != 0 && bits&sticky == 0 && !p.IsUndeployed(call) {

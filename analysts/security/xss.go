@@ -76,7 +76,8 @@ func narrowContext(u flow.Use) *flow.Value {
 
 func servesHTML(u flow.Use) bool {
 	if u.Form == "cgi" {
-		return cgiHeader().MatchString(u.Site.Tree().Source())
+		source := u.Site.Tree().Source()
+		return strings.Contains(source, "text/html") && cgiHeader().MatchString(source)
 	}
 	for _, keyword := range []string{"content_type", "mimetype", "media_type"} {
 		if media := u.Argument(keyword); media != nil {

@@ -5,6 +5,7 @@ import (
 
 	"sentinel/audit"
 	"sentinel/internal/python/flow"
+	"sentinel/internal/python/syntax"
 )
 
 func xxe() rule {
@@ -49,8 +50,8 @@ func expandsEntities(parser *flow.Value) bool {
 	return truth || !known
 }
 
-func rateParser(f *audit.Finding) {
-	if f.Facts.Library == "xml" && !strings.Contains(f.Evidence, "parser") {
+func rateParser(f *audit.Finding, site syntax.Node) {
+	if f.Facts.Library == "xml" && !strings.Contains(site.Text(), "parser") {
 		f.Severity = audit.Medium
 	}
 }

@@ -69,15 +69,34 @@ func (r rule) confine() error {
 
 // filter gives a test of whether the rule could apply to a file. It errs towards yes.
 func (r rule) filter() func(file string) bool {
-	paths, _ := r["paths"].(map[string]any)
-	var names []string
-	for _, include := range texts(paths["include"]) {
-		names = append(names, "**/"+strings.TrimPrefix(strings.TrimPrefix(include, "**"), "/"))
+	var globs, literals []string
+	for _, include := range r.includes() {
+		globs = append(globs, "**/"+strings.TrimPrefix(strings.TrimPrefix(include, "**"), "/"))
+		literals = append(literals, longestLiteral(include))
 	}
-	included, endings := repo.Matcher(names), r.endings()
+	included, endings := repo.Matcher(globs), r.endings()
 	return func(file string) bool {
-		return (endings == nil || slices.Contains(endings, path.Ext(file))) && (names == nil || included(file))
+		holds := func(literal string) bool { return strings.Contains(file, literal) }
+		return (endings == nil || slices.Contains(endings, path.Ext(file))) && (globs == nil || slices.ContainsFunc(literals, holds) && included(file))
 	}
+}
+
+func (r rule) includes() []string {
+	paths, _ := r["paths"].(map[string]any)
+	return texts(paths["include"])
+}
+
+// longestLiteral gives a text that every match of a glob holds, which is far quicker to look for.
+func longestLiteral(glob string) (longest string) {
+	if strings.ContainsAny(glob, `[{\`) {
+		return ""
+	}
+	for _, part := range strings.FieldsFunc(glob, func(r rune) bool { return strings.ContainsRune("*?/ ", r) }) {
+		if len(part) > len(longest) {
+			longest = part
+		}
+	}
+	return longest
 }
 
 // endings lists the file endings of the rule's languages, or nil if we do not know them all.

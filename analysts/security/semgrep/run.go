@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"sentinel/internal/repo"
 	"sentinel/internal/toolchain"
@@ -71,7 +72,29 @@ func lay(ctx context.Context, dir string, snapshot *repo.Snapshot, s source, fil
 		os.WriteFile(filepath.Join(dir, "rules.json"), rules, 0o600),
 		os.WriteFile(filepath.Join(code, ".semgrepignore"), nil, 0o600), // in place of semgrep's default list
 		snapshot.CopyTo(ctx, code, func(file string) bool { return wanted[file] }),
+		makeValid(code, wanted),
 	)
+}
+
+// makeValid blanks the letters of one-byte encodings in the copies, keeping every offset.
+// In a file that is not UTF-8, semgrep's regular expressions match nothing and report no error.
+func makeValid(dir string, files map[string]bool) error {
+	for file := range files {
+		name := filepath.Join(dir, file)
+		content, err := os.ReadFile(name)
+		if err == nil && !utf8.Valid(content) && !slices.Contains(content, 0) {
+			for i, b := range content {
+				if b >= utf8.RuneSelf {
+					content[i] = '_'
+				}
+			}
+			err = os.WriteFile(name, content, 0o600)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func command(ctx context.Context, program, dir string, s source) *exec.Cmd {

@@ -68,6 +68,7 @@ func TestOurRules(t *testing.T) {
 				}
 			}
 		}
+		files["OLD.HTM"], want = "caf\xe9\n{{ note|safe }}\n", append(want, "OLD.HTM:2 79")
 		slices.Sort(want)
 		p := open(t, files)
 		got := detector().Detect(t.Context(), p)

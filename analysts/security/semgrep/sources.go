@@ -114,8 +114,11 @@ func (s *source) read(name string, content []byte, err error) {
 // targets keeps the files that some rule could apply to, by their names.
 func (s source) targets(files []string) []string {
 	var filters []func(string) bool
+	seen := map[string]bool{}
 	for _, r := range s.rules {
-		filters = append(filters, r.filter())
+		if key := fmt.Sprint(r["languages"], r.includes()); !seen[key] {
+			seen[key], filters = true, append(filters, r.filter())
+		}
 	}
 	return slices.DeleteFunc(slices.Clone(files), func(file string) bool {
 		applies := s.registry != "" || slices.ContainsFunc(filters, func(filter func(string) bool) bool { return filter(file) })

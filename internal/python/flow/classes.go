@@ -133,7 +133,9 @@ func (f *frame) construct(class place, c *call) *Value {
 		return made.self
 	}
 	for _, base := range f.ancestry(class) {
-		f.reach(base.lib, c)
+		if f.reach(base.lib, c); base.lib != nil && base.lib.does == "dict" {
+			return either(object, mappingFrom(c))
+		}
 	}
 	return fillRecord(object, class, c)
 }

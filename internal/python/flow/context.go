@@ -19,6 +19,7 @@ func (r *run) contextSummary(q query) *summary {
 			v = either(v, r.storedIn(place{m, m.Root()}, q.name))
 		}
 	}
+	r.rests.coarsen()
 	return &summary{returns: v}
 }
 

@@ -16,7 +16,7 @@ type Engine struct {
 	// operations go by their functions' names.
 	operations map[string][]Operation
 	// The rules for which the engine's own guards vouch.
-	paths, redirects, urls, headers, markup, quotable ruleSet
+	paths, redirects, urls, headers, markup, quotable, fieldNames ruleSet
 	// injections are the rules that mind untrusted data.
 	injections ruleSet
 
@@ -39,6 +39,7 @@ func New(x *index.Index, m *Model, operations ...Operation) *Engine {
 		index: x, model: m, operations: byName, builtins: m.find("builtins"), injections: injections, markup: m.known("xss"),
 		paths: m.known("path-traversal"), redirects: m.known("open-redirect"), urls: m.known("open-redirect", "ssrf"),
 		headers: m.known("header-injection"), quotable: m.known("sql-injection", "xpath-injection"),
+		fieldNames: m.known("mass-assignment", "lookup-injection"),
 	}
 }
 

@@ -108,6 +108,7 @@ func (f *frame) learnType(subject, classes syntax.Node) {
 }
 
 func (f *frame) learnFalse(n syntax.Node) {
+	f.learnNoSurplus(f.origin(n))
 	switch name := n.Name(); {
 	case n.Kind() == syntax.Attribute && name == "netloc":
 		f.clearURL(n, f.redirects)
@@ -162,6 +163,8 @@ func (f *frame) learnComparison(operator string, left, right piece, holds bool) 
 		f.confine(right.node.First())
 	case operator == "in" && right.value.kinds&(1<<untrusted) == 0 && right.value.form != str && right.value.Name() != "builtins.globals":
 		f.learnListed(left.node)
+	case operator == "<=" && left.node.Name() == "set":
+		f.learnKeysListed(left.node)
 	case operator == "==":
 		f.learnEqual(left, right)
 		f.learnEqual(right, left)

@@ -77,6 +77,9 @@ func (f *frame) regexCall(at *member, c *call, result *Value) *Value {
 	switch {
 	case !known || first >= len(c.args):
 	case name == "sub":
+		if subject := c.arg(first + 1); subject.form == str && subject.Tainted() && !c.arg(first).Tainted() {
+			result = subject
+		}
 		if class, ok := ParsePattern(text); ok && isClassOnly(class) && !c.arg(first).Tainted() {
 			return result.safeFor(f.provenWithout(func(r rune) bool { return !Admits(class, r) }))
 		}

@@ -49,6 +49,19 @@ func (r *Rests) Add(more ...Rest) {
 	}
 }
 
+// coarsen turns a long set into one entry, so that it is cheap to copy into every result that shares it.
+func (r *Rests) coarsen() {
+	const long = 64
+	if len(*r) < long {
+		return
+	}
+	all := Rest{Module: AnyModule}
+	for _, rest := range *r {
+		all.Names |= rest.Names
+	}
+	*r = Rests{all}
+}
+
 func (r *run) read(m *index.Module, name string) {
 	r.rests.Add(Rest{int32(m.Place), 1 << groupOf(name)})
 }

@@ -57,13 +57,16 @@ func (f *frame) reach(at *member, c *call) (broken ruleSet) {
 	return broken
 }
 
+const bytesPerStep = 1024
+
 func (f *frame) dangerous(at *member, s sink, c *call, operand *Value) (taint, bool) {
 	for _, k := range f.model.minds[s.rule] {
 		v := operand
-		if v.kinds&(1<<k) == 0 {
+		if v.kinds&(1<<k) == 0 || f.steps >= maxSteps {
 			continue
 		}
 		if narrow := f.model.rules[s.rule].Narrow; narrow != nil {
+			f.steps += len(f.module.Root().Text()) / bytesPerStep // a rule may search the whole file
 			if v = narrow(Use{operand, c.receiver.value, f.model.kinds[k], s.Form, at.name, c.node, c}); v == nil {
 				continue
 			}

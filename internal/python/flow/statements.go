@@ -130,6 +130,7 @@ func (f *frame) loopStatement(n syntax.Node) {
 		element = f.eval(n.Field(syntax.FieldRight)).element()
 	}
 	f.loop = inner
+	keysListed := element.Tainted()
 	for round, again := 0, f.env != nil; again && round < maxRounds; round++ {
 		head := f.fork()
 		if n.Kind() == syntax.While {
@@ -138,11 +139,15 @@ func (f *frame) loopStatement(n syntax.Node) {
 			f.assign(n.First(), piece{value: element})
 		}
 		f.block(n.Field(syntax.FieldBody))
+		keysListed = keysListed && f.env != nil && f.vouchedForKey(n.First(), f.env, inner.continued)
 		f.env = meet(meet(meet(nil, head), f.env), inner.continued)
 		again = changed(head, f.env)
 	}
 	if n.Kind() == syntax.While && f.env != nil {
 		_, f.env = f.branch(n.First())
+	}
+	if keysListed {
+		f.learnKeysListed(n.Field(syntax.FieldRight))
 	}
 	f.loop = outer
 	f.block(n.Field(syntax.FieldAlternative).Field(syntax.FieldBody))

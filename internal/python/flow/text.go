@@ -82,19 +82,23 @@ type piece struct {
 	node  syntax.Node
 }
 
+// maxBefore bounds how far back a text is read to see where a part stands.
+const maxBefore = 4096
+
 // concat builds a string. What stands before a tainted part may make it harmless.
 func (f *frame) concat(pieces ...piece) *Value {
 	var text strings.Builder
 	v := &Value{form: str, fixed: true}
 	known := true
 	for _, p := range pieces {
+		before := text.String()[max(text.Len()-maxBefore, 0):]
 		if f.suspect {
-			p.value = f.stranger(p, text.String())
+			p.value = f.stranger(p, before)
 		}
 		if p.value.Tainted() {
 			f.noteBuilt(p.node)
 			for _, t := range p.value.allTaints() {
-				v.taints = merge(v.taints, []taint{f.placed(t, text.String())})
+				v.taints = merge(v.taints, []taint{f.placed(t, before)})
 			}
 		}
 		_, isText := p.value.constant.(string)

@@ -4,6 +4,7 @@ import (
 	"path"
 	"sort"
 	"strings"
+	"sync"
 
 	"sentinel/internal/python/syntax"
 )
@@ -16,6 +17,9 @@ type Import struct {
 	Name      string      // what `from Module import` takes, or "*"; empty for a plain import
 	Bound     string      // the variable that it binds: "os" for `import os.path`
 	Scope     *Scope
+
+	resolve sync.Once
+	source  string // the stem that Index.Source gives, or "" for none
 }
 
 // Imports lists the imports at every depth, in source order.
@@ -92,10 +96,18 @@ func (x *Index) Find(from *Module, dotted string) (Package, bool) {
 
 // Source returns the package that an import's variable holds, or takes its Name from.
 func (x *Index) Source(i *Import) (Package, bool) {
-	if _, ok := x.Find(i.Scope.module, i.Module); !ok {
+	i.resolve.Do(func() { // indexes that share a module share the layout too
+		from := i.Scope.module.Path
+		if _, ok := x.layout.find(from, i.Module); ok {
+			if stem, ok := x.layout.find(from, i.boundModule()); ok {
+				i.source = stem
+			}
+		}
+	})
+	if i.source == "" {
 		return Package{}, false
 	}
-	return x.Find(i.Scope.module, i.boundModule())
+	return Package{x.byPath[x.layout.stems[i.source]], i.source}, true
 }
 
 // Below returns a package's submodule.

@@ -63,7 +63,7 @@ func (x *Index) newModule(snapshot *repo.Snapshot, place int, path, cacheDir str
 	file, _ := snapshot.Stat(path)
 	m := &Module{Path: path, Name: x.layout.name(path), Hash: file.Hash, Place: place}
 	m.parse = sync.OnceValues(func() (*syntax.Tree, error) { return load(snapshot, file, cacheDir) })
-	m.names = sync.OnceValue(m.bind)
+	m.names, m.reads = sync.OnceValue(m.bind), sync.OnceValue(m.findReads)
 	return m
 }
 

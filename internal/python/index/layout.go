@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"sentinel/audit"
 	"sentinel/internal/python/stdlib"
@@ -32,6 +33,8 @@ type layout struct {
 	roots  map[string][]string // a top-level name to the folders that hold it
 	self   string              // the name of the package that the repository's top folder is
 	digest string
+
+	holders sync.Map // what rootsOf has answered
 }
 
 func newLayout(snapshot *repo.Snapshot, paths []string) *layout {
@@ -92,17 +95,34 @@ func (l *layout) find(from, dotted string) (string, bool) {
 	}
 	top, below, _ := strings.Cut(rest, "/")
 	best, bestRank := "", -1
-	for _, root := range l.roots[top] {
-		if found, ok := l.known(path.Join(root, rest)); ok {
-			if rank := l.rank(from, root, top); rank > bestRank {
-				best, bestRank = found, rank
-			}
+	for _, root := range l.rootsOf(rest) {
+		if rank := l.rank(from, root, top); rank > bestRank {
+			best, bestRank = path.Join(root, rest), rank
 		}
 	}
 	if bestRank < 0 && l.isPackage(".") && (top == l.self || below != "" && !installed(top)) {
 		return l.known(path.Clean(below))
 	}
 	return best, bestRank >= 0
+}
+
+// rootsOf lists the folders that hold a module, given as "a/b".
+func (l *layout) rootsOf(module string) []string {
+	if roots, ok := l.holders.Load(module); ok {
+		return roots.([]string)
+	}
+	top, _, _ := strings.Cut(module, "/")
+	roots := slices.DeleteFunc(slices.Clone(l.roots[top]), func(root string) bool {
+		_, ok := l.known(path.Join(root, module))
+		return !ok || installed(top) && (!l.isUsual(root) || !l.isPackage(path.Join(root, top)))
+	})
+	l.holders.Store(module, roots)
+	return roots
+}
+
+// isUsual knows the folders that are mostly on sys.path.
+func (l *layout) isUsual(root string) bool {
+	return (root == "." || root == "src" || root == "lib") && !l.isPackage(root)
 }
 
 func (l *layout) known(stem string) (string, bool) {
@@ -114,10 +134,7 @@ func (l *layout) known(stem string) (string, bool) {
 func (l *layout) rank(from, root, top string) int {
 	found := path.Join(root, top)
 	above := root == "." || strings.HasPrefix(from, root+"/")
-	usual := slices.Contains([]string{".", "src", "lib"}, root) && !l.isPackage(root)
 	switch {
-	case installed(top) && (!usual || !l.isPackage(found)):
-		return -1
 	case l.isPackage(root) && (!above || stem(from) == found):
 		return -1
 	case l.isPackage(root):
@@ -129,7 +146,7 @@ func (l *layout) rank(from, root, top string) int {
 	for shared < min(len(from), len(root)) && from[shared] == root[shared] {
 		shared++
 	}
-	if usual {
+	if l.isUsual(root) {
 		shared++
 	}
 	return 1 + shared

@@ -18,6 +18,7 @@ type Module struct {
 
 	parse func() (*syntax.Tree, error)
 	names func() *names
+	reads func() map[variable][]syntax.Node
 }
 
 // Tree is nil when Err is not.

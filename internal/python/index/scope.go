@@ -149,17 +149,24 @@ func (s *Scope) Bindings(name string) []Binding {
 
 // Uses lists the identifiers in the module that read the variable that a name means here.
 func (s *Scope) Uses(name string) []syntax.Node {
-	owner, within := s.Owner(name), s.module.Root()
-	if owner != nil {
-		within = owner.Node
-	}
-	var uses []syntax.Node
-	for id := range within.Find(syntax.Identifier) {
-		if id.Text() == name && s.module.IsUse(id) && s.module.ScopeOf(id).Owner(name) == owner {
-			uses = append(uses, id)
+	return slices.Clone(s.module.reads()[variable{s.Owner(name), name}])
+}
+
+// variable is a name in the scope that owns it.
+type variable struct {
+	owner *Scope
+	name  string
+}
+
+func (m *Module) findReads() map[variable][]syntax.Node {
+	reads := map[variable][]syntax.Node{}
+	for id := range m.Root().Find(syntax.Identifier) {
+		if m.IsUse(id) {
+			v := variable{m.ScopeOf(id).Owner(id.Text()), id.Text()}
+			reads[v] = append(reads[v], id)
 		}
 	}
-	return uses
+	return reads
 }
 
 // Bindings lists every binding of the variable that an identifier names.

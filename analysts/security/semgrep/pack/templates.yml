@@ -7,7 +7,7 @@ rules:
     message: Data from the request is marked safe, so the template writes it into the page unescaped.
     metadata: {cwe: CWE-79, sentinel-hint: '\|\s*safe\b'}
     paths: &pages
-      include: ["*.html", "*.htm", "*.xhtml", "*.html.j2", "*.html.jinja", "*.html.jinja2", "*.jinja", "*.jinja2"]
+      include: ["*.html", "*.htm", "*.HTML", "*.HTM", "*.xhtml", "*.html.j2", "*.html.jinja", "*.html.jinja2", "*.jinja", "*.jinja2"]
     patterns:
       - pattern-regex: &fromRequest '\{\{[^{}]*?\brequest\.(?:args|form|values|cookies|headers|GET|POST|COOKIES|META|query_params|path|url|full_path|get_full_path)\b[^{}]*?\|\s*safe\b[^{}]*\}\}'
       - pattern-not-regex: &escaped '\{\{[^{}]*?\|\s*(?:e|escape|force_escape|forceescape|escapejs|tojson|json_script|urlencode|int|float|length|bleach\w*|clean\w*|saniti[sz]e\w*|nh3)\b[^{}]*\}\}'
