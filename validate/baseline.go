@@ -103,6 +103,8 @@ func (v *Validator) runOnce(ctx context.Context, s suite.Suite) *baseline {
 
 func (b *baseline) obstacle() string {
 	switch {
+	case strings.HasPrefix(b.Stopped, "the time limit"):
+		return "they were stopped by " + b.Stopped + "; name a quicker `test` command in .sentinel.yml, or raise SENTINEL_TEST_TIMEOUT"
 	case b.Stopped != "":
 		return "they were stopped by " + b.Stopped
 	case len(b.Passing()) > 0:

@@ -157,9 +157,11 @@ def test_flaky():
 
 func TestRunsDoNotSeeEachOthersFiles(t *testing.T) {
 	t.Parallel()
-	const tests = `import os, app
+	const tests = `import os, tempfile, app
 def test_fresh():
     app.parse("1")
+    assert not os.environ["HOME"].startswith(tempfile.gettempdir())
+    os.mkdir(os.path.expanduser("~/.config"))
     assert open("data.txt").read() == "kept" and not os.path.exists("made")
     os.makedirs("made/deep"); open("made/deep/file", "w"); open("data.txt", "w").write("gone")
 `

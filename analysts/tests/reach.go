@@ -48,6 +48,7 @@ func reach(ctx context.Context, x *index.Index, snapshot *repo.Snapshot) (*reach
 		r.follow(root)
 	}
 	r.followTests()
+	r.followDoctests()
 	r.followSettings()
 	r.followTemplates(snapshot)
 	for len(r.queue) > 0 {

@@ -18,8 +18,8 @@ const maxLiteral = 200
 
 var (
 	templateTag = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\{[{%][^}]*\}|\$\{[^}]*\}`) })
-	// nameInCode matches the end of a dotted name, or a name that generated code calls.
-	nameInCode = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?:[\w.]+[.:]|[a-z]+_)\w+$|\w+\(`) })
+	// nameInCode matches a string that is a dotted name or has an underscore, and a name that generated code calls.
+	nameInCode = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?:[\w.]+[.:]|[a-z]*_)\w+$|\w+\(`) })
 )
 
 func content(str syntax.Node) string {
@@ -48,6 +48,15 @@ func (r *reachability) followTests() {
 		top, _, _ := strings.Cut(s.Module.Name, ".")
 		loaded := named[strings.TrimSuffix(file, ".py")] || named[s.Module.Name]
 		if s.IsClass() && loaded || s.Name == "main" && (loaded || named[file] || named[top]) || r.registered(s) || isHook(s.Node.Name()) {
+			r.mark(s)
+		}
+	}
+}
+
+// followDoctests marks the functions that carry their own test.
+func (r *reachability) followDoctests() {
+	for _, s := range r.functions {
+		if strings.Contains(s.Node.Docstring().Text(), ">>> ") {
 			r.mark(s)
 		}
 	}

@@ -52,7 +52,7 @@ func (b *Builder) withBuild(ctx context.Context, python toolchain.Interpreter, w
 		return err
 	}
 	defer os.RemoveAll(tools)
-	if err := errors.Join(os.Mkdir(filepath.Join(scratch, "tmp"), 0o755), os.Chmod(tools, 0o755)); err != nil {
+	if err := errors.Join(Furnish(scratch), os.Chmod(tools, 0o755)); err != nil {
 		return err
 	}
 	if _, err := b.Tools.RunUV(ctx, "", "venv", "--no-project", "--allow-existing", "--python", python.Path, tools); err != nil {

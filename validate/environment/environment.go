@@ -6,6 +6,7 @@ package environment
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -35,6 +36,12 @@ type Env struct {
 	ours bool   // it was built for a plan, and may be written to
 }
 
+// Furnish makes the folders that Command names. They lie apart, since tests
+// may take whatever is in the temporary folder for their own.
+func Furnish(scratch string) error {
+	return errors.Join(os.MkdirAll(filepath.Join(scratch, "home"), 0o755), os.MkdirAll(filepath.Join(scratch, "tmp"), 0o755))
+}
+
 // Command prepares a run of the environment's Python in a clean setting.
 func (e Env) Command(scratch string, args ...string) sandbox.Command {
 	bin := filepath.Join(e.Dir, "bin")
@@ -42,7 +49,7 @@ func (e Env) Command(scratch string, args ...string) sandbox.Command {
 		Args: append([]string{filepath.Join(bin, "python")}, args...), Scratch: scratch,
 		Read: append(e.Python.Folders(), e.Dir),
 		Env: []string{"PATH=" + strings.Join([]string{filepath.Join(scratch, "bin"), bin, "/usr/local/bin:/usr/bin:/bin"}, ":"),
-			"HOME=" + filepath.Join(scratch, "tmp"), "TMPDIR=" + filepath.Join(scratch, "tmp"), "VIRTUAL_ENV=" + e.Dir,
+			"HOME=" + filepath.Join(scratch, "home"), "TMPDIR=" + filepath.Join(scratch, "tmp"), "VIRTUAL_ENV=" + e.Dir,
 			"USER=sandbox", "LANG=C.UTF-8", "TZ=UTC", "PYTHONHASHSEED=0", "PYTHONNOUSERSITE=1"},
 	}
 	if e.home != "" {

@@ -13,6 +13,7 @@ import (
 
 	"sentinel/internal/repo"
 	"sentinel/internal/sandbox"
+	"sentinel/validate/environment"
 )
 
 // workspace is a scratch copy that serves one run after another. Between runs
@@ -108,7 +109,7 @@ func (w *workspace) fill(ctx context.Context, snapshot, extra *repo.Snapshot, pr
 		missing = func(name string) bool { _, ok := present["repo/"+name]; return !ok }
 	}
 	tree := filepath.Join(w.dir, "repo")
-	if err := errors.Join(os.MkdirAll(tree, 0o755), os.MkdirAll(filepath.Join(w.dir, "tmp"), 0o755)); err != nil {
+	if err := errors.Join(os.MkdirAll(tree, 0o755), environment.Furnish(w.dir)); err != nil {
 		return err
 	}
 	if err := extra.CopyTo(ctx, w.dir, func(name string) bool { _, ok := present[name]; return !ok }); err != nil {
