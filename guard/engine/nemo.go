@@ -67,9 +67,10 @@ func (n *nemo) input(ctx context.Context, text string) (railResult, error) {
 		return result, nil
 	}
 	result, err := n.check(ctx, "input", quoted{"user", text})
-	if result.Status == "modified" {
+	switch result.Status {
+	case "modified":
 		text = result.Content
-	} else if result.Status == "passed" {
+	case "passed":
 		result.Content = ""
 	}
 	if err == nil && result.Status != "blocked" {

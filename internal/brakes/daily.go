@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+	"github.com/google/renameio/v2"
 
 	"sentinel/audit"
 	"sentinel/internal/config"
@@ -62,10 +63,10 @@ func (d Daily) add(ctx context.Context, day string, usd float64, capped bool) er
 	if capped && !(spent+usd <= d.Limit) {
 		return fmt.Errorf("%w: the next call could cross the daily cap of $%.2f (raise SENTINEL_MAX_DAILY_COST)", ErrOverBudget, d.Limit)
 	}
-	if err := os.WriteFile(file+".new", fmt.Appendf(nil, "%.9f\n", spent+usd), 0o600); err != nil {
+	if err := renameio.WriteFile(file, fmt.Appendf(nil, "%.9f\n", spent+usd), 0o600); err != nil {
 		return fmt.Errorf("record the spend: %w", err)
 	}
-	return os.Rename(file+".new", file)
+	return nil
 }
 
 func readAmount(file string) (float64, error) {

@@ -3,10 +3,11 @@ package llm
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"log/slog"
 	"os"
 	"path/filepath"
+
+	"github.com/google/renameio/v2"
 
 	"sentinel/audit"
 )
@@ -31,16 +32,7 @@ func (dir DiskCache) Put(_ context.Context, key string, value []byte) error {
 	if err := os.MkdirAll(string(dir), 0o700); err != nil {
 		return err
 	}
-	file, err := os.CreateTemp(string(dir), "new-")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(file.Name())
-	_, err = file.Write(value)
-	if err := errors.Join(err, file.Close()); err != nil {
-		return err
-	}
-	return os.Rename(file.Name(), filepath.Join(string(dir), key))
+	return renameio.WriteFile(filepath.Join(string(dir), key), value, 0o600)
 }
 
 // Recall reads what Remember kept for this model and content, and reports whether it found it.

@@ -16,7 +16,8 @@ const (
 )
 
 // Embed returns a vector for the start of each text from the client's model, in
-// one masked and metered call. It bypasses langchaingo, which drops the usage.
+// one masked and metered call.
+// It bypasses langchaingo, which drops the usage.
 func (c *Client) Embed(ctx context.Context, texts []string) ([][]float32, error) {
 	masked := make([]string, len(texts))
 	for i, text := range texts {
