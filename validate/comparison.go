@@ -27,7 +27,6 @@ type comparison struct {
 	patched *repo.Snapshot
 	only    []suite.Test // nil for the whole suite
 	explain bool
-	note    string   // on how the patched run is set up
 	known   *outcome // from a run shared with other changes
 }
 
@@ -56,6 +55,10 @@ func (o outcome) verdict() (verdict, bool) {
 		return passed("%s passed, leaving aside %s%s", counted(o.Passed, "test"), counted(len(o.Excused), "flaky one"), o.Notes), false
 	}
 	return passed("%s passed%s", counted(o.Passed, "test"), o.Notes), false
+}
+
+func (v *Validator) comparisonOf(t *trial, b *baseline) comparison {
+	return comparison{v: v, base: b, setup: b.Setup, patched: t.patched.Snapshot}
 }
 
 // reinstalled runs the change with what its own manifests ask for, on the baseline's Python. After an error it is as it was.
@@ -96,7 +99,7 @@ func (c comparison) outcome(ctx context.Context) outcome {
 		return o
 	}
 	o, err := c.run(ctx)
-	if o.Notes = c.base.notes() + c.note; err != nil {
+	if o.Notes = c.base.notes(); err != nil {
 		return outcome{Cannot: c.v.Mask(err.Error())}
 	}
 	if o.Stopped == "" && o.Cannot == "" {

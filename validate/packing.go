@@ -45,7 +45,7 @@ func packOf(t *trial) *pack {
 	for _, plan := range t.plans {
 		p.tests += len(plan.expected())
 	}
-	if len(t.plans) == 1 && len(t.plans[0].only) > 0 && t.plans[0].note == "" && !t.plans[0].entry().Load(new(outcome), memo.Forever) {
+	if len(t.plans) == 1 && len(t.plans[0].only) > 0 && !t.plans[0].entry().Load(new(outcome), memo.Forever) {
 		p.comparisons, p.keys = []comparison{t.plans[0].comparison}, map[string]bool{}
 		for _, test := range t.plans[0].only {
 			p.keys[test.Key] = true

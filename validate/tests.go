@@ -124,6 +124,8 @@ func (s testPlan) testEdits(ctx context.Context, t *trial) verdict {
 	maps.Copy(executing, s.onFile)
 	t.TestsOnChange += len(executing)
 	switch result, bad := o.verdict(); {
+	case len(o.Failures) > 0:
+		return s.forWantOfVariables(ctx, t, result)
 	case bad:
 		return result
 	case s.unproven != "":

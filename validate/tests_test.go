@@ -100,7 +100,8 @@ func TestVariablesComeFromTheExampleAndFromAMovedSecret(t *testing.T) {
 		"app.py":       "import os\nREGION, KEY = os.environ['REGION'], 'hunter2'\ndef parse(text):\n    return eval(text)\n",
 		"test_app.py":  "import app\ndef test_it(): assert (app.REGION, app.KEY, app.parse('1')) == ('far north', 'hunter2', 1)\n",
 	}))
-	expect(t, f.try(f.change(codemod, "parse", "eval(text)", "int(text)", "'hunter2'", "os.environ['KEY']")), audit.Passed, "the run had KEY set")
+	expect(t, f.try(f.change(codemod, "parse", "eval(text)", "int(text)", "'hunter2'", "os.environ['KEY']")), audit.Regressed,
+		"now need KEY in their environment, so set that in CI before merging; with the old value there, 1 test passed")
 }
 
 func TestAnEnormousSuiteIsGivenUpEarly(t *testing.T) {

@@ -2,17 +2,30 @@ package validate
 
 import (
 	"cmp"
+	"context"
 	"slices"
 
 	"sentinel/internal/python/index"
 	"sentinel/internal/python/syntax"
 )
 
-// comparisonOf sets up the run of a change. One that moves a secret to the environment
-// is tested as it is meant to be deployed: with the variable holding what the code held.
-func (v *Validator) comparisonOf(t *trial, b *baseline) comparison {
-	c := comparison{v: v, base: b, setup: b.Setup, patched: t.patched.Snapshot}
-	var names []string
+// forWantOfVariables explains a change that moves a secret to the environment, if its tests pass once the
+// variable holds what the code held. It is regressed all the same: merged as it is, it turns the suite red.
+func (c comparison) forWantOfVariables(ctx context.Context, t *trial, failure verdict) verdict {
+	names, variables := c.v.newVariables(t)
+	if len(names) == 0 {
+		return failure
+	}
+	c.known, c.setup.Vars = nil, append(variables, c.setup.Vars...)
+	result, bad := c.outcome(ctx).verdict()
+	if bad {
+		return failure
+	}
+	return regressed("the tests now need %s in their environment, so set that in CI before merging; with the old value there, %s", listed(names), result.detail)
+}
+
+// newVariables pairs the variables that a change requires with the strings that it removes.
+func (v *Validator) newVariables(t *trial) (names, variables []string) {
 	for _, file := range t.pythonFiles() {
 		before, after := v.Project.Index.Module(file), t.patched.Index.Module(file)
 		if before == nil || after == nil {
@@ -28,13 +41,10 @@ func (v *Validator) comparisonOf(t *trial, b *baseline) comparison {
 			if len(removed) == len(required) {
 				value = removed[i]
 			}
-			c.setup.Vars, names = append([]string{name + "=" + value}, c.setup.Vars...), append(names, name)
+			names, variables = append(names, name), append(variables, name+"="+value)
 		}
 	}
-	if len(names) > 0 {
-		c.note = "; the run had " + listed(names) + " set, as the code now needs wherever it runs, CI included"
-	}
-	return c
+	return names, variables
 }
 
 func literals(m *index.Module) (values []string) {
