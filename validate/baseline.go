@@ -120,7 +120,7 @@ func (b *baseline) obstacle() string {
 }
 
 func (b *baseline) notes() string {
-	notes := append([]string{""}, b.Suite.Notes...)
+	notes := append([]string{""}, b.Notes...)
 	if b.Env.Notes != "" {
 		notes = append(notes, "in their environment "+b.Env.Notes)
 	}

@@ -126,7 +126,7 @@ func (f fixture) wholeSuiteTime() (wall, cpu time.Duration) {
 	start, startCPU := time.Now(), cpuTime()
 	report, err := runner.Run(f.Context(), setup, suite.Request{Snapshot: f.Project.Snapshot, Explain: true})
 	if err != nil || len(report.Passing()) == 0 {
-		f.Fatalf("%v: %s", err, report.Problem)
+		f.Fatalf("%v: %s", err, report.Problem())
 	}
 	f.Logf("%d of %d tests pass", len(report.Passing()), len(report.Tests))
 	return time.Since(start), cpuTime() - startCPU
@@ -165,7 +165,7 @@ func BenchmarkSuites(b *testing.B) {
 				}
 			}
 			maps.DeleteFunc(why, func(_ string, count int) bool { return count < 3 })
-			b.Log(s.Name(), base.cannot, base.Problem, base.Env.Notes, why)
+			b.Log(s.Name(), base.cannot, base.Problem(), base.Env.Notes, why)
 			b.ReportMetric(float64(len(base.Tests)), "tests")
 			b.ReportMetric(float64(len(base.Passing())), "passing")
 		})
