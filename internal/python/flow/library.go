@@ -92,7 +92,11 @@ func (f *frame) propagate(at *member, callee *Value, c *call) *Value {
 	if p == nil {
 		p = &Propagator{As: "text"}
 	}
-	for _, a := range c.pick(strings.Fields(cmp.Or(p.Args, "*"))) {
+	picked := c.pick(strings.Fields(cmp.Or(p.Args, "*")))
+	if p.As == "text" && len(picked) == 1 && picked[0].value.form == str {
+		return picked[0].value.orNone().marked(0, parsed)
+	}
+	for _, a := range picked {
 		values = append(values, a.value)
 	}
 	return f.propagateAs(p.As, values, c)
@@ -104,9 +108,6 @@ func (f *frame) propagateAs(as string, values []*Value, c *call) *Value {
 	case "same":
 		return first
 	case "text":
-		if first.form == str && len(c.args) == 1 {
-			return first.orNone().marked(0, parsed)
-		}
 		return v.marked(0, parsed)
 	case "parsed":
 		return v.marked(parsed, 0)
