@@ -77,7 +77,9 @@ func keepOnly(ctx context.Context, tx pgx.Tx, repository int64, kept []Version) 
 
 func addFiles(ctx context.Context, tx pgx.Tx, repository int64, index Index) error {
 	files, hashes := columnsOf(index.Added)
-	err := exec(ctx, tx, `INSERT INTO indexed_files SELECT $1, * FROM unnest($2::text[], $3::text[]) ON CONFLICT DO NOTHING`, repository, files, hashes)
+	err := cmp.Or(
+		exec(ctx, tx, `SET LOCAL plan_cache_mode = auto`), // or the check of each row's foreign key is planned anew
+		exec(ctx, tx, `INSERT INTO indexed_files SELECT $1, * FROM unnest($2::text[], $3::text[]) ON CONFLICT DO NOTHING`, repository, files, hashes))
 	if err != nil {
 		return err
 	}
