@@ -1,6 +1,8 @@
 package codemod
 
 import (
+	"slices"
+
 	"sentinel/internal/python/naming"
 	"sentinel/internal/python/syntax"
 )
@@ -26,7 +28,7 @@ func hideException(x *fix) error {
 	}
 	keepsName := false
 	for _, use := range uses {
-		if !x.site.Contains(use) || use.Role() == syntax.FieldCause {
+		if !x.site.Contains(use) || use.Role() == syntax.FieldCause || isTested(use) {
 			keepsName = keepsName || use.Text() == caught
 		} else if err := x.hideUse(use); err != nil {
 			return err
@@ -42,11 +44,24 @@ func hideException(x *fix) error {
 	return nil
 }
 
+// isTested reports whether a value only decides something.
+func isTested(n syntax.Node) bool {
+	for ; n.OK() && n != n.Statement(); n = n.Parent() {
+		if n.Kind() == syntax.Comparison || n.Role() == syntax.FieldCondition {
+			return true
+		}
+	}
+	return false
+}
+
 func (x *fix) hideUse(use syntax.Node) error {
 	if call := use.Parent().Parent(); naming.Among(x.callee(call), "builtins.str builtins.repr") {
 		use = call
 	} else if use.Kind() == syntax.Identifier && enclosingText(use) == use {
 		return decline("the response is made from parts of the exception")
+	}
+	if variable := target(enclosingText(use)); variable.OK() && slices.ContainsFunc(x.readers(variable), func(n syntax.Node) bool { return isTested(n) || isLogged(n) }) {
+		return decline("%s is also tested or logged, which needs the exception's own text", variable.Text())
 	}
 	t := x.readText(enclosingText(use), func(string, string) bool { return false })
 	for i, c := range t.cells {

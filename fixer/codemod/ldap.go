@@ -25,6 +25,9 @@ func escapeFilter(x *fix) error {
 		if !inFilterValue().MatchString(t.current(i)) {
 			return decline("%s is not a value in a search filter", naming.Label(value))
 		}
+		if x.adds(value, "*") {
+			return decline("the program puts a wildcard into %s, which escaping would make a plain star", naming.Label(value))
+		}
 		t.wrap(i, x.useName(value, module, "escape_filter_chars"))
 	}
 	t.rewrite()

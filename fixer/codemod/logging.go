@@ -34,6 +34,9 @@ func redactLog(x *fix) error {
 		return nil
 	}
 	for _, a := range arguments {
+		if holder := x.value(a.Value); a.Value.Contains(x.operand) && (a.Keyword == "extra" || holder.Kind() == syntax.Dict && strings.Contains(call.Text(), "%(")) {
+			return x.redactEntries(holder)
+		}
 		t := &text{x: x, read: map[syntax.Node]bool{}}
 		_, t.cells = t.parseRoot(source{node: a.Value})
 		for i, c := range t.cells {
@@ -43,6 +46,19 @@ func redactLog(x *fix) error {
 		}
 		if err := t.rewriteAlone(); err != nil {
 			return err
+		}
+	}
+	return nil
+}
+
+// redactEntries keeps a dictionary that the logger takes apart, less its passwords.
+func (x *fix) redactEntries(dict syntax.Node) error {
+	if dict.Kind() != syntax.Dict || !x.site.Contains(dict) {
+		return decline("the logger takes its fields from a dictionary that is made elsewhere")
+	}
+	for pair := range dict.Each() {
+		if value := pair.Field(syntax.FieldValue); pair.Kind() == syntax.Pair && isPassword(value) {
+			x.replace(value, x.file.str(redacted))
 		}
 	}
 	return nil

@@ -159,7 +159,8 @@ func (x *fix) refuseSeparators(values []syntax.Node) error {
 func (x *fix) confineGlob() error {
 	t := x.readText(x.operand, func(string, string) bool { return false })
 	holes := t.untrusted(0, len(t.cells))
-	if t.isBare() || len(holes) == 0 || holes[0] == 0 || t.content[holes[0]-1] == '/' {
+	if t.isBare() || len(holes) == 0 || holes[0] == 0 || t.content[holes[0]-1] == '/' ||
+		slices.ContainsFunc(holes, func(i int) bool { return x.adds(t.cells[i].hole.node, "*?[") }) {
 		return decline("the untrusted value may be meant as a pattern or a folder of its own")
 	}
 	var values []syntax.Node

@@ -11,7 +11,7 @@ import (
 
 // localURL matches a path from the site's root or from the current page. Browsers take a
 // second slash or a backslash, also after white space, for the start of a host.
-const localURL = `r"/(?![/\\\s])|[?#]|[\w.-]+([/?#]|$)|$"`
+const localURL = `r"/(?![/\\\s])|[?#]|[\w.-][^:/?#]*([/?#]|$)|$"`
 
 // confineRedirect sends the browser to the code's own default, or to "/", when a
 // target lies on another site. It is safe where nothing shows that other sites are meant.

@@ -15,7 +15,8 @@ func escapePattern(x *fix) error {
 	}
 	for _, i := range t.untrusted(0, len(t.cells)) {
 		value, before := t.cells[i].hole.node, t.current(i)
-		if naming.SpeaksOf(naming.Label(value), "pattern regex regexp re") || strings.LastIndex(before, "{") > strings.LastIndex(before, "}") {
+		if naming.SpeaksOf(naming.Label(value), "pattern regex regexp re") || x.adds(value, `|*+?[(\^$`) ||
+			strings.LastIndex(before, "{") > strings.LastIndex(before, "}") {
 			return decline("%s seems meant as a part of the pattern", naming.Label(value))
 		}
 		t.wrap(i, x.use(value, "re", "escape"))

@@ -49,9 +49,9 @@ func separateArguments(x *fix) error {
 		}
 		x.quoteWord(t, i, line)
 	}
-	t.rewrite()
 	x.describe("Quote shell arguments", "shlex.quote makes the value one word to a POSIX shell, whatever it holds."+optionAdvice)
-	return nil
+	// Whoever else takes the command runs it too, but an argument may have other uses.
+	return t.rewriteGuarding(func(r *root) bool { return r.variable.Text() != t.cells[0].root.variable.Text() }, isLogged)
 }
 
 // shellScript returns the script in a list such as ["sh", "-c", script].

@@ -16,7 +16,9 @@ func (x *fix) checkShellValue(value syntax.Node, program string, quoted bool) er
 	case x.isShellQuoted(value) || x.isEscapedForShell(value):
 		return decline("%s is already quoted or escaped for the shell, and would be so twice", label)
 	case quoted:
-	case holdsWords(label) || x.value(value).Name() == "join" && x.value(value).First().First().Kind() == syntax.String:
+	case x.adds(value, "*?~$"):
+		return decline("the program puts wildcards or variables into %s, which quoting would keep the shell from expanding", label)
+	case holdsWords(label) || x.adds(value, " ") || x.value(value).Name() == "join" && x.value(value).First().First().Kind() == syntax.String:
 		return decline("%s seems to hold several arguments, which quoting would make one", label)
 	case naming.SpeaksOf(label, "pattern patterns glob wildcard mask") && !naming.Among(program, "grep egrep fgrep zgrep rg ag pgrep find locate git echo printf"):
 		return decline("%s seems to hold wildcards for the shell to expand: use the glob module", label)

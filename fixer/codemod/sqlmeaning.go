@@ -146,8 +146,7 @@ func (q *query) mayBeWord(n syntax.Node) bool {
 	return !q.isTyped(n) && (naming.Among(naming.LastWord(naming.Label(n)), "column col expr expression sql") ||
 		slices.ContainsFunc(q.x.makers(n), func(part syntax.Node) bool {
 			text, _ := part.StringValue()
-			isKey := part.Parent().Kind() == syntax.Subscript || part.Parent().Parent().Argument(0, "") == part
-			return !isKey && naming.Among(strings.ToUpper(text), "NULL DEFAULT TRUE FALSE ALL CURRENT_TIMESTAMP CURRENT_DATE NOW()")
+			return !isKey(part) && naming.Among(strings.ToUpper(text), "NULL DEFAULT TRUE FALSE ALL CURRENT_TIMESTAMP CURRENT_DATE NOW()")
 		}))
 }
 

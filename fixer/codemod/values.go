@@ -161,6 +161,21 @@ func isRequestField(call syntax.Node) bool {
 	return call.Kind() == syntax.Call && call.Name() == "get" && naming.Among(call.First().First().Name(), fields) && !call.Argument(2, "type").OK()
 }
 
+// adds reports whether the program itself puts one of some characters into a value, as a
+// default, a separator or a replacement. Escaping the value would take their meaning away.
+func (w *workspace) adds(n syntax.Node, characters string) bool {
+	return slices.ContainsFunc(append(w.makers(n), w.makers(w.value(n))...), func(literal syntax.Node) bool {
+		return literal.Kind() == syntax.String && !isKey(literal) && slices.ContainsFunc(literal.Literals()[0].Parts, func(p syntax.Part) bool {
+			return !p.Expression.OK() && strings.ContainsAny(literal.Tree().Source()[p.Span.Start:p.Span.End], characters)
+		})
+	})
+}
+
+// isKey reports whether a literal says what to look for, as a subscript or a call's first argument does.
+func isKey(literal syntax.Node) bool {
+	return literal.Parent().Kind() == syntax.Subscript || literal.Parent().Parent().Argument(0, "") == literal
+}
+
 // makers lists the strings and calls in an expression and in what its variables were last given.
 func (w *workspace) makers(n syntax.Node) []syntax.Node {
 	parts := slices.Collect(n.Find(syntax.String, syntax.Call))

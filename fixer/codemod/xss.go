@@ -79,8 +79,10 @@ func (x *fix) escapeHoles(t *text, page syntax.Node) error {
 		}
 		x.escapeHole(t, i)
 	}
-	t.rewrite()
-	return nil
+	// Whoever else takes markup shows it too, but plain text may be stored or sent.
+	return t.rewriteGuarding(func(*root) bool { return !strings.Contains(t.content, "<") }, func(use syntax.Node) bool {
+		return isLogged(use) || use.Statement().Kind() == syntax.Return
+	})
 }
 
 // isInert reports whether escaped text after some HTML can only be text.
