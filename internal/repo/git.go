@@ -1,10 +1,12 @@
 package repo
 
 import (
+	"bufio"
 	"bytes"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"slices"
@@ -63,4 +65,29 @@ func (g git) run(ctx context.Context, args ...string) (string, error) {
 // commit resolves a revision to a commit that is present.
 func (g git) commit(ctx context.Context, revision string) (string, error) {
 	return g.run(ctx, "rev-parse", "--verify", "--quiet", "--end-of-options", revision+"^{commit}")
+}
+
+// stream runs git and stops it if read fails.
+func (g git) stream(ctx context.Context, in io.Reader, read func(*bufio.Reader) error, args ...string) error {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	cmd := g.command(ctx, args...)
+	var stderr strings.Builder
+	cmd.Stdin, cmd.Stderr = in, &stderr
+	out, err := cmd.StdoutPipe()
+	if err != nil {
+		return err
+	}
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	if err := read(bufio.NewReaderSize(out, 64<<10)); err != nil {
+		stop()
+		_ = cmd.Wait()
+		return err
+	}
+	if err := cmd.Wait(); err != nil {
+		return fmt.Errorf("git %s: %w: %.400s", args[0], err, strings.TrimSpace(stderr.String()))
+	}
+	return nil
 }

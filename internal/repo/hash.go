@@ -23,6 +23,7 @@ var errOddName = errors.New("its name is not UTF-8: rename it")
 
 // hasher reads listed files into a snapshot.
 type hasher struct {
+	root *os.Root
 	size atomic.Int64
 
 	mu       sync.Mutex
@@ -39,7 +40,7 @@ func (h *hasher) hashAll(ctx context.Context, batches [][]string) error {
 }
 
 func (h *hasher) hashBatch(ctx context.Context, names []string) error {
-	folder, err := h.snapshot.root.OpenRoot(path.Dir(names[0]))
+	folder, err := h.root.OpenRoot(path.Dir(names[0]))
 	if err != nil {
 		return err
 	}
@@ -48,20 +49,19 @@ func (h *hasher) hashBatch(ctx context.Context, names []string) error {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		file, content, err := h.hash(folder, name)
+		file, held, err := h.hash(folder, name)
 		if errors.Is(err, errTooLarge) {
 			return err
 		}
-		h.keep(file, content, err)
+		h.mu.Lock()
+		h.snapshot.add(file, held, err)
+		h.mu.Unlock()
 	}
 	return nil
 }
 
-// hash also returns the content of a file that is no larger than a source may be.
-func (h *hasher) hash(folder *os.Root, name string) (file File, content []byte, _ error) {
-	if file.Path = name; IsPython(name) && !utf8.ValidString(name) {
-		return file, nil, errOddName
-	}
+func (h *hasher) hash(folder *os.Root, name string) (file File, held []byte, _ error) {
+	file.Path = name
 	in, err := folder.Open(path.Base(name))
 	if err != nil {
 		return file, nil, err
@@ -75,27 +75,40 @@ func (h *hasher) hash(folder *os.Root, name string) (file File, content []byte, 
 	if h.size.Add(file.Size) > MaxTotalSize {
 		return file, nil, errTooLarge
 	}
-	if file.Size > MaxSourceSize {
-		sum := sha256.New()
-		_, err = io.Copy(sum, in)
-		file.Hash = hex.EncodeToString(sum.Sum(nil))
-		return file, nil, err
-	}
-	content = make([]byte, file.Size)
-	_, err = io.ReadFull(in, content)
-	file.Hash = audit.Hash(content)
-	return file, content, err
+	held, err = file.digest(in)
+	return file, held, err
 }
 
-func (h *hasher) keep(file File, content []byte, err error) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
+// isHeld reports whether a snapshot keeps the file in memory.
+func (f *File) isHeld() bool { return IsPython(f.Path) && f.Size <= MaxSourceSize }
+
+// digest sets the file's hash, and returns its content if that is to be held.
+func (f *File) digest(content io.Reader) (held []byte, err error) {
+	if f.Size > MaxSourceSize {
+		sum := sha256.New()
+		_, err = io.Copy(sum, content)
+		f.Hash = hex.EncodeToString(sum.Sum(nil))
+	} else {
+		held = make([]byte, f.Size)
+		_, err = io.ReadFull(content, held)
+		f.Hash = audit.Hash(held)
+	}
+	switch {
+	case err == nil && IsPython(f.Path) && !utf8.ValidString(f.Path):
+		return nil, errOddName
+	case f.isHeld():
+		return held, err
+	}
+	return nil, err
+}
+
+// add takes in a file, or else the reason why it could not be read.
+func (s *Snapshot) add(file File, held []byte, err error) {
 	if err != nil {
-		h.snapshot.passOver(file.Path, err)
+		s.passOver(file.Path, err)
 		return
 	}
-	h.snapshot.files = append(h.snapshot.files, file)
-	if content != nil && IsPython(file.Path) {
-		h.snapshot.held[file.Path] = content
+	if s.files = append(s.files, file); held != nil {
+		s.held[file.Path] = held
 	}
 }

@@ -14,7 +14,6 @@ import (
 
 // ignorer decides what git would ignore in a folder. It reads git's files
 // itself, since running git there would run what the folder's configuration names.
-// A nil ignorer, for a checkout that we made, leaves out only .git.
 type ignorer struct {
 	top     string          // the enclosing work tree, or the folder itself
 	prefix  string          // the folder's path from top
@@ -41,9 +40,6 @@ func newIgnorer(dir string) *ignorer {
 // inherited returns the patterns that apply from above the folder. A folder
 // that they ignore was asked for by name, so it is audited without them.
 func (g *ignorer) inherited() patterns {
-	if g == nil {
-		return nil
-	}
 	content, _ := os.ReadFile(filepath.Join(gitDir(g.top), "info", "exclude"))
 	rules := parsePatterns(content, ".")
 	if g.prefix == "." {
@@ -63,9 +59,6 @@ func (g *ignorer) inherited() patterns {
 // extend gives the patterns for a folder's entries. Everything is ignored in a virtual
 // environment, and in an ignored folder, which is entered only for its tracked files.
 func (g *ignorer) extend(rules patterns, folder *os.Root, dir string, entries []fs.DirEntry) patterns {
-	if g == nil {
-		return nil
-	}
 	full := path.Join(g.prefix, dir)
 	holds := func(name string) bool {
 		return slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == name && e.Type().IsRegular() })
@@ -82,11 +75,8 @@ func (g *ignorer) extend(rules patterns, folder *os.Root, dir string, entries []
 
 func (g *ignorer) skips(rules patterns, name string, isDir bool) bool {
 	base := path.Base(name)
-	if base == ".git" || g == nil {
-		return base == ".git"
-	}
 	full := path.Join(g.prefix, name)
-	return !g.tracked[full] && (isDir && isToolOutput(base) || rules.ignore(full, isDir))
+	return base == ".git" || !g.tracked[full] && (isDir && isToolOutput(base) || rules.ignore(full, isDir))
 }
 
 func isToolOutput(folder string) bool {

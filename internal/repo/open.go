@@ -20,26 +20,22 @@ var (
 	errTooDeep  = fmt.Errorf("it is more than %d folders deep: move it up, or have git ignore it", MaxDepth)
 )
 
-// Open takes a snapshot of a folder, without .git and the files that git would ignore.
-func Open(ctx context.Context, dir string) (*Snapshot, error) {
-	return open(ctx, dir, newIgnorer(dir))
-}
-
 // IsPython reports whether a path names a Python source file.
 func IsPython(name string) bool {
 	return strings.EqualFold(path.Ext(name), ".py") || strings.EqualFold(path.Ext(name), ".pyw")
 }
 
-// open lists everything before it reads anything, so that too many files are refused at little cost.
-func open(ctx context.Context, dir string, ignore *ignorer) (*Snapshot, error) {
+// Open takes a snapshot of a folder, without .git and the files that git would ignore.
+// It lists everything before it reads anything, so that too many files are refused at little cost.
+func Open(ctx context.Context, dir string) (*Snapshot, error) {
 	root, err := os.OpenRoot(dir)
 	if err != nil {
 		return nil, fmt.Errorf("open the folder: %w", err)
 	}
-	s := &Snapshot{root: root, held: map[string][]byte{}, links: map[string]string{}, unreadable: map[string]string{}}
-	w := &walker{ignore: ignore, snapshot: s}
-	if err = w.walk(ctx, ".", ignore.inherited()); err == nil {
-		err = (&hasher{snapshot: s}).hashAll(ctx, w.batches)
+	s := newSnapshot(root)
+	w := &walker{root: root, ignore: newIgnorer(dir), snapshot: s}
+	if err = w.walk(ctx, ".", w.ignore.inherited()); err == nil {
+		err = (&hasher{root: root, snapshot: s}).hashAll(ctx, w.batches)
 	}
 	if err != nil {
 		return nil, errors.Join(err, root.Close())
@@ -50,6 +46,7 @@ func open(ctx context.Context, dir string, ignore *ignorer) (*Snapshot, error) {
 
 // walker lists a snapshot's files.
 type walker struct {
+	root     *os.Root
 	ignore   *ignorer
 	snapshot *Snapshot
 
@@ -101,7 +98,7 @@ func (w *walker) walk(ctx context.Context, dir string, rules patterns) error {
 
 // list returns a folder's entries, and the patterns that apply to them.
 func (w *walker) list(dir string, rules patterns) ([]fs.DirEntry, patterns, error) {
-	folder, err := w.snapshot.root.OpenRoot(dir)
+	folder, err := w.root.OpenRoot(dir)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -117,11 +114,10 @@ func (w *walker) list(dir string, rules patterns) ([]fs.DirEntry, patterns, erro
 
 // link keeps a symbolic link only if it resolves inside the folder.
 func (w *walker) link(name string) {
-	root := w.snapshot.root
-	if _, err := root.Stat(name); err != nil {
+	if _, err := w.root.Stat(name); err != nil {
 		return
 	}
-	if target, err := root.Readlink(name); err == nil {
+	if target, err := w.root.Readlink(name); err == nil {
 		w.snapshot.links[name] = target
 	}
 }

@@ -17,7 +17,7 @@ import (
 // Remote is a repository on GitHub, fetched a commit at a time.
 type Remote struct {
 	Target Target
-	// Dir holds this repository's fetched commits and open snapshots. It may be
+	// Dir holds this repository's fetched commits. It may be
 	// shared between processes, and deleted whenever no audit is running.
 	Dir string
 	// Token, if set, gives a token that can read the repository, or "" for none.

@@ -59,7 +59,7 @@ func TestAPinOutlivesItsBranch(t *testing.T) {
 	if got := read(t, s, err); got != "new\n" {
 		t.Errorf("main has %q", got)
 	}
-	if left, _ := filepath.Glob(filepath.Join(remote.Dir, "sentinel-tree-*")); len(left) > 0 {
+	if left, _ := filepath.Glob(filepath.Join(remote.Dir, "sentinel-*")); len(left) > 0 {
 		t.Errorf("closed snapshots left %v", left)
 	}
 }

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 
@@ -33,10 +32,9 @@ type File struct {
 
 // Snapshot is a set of files pinned by their hashes. It is immutable and safe
 // for concurrent use. Python sources are held in memory; other files are read
-// from the folder on demand and refused if they no longer match their hash.
+// from a store on demand and refused if they no longer match their hash.
 type Snapshot struct {
-	root       *os.Root
-	temporary  bool   // the folder is ours to delete
+	store      store
 	files      []File // sorted by path
 	held       map[string][]byte
 	links      map[string]string // symbolic links, which are recreated but never read through
@@ -44,9 +42,19 @@ type Snapshot struct {
 	edited     map[string][]byte
 }
 
+// store is the audited folder, or a commit's spool.
+type store interface {
+	ReadFile(name string) ([]byte, error)
+	Close() error
+}
+
+func newSnapshot(from store) *Snapshot {
+	return &Snapshot{store: from, held: map[string][]byte{}, links: map[string]string{}, unreadable: map[string]string{}}
+}
+
 // FromFiles makes a snapshot that is held wholly in memory.
 func FromFiles(contents map[string]string) *Snapshot {
-	s := &Snapshot{held: map[string][]byte{}}
+	s := newSnapshot(nil)
 	for _, path := range slices.Sorted(maps.Keys(contents)) {
 		content := []byte(contents[path])
 		s.held[path] = content
@@ -55,15 +63,12 @@ func FromFiles(contents map[string]string) *Snapshot {
 	return s
 }
 
-// Close releases the folder, also for the snapshots derived from this one.
+// Close releases the store, also for the snapshots derived from this one.
 func (s *Snapshot) Close() error {
-	if s.root == nil {
+	if s.store == nil {
 		return nil
 	}
-	if s.temporary {
-		return errors.Join(s.root.Close(), os.RemoveAll(s.root.Name()))
-	}
-	return s.root.Close()
+	return s.store.Close()
 }
 
 // Files lists the regular files by path. The caller must not change the slice.
@@ -98,7 +103,7 @@ func (s *Snapshot) Read(path string) ([]byte, error) {
 	if content, ok := s.held[path]; ok {
 		return content, nil
 	}
-	content, err := s.root.ReadFile(path)
+	content, err := s.store.ReadFile(path)
 	if err != nil {
 		return nil, err
 	}

@@ -1,0 +1,135 @@
+package repo
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"path"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// blob is one entry of a git tree.
+type blob struct {
+	mode, id, path string
+	size           int64
+}
+
+const (
+	modeExecutable = "100755"
+	modeLink       = "120000"
+	maxLinkLength  = 4096
+)
+
+// snapshot reads a tree's blobs, byte for byte. Those that are not held in memory
+// go to a spool in dir, or for an empty dir among the temporary files.
+func (g git) snapshot(ctx context.Context, tree, dir string) (*Snapshot, error) {
+	blobs, err := g.list(ctx, tree)
+	if err != nil {
+		return nil, err
+	}
+	spool, err := newSpool(dir)
+	if err != nil {
+		return nil, err
+	}
+	s := newSnapshot(spool)
+	err = g.each(ctx, blobs, func(b blob, content io.Reader) error { return s.addBlob(b, content, spool) })
+	if err = errors.Join(err, spool.Flush()); err != nil {
+		return nil, errors.Join(fmt.Errorf("unpack the commit: %w", err), s.Close())
+	}
+	maps.DeleteFunc(s.links, func(name, target string) bool { return !s.leadsInside(name, target) })
+	return s, nil
+}
+
+// list streams the tree, since a small pack can describe billions of files.
+func (g git) list(ctx context.Context, tree string) ([]blob, error) {
+	var blobs []blob
+	var total int64
+	err := g.stream(ctx, nil, func(out *bufio.Reader) error {
+		for {
+			record, err := out.ReadString(0)
+			if err != nil {
+				return nil // the end; a failure shows in git's status
+			}
+			meta, name, _ := strings.Cut(strings.TrimSuffix(record, "\x00"), "\t")
+			fields := strings.Fields(meta)
+			if len(fields) != 4 || fields[1] != "blob" || !mayCheckOut(name) {
+				continue
+			}
+			size, _ := strconv.ParseInt(fields[3], 10, 64)
+			blobs, total = append(blobs, blob{fields[0], fields[2], name, size}), total+size
+			if len(blobs) > MaxFiles {
+				return errTooMany
+			} else if total > MaxTotalSize {
+				return errTooLarge
+			}
+		}
+	}, "ls-tree", "-r", "-l", "-z", "--full-tree", tree)
+	slices.SortStableFunc(blobs, func(a, b blob) int { return strings.Compare(a.path, b.path) })
+	return slices.CompactFunc(blobs, func(a, b blob) bool { return a.path == b.path }), err
+}
+
+// mayCheckOut refuses the paths that only a forged tree has.
+func mayCheckOut(name string) bool {
+	return filepath.IsLocal(name) && name == path.Clean(name) && name != "." && !slices.Contains(strings.Split(strings.ToLower(name), "/"), ".git")
+}
+
+// each passes on the blobs' contents, which visit need not read to their end.
+func (g git) each(ctx context.Context, blobs []blob, visit func(blob, io.Reader) error) error {
+	var ids strings.Builder
+	for _, b := range blobs {
+		ids.WriteString(b.id + "\n")
+	}
+	return g.stream(ctx, strings.NewReader(ids.String()), func(out *bufio.Reader) error {
+		for _, b := range blobs {
+			if header, err := out.ReadString('\n'); err != nil || !strings.Contains(header, " blob ") {
+				return fmt.Errorf("git has no content for %q", b.path)
+			}
+			content := &io.LimitedReader{R: out, N: b.size}
+			if err := visit(b, content); err != nil {
+				return err
+			}
+			if _, err := out.Discard(int(content.N) + 1); err != nil {
+				return err
+			}
+		}
+		return nil
+	}, "cat-file", "--batch", "--buffer")
+}
+
+func (s *Snapshot) addBlob(b blob, content io.Reader, spool *spool) error {
+	file := File{Path: b.path, Size: b.size, Executable: b.mode == modeExecutable}
+	switch {
+	case strings.Count(b.path, "/") > MaxDepth:
+		s.passOver(strings.Join(strings.SplitN(b.path, "/", MaxDepth+2)[:MaxDepth+1], "/"), errTooDeep)
+		return nil
+	case b.mode == modeLink:
+		target, err := io.ReadAll(io.LimitReader(content, maxLinkLength))
+		s.links[b.path] = string(target)
+		return err
+	case !file.isHeld():
+		content = io.TeeReader(content, spool.add(file))
+	}
+	held, err := file.digest(content)
+	if s.add(file, held, err); errors.Is(err, errOddName) {
+		return nil
+	}
+	return err
+}
+
+// leadsInside reports whether a link names one of the snapshot's files or folders, by way of no other link.
+func (s *Snapshot) leadsInside(name, target string) bool {
+	holdsUnder := func(dir string) bool {
+		i, _ := s.find(dir + "/")
+		return i < len(s.files) && strings.HasPrefix(s.files[i].Path, dir+"/")
+	}
+	to := path.Join(path.Dir(name), target)
+	_, isFile := s.find(to)
+	plain := !path.IsAbs(target) && path.Clean(target) == strings.TrimPrefix(strings.TrimSuffix(target, "/"), "./")
+	return plain && !holdsUnder(name) && (isFile || to == "." || holdsUnder(to))
+}

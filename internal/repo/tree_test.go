@@ -1,0 +1,55 @@
+package repo
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+)
+
+func TestACommitGivesTheSameSnapshotAsItsFolder(t *testing.T) {
+	dir := write(t, t.TempDir(), map[string]string{
+		"a.py": "a\n", "a/b.txt": "b", "a.b/empty.txt": "", "a/empty.py": "", "a/large.py": strings.Repeat("#", MaxSourceSize+1), "z.bin": "\x00\n",
+		"caf\xe9.py": "c", "caf\xe9/large.py": strings.Repeat("#", MaxSourceSize+1), strings.Repeat("d/", MaxDepth+2) + "deep.txt": "d", "run.sh": "r",
+	})
+	must(t, os.Chmod(filepath.Join(dir, "run.sh"), 0o755))
+	for name, target := range map[string]string{
+		"file": "a.py", "folder": "./a/", "a/up": "../z.bin", "a/top": "..", "out": "..", "abs": "/etc", "lost": "b", "loop": "loop", "round": "a/top/..",
+	} {
+		must(t, os.Symlink(target, filepath.Join(dir, name)))
+	}
+	commit(t, dir, nil)
+	want := opened(t, dir)
+	got, err := Folder(dir).At(t.Context(), "HEAD")
+	must(t, err)
+	defer got.Close()
+	if diff := cmp.Diff([]any{want.files, want.links, want.unreadable}, []any{got.files, got.links, got.unreadable}); diff != "" || len(got.links) != 4 {
+		t.Errorf("with links %v: %s", got.links, diff)
+	}
+	copied := t.TempDir()
+	must(t, got.CopyTo(t.Context(), copied, nil))
+	if opened(t, copied).Digest() != want.Digest() {
+		t.Error("a copy of the commit has other contents")
+	}
+}
+
+func TestAForgedTreeNamesNothingOutside(t *testing.T) {
+	dir := t.TempDir()
+	commit(t, dir, map[string]string{"a.py": "a"})
+	mktree := func(entries ...string) string {
+		cmd := exec.Command("git", "-C", dir, "mktree")
+		cmd.Stdin = strings.NewReader(strings.Join(entries, "\n") + "\n")
+		id, err := cmd.Output()
+		must(t, err)
+		return strings.TrimSpace(string(id))
+	}
+	file := "100644 blob " + runGit(t, dir, "rev-parse", "HEAD:a.py") + "\ta.py"
+	folder := "040000 tree " + mktree(file) + "\t"
+	s, err := Folder(dir).At(t.Context(), runGit(t, dir, "commit-tree", "-m", "forged", mktree(file, file, folder+"..", folder+".", folder+".GIT")))
+	must(t, err)
+	defer s.Close()
+	expectPaths(t, s, "a.py")
+}
