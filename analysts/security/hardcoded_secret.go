@@ -45,7 +45,7 @@ func checkSecret(p *pass, n syntax.Node) {
 
 // reportSecret keeps one finding for a function, or outside functions for a statement.
 func reportSecret(p *pass, site, literal syntax.Node, explanation string) {
-	if p.IsUndeployed(site) {
+	if p.IsUndeployed(site) || makesFakeData(p, site) {
 		return
 	}
 	text, _ := literal.StringValue()
@@ -54,6 +54,11 @@ func reportSecret(p *pass, site, literal syntax.Node, explanation string) {
 		r.Subject = name
 	}
 	p.ReportHabit(regionOf(site), r)
+}
+
+// makesFakeData knows a function of a module that fills a database with made-up people.
+func makesFakeData(p *pass, site syntax.Node) bool {
+	return site.Enclosing(syntax.Function).OK() && p.Imports("faker factory")
 }
 
 func checkSecretSetting(p *pass, s setting) {

@@ -86,7 +86,7 @@ func checkSecretArgument(p *pass, call syntax.Node) {
 	case !literal.OK():
 	case origin != argument:
 		reportSecret(p, origin.Enclosing(syntax.Assignment, syntax.Walrus), literal, explanation)
-	case !p.IsUndeployed(call):
+	case !p.IsUndeployed(call) && !makesFakeData(p, call):
 		p.ReportHabit(p.Module.Root(), report{Site: literal, Operand: literal, Subject: packageOf(cmp.Or(p.Callee(call), call.Name())) + " secret", Explanation: explanation})
 	}
 }

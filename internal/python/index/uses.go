@@ -100,7 +100,12 @@ func (x *Index) importsOf(m *Module) map[member][]Importer {
 
 // referencesOf also adds to taken the attributes that m reads from modules.
 func (x *Index) referencesOf(m *Module, taken map[member][]Importer) []Reference {
+	type attribute struct {
+		of   meaning
+		name string
+	}
 	var references []Reference
+	members := map[attribute]*Symbol{} // a search of base classes is slow, and mostly repeated
 	for n := range m.Root().Find(syntax.Identifier, syntax.Attribute) {
 		var to *Symbol
 		unknown := false
@@ -110,7 +115,11 @@ func (x *Index) referencesOf(m *Module, taken map[member][]Importer) []Reference
 				key := member{object.pkg.Module, n.Name()}
 				taken[key] = append(taken[key], Importer{Module: m, Node: n})
 			}
-			to, unknown = x.member(object, n.Name(), maxAliases).symbol, !object.isPackage
+			key := attribute{object, n.Name()}
+			if _, known := members[key]; !known && object != (meaning{}) {
+				members[key] = x.member(object, n.Name(), maxAliases).symbol
+			}
+			to, unknown = members[key], !object.isPackage
 		} else if m.IsUse(n) {
 			to = x.Definition(m, n)
 		}

@@ -31,6 +31,9 @@ func (e *Error) Error() string { return fmt.Sprintf("%s at line %d", e.Cause, e.
 // Parse reads a Python 2 or 3 file. The tree keeps src, which must not change.
 // It accepts some broken indentation, so success does not prove that the file compiles.
 func Parse(src []byte) (*Tree, error) {
+	if at := loneReturn(src); at >= 0 {
+		return nil, &Error{1 + bytes.Count(src[:at], []byte("\n")), "a line ends in CR alone (save it with LF or CRLF)"}
+	}
 	text := joinComments(bytes.Clone(src))
 	tree, err := parse(src, text)
 	if err != nil {
@@ -39,6 +42,18 @@ func Parse(src []byte) (*Tree, error) {
 		}
 	}
 	return tree, err
+}
+
+// loneReturn finds a CR that Python takes for a line end and the grammar does not, so that a comment would hide the code after it.
+func loneReturn(src []byte) int {
+	for at := 0; ; {
+		next := bytes.IndexByte(src[at:], '\r')
+		if at += next + 1; next < 0 || at == len(src) {
+			return -1
+		} else if src[at] != '\n' && src[at] != '\r' {
+			return at - 1
+		}
+	}
 }
 
 // parse builds the tree of src from text, which has the same length.

@@ -45,6 +45,7 @@ func TestOffsetsAreThoseOfTheStoredFile(t *testing.T) {
 
 func TestRefusals(t *testing.T) {
 	for src, want := range map[string]string{
+		"a\r\n# b\reval(c)\r":                                           "a line ends in CR alone (save it with LF or CRLF) at line 2",
 		"x = 1\ndef unfinished(:\n    return [1, 2\n":                   "syntax error at line 2",
 		strings.Repeat("(", 50_000) + "1" + strings.Repeat(")", 50_000): "nested more than 1000 deep at line 1",
 		strings.Repeat("def ( ] $ ", 100_000):                           "syntax error at line 1",
