@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
 	"slices"
 	"sync"
 	"time"
@@ -26,11 +27,8 @@ type embedder struct {
 	waiting []*store.Lease // whose audit pays; one for a repository
 }
 
-// How many texts make a repository's turn, and how many one call of the local model.
-const (
-	embeddingTurn = 128
-	localBatch    = 4
-)
+// embeddingTurn is how many texts make a repository's turn.
+const embeddingTurn = 128
 
 func (e *embedder) add(lease *store.Lease) {
 	e.mu.Lock()
@@ -88,7 +86,7 @@ func (e *embedder) turn(ctx context.Context, lease *store.Lease) (more bool, err
 	}
 	size := embeddingTurn
 	if e.embeddingModel() == localEmbedding {
-		size = localBatch
+		size = runtime.GOMAXPROCS(0) // a text for each core, so that a new audit waits for one at most
 	}
 	for batch := range slices.Chunk(texts, size) {
 		e.giveWay(ctx)
