@@ -67,12 +67,6 @@ func (s *Service) pruneCopies(ctx context.Context) error {
 			err = errors.Join(err, os.RemoveAll(dir))
 		}
 	}
-	snapshots, _ := fs.Glob(os.DirFS(s.copiesDir()), "*/clone/sentinel-tree-*")
-	for _, name := range snapshots {
-		if dir := filepath.Join(s.copiesDir(), name); age(dir) > longestAudit { // a killed worker's
-			err = errors.Join(err, os.RemoveAll(dir))
-		}
-	}
 	return err
 }
 
