@@ -181,3 +181,15 @@ func TestModelsOwnFindingComesWithTheGuardsInUse(t *testing.T) {
 		t.Errorf("asked:\n%s\ngot:\n%s", brief, text)
 	}
 }
+
+func TestNoModelMendsASecretThatTheTestsNeed(t *testing.T) {
+	server := llmtest.New(t, func(llmtest.Request) llmtest.Reply {
+		t.Error("the model was asked")
+		return patch("a.py", "app = ", "site = ")
+	})
+	in := detect(t, security.Flow(), map[string]string{"a.py": "from flask import Flask\n\napp = Flask(__name__)\napp.secret_key = '" + secret + "'\n"})
+	in.Client, in.Overseer, in.Validator = server.Client(t, llm.Options{Mask: in.Mask.Mask}), trusting{}, failing("environ", audit.Regressed)
+	if out, text := propose(t, in); len(out.Changes) != 1 || !strings.Contains(text, "os.environ['SECRET_KEY']") {
+		t.Errorf("got %q:\n%s", out.Outcomes, text)
+	}
+}

@@ -71,7 +71,7 @@ func (p *proposer) settle(ctx context.Context, j job) {
 	j.why = "the fix failed validation: " + v.Reason
 	switch {
 	case ctx.Err() != nil: // an interrupted validation proves nothing
-	case v.Validated() || j.author == audit.ByBump && keepable(j.change):
+	case v.Validated() || keepable(j.change) && (j.author == audit.ByBump || j.movesSecrets()):
 		p.accept(j)
 	case j.change.Tier == audit.Mechanical && len(j.findings) > 1 && !j.sifted:
 		p.sift(ctx, j)
@@ -80,6 +80,12 @@ func (p *proposer) settle(ctx context.Context, j job) {
 	default:
 		p.handToModel(j)
 	}
+}
+
+// movesSecrets reports whether a job only moves secrets to the environment. Tests then fail until
+// the variable is set, and a model could mend that only with a default, which is a secret again.
+func (j job) movesSecrets() bool {
+	return !slices.ContainsFunc(j.findings, func(f audit.Finding) bool { return f.Rule != "hardcoded-secret" })
 }
 
 // accept keeps a change, unless it must wait for another that changes the same bytes.
