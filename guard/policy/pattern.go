@@ -26,6 +26,7 @@ type Pattern struct {
 	linear       *regexp.Regexp // for folded text
 	backtracking *regexp2.Regexp
 	sieve        sieve
+	mindsCase    bool // has (?-i:...), and so cannot search folded text
 	classes      bool // has \w, \d, \s or \b, which only Python extends past ASCII
 	dollar       bool // has $, which only in Python matches before a last line feed
 }
@@ -35,36 +36,20 @@ func (p Pattern) String() string { return p.source }
 // UnmarshalText compiles a pattern.
 func (p *Pattern) UnmarshalText(text []byte) (err error) {
 	p.source = string(text)
-	translated := regexp.MustCompile(`\\.|\(\?P<|\(\?P=\w+\)|\{,\d+\}`).ReplaceAllStringFunc(p.source, p.translate)
-	if p.backtracking, err = regexp2.Compile(translated, regexp2.IgnoreCase); err != nil {
-		return fmt.Errorf("the pattern does not compile: %.200s", err.Error())
+	p.mindsCase = regexp.MustCompile(`\(\?\w*-\w*i`).MatchString(p.source)
+	wide := translator{folded: !p.mindsCase, wide: true}
+	if p.backtracking, err = regexp2.Compile(wide.pattern(p.source), regexp2.IgnoreCase); err != nil {
+		cause, _, _ := strings.Cut(err.Error(), " in `") // what follows is the translation
+		return fmt.Errorf("the pattern does not compile: %.200s in `%.200s`", cause, p.source)
 	}
 	p.backtracking.MatchTimeout, p.dollar = patternTimeout, strings.Contains(p.source, "$")
-	mindsCase := regexp.MustCompile(`\(\?\w*-\w*i`).MatchString(translated)
-	if tree, err := syntax.Parse(translated, syntax.Perl|syntax.FoldCase); err == nil && !mindsCase {
+	narrow := translator{folded: true}
+	if tree, err := syntax.Parse(narrow.pattern(p.source), syntax.Perl|syntax.FoldCase); err == nil && !p.mindsCase {
 		foldLiterals(tree)
-		p.sieve = sieveOf(tree)
+		p.sieve, p.classes = sieveOf(tree), narrow.classes
 		p.linear, _ = regexp.Compile(tree.String())
 	}
 	return nil
-}
-
-// translate rewrites a token that only Python has.
-func (p *Pattern) translate(token string) string {
-	p.classes = p.classes || len(token) == 2 && strings.Contains("wWdDsSbB", token[1:])
-	switch {
-	case token == `\Z`:
-		return `\z`
-	case token[0] == '\\' && (token[1] == '_' || token[1] >= utf8.RuneSelf):
-		return token[1:]
-	case token == "(?P<":
-		return "(?<"
-	case token[0] == '(':
-		return `\k<` + token[4:len(token)-1] + ">"
-	case token[0] == '{':
-		return "{0" + token[1:]
-	}
-	return token
 }
 
 // foldLiterals suits a tree to folded text, in which a search can leap to a literal's first occurrence.
@@ -106,7 +91,11 @@ func (p Pattern) Match(s Subject) (bool, error) {
 	if len(s.text) > longestSubject {
 		return false, errors.New("the pattern " + p.source + " needs backtracking, and the text is over 1 MB")
 	}
-	found, err := p.backtracking.MatchString(s.text)
+	text := s.folded
+	if p.mindsCase {
+		text = s.text
+	}
+	found, err := p.backtracking.MatchString(text)
 	if err != nil { // the library's own error quotes the whole text
 		return false, errors.New("the pattern " + p.source + " took too long: remove its nested repetition")
 	}
