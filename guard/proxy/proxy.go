@@ -110,10 +110,14 @@ func (p *Proxy) Serve(ctx context.Context, listener net.Listener) error {
 	}
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(listener) }()
-	select {
-	case err := <-failed:
-		return err
-	case <-ctx.Done():
+	for sweeps := time.Tick(sweepInterval); ctx.Err() == nil; {
+		select {
+		case err := <-failed:
+			return err
+		case <-sweeps:
+			p.transport.sweep()
+		case <-ctx.Done():
+		}
 	}
 	drain, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainTimeout)
 	defer cancel()

@@ -7,8 +7,11 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"slices"
 	"sync"
+	"sync/atomic"
 	"syscall"
+	"time"
 
 	"sentinel/internal/llm"
 )
@@ -18,11 +21,14 @@ const (
 	maxDirect = 64 << 10
 	// maxIdle bounds the kept connections to one server.
 	maxIdle = 256
+	// sweepInterval is how often kept connections are looked over.
+	sweepInterval = 10 * time.Second
 )
 
 // transport reaches providers. A small request to a plain-HTTP server on this machine is written,
 // and its answer read, by the caller's own goroutine: net/http's transport hands both to
 // others, and beside so near a server their waking is a large part of the time that the guard adds.
+// Large requests share those connections, since a simple server serves only one at a time.
 type transport struct {
 	general *http.Transport
 
@@ -35,7 +41,7 @@ func newTransport() *transport {
 }
 
 func (t *transport) RoundTrip(r *http.Request) (*http.Response, error) {
-	if r.URL.Scheme != "http" || r.URL.Port() == "" || !isLocalName(r.URL.Host) || r.ContentLength > maxDirect {
+	if r.URL.Scheme != "http" || r.URL.Port() == "" || !isLocalName(r.URL.Host) {
 		return t.general.RoundTrip(r)
 	}
 	c, err := t.connect(r.Context(), r.URL.Host)
@@ -50,7 +56,7 @@ func (t *transport) RoundTrip(r *http.Request) (*http.Response, error) {
 		return nil, errors.Join(r.Context().Err(), err)
 	}
 	answer.Body = &answerBody{Reader: answer.Body, ended: answer.Body == http.NoBody, release: func(ended bool) {
-		if !stop() || !ended || answer.Close || !t.keep(r.URL.Host, c) {
+		if !stop() || !ended || answer.Close || c.writing.Load() || !t.keep(r.URL.Host, c) {
 			c.Close()
 		}
 	}}
@@ -68,7 +74,7 @@ func (t *transport) connect(ctx context.Context, address string) (*connection, e
 	if err != nil {
 		return nil, err
 	}
-	return &connection{conn.(*net.TCPConn), bufio.NewReader(conn), bufio.NewWriter(conn)}, nil
+	return &connection{TCPConn: conn.(*net.TCPConn), reader: bufio.NewReader(conn), writer: bufio.NewWriter(conn)}, nil
 }
 
 func (t *transport) take(address string) (c *connection) {
@@ -90,6 +96,21 @@ func (t *transport) keep(address string, c *connection) bool {
 	return room
 }
 
+// sweep closes the kept connections that their servers have given up, which a quiet guard would otherwise hold for good.
+func (t *transport) sweep() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for address, kept := range t.idle {
+		t.idle[address] = slices.DeleteFunc(kept, func(c *connection) bool {
+			spent := !c.silent()
+			if spent {
+				c.Close()
+			}
+			return spent
+		})
+	}
+}
+
 func (t *transport) close() {
 	t.general.CloseIdleConnections()
 	t.mu.Lock()
@@ -104,13 +125,20 @@ func (t *transport) close() {
 
 type connection struct {
 	*net.TCPConn
-	reader *bufio.Reader
-	writer *bufio.Writer
+	reader  *bufio.Reader
+	writer  *bufio.Writer
+	writing atomic.Bool // a large request is still going out
 }
 
 func (c *connection) exchange(r *http.Request) (*http.Response, error) {
 	r.Header.Set("Accept-Encoding", "identity")
-	unsent := errors.Join(r.Write(c.writer), c.writer.Flush()) // a server may have refused it, and said why
+	var unsent error // a server may have refused the request, and said why
+	if r.ContentLength <= maxDirect {
+		unsent = c.send(r)
+	} else {
+		c.writing.Store(true)
+		go func() { c.writing.Store(c.send(r) != nil) }()
+	}
 	for {
 		answer, err := http.ReadResponse(c.reader, r)
 		if err != nil {
@@ -120,6 +148,10 @@ func (c *connection) exchange(r *http.Request) (*http.Response, error) {
 			return answer, nil
 		}
 	}
+}
+
+func (c *connection) send(r *http.Request) error {
+	return errors.Join(r.Write(c.writer), c.writer.Flush())
 }
 
 // silent reports whether the server has neither hung up nor said anything since its last answer.

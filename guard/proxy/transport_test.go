@@ -102,3 +102,55 @@ func TestACallerWhoLeavesEndsTheProvidersCall(t *testing.T) {
 		}
 	}
 }
+
+func TestLargeAndSmallRequestsShareAConnection(t *testing.T) {
+	url, accepted, _ := rawServer(t)
+	via := newTransport()
+	defer via.close()
+	for _, size := range []int{1, maxDirect + 1} {
+		answer := "HTTP/1.1 204 No Content\r\nPadding: " + strings.Repeat("x", size) + "\r\n\r\n"
+		if _, err := fetch(t.Context(), via, url, answer, 8); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if len(accepted) != 1 {
+		t.Errorf("%d connections were made", len(accepted))
+	}
+}
+
+func TestARequestMayBeRefusedBeforeItIsRead(t *testing.T) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer listener.Close()
+	go func() {
+		if conn, err := listener.Accept(); err == nil {
+			defer conn.Close()
+			fmt.Fprint(conn, "HTTP/1.1 413 Too Large\r\nContent-Length: 2\r\n\r\nno")
+			<-t.Context().Done()
+		}
+	}()
+	via, address := newTransport(), listener.Addr().String()
+	defer via.close()
+	if text, err := fetch(t.Context(), via, "http://"+address, strings.Repeat("x", 16<<20), 8); text != "no" || err != nil || via.take(address) != nil {
+		t.Errorf("got %q and %v, or the connection was kept", text, err)
+	}
+}
+
+func TestASweepKeepsOnlyLiveConnections(t *testing.T) {
+	for ending, want := range map[string]bool{"": true, "\x00": false} {
+		url, _, ended := rawServer(t)
+		via := newTransport()
+		if _, err := fetch(t.Context(), via, url, "HTTP/1.1 204 No Content\r\n\r\n"+ending, 8); err != nil {
+			t.Fatal(err)
+		}
+		if !want {
+			<-ended
+		}
+		if via.sweep(); len(via.idle[strings.TrimPrefix(url, "http://")]) > 0 != want {
+			t.Errorf("a connection was kept: %t", !want)
+		}
+		via.close()
+	}
+}

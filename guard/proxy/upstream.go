@@ -91,6 +91,9 @@ func (p *Proxy) send(w http.ResponseWriter, r *http.Request, to route, path stri
 	request.URL.RawQuery = r.URL.RawQuery
 	to.authorize(request.Header, r.Header)
 	answer, err := p.transport.RoundTrip(request)
+	if err == nil {
+		err = decompress(answer)
+	}
 	if err == nil && answer.StatusCode/100 == 2 {
 		return answer
 	}
