@@ -144,13 +144,31 @@ func TestGuardServesUntilItIsStopped(t *testing.T) {
 func TestGuardTakesOnlyItsOwnVariablesFromDotEnv(t *testing.T) {
 	inGuardProject(t, map[string]string{
 		"osentinel.yaml": "policy: [a]",
-		".env":           "\ufeff# mine\r\nexport OPENAI_API_KEY=\"from-file\"\r\nGEMINI_API_KEY=second\nOPENAI_BASE_URL=http://127.0.0.1:4000/v1\nOSNTL_JUDGE__MODE=safe\nhunter2 !\n",
+		".env":           "\ufeff# mine\r\nexport OPENAI_API_KEY=\"from-file\"\r\nGEMINI_API_KEY=second\nOPENAI_BASE_URL=http://127.0.0.1:4000/v1\nOSNTL_JUDGE__MODE=safe\nhunter2 !\nOSNTL_PORT: 1\n",
 	})
 	for name, value := range map[string]string{"GEMINI_API_KEY": "first", "OPENAI_BASE_URL": "", "OSNTL_JUDGE__MODE": ""} {
 		t.Setenv(name, value)
 	}
-	_ = guardSays(t, "only as far as that\nValid: judge (rules: 1, rubrics: 3)", "validate")
+	_ = guardSays(t, "for OSNTL_PORT is left out: write it as NAME=value, and close its quotes\nValid: judge (rules: 1, rubrics: 3)", "validate")
 	if got := os.ExpandEnv("$OPENAI_API_KEY,$GEMINI_API_KEY,$OPENAI_BASE_URL"); got != "from-file,first," {
 		t.Errorf("the environment has %s", got)
+	}
+}
+
+func TestDotEnvValuesAreKeptWhole(t *testing.T) {
+	for text, want := range map[string]string{
+		"K=s3$CRET#1 # mine":                       "s3$CRET#1",
+		"K= # to do":                               "",
+		`K = "a \"b\"\n" # the "c"`:                "a \"b\"\n",
+		`K='a\n$B'`:                                `a\n$B`,
+		"DEBUG\nmy-key=1\n!\nk=v \n":               "v",
+		`P="C:\\x\\"` + "\nK=v":                    "v",
+		"K=v\nP=\"one\nK=inside\n\"":               "v",
+		"P=\"open\nK=v":                            "v",
+		"BASE_OF_K=a\nK=${BASE_OF_K}${NO_SUCH:-b}": "ab",
+	} {
+		if values, _ := parseDotEnv(text); values["K"] != want {
+			t.Errorf("%q gives %q, want %q", text, values, want)
+		}
 	}
 }
