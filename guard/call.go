@@ -3,6 +3,7 @@ package guard
 import (
 	"context"
 	"errors"
+	"fmt"
 	"reflect"
 	"slices"
 	"time"
@@ -205,6 +206,9 @@ func (c *Call) checkLate(ctx context.Context, check func(context.Context) (engin
 // conclude applies fail_open, and records and reports the outcome.
 func (c *Call) conclude(ctx context.Context, o Outcome, failure error) Outcome {
 	g := c.guard
+	if errors.Is(failure, context.DeadlineExceeded) {
+		failure = fmt.Errorf("%w: allow more time with check_timeout (now %s), or with the model's own timeout", failure, g.Config.Timeout.Duration())
+	}
 	o.Session, o.State, o.Failure = c.id, c.turn.Places.State(), failure
 	if failure != nil {
 		g.Log.WarnContext(ctx, "a check failed", "session", c.id, "error", failure)

@@ -187,3 +187,11 @@ func TestALateFailureMarksTheNextCallOnce(t *testing.T) {
 		}
 	}
 }
+
+func TestACheckThatRunsOutOfTimeNamesTheSetting(t *testing.T) {
+	c := talk{t: t, guard: build(t, twoRules+"judge: {sync: true}", ruleJudge), id: "s"}
+	c.guard.Config.Timeout = 0
+	if o := c.say("Hello."); !strings.Contains(fmt.Sprint(o.Failure), "check_timeout") {
+		t.Errorf("got %+v", o)
+	}
+}
