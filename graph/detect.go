@@ -101,25 +101,3 @@ func (d rechecker) Detect(ctx context.Context, p *project.Project) audit.Detecti
 	d.run.maskSubjects(result.Findings)
 	return result
 }
-
-// duplicates gives the IDs of findings that an earlier check also has: the same weakness on the same lines.
-func duplicates(findings []audit.Finding) map[string]bool {
-	repeated := map[string]bool{}
-	byFile := map[string][]audit.Finding{}
-	for _, f := range findings {
-		repeated[f.ID] = slices.ContainsFunc(byFile[f.File], func(first audit.Finding) bool {
-			return first.Check != f.Check && covers(first, f) &&
-				(first.Rule == f.Rule || slices.ContainsFunc(f.CWE, func(cwe int) bool { return slices.Contains(first.CWE, cwe) }))
-		})
-		if !repeated[f.ID] {
-			byFile[f.File] = append(byFile[f.File], f)
-		}
-	}
-	return repeated
-}
-
-// covers reports whether a finding is on another's lines, or at one of the later sites that it stands for.
-func covers(first, f audit.Finding) bool {
-	return first.Line <= max(f.Line, f.EndLine) && f.Line <= max(first.Line, first.EndLine) ||
-		slices.ContainsFunc(first.Facts.Repeats, func(site audit.Span) bool { return site.Start < f.Facts.Site.End && f.Facts.Site.Start < site.End })
-}

@@ -73,7 +73,16 @@ func eitherText(a, b *Value) string {
 	for same < min(len(x), len(y)) && x[same] == y[same] {
 		same++
 	}
-	return strings.TrimSuffix(x[:same], Hole) + Hole
+	common := strings.TrimSuffix(x[:same], Hole) + Hole
+	if opensParameter(x) && opensParameter(y) {
+		return common + "?"
+	}
+	return common
+}
+
+// opensParameter reports whether what follows a text would be a parameter of a URL's query.
+func opensParameter(text string) bool {
+	return strings.HasSuffix(text, "?") || strings.HasSuffix(text, "&")
 }
 
 // piece is one part of a text that is being built, with the expression that gave it.
