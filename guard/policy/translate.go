@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 )
 
@@ -130,7 +131,7 @@ func (t *translator) member(token string) string {
 func character(token string) (rune, bool) {
 	rest, escaped := strings.CutPrefix(token, `\`)
 	if r, size := utf8.DecodeRuneInString(rest); size == len(rest) {
-		return r, !escaped || !('0' <= r && r <= '9' || 'a' <= r|0x20 && r|0x20 <= 'z')
+		return r, !escaped || r >= utf8.RuneSelf || !unicode.In(r, unicode.Letter, unicode.Digit)
 	}
 	code, err := strconv.ParseInt(rest[1:], 16, 32)
 	return rune(code), escaped && err == nil

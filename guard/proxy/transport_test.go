@@ -43,14 +43,15 @@ func rawServer(t *testing.T) (url string, accepted, ended chan struct{}) {
 	return "http://" + listener.Addr().String(), accepted, ended
 }
 
-func fetch(ctx context.Context, via *transport, url, body string, limit int64) (string, error) {
+// fetch reads no more than the first 8 bytes of an answer.
+func fetch(ctx context.Context, via *transport, url, body string) (string, error) {
 	r, _ := http.NewRequestWithContext(ctx, http.MethodPost, url, strings.NewReader(body))
 	answer, err := via.RoundTrip(r)
 	if err != nil {
 		return "", err
 	}
 	defer answer.Body.Close()
-	text, err := io.ReadAll(io.LimitReader(answer.Body, limit))
+	text, err := io.ReadAll(io.LimitReader(answer.Body, 8))
 	return string(text), err
 }
 
@@ -73,11 +74,11 @@ func TestAConnectionIsUsedAgainOnlyWhenNothingOfItsLastAnswerIsLeft(t *testing.T
 	} {
 		url, accepted, ended := rawServer(t)
 		via := newTransport()
-		first, firstErr := fetch(t.Context(), via, url, c.answer, 8)
+		first, firstErr := fetch(t.Context(), via, url, c.answer)
 		if strings.HasSuffix(c.answer, "\x00") {
 			<-ended
 		}
-		second, err := fetch(t.Context(), via, url, sized("second"), 8)
+		second, err := fetch(t.Context(), via, url, sized("second"))
 		if via.close(); first != c.want || second != "second" || firstErr != nil || err != nil || len(accepted) != c.connections {
 			t.Errorf("%s: got %q (%v) and %q (%v) on %d connections", name, first, firstErr, second, err, len(accepted))
 		}
@@ -95,7 +96,7 @@ func TestACallerWhoLeavesEndsTheProvidersCall(t *testing.T) {
 				leave()
 				<-r.Context().Done()
 			}))
-			if _, err := fetch(ctx, newTransport(), upstream.URL, strings.Repeat("x", size), 8); err == nil {
+			if _, err := fetch(ctx, newTransport(), upstream.URL, strings.Repeat("x", size)); err == nil {
 				t.Errorf("%d bytes, started %t: no error", size, started)
 			}
 			upstream.Close() // waits for the handler
@@ -109,7 +110,7 @@ func TestLargeAndSmallRequestsShareAConnection(t *testing.T) {
 	defer via.close()
 	for _, size := range []int{1, maxDirect + 1} {
 		answer := "HTTP/1.1 204 No Content\r\nPadding: " + strings.Repeat("x", size) + "\r\n\r\n"
-		if _, err := fetch(t.Context(), via, url, answer, 8); err != nil {
+		if _, err := fetch(t.Context(), via, url, answer); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -133,7 +134,7 @@ func TestARequestMayBeRefusedBeforeItIsRead(t *testing.T) {
 	}()
 	via, address := newTransport(), listener.Addr().String()
 	defer via.close()
-	if text, err := fetch(t.Context(), via, "http://"+address, strings.Repeat("x", 16<<20), 8); text != "no" || err != nil || via.take(address) != nil {
+	if text, err := fetch(t.Context(), via, "http://"+address, strings.Repeat("x", 16<<20)); text != "no" || err != nil || via.take(address) != nil {
 		t.Errorf("got %q and %v, or the connection was kept", text, err)
 	}
 }
@@ -142,7 +143,7 @@ func TestASweepKeepsOnlyLiveConnections(t *testing.T) {
 	for ending, want := range map[string]bool{"": true, "\x00": false} {
 		url, _, ended := rawServer(t)
 		via := newTransport()
-		if _, err := fetch(t.Context(), via, url, "HTTP/1.1 204 No Content\r\n\r\n"+ending, 8); err != nil {
+		if _, err := fetch(t.Context(), via, url, "HTTP/1.1 204 No Content\r\n\r\n"+ending); err != nil {
 			t.Fatal(err)
 		}
 		if !want {
