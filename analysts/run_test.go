@@ -14,12 +14,10 @@ import (
 	"sentinel/analysts"
 	"sentinel/analysts/security"
 	"sentinel/audit"
-	"sentinel/internal/config"
 	"sentinel/internal/llm"
 	"sentinel/internal/llm/llmtest"
 	"sentinel/internal/mask"
-	"sentinel/internal/project"
-	"sentinel/internal/repo"
+	"sentinel/internal/project/projecttest"
 	"sentinel/overseer"
 )
 
@@ -65,10 +63,7 @@ def unrelated():
 
 func input(t *testing.T, server *llmtest.Server, o llm.Options, files map[string]string) analysts.Input {
 	t.Helper()
-	p, err := project.New(t.Context(), repo.FromFiles(files), config.Repo{}, "")
-	if err != nil {
-		t.Fatal(err)
-	}
+	p := projecttest.Open(t, files)
 	candidates := slices.DeleteFunc(security.Flow().Detect(t.Context(), p).Findings, func(f audit.Finding) bool { return f.Rule == "hardcoded-secret" })
 	audit.Identify(candidates)
 	masker := mask.New(secret)

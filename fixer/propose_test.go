@@ -15,7 +15,7 @@ import (
 	"sentinel/internal/config"
 	"sentinel/internal/mask"
 	"sentinel/internal/project"
-	"sentinel/internal/repo"
+	"sentinel/internal/project/projecttest"
 	"sentinel/internal/sandbox"
 	"sentinel/internal/toolchain"
 )
@@ -61,10 +61,7 @@ func failing(text string, result audit.Result) *judge {
 // detect returns an input with what a real detector finds, a validator that passes all, and unlimited room.
 func detect(t *testing.T, detector project.Detector, files map[string]string) Input {
 	t.Helper()
-	p, err := project.New(t.Context(), repo.FromFiles(files), config.Repo{}, "")
-	if err != nil {
-		t.Fatal(err)
-	}
+	p := projecttest.Open(t, files)
 	findings := detector.Detect(t.Context(), p).Findings
 	if len(findings) == 0 {
 		t.Fatal("nothing was found")

@@ -8,9 +8,7 @@ import (
 	"testing"
 
 	"sentinel/audit"
-	"sentinel/internal/config"
-	"sentinel/internal/project"
-	"sentinel/internal/repo"
+	"sentinel/internal/project/projecttest"
 )
 
 func TestReach(t *testing.T) {
@@ -41,7 +39,7 @@ def other():
 	} {
 		for _, newline := range []string{"\n", "\r\n"} {
 			saved := strings.NewReplacer("\n", newline).Replace
-			p, _ := project.New(t.Context(), repo.FromFiles(map[string]string{"a.py": saved(source)}), config.Repo{}, "")
+			p := projecttest.Open(t, map[string]string{"a.py": saved(source)})
 			old, inserts := strings.CutPrefix(saved(c.old), "|")
 			span := audit.Span{Start: strings.Index(saved(source), old)}
 			if span.End = span.Start; !inserts {

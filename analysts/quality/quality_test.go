@@ -10,7 +10,7 @@ import (
 
 	"sentinel/audit"
 	"sentinel/internal/config"
-	"sentinel/internal/project"
+	"sentinel/internal/project/projecttest"
 	"sentinel/internal/repo"
 	"sentinel/internal/toolchain"
 )
@@ -25,10 +25,7 @@ func found(t *testing.T, fixture string, files map[string]string) audit.Check {
 	for _, file := range archive.Files {
 		files[file.Name] = string(file.Data)
 	}
-	p, err := project.New(t.Context(), repo.FromFiles(files), config.Repo{Ignore: []string{"scripts/"}}, "")
-	if err != nil {
-		t.Fatal(err)
-	}
+	p := projecttest.With(t, files, config.Repo{Ignore: []string{"scripts/"}}, "")
 	result := New(toolchain.New(config.Default().Tools, false)).Detect(t.Context(), p)
 	var got []string
 	for _, f := range result.Findings {

@@ -14,7 +14,7 @@ import (
 	"sentinel/audit"
 	"sentinel/internal/config"
 	"sentinel/internal/project"
-	"sentinel/internal/repo"
+	"sentinel/internal/project/projecttest"
 )
 
 func open(t testing.TB, files map[string]string, cache string) *project.Project {
@@ -23,11 +23,7 @@ func open(t testing.TB, files map[string]string, cache string) *project.Project 
 	if err != nil {
 		t.Fatal(err)
 	}
-	p, err := project.New(t.Context(), repo.FromFiles(files), settings, cache)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return p
+	return projecttest.With(t, files, settings, cache)
 }
 
 func fixture(t testing.TB, path string) map[string]string {

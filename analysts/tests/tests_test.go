@@ -8,9 +8,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"sentinel/audit"
-	"sentinel/internal/config"
-	"sentinel/internal/project"
-	"sentinel/internal/repo"
+	"sentinel/internal/project/projecttest"
 )
 
 func detect(t *testing.T, files map[string]string) ([]string, audit.Check) {
@@ -18,10 +16,7 @@ func detect(t *testing.T, files map[string]string) ([]string, audit.Check) {
 	for name, text := range files {
 		files[name] = strings.ReplaceAll(text, "...", "a = 1; return a")
 	}
-	p, err := project.New(t.Context(), repo.FromFiles(files), config.Repo{}, "")
-	if err != nil {
-		t.Fatal(err)
-	}
+	p := projecttest.Open(t, files)
 	result := Detector{}.Detect(t.Context(), p)
 	var names []string
 	for _, f := range result.Findings {

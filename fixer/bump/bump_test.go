@@ -17,7 +17,7 @@ import (
 	"sentinel/internal/osv"
 	"sentinel/internal/osvtest"
 	"sentinel/internal/project"
-	"sentinel/internal/repo"
+	"sentinel/internal/project/projecttest"
 	"sentinel/internal/saved"
 	"sentinel/internal/toolchain"
 )
@@ -49,10 +49,7 @@ type result struct {
 
 func (b bench) detect(t testing.TB, repository files) (*project.Project, []audit.Finding) {
 	t.Helper()
-	p, err := project.New(t.Context(), repo.FromFiles(repository), config.Repo{}, b.cache)
-	if err != nil {
-		t.Fatal(err)
-	}
+	p := projecttest.With(t, repository, config.Repo{}, b.cache)
 	found := dependencies.New(b.tools, b.settings).Detect(t.Context(), p)
 	if found.Check.Status != audit.OK || len(found.Findings) == 0 {
 		t.Fatalf("no findings: %+v", found.Check)

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"sentinel/internal/project/projecttest"
 	"sentinel/internal/servers/serverstest"
 	"sentinel/internal/toolchain"
 )
@@ -35,7 +36,7 @@ func TestBehaviour(t *testing.T) {
 	}
 	root, arguments := t.TempDir(), []string{"testdata/run.py"}
 	for _, f := range append(fixtures(t), generated()...) {
-		p := newProject(t, f.files)
+		p := projecttest.Open(t, f.files)
 		after := contents(patched(t, p, FixAll(p, detect(t, p, f.rules...))...))
 		for version, files := range map[string]map[string]string{"before": maps.Clone(f.files), "after": after} {
 			files["check.py"] = f.check
@@ -63,7 +64,7 @@ func TestEachPatchAloneAddsNoLint(t *testing.T) {
 	}
 	root := t.TempDir()
 	for _, f := range fixtures(t) {
-		p := newProject(t, f.files)
+		p := projecttest.Open(t, f.files)
 		write(t, filepath.Join(root, f.name, "before"), f.files)
 		results := FixAll(p, detect(t, p, f.rules...))
 		write(t, filepath.Join(root, f.name, "all"), contents(patched(t, p, results...)))
@@ -102,7 +103,7 @@ func TestFilesKeepTheirForm(t *testing.T) {
 		"no last line end": func(s string) string { return strings.TrimSuffix(s, "\n") },
 	}
 	for _, f := range fixtures(t) {
-		p := newProject(t, f.files)
+		p := projecttest.Open(t, f.files)
 		want := contents(patched(t, p, FixAll(p, detect(t, p, f.rules...))...))
 		for name, form := range forms {
 			if name == "latin-1" && f.rules[0] == unusedImport {
@@ -114,7 +115,7 @@ func TestFilesKeepTheirForm(t *testing.T) {
 					files[path] = form(content)
 				}
 			}
-			saved := newProject(t, files)
+			saved := projecttest.Open(t, files)
 			for path, got := range contents(patched(t, saved, FixAll(saved, detect(t, saved, f.rules...))...)) {
 				if strings.HasSuffix(path, ".py") && strings.TrimSuffix(got, "\n") != strings.TrimSuffix(form(want[path]), "\n") {
 					t.Errorf("%s/%s with %s becomes:\n%q", f.name, path, name, got)

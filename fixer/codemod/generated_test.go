@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"sentinel/audit"
+	"sentinel/internal/project/projecttest"
 	"sentinel/internal/python/syntax"
 )
 
@@ -94,7 +95,7 @@ func FuzzFix(f *testing.F) {
 		}
 	}
 	f.Fuzz(func(t *testing.T, src, rule string) {
-		p := newProject(t, map[string]string{"m.py": src})
+		p := projecttest.Open(t, map[string]string{"m.py": src})
 		var findings []audit.Finding
 		for call := range p.Index.Module("m.py").Root().Find(syntax.Call) {
 			findings = append(findings, audit.Finding{Rule: rule, File: "m.py", Facts: audit.Facts{Site: call.Span(), Operand: call.Argument(0, "").Span()}})

@@ -15,7 +15,7 @@ import (
 	"sentinel/audit"
 	"sentinel/internal/config"
 	"sentinel/internal/project"
-	"sentinel/internal/repo"
+	"sentinel/internal/project/projecttest"
 	"sentinel/internal/toolchain"
 )
 
@@ -54,15 +54,6 @@ func fixtures(t testing.TB) []fixture {
 }
 
 func tools() *toolchain.Tools { return toolchain.New(config.Default().Tools, false) }
-
-func newProject(t testing.TB, files map[string]string) *project.Project {
-	t.Helper()
-	p, err := project.New(t.Context(), repo.FromFiles(files), config.Repo{}, "")
-	if err != nil {
-		t.Fatal(err)
-	}
-	return p
-}
 
 // detect returns the real detectors' findings of some rules.
 func detect(t testing.TB, p *project.Project, rules ...string) []audit.Finding {
@@ -115,7 +106,7 @@ func contents(p *project.Project) map[string]string {
 func TestFixtures(t *testing.T) {
 	for _, f := range fixtures(t) {
 		t.Run(f.name, func(t *testing.T) {
-			p := newProject(t, f.files)
+			p := projecttest.Open(t, f.files)
 			results := FixAll(p, detect(t, p, f.rules...))
 			declined := f.checkDeclines(t, results)
 			f.checkGolden(t, p, results)

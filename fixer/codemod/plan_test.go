@@ -3,6 +3,8 @@ package codemod
 import (
 	"strings"
 	"testing"
+
+	"sentinel/internal/project/projecttest"
 )
 
 func TestASecretWithinAnotherFixWaitsForIt(t *testing.T) {
@@ -11,7 +13,7 @@ func TestASecretWithinAnotherFixWaitsForIt(t *testing.T) {
 		`f"SELECT 1 FROM t WHERE a = '{name}' AND b = ?", (` + token + `,)`,
 		`"SELECT 1 FROM t WHERE a = '%s' AND b = '%s'" % (name, ` + token + `)`,
 	} {
-		p := newProject(t, map[string]string{"m.py": "import sqlite3\nfrom flask import request\n\n\ndef view():\n" +
+		p := projecttest.Open(t, map[string]string{"m.py": "import sqlite3\nfrom flask import request\n\n\ndef view():\n" +
 			"    name = request.args['name']\n    sqlite3.connect('db').execute(" + arguments + ")\n"})
 		results := FixAll(p, detect(t, p, "sql-injection", "hardcoded-secret"))
 		for _, r := range results {

@@ -17,19 +17,9 @@ import (
 	"sentinel/internal/config"
 	"sentinel/internal/osv"
 	"sentinel/internal/osvtest"
-	"sentinel/internal/project"
-	"sentinel/internal/repo"
+	"sentinel/internal/project/projecttest"
 	"sentinel/internal/toolchain"
 )
-
-func open(t *testing.T, files map[string]string) *project.Project {
-	t.Helper()
-	p, err := project.New(t.Context(), repo.FromFiles(files), config.Repo{}, t.TempDir())
-	if err != nil {
-		t.Fatal(err)
-	}
-	return p
-}
 
 func detector(url string, offline bool) *dependencies.Detector {
 	settings := config.Default()
@@ -48,7 +38,7 @@ func TestOneFindingForEachPackageAndAdvisory(t *testing.T) {
 		osvtest.Advisory("PYSEC-2", "jinja2", "2.11", "CVE-1"), osvtest.Advisory("PYSEC-5", "torch", "2.2"), osvtest.Advisory("PYSEC-6", "flask", "9"))
 	defer server.Close()
 	ran := filepath.Join(t.TempDir(), "ran")
-	p := open(t, map[string]string{
+	p := projecttest.Cached(t, map[string]string{
 		"requirements.txt":                "--index-url " + server.URL + "/theirs\n-e .\nJinja2==2.10\nPyYAML==5.3 ; os_name == 'nt'\nsix==1.0\nflask>=1\ntorch==2.1+cpu\n",
 		"requirements-dev.txt":            "jinja2==2.10.0\n",
 		"tests/fixtures/requirements.txt": "flask==0.1\n",
@@ -88,7 +78,7 @@ func TestTwoVersionsAndManyPages(t *testing.T) {
 	for i := range 45 {
 		server.Add(osvtest.Advisory(fmt.Sprint("GHSA-", i), "django", "3"))
 	}
-	got := detector(server.URL, false).Detect(t.Context(), open(t, map[string]string{"a/requirements.txt": "django==1.11", "b/requirements.txt": "django==2.0"}))
+	got := detector(server.URL, false).Detect(t.Context(), projecttest.Cached(t, map[string]string{"a/requirements.txt": "django==1.11", "b/requirements.txt": "django==2.0"}))
 	if len(got.Findings) != 90 {
 		t.Errorf("%d findings, %+v", len(got.Findings), got.Check)
 	}
@@ -97,12 +87,12 @@ func TestTwoVersionsAndManyPages(t *testing.T) {
 func TestOfflineStillReadsPins(t *testing.T) {
 	server := osvtest.New()
 	defer server.Close()
-	got := detector(server.URL, true).Detect(t.Context(), open(t, map[string]string{"requirements.txt": "Six==1.0\n"}))
+	got := detector(server.URL, true).Detect(t.Context(), projecttest.Cached(t, map[string]string{"requirements.txt": "Six==1.0\n"}))
 	want := []audit.Dependency{{Name: "six", Version: "1.0", File: "requirements.txt", Line: 1}}
 	if got.Check.Status != audit.Skipped || !slices.Equal(got.Dependencies, want) || len(server.Asked()) > 0 {
 		t.Errorf("got %+v", got)
 	}
-	got = detector(server.URL, true).Detect(t.Context(), open(t, map[string]string{"requirements.txt": "six==1.0\n", "uv.lock": "["}))
+	got = detector(server.URL, true).Detect(t.Context(), projecttest.Cached(t, map[string]string{"requirements.txt": "six==1.0\n", "uv.lock": "["}))
 	if got.Check.Status != audit.Partial || !strings.Contains(got.Check.Reason, "uv.lock") || got.Check.Covers("requirements.txt") {
 		t.Errorf("with a broken lock, got %+v", got.Check)
 	}
@@ -112,7 +102,7 @@ func TestNoAnswerIsNotClean(t *testing.T) {
 	for body, status := range map[string]int{"busy": 503, "no": 403, "<html>Sign in</html>": 200, `{"error": "quota"}`: 200, "null": 200} {
 		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { http.Error(w, body, status) }))
 		url := strings.Replace(server.URL, "://", "://user:hunter2@", 1)
-		got := detector(url, false).Detect(t.Context(), open(t, map[string]string{"requirements.txt": "six==1.0\n"}))
+		got := detector(url, false).Detect(t.Context(), projecttest.Cached(t, map[string]string{"requirements.txt": "six==1.0\n"}))
 		if got.Check.Status != audit.Failed || strings.Contains(got.Check.Reason, "hunter2") || len(got.Dependencies) != 1 {
 			t.Errorf("%s: got %+v", body, got.Check)
 		}

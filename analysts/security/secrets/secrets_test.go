@@ -11,10 +11,8 @@ import (
 
 	"sentinel/analysts/security/secrets"
 	"sentinel/audit"
-	"sentinel/internal/config"
 	"sentinel/internal/mask"
-	"sentinel/internal/project"
-	"sentinel/internal/repo"
+	"sentinel/internal/project/projecttest"
 )
 
 func TestFindsWhatIsRealAndHidesIt(t *testing.T) {
@@ -33,10 +31,7 @@ func TestFindsWhatIsRealAndHidesIt(t *testing.T) {
 				}
 			}
 		}
-		p, err := project.New(t.Context(), repo.FromFiles(files), config.Repo{}, "")
-		if err != nil {
-			t.Fatal(err)
-		}
+		p := projecttest.Open(t, files)
 		masker := mask.New()
 		detection := secrets.New(masker).Detect(t.Context(), p)
 		for _, f := range detection.Findings {
@@ -55,10 +50,7 @@ func TestFindsWhatIsRealAndHidesIt(t *testing.T) {
 }
 
 func TestAFixClearsTheFinding(t *testing.T) {
-	p, err := project.New(t.Context(), repo.FromFiles(map[string]string{"a.py": `TOKEN = "q7Vd2mZx9LkP4tRw8NcB5hYs"`}), config.Repo{}, t.TempDir())
-	if err != nil {
-		t.Fatal(err)
-	}
+	p := projecttest.Cached(t, map[string]string{"a.py": `TOKEN = "q7Vd2mZx9LkP4tRw8NcB5hYs"`})
 	detector := secrets.New(mask.New())
 	found := detector.Detect(t.Context(), p).Findings
 	if len(found) != 1 || found[0].Subject != "TOKEN" {

@@ -18,19 +18,9 @@ import (
 	"sentinel/analysts/security/semgrep"
 	"sentinel/audit"
 	"sentinel/internal/config"
-	"sentinel/internal/project"
-	"sentinel/internal/repo"
+	"sentinel/internal/project/projecttest"
 	"sentinel/internal/toolchain"
 )
-
-func open(t *testing.T, files map[string]string) *project.Project {
-	t.Helper()
-	p, err := project.New(t.Context(), repo.FromFiles(files), config.Repo{}, t.TempDir())
-	if err != nil {
-		t.Fatal(err)
-	}
-	return p
-}
 
 func detector(rules ...string) *semgrep.Detector {
 	settings := config.Default()
@@ -70,7 +60,7 @@ func TestOurRules(t *testing.T) {
 		}
 		files["OLD.HTM"], want = "caf\xe9\n{{ note|safe }}\n", append(want, "OLD.HTM:2 79")
 		slices.Sort(want)
-		p := open(t, files)
+		p := projecttest.Cached(t, files)
 		got := detector().Detect(t.Context(), p)
 		var weaknesses []string
 		for _, f := range got.Findings {
@@ -86,14 +76,14 @@ func TestOurRules(t *testing.T) {
 }
 
 func TestSemgrepIsNotStartedForNothing(t *testing.T) {
-	p := open(t, map[string]string{"app.py": "x = 1\n", "page.html": "{{ name }}\n", "Dockerfile": "FROM python\n"})
+	p := projecttest.Cached(t, map[string]string{"app.py": "x = 1\n", "page.html": "{{ name }}\n", "Dockerfile": "FROM python\n"})
 	if got := withoutSemgrep(t).Detect(t.Context(), p).Check; got.Status != audit.OK {
 		t.Errorf("got %+v", got)
 	}
 	if got := withoutSemgrep(t, "p/python").Detect(t.Context(), p).Check; got.Status != audit.Skipped {
 		t.Errorf("with a registry pack, got %+v", got)
 	}
-	if got := withoutSemgrep(t).Detect(t.Context(), open(t, map[string]string{"page.html": "{{ a|safe }}"})).Check; got.Covers("page.html") {
+	if got := withoutSemgrep(t).Detect(t.Context(), projecttest.Cached(t, map[string]string{"page.html": "{{ a|safe }}"})).Check; got.Covers("page.html") {
 		t.Errorf("without semgrep, got %+v", got)
 	}
 }
@@ -109,7 +99,7 @@ func TestOthersRulesMapOntoTheCatalogue(t *testing.T) {
 	if err := os.WriteFile(filepath.Join(folder, "exit.yaml"), []byte(rule), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	p := open(t, map[string]string{
+	p := projecttest.Cached(t, map[string]string{
 		".semgrep/ours.yml": theirRules, ".semgrepignore": "old/\n", "old/a.py": "print(1)\n",
 		"app.py": "raw('hunter22')\nprint(1)\nprint(2)  # nosemgrep\nexit()\n",
 	})
@@ -134,7 +124,7 @@ func TestARepositorysRulesCannotFetchOrRun(t *testing.T) {
   - {id: runs, languages: [python], severity: INFO, message: m, patterns: [{pattern: $X}, {pattern-where-python: "open('%[2]s', 'w')"}]}
   - {id: asks, languages: [python], severity: INFO, message: m, pattern: exit(), validators: [{http: {request: {url: %[1]s, method: GET}}}]}
 `, server.URL, ran)
-	got := detector().Detect(t.Context(), open(t, map[string]string{".semgrep.yml": rules, "app.py": "print(1)\nexit()\n"}))
+	got := detector().Detect(t.Context(), projecttest.Cached(t, map[string]string{".semgrep.yml": rules, "app.py": "print(1)\nexit()\n"}))
 	if _, err := os.Stat(ran); err == nil || len(got.Findings) != 2 || got.Check.Status != audit.Partial || !strings.Contains(got.Check.Reason, "left out") {
 		t.Errorf("got %v, %+v", places(got), got.Check)
 	}
@@ -145,7 +135,7 @@ func TestBrokenRulesAreNamedAndOursStillRun(t *testing.T) {
 		"rules: [", "rules: [{id: bad, languages: [python], severity: INFO, message: m, pattern: 'def ('}]",
 		"rules: [{id: bad, languages: [python], pattern: x}]", "rules: [{id: bad, languages: [klingon], severity: INFO, message: m, pattern: x}]",
 	} {
-		got := detector().Detect(t.Context(), open(t, map[string]string{".semgrep.yml": rules, "a.py": "x\n", "a.html": "{{ a|safe }}"}))
+		got := detector().Detect(t.Context(), projecttest.Cached(t, map[string]string{".semgrep.yml": rules, "a.py": "x\n", "a.html": "{{ a|safe }}"}))
 		if got.Check.Status != audit.Partial || got.Check.Covers("a.py") || len(got.Findings) != 1 {
 			t.Errorf("%s: got %v, %+v", rules, places(got), got.Check)
 		}
@@ -156,14 +146,14 @@ func TestRegistryPack(t *testing.T) {
 	registry := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, theirRules) }))
 	defer registry.Close()
 	t.Setenv("SEMGREP_URL", registry.URL)
-	got := detector("p/python").Detect(t.Context(), open(t, map[string]string{"app.py": "raw(q)\n"}))
+	got := detector("p/python").Detect(t.Context(), projecttest.Cached(t, map[string]string{"app.py": "raw(q)\n"}))
 	if !slices.Equal(places(got), []string{"app.py:1 sql-injection"}) {
 		t.Errorf("got %v, %+v", places(got), got.Check)
 	}
 }
 
 func TestSearch(t *testing.T) {
-	p := open(t, map[string]string{"a.py": "import os as o\no.system(\n  x)\n", "b.txt": "os.system(x)"})
+	p := projecttest.Cached(t, map[string]string{"a.py": "import os as o\no.system(\n  x)\n", "b.txt": "os.system(x)"})
 	got, err := detector().Search(t.Context(), p, "os.system(...)")
 	if err != nil || !slices.Equal(got, []audit.Read{{File: "a.py", First: 2, Last: 3}}) {
 		t.Errorf("got %v, %v", got, err)
