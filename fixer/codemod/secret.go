@@ -2,6 +2,7 @@ package codemod
 
 import (
 	"path"
+	"slices"
 	"strings"
 
 	"sentinel/internal/python/naming"
@@ -44,13 +45,16 @@ func moveSecret(x *fix) error {
 	if len(copies) == 0 {
 		return decline("the secret is a key of a dictionary")
 	}
+	if slices.ContainsFunc(copies, x.isFallback) {
+		return decline("the secret is a fallback for a value that is given elsewhere: remove it, and require that value")
+	}
 	name := x.environmentName(copies[0], secret)
 	for _, n := range copies {
 		if err := x.readFromEnvironment(n, name); err != nil {
 			return err
 		}
 	}
-	x.describe("Move secrets to the environment", "The code now reads the environment, and raises KeyError where a variable is not set.",
+	x.describe("Move secrets to the environment", "The code now reads the environment, and raises an error where a variable is not set.",
 		"Set "+name+" wherever this code runs, CI included, to the whole string that it replaces. Use a new secret: the old one stays in the repository's history.")
 	return nil
 }
@@ -109,6 +113,13 @@ func (x *fix) lookup(literal syntax.Node) syntax.Node {
 func (x *fix) readFromEnvironment(literal syntax.Node, name string) error {
 	if literal.Enclosing(syntax.CasePattern, syntax.Interpolation).OK() {
 		return decline("the secret stands where the environment cannot be read when it is needed")
+	}
+	if reader := x.reader(literal); reader.OK() {
+		if key, _ := reader.Argument(0, "").StringValue(); key != name {
+			return decline("the secret is the default of several settings: remove each by hand")
+		}
+		x.drop(literal)
+		return nil
 	}
 	quote, call := literal.Literals()[0].Quote[:1], x.lookup(literal)
 	environ := "os.environ" // as the lookup has it, maybe from a star import
