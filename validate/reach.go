@@ -16,6 +16,9 @@ type reach struct {
 	// topLevel is set when it changes what runs on import, which any test may depend on.
 	// Imports do not count, nor do new functions.
 	topLevel bool
+	// nested has the first and last line of each such statement that is within
+	// a block, which an import may pass by, as under `if __name__ == "__main__"`.
+	nested [][2]int
 }
 
 // step is a simple statement, or the head of a compound one.
@@ -87,11 +90,14 @@ func beside(m *index.Module, all []step, offset int, function string) (found ste
 }
 
 func (r *reach) add(m *index.Module, s step) {
+	first, last := m.Tree().Line(s.span.Start), m.Tree().Line(s.span.End-1)
 	if !s.inFunction() {
-		r.topLevel = true
+		if r.topLevel = true; s.node.Enclosing(syntax.Block).OK() {
+			r.nested = append(r.nested, [2]int{first, last})
+		}
 		return
 	}
-	for line := m.Tree().Line(s.span.Start); line <= m.Tree().Line(s.span.End-1); line++ {
+	for line := first; line <= last; line++ {
 		r.lines[line] = true
 	}
 }

@@ -109,6 +109,11 @@ func (v *Validator) choose(t *trial, b *baseline, files []string) selection {
 			s.add(inFile[:min(1, len(inFile))], s.chosen) // shows that the file still loads
 			s.doubt("no test executes the changed lines of %s", file)
 		}
+		for _, lines := range r.nested {
+			if tests, outside := b.Executing(file, func(line int) bool { return lines[0] <= line && line <= lines[1] }); len(tests) == 0 && !outside {
+				s.doubt("no test executes the changed lines of %s", file)
+			}
+		}
 		s.all = s.all || r.topLevel || onImport || len(inFile) == 0
 	}
 	return s

@@ -104,6 +104,16 @@ func TestVariablesComeFromTheExampleAndFromAMovedSecret(t *testing.T) {
 		"now need KEY in their environment, so set that in CI before merging; with the old value there, 1 test passed")
 }
 
+func TestAnImportDoesNotProveWhatItPassesBy(t *testing.T) {
+	t.Parallel()
+	f := load(t, small(map[string]string{
+		"app.py":      "def parse(text):\n    return eval(text)\nif __name__ == '__main__':\n    MODE = 'script'\nelse:\n    MODE = 'library'\n",
+		"test_app.py": "import app\ndef test_it(): assert app.parse('1') == 1\n",
+	}))
+	expect(t, f.try(f.change(codemod, "parse", "eval(text)", "int(text)", "'script'", "'other'")), audit.Unproven, "no test executes the changed lines")
+	expect(t, f.try(f.change(codemod, "parse", "eval(text)", "int(text)", "'library'", "'other'")), audit.Passed, "1 test passed")
+}
+
 func TestAnEnormousSuiteIsGivenUpEarly(t *testing.T) {
 	t.Parallel()
 	// Its clock gains a second with each look, so that the test need not wait.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 
 	"sentinel/internal/python/index"
 	"sentinel/internal/python/syntax"
@@ -21,7 +22,7 @@ func (c comparison) forWantOfVariables(ctx context.Context, t *trial, failure ve
 	if bad {
 		return failure
 	}
-	return regressed("the tests now need %s in their environment, so set that in CI before merging; with the old value there, %s", listed(names), result.detail)
+	return regressed("the tests now need %s in their environment, so set that in CI before merging; with the old value there, %s", strings.Join(names, " and "), result.detail)
 }
 
 // newVariables pairs the variables that a change requires with the strings that it removes.
