@@ -55,6 +55,14 @@ func TestBadSettingsAreNamed(t *testing.T) {
 	}
 }
 
+func TestAPatternThatNeedsQuotesIsNamed(t *testing.T) {
+	for _, pattern := range []string{"*.py", "*_old", "**/gen", "!docs/keep.py"} {
+		if _, err := ParseRepo([]byte("ignore:\n  - "+pattern+"\n"), Repo{}); err == nil || !strings.Contains(err.Error(), "put quotes around") {
+			t.Errorf("%s gives %v", pattern, err)
+		}
+	}
+}
+
 func TestARepositoryAddsToTheDefaults(t *testing.T) {
 	defaults := Repo{Ignore: []string{"a"}, Rules: map[string]bool{"xss": false}, Labels: []string{"bot"}, Draft: DraftAlways}
 	const file = "Ignore: b\n\nmin-severity: HIGH\nrules:\n  ssrf: off\nlabels: [fix]\ndraft: auto\n"

@@ -78,6 +78,10 @@ func conform(node *yaml.Node, t reflect.Type) error {
 		return nil
 	}
 	switch t.Kind() {
+	case reflect.String:
+		if node.Style&yaml.TaggedStyle != 0 && !strings.HasPrefix(node.Tag, "!!") { // YAML would read it as a tag, and drop it
+			return fmt.Errorf(`line %d: put quotes around a value that starts with !, as in "!keep.py"`, node.Line)
+		}
 	case reflect.Slice:
 		if node.Kind != yaml.SequenceNode {
 			only := *node
@@ -126,7 +130,11 @@ func plain(err error) error {
 	if typeErr, ok := errors.AsType[*yaml.TypeError](err); ok {
 		return errors.New(typeErr.Errors[0])
 	}
-	return errors.New(strings.TrimPrefix(err.Error(), "yaml: "))
+	text := strings.TrimPrefix(err.Error(), "yaml: ")
+	if strings.HasSuffix(text, "expected alphabetic or numeric character") || strings.HasPrefix(text, "unknown anchor") {
+		text += `: put quotes around a value that starts with *, as in "*.py"`
+	}
+	return errors.New(text)
 }
 
 // Reports says whether the repository wants to hear of a finding.

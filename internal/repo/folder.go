@@ -33,7 +33,7 @@ func (f Folder) At(ctx context.Context, revision string) (*Snapshot, error) {
 	if !ok {
 		return nil, fmt.Errorf("%s is not in a git repository, so it has no revision %q", f, revision)
 	}
-	g := git{dir: gitDir(top)}
+	g := git{dir: gitDir(top), folder: string(f)}
 	commit, err := g.commit(ctx, revision)
 	if err != nil {
 		return nil, fmt.Errorf("git has no commit %q in %s: fetch it first (a shallow clone may lack it)", revision, top)

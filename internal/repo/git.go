@@ -20,6 +20,7 @@ import (
 // so no hook, filter or attribute of a repository takes effect.
 type git struct {
 	dir       string
+	folder    string      // the audited folder, in which to look for submodules; none when empty
 	protocols string      // what it may contact; nothing when empty
 	config    [][2]string // passed in the environment, where other users cannot read it
 }

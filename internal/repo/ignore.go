@@ -40,7 +40,7 @@ func newIgnorer(dir string) *ignorer {
 // inherited returns the patterns that apply from above the folder. A folder
 // that they ignore was asked for by name, so it is audited without them.
 func (g *ignorer) inherited() patterns {
-	content, _ := os.ReadFile(filepath.Join(gitDir(g.top), "info", "exclude"))
+	content, _ := os.ReadFile(filepath.Join(commonDir(g.top), "info", "exclude"))
 	rules := parsePatterns(content, ".")
 	if g.prefix == "." {
 		return rules

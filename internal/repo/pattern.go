@@ -76,8 +76,9 @@ func (all patterns) cover(name string, isDir bool) bool {
 }
 
 // Matcher returns a test of files' paths against patterns written as in .gitignore.
-// Unlike git, it lets a negated pattern take a file back from an ignored folder.
+// Unlike git, it lets a negated pattern take a file back from an ignored folder, and reads a leading "./" as "/".
 func Matcher(lines []string) func(path string) bool {
-	all := parsePatterns([]byte(strings.Join(lines, "\n")), ".")
+	text := strings.NewReplacer("\n./", "\n/", "\n!./", "\n!/").Replace("\n" + strings.Join(lines, "\n"))
+	all := parsePatterns([]byte(text), ".")
 	return func(name string) bool { return all.cover(name, false) }
 }

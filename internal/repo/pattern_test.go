@@ -34,10 +34,10 @@ func TestPatternsIgnoreWhatGitDoes(t *testing.T) {
 }
 
 func TestAMatcherCoversAFoldersFiles(t *testing.T) {
-	matches := Matcher([]string{"docs/", "!docs/keep.py", "/top.py", "gen/**", "*_old"})
+	matches := Matcher([]string{"docs/", "!docs/keep.py", "/top.py", "gen/**", "*_old", "./old/", "!./old/keep.py"})
 	for name, want := range map[string]bool{
 		"docs/a/b.py": true, "app/docs/b.py": true, "docs/keep.py": false, "docs": false, "top.py": true, "app/top.py": false,
-		"gen/a/b.py": true, "gen": false, "app/v1_old/b.py": true,
+		"gen/a/b.py": true, "gen": false, "app/v1_old/b.py": true, "old/a.py": true, "old/keep.py": false, "app/old/a.py": false,
 	} {
 		if matches(name) != want {
 			t.Errorf("%s: want %t", name, want)

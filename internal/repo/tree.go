@@ -23,31 +23,58 @@ type blob struct {
 const (
 	modeExecutable = "100755"
 	modeLink       = "120000"
+	modeSubmodule  = "160000"
 	maxLinkLength  = 4096
 )
 
 // snapshot reads a tree's blobs, byte for byte. Those that are not held in memory
 // go to a spool in dir, or for an empty dir among the temporary files.
 func (g git) snapshot(ctx context.Context, tree, dir string) (*Snapshot, error) {
-	blobs, err := g.list(ctx, tree)
-	if err != nil {
-		return nil, err
-	}
 	spool, err := newSpool(dir)
 	if err != nil {
 		return nil, err
 	}
 	s := newSnapshot(spool)
-	err = g.each(ctx, blobs, func(b blob, content io.Reader) error { return s.addBlob(b, content, spool) })
+	err = g.unpack(ctx, tree, "", func(b blob, content io.Reader) error { return s.addBlob(b, content, spool) })
 	if err = errors.Join(err, spool.Flush()); err != nil {
-		return nil, errors.Join(fmt.Errorf("unpack the commit: %w", err), s.Close())
+		return nil, errors.Join(err, s.Close())
 	}
+	slices.SortFunc(s.files, func(a, b File) int { return strings.Compare(a.Path, b.Path) })
 	maps.DeleteFunc(s.links, func(name, target string) bool { return !s.leadsInside(name, target) })
 	return s, nil
 }
 
+// unpack passes on a tree's blobs as if it stood at prefix, with those of the submodules that are checked out.
+func (g git) unpack(ctx context.Context, tree, prefix string, visit func(blob, io.Reader) error) error {
+	blobs, err := g.list(ctx, tree, prefix)
+	if err != nil {
+		return err
+	}
+	for _, b := range blobs {
+		if inner, ok := g.submodule(ctx, b); ok {
+			if err := inner.unpack(ctx, b.id, b.path+"/", visit); err != nil {
+				return err
+			}
+		}
+	}
+	if err := g.each(ctx, slices.DeleteFunc(blobs, func(b blob) bool { return b.mode == modeSubmodule }), visit); err != nil {
+		return fmt.Errorf("unpack the commit: %w", err)
+	}
+	return nil
+}
+
+// submodule finds the repository in the audited folder that has a submodule's commit.
+func (g git) submodule(ctx context.Context, b blob) (git, bool) {
+	if b.mode != modeSubmodule || g.folder == "" {
+		return git{}, false
+	}
+	inner := git{dir: gitDir(filepath.Join(g.folder, b.path)), folder: g.folder}
+	_, err := inner.commit(ctx, b.id)
+	return inner, err == nil
+}
+
 // list streams the tree, since a small pack can describe billions of files.
-func (g git) list(ctx context.Context, tree string) ([]blob, error) {
+func (g git) list(ctx context.Context, tree, prefix string) ([]blob, error) {
 	var blobs []blob
 	var total int64
 	err := g.stream(ctx, nil, func(out *bufio.Reader) error {
@@ -58,11 +85,11 @@ func (g git) list(ctx context.Context, tree string) ([]blob, error) {
 			}
 			meta, name, _ := strings.Cut(strings.TrimSuffix(record, "\x00"), "\t")
 			fields := strings.Fields(meta)
-			if len(fields) != 4 || fields[1] != "blob" || !mayCheckOut(name) {
+			if len(fields) != 4 || !mayCheckOut(name) {
 				continue
 			}
 			size, _ := strconv.ParseInt(fields[3], 10, 64)
-			blobs, total = append(blobs, blob{fields[0], fields[2], name, size}), total+size
+			blobs, total = append(blobs, blob{fields[0], fields[2], prefix + name, size}), total+size
 			if len(blobs) > MaxFiles {
 				return errTooMany
 			} else if total > MaxTotalSize {

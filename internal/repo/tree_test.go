@@ -36,6 +36,31 @@ func TestACommitGivesTheSameSnapshotAsItsFolder(t *testing.T) {
 	}
 }
 
+func TestACommitHasTheSubmodulesThatAreCheckedOut(t *testing.T) {
+	dir := t.TempDir()
+	for _, name := range []string{"app/lib", "app/gone"} {
+		must(t, os.MkdirAll(filepath.Join(dir, name), 0o755))
+		commit(t, filepath.Join(dir, name), map[string]string{"b.py": "b"})
+	}
+	commit(t, dir, map[string]string{"app/a.py": "a", "app/z.py": "z"})
+	commit(t, filepath.Join(dir, "app/lib"), map[string]string{"later.py": "c"})
+	must(t, os.RemoveAll(filepath.Join(dir, "app/gone")))
+	link := filepath.Join(t.TempDir(), "link")
+	must(t, os.Symlink(filepath.Join(dir, "app"), link))
+	s, err := Folder(link).At(t.Context(), "HEAD")
+	must(t, err)
+	defer s.Close()
+	expectPaths(t, s, "a.py", "lib/b.py", "z.py")
+}
+
+func TestALinkedWorkTreeSharesTheExcludedNames(t *testing.T) {
+	dir, linked := t.TempDir(), t.TempDir()
+	commit(t, dir, map[string]string{"a.py": "a"})
+	runGit(t, dir, "worktree", "add", "-q", "--detach", linked)
+	write(t, dir, map[string]string{".git/info/exclude": "scratch.py"})
+	expectPaths(t, opened(t, write(t, linked, map[string]string{"scratch.py": ""})), "a.py")
+}
+
 func TestAForgedTreeNamesNothingOutside(t *testing.T) {
 	dir := t.TempDir()
 	commit(t, dir, map[string]string{"a.py": "a"})

@@ -10,6 +10,9 @@ import (
 // WorkTree finds the git work tree that holds dir, and dir's path within it.
 func WorkTree(dir string) (top, prefix string, ok bool) {
 	top, err := filepath.Abs(dir)
+	if err == nil {
+		top, err = filepath.EvalSymlinks(top)
+	}
 	if err != nil {
 		return "", "", false
 	}
@@ -36,4 +39,15 @@ func gitDir(top string) string {
 		return linked
 	}
 	return filepath.Join(top, linked)
+}
+
+// commonDir holds what a linked work tree shares with the main one.
+func commonDir(top string) string {
+	dir := gitDir(top)
+	content, _ := os.ReadFile(filepath.Join(dir, "commondir"))
+	shared := strings.TrimSpace(string(content))
+	if filepath.IsAbs(shared) {
+		return shared
+	}
+	return filepath.Join(dir, shared)
 }
