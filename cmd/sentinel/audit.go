@@ -43,7 +43,12 @@ Exit status: 0 done, 1 findings at or above --fail-on, 2 could not run,
 		Example: `  sentinel audit . --patches ../patches
   sentinel audit owner/repo --open-prs
   sentinel audit . --since origin/main --fail-on high --format sarif -o sentinel.sarif`,
-		Args: cobra.MaximumNArgs(1),
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) > 1 {
+				return fmt.Errorf("%q is a second target: name one folder or repository, and separate the checks of --only with commas", args[1])
+			}
+			return nil
+		},
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return runAudit(cmd, append(args, ".")[0], &flags)
 		},

@@ -88,6 +88,9 @@ func (f *auditFlags) settle(cmd *cobra.Command, s *config.Settings) (err error) 
 			return fmt.Errorf("--%s is empty: give it a value, or drop it", name)
 		}
 	}
+	if strings.Contains(f.since, "..") {
+		return fmt.Errorf("--since: %q is a range: name one revision, such as origin/main", f.since)
+	}
 	if f.failOnName != "" {
 		if f.failOn, err = audit.ParseSeverity(f.failOnName); err != nil {
 			return fmt.Errorf("--fail-on: %w", err)

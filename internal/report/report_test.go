@@ -95,6 +95,17 @@ func TestAnIncompleteAuditIsNeverCalledClean(t *testing.T) {
 	}
 }
 
+func TestTheHeadlineCountsFixesThatAreNotProven(t *testing.T) {
+	r := audit.Report{Complete: true}
+	for _, result := range []audit.Result{audit.Passed, audit.Unproven, audit.Regressed, audit.Regressed} {
+		r.Findings = append(r.Findings, audit.Finding{Severity: audit.Low})
+		r.Changes = append(r.Changes, audit.Change{Findings: []string{"a"}, Validation: audit.Validation{Result: result}})
+	}
+	if got := headline(r); got != "4 findings: 4 low. 2 validated fixes, for 2 findings; 1 is unproven. 2 fixes fail checks." {
+		t.Error(got)
+	}
+}
+
 func TestABriefReportFoldsTheTail(t *testing.T) {
 	r, _ := sample()
 	for i := range 100 {

@@ -79,14 +79,23 @@ func headline(r audit.Report) string {
 			line += " in what was checked"
 		}
 	}
-	fixes, fixed := 0, 0
+	fixes, fixed, unproven := 0, 0, 0
 	for _, change := range r.Changes {
 		if change.Validation.Validated() {
 			fixes, fixed = fixes+1, fixed+len(change.Findings)
 		}
+		if change.Validation.Result == audit.Unproven {
+			unproven++
+		}
 	}
 	if fixes > 0 {
 		line += fmt.Sprintf(". %s, for %s", count(fixes, "validated fix", "validated fixes"), count(fixed, "finding", "findings"))
+	}
+	if unproven > 0 {
+		line += fmt.Sprintf("; %s unproven", count(unproven, "is", "are"))
+	}
+	if failing := len(r.Changes) - fixes; failing > 0 {
+		line += fmt.Sprintf(". %s checks", count(failing, "fix fails", "fixes fail"))
 	}
 	return line + "."
 }
@@ -99,9 +108,9 @@ func spending(r audit.Report) string {
 		r.Usage.InputTokens+r.Usage.OutputTokens, r.CostUSD)
 }
 
-// outcome says what became of an entry, unless it would only repeat that its fix is proven.
+// outcome says what became of an entry, unless it would only repeat its fix's proofs.
 func (e entry) outcome() string {
-	if proven := (audit.Validation{Result: audit.Passed}); e.findings[0].Outcome == proven.Outcome() {
+	if e.change != nil && len(e.change.Validation.Proofs) > 0 && e.findings[0].Outcome == e.change.Validation.Outcome() {
 		return ""
 	}
 	return e.findings[0].Outcome

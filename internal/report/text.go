@@ -158,6 +158,9 @@ func (t *terminal) pullRequests(prs []audit.PullRequest) {
 func (t *terminal) closing(r audit.Report) {
 	t.prose("", 0, bold, headline(r))
 	detail := r.Target
+	if detail == "." {
+		detail = "This folder"
+	}
 	if r.Branch != "" {
 		detail += fmt.Sprintf(", %s at %.7s", r.Branch, r.Commit)
 	}
