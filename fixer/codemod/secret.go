@@ -45,7 +45,7 @@ func moveSecret(x *fix) error {
 	if len(copies) == 0 {
 		return decline("the secret is a key of a dictionary")
 	}
-	if slices.ContainsFunc(copies, x.isFallback) {
+	if slices.ContainsFunc(copies, x.isFallback) || slices.ContainsFunc(copies, x.namesFallback) {
 		return decline("the secret is a fallback for a value that is given elsewhere: remove it, and require that value")
 	}
 	name := x.environmentName(copies[0], secret)
@@ -54,7 +54,7 @@ func moveSecret(x *fix) error {
 			return err
 		}
 	}
-	x.describe("Move secrets to the environment", "The code now reads the environment, and raises an error where a variable is not set.",
+	x.describe("Move secrets to the environment", "The code now reads the environment, and has no default for a variable that is not set.",
 		"Set "+name+" wherever this code runs, CI included, to the whole string that it replaces. Use a new secret: the old one stays in the repository's history.")
 	return nil
 }
@@ -113,6 +113,10 @@ func (x *fix) lookup(literal syntax.Node) syntax.Node {
 func (x *fix) readFromEnvironment(literal syntax.Node, name string) error {
 	if literal.Enclosing(syntax.CasePattern, syntax.Interpolation).OK() {
 		return decline("the secret stands where the environment cannot be read when it is needed")
+	}
+	if key, ok := x.exported(literal); ok && key == name {
+		x.remove(literal.Statement())
+		return nil
 	}
 	if reader := x.reader(literal); reader.OK() {
 		if key, _ := reader.Argument(0, "").StringValue(); key != name {

@@ -32,10 +32,11 @@ func (x *fix) reader(literal syntax.Node) syntax.Node {
 // isFallback reports whether a literal only stands in for a value that may come from elsewhere.
 // A variable in its place would be required even of those who do give that value.
 func (x *fix) isFallback(literal syntax.Node) bool {
-	call := literal.Enclosing(syntax.Call)
-	switch {
-	case x.lookup(literal).OK() || x.reader(literal).OK():
+	if x.lookup(literal).OK() || x.reader(literal).OK() {
 		return false
+	}
+	literal = outermost(literal)
+	switch call := literal.Enclosing(syntax.Call); {
 	case literal.Parent().Kind() == syntax.KeywordArgument && naming.Among(literal.Parent().Name(), "default fallback"),
 		naming.Among(call.Name(), "get getenv pop setdefault config env") && call.Argument(1, "") == literal,
 		call.Name() == "getattr" && call.Argument(2, "") == literal,
@@ -45,4 +46,30 @@ func (x *fix) isFallback(literal syntax.Node) bool {
 	}
 	owner := literal.Enclosing(syntax.Class, syntax.Function)
 	return owner.Kind() == syntax.Class && strings.Contains(owner.Field(syntax.FieldSuperclasses).Text(), "BaseSettings")
+}
+
+// namesFallback reports whether a literal is assigned to a variable that the file gives as a lookup's default.
+func (x *fix) namesFallback(literal syntax.Node) bool {
+	target := literal.Parent().First()
+	if literal.Parent().Kind() != syntax.Assignment || target.Kind() != syntax.Identifier {
+		return false
+	}
+	for use := range x.file.Root().Find(syntax.Identifier) {
+		if use != target && use.Text() == target.Text() && use.Role() != syntax.FieldName &&
+			(x.lookup(use).OK() || x.reader(use).OK() || use.Parent().Is(syntax.ArgumentList, syntax.KeywordArgument) && x.isFallback(use)) {
+			return true
+		}
+	}
+	return false
+}
+
+// exported gives NAME where a literal is the whole value of the statement os.environ["NAME"] = literal.
+func (x *fix) exported(literal syntax.Node) (string, bool) {
+	assignment := literal.Parent()
+	target := assignment.First()
+	if assignment.Kind() != syntax.Assignment || assignment.Parent().Kind() == syntax.Assignment ||
+		target.Kind() != syntax.Subscript || x.file.Resolve(target.Field(syntax.FieldValue)) != "os.environ" {
+		return "", false
+	}
+	return target.Field(syntax.FieldSubscript).StringValue()
 }

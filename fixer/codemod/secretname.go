@@ -18,6 +18,9 @@ func (x *fix) environmentName(literal syntax.Node, secret string) string {
 	if name, ok := x.reader(literal).Argument(0, "").StringValue(); ok {
 		return name
 	}
+	if name, ok := x.exported(literal); ok {
+		return name
+	}
 	base := strings.ToUpper(strings.Join(naming.Words(x.secretName(literal, secret)), "_"))
 	if base == "" || base[0] <= '9' || strings.Contains(base, strings.ToUpper(secret)) && len(secret) >= distinctive {
 		base = "APP_SECRET"
