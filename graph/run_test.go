@@ -153,6 +153,19 @@ func TestSinceReportsOnlyWhatIsNew(t *testing.T) {
 	}
 }
 
+func TestSinceReportsAnotherSecretUnderAnOldName(t *testing.T) {
+	c := newClub(t)
+	const old, other = "q7Vd2mZx9LkP4tRw8NcB5hYs", "Z8rT3kWq6JmX1vBn5HdC9pLs"
+	c.Push("main", map[string]string{"kept.py": `TOKEN = "` + old + `"`, "changed.py": `TOKEN = "` + old + `"`, "deploy.yml": "password: " + old})
+	g := c.graph(nil)
+	g.Since, g.NoFix, g.Only = c.Head("main"), true, []audit.CheckName{audit.CheckFlow, audit.CheckSecrets}
+	c.Push("main", map[string]string{"kept.py": "\nTOKEN = '" + old + "'", "changed.py": `TOKEN = "` + other + `"`, "deploy.yml": "password: " + other})
+	r := c.run(g)
+	if len(r.Findings) != 2 || slices.ContainsFunc(r.Findings, func(f audit.Finding) bool { return f.File == "kept.py" }) {
+		t.Error(encode(r.Findings))
+	}
+}
+
 func TestSinceReviewsOnlyTheRoutesThatChanged(t *testing.T) {
 	c := newClub(t)
 	const head = "from django.contrib.auth.decorators import login_required\nfrom django.http import HttpResponse\n\n\n"

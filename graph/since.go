@@ -6,8 +6,10 @@ import (
 	"slices"
 	"strings"
 
+	"sentinel/analysts/security/secrets"
 	"sentinel/audit"
 	"sentinel/internal/python/index"
+	"sentinel/internal/repo"
 )
 
 // known gives the IDs of the findings that the revision Job.Since already had.
@@ -21,7 +23,32 @@ func (r *run) known(ctx context.Context, analyst audit.Analyst, findings []audit
 			return nil, fmt.Errorf("could not tell which findings are new, since %s failed at %s: %s", check.Name, r.Since, check.Reason)
 		}
 	}
-	return match(before.Findings, findings), nil
+	known, leaked := match(before.Findings, findings), map[string]bool{}
+	for _, f := range before.Findings {
+		for _, secret := range literalsOf(f, r.earlier.Snapshot) {
+			leaked[secret] = true
+		}
+	}
+	for _, f := range findings { // another secret under an old name is a new leak
+		if slices.ContainsFunc(literalsOf(f, r.snapshot), func(secret string) bool { return !leaked[secret] }) {
+			known[f.ID] = false
+		}
+	}
+	return known, nil
+}
+
+// literalsOf gives the secrets that a finding points at, without their quotation marks.
+func literalsOf(f audit.Finding, snapshot *repo.Snapshot) (literals []string) {
+	if f.Rule != secrets.Rule().ID {
+		return nil
+	}
+	content, _ := snapshot.Read(f.File)
+	for _, span := range append([]audit.Span{f.Facts.Operand}, f.Facts.Repeats...) {
+		if span.End <= len(content) {
+			literals = append(literals, strings.Trim(string(content[span.Start:span.End]), `"'`))
+		}
+	}
+	return literals
 }
 
 // match pairs findings with earlier ones by ID, and then those left over with
