@@ -11,7 +11,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
+	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"sentinel/audit"
@@ -141,17 +144,17 @@ func (b *Builder) install(ctx context.Context, plan Plan, python toolchain.Inter
 // Compile caches the bytecode of the environment's files among those that a run imported.
 // Tests cannot write here, so each run would compile them again.
 func (e Env) Compile(ctx context.Context, imported []string) {
-	var own strings.Builder
-	for _, file := range imported {
-		if inner, ok := strings.CutPrefix(file, e.sitePackages()+"/"); ok && fs.ValidPath(inner) && !strings.ContainsAny(inner, "\r\n") {
-			own.WriteString(file + "\n")
-		}
-	}
-	if e.ours && own.Len() > 0 {
+	own := slices.DeleteFunc(slices.Clone(imported), func(file string) bool {
+		inner, ok := strings.CutPrefix(file, e.sitePackages()+"/")
+		return !e.ours || !ok || !fs.ValidPath(inner) || strings.ContainsAny(inner, "\r\n")
+	})
+	var group sync.WaitGroup
+	for files := range slices.Chunk(own, len(own)/runtime.GOMAXPROCS(0)+1) {
 		cmd := toolchain.Command(ctx, e.Python.Path, "-I", "-S", "-m", "compileall", "-qq", "-i", "-") // -S keeps .pth files from running
-		cmd.Stdin = strings.NewReader(own.String())
-		_ = cmd.Run() // without bytecode the tests are only slower
+		cmd.Stdin = strings.NewReader(strings.Join(files, "\n") + "\n")
+		group.Go(func() { _ = cmd.Run() }) // without bytecode the tests are only slower
 	}
+	group.Wait()
 }
 
 // open reads an environment without running it.
