@@ -47,7 +47,7 @@ const benchReply = "Your parcel left our depot on Monday and should reach you wi
 var benchKey = sync.OnceValue(func() string { return fmt.Sprintf("sk-%x", sha256.Sum256([]byte(rand.Text()))) })
 
 func TestMain(m *testing.M) {
-	run, ok := map[string]func() error{"guard": runGuard, "race": runRace}[os.Getenv(role)]
+	run, ok := map[string]func() error{"guard": runGuard, "provider": runProvider, "race": runRace}[os.Getenv(role)]
 	if !ok {
 		os.Exit(m.Run())
 	}
@@ -75,8 +75,12 @@ func runGuard() error {
 	return p.Serve(context.Background(), listener)
 }
 
-// launch starts a proxy, whose last argument is its port, and waits until it answers.
-func launch(ctx context.Context, upstream string, args ...string) (url string, _ *exec.Cmd, err error) {
+func runProvider() error {
+	return http.ListenAndServe("127.0.0.1:"+os.Args[1], provider(provide))
+}
+
+// launch starts a server, whose last argument is its port, and waits until it answers.
+func launch(ctx context.Context, as, upstream string, args ...string) (url string, _ *exec.Cmd, err error) {
 	free, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return "", nil, err
@@ -84,7 +88,7 @@ func launch(ctx context.Context, upstream string, args ...string) (url string, _
 	free.Close()
 	cmd := exec.CommandContext(ctx, args[0], append(args[1:], strconv.Itoa(free.Addr().(*net.TCPAddr).Port))...)
 	cmd.Env = []string{
-		role + "=guard", "HOME=" + os.Getenv("HOME"), "XDG_DATA_HOME=" + os.Getenv("XDG_DATA_HOME"), "OPENAI_API_KEY=bench", "OPENAI_BASE_URL=" + upstream + "/v1",
+		role + "=" + as, "HOME=" + os.Getenv("HOME"), "XDG_DATA_HOME=" + os.Getenv("XDG_DATA_HOME"), "OPENAI_API_KEY=bench", "OPENAI_BASE_URL=" + upstream + "/v1",
 		"LITELLM_LOCAL_MODEL_COST_MAP=True", "HF_HUB_OFFLINE=1", "LITELLM_MASTER_KEY=" + benchKey(),
 	}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
@@ -145,8 +149,14 @@ func runRace() error {
 	ctx, stop := context.WithCancel(context.Background())
 	defer stop()
 	upstream := httptest.NewServer(provider(provide)).URL
-	ours, _, oursErr := launch(ctx, upstream, os.Args[0], os.Args[1])
-	peer, _, err := launch(ctx, upstream, os.Args[2], "serve", "-c", os.Args[1], "-h", "127.0.0.1", "-p")
+	if os.Args[3] == "apart" {
+		var err error
+		if upstream, _, err = launch(ctx, "provider", "", os.Args[0]); err != nil {
+			return err
+		}
+	}
+	ours, _, oursErr := launch(ctx, "guard", upstream, os.Args[0], os.Args[1])
+	peer, _, err := launch(ctx, "peer", upstream, os.Args[2], "serve", "-c", os.Args[1], "-h", "127.0.0.1", "-p")
 	if err = errors.Join(oursErr, err); err != nil {
 		return err
 	}
@@ -205,12 +215,19 @@ func benchPolicy(b *testing.B, states string) string {
 }
 
 // BenchmarkLatencyBesideOpenSentinel runs in a network namespace of its own, where the peer can reach only loopback.
+// The provider is a process apart, as a real one is, and then within the client's, where a direct call wakes no other.
 func BenchmarkLatencyBesideOpenSentinel(b *testing.B) {
+	for _, where := range []string{"apart", "within"} {
+		b.Run(where, func(b *testing.B) { race(b, where) })
+	}
+}
+
+func race(b *testing.B, where string) {
 	bin, err := toolchain.New(config.Default().Tools, false).Env(b.Context(), "opensentinel", "opensentinel==0.2.1")
 	if err != nil {
 		b.Fatal(err)
 	}
-	cmd := exec.CommandContext(b.Context(), os.Args[0], benchPolicy(b, ""), filepath.Join(bin, "osentinel"))
+	cmd := exec.CommandContext(b.Context(), os.Args[0], benchPolicy(b, ""), filepath.Join(bin, "osentinel"), where)
 	cmd.Env, cmd.Stderr = append(os.Environ(), role+"=race"), os.Stderr
 	cmd.SysProcAttr = &syscall.SysProcAttr{
 		Cloneflags: syscall.CLONE_NEWUSER | syscall.CLONE_NEWNET, Pdeathsig: syscall.SIGKILL,
@@ -242,7 +259,7 @@ func BenchmarkMemory(b *testing.B) {
 	}))
 	defer upstream.Close()
 	file := benchPolicy(b, "  - {name: waiting, classification: {exemplars: [Please hold on for a moment.]}}\n")
-	url, cmd, err := launch(b.Context(), upstream.URL, os.Args[0], file)
+	url, cmd, err := launch(b.Context(), "guard", upstream.URL, os.Args[0], file)
 	if err != nil {
 		b.Fatal(err)
 	}
