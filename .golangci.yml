@@ -7,7 +7,7 @@ linters:
   settings:
     depguard:
       rules:
-        # Imports run one way: cmd, web, queue, graph, the parts, internal, audit.
+        # Imports run one way: cmd, web, service, queue and graph, the parts, internal, audit.
         audit:
           files: ["${config-path}/audit/**", "!$test"]
           allow: [$gostd]
@@ -21,12 +21,16 @@ linters:
             - pkg: sentinel/overseer
             - pkg: sentinel/guard
         below-graph:
-          files: ["!${config-path}/{cmd,bench,web,queue,graph}/**", "!$test"]
+          files: ["!${config-path}/{cmd,bench,web,service,graph}/**", "!$test"]
           deny:
             - pkg: sentinel/graph
-        below-queue:
-          files: ["!${config-path}/{cmd,bench,web,queue}/**", "!$test"]
+        queue:
+          files: ["${config-path}/queue/**", "!$test"]
+          allow: [$gostd, github.com/hibiken/asynq, github.com/redis/go-redis]
+        below-service:
+          files: ["!${config-path}/{cmd,bench,web,service}/**", "!$test"]
           deny:
+            - pkg: sentinel/service
             - pkg: sentinel/queue
         below-web:
           files: ["!${config-path}/{cmd,bench,web}/**", "!$test"]

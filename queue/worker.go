@@ -2,121 +2,27 @@ package queue
 
 import (
 	"context"
-	"crypto/rand"
-	"errors"
-	"fmt"
-	"os"
-	"sync"
 	"time"
 
 	"github.com/hibiken/asynq"
-
-	"sentinel/internal/store"
-	"sentinel/internal/telemetry"
 )
 
-const (
-	queueName = "sentinel"
-	wakeTask  = "wake"
-	// longestAudit bounds one run of an audit.
-	longestAudit = 4 * time.Hour
-)
+// Worker takes tasks from the queue.
+type Worker struct{ server *asynq.Server }
 
-// wake has some worker look for an audit. If the task is lost, the sweeper sends another.
-func (s *Service) wake(ctx context.Context) {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), redisPatience)
-	defer cancel()
-	// A client registers the queue only on its first task, so one that outlived a wipe of Redis would leave it unlisted.
-	_, err := asynq.NewClientFromRedisClient(s.redis).EnqueueContext(ctx, asynq.NewTask(wakeTask, nil), asynq.Queue(queueName), asynq.MaxRetry(0), asynq.Timeout(longestAudit))
-	warn(ctx, "wake a worker", err)
-}
-
-// Worker runs audits, and takes its share of the service's chores.
-type Worker struct {
-	*Service
-	Build     string // the program's version, which checkpoints are stamped with
-	Telemetry *telemetry.Telemetry
-
-	id       string
-	embedder *embedder
-	claiming sync.Mutex
-	busy     int // guarded by claiming
-	running  sync.WaitGroup
-}
-
-var errShutdown = errors.New("its worker was stopped")
-
-// Run works until the context ends. It then puts its audits back for other workers.
-func (w *Worker) Run(ctx context.Context) error {
-	host, _ := os.Hostname()
-	w.id, w.embedder = fmt.Sprintf("%s-%d-%.4s", host, os.Getpid(), rand.Text()), &embedder{Worker: w, more: make(chan struct{}, 1)}
-	work, stop := context.WithCancelCause(context.WithoutCancel(ctx))
-	defer stop(nil)
-	server := asynq.NewServerFromRedisClient(w.redis, asynq.Config{
-		Concurrency: w.Settings.Concurrency, Queues: map[string]int{queueName: 1},
+// Work calls woken for each task, at most concurrency at a time. It gets no context,
+// since a task's ends with asynq's lease in Redis, which the work must outlive.
+func (q Queue) Work(concurrency int, woken func()) (Worker, error) {
+	server := asynq.NewServerFromRedisClient(q.Redis, asynq.Config{
+		Concurrency: concurrency, Queues: map[string]int{name: 1},
 		TaskCheckInterval: 40 * time.Millisecond, ShutdownTimeout: 20 * time.Second, Logger: quietLog{},
 	})
-	// An audit lives by its lease in Postgres. The task's context, which ends with asynq's lease in Redis, is not used.
-	if err := server.Start(asynq.HandlerFunc(func(context.Context, *asynq.Task) error { w.drain(work); return nil })); err != nil {
-		return err
-	}
-	w.startChores(work)
-	<-ctx.Done()
-	w.claiming.Lock()
-	stop(errShutdown)
-	w.claiming.Unlock()
-	server.Stop() // so that it takes no task that is meant to wake another worker
-	w.running.Wait()
-	server.Shutdown()
-	ctx, cancel := afterwards(ctx)
-	defer cancel()
-	warn(ctx, "sign the worker off", w.Store.WorkerLeft(ctx, w.id))
-	return nil
+	return Worker{server}, server.Start(asynq.HandlerFunc(func(context.Context, *asynq.Task) error { woken(); return nil }))
 }
 
-// drain runs audits, one after another, while there is one whose turn it is.
-func (w *Worker) drain(ctx context.Context) {
-	for {
-		asked := time.Now()
-		lease, err := w.claim(ctx)
-		if err != nil {
-			if !errors.Is(err, store.ErrNotFound) {
-				warn(ctx, "take an audit", err)
-			}
-			return
-		}
-		w.audit(ctx, lease, asked)
-		w.claiming.Lock()
-		w.busy--
-		w.claiming.Unlock()
-		w.running.Done()
-	}
-}
-
-func (w *Worker) claim(ctx context.Context) (*store.Lease, error) {
-	w.claiming.Lock()
-	defer w.claiming.Unlock()
-	free := w.Settings.Concurrency - w.busy
-	if ctx.Err() != nil || free < 1 {
-		return nil, store.ErrNotFound
-	}
-	ctx, cancel := context.WithTimeout(ctx, w.Settings.Lease/3)
-	defer cancel()
-	lease, err := w.Store.Claim(ctx, w.id, free == 1 && w.busy > 0, w.Settings.Lease)
-	if err == nil {
-		w.busy++
-		w.running.Add(1)
-	}
-	return lease, err
-}
-
-func (w *Worker) auditing() bool {
-	w.claiming.Lock()
-	defer w.claiming.Unlock()
-	return w.busy > 0
-}
-
-// afterwards gives a moment to record what has happened, even if ctx has ended.
-func afterwards(ctx context.Context) (context.Context, context.CancelFunc) {
-	return context.WithTimeout(context.WithoutCancel(ctx), 15*time.Second)
+// Stop leaves further tasks to other workers, calls finish to wait for the work in hand, and then disconnects.
+func (w Worker) Stop(finish func()) {
+	w.server.Stop()
+	finish()
+	w.server.Shutdown()
 }

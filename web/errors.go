@@ -10,7 +10,7 @@ import (
 	"sentinel/ghpr"
 	"sentinel/internal/brakes"
 	"sentinel/internal/store"
-	"sentinel/queue"
+	"sentinel/service"
 )
 
 // refusal is an error with its status.
@@ -28,26 +28,26 @@ var (
 	ErrTooMany    error = refusal{http.StatusTooManyRequests, "too many failed sign-ins from this address: wait a minute"}
 )
 
-// Explain gives the status for an error of this package, the queue or the store, and
+// Explain gives the status for an error of this package, the service or the store, and
 // words that may be shown. It logs an unexpected error, and does not show it.
 func Explain(err error) (status int, message string) {
 	if r, ok := errors.AsType[refusal](err); ok {
 		return r.status, r.message
 	}
-	_, bad := errors.AsType[queue.BadRequest](err)
+	_, bad := errors.AsType[service.BadRequest](err)
 	_, large := errors.AsType[*http.MaxBytesError](err)
 	switch {
 	case bad:
 		return http.StatusBadRequest, err.Error()
 	case large:
 		return http.StatusRequestEntityTooLarge, "the request is larger than 1 MB"
-	case errors.Is(err, queue.ErrForbidden):
+	case errors.Is(err, service.ErrForbidden):
 		return http.StatusForbidden, err.Error()
 	case errors.Is(err, store.ErrNotFound):
 		return http.StatusNotFound, "there is no such thing, or it is not yours to see"
-	case errors.Is(err, brakes.ErrHalted), errors.Is(err, store.ErrConflict), errors.Is(err, queue.ErrNoApp):
+	case errors.Is(err, brakes.ErrHalted), errors.Is(err, store.ErrConflict), errors.Is(err, service.ErrNoApp):
 		return http.StatusConflict, err.Error()
-	case errors.Is(err, queue.ErrBusy):
+	case errors.Is(err, service.ErrBusy):
 		return http.StatusTooManyRequests, err.Error()
 	case errors.Is(err, ghpr.ErrNoAccess):
 		return http.StatusBadGateway, err.Error()

@@ -11,7 +11,7 @@ import (
 
 	"sentinel/ghpr"
 	"sentinel/internal/store"
-	"sentinel/queue"
+	"sentinel/service"
 )
 
 // GitHubSignInPath starts a sign-in through the App.
@@ -59,7 +59,7 @@ type AppForm struct {
 // GitHub sends the browser back here, and from here it goes on to install the App.
 func (s *Server) NewAppForm(w http.ResponseWriter, r *http.Request, by store.Viewer, organisation, name string) (form AppForm, err error) {
 	if !by.Admin {
-		return form, queue.ErrForbidden
+		return form, service.ErrForbidden
 	}
 	base := s.BaseURL(r)
 	manifest := ghpr.Manifest{
@@ -77,7 +77,7 @@ func (s *Server) NewAppForm(w http.ResponseWriter, r *http.Request, by store.Vie
 func (s *Server) appCreated(w http.ResponseWriter, r *http.Request) error {
 	viewer, err := s.Viewer(r)
 	if err == nil && !viewer.Admin {
-		err = queue.ErrForbidden
+		err = service.ErrForbidden
 	}
 	if err := cmp.Or(err, s.checkState(w, r, appStateCookie)); err != nil {
 		return err

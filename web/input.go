@@ -12,11 +12,11 @@ import (
 
 	"sentinel/internal/repo"
 	"sentinel/internal/store"
-	"sentinel/queue"
+	"sentinel/service"
 )
 
 func badRequest(format string, args ...any) error {
-	return queue.BadRequest{Reason: fmt.Sprintf(format, args...)}
+	return service.BadRequest{Reason: fmt.Sprintf(format, args...)}
 }
 
 // read decodes the JSON body. example shows the client what was expected.

@@ -2,7 +2,7 @@ package web
 
 import (
 	"sentinel/internal/store"
-	"sentinel/queue"
+	"sentinel/service"
 )
 
 func (s *Server) readSwitch(c call) (any, error) { return s.Store.Switch(c.Context()) }
@@ -21,7 +21,7 @@ func (s *Server) setSwitch(c call) (any, error) {
 
 func (s *Server) status(c call) (any, error) {
 	if !c.viewer.Admin {
-		return nil, queue.ErrForbidden
+		return nil, service.ErrForbidden
 	}
 	load, err := s.Store.Load(c.Context())
 	if err != nil {

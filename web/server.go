@@ -14,12 +14,12 @@ import (
 	"time"
 
 	"sentinel/internal/telemetry"
-	"sentinel/queue"
+	"sentinel/service"
 )
 
 // Server answers the service's requests.
 type Server struct {
-	*queue.Service
+	*service.Service
 	// ErrorPage shows a browser why one of this package's routes failed. It is plain text unless replaced.
 	ErrorPage func(w http.ResponseWriter, r *http.Request, status int, message string)
 
@@ -36,9 +36,9 @@ type Server struct {
 }
 
 // New makes a server without pages. The settings must hold an admin token.
-func New(service *queue.Service, t *telemetry.Telemetry, version string) (*Server, error) {
+func New(svc *service.Service, t *telemetry.Telemetry, version string) (*Server, error) {
 	s := &Server{
-		Service: service, version: version, telemetry: t, attempts: newAttempts(), largeWebhooks: make(chan struct{}, 8),
+		Service: svc, version: version, telemetry: t, attempts: newAttempts(), largeWebhooks: make(chan struct{}, 8),
 		origins: http.NewCrossOriginProtection(), mux: http.NewServeMux(), pages: http.NotFoundHandler(),
 		ErrorPage: func(w http.ResponseWriter, _ *http.Request, status int, message string) {
 			http.Error(w, message, status)
@@ -47,7 +47,7 @@ func New(service *queue.Service, t *telemetry.Telemetry, version string) (*Serve
 	if err := s.readSettings(); err != nil {
 		return nil, err
 	}
-	Probes(s.mux, service, t)
+	Probes(s.mux, svc, t)
 	s.mux.HandleFunc("POST /webhooks/github", s.webhook)
 	s.mux.HandleFunc("GET /login", s.followLink)
 	s.mux.HandleFunc("POST /logout", s.logout)

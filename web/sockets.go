@@ -12,7 +12,7 @@ import (
 	"github.com/coder/websocket/wsjson"
 
 	"sentinel/internal/store"
-	"sentinel/queue"
+	"sentinel/service"
 )
 
 const (
@@ -29,7 +29,7 @@ type feed func(ctx context.Context, viewer store.Viewer, send func(any) error) (
 
 // socket runs a feed on each notice of the topic. The viewer is read anew each
 // time, so that signing out or losing a repository ends the socket too.
-func (s *Server) socket(c call, topic queue.Topic, next feed) (any, error) {
+func (s *Server) socket(c call, topic service.Topic, next feed) (any, error) {
 	if c.Header.Get("Upgrade") == "" {
 		return nil, refusal{http.StatusUpgradeRequired, "this route is a WebSocket"}
 	}
@@ -53,7 +53,7 @@ func (s *Server) socket(c call, topic queue.Topic, next feed) (any, error) {
 	return answered{}, nil
 }
 
-func (s *Server) pump(ctx context.Context, r *http.Request, conn *websocket.Conn, topic queue.Topic, next feed) error {
+func (s *Server) pump(ctx context.Context, r *http.Request, conn *websocket.Conn, topic service.Topic, next feed) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	patiently := func(do func(context.Context) error) error {
@@ -93,7 +93,7 @@ func (s *Server) auditEvents(c call) (any, error) {
 	if _, err := s.Store.Audit(c.Context(), c.viewer.Scope, id); err != nil || q.err != nil {
 		return nil, cmp.Or(err, q.err)
 	}
-	return s.socket(c, queue.AuditTopic(id), func(ctx context.Context, viewer store.Viewer, send func(any) error) (bool, error) {
+	return s.socket(c, service.AuditTopic(id), func(ctx context.Context, viewer store.Viewer, send func(any) error) (bool, error) {
 		a, err := s.Store.Audit(ctx, viewer.Scope, id) // before the events, so that an ended audit's are all read
 		for more := true; more && err == nil; {
 			var events []store.Event
@@ -112,7 +112,7 @@ func (s *Server) auditEvents(c call) (any, error) {
 
 func (s *Server) switchEvents(c call) (any, error) {
 	var sent time.Time
-	return s.socket(c, queue.SwitchTopic, func(ctx context.Context, _ store.Viewer, send func(any) error) (bool, error) {
+	return s.socket(c, service.SwitchTopic, func(ctx context.Context, _ store.Viewer, send func(any) error) (bool, error) {
 		setting, err := s.Store.Switch(ctx)
 		if err != nil || setting.At.Equal(sent) {
 			return false, err

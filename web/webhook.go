@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"sentinel/ghpr"
-	"sentinel/queue"
+	"sentinel/service"
 )
 
 // webhook answers as soon as the delivery is verified and stored.
@@ -32,7 +32,7 @@ func (s *Server) receive(r *http.Request) (status int, err error) {
 	secret := "" // without an App, nothing is signed
 	if app, err := s.App(r.Context()); err == nil {
 		secret = app.Credentials.WebhookSecret
-	} else if !errors.Is(err, queue.ErrNoApp) {
+	} else if !errors.Is(err, service.ErrNoApp) {
 		return 0, err
 	}
 	delivery, err := ghpr.Verify(r, secret)

@@ -16,6 +16,7 @@ import (
 	"sentinel/internal/servers"
 	"sentinel/internal/telemetry"
 	"sentinel/queue"
+	"sentinel/service"
 )
 
 func serviceCommands() []*cobra.Command {
@@ -23,7 +24,7 @@ func serviceCommands() []*cobra.Command {
 }
 
 // withService calls use with the service connected, starting its own servers if it was given none.
-func withService(ctx context.Context, settings config.Settings, use func(*queue.Service, *servers.Servers) error) (err error) {
+func withService(ctx context.Context, settings config.Settings, use func(*service.Service, *servers.Servers) error) (err error) {
 	queue.QuietRedis()
 	logTo(os.Stderr, settings)
 	own, err := servers.Start(ctx, servers.From(settings))
@@ -33,12 +34,12 @@ func withService(ctx context.Context, settings config.Settings, use func(*queue.
 	defer func() { err = errors.Join(err, own.Close()) }()
 	settings.DatabaseURL, settings.RedisURL = own.DatabaseURL, own.RedisURL
 	logTo(os.Stderr, settings)
-	service, err := queue.Open(ctx, settings)
+	svc, err := service.Open(ctx, settings)
 	if err != nil {
 		return err
 	}
-	defer service.Close()
-	return use(service, own)
+	defer svc.Close()
+	return use(svc, own)
 }
 
 // logTo has every log line masked of the operator's secrets.
@@ -60,7 +61,7 @@ func logTo(out *os.File, settings config.Settings) {
 
 // daemon is a process of the service, which runs its parts until one fails or it is told to stop.
 type daemon struct {
-	*queue.Service
+	*service.Service
 	telemetry *telemetry.Telemetry
 	ctx       context.Context
 	parts     *errgroup.Group
@@ -84,23 +85,23 @@ func runDaemon(ctx context.Context, settings config.Settings, start func(daemon)
 			slog.Warn("could not send the last spans", "error", err)
 		}
 	}()
-	return withService(ctx, settings, func(service *queue.Service, own *servers.Servers) error {
-		if err := cmp.Or(service.Ready(ctx), service.CheckSettings()); err != nil {
+	return withService(ctx, settings, func(svc *service.Service, own *servers.Servers) error {
+		if err := cmp.Or(svc.Ready(ctx), svc.CheckSettings()); err != nil {
 			return err
 		}
-		if _, err := service.App(ctx); err != nil && !errors.Is(err, queue.ErrNoApp) {
+		if _, err := svc.App(ctx); err != nil && !errors.Is(err, service.ErrNoApp) {
 			slog.Warn("the GitHub App cannot be used", "error", err)
 		}
 		parts, ctx := errgroup.WithContext(ctx)
 		parts.Go(func() error { own.Keep(ctx); return nil })
 		parts.Go(func() error { temporary.sweep(ctx); return nil })
-		parts.Go(func() error { return start(daemon{service, t, ctx, parts}) })
+		parts.Go(func() error { return start(daemon{svc, t, ctx, parts}) })
 		return parts.Wait()
 	})
 }
 
 func (d daemon) startWorker() {
 	d.parts.Go(func() error {
-		return (&queue.Worker{Service: d.Service, Build: build(), Telemetry: d.telemetry}).Run(d.ctx)
+		return (&service.Worker{Service: d.Service, Build: build(), Telemetry: d.telemetry}).Run(d.ctx)
 	})
 }

@@ -18,7 +18,7 @@ import (
 	"sentinel/internal/config"
 	"sentinel/internal/servers"
 	"sentinel/internal/store"
-	"sentinel/queue"
+	"sentinel/service"
 	"sentinel/web/webtest"
 )
 
@@ -188,14 +188,14 @@ func (c *cluster) holder(id string, workers []*member) *member {
 func (c *cluster) webhookSecret() string {
 	settings := config.Default()
 	settings.Home = c.options().Home
-	key, err := queue.ReadSecret(settings.Home, queue.EncryptionKeyFile)
+	key, err := service.ReadSecret(settings.Home, service.EncryptionKeyFile)
 	c.must(err)
 	own := c.servers()
 	settings.DatabaseURL, settings.RedisURL, settings.EncryptionKey = own.DatabaseURL, own.RedisURL, key
-	service, err := queue.Open(c.T.Context(), settings)
+	svc, err := service.Open(c.T.Context(), settings)
 	c.must(err)
-	defer service.Close()
-	app, err := service.App(c.T.Context())
+	defer svc.Close()
+	app, err := svc.App(c.T.Context())
 	c.must(err)
 	return app.Credentials.WebhookSecret
 }

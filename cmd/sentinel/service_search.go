@@ -15,7 +15,7 @@ import (
 	"sentinel/internal/inert"
 	"sentinel/internal/servers"
 	"sentinel/internal/store"
-	"sentinel/queue"
+	"sentinel/service"
 )
 
 func searchCommand() *cobra.Command {
@@ -38,8 +38,8 @@ func searchCommand() *cobra.Command {
 			if limit < 1 || limit > store.MaxPageSize {
 				return fmt.Errorf("--limit must be from 1 to %d", store.MaxPageSize)
 			}
-			return withService(cmd.Context(), settings, func(service *queue.Service, _ *servers.Servers) error {
-				hits, err := searchIn(cmd.Context(), service, repository, store.Query{Text: strings.Join(args, " "), Limit: limit})
+			return withService(cmd.Context(), settings, func(svc *service.Service, _ *servers.Servers) error {
+				hits, err := searchIn(cmd.Context(), svc, repository, store.Query{Text: strings.Join(args, " "), Limit: limit})
 				if err != nil {
 					return err
 				}
@@ -60,18 +60,18 @@ func searchCommand() *cobra.Command {
 	return cmd
 }
 
-func searchIn(ctx context.Context, service *queue.Service, name string, query store.Query) ([]store.Hit, error) {
+func searchIn(ctx context.Context, svc *service.Service, name string, query store.Query) ([]store.Hit, error) {
 	if name != "" {
-		r, err := service.Store.RepositoryNamed(ctx, store.Everything(), name)
+		r, err := svc.Store.RepositoryNamed(ctx, store.Everything(), name)
 		if folder, _ := filepath.Abs(name); errors.Is(err, store.ErrNotFound) {
-			r, err = service.Store.RepositoryNamed(ctx, store.Everything(), folder)
+			r, err = svc.Store.RepositoryNamed(ctx, store.Everything(), folder)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("the repository %.200q was %w: submit it for an audit first", name, err)
 		}
 		query.RepositoryID = r.ID
 	}
-	return service.Search(ctx, store.Everything(), query)
+	return svc.Search(ctx, store.Everything(), query)
 }
 
 func printHits(out io.Writer, hits []store.Hit) {

@@ -13,7 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"sentinel/internal/config"
-	"sentinel/queue"
+	"sentinel/service"
 	"sentinel/web"
 	"sentinel/web/dashboard"
 )
@@ -75,12 +75,12 @@ func serve(cmd *cobra.Command, settings config.Settings, withWorker bool) error 
 
 func makeSecrets(s *config.Settings) (err error) {
 	if s.AdminToken == "" {
-		s.AdminToken, err = queue.MakeSecret(s.Home, queue.AdminTokenFile)
+		s.AdminToken, err = service.MakeSecret(s.Home, service.AdminTokenFile)
 	} else if len(s.AdminToken) < 16 {
 		slog.Warn("SENTINEL_ADMIN_TOKEN is short: make one with `openssl rand -hex 32`")
 	}
 	if s.EncryptionKey == "" && err == nil {
-		s.EncryptionKey, err = queue.MakeSecret(s.Home, queue.EncryptionKeyFile)
+		s.EncryptionKey, err = service.MakeSecret(s.Home, service.EncryptionKeyFile)
 	}
 	return err
 }
@@ -92,7 +92,7 @@ func greet(out io.Writer, s config.Settings, address *net.TCPAddr, madeToken boo
 	base := strings.TrimRight(cmp.Or(s.PublicURL, "http://"+address.String()), "/")
 	fmt.Fprintf(out, "Sentinel %s is at %s\n", version(), base)
 	if madeToken {
-		fmt.Fprintf(out, "Sign in: %s/login?token=%s\nThe API's token is in %s\n", base, url.QueryEscape(s.AdminToken), filepath.Join(s.Home, queue.AdminTokenFile))
+		fmt.Fprintf(out, "Sign in: %s/login?token=%s\nThe API's token is in %s\n", base, url.QueryEscape(s.AdminToken), filepath.Join(s.Home, service.AdminTokenFile))
 	}
 	if s.Model == "" {
 		fmt.Fprintln(out, "SENTINEL_MODEL is not set, so audits run on rules alone.")

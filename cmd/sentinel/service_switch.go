@@ -14,7 +14,7 @@ import (
 	"sentinel/internal/inert"
 	"sentinel/internal/servers"
 	"sentinel/internal/store"
-	"sentinel/queue"
+	"sentinel/service"
 )
 
 func killSwitchCommand() *cobra.Command {
@@ -55,11 +55,11 @@ func killSwitch(ctx context.Context, settings config.Settings, action string) (s
 	var setting store.Switch
 	exists, err := hasService(ctx, settings)
 	if exists {
-		err = withService(ctx, settings, func(service *queue.Service, _ *servers.Servers) (err error) {
+		err = withService(ctx, settings, func(svc *service.Service, _ *servers.Servers) (err error) {
 			if action == "status" {
-				setting, err = service.Store.Switch(ctx)
+				setting, err = svc.Store.Switch(ctx)
 			} else {
-				setting, err = service.SetSwitch(ctx, store.Admin(operator()), action == "on")
+				setting, err = svc.SetSwitch(ctx, store.Admin(operator()), action == "on")
 			}
 			return err
 		})

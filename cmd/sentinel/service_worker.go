@@ -14,7 +14,7 @@ import (
 	"sentinel/internal/config"
 	"sentinel/internal/servers"
 	"sentinel/internal/store"
-	"sentinel/queue"
+	"sentinel/service"
 	"sentinel/web"
 )
 
@@ -52,7 +52,7 @@ func serviceSettings(cmd *cobra.Command) (config.Settings, error) {
 	case !database || !redis:
 		return s, errNoService
 	case s.EncryptionKey == "":
-		s.EncryptionKey, err = queue.ReadSecret(s.Home, queue.EncryptionKeyFile)
+		s.EncryptionKey, err = service.ReadSecret(s.Home, service.EncryptionKeyFile)
 	}
 	return s, err
 }

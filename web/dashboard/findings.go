@@ -9,7 +9,7 @@ import (
 	"sentinel/audit"
 	"sentinel/graph"
 	"sentinel/internal/store"
-	"sentinel/queue"
+	"sentinel/service"
 )
 
 func (d dashboard) findings(v visit) (page, error) {
@@ -36,7 +36,7 @@ func (d dashboard) findings(v visit) (page, error) {
 		p.body = findingsPage(v, filter, by, groupRows(v, by, list.Items, v.paging(at, list.Total)))
 		return p, err
 	}
-	return p, queue.BadRequest{Reason: "group must be rule or advisory"}
+	return p, service.BadRequest{Reason: "group must be rule or advisory"}
 }
 
 // nameRules gives each group its rule's title, since one finding's may name a package or a function.

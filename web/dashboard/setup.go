@@ -11,14 +11,14 @@ import (
 	"sentinel/internal/llm"
 	"sentinel/internal/mask"
 	"sentinel/internal/store"
-	"sentinel/queue"
+	"sentinel/service"
 	"sentinel/web"
 )
 
 type setupData struct {
 	settings      config.Settings
-	app           *queue.App // nil until it has been created
-	appFault      string     // why a created App cannot be used
+	app           *service.App // nil until it has been created
+	appFault      string       // why a created App cannot be used
 	installations []store.Installation
 	audited       bool
 	webhooks      bool
@@ -33,14 +33,14 @@ func (d dashboard) setup(v visit) (page, error) { return d.checklist(v, label{})
 
 func (d dashboard) checklist(v visit, model label) (page, error) {
 	if !v.Admin {
-		return page{}, queue.ErrForbidden
+		return page{}, service.ErrForbidden
 	}
 	data := setupData{settings: d.Settings, webhooks: d.GetsWebhooks(), model: model}
 	var err error
 	if data.installations, err = d.Store.Installations(v.Context()); err != nil {
 		return page{}, err
 	}
-	if data.app, err = d.App(v.Context()); err != nil && !errors.Is(err, queue.ErrNoApp) {
+	if data.app, err = d.App(v.Context()); err != nil && !errors.Is(err, service.ErrNoApp) {
 		data.appFault = err.Error()
 	}
 	audits, err := d.Store.Audits(v.Context(), v.Scope, store.AuditFilter{}, store.Page{Size: 1})
@@ -50,7 +50,7 @@ func (d dashboard) checklist(v visit, model label) (page, error) {
 
 func (d dashboard) checkModel(v visit) (page, error) {
 	if !v.Admin {
-		return page{}, queue.ErrForbidden
+		return page{}, service.ErrForbidden
 	}
 	if err := d.callModel(v.Context()); err != nil {
 		return d.checklist(v, label{sentence("the check failed: " + inert.Clip(mask.New(d.Settings.Secrets()...).Mask(err.Error()), 500)), "bad"})

@@ -14,7 +14,7 @@ import (
 	"sentinel/internal/servers/serverstest"
 	"sentinel/internal/store"
 	"sentinel/internal/telemetry"
-	"sentinel/queue"
+	"sentinel/service"
 	"sentinel/web"
 )
 
@@ -43,17 +43,17 @@ func Start(t testing.TB, pair *serverstest.Pair, change ...func(*config.Settings
 	for _, change := range change {
 		change(&settings)
 	}
-	service, err := queue.Open(context.Background(), settings)
+	svc, err := service.Open(context.Background(), settings)
 	must(t, err)
-	t.Cleanup(service.Close)
+	t.Cleanup(svc.Close)
 	s.telemetry, err = telemetry.New(t.Context(), "", "test")
 	must(t, err)
-	s.Server, err = web.New(service, s.telemetry, "test")
+	s.Server, err = web.New(svc, s.telemetry, "test")
 	must(t, err)
 	listener.Config.Handler = s.Server
 	listener.Start()
 	t.Cleanup(listener.Close)
-	s.Store, s.Client = service.Store, Client{T: t, URL: listener.URL, Token: Token}
+	s.Store, s.Client = svc.Store, Client{T: t, URL: listener.URL, Token: Token}
 	return s
 }
 
@@ -62,7 +62,7 @@ func (s *Service) Work() (stop func()) {
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
 	running.Go(func() {
-		if err := (&queue.Worker{Service: s.Server.Service, Build: "test", Telemetry: s.telemetry}).Run(ctx); err != nil {
+		if err := (&service.Worker{Service: s.Server.Service, Build: "test", Telemetry: s.telemetry}).Run(ctx); err != nil {
 			s.T.Error(err)
 		}
 	})

@@ -1,0 +1,125 @@
+package service
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"path/filepath"
+	"slices"
+
+	"sentinel/audit"
+	"sentinel/ghpr"
+	"sentinel/graph"
+	"sentinel/internal/store"
+	"sentinel/internal/toolchain"
+)
+
+// graph puts the service behind the graph's interfaces.
+func (r *run) graph(ctx context.Context) (g *graph.Graph, err error) {
+	if err := r.findRepository(ctx); err != nil {
+		return nil, err
+	}
+	dir, err := r.copyOf(r.repository.ID)
+	if err != nil {
+		return nil, err
+	}
+	r.index = &indexer{run: r, alive: ctx}
+	g = &graph.Graph{
+		Settings: r.Settings, Build: r.Build, Tools: toolchain.New(r.Settings.Tools, r.Settings.Offline),
+		Switch: r, Budget: r.lease.Budget(r.caps()), Answers: r.lease, CacheDir: filepath.Join(dir, "cache"),
+		Checkpoints: r, History: r, Scoped: r.index.scoped, Finished: r.index.finish,
+	}
+	if g.Only, err = r.checks(); err != nil {
+		return nil, err
+	}
+	if r.Settings.Model != "" {
+		if g.NoModel, err = r.lease.Ration(ctx, r.caps()); err != nil {
+			return nil, err
+		}
+	}
+	if r.app != nil {
+		g.Secrets = r.app.Credentials.Secrets()
+	}
+	if g.GitHub, err = r.gitHub(ctx); err != nil {
+		return nil, err
+	}
+	g.AllFixes = g.GitHub == nil // without PRs, every fix is wanted as a patch
+	g.Source, err = r.source(ctx, r.repository, r.lease.Audit)
+	return g, err
+}
+
+func (s *Service) caps() store.Caps {
+	return store.Caps{Audit: s.Settings.MaxCost, Day: s.Settings.MaxDailyCost}
+}
+
+func (r *run) findRepository(ctx context.Context) (err error) {
+	if r.repository, err = r.lease.Repository(ctx); err != nil || r.repository.Local {
+		return err
+	}
+	if r.cutOff() {
+		return BadRequest{"Sentinel is offline, so it does not contact github.com: unset SENTINEL_OFFLINE, or audit a folder"}
+	}
+	if r.repository.InstallationID == 0 {
+		warn(ctx, "look for the App on "+r.repository.Name, r.discover(ctx))
+		if r.repository, err = r.lease.Repository(ctx); err != nil {
+			return err
+		}
+	}
+	if r.repository.Served {
+		r.app, err = r.App(ctx)
+	}
+	return err
+}
+
+// discover notices that the App has just been installed on a submitted repository.
+func (r *run) discover(ctx context.Context) error {
+	app, err := r.App(ctx)
+	if err == nil {
+		var on ghpr.Installation
+		if on, err = app.InstallationOn(ctx, r.repository.Name); err == nil {
+			err = r.refresh(ctx, app, on)
+		}
+	}
+	if errors.Is(err, ErrNoApp) || errors.Is(err, ghpr.ErrNoAccess) {
+		return nil
+	}
+	return err
+}
+
+// Check is the kill switch for this run. Once it has said no, the whole run stops,
+// so that a moment without Redis is not recorded as one failed check.
+func (r *run) Check(ctx context.Context) error {
+	err := r.Service.Check(ctx)
+	if err != nil && ctx.Err() == nil {
+		r.lease.stop(err)
+	}
+	return err
+}
+
+// Load implements graph.Checkpoints.
+func (r *run) Load(ctx context.Context) ([]graph.Checkpoint, error) {
+	checkpoints, err := r.checkpoints(ctx, r.lease.Audit.ID)
+	r.pin = graph.StateOf(checkpoints)[audit.NodeIngest].Output.Pin
+	return checkpoints, err
+}
+
+// Save implements graph.Checkpoints.
+func (r *run) Save(ctx context.Context, c graph.Checkpoint) error {
+	if c.Node == audit.NodeIngest {
+		r.pin = c.Output.Pin
+		if err := r.lease.Pinned(ctx, r.pin.Commit, r.began); err != nil {
+			return err
+		}
+	}
+	// A resumed run may begin at any later node.
+	if nodes := audit.Nodes(); c.Done && (c.Node == audit.NodeSecurity || slices.Index(nodes, c.Node) >= slices.Index(nodes, audit.NodeDiagnose)) {
+		r.index.start()
+	}
+	traces := c.Output.Traces
+	c.Output.Traces = nil
+	body, err := json.Marshal(c)
+	if err != nil {
+		return err
+	}
+	return r.lease.SaveCheckpoint(ctx, c.Node, body, traces)
+}
