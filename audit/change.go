@@ -76,8 +76,11 @@ type Validation struct {
 	TestsOnChange int `json:"tests_on_change"`
 }
 
-// Validated reports whether nothing failed.
-func (v Validation) Validated() bool { return v.Result == Passed || v.Result == Unproven }
+// Validated reports whether the change is proven: something executed it, and every check held.
+func (v Validation) Validated() bool { return v.Result == Passed }
+
+// Holds reports whether nothing failed, whether or not anything executed the change.
+func (v Validation) Holds() bool { return v.Result == Passed || v.Result == Unproven }
 
 // Outcome is what a report says of a finding whose change has this validation.
 func (v Validation) Outcome() string {

@@ -11,24 +11,36 @@ import (
 // in checkpoints, so one is as small as it can be and its text holds no secret.
 type Edit struct {
 	Path  string `json:"path"`
-	Hash  string `json:"hash"` // of the whole file before any edit
+	Hash  string `json:"hash"` // of the whole file before any edit; empty for a file that the edit creates
 	Start int    `json:"start"`
 	End   int    `json:"end"`
 	Text  []byte `json:"text"` // in the file's own encoding and line ends
 }
 
+// NewFile makes the edit that creates a file.
+func NewFile(path, content string) Edit { return Edit{Path: path, Text: []byte(content)} }
+
+// Creates reports whether the edit makes a new file, whose whole content is its Text.
+func (e Edit) Creates() bool { return e.Hash == "" }
+
 // ErrOverlap reports two different edits of the same bytes.
 var ErrOverlap = errors.New("edits overlap")
 
-// Apply returns content with one file's edits made. Identical edits count once,
+// Apply returns content, which is empty for a new file, with one file's edits made.
+// Identical edits count once,
 // so two fixes may both add the same import, and insertions at one place are
 // made in the order of their text, so the order of edits never matters.
 func Apply(content []byte, edits []Edit) ([]byte, error) {
 	hash := Hash(content)
 	var out []byte
 	done := 0
-	for _, e := range Ordered(edits) {
+	edits = Ordered(edits)
+	for _, e := range edits {
 		switch {
+		case e.Creates() && len(edits) > 1:
+			return nil, fmt.Errorf("%s: %w", e.Path, ErrOverlap)
+		case e.Creates() && len(content) == 0:
+			return e.Text, nil
 		case e.Hash != hash:
 			return nil, fmt.Errorf("%s has changed since the edit was made", e.Path)
 		case e.Start < 0 || e.End < e.Start || e.End > len(content):
@@ -46,7 +58,7 @@ func Apply(content []byte, edits []Edit) ([]byte, error) {
 func Overlap(edits []Edit) bool {
 	edits = Ordered(edits)
 	for i := 1; i < len(edits); i++ {
-		if edits[i].Path == edits[i-1].Path && edits[i].Start < edits[i-1].End {
+		if edits[i].Path == edits[i-1].Path && (edits[i].Start < edits[i-1].End || edits[i-1].Creates()) {
 			return true
 		}
 	}

@@ -21,6 +21,10 @@ type Finding struct {
 	Severity Severity  `json:"severity"`
 	Tier     Tier      `json:"tier"`
 
+	Confidence Confidence `json:"confidence"`
+	Doubt      string     `json:"doubt,omitempty"` // why the confidence is low, in one sentence
+	Witness    *Witness   `json:"witness,omitempty"`
+
 	Evidence    string `json:"evidence"` // the source text at the place
 	Explanation string `json:"explanation"`
 	Advice      string `json:"advice,omitempty"`
@@ -66,6 +70,8 @@ type Facts struct {
 	Tainted []Span `json:"tainted,omitempty"` // expressions in the site's function that carry untrusted data to the operand
 	Repeats []Span `json:"repeats,omitempty"` // later sites in the file that this one finding stands for
 	Callee  string `json:"callee,omitempty"`  // the resolved name of what is called, such as "subprocess.run"
+	// Sources has one source for each entry point whose data reaches the sink, the path's own first.
+	Sources []Source `json:"sources,omitempty"`
 	// Library is the model that matched, such as "sqlite3". It is empty when
 	// the receiver's type could not be resolved.
 	Library  string    `json:"library,omitempty"`
@@ -92,11 +98,12 @@ type Dependency struct {
 	Line    int    `json:"line,omitempty"`
 }
 
-// SortFindings puts the worst findings first, in an order that depends on
+// SortFindings puts the surest findings first, and among them the worst, in an order that depends on
 // nothing but the findings.
 func SortFindings(findings []Finding) {
 	slices.SortStableFunc(findings, func(a, b Finding) int {
 		return cmp.Or(
+			cmp.Compare(b.Confidence.Rank(), a.Confidence.Rank()),
 			cmp.Compare(b.Severity.Rank(), a.Severity.Rank()),
 			cmp.Compare(a.File, b.File),
 			cmp.Compare(a.Line, b.Line),

@@ -14,12 +14,24 @@ type Report struct {
 	Model    string  `json:"model"` // empty when the audit ran on rules alone
 	CostUSD  float64 `json:"cost_usd"`
 	Usage    Usage   `json:"usage"`
+	// MinConfidence is the least confidence at which a finding is shown, fixed and counted. Findings lists the others too.
+	MinConfidence Confidence `json:"min_confidence,omitempty"`
 
 	Checks       []Check       `json:"checks"`
 	Dependencies []Dependency  `json:"dependencies"`
 	Findings     []Finding     `json:"findings"`
 	Changes      []Change      `json:"changes"`
 	PullRequests []PullRequest `json:"pull_requests"`
+}
+
+// Counted returns the findings that reach the minimum confidence, and how many do not.
+func (r Report) Counted() (counted []Finding, below int) {
+	for _, f := range r.Findings {
+		if f.Confidence.AtLeast(r.MinConfidence) {
+			counted = append(counted, f)
+		}
+	}
+	return counted, len(r.Findings) - len(counted)
 }
 
 // PRState is where one of our PRs stands.

@@ -16,6 +16,6 @@ type Rule struct {
 func (r Rule) Finding(check CheckName) Finding {
 	return Finding{
 		Analyst: r.Analyst, Check: check, Rule: r.ID, Title: r.Title, CWE: r.CWE,
-		Severity: r.Severity, Tier: TierOf(r.Analyst, r.Tier), Advice: r.Advice,
+		Severity: r.Severity, Tier: TierOf(r.Analyst, r.Tier), Confidence: HighConfidence, Advice: r.Advice,
 	}
 }

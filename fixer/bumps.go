@@ -40,7 +40,7 @@ func (p *proposer) bump(ctx context.Context, wanted []job) (jobs []job) {
 // Bumps that edit a manifest all rewrite its hash in the lock file, so no two could be applied together.
 func (p *proposer) joinBumps(ctx context.Context) {
 	for i, first := range p.changes {
-		if len(p.waiting[first.ID]) == 0 || !first.Validation.Validated() {
+		if len(p.waiting[first.ID]) == 0 || !first.Validation.Holds() {
 			continue
 		}
 		own := slices.DeleteFunc(slices.Clone(p.Findings), func(f audit.Finding) bool { return !slices.Contains(first.Findings, f.ID) })
@@ -50,7 +50,7 @@ func (p *proposer) joinBumps(ctx context.Context) {
 			continue
 		}
 		p.changes[i].Edits = nil
-		if j = p.try(ctx, []job{j})[0]; j.change.Validation.Validated() && p.blocker(j.change) < 0 {
+		if j = p.try(ctx, []job{j})[0]; j.change.Validation.Holds() && p.blocker(j.change) < 0 {
 			first = j.change
 		}
 		p.changes[i] = first

@@ -83,7 +83,7 @@ func (p *proposer) sound(ctx context.Context, findings []audit.Finding) (sound [
 	}
 	for _, j := range p.try(ctx, jobs) {
 		switch {
-		case j.change.Validation.Validated():
+		case j.change.Validation.Holds():
 			sound = append(sound, j.findings...)
 		case len(j.findings) > 1 && ctx.Err() == nil:
 			sound = append(sound, p.sound(ctx, j.findings)...)

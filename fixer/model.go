@@ -70,7 +70,7 @@ func (p *proposer) askModel(ctx context.Context, jobs []job) {
 		p.traces = append(p.traces, a.traces...)
 		switch {
 		case ctx.Err() != nil:
-		case a.change.Validation.Validated() || keepable(a.change) && !keepable(j.change):
+		case a.change.Validation.Holds() || keepable(a.change) && !keepable(j.change):
 			j.change = a.change
 			p.accept(j)
 		default:
@@ -100,7 +100,7 @@ func (p *proposer) mend(ctx context.Context, j job) (a answer) {
 	if err != nil {
 		return answer{why: "the model could not be shown the code: " + err.Error()}
 	}
-	for calls := 0; calls < callsForJob && !a.change.Validation.Validated(); {
+	for calls := 0; calls < callsForJob && !a.change.Validation.Holds(); {
 		if err := p.model.stopped(); err != nil {
 			a.why = "the model was not asked, since " + err.Error()
 			return a

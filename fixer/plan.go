@@ -21,10 +21,12 @@ type job struct {
 }
 
 // barred says why a finding may get no patch from anyone, or is empty.
-func barred(f audit.Finding) string {
+func (p *proposer) barred(f audit.Finding) string {
 	switch {
 	case f.Analyst == audit.Tests:
 		return "missing tests are reported, never written"
+	case !f.Confidence.AtLeast(p.Project.Config.MinConfidence):
+		return "its confidence is " + string(f.Confidence) + ", which is below the minimum"
 	case f.Dispute != "":
 		return "the model disputes this finding, so it is left for you to judge"
 	case f.Facts.NoFix != "":
@@ -41,7 +43,7 @@ func barred(f audit.Finding) string {
 func (p *proposer) plan() {
 	var vulnerable, code []audit.Finding
 	for _, f := range p.Findings {
-		switch why := barred(f); {
+		switch why := p.barred(f); {
 		case why != "":
 			p.decline([]audit.Finding{f}, why)
 		case f.Facts.Advisory != nil:

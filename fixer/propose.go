@@ -133,7 +133,7 @@ func (p *proposer) finish(ctx context.Context) Output {
 		p.decline(j.findings, why)
 	}
 	if ctx.Err() != nil {
-		p.decline(slices.DeleteFunc(slices.Clone(p.Findings), func(f audit.Finding) bool { return barred(f) != "" }), "the audit stopped first")
+		p.decline(slices.DeleteFunc(slices.Clone(p.Findings), func(f audit.Finding) bool { return p.barred(f) != "" }), "the audit stopped first")
 	}
 	slices.SortStableFunc(p.changes, func(a, b audit.Change) int { return p.rank[a.Findings[0]] - p.rank[b.Findings[0]] })
 	for _, c := range p.changes {

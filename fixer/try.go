@@ -62,7 +62,7 @@ func (p *proposer) complete(j *job) (err error) {
 
 // keepable follows the table from validation to a PR.
 func keepable(c audit.Change) bool {
-	return c.Validation.Validated() || c.Validation.Result == audit.Regressed && c.Tier == audit.Risky
+	return c.Validation.Holds() || c.Validation.Result == audit.Regressed && c.Tier == audit.Risky
 }
 
 // settle decides what follows from the validation of a codemod's or a bump's change.
@@ -71,7 +71,7 @@ func (p *proposer) settle(ctx context.Context, j job) {
 	j.why = "the fix failed validation: " + v.Reason
 	switch {
 	case ctx.Err() != nil: // an interrupted validation proves nothing
-	case v.Validated() || keepable(j.change) && (j.author == audit.ByBump || j.movesSecrets()):
+	case v.Holds() || keepable(j.change) && (j.author == audit.ByBump || j.movesSecrets()):
 		p.accept(j)
 	case j.change.Tier == audit.Mechanical && len(j.findings) > 1 && !j.sifted:
 		p.sift(ctx, j)
@@ -101,7 +101,7 @@ func (p *proposer) accept(j job) {
 		p.changes = append(p.changes, j.change)
 	default:
 		p.wait(j.findings, blocker)
-		if id := p.changes[blocker].ID; p.All && j.author == audit.ByBump && j.change.Validation.Validated() {
+		if id := p.changes[blocker].ID; p.All && j.author == audit.ByBump && j.change.Validation.Holds() {
 			p.waiting[id] = append(p.waiting[id], j.findings...)
 		}
 	}

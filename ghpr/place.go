@@ -61,7 +61,7 @@ func (p *planner) bars(change audit.Change, findings []audit.Finding) (Outcome, 
 	switch {
 	case len(findings) < len(change.Findings) || slices.ContainsFunc(findings, p.settled):
 		return because(Withheld, "no PR: its fix also changes a finding that has a PR or may not get one"), true
-	case !change.Validation.Validated() && (result != audit.Regressed || !risky(change, findings)):
+	case !change.Validation.Holds() && (result != audit.Regressed || !risky(change, findings)):
 		return because(NotProven, "no PR: the fix failed validation: %s", cmp.Or(change.Validation.Reason, "it was not checked")), true
 	case slices.ContainsFunc(findings, p.secret):
 		return because(Held, "held: a PR would disclose this on a public repository; a maintainer can release it on the dashboard"), true

@@ -31,6 +31,8 @@ type Output struct {
 	// ConfigAt is the commit whose settings sent ingest to another branch.
 	// The settings are never stored, since a test command may hold a secret.
 	ConfigAt repo.Pin `json:"config_at,omitzero"`
+	// MinConfidence is what scope settled, from the job and the repository's settings.
+	MinConfidence audit.Confidence `json:"min_confidence,omitempty"`
 
 	Checks       []audit.Check      `json:"checks,omitempty"`
 	Dependencies []audit.Dependency `json:"dependencies,omitempty"`

@@ -1,6 +1,7 @@
 package graph
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -18,6 +19,7 @@ func (r *run) diagnose(ctx context.Context, s State) (Output, error) {
 	for i := range out.Findings {
 		f := &out.Findings[i]
 		f.Tier = audit.TierOf(f.Analyst, f.Tier)
+		f.Confidence = cmp.Or(f.Confidence, audit.HighConfidence)
 	}
 	var err error
 	if r.History != nil {

@@ -24,6 +24,8 @@ type Job struct {
 	NoFix    bool
 	AllFixes bool   // do not stop when there is enough to fill the PR cap
 	Since    string // report only what this revision did not have
+	// MinConfidence, if set, takes the place of the repository's own.
+	MinConfidence audit.Confidence
 }
 
 func (j Job) wants(check audit.CheckName) bool {

@@ -91,7 +91,7 @@ func TestAnAuditStoppedWhileFixingResumesWithItsFixes(t *testing.T) {
 	if state, err := g.Run(ctx); !errors.Is(err, context.Canceled) || len(state[audit.NodePropose].Output.Outcomes) == 0 {
 		t.Fatalf("%v, with %s", err, encode(state[audit.NodePropose]))
 	}
-	if r := c.run(g); !r.Complete || len(r.Changes) != 1 || !r.Changes[0].Validation.Validated() {
+	if r := c.run(g); !r.Complete || len(r.Changes) != 1 || !r.Changes[0].Validation.Holds() {
 		t.Error(encode(r))
 	}
 }

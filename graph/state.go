@@ -89,11 +89,12 @@ func (s State) Report() audit.Report {
 	r := audit.Report{
 		Schema: audit.Schema, Target: ingest.Pin.Target, Branch: ingest.Pin.Branch, Commit: ingest.Pin.Commit,
 		Model: ingest.Model, CostUSD: usage.CostUSD, Usage: usage,
-		Checks:       s.checks(),
-		Dependencies: collect(s, func(o Output) []audit.Dependency { return o.Dependencies }),
-		Findings:     s.findings(),
-		Changes:      s.changes(),
-		PullRequests: collect(s, func(o Output) []audit.PullRequest { return o.PullRequests }),
+		MinConfidence: s[audit.NodeScope].Output.MinConfidence,
+		Checks:        s.checks(),
+		Dependencies:  collect(s, func(o Output) []audit.Dependency { return o.Dependencies }),
+		Findings:      s.findings(),
+		Changes:       s.changes(),
+		PullRequests:  collect(s, func(o Output) []audit.PullRequest { return o.PullRequests }),
 	}
 	r.Complete = s[audit.NodePR].Done && worst(r.Checks) == audit.OK
 	fixes := map[string]*audit.Fix{}

@@ -1,6 +1,7 @@
 package graph
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -47,7 +48,7 @@ func (r *run) scope(ctx context.Context, s State) (Output, error) {
 	}
 	audit.Emit(ctx, audit.Event{Kind: audit.Progress, Text: fmt.Sprintf("%d files in scope, %d of them Python; %d left out",
 		len(r.project.Files), len(r.project.Index.Modules()), len(r.snapshot.Files())-len(r.project.Files))})
-	var out Output
+	out := Output{MinConfidence: r.project.Config.MinConfidence}
 	if len(r.project.Index.Modules())+len(r.project.Index.Unread()) == 0 {
 		out.Checks = append(out.Checks, audit.Check{Name: "python", Status: audit.Skipped, Reason: "there is no Python file in scope"})
 	}
@@ -70,6 +71,7 @@ func (r *run) build(ctx context.Context, s State) error {
 	if err != nil {
 		return err
 	}
+	settings.MinConfidence = cmp.Or(r.MinConfidence, settings.MinConfidence, audit.HighConfidence)
 	if r.project, err = project.New(ctx, r.snapshot, settings, r.CacheDir); err != nil {
 		return err
 	}

@@ -89,7 +89,7 @@ func BenchmarkFlask(b *testing.B) {
 	took, tookCPU := time.Since(start), cpuTime()-startCPU
 	var executed []int
 	for i, change := range changes {
-		if !change.Validation.Validated() || len(changes) != fixes {
+		if !change.Validation.Holds() || len(changes) != fixes {
 			b.Errorf("%s: %s", seeded[i].Symbol, change.Validation.Reason)
 		} else if change.Validation.Result == audit.Passed {
 			executed = append(executed, i)
@@ -101,7 +101,7 @@ func BenchmarkFlask(b *testing.B) {
 	}
 	caught := 0
 	for i, change := range f.Together(b.Context(), changes, f.findings) {
-		if planted := i == bad[0] || i == bad[1] || i == bad[2]; planted == change.Validation.Validated() {
+		if planted := i == bad[0] || i == bad[1] || i == bad[2]; planted == change.Validation.Holds() {
 			b.Errorf("%s: %s: %s", seeded[i].Symbol, change.Validation.Result, change.Validation.Reason)
 		} else if planted && strings.Contains(change.Validation.Reason, "::test_") {
 			caught++

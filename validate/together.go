@@ -19,7 +19,7 @@ func (v *Validator) Together(ctx context.Context, changes []audit.Change, findin
 	for i, t := range trials {
 		t.Validation = changes[i].Validation
 		t.Proofs = slices.Clone(t.Proofs)
-		if !t.Validated() {
+		if !t.Holds() {
 			continue
 		}
 		if audit.Overlap(append(candidates.edits(), t.change.Edits...)) {
@@ -53,18 +53,18 @@ func (v *Validator) tryUntried(ctx context.Context, changes []audit.Change, find
 func (v *Validator) bisect(ctx context.Context, candidates round) {
 	for good := 0; good < len(candidates) && ctx.Err() == nil; {
 		whole := v.jointly(ctx, candidates)
-		if whole.Validated() {
+		if whole.Holds() {
 			return
 		}
 		good += sort.Search(len(candidates)-good-1, func(i int) bool {
 			part := v.jointly(ctx, candidates[:good+i+1])
-			if !part.Validated() {
+			if !part.Holds() {
 				whole = part
 			}
-			return !part.Validated()
+			return !part.Holds()
 		})
 		prefix := "with the whole suite, "
-		if good > 0 && v.jointly(ctx, candidates[good:good+1]).Validated() {
+		if good > 0 && v.jointly(ctx, candidates[good:good+1]).Holds() {
 			prefix = "together with the changes before it, "
 		}
 		for _, proof := range whole.Proofs {
@@ -89,7 +89,7 @@ func (v *Validator) jointly(ctx context.Context, r round) *trial {
 		v.checkLint(ctx, standing([]*trial{t}))
 	}
 	for _, root := range slices.Sorted(maps.Keys(v.bySuite(t.files()))) {
-		if s, ok := v.suites()[root]; ok && t.Validated() {
+		if s, ok := v.suites()[root]; ok && t.Holds() {
 			t.record(proofTests, v.wholeSuite(ctx, t, v.baseline(ctx, s)))
 		}
 	}

@@ -152,34 +152,45 @@ func exitFor(stderr io.Writer, r audit.Report, f *auditFlags, runErr error) erro
 	if runErr != nil && !errors.Is(runErr, context.Canceled) {
 		fmt.Fprintln(stderr, "sentinel:", inert.Terminal(runErr.Error()))
 	}
+	counted, _ := r.Counted()
 	switch {
 	case runErr != nil || !r.Complete:
 		return exitIncomplete
-	case f.failOn != "" && slices.ContainsFunc(r.Findings, func(x audit.Finding) bool { return x.Severity.Rank() >= f.failOn.Rank() }):
+	case f.failOn != "" && slices.ContainsFunc(counted, func(x audit.Finding) bool { return x.Severity.Rank() >= f.failOn.Rank() }):
 		return exitFindings
 	}
 	return nil
 }
 
 func nextSteps(r audit.Report, t target, f *auditFlags, runErr error) (steps []string) {
-	fixed := slices.ContainsFunc(r.Changes, func(c audit.Change) bool { return c.Validation.Validated() })
+	has := func(result audit.Result) bool {
+		return slices.ContainsFunc(r.Changes, func(c audit.Change) bool { return c.Validation.Result == result })
+	}
 	switch {
 	case errors.Is(runErr, errPatches):
 		return []string{"the patches were not saved: mend the cause below, and run the same command with --resume"}
 	case runErr != nil:
 		return []string{"go on from here: run the same command with --resume"}
-	case fixed && f.patches != "":
-		all, _ := filepath.Abs(filepath.Join(f.patches, report.AllPatch))
-		if t.folder == "" {
-			steps = append(steps, "apply the fixes in a clone: git apply "+shellWord(all))
-		} else {
-			steps = append(steps, fmt.Sprintf("apply the fixes: git -C %s apply %s", shellWord(string(t.folder)), shellWord(all)))
+	case f.patches != "":
+		folder, _ := filepath.Abs(f.patches)
+		if has(audit.Passed) {
+			steps = append(steps, applyStep(t, filepath.Join(folder, report.AllPatch)))
 		}
-	case fixed && !f.openPRs:
+		if has(audit.Unproven) {
+			steps = append(steps, "read and test the unproven fixes before you apply them: "+shellWord(filepath.Join(folder, report.UnprovenFolder)))
+		}
+	case (has(audit.Passed) || has(audit.Unproven)) && !f.openPRs:
 		steps = append(steps, "save the fixes with --patches FOLDER, or open them as PRs with --open-prs")
 	}
 	if !r.Complete {
 		steps = append(steps, "mend what the checks above name; `sentinel doctor` checks this machine")
 	}
 	return steps
+}
+
+func applyStep(t target, patch string) string {
+	if t.folder == "" {
+		return "apply the proven fixes in a clone: git apply " + shellWord(patch)
+	}
+	return fmt.Sprintf("apply the proven fixes: git -C %s apply %s", shellWord(string(t.folder)), shellWord(patch))
 }

@@ -17,11 +17,11 @@ import (
 
 // auditFlags are the flags of `sentinel audit`, and what they mean once checked.
 type auditFlags struct {
-	branch, formatName, output, patches, failOnName, since, model, traces string
-	only                                                                  []string
-	openPRs, noModel, noFix, offline, all, resume, quiet                  bool
-	unsandboxed                                                           bool
-	maxCost                                                               float64
+	branch, formatName, output, patches, failOnName, minConfidence, since, model, traces string
+	only                                                                                 []string
+	openPRs, noModel, noFix, offline, all, resume, quiet                                 bool
+	unsandboxed                                                                          bool
+	maxCost                                                                              float64
 
 	format report.Format
 	failOn audit.Severity
@@ -34,13 +34,14 @@ func (f *auditFlags) declare(cmd *cobra.Command) {
 	set.StringVar(&f.branch, "branch", "", "the `branch` to audit; for a folder, the one that PRs go to")
 	set.StringVar(&f.formatName, "format", "text", "the report's `form`: text, json, sarif or markdown")
 	set.StringVarP(&f.output, "output", "o", "", "write the report to this `file`")
-	set.StringVar(&f.patches, "patches", "", "write a patch for every validated fix, and all.patch, to this `folder`")
+	set.StringVar(&f.patches, "patches", "", "write the proven fixes and all.patch to this `folder`, and the others to unproven/ in it")
 	set.BoolVar(&f.openPRs, "open-prs", false, "open the PRs, with GITHUB_TOKEN")
 	set.StringVar(&f.model, "model", "", "the `model` to use (default: SENTINEL_MODEL)")
 	set.BoolVar(&f.noModel, "no-model", false, "run on rules alone")
 	set.BoolVar(&f.noFix, "no-fix", false, "only report")
 	set.BoolVar(&f.offline, "offline", false, "contact nothing; what needs the network is skipped")
 	set.StringVar(&f.failOnName, "fail-on", "", "exit with 1 for a finding of this `severity` or worse")
+	set.StringVar(&f.minConfidence, "min-confidence", "", "show, fix and count findings of this `confidence` or more: low, high or confirmed (default: high)")
 	set.Float64Var(&f.maxCost, "max-cost", 0, "the most to spend on this audit, in `USD` (default: SENTINEL_MAX_COST, else 0.50)")
 	set.StringVar(&f.since, "since", "", "report only the findings that this git `revision` did not have")
 	set.StringSliceVar(&f.only, "only", nil, "run only these `checks`: "+strings.Join(names(audit.CheckNames()), ", "))
@@ -50,7 +51,7 @@ func (f *auditFlags) declare(cmd *cobra.Command) {
 	set.BoolVarP(&f.quiet, "quiet", "q", false, "show no progress")
 	set.BoolVar(&f.unsandboxed, "unsandboxed-tests", false, "where there is no sandbox, run the repository's tests as you")
 	for name, values := range map[string][]string{
-		"format": {"text", "json", "sarif", "markdown"}, "fail-on": names(audit.Severities()),
+		"format": {"text", "json", "sarif", "markdown"}, "fail-on": names(audit.Severities()), "min-confidence": names(audit.Confidences()),
 	} {
 		_ = cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp))
 	}
@@ -82,7 +83,7 @@ func (f *auditFlags) settle(cmd *cobra.Command, s *config.Settings) (err error) 
 	if f.format, err = report.ParseFormat(f.formatName); err != nil {
 		return fmt.Errorf("--format: %w", err)
 	}
-	for _, name := range []string{"fail-on", "since", "patches"} {
+	for _, name := range []string{"fail-on", "min-confidence", "since", "patches"} {
 		// In a CI script this is a variable that was not set, and going on would pass or fail the wrong builds.
 		if flag := cmd.Flag(name); flag.Changed && flag.Value.String() == "" {
 			return fmt.Errorf("--%s is empty: give it a value, or drop it", name)
@@ -117,8 +118,13 @@ func (f *auditFlags) settle(cmd *cobra.Command, s *config.Settings) (err error) 
 	return f.settleJob(s)
 }
 
-func (f *auditFlags) settleJob(s *config.Settings) error {
+func (f *auditFlags) settleJob(s *config.Settings) (err error) {
 	f.job = graph.Job{NoFix: f.noFix, AllFixes: f.patches != "", Since: f.since}
+	if f.minConfidence != "" {
+		if f.job.MinConfidence, err = audit.ParseConfidence(f.minConfidence); err != nil {
+			return fmt.Errorf("--min-confidence: %w", err)
+		}
+	}
 	for _, name := range f.only {
 		check := audit.CheckName(strings.ToLower(strings.TrimSpace(name)))
 		if !slices.Contains(audit.CheckNames(), check) {

@@ -13,11 +13,13 @@ type Repo struct {
 	Ignore      []string        `yaml:"ignore" json:"ignore,omitempty"` // patterns as in .gitignore
 	Rules       map[string]bool `yaml:"rules" json:"rules,omitempty"`   // false turns a rule off
 	MinSeverity audit.Severity  `yaml:"min_severity" json:"min_severity,omitempty"`
-	Libraries   Libraries       `yaml:"libraries" json:"libraries,omitzero"`
-	Test        string          `yaml:"test" json:"test,omitempty"` // a command, run in the sandbox
-	BaseBranch  string          `yaml:"base_branch" json:"base_branch,omitempty"`
-	Reviewers   []string        `yaml:"reviewers" json:"reviewers,omitempty"`
-	Labels      []string        `yaml:"labels" json:"labels,omitempty"`
-	TitlePrefix string          `yaml:"title_prefix" json:"title_prefix,omitempty"`
-	Draft       string          `yaml:"draft" json:"draft,omitempty"` // "always", or "auto"
+	// MinConfidence is the least confidence at which a finding is shown, fixed and counted: high if empty.
+	MinConfidence audit.Confidence `yaml:"min_confidence" json:"min_confidence,omitempty"`
+	Libraries     Libraries        `yaml:"libraries" json:"libraries,omitzero"`
+	Test          string           `yaml:"test" json:"test,omitempty"` // a command, run in the sandbox
+	BaseBranch    string           `yaml:"base_branch" json:"base_branch,omitempty"`
+	Reviewers     []string         `yaml:"reviewers" json:"reviewers,omitempty"`
+	Labels        []string         `yaml:"labels" json:"labels,omitempty"`
+	TitlePrefix   string           `yaml:"title_prefix" json:"title_prefix,omitempty"`
+	Draft         string           `yaml:"draft" json:"draft,omitempty"` // "always", or "auto"
 }

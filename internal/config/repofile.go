@@ -65,6 +65,11 @@ func (r *Repo) decode(node *yaml.Node) (err error) {
 			return fmt.Errorf("min_severity: %w", err)
 		}
 	}
+	if r.MinConfidence != "" {
+		if r.MinConfidence, err = audit.ParseConfidence(string(r.MinConfidence)); err != nil {
+			return fmt.Errorf("min_confidence: %w", err)
+		}
+	}
 	if r.Draft = strings.ToLower(r.Draft); r.Draft != "" && r.Draft != "auto" && r.Draft != DraftAlways {
 		return fmt.Errorf("draft is %q: use always or auto", r.Draft)
 	}

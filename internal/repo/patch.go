@@ -2,7 +2,9 @@ package repo
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"io/fs"
 	"strings"
 
 	"github.com/aymanbagabas/go-udiff"
@@ -26,12 +28,15 @@ func (s *Snapshot) Diff(edits []audit.Edit, show func(string) string) (string, e
 	}
 	var out strings.Builder
 	for _, path := range patched.Edited() {
+		from := label("a/" + path)
 		content, err := s.Read(path)
-		if err != nil {
+		if errors.Is(err, fs.ErrNotExist) {
+			from = "/dev/null"
+		} else if err != nil {
 			return "", err
 		}
 		before, after := show(string(content)), show(string(patched.edited[path]))
-		diff, err := udiff.ToUnified(label("a/"+path), label("b/"+path), before, changedLines(before, after), udiff.DefaultContextLines)
+		diff, err := udiff.ToUnified(from, label("b/"+path), before, changedLines(before, after), udiff.DefaultContextLines)
 		if err != nil {
 			return "", fmt.Errorf("diff %s: %w", path, err)
 		}

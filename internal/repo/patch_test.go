@@ -26,3 +26,20 @@ func TestManyEditsShowOnlyTheirOwnLines(t *testing.T) {
 		t.Errorf("%d lines removed and %d added, %v", removed, added, err)
 	}
 }
+
+func TestAPatchCreatesAFile(t *testing.T) {
+	s := FromFiles(map[string]string{"app.py": "a\n", "pkg/b.py": ""})
+	created := audit.NewFile("tests/test_a.py", "import app\n")
+	patch, err := s.Patch([]audit.Edit{created, created})
+	if want := "--- /dev/null\n+++ b/tests/test_a.py\n@@ -0,0 +1 @@\n+import app\n"; err != nil || patch != want {
+		t.Errorf("the patch is %q, %v", patch, err)
+	}
+	for _, taken := range []string{"app.py", "pkg", "app.py/x.py", "../x.py", "/x.py", ".git/hooks/x"} {
+		if _, err := s.With([]audit.Edit{audit.NewFile(taken, "x")}); err == nil {
+			t.Errorf("created %s", taken)
+		}
+	}
+	if !audit.Overlap([]audit.Edit{created, audit.NewFile(created.Path, "other")}) {
+		t.Error("two contents of one new file do not overlap")
+	}
+}

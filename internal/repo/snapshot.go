@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 
@@ -135,22 +136,56 @@ func (s *Snapshot) With(edits []audit.Edit) (*Snapshot, error) {
 	next.edited = map[string][]byte{}
 	maps.Copy(next.edited, s.edited)
 	for path, group := range audit.ByPath(edits) {
-		before, err := s.Read(path)
-		if errors.Is(err, fs.ErrNotExist) {
-			return nil, fmt.Errorf("cannot edit %s: it is not a file of the repository", path)
-		} else if err != nil {
+		before, err := s.original(group[0])
+		if err != nil {
 			return nil, err
 		}
 		after, err := audit.Apply(before, group)
 		if err != nil {
 			return nil, err
 		}
-		i, _ := s.find(path)
+		i, exists := next.find(path)
+		if !exists {
+			next.files = slices.Insert(next.files, i, File{Path: path})
+		}
 		next.files[i].Size, next.files[i].Hash = int64(len(after)), audit.Hash(after)
 		next.edited[path] = after
 	}
 	return &next, nil
 }
 
-// Edited lists the files that With changed, by path.
+// original returns the content that an edit starts from.
+func (s *Snapshot) original(e audit.Edit) ([]byte, error) {
+	if e.Creates() {
+		if !s.Vacant(e.Path) {
+			return nil, fmt.Errorf("cannot create %s: the path is taken, or leads out of the repository", e.Path)
+		}
+		return nil, nil
+	}
+	content, err := s.Read(e.Path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("cannot edit %s: it is not a file of the repository", e.Path)
+	}
+	return content, err
+}
+
+// Vacant reports whether a file can be made at a path: nothing is there, and no file or link stands in its way.
+func (s *Snapshot) Vacant(name string) bool {
+	if !mayCheckOut(name) || s.holdsUnder(name) {
+		return false
+	}
+	for ; name != "."; name = path.Dir(name) {
+		if _, isFile := s.find(name); isFile || s.links[name] != "" || s.unreadable[name] != "" {
+			return false
+		}
+	}
+	return true
+}
+
+func (s *Snapshot) holdsUnder(dir string) bool {
+	i, _ := s.find(dir + "/")
+	return i < len(s.files) && strings.HasPrefix(s.files[i].Path, dir+"/")
+}
+
+// Edited lists the files that With changed or created, by path.
 func (s *Snapshot) Edited() []string { return slices.Sorted(maps.Keys(s.edited)) }

@@ -151,12 +151,8 @@ func (s *Snapshot) addBlob(b blob, content io.Reader, spool *spool) error {
 
 // leadsInside reports whether a link names one of the snapshot's files or folders, by way of no other link.
 func (s *Snapshot) leadsInside(name, target string) bool {
-	holdsUnder := func(dir string) bool {
-		i, _ := s.find(dir + "/")
-		return i < len(s.files) && strings.HasPrefix(s.files[i].Path, dir+"/")
-	}
 	to := path.Join(path.Dir(name), target)
 	_, isFile := s.find(to)
 	plain := !path.IsAbs(target) && path.Clean(target) == strings.TrimPrefix(strings.TrimSuffix(target, "/"), "./")
-	return plain && !holdsUnder(name) && (isFile || to == "." || holdsUnder(to))
+	return plain && !s.holdsUnder(name) && (isFile || to == "." || s.holdsUnder(to))
 }

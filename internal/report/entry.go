@@ -18,6 +18,9 @@ func (t *terminal) entry(e entry) {
 	t.line("%s %s  %s", t.badge(f.Severity), t.paint(bold, inert.Line(f.Title)), t.paint(dim, inert.Line(ruleLabel(f))))
 	t.line("  %s", where)
 	t.prose("  ", 2, plain, f.Explanation)
+	if f.Doubt != "" {
+		t.prose("  ", 2, yellow, "Low confidence: "+f.Doubt)
+	}
 	if f.ByModel {
 		t.prose("  ", 2, yellow, "Found by the model; no rule can confirm it.")
 	}
@@ -83,11 +86,7 @@ func (t *terminal) members(findings []audit.Finding) {
 }
 
 func (t *terminal) change(c audit.Change) {
-	s := map[audit.Result]style{audit.Passed: green, audit.Unproven: yellow}[c.Validation.Result]
-	if s == plain {
-		s = red
-	}
-	t.line("\n  %s %s", t.paint(s, c.Validation.Result.Words()+":"), t.paint(bold, inert.Line(c.Title)))
+	t.line("\n  %s %s", t.paint(resultStyle(c.Validation.Result), c.Validation.Result.Words()+":"), t.paint(bold, inert.Line(c.Title)))
 	lines := strings.Split(strings.TrimSuffix(c.Diff, "\n"), "\n")
 	n := t.shown(len(lines), briefDiff)
 	for i, text := range lines[:n] {

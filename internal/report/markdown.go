@@ -33,6 +33,9 @@ func markdownEntry(out *bufio.Writer, e entry) {
 	f := e.findings[0]
 	fmt.Fprintf(out, "\n## %s: %s\n\n%s (%s)\n\n%s\n", strings.ToUpper(string(f.Severity)), inert.Markdown(f.Title),
 		inert.Code(place(f)), inert.Markdown(ruleLabel(f)), inert.Markdown(f.Explanation))
+	if f.Doubt != "" {
+		fmt.Fprintf(out, "\nLow confidence: %s\n", inert.Markdown(f.Doubt))
+	}
 	if f.ByModel {
 		fmt.Fprint(out, "\nFound by the model; no rule can confirm it.\n")
 	}

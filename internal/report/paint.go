@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"strings"
 	"unicode/utf8"
 
@@ -32,6 +33,10 @@ func (p painter) paint(s style, text string) string {
 
 func severityStyle(s audit.Severity) style {
 	return []style{dim, "1;36", "1;33", "1;31", "1;35"}[max(0, s.Rank())]
+}
+
+func resultStyle(r audit.Result) style {
+	return cmp.Or(map[audit.Result]style{audit.Passed: green, audit.Unproven: yellow}[r], red)
 }
 
 func (p painter) mark(s audit.Status) string {

@@ -2,6 +2,7 @@ package report
 
 import (
 	"bytes"
+	"errors"
 	"flag"
 	"os"
 	"path/filepath"
@@ -27,8 +28,8 @@ func sample() (audit.Report, *repo.Snapshot) {
 	change := audit.Change{
 		ID: "0123456789ab", Findings: []string{"a"}, Title: "Bind the query's parameters", Edits: edits, Diff: diff,
 		BeforeMerge: []string{"Check the callers."},
-		Validation: audit.Validation{Result: audit.Unproven, Reason: "the project has no tests", Proofs: []audit.Proof{
-			{Name: "compiles", Status: audit.OK, Detail: "compiles on Python 3.12"}, {Name: "tests", Status: audit.Skipped, Detail: "there are none"},
+		Validation: audit.Validation{Result: audit.Passed, Proofs: []audit.Proof{
+			{Name: "compiles", Status: audit.OK, Detail: "compiles on Python 3.12"}, {Name: "tests", Status: audit.OK, Detail: "2 tests executed the change"},
 		}},
 	}
 	return audit.Report{
@@ -37,16 +38,16 @@ func sample() (audit.Report, *repo.Snapshot) {
 		Changes: []audit.Change{change},
 		Findings: []audit.Finding{{
 			ID: "a", Analyst: audit.Security, Rule: "sql-injection", Title: "SQL injection", CWE: []int{89}, Severity: audit.High, Tier: audit.Risky,
-			File: "my db.py", Line: 2, Symbol: "find", Evidence: `return db.execute(f"SELECT {name}")`, Explanation: "`name` reaches a query.",
+			Confidence: audit.Confirmed, File: "my db.py", Line: 2, Symbol: "find", Evidence: `return db.execute(f"SELECT {name}")`, Explanation: "`name` reaches a query.",
 			Frame: &audit.Frame{FirstLine: 1, Lines: []string{"def find(db, name):", `    return db.execute(f"SELECT {name}")`}},
 			Path:  []audit.Hop{{File: "app.py", Line: 9, Code: "find(db, request.args['n'])", Note: "untrusted"}, {File: "my db.py", Line: 2, Code: "db.execute(…)", Note: "runs"}},
-			Fix:   &audit.Fix{Change: change.ID, Validated: true}, Outcome: change.Validation.Outcome(),
+			Fix:   &audit.Fix{Change: change.ID, Result: audit.Passed, Validated: true}, Outcome: change.Validation.Outcome(),
 		}, {
 			ID: "b", Analyst: audit.Security, Rule: "xss", Title: "Cross-site scripting", CWE: []int{79}, Severity: audit.Medium, Tier: audit.Risky,
-			File: "\x1b]0;x\a.py", Line: 1, Evidence: "```\n" + hostile, Explanation: hostile, Dispute: hostile, Advice: "Escape it.",
+			Confidence: audit.HighConfidence, File: "\x1b]0;x\a.py", Line: 1, Evidence: "```\n" + hostile, Explanation: hostile, Dispute: hostile, Advice: "Escape it.",
 		}, {
 			ID: "c", Analyst: audit.Tests, Rule: "untested-function", Title: "Untested function", Severity: audit.Info, Tier: audit.Mechanical,
-			File: "my db.py", Line: 1, Symbol: "find", Explanation: "No test reaches it.",
+			Confidence: audit.HighConfidence, File: "my db.py", Line: 1, Symbol: "find", Explanation: "No test reaches it.",
 		}},
 	}, s
 }
@@ -101,8 +102,50 @@ func TestTheHeadlineCountsFixesThatAreNotProven(t *testing.T) {
 		r.Findings = append(r.Findings, audit.Finding{Severity: audit.Low})
 		r.Changes = append(r.Changes, audit.Change{Findings: []string{"a"}, Validation: audit.Validation{Result: result}})
 	}
-	if got := headline(r); got != "4 findings: 4 low. 2 validated fixes, for 2 findings; 1 is unproven. 2 fixes fail checks." {
+	if got := headline(r); got != "4 findings: 4 low. 1 proven fix. 1 fix is unproven. 2 fixes fail checks." {
 		t.Error(got)
+	}
+}
+
+func TestLowFindingsAreACountUnlessAskedFor(t *testing.T) {
+	r, _ := sample()
+	r.Findings[1].Lower("Only an administrator reaches it.")
+	for _, format := range []Format{Text, Markdown, SARIF, JSON} {
+		for minimum, shown := range map[audit.Confidence]bool{audit.HighConfidence: format == JSON, audit.LowConfidence: true} {
+			r.MinConfidence = minimum
+			if got := render(t, format, r, Options{}); strings.Contains(got, "an administrator") != shown {
+				t.Errorf("%s at %s:\n%s", format, minimum, got)
+			}
+		}
+	}
+	r.MinConfidence = audit.Confirmed
+	if got := headline(r); !strings.Contains(got, "1 finding: 1 high; 1 confirmed") || !strings.Contains(got, "2 findings of lower confidence") {
+		t.Error(got)
+	}
+}
+
+func TestOnlyProvenChangesAreInAllPatch(t *testing.T) {
+	r, s := sample()
+	r.Changes = append(r.Changes, audit.Change{
+		ID: "ba9876543210", Title: "Guess", Edits: []audit.Edit{audit.NewFile("guess.py", "guess\n")}, Validation: audit.Validation{Result: audit.Unproven},
+	})
+	dir := t.TempDir()
+	write := func(changes []audit.Change) {
+		patches, err := Patches(s, changes)
+		if err = errors.Join(err, WritePatches(dir, patches)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	write(r.Changes)
+	for name, want := range map[string][2]bool{"all.patch": {true, false}, "unproven/all.patch": {true, true}, "unproven/guess-ba9876543210.patch": {false, true}} {
+		content, err := os.ReadFile(filepath.Join(dir, name))
+		if got := [2]bool{bytes.Contains(content, []byte("SELECT")), bytes.Contains(content, []byte("+guess"))}; err != nil || got != want {
+			t.Errorf("%s: %v\n%s", name, err, content)
+		}
+	}
+	write(r.Changes[:1])
+	if _, err := os.Stat(filepath.Join(dir, UnprovenFolder)); err == nil {
+		t.Error("an earlier audit's unproven patches stay")
 	}
 }
 

@@ -17,7 +17,8 @@ func sarifLog(r audit.Report, options Options) object {
 	changes := changesByID(r)
 	rules, results := []object{}, []object{}
 	position := map[string]int{}
-	for _, f := range r.Findings {
+	counted, _ := r.Counted()
+	for _, f := range counted {
 		if _, ok := position[f.Rule]; !ok {
 			position[f.Rule] = len(rules)
 			rules = append(rules, sarifRule(ruleOf(f, options.Rules)))
@@ -79,7 +80,10 @@ func level(s audit.Severity) string {
 }
 
 func sarifResult(f audit.Finding) object {
-	properties := object{"tags": tags(f.Analyst, f.CWE), "severity": f.Severity, "tier": f.Tier, "outcome": f.Outcome}
+	properties := object{"tags": tags(f.Analyst, f.CWE), "severity": f.Severity, "confidence": f.Confidence, "tier": f.Tier, "outcome": f.Outcome}
+	if f.Doubt != "" {
+		properties["doubt"] = f.Doubt
+	}
 	if f.Dispute != "" {
 		properties["dispute"] = f.Dispute
 	}

@@ -19,7 +19,8 @@ type entry struct {
 func entries(r audit.Report) (list []entry, untested []audit.Finding) {
 	changes := changesByID(r)
 	position := map[string]int{}
-	for _, f := range r.Findings {
+	counted, _ := r.Counted()
+	for _, f := range counted {
 		if f.Analyst == audit.Tests {
 			untested = append(untested, f)
 			continue
@@ -70,32 +71,34 @@ func tally(findings []audit.Finding) string {
 	return count(len(findings), "finding", "findings") + ": " + strings.Join(parts, ", ")
 }
 
-// headline is the report in one sentence, which never calls an incomplete audit clean.
+// headline is the report in a line, which never calls an incomplete audit clean.
 func headline(r audit.Report) string {
-	line := tally(r.Findings)
+	counted, below := r.Counted()
+	line := tally(counted)
 	if !r.Complete {
 		line = "Incomplete audit. " + line
-		if len(r.Findings) == 0 {
+		if len(counted) == 0 {
 			line += " in what was checked"
 		}
 	}
-	fixes, fixed, unproven := 0, 0, 0
+	if confirmed, _ := (audit.Report{Findings: counted, MinConfidence: audit.Confirmed}).Counted(); len(confirmed) > 0 {
+		line += fmt.Sprintf("; %d confirmed by a test", len(confirmed))
+	}
+	results := map[audit.Result]int{}
 	for _, change := range r.Changes {
-		if change.Validation.Validated() {
-			fixes, fixed = fixes+1, fixed+len(change.Findings)
-		}
-		if change.Validation.Result == audit.Unproven {
-			unproven++
-		}
+		results[change.Validation.Result]++
 	}
-	if fixes > 0 {
-		line += fmt.Sprintf(". %s, for %s", count(fixes, "validated fix", "validated fixes"), count(fixed, "finding", "findings"))
+	if n := results[audit.Passed]; n > 0 {
+		line += ". " + count(n, "proven fix", "proven fixes")
 	}
-	if unproven > 0 {
-		line += fmt.Sprintf("; %s unproven", count(unproven, "is", "are"))
+	if n := results[audit.Unproven]; n > 0 {
+		line += ". " + count(n, "fix is", "fixes are") + " unproven"
 	}
-	if failing := len(r.Changes) - fixes; failing > 0 {
-		line += fmt.Sprintf(". %s checks", count(failing, "fix fails", "fixes fail"))
+	if n := len(r.Changes) - results[audit.Passed] - results[audit.Unproven]; n > 0 {
+		line += ". " + count(n, "fix fails", "fixes fail") + " checks"
+	}
+	if below > 0 {
+		line += ". " + count(below, "finding", "findings") + " of lower confidence not shown"
 	}
 	return line + "."
 }
@@ -133,10 +136,11 @@ func place(f audit.Finding) string {
 }
 
 func ruleLabel(f audit.Finding) string {
-	if len(f.CWE) == 0 {
-		return f.Rule
+	label := f.Rule
+	if len(f.CWE) > 0 {
+		label += fmt.Sprintf(", CWE-%d", f.CWE[0])
 	}
-	return fmt.Sprintf("%s, CWE-%d", f.Rule, f.CWE[0])
+	return label + map[audit.Confidence]string{audit.Confirmed: ", confirmed", audit.LowConfidence: ", low confidence"}[f.Confidence]
 }
 
 func count(n int, one, many string) string {

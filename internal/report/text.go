@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"time"
 
@@ -88,13 +89,13 @@ func (t *terminal) rest(list []entry) {
 		if len(e.findings) > 1 {
 			note = t.paint(dim, fmt.Sprintf("  and %d more", len(e.findings)-1))
 		}
-		if e.change != nil && e.change.Validation.Validated() {
-			note += t.paint(green, "  "+e.change.Validation.Result.Words())
+		if e.change != nil && e.change.Validation.Holds() {
+			note += t.paint(resultStyle(e.change.Validation.Result), "  "+e.change.Validation.Result.Words())
 		}
 		padding := strings.Repeat(" ", max(0, len(audit.Critical)-len(f.Severity)))
 		t.line("  %s%s %s  %s%s", t.badge(f.Severity), padding, inert.Line(f.Title), t.paint(cyan, inert.Line(place(f))), note)
 	}
-	t.more(len(list)-n, "of no greater severity")
+	t.more(len(list)-n, "findings")
 	t.line("")
 }
 
@@ -171,6 +172,9 @@ func (t *terminal) closing(r audit.Report) {
 	next := t.options.Next
 	if t.folded {
 		next = append([]string{"see everything with --all"}, next...)
+	}
+	if _, below := r.Counted(); below > 0 {
+		next = append(slices.Clip(next), "see the findings of lower confidence with --min-confidence low")
 	}
 	lead := "Next:"
 	for _, step := range next {
