@@ -1,30 +1,27 @@
 package security
 
 import (
-	"bytes"
 	"embed"
 	"fmt"
 	"io/fs"
 	"strings"
 	"sync"
 
-	"go.yaml.in/yaml/v3"
-
 	"sentinel/internal/config"
 	"sentinel/internal/python/flow"
+	"sentinel/internal/python/flow/model"
 )
 
 //go:embed models/*.yml
 var modelFiles embed.FS
 
-var builtIn = sync.OnceValues(func() ([]flow.Library, error) {
+var builtIn = sync.OnceValues(func() ([]model.Library, error) {
 	paths, _ := fs.Glob(modelFiles, "models/*.yml")
-	libraries := make([]flow.Library, len(paths))
+	libraries := make([]model.Library, len(paths))
 	for i, path := range paths {
 		content, _ := modelFiles.ReadFile(path)
-		decoder := yaml.NewDecoder(bytes.NewReader(content))
-		decoder.KnownFields(true)
-		if err := decoder.Decode(&libraries[i]); err != nil {
+		var err error
+		if libraries[i], err = model.Parse(content); err != nil {
 			return nil, fmt.Errorf("%s: %w", path, err)
 		}
 	}
@@ -56,23 +53,23 @@ func compile(all []rule, own config.Libraries) (*flow.Model, error) {
 	if err := own.Check(); err != nil {
 		return nil, fmt.Errorf("libraries in %s: %w", config.RepoFile, err)
 	}
-	model, err := flow.Compile(following, append(libraries[:len(libraries):len(libraries)], ownLibrary(own))...)
+	compiled, err := flow.Compile(following, append(libraries[:len(libraries):len(libraries)], ownLibrary(own))...)
 	if err != nil {
 		return nil, fmt.Errorf("libraries in %s: %w", config.RepoFile, err)
 	}
-	return model, nil
+	return compiled, nil
 }
 
-func ownLibrary(own config.Libraries) flow.Library {
-	var l flow.Library
+func ownLibrary(own config.Libraries) model.Library {
+	var l model.Library
 	for _, s := range own.Sources {
-		l.Sources = append(l.Sources, flow.Source{Name: modelName(s.Name)})
+		l.Sources = append(l.Sources, model.Source{Name: modelName(s.Name)})
 	}
 	for _, s := range own.Sinks {
-		l.Sinks = append(l.Sinks, flow.Sink{Name: modelName(s.Name), Rule: strings.ToLower(s.Rule), Args: strings.Join(s.Args, " ")})
+		l.Sinks = append(l.Sinks, model.Sink{Name: modelName(s.Name), Rule: strings.ToLower(s.Rule), Args: strings.Join(s.Args, " ")})
 	}
 	for _, s := range own.Sanitisers {
-		l.Sanitisers = append(l.Sanitisers, flow.Sanitiser{Name: modelName(s.Name), Rules: strings.ToLower(strings.Join(s.Rules, " "))})
+		l.Sanitisers = append(l.Sanitisers, model.Sanitiser{Name: modelName(s.Name), Rules: strings.ToLower(strings.Join(s.Rules, " "))})
 	}
 	return l
 }

@@ -3,6 +3,7 @@ package flow
 import (
 	"slices"
 
+	"sentinel/internal/python/flow/model"
 	"sentinel/internal/python/syntax"
 )
 
@@ -25,11 +26,11 @@ func (f *frame) instanceOf(class *Value) *Value {
 	var refs []ref
 	for _, r := range class.refs {
 		if r.is == isClass {
-			if slices.ContainsFunc(f.ancestry(r.place), func(a ref) bool { return a.lib != nil && a.lib.does == "enum" }) {
+			if slices.ContainsFunc(f.ancestry(r.place), func(a ref) bool { return a.lib != nil && a.lib.Does == model.Enum }) {
 				return number
 			}
 			refs = append(refs, ref{is: isInstance, place: r.place})
-		} else if r.is == isLibrary && r.lib.members != nil {
+		} else if r.is == isLibrary && r.lib.Members != nil {
 			refs = append(refs, r)
 		}
 	}

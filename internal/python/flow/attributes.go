@@ -3,6 +3,7 @@ package flow
 import (
 	"slices"
 
+	"sentinel/internal/python/flow/model"
 	"sentinel/internal/python/syntax"
 )
 
@@ -25,7 +26,7 @@ func (f *frame) attribute(v *Value, name string, n syntax.Node) *Value {
 	} else if len(v.taints) > 0 && member.holdsData() {
 		member = either(member, tainted(v.taints))
 	}
-	if (name == "id" || name == "pk") && member.Tainted() && member.kinds&(1<<untrusted|1<<unseen) == 0 {
+	if (name == "id" || name == "pk") && member.Tainted() && member.kinds&(f.model.Outside|1<<unseen) == 0 {
 		member = number // of a row
 	}
 	if member.Tainted() {
@@ -66,8 +67,8 @@ func (f *frame) unknownMember(v *Value, name string, n syntax.Node) *Value {
 	case name == "request" && n.First().Text() == "self":
 		return either(libraryRef(f.requestType(f.module)), member)
 	}
-	at := f.model.duck(name)
-	if member = f.sourced(at, member, n); at != nil && at.does == "cleaned" {
+	at := f.model.Duck(name)
+	if member = f.sourced(at, member, n); at != nil && at.Does == model.Cleaned {
 		return f.cleaned(v, member)
 	}
 	return member
@@ -76,7 +77,7 @@ func (f *frame) unknownMember(v *Value, name string, n syntax.Node) *Value {
 func (f *frame) memberOf(v *Value, r ref, name string, n syntax.Node) *Value {
 	switch r.is {
 	case isLibrary:
-		if at := r.lib.get(name); at != nil {
+		if at := r.lib.Get(name); at != nil {
 			return f.libraryValue(at, n)
 		}
 	case isPackage:
@@ -93,7 +94,7 @@ func (f *frame) memberOf(v *Value, r ref, name string, n syntax.Node) *Value {
 	return nil
 }
 
-func (f *frame) libraryValue(at *member, n syntax.Node) *Value {
+func (f *frame) libraryValue(at *model.Member, n syntax.Node) *Value {
 	return f.sourced(at, refer(ref{lib: at}), n)
 }
 
@@ -106,14 +107,14 @@ func (f *frame) sourcedByType(v *Value, n syntax.Node) *Value {
 }
 
 // sourced adds the taint of a source, if the member is one.
-func (f *frame) sourced(at *member, v *Value, n syntax.Node) *Value {
-	if at == nil || at.source == nil || at.source.Path && f.fixedPath || v.constant != nil || v.kinds&(1<<at.source.kind) != 0 {
+func (f *frame) sourced(at *model.Member, v *Value, n syntax.Node) *Value {
+	if at == nil || at.Source == nil || at.Source.Path && f.fixedPath || v.constant != nil || v.kinds&(1<<at.Source.Kind) != 0 {
 		return v
 	}
-	t := taint{kind: at.source.kind, safe: at.source.safe}.through(f.at(n), "", n.Text())
-	if at.source.Parsed {
+	t := taint{kind: at.Source.Kind, safe: at.Source.Safe}.through(f.at(n), "", n.Text())
+	if at.Source.Parsed {
 		t.traits = parsed
-	} else if at.source.Upload {
+	} else if at.Source.Upload {
 		t.traits = upload
 	}
 	next := *v

@@ -59,7 +59,7 @@ func (f *frame) apply(callee *Value, c *call) *Value {
 		keywords, _ := callee.field(partialField + "**")
 		c.args = slices.Concat(spread(earlier.value), c.args, []argument{{piece: piece{value: some(keywords.value)}, stars: 2}})
 	}
-	modelled := slices.ContainsFunc(callee.refs, func(r ref) bool { return r.lib != nil && r.lib.acts() })
+	modelled := slices.ContainsFunc(callee.refs, func(r ref) bool { return r.lib != nil && r.lib.Acts() })
 	local := slices.ContainsFunc(callee.refs, func(r ref) bool { return r.is > isPackage })
 	var result *Value
 	before, after := f.env, env(nil)
@@ -70,7 +70,7 @@ func (f *frame) apply(callee *Value, c *call) *Value {
 		switch {
 		case r.is == isLibrary && (modelled || !local):
 			result = either(result, f.callLibrary(r.lib, callee, c))
-		case r.is == isLibrary && r.lib.members != nil:
+		case r.is == isLibrary && r.lib.Members != nil:
 			result = either(result, refer(r))
 		case modelled:
 			continue
@@ -115,7 +115,7 @@ func (f *frame) callBack(c *call) {
 }
 
 func (v *Value) isCallable() bool {
-	return len(v.refs) > 0 && (v.refs[0].is == isFunction || v.refs[0].is == isMethod || v.refs[0].lib != nil && v.refs[0].lib.sinks != nil && v.size == 0)
+	return len(v.refs) > 0 && (v.refs[0].is == isFunction || v.refs[0].is == isMethod || v.refs[0].lib != nil && v.refs[0].lib.Sinks != nil && v.size == 0)
 }
 
 // match gives each parameter its argument. One without is nil.

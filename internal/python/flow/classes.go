@@ -3,6 +3,7 @@ package flow
 import (
 	"slices"
 
+	"sentinel/internal/python/flow/model"
 	"sentinel/internal/python/syntax"
 )
 
@@ -61,7 +62,7 @@ func (f *frame) classMember(object *Value, of ref, name string, n syntax.Node) *
 	var stored *Value
 	for _, class := range ancestry {
 		if class.is == isLibrary {
-			if at := class.lib.get(name); at != nil {
+			if at := class.lib.Get(name); at != nil {
 				return either(stored, f.libraryValue(at, n))
 			}
 			continue
@@ -133,7 +134,7 @@ func (f *frame) construct(class place, c *call) *Value {
 		return made.self
 	}
 	for _, base := range f.ancestry(class) {
-		if f.reach(base.lib, c); base.lib != nil && base.lib.does == "dict" {
+		if f.reach(base.lib, c); base.lib != nil && base.lib.Does == model.Dict {
 			return either(object, mappingFrom(c))
 		}
 	}

@@ -11,8 +11,8 @@ func (f *frame) readMethod(name string, c *call) *Value {
 			return object.anyEntry()
 		}
 		if first := c.args[0]; first.stars == 2 || first.keyword != "" && !oneOf(first.keyword, "key name") { // a query of an ORM
-			f.reach(f.model.duck(name), c)
-			return object.anyEntry().without(untrusted)
+			f.reach(f.model.Duck(name), c)
+			return object.anyEntry().without(f.model.Outside)
 		}
 		if cast, ok := c.find("type"); ok && oneOf(cast.node.Text(), harmlessTypes) {
 			return number

@@ -1,13 +1,14 @@
 package flow
 
 import (
+	"sentinel/internal/python/flow/model"
 	"sentinel/internal/python/index"
 	"sentinel/internal/repo"
 )
 
 // isContext knows a library's object, such as flask.g, in which one module leaves data for another.
 func (v *Value) isContext() bool {
-	return v != nil && len(v.refs) > 0 && v.refs[0].lib != nil && v.refs[0].lib.does == "context"
+	return v != nil && len(v.refs) > 0 && v.refs[0].lib != nil && v.refs[0].lib.Does == model.Context
 }
 
 // contextSummary gathers what the functions of all modules store in the context that they import under a name.

@@ -1,54 +1,58 @@
 package flow
 
-import "strings"
+import (
+	"strings"
+
+	"sentinel/internal/python/flow/model"
+)
 
 // effect runs the behaviours that the engine implements. It returns nil for any other call.
-func (f *frame) effect(at *member, c *call) *Value {
-	switch first := c.arg(0); at.does {
-	case "exit":
+func (f *frame) effect(at *model.Member, c *call) *Value {
+	switch first := c.arg(0); at.Does {
+	case model.Exit:
 		f.env = nil
 		return unknown
-	case "list":
+	case model.List:
 		return f.typed(at, &call{node: c.node}, listFrom(c))
-	case "buffer":
+	case model.Buffer:
 		return buffer(at, c)
-	case "dict":
+	case model.Dict:
 		return f.typed(at, &call{node: c.node}, mappingFrom(c))
-	case "set", "get":
-		return f.keyed(at.does, c)
-	case "enumerate":
+	case model.Set, model.Get:
+		return f.keyed(at.Does, c)
+	case model.Enumerate:
 		return listOf(list(number, first.element()))
-	case "zip":
+	case model.Zip:
 		var elements []*Value
 		for _, a := range c.args {
 			elements = append(elements, a.value.element())
 		}
 		return listOf(list(elements...))
-	case "map":
+	case model.Map:
 		return listOf(f.apply(first, &call{node: c.node, receiver: piece{value: unknown}, args: []argument{{piece: piece{value: c.arg(1).element()}}}}))
-	case "partial":
+	case model.Partial:
 		f.callBack(c)
 		return first.with(partialField, surplus(c.args, 1)).with(partialField+"**", surplusKeywords(c.args, nil))
-	case "splitext":
+	case model.SplitPath:
 		return list(first.derived(), first.derived().safeFor(f.paths))
-	case "words":
+	case model.Words:
 		return splitUnknown(first, true)
-	case "verify":
+	case model.Verify:
 		f.vouchForSigned(c)
 		return number
-	case "next":
+	case model.Next:
 		return first.element()
-	case "len":
+	case model.Len:
 		if text, ok := first.constant.(string); ok && isASCII(text) {
 			return constant(int64(len(text)))
 		}
 		return number
 	}
-	return f.reflect(at.does, c)
+	return f.reflect(at.Does, c)
 }
 
 // buffer is a file in memory. It is kept as the text that has been written to it.
-func buffer(at *member, c *call) *Value {
+func buffer(at *model.Member, c *call) *Value {
 	content := constant("")
 	if len(c.args) > 0 {
 		content = c.arg(0)
@@ -86,13 +90,13 @@ func (v *Value) asMapping() *Value {
 }
 
 // keyed reads or writes the entry that a call's leading arguments name.
-func (f *frame) keyed(does string, c *call) *Value {
+func (f *frame) keyed(does model.Behaviour, c *call) *Value {
 	var names []string
 	last := len(c.args) - 1
 	for i, a := range c.args {
 		name, known := keyOf(a.value)
 		switch {
-		case a.keyword != "" || does == "set" && i == last:
+		case a.keyword != "" || does == model.Set && i == last:
 		case !known:
 			names = append(names, Hole)
 		default:
@@ -103,7 +107,7 @@ func (f *frame) keyed(does string, c *call) *Value {
 	if strings.Contains(key.text, Hole) {
 		key = unknown
 	}
-	if does == "get" {
+	if does == model.Get {
 		return c.receiver.value.entry(key)
 	}
 	if last >= 0 {

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"sync"
 
+	"sentinel/internal/python/flow/model"
 	"sentinel/internal/python/index"
 	"sentinel/internal/python/syntax"
 )
@@ -12,7 +13,7 @@ import (
 type Engine struct {
 	index    *index.Index
 	model    *Model
-	builtins *member
+	builtins *model.Member
 	// operations go by their functions' names.
 	operations map[string][]Operation
 	// The rules for which the engine's own guards vouch.
@@ -30,16 +31,16 @@ func New(x *index.Index, m *Model, operations ...Operation) *Engine {
 		byName[o.Function] = append(byName[o.Function], o)
 	}
 	var injections ruleSet
-	for i, kinds := range m.minds {
+	for i, kinds := range m.Minds {
 		if slices.Contains(kinds, untrusted) {
 			injections |= 1 << i
 		}
 	}
 	return &Engine{
-		index: x, model: m, operations: byName, builtins: m.find("builtins"), injections: injections, markup: m.known("xss"),
-		paths: m.known("path-traversal"), redirects: m.known("open-redirect"), urls: m.known("open-redirect", "ssrf"),
-		headers: m.known("header-injection"), quotable: m.known("sql-injection", "xpath-injection"),
-		fieldNames: m.known("mass-assignment", "lookup-injection"),
+		index: x, model: m, operations: byName, builtins: m.Find("builtins"), injections: injections, markup: m.Known("xss"),
+		paths: m.Known("path-traversal"), redirects: m.Known("open-redirect"), urls: m.Known("open-redirect", "ssrf"),
+		headers: m.Known("header-injection"), quotable: m.Known("sql-injection", "xpath-injection"),
+		fieldNames: m.Known("mass-assignment", "lookup-injection"),
 	}
 }
 
@@ -59,6 +60,7 @@ type query struct {
 	place
 	name string // of the variable or attribute, or the route's path
 	html bool
+	kind kind // of a route's parameters
 }
 
 type subject uint8

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"sentinel/internal/python/flow/model"
 	"sentinel/internal/python/syntax"
 )
 
@@ -19,6 +20,7 @@ type Route struct {
 type entry struct {
 	path string
 	html bool
+	kind kind // of its parameters
 	// onlyFromPath is set for frameworks that pass no query or body as parameters.
 	onlyFromPath     bool
 	types            []string // of its first parameters
@@ -29,11 +31,11 @@ type entry struct {
 func (r *run) functionSummary(q query) *summary {
 	fn := r.function(q.place)
 	outside := r.newFrame(fn.module, fn.scope.Parent)
-	route := &entry{path: q.name, html: q.html}
+	route := &entry{path: q.name, html: q.html, kind: q.kind}
 	if q.about == aFunction {
 		route = outside.entryOf(fn)
 	}
-	if route != nil && q.about != aDependency {
+	if route != nil && q.about != aDependency && route.kind == untrusted {
 		r.routes = append(r.routes, Route{fn.module.Path, fn.node.Span().Start, route.path})
 		r.fixedPath = strings.HasPrefix(route.path, "/") && !strings.ContainsAny(route.path, "<{(*:"+Hole)
 	}
@@ -41,7 +43,7 @@ func (r *run) functionSummary(q query) *summary {
 	f := r.interpret(fn, inputs, route)
 	f.out.variables = f.visible(fn)
 	if f.out.returns != nil {
-		f.out.returns = f.out.returns.without(unseen)
+		f.out.returns = f.out.returns.without(1 << unseen)
 	}
 	if r.depth == maxDepth {
 		outside.out = f.out
@@ -100,8 +102,8 @@ func (f *frame) entryOf(fn *function) *entry {
 	}
 	if fn.class.module != nil {
 		for _, base := range f.ancestry(fn.class) {
-			if base.lib != nil && base.lib.handler != nil && base.lib.handler.methods.MatchString(fn.node.Name()) {
-				return &entry{html: base.lib.handler.html}
+			if base.lib != nil && base.lib.Handler != nil && base.lib.Handler.Methods.MatchString(fn.node.Name()) {
+				return &entry{html: base.lib.Handler.HTML, kind: base.lib.Handler.Kind}
 			}
 		}
 	}
@@ -121,20 +123,20 @@ func (f *frame) decoratorEntry(decorator syntax.Node) *entry {
 	}
 	asPage := strings.Contains(decorator.Argument(-1, "response_class").Text(), "HTML")
 	for _, r := range f.eval(callee).refs {
-		if r.lib != nil && r.lib.router != nil {
-			if strings.HasSuffix(r.lib.name, "errorhandler") {
+		if r.lib != nil && r.lib.Router != nil {
+			if strings.HasSuffix(r.lib.Name, "errorhandler") {
 				path = ""
 			}
-			return &entry{path: path, html: r.lib.router.HTML || asPage, onlyFromPath: r.lib.router.FromPath}
+			return &entry{path: path, html: r.lib.Router.HTML || asPage, onlyFromPath: r.lib.Router.FromPath, kind: r.lib.Router.Kind}
 		}
 	}
-	at := f.model.duck(callee.Name())
-	if at == nil || at.router == nil || callee.Kind() != syntax.Attribute || callee.Name() != "route" && path != "" && !strings.ContainsAny(path[:1], "/"+Hole) {
+	at := f.model.Duck(callee.Name())
+	if at == nil || at.Router == nil || callee.Kind() != syntax.Attribute || callee.Name() != "route" && path != "" && !strings.ContainsAny(path[:1], "/"+Hole) {
 		return nil
 	}
 	framework := f.frameworkOf(f.module)
-	html := at.router.HTML && (framework.HTML || framework.Name == "" && callee.Name() == "route")
-	return &entry{path: path, html: html || asPage, onlyFromPath: html && callee.Name() != "expose"}
+	html := at.Router.HTML && (framework.HTML || framework.Name == "" && callee.Name() == "route")
+	return &entry{path: path, html: html || asPage, onlyFromPath: html && callee.Name() != "expose", kind: at.Router.Kind}
 }
 
 func (f *frame) signatureEntry(fn *function) *entry {
@@ -146,16 +148,16 @@ func (f *frame) signatureEntry(fn *function) *entry {
 		names = names[1:]
 	}
 	joined := strings.Join(names, ",")
-	for _, s := range f.model.signatures {
-		if s.parameters.MatchString(joined) && s.function.MatchString(fn.node.Name()) {
-			return &entry{html: s.HTML, types: s.Types, harmless: numericArguments(fn)}
+	for _, s := range f.model.Signatures {
+		if s.Parameters.MatchString(joined) && s.Function.MatchString(fn.node.Name()) {
+			return &entry{html: s.HTML, kind: s.Kind, types: s.Types, harmless: numericArguments(fn)}
 		}
 	}
 	return nil
 }
 
 // register follows the functions that a call such as add_url_rule makes into routes.
-func (f *frame) register(router *Router, c *call) {
+func (f *frame) register(router *model.CompiledRouter, c *call) {
 	path := ""
 	for _, a := range c.args {
 		if a.value.form == str && !strings.ContainsAny(path, "/<(") {
@@ -174,7 +176,7 @@ func (f *frame) register(router *Router, c *call) {
 				if fn := f.function(r.place); fn.suspect {
 					f.noteCall(fn, make([]piece, len(fn.parameters)))
 				}
-				s := f.demand(query{about: aRoute, place: r.place, name: path, html: router.HTML})
+				s := f.demand(query{about: aRoute, place: r.place, name: path, html: router.HTML, kind: router.Kind})
 				f.routes, f.exhausted = append(f.routes, s.routes...), f.exhausted || s.exhausted
 				for _, h := range s.hits {
 					f.report(h)
@@ -190,9 +192,9 @@ func (f *frame) reply(n syntax.Node, p piece) *Value {
 		return p.value
 	}
 	c := &call{node: n, receiver: piece{value: unknown}, args: []argument{{piece: p}}}
-	reached := f.reach(f.model.find("<reply>"), c)
+	reached := f.reach(f.model.Find("<reply>"), c)
 	if f.route.html {
-		reached |= f.reach(f.model.find("<html>"), c)
+		reached |= f.reach(f.model.Find("<html>"), c)
 	}
 	return p.value.safeFor(reached)
 }

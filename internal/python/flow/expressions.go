@@ -129,13 +129,13 @@ func (f *frame) lookUp(object, key *Value, n syntax.Node) *Value {
 			continue
 		}
 		family, _, _ := strings.Cut(name, "_")
-		if at := cmp.Or(r.lib.members["["+strings.ReplaceAll(name, ".", "_")+"]"], r.lib.members["["+family+"_*]"]); at != nil {
-			if r.lib.source != nil && at.source != nil {
+		if at := cmp.Or(r.lib.Members["["+strings.ReplaceAll(name, ".", "_")+"]"], r.lib.Members["["+family+"_*]"]); at != nil {
+			if r.lib.Source != nil && at.Source != nil {
 				return f.libraryValue(at, n) // the model knows more of this entry than of the whole
 			}
 			v = either(v, f.libraryValue(at, n))
 		}
-		f.reach(r.lib.members["__getitem__"], &call{node: n, receiver: piece{value: object}, args: []argument{{piece: piece{value: key}}}})
+		f.reach(r.lib.Members["__getitem__"], &call{node: n, receiver: piece{value: object}, args: []argument{{piece: piece{value: key}}}})
 	}
 	if isText && len(object.taints) > 0 {
 		v = v.through(f.at(n), readAs, n.Text())

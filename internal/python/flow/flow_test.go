@@ -4,8 +4,6 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
-
 	"sentinel/internal/python/index"
 	"sentinel/internal/python/syntax"
 	"sentinel/internal/repo"
@@ -49,12 +47,6 @@ func TestAnEditChangesOnlyTheNamesThatItTouches(t *testing.T) {
 	changed := digest("def f(): return 1\ndef g(): return 1\n").Changed(digest("# new\ndef f(): return 1\ndef g(): return 2\n"))
 	if changed&(1<<groupOf("f")) != 0 || changed&(1<<groupOf("g")) == 0 {
 		t.Errorf("changed is %b", changed)
-	}
-}
-
-func TestBracesExpand(t *testing.T) {
-	if diff := cmp.Diff([]string{"a.x", "a.b.x", "c.y", "c.z", "d.y", "d.z"}, expand("a.{,b.}x {c,d}.{y, z}")); diff != "" {
-		t.Error(diff)
 	}
 }
 

@@ -11,7 +11,9 @@ import (
 
 // Flow is a path from a source to a sink.
 type Flow struct {
-	Rule, Kind string
+	Rule, Kind string // the kind is that as which rules judge the data
+	Data       string // what the data is, as in "Request data"
+	Doubt      string // why the model has low confidence in its source or its sink, if it has
 	File       string
 	Facts      audit.Facts
 	Path       []audit.Hop // without their lines of code
@@ -30,7 +32,8 @@ type Position struct {
 func (p place) position() Position { return Position{p.module.Path, p.node.Span().Start} }
 
 func (h hit) flow(m *Model) Flow {
-	flow := Flow{Rule: m.rules[h.rule].ID, Kind: m.kinds[h.taint.kind], File: h.module.Path, Facts: h.facts(), Minor: h.minor}
+	kind := m.Kinds[h.taint.kind]
+	flow := Flow{Rule: m.rules[h.rule].ID, Kind: kind.Base(), Data: kind.Data, Doubt: cmp.Or(kind.Doubt, h.doubt), File: h.module.Path, Facts: h.facts(), Minor: h.minor}
 	steps := h.taint.trail.list()
 	flow.Item = h.item(steps).position()
 	for i, s := range steps {

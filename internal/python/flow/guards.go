@@ -161,7 +161,7 @@ func (f *frame) learnComparison(operator string, left, right piece, holds bool) 
 	case !holds:
 	case operator == "in" && right.node.Name() == "parents":
 		f.confine(right.node.First())
-	case operator == "in" && right.value.kinds&(1<<untrusted) == 0 && right.value.form != str && right.value.Name() != "builtins.globals":
+	case operator == "in" && right.value.kinds&f.model.Outside == 0 && right.value.form != str && right.value.Name() != "builtins.globals":
 		f.learnListed(left.node)
 	case operator == "<=" && left.node.Name() == "set":
 		f.learnKeysListed(left.node)

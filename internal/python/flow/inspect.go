@@ -81,7 +81,7 @@ func (v *Value) Setting(name string) *Value {
 // Name gives the model's name for a library's object, or "".
 func (v *Value) Name() string {
 	if i := slices.IndexFunc(v.refs, func(r ref) bool { return r.is == isLibrary }); i >= 0 {
-		return v.refs[i].lib.name
+		return v.refs[i].lib.Name
 	}
 	return ""
 }

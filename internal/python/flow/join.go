@@ -158,7 +158,7 @@ func (r ref) shape(out []byte) []byte {
 	out = append(out, 'r', byte(r.is))
 	switch r.is {
 	case isLibrary:
-		return append(out, r.lib.name...)
+		return append(out, r.lib.Name...)
 	case isPackage:
 		return append(out, r.pkg.Key()...)
 	}

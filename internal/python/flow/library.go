@@ -5,56 +5,58 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"sentinel/internal/python/flow/model"
 )
 
 // callLibrary applies what the model says of a call.
-func (f *frame) callLibrary(at *member, callee *Value, c *call) *Value {
-	if c.receiver.node.OK() && !at.acts() && at.members == nil {
+func (f *frame) callLibrary(at *model.Member, callee *Value, c *call) *Value {
+	if c.receiver.node.OK() && !at.Acts() && at.Members == nil {
 		return f.unknownMethod(c.node.Name(), c)
 	}
 	var broken ruleSet
 	if !slices.ContainsFunc(callee.fields, isSetting) { // else it is an object, which only goes by the name of its maker
 		broken = f.reach(at, c)
 	}
-	if at.router != nil && (at.library() != "" || strings.HasPrefix(c.arg(0).Text(), "/") || strings.HasPrefix(c.node.Name(), "add_")) {
-		f.register(at.router, c)
+	if at.Router != nil && (at.Library() != "" || strings.HasPrefix(c.arg(0).Text(), "/") || strings.HasPrefix(c.node.Name(), "add_")) {
+		f.register(at.Router, c)
 	}
-	if at.validator != nil {
-		f.validate(at.validator, c)
+	if at.Validator != nil {
+		f.validate(at.Validator, c)
 	}
 	result := f.effect(at, c)
 	if result == nil {
 		result = f.typed(at, c, f.propagate(at, callee, c))
 	}
-	if at.does == "regex" {
+	if at.Does == model.Regex {
 		result = f.regexCall(at, c, result)
 	}
-	if at.does == "arguments" {
+	if at.Does == model.Arguments {
 		result = f.parsedArguments(c.receiver.node, result)
 	}
-	if at.does == "fetch" && broken != 0 { // whoever chooses the host chooses its answer
-		result = either(result, blend(c.arg(0)).safeFor(allRules&^f.model.known("unsafe-deserialization", "code-injection")))
+	if at.Does == model.Fetch && broken != 0 { // whoever chooses the host chooses its answer
+		result = either(result, blend(c.arg(0)).safeFor(allRules&^f.model.Known("unsafe-deserialization", "code-injection")))
 	}
-	if at.cleans == allRules {
+	if at.Cleans == allRules {
 		return f.harmless(result)
 	}
-	if broken|at.cleans != 0 {
-		result = result.safeFor(broken | at.cleans)
+	if broken|at.Cleans != 0 {
+		result = result.safeFor(broken | at.Cleans)
 	}
 	return result
 }
 
 // harmless keeps, of a number or a digest, the taint that is about where it came from and not what it spells.
 func (f *frame) harmless(v *Value) *Value {
-	if v = v.without(untrusted).without(unseen); v.Tainted() {
+	if v = v.without(f.model.Outside | 1<<unseen); v.Tainted() {
 		return v.retaint(func(t taint) taint { t.safe |= f.injections; return t })
 	}
 	return v.safeFor(allRules)
 }
 
-func (f *frame) validate(v *validator, c *call) {
+func (f *frame) validate(v *model.CompiledValidator, c *call) {
 	for _, p := range c.pick(strings.Fields(cmp.Or(v.Arg, "0"))) {
-		rules := v.rules
+		rules := v.Rules
 		fact := func() {
 			f.refine(p.node, func(value *Value) *Value {
 				if rules == allRules {
@@ -72,28 +74,28 @@ func (f *frame) validate(v *validator, c *call) {
 }
 
 // propagate gives a result the taint of the source or object that was called, and of the arguments that the model lists.
-func (f *frame) propagate(at *member, callee *Value, c *call) *Value {
+func (f *frame) propagate(at *model.Member, callee *Value, c *call) *Value {
 	values := []*Value{f.sourced(at, tainted(callee.taints), c.node)}
-	if at.sinks == nil || at.propagator != nil {
+	if at.Sinks == nil || at.Propagator != nil {
 		values = append(values, tainted(c.receiver.value.taints))
 	}
-	if at.source != nil && len(c.args) > 0 {
+	if at.Source != nil && len(c.args) > 0 {
 		if key, ok := c.arg(0).constant.(string); ok {
 			values[0] = f.sourced(f.named(key), values[0], c.node)
 		}
 	}
-	p := at.propagator
-	if p == nil && at.cleans == 0 {
-		if at.sinks == nil && at.router == nil {
+	p := at.Propagator
+	if p == nil && at.Cleans == 0 {
+		if at.Sinks == nil && at.Router == nil {
 			f.callBack(c)
 		}
 		return blend(values...)
 	}
 	if p == nil {
-		p = &Propagator{As: "text"}
+		p = &model.Propagator{As: model.Text}
 	}
 	picked := c.pick(strings.Fields(cmp.Or(p.Args, "*")))
-	if p.As == "text" && len(picked) == 1 && picked[0].value.form == str {
+	if p.As == model.Text && len(picked) == 1 && picked[0].value.form == str {
 		return picked[0].value.orNone().marked(0, parsed)
 	}
 	for _, a := range picked {
@@ -102,21 +104,21 @@ func (f *frame) propagate(at *member, callee *Value, c *call) *Value {
 	return f.propagateAs(p.As, values, c)
 }
 
-func (f *frame) propagateAs(as string, values []*Value, c *call) *Value {
+func (f *frame) propagateAs(as model.Shape, values []*Value, c *call) *Value {
 	v := blend(values...)
 	switch first := c.arg(0); as {
-	case "same":
+	case model.Same:
 		return first
-	case "text":
+	case model.Text:
 		return v.marked(0, parsed)
-	case "parsed":
+	case model.Parsed:
 		return v.marked(parsed, 0)
-	case "normalised":
+	case model.Normalised:
 		if first.Lead() == "/" {
 			return v.marked(normalised|noDots, 0)
 		}
 		return v.marked(normalised, 0)
-	case "joined":
+	case model.Joined:
 		var parts []*Value
 		if c.receiver.value.Name() == "pathlib.Path" {
 			parts = append(parts, c.receiver.value)
@@ -127,20 +129,20 @@ func (f *frame) propagateAs(as string, values []*Value, c *call) *Value {
 			}
 		}
 		return joinPath(parts...)
-	case "url":
+	case model.URL:
 		if reference := c.arg(1); FixesHost(reference.Lead()) {
 			return blend(first, reference.safeFor(f.urls))
 		}
-	case "decoded":
+	case model.Decoded:
 		return v.retaint(func(t taint) taint { t.safe, t.traits = t.safe&^f.injections, t.traits&built; return t })
 	}
 	return v
 }
 
 // typed gives a result its type, and keeps the untainted arguments that made it.
-func (f *frame) typed(at *member, c *call, result *Value) *Value {
-	made := at.returns
-	if made == nil && at.members != nil {
+func (f *frame) typed(at *model.Member, c *call, result *Value) *Value {
+	made := at.Returns
+	if made == nil && at.Members != nil {
 		made = at
 	}
 	if made == nil {

@@ -28,7 +28,7 @@ func (f *frame) unknownMethod(name string, c *call) *Value {
 	if f.changeMethod(name, c) {
 		return unknown
 	}
-	if at := f.model.duck(name); at != nil && at.acts() && object.form == other {
+	if at := f.model.Duck(name); at != nil && at.Acts() && object.form == other {
 		return f.callLibrary(at, f.sourced(at, unknown, c.node.First()), c)
 	}
 	if object.refs == nil && object.form == other && !object.Tainted() && c.carries() {

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"sentinel/internal/python/flow/model"
 	"sentinel/internal/python/index"
 	"sentinel/internal/python/syntax"
 )
@@ -21,7 +22,7 @@ func (f *frame) variable(n syntax.Node) *Value {
 	switch {
 	case owner == nil:
 		v = f.starred(f.module, name, maxHops)
-		if at := f.builtins.get(name); v == nil && at != nil {
+		if at := f.builtins.Get(name); v == nil && at != nil {
 			v = refer(ref{lib: at})
 		}
 	case owner == f.scope && owner.Node.Is(syntax.Function, syntax.Lambda):
@@ -64,13 +65,13 @@ func (r *run) declared(m *index.Module, scope *index.Scope, name string, fuel in
 			v = either(v, refer(ref{is: isFunction, place: place{m, b.Symbol.Node}}))
 		}
 	}
-	if top, _, _ := strings.Cut(m.Name, "."); v != nil && scope.Parent == nil && r.model.root.get(top) != nil {
-		v = either(v, libraryRef(r.model.find(m.Name+"."+name)))
+	if top, _, _ := strings.Cut(m.Name, "."); v != nil && scope.Parent == nil && r.model.Root.Get(top) != nil {
+		v = either(v, libraryRef(r.model.Find(m.Name+"."+name)))
 	}
 	return v
 }
 
-func libraryRef(at *member) *Value {
+func libraryRef(at *model.Member) *Value {
 	if at == nil {
 		return nil
 	}
@@ -99,7 +100,7 @@ type link struct {
 func (e *Engine) link(i *index.Import) link {
 	return remember(&e.links, i, func() link {
 		pkg, local := e.index.Source(i)
-		return link{libraryRef(e.model.find(i.Target())), pkg, local}
+		return link{libraryRef(e.model.Find(i.Target())), pkg, local}
 	})
 }
 
@@ -124,8 +125,8 @@ func (r *run) starred(m *index.Module, name string, fuel int) *Value {
 	r.read(m, imports)
 	for _, star := range slices.Backward(m.Stars()) {
 		link := r.link(star)
-		if link.library != nil && link.library.refs[0].lib.members[name] != nil {
-			return libraryRef(link.library.refs[0].lib.get(name))
+		if link.library != nil && link.library.refs[0].lib.Members[name] != nil {
+			return libraryRef(link.library.refs[0].lib.Get(name))
 		}
 		if link.local && fuel > 0 {
 			if v := r.export(link.pkg, name, fuel/2); v != nil {

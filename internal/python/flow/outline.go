@@ -5,6 +5,7 @@ import (
 	"strings"
 	"sync"
 
+	"sentinel/internal/python/flow/model"
 	"sentinel/internal/python/index"
 	"sentinel/internal/python/syntax"
 )
@@ -148,17 +149,17 @@ func writtenName(owner place, n syntax.Node) string {
 }
 
 // frameworkOf says whether a module imports a web framework, and whether one that serves returned text as a page.
-func (r *run) frameworkOf(m *index.Module) Framework {
+func (r *run) frameworkOf(m *index.Module) model.Framework {
 	r.read(m, imports)
 	return r.framework(m)
 }
 
-func (e *Engine) framework(m *index.Module) Framework {
-	return remember(&e.frameworks, m, func() Framework {
-		var found Framework
+func (e *Engine) framework(m *index.Module) model.Framework {
+	return remember(&e.frameworks, m, func() model.Framework {
+		var found model.Framework
 		for _, i := range m.Imports() {
 			top, _, _ := strings.Cut(i.Module, ".")
-			if f, ok := e.model.frameworks[top]; ok && !found.HTML {
+			if f, ok := e.model.Frameworks[top]; ok && !found.HTML {
 				found = f
 			}
 		}
@@ -167,9 +168,9 @@ func (e *Engine) framework(m *index.Module) Framework {
 }
 
 // requestType is the type of something that is only known by being called "request".
-func (r *run) requestType(m *index.Module) *member {
+func (r *run) requestType(m *index.Module) *model.Member {
 	if r.frameworkOf(m).Name != "" {
-		return r.model.find("<request>")
+		return r.model.Find("<request>")
 	}
-	return r.model.find("<maybe-request>")
+	return r.model.Find("<maybe-request>")
 }

@@ -3,6 +3,8 @@ package flow
 import (
 	"regexp/syntax"
 	"strings"
+
+	"sentinel/internal/python/flow/model"
 )
 
 // ParsePattern reads a Python regular expression, if it needs nothing that Go's lack.
@@ -67,13 +69,13 @@ func Admits(pattern *syntax.Regexp, r rune) bool {
 }
 
 // regexCall applies what a function of the re module, or a compiled pattern's method, proves or removes.
-func (f *frame) regexCall(at *member, c *call, result *Value) *Value {
+func (f *frame) regexCall(at *model.Member, c *call, result *Value) *Value {
 	pattern, first := c.arg(0), 1
 	if compiled := c.receiver.value.Setting("0"); compiled != nil {
 		pattern, first = compiled, 0
 	}
 	text, known := pattern.Literal()
-	name := at.name[strings.LastIndex(at.name, ".")+1:]
+	name := at.Name[strings.LastIndex(at.Name, ".")+1:]
 	switch {
 	case !known || first >= len(c.args):
 	case name == "sub":

@@ -3,36 +3,37 @@ package flow
 import (
 	"strings"
 
+	"sentinel/internal/python/flow/model"
 	"sentinel/internal/python/index"
 	"sentinel/internal/python/syntax"
 )
 
 // reflect runs the calls that reach code or attributes by a computed name. It returns nil for any other.
-func (f *frame) reflect(does string, c *call) *Value {
+func (f *frame) reflect(does model.Behaviour, c *call) *Value {
 	switch does {
-	case "getattr":
+	case model.GetAttr:
 		fallback, _ := c.find("2")
 		if len(c.args) < 3 {
 			fallback.value = nil
 		}
 		return either(f.attributeNamed(c.arg(0), c.arg(1), c.node), fallback.value)
-	case "member":
+	case model.GetMember:
 		return f.attributeNamed(c.receiver.value, c.arg(0), c.node).orNone()
-	case "setattr":
+	case model.SetAttr:
 		if name, ok := c.arg(1).constant.(string); ok {
 			f.replace(c.args[0].node, c.arg(0).with("."+name, c.arg(2)))
 		}
 		return unknown
-	case "import":
+	case model.Import:
 		return f.modulesNamed(c.arg(0))
-	case "super":
+	case model.Super:
 		method := c.node.Enclosing(syntax.Function)
 		if !method.OK() || !f.function(f.at(method)).hasSelf() {
 			return unknown
 		}
 		fn := f.function(f.at(method))
 		return refer(ref{is: isSuper, place: fn.class}).with(selfField, some(f.get(fn.parameters[0].Name.Text())))
-	case "locals":
+	case model.Locals:
 		v := emptyMapping()
 		for id := range f.scope.Node.Find(syntax.Identifier) {
 			if value := f.get(id.Text()); value != nil && value.Tainted() {
@@ -82,7 +83,7 @@ func (f *frame) modulesNamed(name *Value) *Value {
 		if p, found := f.index.Find(f.module, text); found {
 			return refer(ref{is: isPackage, pkg: p})
 		}
-		return some(libraryRef(f.model.find(text)))
+		return some(libraryRef(f.model.Find(text)))
 	}
 	parent, ok := strings.CutSuffix(knownStart(name), ".")
 	if !ok || parent == "" {

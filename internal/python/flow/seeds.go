@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"sentinel/internal/python/flow/model"
 	"sentinel/internal/python/syntax"
 )
 
@@ -23,7 +24,7 @@ func (f *frame) seed(fn *function, route *entry) []input {
 		case i == 0 && fn.hasSelf() && (types == nil || oneOf(name, "self cls")):
 			v = f.self(fn.class)
 		case len(types) > 0:
-			v, types = f.sourcedByType(some(libraryRef(f.model.find(types[0]))), p.Name), types[1:]
+			v, types = f.sourcedByType(some(libraryRef(f.model.Find(types[0]))), p.Name), types[1:]
 		default:
 			v = f.seedParameter(fn, p, route)
 		}
@@ -36,7 +37,7 @@ func (f *frame) seed(fn *function, route *entry) []input {
 func (f *frame) self(class place) *Value {
 	v := refer(ref{is: isInstance, place: class})
 	for _, base := range f.ancestry(class) {
-		if base.lib != nil && base.lib.hasSource && base.lib.handler != nil {
+		if base.lib != nil && base.lib.HasSource && base.lib.Handler != nil {
 			return v.with("base", refer(base))
 		}
 	}
@@ -58,7 +59,7 @@ func (f *frame) seedParameter(fn *function, p syntax.Parameter, route *entry) *V
 	case typed.refs == nil && isRequest(name):
 		return some(libraryRef(f.requestType(fn.module)))
 	case route != nil && typed.Name() == "" && route.fills(name) && !f.confines(route.path, name) && !f.patterned(p.Type, p.Default):
-		if t.kind = untrusted; p.Type.OK() && p.Type.Name() != "str" && typed.refs == nil || slices.Contains(route.bodies, name) {
+		if t.kind = route.kind; p.Type.OK() && p.Type.Name() != "str" && typed.refs == nil || slices.Contains(route.bodies, name) {
 			t.traits = parsed
 		}
 		if strings.Contains(p.Type.Text(), "Upload") {
@@ -124,7 +125,7 @@ func (f *frame) annotatedAlias(n syntax.Node, class *Value) *Value {
 
 func (f *frame) dependencyIn(holder, annotation syntax.Node) *Value {
 	for n := range holder.Find(syntax.Call) {
-		if refs := f.eval(n.First()).refs; len(refs) == 0 || refs[0].lib == nil || refs[0].lib.does != "depends" {
+		if refs := f.eval(n.First()).refs; len(refs) == 0 || refs[0].lib == nil || refs[0].lib.Does != model.Depends {
 			continue
 		}
 		provider := f.eval(n.Argument(0, "dependency"))

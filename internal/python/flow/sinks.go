@@ -3,6 +3,7 @@ package flow
 import (
 	"slices"
 
+	"sentinel/internal/python/flow/model"
 	"sentinel/internal/python/syntax"
 )
 
@@ -10,7 +11,7 @@ import (
 type Use struct {
 	Operand  *Value
 	Receiver *Value
-	Kind     string      // of the taint
+	Kind     string      // of the taint, or the kind that it is like
 	Form     string      // as the model gives it
 	Callee   string      // the model's name for the sink
 	Site     syntax.Node // the call, assignment or return
@@ -38,18 +39,22 @@ type hit struct {
 	callee  string
 	library string
 	minor   bool
+	doubt   string
 }
 
-// reach checks a call against a member's sinks, and returns the rules that it broke.
-func (f *frame) reach(at *member, c *call) (broken ruleSet) {
+// reach checks a call against a member's model.CompiledSinks, and returns the rules that it broke.
+func (f *frame) reach(at *model.Member, c *call) (broken ruleSet) {
 	if at == nil {
 		return 0
 	}
-	for _, s := range at.sinks {
-		for _, operand := range c.pick(s.args) {
+	for _, s := range at.Sinks {
+		if !c.meets(s) {
+			continue
+		}
+		for _, operand := range c.pick(s.Args) {
 			if t, ok := f.dangerous(at, s, c, operand.value); ok {
-				broken |= 1 << s.rule
-				f.report(hit{f.at(c.node), operand.node, slices.Clip(f.built), t, s.rule, at.name, at.library(), s.Minor})
+				broken |= 1 << s.Rule
+				f.report(hit{f.at(c.node), operand.node, slices.Clip(f.built), t, s.Rule, at.Name, at.Library(), s.Minor, s.Doubt})
 				break
 			}
 		}
@@ -57,22 +62,34 @@ func (f *frame) reach(at *member, c *call) (broken ruleSet) {
 	return broken
 }
 
+// meets reports whether a call's keywords are those under which a sink is dangerous.
+func (c *call) meets(s model.CompiledSink) bool {
+	given := func(names []string, holds func(truth, known bool) bool) bool {
+		return slices.ContainsFunc(names, func(name string) bool {
+			p, ok := c.find(name)
+			return ok && holds(p.value.Truth())
+		})
+	}
+	return (len(s.If) == 0 || given(s.If, func(truth, known bool) bool { return truth || !known })) &&
+		!given(s.Unless, func(truth, known bool) bool { return truth && known })
+}
+
 const bytesPerStep = 1024
 
-func (f *frame) dangerous(at *member, s sink, c *call, operand *Value) (taint, bool) {
-	for _, k := range f.model.minds[s.rule] {
+func (f *frame) dangerous(at *model.Member, s model.CompiledSink, c *call, operand *Value) (taint, bool) {
+	for _, k := range f.model.Minds[s.Rule] {
 		v := operand
 		if v.kinds&(1<<k) == 0 || f.steps >= maxSteps {
 			continue
 		}
-		if narrow := f.model.rules[s.rule].Narrow; narrow != nil {
+		if narrow := f.model.rules[s.Rule].Narrow; narrow != nil {
 			f.steps += len(f.module.Root().Text()) / bytesPerStep // a rule may search the whole file
-			if v = narrow(Use{operand, c.receiver.value, f.model.kinds[k], s.Form, at.name, c.node, c}); v == nil {
+			if v = narrow(Use{operand, c.receiver.value, f.model.Kinds[k].Base(), s.Form, at.Name, c.node, c}); v == nil {
 				continue
 			}
 		}
 		for _, t := range v.allTaints() {
-			if t.kind == k && t.safe&(1<<s.rule) == 0 {
+			if t.kind == k && t.safe&(1<<s.Rule) == 0 {
 				return t, true
 			}
 		}
@@ -83,10 +100,10 @@ func (f *frame) dangerous(at *member, s sink, c *call, operand *Value) (taint, b
 // reachAll is reach for a member of whatever an object may be.
 func (f *frame) reachAll(object *Value, name string, c *call) {
 	for _, r := range object.refs {
-		f.reach(r.lib.get(name), c)
+		f.reach(r.lib.Get(name), c)
 	}
 	if object.Name() == "" {
-		f.reach(f.model.duck(name), c)
+		f.reach(f.model.Duck(name), c)
 	}
 }
 

@@ -60,7 +60,7 @@ func (f *frame) keywordCall(name string, n, first syntax.Node) {
 	for child := first; child.OK(); child = child.Next() {
 		c.args = append(c.args, argument{piece: piece{f.eval(child), child}})
 	}
-	f.reach(f.model.find(name), c)
+	f.reach(f.model.Find(name), c)
 }
 
 func (f *frame) assignment(n syntax.Node) *Value {
@@ -91,7 +91,7 @@ func (f *frame) ret(n, result syntax.Node) {
 	}
 	v = f.given(f.scope.Node.Name(), n, piece{v, result})
 	if v.Tainted() && f.scope.Node.Kind() == syntax.Function {
-		hook := f.model.find("<return>").get(f.scope.Node.Name())
+		hook := f.model.Find("<return>").Get(f.scope.Node.Name())
 		v = v.safeFor(f.reach(hook, &call{node: n, receiver: piece{value: unknown}, args: []argument{{piece: piece{v, result}}}}))
 	}
 	if f.route != nil {
@@ -205,7 +205,7 @@ func (f *frame) catch(clause syntax.Node) {
 		name = second
 	}
 	if name.OK() {
-		f.set(name.Text(), f.sourced(f.model.find("<caught>"), unknown, clause.First()))
+		f.set(name.Text(), f.sourced(f.model.Find("<caught>"), unknown, clause.First()))
 	}
 	f.block(clause.Child(syntax.Block))
 }

@@ -221,7 +221,7 @@ func (f *frame) writeBack(fn *function, i int, in input, v *Value, c *call) {
 func (f *frame) noteCall(fn *function, matched []piece) {
 	for i, p := range matched {
 		key := Position{fn.module.Path, fn.parameters[i].Name.Span().Start}
-		open := p.value != nil && !p.value.fixed && p.value.kinds&(1<<untrusted) == 0
+		open := p.value != nil && !p.value.fixed && p.value.kinds&f.model.Outside == 0
 		f.passed[key] = f.passed[key] || open
 	}
 }
@@ -239,10 +239,10 @@ func (f *frame) visible(fn *function) []field {
 			continue
 		}
 		if isSelf {
-			variables = append(variables, field{key: selfField, value: v.without(unseen)})
+			variables = append(variables, field{key: selfField, value: v.without(1 << unseen)})
 		}
 		if !isSelf || fn.nests {
-			variables = append(variables, field{key: name, value: v.without(unseen).loose()})
+			variables = append(variables, field{key: name, value: v.without(1 << unseen).loose()})
 		}
 	}
 	return variables

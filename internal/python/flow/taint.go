@@ -3,26 +3,25 @@ package flow
 import (
 	"slices"
 
+	"sentinel/internal/python/flow/model"
 	"sentinel/internal/python/index"
 	"sentinel/internal/python/syntax"
 )
 
 type (
-	kind    uint8
-	kindSet uint16
-	ruleSet uint64
+	kind    = model.KindID
+	kindSet = model.KindSet
+	ruleSet = model.RuleSet
 	traits  uint16
 )
 
 const (
-	untrusted kind = iota
-	unseen
+	untrusted = model.UntrustedID
+	unseen    = model.UnseenID
 
-	maxKinds = 15
-	maxRules = 64
-	allRules = ^ruleSet(0)
+	allRules = model.AllRules
 	// yieldsTaint marks an object, such as a request, that has sources among its members.
-	yieldsTaint kindSet = 1 << maxKinds
+	yieldsTaint kindSet = 1 << model.MaxKinds
 )
 
 // What is known of tainted data besides the rules for which it is safe.
@@ -163,12 +162,12 @@ func (v *Value) marked(add, remove traits) *Value {
 	return v.retaint(func(t taint) taint { t.traits = t.traits&^remove | add; return t })
 }
 
-func (v *Value) without(k kind) *Value {
-	if v.kinds&(1<<k) == 0 {
+func (v *Value) without(kinds kindSet) *Value {
+	if v.kinds&kinds == 0 {
 		return v
 	}
 	return v.retaint(func(t taint) taint {
-		if t.kind == k {
+		if kinds&(1<<t.kind) != 0 {
 			t.safe = allRules
 		}
 		return t

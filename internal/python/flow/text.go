@@ -142,7 +142,7 @@ func (f *frame) placed(t taint, before string) taint {
 		}
 	}
 	if t.traits&noBracket != 0 && strings.HasSuffix(before, "[") {
-		t.safe |= f.model.known("sql-injection")
+		t.safe |= f.model.Known("sql-injection")
 	}
 	if strings.Contains(before, "?") || strings.HasSuffix(before, "&") {
 		t.safe |= f.urls // it is in the query

@@ -3,6 +3,7 @@ package flow
 import (
 	"slices"
 
+	"sentinel/internal/python/flow/model"
 	"sentinel/internal/python/index"
 )
 
@@ -53,7 +54,7 @@ const (
 // ref is one thing that a value may be.
 type ref struct {
 	is    refKind
-	lib   *member
+	lib   *model.Member
 	place // of a function or class
 	pkg   index.Package
 }
@@ -146,7 +147,7 @@ func (v *Value) sealed() *Value {
 		v.kinds |= 1 << t.kind
 	}
 	for _, r := range v.refs {
-		if r.lib != nil && r.lib.hasSource {
+		if r.lib != nil && r.lib.HasSource {
 			v.kinds |= yieldsTaint
 		}
 	}

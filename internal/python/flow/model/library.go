@@ -1,4 +1,6 @@
-package flow
+// Package model is the format in which libraries are described to the flow engine, and its
+// compiled form. Compile checks every name, kind, form and effect. The package reads no code.
+package model
 
 // Library describes libraries as data. Each Name is a list of dotted names,
 // separated by spaces, in which {a,b} stands for each choice. An object goes by the
@@ -7,6 +9,7 @@ package flow
 // Assigning to x.a calls "x.a=", and to x[k] "x.__setitem__"; reading x[k] calls "x.__getitem__". The entry
 // under a key is "x.[key]", and "x.[A_*]" is that under any key that starts with "A_".
 type Library struct {
+	Kinds       []Kind       `yaml:"kinds"`
 	Aliases     []Alias      `yaml:"aliases"` // other names of one thing
 	Returns     []Alias      `yaml:"returns"` // the types of calls' results
 	Sources     []Source     `yaml:"sources"`
@@ -19,6 +22,26 @@ type Library struct {
 	Handlers    []Handler    `yaml:"handlers"`
 	Signatures  []Signature  `yaml:"signatures"`
 	Frameworks  []Framework  `yaml:"frameworks"`
+}
+
+// The kinds of taint that the engine itself makes. Libraries declare the others.
+const (
+	Untrusted = "untrusted"
+	// Unseen is a parameter of a function, to which a caller may pass anything.
+	Unseen = "unseen"
+)
+
+// Kind declares a kind of taint: data of one origin.
+type Kind struct {
+	Name string `yaml:"name"`
+	// Like names a kind that is like no other. The rules that mind that one mind this too, and judge it alike.
+	Like string `yaml:"like"`
+	// Rules, if set, are the only ones that mind it.
+	Rules string `yaml:"rules"`
+	// Data starts a finding's explanation, as in "Request data".
+	Data string `yaml:"data"`
+	// Doubt, if set, is the sentence that says why its findings have low confidence.
+	Doubt string `yaml:"doubt"`
 }
 
 // Alias gives names a type. One that starts with a dot lies in the name's own top-level package.
@@ -53,7 +76,13 @@ type Sink struct {
 	// Args are positions from 0, keywords, "self", "**" for a mapping spread into
 	// keywords, or "*" for every argument. The default is "0".
 	Args string `yaml:"args"`
-	Form string `yaml:"form"` // passed to the rule's Narrow
+	Form string `yaml:"form"` // one of the rule's Forms, which tells it how to judge the argument
+	// If lists keywords of which one must be given, and not as a false constant.
+	If string `yaml:"if"`
+	// Unless lists keywords that make the call safe when one is given as a true constant.
+	Unless string `yaml:"unless"`
+	// Doubt, if set, is the sentence that says why its findings have low confidence.
+	Doubt string `yaml:"doubt"`
 	// Minor sinks are not reported in a function that has another finding of the rule.
 	Minor bool `yaml:"minor"`
 }
@@ -77,16 +106,13 @@ type Validator struct {
 type Propagator struct {
 	Name string `yaml:"name"`
 	Args string `yaml:"args"` // as in Sink; the default is "*"
-	// As is "same" for the first argument unchanged, "text", "parsed", "decoded",
-	// "normalised" for a path without "..", "joined" for the parts of a path, or "url" for a base and a reference.
-	As string `yaml:"as"`
+	As   Shape  `yaml:"as"`
 }
 
-// Effect gives calls a behaviour that the engine implements, such as "exit", "list",
-// "depends", or "set" and "get" for an entry under the leading arguments. See frame.effect.
+// Effect gives calls a behaviour that the engine implements.
 type Effect struct {
-	Name string `yaml:"name"`
-	Does string `yaml:"does"`
+	Name string    `yaml:"name"`
+	Does Behaviour `yaml:"does"`
 }
 
 // Router names decorators and calls that make a function answer requests.
@@ -95,6 +121,8 @@ type Router struct {
 	HTML bool   `yaml:"html"` // returned text is served as a page
 	// FromPath says that only the variables of the URL pattern are passed as parameters.
 	FromPath bool `yaml:"from_path"`
+	// Kind is that of the parameters, for a function that is called by something other than a web request.
+	Kind string `yaml:"kind"`
 }
 
 // Handler names base classes whose subclasses answer requests in some methods.
@@ -102,6 +130,7 @@ type Handler struct {
 	Name    string `yaml:"name"`
 	Methods string `yaml:"methods"` // a pattern
 	HTML    bool   `yaml:"html"`
+	Kind    string `yaml:"kind"` // as in Router
 }
 
 // Signature knows a function that answers requests by its name and first parameters.
@@ -110,30 +139,11 @@ type Signature struct {
 	Parameters string   `yaml:"parameters"` // a pattern for the names after self, joined by commas
 	Types      []string `yaml:"types"`      // of those parameters; any after them are untrusted
 	HTML       bool     `yaml:"html"`
+	Kind       string   `yaml:"kind"` // as in Router
 }
 
 // Framework names top-level packages that serve requests.
 type Framework struct {
 	Name string `yaml:"name"`
 	HTML bool   `yaml:"html"` // for routes on an object of unknown type
-}
-
-// The kinds of taint that the engine itself makes. Sources may declare others.
-const (
-	Untrusted = "untrusted"
-	// Unseen is a parameter of a function, to which a caller may pass anything.
-	Unseen = "unseen"
-)
-
-// Rule is what the engine needs to know of a rule that has sinks.
-type Rule struct {
-	ID    string
-	Kinds []string // the kinds of taint that it minds, the most telling first; Untrusted if empty
-	// Narrow, if set, returns the part of a tainted operand that is dangerous, or nil.
-	Narrow func(Use) *Value
-	// Suspect, for a rule that minds Unseen, says from a function's source whether to follow its parameters.
-	Suspect func(source string) bool
-	// AtBuilder moves a finding out of a function that only passes text on to the
-	// sink, to the call in the function that built the text, or else read it.
-	AtBuilder bool
 }
