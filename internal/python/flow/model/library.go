@@ -57,6 +57,8 @@ type Source struct {
 	Named string `yaml:"named"`
 	Kind  string `yaml:"kind"` // Untrusted if empty
 	Safe  string `yaml:"safe"` // the rules that it cannot break
+	// In is the part of a message that carries it, as in audit.Source.
+	In string `yaml:"in"`
 	// Parsed marks data that may be a mapping or list, and not only text.
 	Parsed bool `yaml:"parsed"`
 	Upload bool `yaml:"upload"` // it holds files

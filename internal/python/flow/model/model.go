@@ -92,6 +92,9 @@ func (c *compiler) typeOf(name string, a Alias) *Member {
 
 func (c *compiler) addFlows(l Library) {
 	for _, s := range l.Sources {
+		if parts := []string{"", "path", "query", "form", "json", "body", "header", "cookie", "file", "argument"}; !slices.Contains(parts, s.In) {
+			c.fail("the source %.80q has `in: %s`: use one of %q", s.Name, s.In, parts[1:])
+		}
 		compiled := &CompiledSource{s, c.kind(s.Kind), c.ruleSet(s.Safe)}
 		c.each(s.Name, s.Named, func(at *Member) { at.Source = compiled })
 		for _, name := range Expand(s.Name) {
