@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"sentinel/internal/python/index"
+	"sentinel/internal/python/semantic"
 	"sentinel/internal/python/stdlib"
 	"sentinel/internal/python/syntax"
 )
@@ -144,9 +145,9 @@ func acts(m *index.Module) bool {
 			guard := n.Parent().Field(syntax.FieldCondition).Text()
 			return !n.Parent().Is(syntax.Function) && (!strings.Contains(guard, "__main__") || !strings.Contains(guard, "=="))
 		case syntax.Call:
-			found = found || !isPure(m.Resolve(n.Field(syntax.FieldFunction)))
+			found = found || !isPure(semantic.StaticName(m, n.Field(syntax.FieldFunction)))
 		case syntax.Decorator:
-			found = found || !n.First().Is(syntax.Call) && !isPure(m.Resolve(n.First())) && n.Name() != "setter"
+			found = found || !n.First().Is(syntax.Call) && !isPure(semantic.StaticName(m, n.First())) && n.Name() != "setter"
 		case syntax.Class:
 			found = found || slices.ContainsFunc(n.Arguments(), func(base syntax.Argument) bool { return !isPlainBase(m, base) })
 		case syntax.ExpressionStatement:
@@ -171,5 +172,5 @@ func isPlainBase(m *index.Module, base syntax.Argument) bool {
 	if base.Value.Is(syntax.Identifier) && base.Value.Parent().Is(syntax.ArgumentList) && m.Symbol(base.Value.Text()) != nil {
 		return !strings.Contains(m.Tree().Source(), "__init_subclass__")
 	}
-	return stdlib.Has(m.Resolve(base.Value))
+	return stdlib.Has(semantic.StaticName(m, base.Value))
 }

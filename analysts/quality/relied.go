@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"sentinel/internal/python/index"
+	"sentinel/internal/python/semantic"
 	"sentinel/internal/python/stdlib"
 	"sentinel/internal/python/syntax"
 )
@@ -112,7 +113,7 @@ func looksUpNames(c candidate) bool {
 				return true
 			}
 		case syntax.Subscript:
-			if m.Resolve(n.Field(syntax.FieldValue)) == "sys.modules" && namesItself(n.Field(syntax.FieldSubscript)) {
+			if semantic.StaticName(m, n.Field(syntax.FieldValue)) == "sys.modules" && namesItself(n.Field(syntax.FieldSubscript)) {
 				return true
 			}
 		default:
@@ -125,7 +126,7 @@ func looksUpNames(c candidate) bool {
 }
 
 func callLooksUp(c candidate, call syntax.Node) bool {
-	switch c.module.Resolve(call.Field(syntax.FieldFunction)) {
+	switch semantic.StaticName(c.module, call.Field(syntax.FieldFunction)) {
 	case "builtins.globals", "builtins.eval", "builtins.exec", "code.interact", "IPython.embed", "inspect.getmodule",
 		"cProfile.run", "profile.run", "pdb.run":
 		return true

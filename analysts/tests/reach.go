@@ -8,6 +8,7 @@ import (
 
 	"sentinel/internal/python/index"
 	"sentinel/internal/python/naming"
+	"sentinel/internal/python/semantic"
 	"sentinel/internal/python/stdlib"
 	"sentinel/internal/python/syntax"
 	"sentinel/internal/repo"
@@ -133,7 +134,7 @@ func (r *reachability) registered(s *index.Symbol) bool {
 		if decorator.Is(syntax.Call) {
 			decorator = decorator.Field(syntax.FieldFunction)
 		}
-		return !stdlib.Has(s.Module.Resolve(decorator)) && decorator.Name() != "setter"
+		return !stdlib.Has(semantic.StaticName(s.Module, decorator)) && decorator.Name() != "setter"
 	})
 }
 
@@ -185,7 +186,7 @@ func (r *reachability) lineage(class *index.Symbol) []*index.Symbol {
 func (r *reachability) dispatches(class *index.Symbol) bool {
 	return slices.ContainsFunc(r.lineage(class), func(c *index.Symbol) bool {
 		return strings.Contains(c.Node.Text(), "getattr(self,") || slices.ContainsFunc(c.Node.Arguments(), func(base syntax.Argument) bool {
-			return r.index.Definition(c.Module, base.Value) == nil && !naming.Among(c.Module.Resolve(base.Value), "builtins.object abc.ABC")
+			return r.index.Definition(c.Module, base.Value) == nil && !naming.Among(semantic.StaticName(c.Module, base.Value), "builtins.object abc.ABC")
 		})
 	})
 }

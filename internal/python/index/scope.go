@@ -71,6 +71,9 @@ func (m *Module) ScopeOf(n syntax.Node) *Scope {
 	return all.top
 }
 
+// Module returns the module that holds the scope.
+func (s *Scope) Module() *Module { return s.module }
+
 // Inside returns the scope that a definition, lambda or comprehension opens.
 func (m *Module) Inside(n syntax.Node) *Scope { return m.names().scopes[n] }
 

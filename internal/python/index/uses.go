@@ -101,25 +101,26 @@ func (x *Index) importsOf(m *Module) map[member][]Importer {
 // referencesOf also adds to taken the attributes that m reads from modules.
 func (x *Index) referencesOf(m *Module, taken map[member][]Importer) []Reference {
 	type attribute struct {
-		of   meaning
+		of   Meaning
 		name string
 	}
 	var references []Reference
+	linker := Linker{Index: x}
 	members := map[attribute]*Symbol{} // a search of base classes is slow, and mostly repeated
 	for n := range m.Root().Find(syntax.Identifier, syntax.Attribute) {
 		var to *Symbol
 		unknown := false
 		if n.Kind() == syntax.Attribute {
-			object := x.object(m, n.First(), maxAliases)
-			if object.isPackage {
-				key := member{object.pkg.Module, n.Name()}
+			object := linker.object(m, n.First(), maxAliases)
+			if object.IsPackage() {
+				key := member{object.Package.Module, n.Name()}
 				taken[key] = append(taken[key], Importer{Module: m, Node: n})
 			}
 			key := attribute{object, n.Name()}
-			if _, known := members[key]; !known && object != (meaning{}) {
-				members[key] = x.member(object, n.Name(), maxAliases).symbol
+			if _, known := members[key]; !known && object != (Meaning{}) {
+				members[key] = linker.Member(object, n.Name()).Symbol
 			}
-			to, unknown = members[key], !object.isPackage
+			to, unknown = members[key], !object.IsPackage()
 		} else if m.IsUse(n) {
 			to = x.Definition(m, n)
 		}

@@ -91,3 +91,14 @@ func Label(n syntax.Node) string {
 func IsTextMethod(call syntax.Node) bool {
 	return call.First().Kind() == syntax.Attribute && Among(call.Name(), "strip lstrip rstrip lower upper casefold encode decode get_secret_value")
 }
+
+// Mentions reports whether a name or a string within some code SpeaksOf a list. Comments and docstrings say nothing.
+func Mentions(code syntax.Node, list string) bool {
+	for n := range code.Find(syntax.Identifier, syntax.String) {
+		isProse := n.Kind() == syntax.String && n.Parent().Kind() == syntax.ExpressionStatement
+		if !isProse && SpeaksOf(n.Text(), list) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,104 @@
+package semantic
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"sentinel/internal/python/index"
+	"sentinel/internal/python/naming"
+	"sentinel/internal/python/syntax"
+)
+
+// Stage says whom code is for. All but Deployed rest on a convention, so they
+// are grounds to doubt a finding or to decline a fix, never to drop a finding.
+type Stage uint8
+
+// The stages.
+const (
+	Deployed    Stage = iota
+	Example           // an example, a demonstration or documentation
+	Tooling           // a developer's script, a benchmark or CI
+	Development       // settings or a branch for development or tests
+)
+
+const developmentStages = "dev devel develop development local test tests testing ci e2e"
+
+// StageOfFile judges a file by the folders that projects keep such code in, and by a name
+// that says nothing but a stage, as dev.py and local_settings.py do. One word in a name is not enough.
+func StageOfFile(file string) Stage {
+	folders, name := path.Split(strings.ToLower(file))
+	for depth, folder := range strings.Split(folders, "/") {
+		switch {
+		case naming.Among(folder, "example examples demo demos sample samples tutorial tutorials cookbook docs_src"),
+			depth == 0 && naming.Among(folder, "doc docs"):
+			return Example
+		case naming.Among(folder, ".github .devcontainer .circleci benchmarks devtools devscripts"),
+			depth == 0 && naming.Among(folder, "scripts script dev ci .ci benchmark hack"):
+			return Tooling
+		}
+	}
+	words := slices.DeleteFunc(naming.Words(strings.TrimSuffix(name, ".py")), func(word string) bool {
+		return naming.Among(word, "settings setting config conf configuration env docker compose yml yaml toml ini json cfg")
+	})
+	switch {
+	case len(words) != 1:
+	case naming.Among(words[0], developmentStages):
+		return Development
+	case naming.Among(words[0], "example examples sample demo"):
+		return Example
+	}
+	return Deployed
+}
+
+// StageOf judges a node by its file, and by the classes and conditions around it.
+func StageOf(m *index.Module, n syntax.Node) Stage {
+	if stage := StageOfFile(m.Path); stage != Deployed {
+		return stage
+	}
+	for ; n.OK(); n = n.Parent() {
+		switch parent := n.Parent(); {
+		case n.Kind() == syntax.Class && isStageClass(n.Name()),
+			n.Role() == syntax.FieldConsequence && affirms(parent.First(), developmentStages+" debug"),
+			n.Kind() == syntax.Else && parent.Kind() == syntax.If && affirms(parent.First(), "prod production"):
+			return Development
+		case naming.Among(SettingAt(n).Name, "example examples"):
+			return Example
+		}
+	}
+	return Deployed
+}
+
+// isStageClass knows DevConfig and Testing, but not LocalStorage.
+func isStageClass(name string) bool {
+	words := naming.Words(name)
+	return slices.ContainsFunc(words, func(word string) bool { return naming.Among(word, developmentStages) }) &&
+		(len(words) == 1 || naming.SpeaksOf(name, "config configuration settings conf"))
+}
+
+// affirms reports whether a condition holds only when something of one of some names is on or is chosen.
+func affirms(condition syntax.Node, words string) bool {
+	switch condition = condition.Unparen(); condition.Kind() {
+	case syntax.Not:
+		return false
+	case syntax.Boolean:
+		left, right := affirms(condition.First(), words), affirms(condition.Field(syntax.FieldRight), words)
+		return left && right || (left || right) && condition.Operator() == "and"
+	case syntax.Comparison:
+		if _, negated := Negation(condition.Operator()); negated || condition.Child(syntax.False).OK() {
+			return false
+		}
+	}
+	return naming.Mentions(condition, words)
+}
+
+// InMain reports whether a node runs only when its module is run as a program.
+func InMain(n syntax.Node) bool {
+	for n = n.Enclosing(syntax.Block); n.OK(); n = n.Enclosing(syntax.Block) {
+		if test := n.Parent().First().Unparen(); n.Role() == syntax.FieldConsequence && test.Operator() == "==" &&
+			test.Child(syntax.Identifier).Text() == "__name__" && Literal(test.Child(syntax.String)) == "__main__" {
+			return true
+		}
+	}
+	return false
+}
