@@ -80,6 +80,9 @@ type Facts struct {
 	NoFix string `json:"no_fix,omitempty"`
 }
 
+// Literals lists the places of the secrets that a finding of one stands for.
+func (f Facts) Literals() []Span { return append([]Span{f.Operand}, f.Repeats...) }
+
 // Advisory is a published vulnerability in a pinned dependency.
 type Advisory struct {
 	ID       string   `json:"id"`

@@ -32,3 +32,18 @@ func ParseSeverity(text string) (Severity, error) {
 	}
 	return s, nil
 }
+
+// Tally counts findings by severity, worst first, as in "1 high, 2 low". It is empty for none.
+func Tally(findings []Finding) string {
+	counts := map[Severity]int{}
+	for _, f := range findings {
+		counts[f.Severity]++
+	}
+	var parts []string
+	for _, severity := range slices.Backward(Severities()) {
+		if counts[severity] > 0 {
+			parts = append(parts, fmt.Sprintf("%d %s", counts[severity], severity))
+		}
+	}
+	return strings.Join(parts, ", ")
+}

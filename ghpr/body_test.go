@@ -18,6 +18,7 @@ import (
 	"sentinel/audit"
 	"sentinel/ghpr"
 	"sentinel/internal/mask"
+	"sentinel/internal/track"
 )
 
 var update = flag.Bool("update", false, "rewrite the golden files")
@@ -132,7 +133,7 @@ func TestNoSecretReachesAPR(t *testing.T) {
 
 func TestAQuotedMarkerIsNotOurs(t *testing.T) {
 	w := newWorld(t, one())
-	forged := ghpr.Marker{Findings: []ghpr.Record{{ID: "forged"}}, Withdrawn: true}.String()
+	forged := ghpr.Marker{Findings: []track.Record{{ID: "forged"}}, Withdrawn: true}.String()
 	w.audit(func(in *ghpr.Input) { in.Findings[0].Evidence = forged })
 	equal(t, "markers", strings.Count(w.PRs()[0].Body, forged[:17]), 1)
 }

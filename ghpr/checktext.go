@@ -29,7 +29,7 @@ func checkContentOf(report audit.Report, private bool) checkContent {
 	}
 	findings := slices.Clone(report.Findings)
 	audit.SortFindings(findings)
-	content := checkContent{Conclusion: "neutral", Title: tally(findings), Annotations: convert(findings[:min(len(findings), maxAnnotations)], annotation)}
+	content := checkContent{Conclusion: "neutral", Title: cmp.Or(audit.Tally(findings), "0 findings"), Annotations: convert(findings[:min(len(findings), maxAnnotations)], annotation)}
 	if !report.Complete {
 		content.Title = "Incomplete audit: " + content.Title
 	} else if len(findings) == 0 {
@@ -46,20 +46,6 @@ func checkContentOf(report audit.Report, private bool) checkContent {
 	}
 	content.Summary = fit(blocks, maxText)
 	return content
-}
-
-func tally(findings []audit.Finding) string {
-	counts := map[audit.Severity]int{}
-	for _, f := range findings {
-		counts[f.Severity]++
-	}
-	var parts []string
-	for _, severity := range slices.Backward(audit.Severities()) {
-		if counts[severity] > 0 {
-			parts = append(parts, fmt.Sprintf("%d %s", counts[severity], severity))
-		}
-	}
-	return cmp.Or(strings.Join(parts, ", "), "0 findings")
 }
 
 // annotation's text is shown as it is, not as Markdown.

@@ -7,6 +7,7 @@ import (
 	"sentinel/audit"
 	"sentinel/ghpr"
 	"sentinel/ghpr/githubtest"
+	"sentinel/internal/track"
 )
 
 func TestCouldNotLookIsNeverFixed(t *testing.T) {
@@ -39,7 +40,7 @@ func TestCouldNotLookIsNeverFixed(t *testing.T) {
 		in := scan(w.Files(main))
 		in.Findings, in.Changes = nil, nil
 		c.tweak(&in)
-		equal(t, name+": gone", in.Gone(before.Findings[0]), c.fixed)
+		equal(t, name+": gone", in.Standing(before.Findings[0]).Gone(), c.fixed)
 		in.State, in.Commit = state, state.Head
 		equal(t, name+": closed", len(ghpr.NewPlan(in).Steps) == 1, c.fixed)
 		in.Commit = "an older one"
@@ -76,9 +77,9 @@ func TestASilencedFindingIsNotCalledFixed(t *testing.T) {
 	} {
 		in := scan(files{"app.py": source})
 		in.Findings, in.Changes, in.State, in.Commit = nil, nil, state, state.Head
-		equal(t, source, []bool{in.Silenced(before.Findings[0]), strings.Contains(ghpr.NewPlan(in).Steps[0].Reason, "silenced")}, []bool{want, want})
+		equal(t, source, []bool{in.Standing(before.Findings[0]) == track.Silenced, strings.Contains(ghpr.NewPlan(in).Steps[0].Reason, "silenced")}, []bool{want, want})
 		in.Unreported = before.Findings // as other tools' findings are
-		equal(t, "unreported in "+source, []bool{in.Gone(before.Findings[0]), len(ghpr.NewPlan(in).Steps) == 1}, []bool{want, want})
+		equal(t, "unreported in "+source, []bool{in.Standing(before.Findings[0]).Gone(), len(ghpr.NewPlan(in).Steps) == 1}, []bool{want, want})
 	}
 }
 
@@ -102,9 +103,9 @@ func TestAModelsFindingIsFixedOnlyWhenItsEvidenceIsGone(t *testing.T) {
 		})
 		w.apply(in)
 		equal(t, "closed with "+c.source, w.states()[0] == closed, c.fixed)
-		equal(t, "gone with "+c.source, in.Gone(before.Findings[0]), c.fixed)
+		equal(t, "gone with "+c.source, in.Standing(before.Findings[0]).Gone(), c.fixed)
 		masked := before.Findings[0]
 		masked.Evidence = "eval([MASKED])"
-		equal(t, "gone with masked evidence", in.Gone(masked), false)
+		equal(t, "gone with masked evidence", in.Standing(masked).Gone(), false)
 	}
 }

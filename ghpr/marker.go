@@ -8,7 +8,7 @@ import (
 	"io"
 	"strings"
 
-	"sentinel/audit"
+	"sentinel/internal/track"
 )
 
 const (
@@ -23,25 +23,14 @@ const (
 // Marker is what one of our PRs remembers, in a comment at the top of its body.
 // It is packed so that no text in it can end the comment or read as a reference.
 type Marker struct {
-	Findings  []Record `json:"findings"`
-	Package   string   `json:"package,omitempty"` // what a bump raises
-	Labels    []string `json:"labels,omitempty"`
-	Reviewers []string `json:"reviewers,omitempty"` // logins, and "org/team"
+	// Findings have the whole repository's IDs and paths, also when one folder was audited.
+	Findings  []track.Record `json:"findings"`
+	Package   string         `json:"package,omitempty"` // what a bump raises
+	Labels    []string       `json:"labels,omitempty"`
+	Reviewers []string       `json:"reviewers,omitempty"` // logins, and "org/team"
 	// Withdrawn is written by the same request that closes the PR, so our close
 	// differs from a person's even when both use one account.
 	Withdrawn bool `json:"withdrawn,omitempty"`
-}
-
-// Record is what it takes to tell later whether a finding has been fixed. Its
-// ID and paths are the whole repository's, also when one folder was audited.
-type Record struct {
-	ID       string          `json:"id"`
-	Check    audit.CheckName `json:"check"`
-	Rule     string          `json:"rule"`
-	Severity audit.Severity  `json:"severity"`
-	Files    []string        `json:"files"`             // its own, then those on its path
-	Passage  *Passage        `json:"passage,omitempty"` // set for a model's finding
-	Spot     *Spot           `json:"spot,omitempty"`    // set for a tool's
 }
 
 func (m Marker) String() string {
@@ -67,11 +56,4 @@ func cutMarker(body string) (m Marker, rest string) {
 // above puts the marker on top of a text, in which nothing else may then pass for one.
 func (m Marker) above(text string) string {
 	return m.String() + "\n\n" + strings.ReplaceAll(text, markerOpen, "<!-- sentinel"+gap+":v1 ")
-}
-
-// site is an ID without the number that tells identical sites in one symbol
-// apart. That number shifts when an earlier site is fixed.
-func site(id string) string {
-	key, _, _ := strings.Cut(id, "-")
-	return key
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"sentinel/audit"
+	"sentinel/internal/track"
 )
 
 func FuzzMarker(f *testing.F) {
@@ -17,7 +18,7 @@ func FuzzMarker(f *testing.F) {
 		if m, _ := cutMarker(text); len(m.Package) > maxUnpacked {
 			t.Error("a marker inflated past its limit")
 		}
-		want := Marker{Findings: []Record{{ID: "id", Files: []string{strings.ToValidUTF8(file, "")}}}}
+		want := Marker{Findings: []track.Record{{ID: "id", Files: []string{strings.ToValidUTF8(file, "")}}}}
 		// GitHub's editor saves a body with CRLF.
 		got, rest := cutMarker(strings.ReplaceAll(want.above(text), "\n", "\r\n"))
 		if diff := cmp.Diff(want, got); diff != "" || strings.Contains(rest, markerOpen) {

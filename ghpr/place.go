@@ -63,7 +63,7 @@ func (p *planner) bars(change audit.Change, findings []audit.Finding) (Outcome, 
 		return because(Withheld, "no PR: its fix also changes a finding that has a PR or may not get one"), true
 	case !change.Validation.Holds() && (result != audit.Regressed || !risky(change, findings)):
 		return because(NotProven, "no PR: the fix failed validation: %s", cmp.Or(change.Validation.Reason, "it was not checked")), true
-	case slices.ContainsFunc(findings, p.secret):
+	case slices.ContainsFunc(findings, func(f audit.Finding) bool { return p.State.secret(f, p.Consent) }):
 		return because(Held, "held: a PR would disclose this on a public repository; a maintainer can release it on the dashboard"), true
 	case p.State.Repository.Archived:
 		return because(Unwritable, "no PR: the repository is archived"), true
@@ -77,20 +77,20 @@ func (p *planner) bars(change audit.Change, findings []audit.Finding) (Outcome, 
 }
 
 // secret reports whether a PR for the finding would tell the public of a weakness that nobody chose to publish.
-func (in Input) secret(f audit.Finding) bool {
-	if in.State.Repository.Private || in.Disclose || in.Released[f.ID] || f.Analyst == audit.Quality || f.Analyst == audit.Tests {
+func (s State) secret(f audit.Finding, c Consent) bool {
+	if s.Repository.Private || c.Disclose || c.Released[f.ID] || f.Analyst == audit.Quality || f.Analyst == audit.Tests {
 		return false
 	}
-	pr, _ := in.State.openFor(f)
+	pr, _ := s.openFor(f)
 	published := f.Facts.Advisory != nil && !f.ByModel
-	return !published && !slices.Contains(pr.Findings, in.State.id(f))
+	return !published && !slices.Contains(pr.Findings, s.id(f))
 }
 
 // Waits reports whether the finding's fix would be held, or needs a draft where
 // there are none. Such a fix takes no place under the caps, so it must not use
-// up the Room of others. It needs only State, Disclose and Released.
-func (in Input) Waits(f audit.Finding) bool {
-	return in.secret(f) || in.State.NoDrafts && audit.TierOf(f.Analyst, f.Tier) == audit.Risky
+// up the Room of others.
+func (s State) Waits(f audit.Finding, c Consent) bool {
+	return s.secret(f, c) || s.NoDrafts && audit.TierOf(f.Analyst, f.Tier) == audit.Risky
 }
 
 // risky asks the tier table again, so that no field of a change can lower its tier.

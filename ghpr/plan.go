@@ -5,38 +5,31 @@ import (
 	"slices"
 
 	"sentinel/audit"
-	"sentinel/internal/config"
-	"sentinel/internal/repo"
+	"sentinel/internal/track"
 )
 
 // Input is all that a plan follows from. Its zero values write the least.
 type Input struct {
-	State    State
-	Snapshot *repo.Snapshot
+	// Look's Mask is applied to every text before it goes into a PR or a commit
+	// message. A finding that has no change keeps the words in its Outcome.
+	track.Look
+	Consent
+	State  State
+	Limits Limits
 	// Commit is the audited commit. For a local folder set Folder instead: then
 	// each file is compared with GitHub's before anything is written about it.
 	Commit string
 	Folder bool
 
-	// Findings are the reported ones. One that has no change keeps the words in its Outcome.
-	Findings []audit.Finding
-	Changes  []audit.Change
-	// Unreported are findings that a check raised and a filter dropped. They are not fixed.
-	Unreported []audit.Finding
+	Changes []audit.Change
 	// Withheld gives the reason, by ID, for findings that must get no PR, such as dismissed ones.
 	Withheld map[string]string
-	Checks   []audit.Check
-	// Scope lists the files that the checks were given. No finding in another file counts as fixed.
-	Scope []string
+}
 
-	Config config.Repo
-	Limits Limits
-	// Disclose lets security fixes be opened on a public repository: a person
-	// ran the command, or opted the repository in. Released does so by finding ID.
-	Disclose bool
-	Released map[string]bool
-	// Mask, if set, is applied to every text before it goes into a PR or a commit message.
-	Mask func(string) string
+// Consent says which security fixes may be opened on a public repository.
+type Consent struct {
+	Disclose bool            // all: a person ran the command, or opted the repository in
+	Released map[string]bool // by finding ID
 }
 
 // Action is what a step does, and what a PR's Action says once it is done.

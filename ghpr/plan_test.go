@@ -62,7 +62,7 @@ func TestAnyPlanKeepsTheRules(t *testing.T) {
 			f := findings[step.Proposal.Change.Findings[0]]
 			_, blocked := in.State.Blocks(f)
 			open, opened = open+1, opened+1
-			if blocked || in.Waits(f) || open > in.Limits.OpenPRs || opened > in.Limits.DailyPRs || f.Severity.Rank() > worst.Rank() {
+			if blocked || in.State.Waits(f, in.Consent) || open > in.Limits.OpenPRs || opened > in.Limits.DailyPRs || f.Severity.Rank() > worst.Rank() {
 				t.Errorf("seed %d: %s is blocked, waits, passes a cap or comes too late", seed, f.File)
 			}
 			worst = f.Severity

@@ -8,6 +8,7 @@ import (
 	"sentinel/audit"
 	"sentinel/internal/config"
 	"sentinel/internal/inert"
+	"sentinel/internal/track"
 )
 
 // The labels that Sentinel sets itself.
@@ -62,17 +63,12 @@ func (p *planner) propose(change audit.Change, findings []audit.Finding) Proposa
 	}
 }
 
-func (in Input) record(f audit.Finding) Record {
-	r := Record{ID: in.State.id(f), Check: f.Check, Rule: f.Rule, Severity: f.Severity, Files: []string{in.State.Prefix + f.File}}
-	for _, hop := range f.Path {
-		if file := in.State.Prefix + hop.File; !slices.Contains(r.Files, file) {
-			r.Files = append(r.Files, file)
-		}
-	}
-	if f.ByModel {
-		r.Passage = passageOf(in.Snapshot, f)
-	} else {
-		r.Spot = spotOf(f)
+// record gives a finding's record the ID and paths of the whole repository.
+func (p *planner) record(f audit.Finding) track.Record {
+	r := p.Record(f)
+	r.ID = p.State.id(f)
+	for i, file := range r.Files {
+		r.Files[i] = p.State.Prefix + file
 	}
 	return r
 }
@@ -108,7 +104,7 @@ func (p *planner) branch(change audit.Change, marker Marker) string {
 	switch {
 	case change.Bump != nil:
 		topic = "bump-" + change.Bump.Package
-	case slices.ContainsFunc(marker.Findings, func(r Record) bool { return r.Passage != nil }):
+	case slices.ContainsFunc(marker.Findings, func(r track.Record) bool { return r.Passage != nil }):
 		topic = "fix" // a model may name another rule next time
 	}
 	return BranchPrefix + slug(inert.Clip(topic, 40)+"-"+audit.ChangeID(ids))

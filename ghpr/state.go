@@ -7,6 +7,7 @@ import (
 
 	"sentinel/audit"
 	"sentinel/internal/config"
+	"sentinel/internal/track"
 )
 
 // State is what a plan needs to know of a repository. It is plain data.
@@ -143,7 +144,7 @@ func (s State) openFor(f audit.Finding) (PR, bool) {
 			if record.ID == id {
 				return pr, true
 			}
-			if site(record.ID) == site(id) || samePackage && slices.Contains(record.Files, s.Prefix+f.File) {
+			if track.Key(record.ID) == track.Key(id) || samePackage && slices.Contains(record.Files, s.Prefix+f.File) {
 				near = cmp.Or(near, &pr)
 			}
 		}
@@ -183,5 +184,5 @@ func (s State) id(f audit.Finding) string {
 		return f.ID
 	}
 	f.File = s.Prefix + f.File
-	return f.Key() + strings.TrimPrefix(f.ID, site(f.ID))
+	return f.Key() + strings.TrimPrefix(f.ID, track.Key(f.ID))
 }

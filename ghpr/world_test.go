@@ -14,6 +14,7 @@ import (
 	"sentinel/ghpr"
 	"sentinel/ghpr/githubtest"
 	"sentinel/internal/repo"
+	"sentinel/internal/track"
 )
 
 type files = map[string]string
@@ -52,8 +53,9 @@ func scan(content files) ghpr.Input {
 		plain[path] = strings.TrimPrefix(strings.TrimPrefix(text, githubtest.Executable), githubtest.Link)
 	}
 	in := ghpr.Input{
-		Snapshot: repo.FromFiles(plain), Scope: slices.Sorted(maps.Keys(plain)), Limits: ghpr.Limits{OpenPRs: 5, OpenBumps: 2, DailyPRs: 10},
-		Checks: []audit.Check{{Name: audit.CheckFlow, Status: audit.OK}, {Name: audit.CheckQuality, Status: audit.OK}, {Name: audit.CheckDependencies, Status: audit.OK}},
+		Limits: ghpr.Limits{OpenPRs: 5, OpenBumps: 2, DailyPRs: 10},
+		Look: track.Look{Snapshot: repo.FromFiles(plain), Scope: slices.Sorted(maps.Keys(plain)),
+			Checks: []audit.Check{{Name: audit.CheckFlow, Status: audit.OK}, {Name: audit.CheckQuality, Status: audit.OK}, {Name: audit.CheckDependencies, Status: audit.OK}}},
 	}
 	for _, path := range in.Scope {
 		plant(&in, path, plain[path], unusedImport, "", audit.Rule{ID: "unused-import", Analyst: audit.Quality, Title: "Unused import", Severity: audit.Low}.Finding(audit.CheckQuality))

@@ -11,9 +11,9 @@ import (
 )
 
 func analyst(a audit.Analyst) node {
-	return node{audit.Node(a), 30 * time.Minute, func(r *run, ctx context.Context, s State) (Output, error) {
+	return declare(audit.Node(a), 30*time.Minute, func(r *run, ctx context.Context, s State) (Analysed, error) {
 		return r.analyse(ctx, s, a)
-	}}
+	})
 }
 
 func isAnalyst(name audit.Node) bool {
@@ -21,9 +21,9 @@ func isAnalyst(name audit.Node) bool {
 }
 
 // analyse has the tools produce the candidates, and then the agent weigh them and look further.
-func (r *run) analyse(ctx context.Context, s State, a audit.Analyst) (Output, error) {
+func (r *run) analyse(ctx context.Context, s State, a audit.Analyst) (Analysed, error) {
 	if err := r.prepare(ctx, s); err != nil {
-		return Output{}, err
+		return Analysed{}, err
 	}
 	out := r.detect(ctx, a, r.project)
 	known, err := r.known(ctx, a, out.Findings)
@@ -39,7 +39,7 @@ func (r *run) analyse(ctx context.Context, s State, a audit.Analyst) (Output, er
 	return r.weigh(ctx, a, out)
 }
 
-func (r *run) weigh(ctx context.Context, a audit.Analyst, out Output) (Output, error) {
+func (r *run) weigh(ctx context.Context, a audit.Analyst, out Analysed) (Analysed, error) {
 	decided, err := r.decided(ctx, out.Findings)
 	if err != nil {
 		return out, err
@@ -83,7 +83,7 @@ func (r *run) decided(ctx context.Context, findings []audit.Finding) (map[string
 }
 
 // hide moves findings out of the report, keeping only what identifies them.
-func (o *Output) hide(hidden func(audit.Finding) bool) {
+func (o *Analysed) hide(hidden func(audit.Finding) bool) {
 	o.Findings = slices.DeleteFunc(o.Findings, func(f audit.Finding) bool {
 		if !hidden(f) {
 			return false

@@ -41,7 +41,7 @@ func checksOf(analyst audit.Analyst) []audit.CheckName {
 }
 
 // detect runs an analyst's detectors side by side, and returns every finding with its ID.
-func (r *run) detect(ctx context.Context, analyst audit.Analyst, p *project.Project) Output {
+func (r *run) detect(ctx context.Context, analyst audit.Analyst, p *project.Project) Analysed {
 	detectors := r.detectors[analyst]
 	results := make([]audit.Detection, len(detectors))
 	var group sync.WaitGroup
@@ -55,7 +55,7 @@ func (r *run) detect(ctx context.Context, analyst audit.Analyst, p *project.Proj
 		})
 	}
 	group.Wait()
-	var all Output
+	var all Analysed
 	for _, name := range checksOf(analyst) {
 		if !r.wants(name) {
 			all.Checks = append(all.Checks, audit.Check{Name: name, Status: audit.Skipped, Reason: "not asked for"})

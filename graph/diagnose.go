@@ -7,26 +7,26 @@ import (
 	"maps"
 
 	"sentinel/audit"
-	"sentinel/ghpr"
 )
 
 // diagnose settles the list of findings, and learns which of them a fix would be wasted on.
-func (r *run) diagnose(ctx context.Context, s State) (Output, error) {
+func (r *run) diagnose(ctx context.Context, s State) (Diagnosed, error) {
 	if err := r.prepare(ctx, s); err != nil {
-		return Output{}, err
+		return Diagnosed{}, err
 	}
-	out := Output{Findings: s.candidates(), Outcomes: map[string]string{}}
+	out := Diagnosed{Findings: s.candidates(), Notes: Notes{Outcomes: map[string]string{}}}
 	for i := range out.Findings {
 		f := &out.Findings[i]
 		f.Tier = audit.TierOf(f.Analyst, f.Tier)
 		f.Confidence = cmp.Or(f.Confidence, audit.HighConfidence)
 	}
+	var withheld map[string]string
 	var err error
 	if r.History != nil {
-		if err := r.History.Record(ctx, r.pin, r.masked(out.Findings), r.planInput(s, out.Findings).Gone); err != nil {
+		if err := r.History.Record(ctx, r.pin, r.masked(out.Findings), r.look(s, out.Findings).Standing); err != nil {
 			return out, fmt.Errorf("record the findings: %w", err)
 		}
-		if out.Withheld, err = r.decided(ctx, out.Findings); err != nil {
+		if withheld, err = r.decided(ctx, out.Findings); err != nil {
 			return out, fmt.Errorf("read earlier decisions: %w", err)
 		}
 	}
@@ -35,19 +35,18 @@ func (r *run) diagnose(ctx context.Context, s State) (Output, error) {
 			return out, err
 		}
 	}
-	maps.Copy(out.Outcomes, out.Withheld)
+	maps.Copy(out.Outcomes, withheld)
 	return out, nil
 }
 
-func (r *run) readRoom(ctx context.Context, out *Output) error {
+func (r *run) readRoom(ctx context.Context, out *Diagnosed) error {
 	state, err := r.readGitHub(ctx)
 	if err != nil {
 		return err
 	}
 	out.Room = &Room{Waiting: map[string]bool{}}
-	rules := ghpr.Input{State: state, Config: r.project.Config, Disclose: r.GitHub.Disclose, Released: r.GitHub.Released}
 	for _, f := range out.Findings {
-		if rules.Waits(f) {
+		if state.Waits(f, r.GitHub.consent()) {
 			out.Room.Waiting[f.ID] = true
 		}
 		if reason, blocked := state.Blocks(f); blocked {

@@ -11,21 +11,21 @@ import (
 	"sentinel/validate"
 )
 
-func (r *run) propose(ctx context.Context, s State) (Output, error) {
+func (r *run) propose(ctx context.Context, s State) (Fixed, error) {
 	settled := s.outcomes()
 	findings := slices.DeleteFunc(s.findings(), func(f audit.Finding) bool { return settled[f.ID] != "" })
 	if r.NoFix || len(findings) == 0 {
-		out := Output{Outcomes: map[string]string{}}
+		out := Fixed{Notes: Notes{Outcomes: map[string]string{}}}
 		for _, f := range findings {
 			out.Outcomes[f.ID] = "No fix was asked for."
 		}
 		return out, nil
 	}
 	if err := r.prepare(ctx, s); err != nil {
-		return Output{}, err
+		return Fixed{}, err
 	}
 	room := Room{PRs: r.Settings.MaxOpenPRs, Bumps: r.Settings.MaxOpenBumps}
-	if known := s[audit.NodeDiagnose].Output.Room; known != nil {
+	if known := outputOf[Diagnosed](s, audit.NodeDiagnose).Room; known != nil {
 		room = *known
 	}
 	if len(room.Waiting) > 0 {
@@ -35,7 +35,7 @@ func (r *run) propose(ctx context.Context, s State) (Output, error) {
 		Project: r.project, Findings: findings, Validator: r.validating(), Bumper: bump.New(r.Tools, r.Settings),
 		Mask: r.masker, Client: r.client, Overseer: r.overseer, Room: room.PRs, BumpRoom: room.Bumps, All: r.AllFixes,
 	})
-	return Output{Changes: made.Changes, Outcomes: made.Outcomes, Traces: made.Traces}, nil
+	return Fixed{Changes: made.Changes, Notes: Notes{Outcomes: made.Outcomes, Traces: made.Traces}}, nil
 }
 
 // waitingLast orders findings so that fixes which must wait for a release do not crowd out those that need not.
@@ -51,15 +51,15 @@ func (room Room) waitingLast(findings []audit.Finding) []audit.Finding {
 	return append(free, held...)
 }
 
-func (r *run) validate(ctx context.Context, s State) (Output, error) {
-	changes := append([]audit.Change{}, s[audit.NodePropose].Output.Changes...)
+func (r *run) validate(ctx context.Context, s State) (Fixed, error) {
+	changes := append([]audit.Change{}, outputOf[Fixed](s, audit.NodePropose).Changes...)
 	if len(changes) == 0 {
-		return Output{}, nil
+		return Fixed{}, nil
 	}
 	if err := r.prepare(ctx, s); err != nil {
-		return Output{}, err
+		return Fixed{}, err
 	}
-	out := Output{Changes: r.validating().Together(ctx, changes, s.findings()), Outcomes: map[string]string{}}
+	out := Fixed{Changes: r.validating().Together(ctx, changes, s.findings()), Notes: Notes{Outcomes: map[string]string{}}}
 	for _, c := range out.Changes {
 		for _, id := range c.Findings {
 			out.Outcomes[id] = c.Validation.Outcome()

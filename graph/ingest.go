@@ -11,25 +11,25 @@ import (
 	"sentinel/internal/repo"
 )
 
-func (r *run) ingest(ctx context.Context, _ State) (Output, error) {
+func (r *run) ingest(ctx context.Context, _ State) (Ingested, error) {
 	if r.snapshot == nil {
 		if err := r.open(ctx, repo.Pin{}); err != nil {
-			return Output{}, err
+			return Ingested{}, err
 		}
 	}
 	settings, err := r.readConfig(ctx, r.snapshot)
 	if err != nil {
-		return Output{Pin: r.pin}, err
+		return Ingested{Pin: r.pin}, err
 	}
 	var configAt repo.Pin
 	if base := settings.BaseBranch; r.pin.Default && base != "" && base != r.pin.Branch {
 		configAt = r.pin
 		if err := r.open(ctx, repo.Pin{Branch: base}); err != nil {
-			return Output{Pin: r.pin}, fmt.Errorf("base_branch in %s: %w", config.RepoFile, err)
+			return Ingested{Pin: r.pin}, fmt.Errorf("base_branch in %s: %w", config.RepoFile, err)
 		}
 	}
 	r.config = &settings
-	output := Output{Pin: r.pin, ConfigAt: configAt}
+	output := Ingested{Pin: r.pin, ConfigAt: configAt}
 	if unreadable := r.snapshot.Unreadable(); len(unreadable) > 0 {
 		output.Checks = append(output.Checks, audit.Checked(audit.CheckName(audit.NodeIngest), unreadable))
 	}

@@ -25,7 +25,7 @@ func (r *run) learnSecrets(findings []audit.Finding) {
 		if f.Rule != secrets.Rule().ID || module == nil || module.Tree() == nil {
 			continue
 		}
-		for _, literal := range append([]audit.Span{f.Facts.Operand}, f.Facts.Repeats...) {
+		for _, literal := range f.Facts.Literals() {
 			if value, ok := module.Tree().At(literal).StringValue(); ok && literal.End > 0 {
 				r.masker.Add(value)
 			}
@@ -82,16 +82,27 @@ func (r *run) maskAll(texts ...*string) {
 }
 
 // maskOutput is the last thing that happens to a node's output. Traces and diffs are masked as they are made.
-func (r *run) maskOutput(o *Output) {
-	o.Findings = r.masked(o.Findings)
+func (r *run) maskOutput(output Output) {
+	switch o := output.(type) {
+	case *Analysed:
+		o.Findings = r.masked(o.Findings)
+	case *Diagnosed:
+		o.Findings = r.masked(o.Findings)
+	case *Fixed:
+		r.maskChanges(o.Changes)
+	}
+	o := output.notes()
 	for i := range o.Checks {
 		r.maskAll(&o.Checks[i].Reason)
 	}
 	for id, outcome := range o.Outcomes {
 		o.Outcomes[id] = r.masker.Mask(outcome)
 	}
-	for i := range o.Changes {
-		c := &o.Changes[i]
+}
+
+func (r *run) maskChanges(changes []audit.Change) {
+	for i := range changes {
+		c := &changes[i]
 		r.maskAll(&c.Title, &c.Summary, &c.Validation.Reason)
 		for j := range c.BeforeMerge {
 			r.maskAll(&c.BeforeMerge[j])

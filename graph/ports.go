@@ -5,6 +5,7 @@ import (
 
 	"sentinel/audit"
 	"sentinel/internal/repo"
+	"sentinel/internal/track"
 )
 
 // Source gives snapshots of one repository. repo.Folder and repo.Remote are sources.
@@ -28,6 +29,6 @@ type History interface {
 	// It is asked with one analyst's findings, and later with them all.
 	Decided(ctx context.Context, pin repo.Pin, findings []audit.Finding) (map[string]string, error)
 	// Record notes what an audit found, and may be called again after a resume. Of
-	// an earlier finding, gone says whether this audit looked and saw it no more.
-	Record(ctx context.Context, pin repo.Pin, findings []audit.Finding, gone func(audit.Finding) bool) error
+	// an earlier finding, standing says what this audit can tell.
+	Record(ctx context.Context, pin repo.Pin, findings []audit.Finding, standing func(audit.Finding) track.Standing) error
 }

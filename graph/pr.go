@@ -8,33 +8,34 @@ import (
 
 	"sentinel/audit"
 	"sentinel/ghpr"
+	"sentinel/internal/track"
 )
 
 // pullRequests brings GitHub in line with the changes.
-func (r *run) pullRequests(ctx context.Context, s State) (Output, error) {
+func (r *run) pullRequests(ctx context.Context, s State) (Published, error) {
 	if r.GitHub == nil {
-		return Output{}, nil
+		return Published{}, nil
 	}
 	if err := r.prepare(ctx, s); err != nil {
-		return Output{}, err
+		return Published{}, err
 	}
 	if r.GitHub.Lock != nil {
 		unlock, err := r.GitHub.Lock(ctx)
 		if err != nil {
-			return Output{}, fmt.Errorf("lock the repository's PRs: %w", err)
+			return Published{}, fmt.Errorf("lock the repository's PRs: %w", err)
 		}
 		defer unlock()
 	}
 	state, err := r.readGitHub(ctx)
 	if err != nil {
-		return Output{}, err
+		return Published{}, err
 	}
 	plan, err := r.plan(ctx, s, state)
 	if err != nil {
-		return Output{}, err
+		return Published{}, err
 	}
 	result, err := r.GitHub.Repo.Apply(ctx, plan, r.hooks())
-	out := Output{PullRequests: result.PullRequests, Outcomes: map[string]string{}, Kinds: map[string]ghpr.Kind{}}
+	out := Published{PullRequests: result.PullRequests, Notes: Notes{Outcomes: map[string]string{}}, Kinds: map[string]ghpr.Kind{}}
 	for id, outcome := range result.Outcomes {
 		out.Outcomes[id], out.Kinds[id] = outcome.Text, outcome.Kind
 	}
@@ -50,17 +51,21 @@ func (r *run) plan(ctx context.Context, s State, state ghpr.State) (ghpr.Plan, e
 	if err != nil {
 		return ghpr.Plan{}, fmt.Errorf("read earlier decisions: %w", err)
 	}
-	in, to := r.planInput(s, report.Findings), r.GitHub
-	in.State, in.Changes, in.Withheld = state, report.Changes, withheld
-	in.Folder, in.Limits, in.Disclose, in.Released = to.Folder, to.Limits, to.Disclose, to.Released
-	return ghpr.NewPlan(in), nil
+	return ghpr.NewPlan(ghpr.Input{
+		Look: r.look(s, report.Findings), Consent: r.GitHub.consent(), State: state, Limits: r.GitHub.Limits,
+		Commit: r.pin.Commit, Folder: r.GitHub.Folder, Changes: report.Changes, Withheld: withheld,
+	}), nil
 }
 
-// planInput is what the audit saw and where it looked.
-func (r *run) planInput(s State, findings []audit.Finding) ghpr.Input {
-	return ghpr.Input{
-		Snapshot: r.snapshot, Commit: r.pin.Commit, Findings: findings, Unreported: s.unreported(),
-		Checks: s.checks(), Scope: r.project.Files, Config: r.project.Config, Mask: r.masker.Mask,
+func (g *GitHub) consent() ghpr.Consent {
+	return ghpr.Consent{Disclose: g.Disclose, Released: g.Released}
+}
+
+// look is what the audit saw and where it looked.
+func (r *run) look(s State, findings []audit.Finding) track.Look {
+	return track.Look{
+		Snapshot: r.snapshot, Config: r.project.Config, Scope: r.project.Files, Checks: s.checks(),
+		Findings: findings, Unreported: s.analysed().Unreported, Mask: r.masker.Mask,
 	}
 }
 

@@ -24,7 +24,7 @@ func (r *run) resume(ctx context.Context) error {
 		if err := r.gate(ctx); err != nil {
 			return err
 		}
-		if err := r.open(ctx, ingest.Output.Pin); err != nil {
+		if err := r.open(ctx, r.state.Ingested().Pin); err != nil {
 			return err
 		}
 	}
@@ -49,12 +49,11 @@ func (r *run) save(ctx context.Context, c Checkpoint) error {
 	return nil
 }
 
-// withoutFailure is an earlier run's output without the check that says how that run ended.
-func (o Output) withoutFailure(name audit.Node) Output {
-	o.Checks = slices.DeleteFunc(slices.Clone(o.Checks), func(c audit.Check) bool {
+// withoutFailure leaves out the check that says how an earlier run of a node ended.
+func withoutFailure(checks []audit.Check, name audit.Node) []audit.Check {
+	return slices.DeleteFunc(slices.Clone(checks), func(c audit.Check) bool {
 		return c.Name == audit.CheckName(name) && c.Status == audit.Failed
 	})
-	return o
 }
 
 // forgetAfter drops the output of the stages that follow a node which runs again.

@@ -1,6 +1,7 @@
 package graph
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,19 +22,30 @@ type node struct {
 	name    audit.Node
 	timeout time.Duration
 	// run reads the state that earlier stages left. With an error it still returns what it found.
-	run func(*run, context.Context, State) (Output, error)
+	run   func(*run, context.Context, State) (Output, error)
+	blank func() Output
+}
+
+func declare[T any, P interface {
+	*T
+	Output
+}](name audit.Node, timeout time.Duration, work func(*run, context.Context, State) (T, error)) node {
+	return node{name, timeout, func(r *run, ctx context.Context, s State) (Output, error) {
+		output, err := work(r, ctx, s)
+		return P(&output), err
+	}, func() Output { return P(new(T)) }}
 }
 
 // stages lists the nodes; those of one stage run in parallel.
 func stages() [][]node {
 	return [][]node{
-		{{audit.NodeIngest, 15 * time.Minute, (*run).ingest}},
-		{{audit.NodeScope, 15 * time.Minute, (*run).scope}},
+		{declare(audit.NodeIngest, 15*time.Minute, (*run).ingest)},
+		{declare(audit.NodeScope, 15*time.Minute, (*run).scope)},
 		{analyst(audit.Security), analyst(audit.Quality), analyst(audit.Tests)},
-		{{audit.NodeDiagnose, 15 * time.Minute, (*run).diagnose}},
-		{{audit.NodePropose, 2 * time.Hour, (*run).propose}},
-		{{audit.NodeValidate, 2 * time.Hour, (*run).validate}},
-		{{audit.NodePR, 30 * time.Minute, (*run).pullRequests}},
+		{declare(audit.NodeDiagnose, 15*time.Minute, (*run).diagnose)},
+		{declare(audit.NodePropose, 2*time.Hour, (*run).propose)},
+		{declare(audit.NodeValidate, 2*time.Hour, (*run).validate)},
+		{declare(audit.NodePR, 30*time.Minute, (*run).pullRequests)},
 	}
 }
 
@@ -102,12 +114,13 @@ func (r *run) runNode(ctx context.Context, n node, before State) error {
 		err = context.Cause(ctx)
 	}
 	if err != nil {
-		output.Checks = append(output.withoutFailure(n.name).Checks, audit.Check{Name: audit.CheckName(n.name), Status: audit.Failed, Reason: reasonFor(err)})
+		notes := output.notes()
+		notes.Checks = append(withoutFailure(notes.Checks, n.name), audit.Check{Name: audit.CheckName(n.name), Status: audit.Failed, Reason: reasonFor(err)})
 	}
 	if isAnalyst(n.name) && !stopped {
 		err = nil
 	}
-	r.maskOutput(&output)
+	r.maskOutput(output)
 	r.mu.Lock()
 	c.Output, c.Done, c.Stamp = output, err == nil, r.stamp(r.pin.Commit)
 	done := c
@@ -116,14 +129,15 @@ func (r *run) runNode(ctx context.Context, n node, before State) error {
 	if saveErr := r.save(ctx, done); err == nil {
 		err = saveErr
 	}
-	audit.Emit(ctx, audit.Event{Kind: audit.NodeEnded, Status: worst(output.Checks), Took: time.Since(started)})
+	audit.Emit(ctx, audit.Event{Kind: audit.NodeEnded, Status: worst(output.notes().Checks), Took: time.Since(started)})
 	return err
 }
 
 // guarded runs a node behind the kill switch, its timeout and panic recovery.
 func (r *run) guarded(ctx context.Context, n node, before State) (output Output, err error) {
+	output = n.blank()
 	if err := r.gate(ctx); err != nil {
-		return before[n.name].Output.withoutFailure(n.name), err
+		return cmp.Or(before[n.name].Output, output).clone(), err
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, n.timeout, fmt.Errorf("%s did not end within %v", n.name, n.timeout))
 	defer cancel()

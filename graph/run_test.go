@@ -13,6 +13,7 @@ import (
 	"sentinel/internal/brakes"
 	"sentinel/internal/llm/llmtest"
 	"sentinel/internal/repo"
+	"sentinel/internal/track"
 )
 
 func TestAResumedAuditEndsAsAnUnbrokenOne(t *testing.T) {
@@ -70,7 +71,7 @@ func TestAStoppedAuditKeepsItsFindings(t *testing.T) {
 				t.Errorf("%v, with %s", err, encode(r))
 			}
 			stored, _ := g.Checkpoints.Load(ctx)
-			if security := StateOf(stored)[audit.NodeSecurity]; security.Done || len(security.Output.Findings) == 0 {
+			if security := StateOf(stored)[audit.NodeSecurity]; security.Done || len(StateOf(stored).candidates()) == 0 {
 				t.Errorf("the stopped node's checkpoint is %s", encode(security))
 			}
 		})
@@ -88,7 +89,7 @@ func TestAnAuditStoppedWhileFixingResumesWithItsFixes(t *testing.T) {
 			cancel()
 		}
 	}
-	if state, err := g.Run(ctx); !errors.Is(err, context.Canceled) || len(state[audit.NodePropose].Output.Outcomes) == 0 {
+	if state, err := g.Run(ctx); !errors.Is(err, context.Canceled) || len(state.outcomes()) == 0 {
 		t.Fatalf("%v, with %s", err, encode(state[audit.NodePropose]))
 	}
 	if r := c.run(g); !r.Complete || len(r.Changes) != 1 || !r.Changes[0].Validation.Holds() {
@@ -117,7 +118,7 @@ func TestTheSwitchIsCheckedBeforeEachNode(t *testing.T) {
 // faulty is a history that panics on the security analyst's question.
 type faulty struct{}
 
-func (faulty) Record(context.Context, repo.Pin, []audit.Finding, func(audit.Finding) bool) error {
+func (faulty) Record(context.Context, repo.Pin, []audit.Finding, func(audit.Finding) track.Standing) error {
 	return nil
 }
 

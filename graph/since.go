@@ -10,6 +10,7 @@ import (
 	"sentinel/audit"
 	"sentinel/internal/python/index"
 	"sentinel/internal/repo"
+	"sentinel/internal/track"
 )
 
 // known gives the IDs of the findings that the revision Job.Since already had.
@@ -43,7 +44,7 @@ func literalsOf(f audit.Finding, snapshot *repo.Snapshot) (literals []string) {
 		return nil
 	}
 	content, _ := snapshot.Read(f.File)
-	for _, span := range append([]audit.Span{f.Facts.Operand}, f.Facts.Repeats...) {
+	for _, span := range f.Facts.Literals() {
 		if span.End <= len(content) {
 			literals = append(literals, strings.Trim(string(content[span.Start:span.End]), `"'`))
 		}
@@ -55,22 +56,21 @@ func literalsOf(f audit.Finding, snapshot *repo.Snapshot) (literals []string) {
 // earlier ones that vanished from elsewhere: the same line of code, moved or renamed.
 // A finding that stands for more sites than it did is new.
 func match(before, now []audit.Finding) map[string]bool {
-	sites, known := map[string]int{}, map[string]bool{}
-	for _, f := range now {
-		sites[f.ID] = 1 + len(f.Facts.Repeats)
-	}
-	code := func(f audit.Finding) string { return f.Rule + "\x00" + f.Subject + "\x00" + f.Evidence }
-	vanished := map[string]int{}
+	earlier, present, known := map[string]audit.Finding{}, map[string]bool{}, map[string]bool{}
 	for _, f := range before {
-		if known[f.ID] = sites[f.ID] <= 1+len(f.Facts.Repeats); sites[f.ID] == 0 {
-			vanished[code(f)]++
+		earlier[f.ID] = f
+	}
+	var arrived []audit.Finding
+	for _, f := range now {
+		present[f.ID] = true
+		if was, ok := earlier[f.ID]; ok {
+			known[f.ID] = len(f.Facts.Repeats) <= len(was.Facts.Repeats)
+		} else {
+			arrived = append(arrived, f)
 		}
 	}
-	for _, f := range now {
-		if !known[f.ID] && vanished[code(f)] > 0 {
-			vanished[code(f)]--
-			known[f.ID] = true
-		}
+	for id := range track.Moves(slices.DeleteFunc(slices.Clone(before), func(f audit.Finding) bool { return present[f.ID] }), arrived) {
+		known[id] = true
 	}
 	return known
 }

@@ -19,48 +19,54 @@ func StateOf(checkpoints []Checkpoint) State {
 	return s
 }
 
-// collect joins one list from every node's output, in the order of the graph.
-func collect[T any](s State, list func(Output) []T) []T {
-	all := []T{}
+// Ingested is the output of ingest.
+func (s State) Ingested() Ingested { return outputOf[Ingested](s, audit.NodeIngest) }
+
+// Published is the output of pr.
+func (s State) Published() Published { return outputOf[Published](s, audit.NodePR) }
+
+// notes joins every node's, in the order of the graph.
+func (s State) notes() Notes {
+	all := Notes{Checks: []audit.Check{}, Traces: []audit.Trace{}, Outcomes: map[string]string{}}
 	for _, node := range audit.Nodes() {
-		all = append(all, list(s[node].Output)...)
+		if output := s[node].Output; output != nil {
+			notes := output.notes()
+			all.Checks, all.Traces = append(all.Checks, notes.Checks...), append(all.Traces, notes.Traces...)
+			maps.Copy(all.Outcomes, notes.Outcomes)
+		}
 	}
 	return all
 }
 
 // Traces lists every agent run.
-func (s State) Traces() []audit.Trace {
-	return collect(s, func(o Output) []audit.Trace { return o.Traces })
-}
+func (s State) Traces() []audit.Trace { return s.notes().Traces }
 
-func (s State) checks() []audit.Check {
-	return collect(s, func(o Output) []audit.Check { return o.Checks })
-}
+func (s State) checks() []audit.Check { return s.notes().Checks }
 
-func (s State) unreported() []audit.Finding {
-	return collect(s, func(o Output) []audit.Finding { return o.Unreported })
-}
+func (s State) outcomes() map[string]string { return s.notes().Outcomes }
 
-func (s State) outcomes() map[string]string {
-	all := map[string]string{}
-	for _, node := range audit.Nodes() {
-		maps.Copy(all, s[node].Output.Outcomes)
+// analysed joins copies of the three analysts' lists.
+func (s State) analysed() Analysed {
+	all := Analysed{Dependencies: []audit.Dependency{}, Findings: []audit.Finding{}}
+	for _, node := range []audit.Node{audit.NodeSecurity, audit.NodeQuality, audit.NodeTests} {
+		one := outputOf[Analysed](s, node)
+		all.Dependencies = append(all.Dependencies, one.Dependencies...)
+		all.Findings, all.Unreported = append(all.Findings, one.Findings...), append(all.Unreported, one.Unreported...)
 	}
 	return all
 }
 
 // findings returns a copy of the findings, worst first.
 func (s State) findings() []audit.Finding {
-	if diagnose := s[audit.NodeDiagnose]; diagnose.Done {
-		return append([]audit.Finding{}, diagnose.Output.Findings...)
+	if s[audit.NodeDiagnose].Done {
+		return append([]audit.Finding{}, outputOf[Diagnosed](s, audit.NodeDiagnose).Findings...)
 	}
 	return s.candidates()
 }
 
 // candidates returns a copy of what the analysts found, worst first.
 func (s State) candidates() []audit.Finding {
-	all := append([]audit.Finding{}, slices.Concat(s[audit.NodeSecurity].Output.Findings,
-		s[audit.NodeQuality].Output.Findings, s[audit.NodeTests].Output.Findings)...)
+	all := s.analysed().Findings
 	audit.SortFindings(all)
 	return all
 }
@@ -70,7 +76,7 @@ func (s State) changes() []audit.Change {
 	if s[audit.NodeValidate].Done {
 		node = audit.NodeValidate
 	}
-	return append([]audit.Change{}, s[node].Output.Changes...)
+	return append([]audit.Change{}, outputOf[Fixed](s, node).Changes...)
 }
 
 // Usage is what the audit's model calls have consumed.
@@ -85,16 +91,16 @@ func (s State) Usage() audit.Usage {
 // Report is the report so far. It is complete once every node has run and no
 // check is partial or failed.
 func (s State) Report() audit.Report {
-	ingest, usage := s[audit.NodeIngest].Output, s.Usage()
+	ingest, usage := s.Ingested(), s.Usage()
 	r := audit.Report{
 		Schema: audit.Schema, Target: ingest.Pin.Target, Branch: ingest.Pin.Branch, Commit: ingest.Pin.Commit,
 		Model: ingest.Model, CostUSD: usage.CostUSD, Usage: usage,
-		MinConfidence: s[audit.NodeScope].Output.MinConfidence,
+		MinConfidence: outputOf[Scoped](s, audit.NodeScope).MinConfidence,
 		Checks:        s.checks(),
-		Dependencies:  collect(s, func(o Output) []audit.Dependency { return o.Dependencies }),
+		Dependencies:  s.analysed().Dependencies,
 		Findings:      s.findings(),
 		Changes:       s.changes(),
-		PullRequests:  collect(s, func(o Output) []audit.PullRequest { return o.PullRequests }),
+		PullRequests:  append([]audit.PullRequest{}, s.Published().PullRequests...),
 	}
 	r.Complete = s[audit.NodePR].Done && worst(r.Checks) == audit.OK
 	fixes := map[string]*audit.Fix{}

@@ -42,13 +42,13 @@ func (w *workspace) close() {
 	}
 }
 
-func (r *run) scope(ctx context.Context, s State) (Output, error) {
+func (r *run) scope(ctx context.Context, s State) (Scoped, error) {
 	if err := r.prepare(ctx, s); err != nil {
-		return Output{}, err
+		return Scoped{}, err
 	}
 	audit.Emit(ctx, audit.Event{Kind: audit.Progress, Text: fmt.Sprintf("%d files in scope, %d of them Python; %d left out",
 		len(r.project.Files), len(r.project.Index.Modules()), len(r.snapshot.Files())-len(r.project.Files))})
-	out := Output{MinConfidence: r.project.Config.MinConfidence}
+	out := Scoped{MinConfidence: r.project.Config.MinConfidence}
 	if len(r.project.Index.Modules())+len(r.project.Index.Unread()) == 0 {
 		out.Checks = append(out.Checks, audit.Check{Name: "python", Status: audit.Skipped, Reason: "there is no Python file in scope"})
 	}
@@ -67,7 +67,7 @@ func (r *run) prepare(ctx context.Context, s State) error {
 }
 
 func (r *run) build(ctx context.Context, s State) error {
-	settings, err := r.ingestedConfig(ctx, s[audit.NodeIngest].Output.ConfigAt)
+	settings, err := r.ingestedConfig(ctx, s.Ingested().ConfigAt)
 	if err != nil {
 		return err
 	}

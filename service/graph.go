@@ -2,7 +2,6 @@ package service
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"path/filepath"
 	"slices"
@@ -99,14 +98,14 @@ func (r *run) Check(ctx context.Context) error {
 // Load implements graph.Checkpoints.
 func (r *run) Load(ctx context.Context) ([]graph.Checkpoint, error) {
 	checkpoints, err := r.checkpoints(ctx, r.lease.Audit.ID)
-	r.pin = graph.StateOf(checkpoints)[audit.NodeIngest].Output.Pin
+	r.pin = graph.StateOf(checkpoints).Ingested().Pin
 	return checkpoints, err
 }
 
 // Save implements graph.Checkpoints.
 func (r *run) Save(ctx context.Context, c graph.Checkpoint) error {
-	if c.Node == audit.NodeIngest {
-		r.pin = c.Output.Pin
+	if ingested, ok := c.Output.(*graph.Ingested); ok {
+		r.pin = ingested.Pin
 		if err := r.lease.Pinned(ctx, r.pin.Commit, r.began); err != nil {
 			return err
 		}
@@ -115,9 +114,7 @@ func (r *run) Save(ctx context.Context, c graph.Checkpoint) error {
 	if nodes := audit.Nodes(); c.Done && (c.Node == audit.NodeSecurity || slices.Index(nodes, c.Node) >= slices.Index(nodes, audit.NodeDiagnose)) {
 		r.index.start()
 	}
-	traces := c.Output.Traces
-	c.Output.Traces = nil
-	body, err := json.Marshal(c)
+	body, traces, err := c.WithoutTraces()
 	if err != nil {
 		return err
 	}

@@ -9,6 +9,7 @@ import (
 	"sentinel/graph"
 	"sentinel/internal/repo"
 	"sentinel/internal/store"
+	"sentinel/internal/track"
 )
 
 // followed reports whether the audit reads the branch that the repository's history and index follow.
@@ -22,11 +23,12 @@ func (r *run) Decided(ctx context.Context, _ repo.Pin, findings []audit.Finding)
 }
 
 // Record implements graph.History.
-func (r *run) Record(ctx context.Context, pin repo.Pin, findings []audit.Finding, gone func(audit.Finding) bool) error {
+func (r *run) Record(ctx context.Context, pin repo.Pin, findings []audit.Finding, standing func(audit.Finding) track.Standing) error {
 	if !r.followed() {
 		return nil
 	}
-	silenced := ghpr.Input{Snapshot: r.index.project.Snapshot, Mask: r.index.masker.Mask}.Silenced
+	gone := func(f audit.Finding) bool { return standing(f).Gone() }
+	silenced := func(f audit.Finding) bool { return standing(f) == track.Silenced }
 	return r.lease.Record(ctx, store.Sighting{Branch: pin.Branch, Commit: pin.Commit, Findings: findings, Gone: gone, Silenced: silenced})
 }
 
@@ -38,7 +40,7 @@ func (r *run) recordOutcomes(ctx context.Context, state graph.State) error {
 	report := state.Report()
 	seen := store.Sighting{Branch: report.Branch, Commit: report.Commit, Findings: report.Findings, Changes: report.Changes,
 		Gone: func(audit.Finding) bool { return false }, Final: true}
-	for id, kind := range state[audit.NodePR].Output.Kinds {
+	for id, kind := range state.Published().Kinds {
 		if kind == ghpr.Held {
 			seen.Held = append(seen.Held, id)
 		}

@@ -2,8 +2,6 @@ package report
 
 import (
 	"fmt"
-	"slices"
-	"strings"
 
 	"sentinel/audit"
 )
@@ -58,17 +56,7 @@ func tally(findings []audit.Finding) string {
 	if len(findings) == 0 {
 		return "No findings"
 	}
-	counts := map[audit.Severity]int{}
-	for _, f := range findings {
-		counts[f.Severity]++
-	}
-	var parts []string
-	for _, severity := range slices.Backward(audit.Severities()) {
-		if counts[severity] > 0 {
-			parts = append(parts, fmt.Sprintf("%d %s", counts[severity], severity))
-		}
-	}
-	return count(len(findings), "finding", "findings") + ": " + strings.Join(parts, ", ")
+	return count(len(findings), "finding", "findings") + ": " + audit.Tally(findings)
 }
 
 // headline is the report in a line, which never calls an incomplete audit clean.

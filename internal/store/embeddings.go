@@ -8,6 +8,7 @@ import (
 	"github.com/pgvector/pgvector-go"
 
 	"sentinel/audit"
+	"sentinel/internal/track"
 )
 
 // Text is something to embed.
@@ -16,7 +17,7 @@ type Text struct{ Hash, Text string }
 func textOf(text string) Text { return Text{audit.Hash([]byte(text)), clean(text)} }
 
 // findingText is what stands for a finding in the semantic cache.
-func findingText(f audit.Finding) Text { return textOf(site(f)) }
+func findingText(f audit.Finding) Text { return textOf(track.Site(f)) }
 
 // Unembedded lists up to limit texts of the repository that the model has not embedded: findings first, then chunks.
 func (s *Store) Unembedded(ctx context.Context, repository int64, model string, limit int) ([]Text, error) {

@@ -9,6 +9,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"sentinel/audit"
+	"sentinel/internal/track"
 )
 
 // past is a finding as the history has it.
@@ -33,6 +34,31 @@ func recall(ctx context.Context, tx pgx.Tx, repository int64) (map[string]past, 
 		byKey[p.Key] = p
 	}
 	return byKey, err
+}
+
+// findMoves gives, by ID, the earlier finding that each new one surely is, after a rename or a move.
+func findMoves(known map[string]past, findings []audit.Finding, gone func(audit.Finding) bool) map[string]past {
+	present := map[string]bool{}
+	var arrived, departed []audit.Finding
+	for _, f := range findings {
+		present[f.ID] = true
+		if _, ok := known[f.ID]; !ok {
+			arrived = append(arrived, f)
+		}
+	}
+	for _, p := range known {
+		if len(arrived) > 0 && !present[p.Key] && p.State != FindingFixed && gone(p.Finding) {
+			p.Finding.ID = p.Key
+			departed = append(departed, p.Finding)
+		}
+	}
+	moves := map[string]past{}
+	for id, move := range track.Moves(departed, arrived) {
+		if move.Sure {
+			moves[id] = known[move.From.ID]
+		}
+	}
+	return moves
 }
 
 // Decided gives, by ID, the reason for each finding that a person dismissed or

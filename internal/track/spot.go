@@ -1,11 +1,10 @@
-package ghpr
+package track
 
 import (
 	"strings"
 
 	"sentinel/audit"
 	"sentinel/internal/python/silence"
-	"sentinel/internal/repo"
 )
 
 // Spot recognises a finding's first line and the ignore comments around it, without quoting either.
@@ -49,16 +48,4 @@ func (s *Spot) silencedIn(source string) bool {
 		}
 	}
 	return false
-}
-
-// Silenced reports whether an earlier finding's code is still there, under a new
-// ignore comment. It needs only Snapshot and Mask.
-func (in Input) Silenced(earlier audit.Finding) bool { return in.silenced(in.record(earlier)) }
-
-func (in Input) silenced(r Record) bool {
-	if r.Spot == nil || in.Snapshot == nil || len(r.Files) == 0 {
-		return false
-	}
-	content, err := in.Snapshot.Read(strings.TrimPrefix(r.Files[0], in.State.Prefix))
-	return err == nil && r.Spot.silencedIn(quoter{in.Mask}.masked(repo.Text(content)))
 }

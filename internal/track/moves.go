@@ -1,4 +1,4 @@
-package store
+package track
 
 import (
 	"strings"
@@ -6,37 +6,46 @@ import (
 	"sentinel/audit"
 )
 
-// findMoves gives, by ID, the earlier finding that each new one is after a
-// rename or a move. The earlier one must have vanished, so a copy is no move;
-// the code around both must be the same; and each must be the other's only match.
-func findMoves(known map[string]past, findings []audit.Finding, gone func(audit.Finding) bool) map[string]past {
-	present, arrivals := map[string]bool{}, map[string][]string{}
-	for _, f := range findings {
-		present[f.ID] = true
-		if _, ok := known[f.ID]; !ok {
-			arrivals[site(f)] = append(arrivals[site(f)], f.ID)
+// Move is where a finding was before its file or symbol was renamed, or its code was moved.
+type Move struct {
+	From audit.Finding
+	// Sure is set when the code around both is the same, and each is the other's
+	// only match. A person's decision follows no other move.
+	Sure bool
+}
+
+// Moves pairs findings that have arrived, by ID, with those that have departed. Since one
+// must depart for each that arrives, a copy is no move.
+func Moves(departed, arrived []audit.Finding) map[string]Move {
+	moves, taken := map[string]Move{}, map[string]bool{}
+	for pass, describe := range []func(audit.Finding) string{Site, statement} {
+		from, to := map[string][]audit.Finding{}, map[string][]string{}
+		for _, f := range departed {
+			if !taken[f.ID] {
+				from[describe(f)] = append(from[describe(f)], f)
+			}
 		}
-	}
-	if len(arrivals) == 0 {
-		return nil
-	}
-	departures := map[string][]past{}
-	for _, p := range known {
-		if !present[p.Key] && p.State != FindingFixed && gone(p.Finding) {
-			departures[site(p.Finding)] = append(departures[site(p.Finding)], p)
+		for _, f := range arrived {
+			if _, moved := moves[f.ID]; !moved {
+				to[describe(f)] = append(to[describe(f)], f.ID)
+			}
 		}
-	}
-	moves := map[string]past{}
-	for site, ids := range arrivals {
-		if from := departures[site]; len(ids) == 1 && len(from) == 1 {
-			moves[ids[0]] = from[0]
+		for code, ids := range to {
+			for i, f := range from[code][:min(len(from[code]), len(ids))] {
+				moves[ids[i]], taken[f.ID] = Move{From: f, Sure: pass == 0 && len(ids) == 1 && len(from[code]) == 1}, true
+			}
 		}
 	}
 	return moves
 }
 
-// site describes a finding by its code alone: not by its file, its line or its symbol's name.
-func site(f audit.Finding) string {
+// statement describes a finding by its own lines, whatever is around them.
+func statement(f audit.Finding) string {
+	return f.Rule + "\x00" + f.Subject + "\x00" + unformatted(f.Evidence)
+}
+
+// Site describes a finding by its code alone: not by its file, its line or its symbol's name.
+func Site(f audit.Finding) string {
 	parts := append([]string{string(f.Analyst), f.Rule, f.Evidence}, surroundings(f)...)
 	for _, hop := range f.Path {
 		parts = append(parts, hop.Code)

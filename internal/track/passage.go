@@ -1,4 +1,4 @@
-package ghpr
+package track
 
 import (
 	"strings"
