@@ -15,12 +15,34 @@ type Change struct {
 	BeforeMerge []string `json:"before_merge,omitempty"`
 	Tier        Tier     `json:"tier"`
 	Author      Author   `json:"author"`
+	Basis       Basis    `json:"basis,omitempty"`
 	Edits       []Edit   `json:"edits"`
 	Bump        *Bump    `json:"bump,omitempty"`
 	Diff        string   `json:"diff"` // unified and masked: for showing, never for applying
 
 	Validation Validation `json:"validation"`
 	Verdict    *Verdict   `json:"verdict,omitempty"` // on the model fixer's trace
+}
+
+// Basis says what a fix's rightness depends on.
+type Basis string
+
+// The bases of fixes.
+const (
+	OnCode Basis = "" // the code shows it
+	// OnIntent: it also depends on how the program is deployed, or on what its authors mean it to do.
+	OnIntent Basis = "intent"
+)
+
+// IsSuggestion reports whether the change is only shown on its findings, and opens no PR.
+func (c Change) IsSuggestion() bool { return c.Basis == OnIntent && !c.Validation.Validated() }
+
+// Outcome is what a report says of the change's findings.
+func (c Change) Outcome() string {
+	if c.IsSuggestion() {
+		return c.Validation.Outcome() + " It depends on your deployment or intent, so it is only a suggested diff."
+	}
+	return c.Validation.Outcome()
 }
 
 // Author says what wrote a change.
@@ -99,9 +121,10 @@ type Proof struct {
 
 // Fix is what a finding shows of the change that mends it.
 type Fix struct {
-	Change    string `json:"change"` // the change's ID
+	Change    string `json:"change"` // the change's ID; empty for a diff of a file that Sentinel never edits, which has no patch
 	Title     string `json:"title"`
 	Diff      string `json:"diff"`
 	Result    Result `json:"result"`
 	Validated bool   `json:"validated"`
+	Suggested bool   `json:"suggested,omitempty"` // it opens no PR
 }

@@ -70,6 +70,8 @@ type Facts struct {
 	Tainted []Span `json:"tainted,omitempty"` // expressions in the site's function that carry untrusted data to the operand
 	Repeats []Span `json:"repeats,omitempty"` // later sites in the file that this one finding stands for
 	Callee  string `json:"callee,omitempty"`  // the resolved name of what is called, such as "subprocess.run"
+	// Others has the Site, Operand and Tainted of each other sink in the site's function that this finding stands for.
+	Others []Facts `json:"others,omitempty"`
 	// Sources has one source for each entry point whose data reaches the sink, the path's own first.
 	Sources []Source `json:"sources,omitempty"`
 	// Library is the model that matched, such as "sqlite3". It is empty when
