@@ -47,6 +47,7 @@ type Output struct {
 	// is validated, or else risky and regressed.
 	Changes  []audit.Change
 	Outcomes map[string]string // for every finding, by ID
+	Deferred []string          // the IDs of findings that were not tried, for want of room
 	Traces   []audit.Trace
 }
 
@@ -125,7 +126,11 @@ func (p *proposer) work(ctx context.Context, wave []job) {
 }
 
 func (p *proposer) finish(ctx context.Context) Output {
+	var deferred []string
 	for _, j := range p.queue {
+		for _, f := range j.findings {
+			deferred = append(deferred, f.ID)
+		}
 		why := "there are already enough fixes to fill the cap on open PRs; --patches asks for all"
 		if j.author == audit.ByBump && len(p.changes) < p.Room {
 			why = "there are already enough bumps to fill the cap on open ones; --patches asks for all"
@@ -144,5 +149,5 @@ func (p *proposer) finish(ctx context.Context) Output {
 	for id, outcome := range p.outcomes {
 		p.outcomes[id] = p.Mask.Mask(outcome)
 	}
-	return Output{Changes: p.changes, Outcomes: p.outcomes, Traces: p.traces}
+	return Output{Changes: p.changes, Outcomes: p.outcomes, Deferred: deferred, Traces: p.traces}
 }

@@ -24,6 +24,8 @@ type Options struct {
 	Pace time.Duration
 	// Timeout bounds one attempt at a request, 30 seconds by default.
 	Timeout time.Duration
+	// Attempts is how often a request is sent before its failure counts, five times by default.
+	Attempts int
 	// MaxWait is the longest that a request waits for a rate limit before it
 	// fails with a *RateLimitError, two minutes by default.
 	MaxWait time.Duration
@@ -47,10 +49,11 @@ func newServer(o Options) (server, error) {
 		api = &url.URL{Scheme: "https", Host: "api." + host, Path: "/"}
 	}
 	return server{api: api, Options: Options{
-		URL:     web.Scheme + "://" + host,
-		Pace:    cmp.Or(o.Pace, time.Second),
-		Timeout: cmp.Or(o.Timeout, 30*time.Second),
-		MaxWait: cmp.Or(o.MaxWait, 2*time.Minute),
+		URL:      web.Scheme + "://" + host,
+		Pace:     cmp.Or(o.Pace, time.Second),
+		Timeout:  cmp.Or(o.Timeout, 30*time.Second),
+		Attempts: cmp.Or(o.Attempts, attempts),
+		MaxWait:  cmp.Or(o.MaxWait, 2*time.Minute),
 	}}, nil
 }
 

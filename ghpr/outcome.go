@@ -23,6 +23,7 @@ const (
 	Differs     Kind = "differs"   // the audited file is not the one on GitHub
 	Unwritable  Kind = "unwritable"
 	Unfinished  Kind = "unfinished" // an error or the gate stopped the writes first
+	Unasked     Kind = "unasked"    // it has a fix, and the audit was not to open PRs
 )
 
 // Outcome is what became of one finding.

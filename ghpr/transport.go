@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	// attempts is how often a request is sent before its failure counts.
+	// attempts is how often a request is sent before its failure counts, unless Options say otherwise.
 	attempts = 5
 	// maxAnswer bounds an answer's size; a full page of PRs is a few megabytes.
 	maxAnswer = 64 << 20
@@ -50,7 +50,7 @@ func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	c := &call{transport: t, request: request, body: body, effect: kind}
 	for try := 1; ; try++ {
 		response, again, err := c.attempt()
-		if !again || try == attempts {
+		if !again || try == t.server.Attempts {
 			return response, err
 		}
 		if err := t.server.backOff(request.Context(), try); err != nil {

@@ -35,7 +35,7 @@ func (r *run) propose(ctx context.Context, s State) (Fixed, error) {
 		Project: r.project, Findings: findings, Validator: r.validating(), Bumper: bump.New(r.Tools, r.Settings),
 		Mask: r.masker, Client: r.client, Overseer: r.overseer, Room: room.PRs, BumpRoom: room.Bumps, All: r.AllFixes,
 	})
-	return Fixed{Changes: made.Changes, Notes: Notes{Outcomes: made.Outcomes, Traces: made.Traces}}, nil
+	return Fixed{Changes: made.Changes, Deferred: made.Deferred, Notes: Notes{Outcomes: made.Outcomes, Traces: made.Traces}}, nil
 }
 
 // waitingLast orders findings so that fixes which must wait for a release do not crowd out those that need not.

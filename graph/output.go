@@ -56,7 +56,8 @@ type Diagnosed struct {
 // Fixed is the output of propose, and then of validate.
 type Fixed struct {
 	Notes
-	Changes []audit.Change `json:"changes,omitempty"`
+	Changes  []audit.Change `json:"changes,omitempty"`
+	Deferred []string       `json:"deferred,omitempty"` // the IDs of findings that propose did not try, for want of room
 }
 
 // Published is the output of pr.
@@ -64,6 +65,7 @@ type Published struct {
 	Notes
 	PullRequests []audit.PullRequest  `json:"pull_requests,omitempty"`
 	Kinds        map[string]ghpr.Kind `json:"kinds,omitempty"` // each outcome's kind, by finding ID
+	About        map[string]int       `json:"about,omitempty"` // the PR that an outcome speaks of, by finding ID
 }
 
 func (n *Notes) notes() *Notes { return n }

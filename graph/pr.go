@@ -35,9 +35,12 @@ func (r *run) pullRequests(ctx context.Context, s State) (Published, error) {
 		return Published{}, err
 	}
 	result, err := r.GitHub.Repo.Apply(ctx, plan, r.hooks())
-	out := Published{PullRequests: result.PullRequests, Notes: Notes{Outcomes: map[string]string{}}, Kinds: map[string]ghpr.Kind{}}
+	out := Published{PullRequests: result.PullRequests, Notes: Notes{Outcomes: map[string]string{}}, Kinds: map[string]ghpr.Kind{}, About: map[string]int{}}
 	for id, outcome := range result.Outcomes {
 		out.Outcomes[id], out.Kinds[id] = outcome.Text, outcome.Kind
+		if outcome.PR != 0 {
+			out.About[id] = outcome.PR
+		}
 	}
 	if err == nil {
 		out.Checks = []audit.Check{{Name: audit.CheckName(audit.NodePR), Status: audit.OK, Reason: strings.Join(result.Warnings, "; ")}}

@@ -7,6 +7,7 @@ type Service struct {
 	Listen        string `key:"listen"`
 	PublicURL     string `key:"public_url"`
 	AdminToken    string `key:"admin_token"`
+	MetricsToken  string `key:"metrics_token"`  // reads /metrics and nothing else
 	EncryptionKey string `key:"encryption_key"` // seals the App's credentials
 	LocalRoot     string `key:"local_root"`
 	DatabaseURL   string `key:"database_url" env:"DATABASE_URL"`

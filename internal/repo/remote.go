@@ -27,6 +27,12 @@ type Remote struct {
 // ErrNotFound marks a repository or branch that asking again will not bring.
 var ErrNotFound = errors.New("not found")
 
+// ErrUnavailable marks a server that fails or does not answer. A later try may work.
+var ErrUnavailable = errors.New("is unavailable")
+
+// listPatience bounds the listing of a few refs, which is the first that is heard of a server.
+const listPatience = 20 * time.Second
+
 // Open takes a snapshot of the pinned commit. With no commit in want, it pins
 // the head of want's branch, the target's branch or the default branch.
 func (r Remote) Open(ctx context.Context, want Pin) (*Snapshot, Pin, error) {
@@ -82,6 +88,8 @@ func (r Remote) head(ctx context.Context, g git, branch string) (Pin, error) {
 		}
 		wanted = append(wanted, "refs/heads/"+name)
 	}
+	ctx, cancel := context.WithTimeoutCause(ctx, listPatience, r.unavailable("no answer in "+listPatience.String()))
+	defer cancel()
 	listing, err := g.run(ctx, append([]string{"ls-remote", "--symref", "--", r.Target.URL(), "HEAD"}, wanted...)...)
 	if err != nil {
 		return Pin{}, r.explain(err)
@@ -117,7 +125,17 @@ func (r Remote) explain(err error) error {
 				r.Target.FullName(), ErrNotFound, r.Target.Server)
 		}
 	}
+	if _, status, ok := strings.Cut(err.Error(), "returned error: 5"); ok {
+		return r.unavailable(fmt.Sprintf("it answered 5%.2s", status))
+	}
+	if errors.Is(err, ErrUnavailable) {
+		return err
+	}
 	return fmt.Errorf("reach %s: %w", r.Target.FullName(), err)
+}
+
+func (r Remote) unavailable(how string) error {
+	return fmt.Errorf("%s %w (%s): try again later", r.Target.Server, ErrUnavailable, how)
 }
 
 func (r Remote) snapshot(ctx context.Context, g git, revision string) (*Snapshot, error) {
