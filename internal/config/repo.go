@@ -17,9 +17,14 @@ type Repo struct {
 	MinConfidence audit.Confidence `yaml:"min_confidence" json:"min_confidence,omitempty"`
 	Libraries     Libraries        `yaml:"libraries" json:"libraries,omitzero"`
 	Test          string           `yaml:"test" json:"test,omitempty"` // a command, run in the sandbox
-	BaseBranch    string           `yaml:"base_branch" json:"base_branch,omitempty"`
-	Reviewers     []string         `yaml:"reviewers" json:"reviewers,omitempty"`
-	Labels        []string         `yaml:"labels" json:"labels,omitempty"`
-	TitlePrefix   string           `yaml:"title_prefix" json:"title_prefix,omitempty"`
-	Draft         string           `yaml:"draft" json:"draft,omitempty"` // "always", or "auto"
+	// Python, Setup, Services and Env override what is learnt from the repository's CI. An empty list means none.
+	Python      string    `yaml:"python" json:"python,omitempty"`
+	Setup       []string  `yaml:"setup" json:"setup,omitzero"`       // commands, run in the sandbox before the tests
+	Services    []string  `yaml:"services" json:"services,omitzero"` // as ParseTestService reads them
+	Env         Variables `yaml:"env" json:"env,omitempty"`
+	BaseBranch  string    `yaml:"base_branch" json:"base_branch,omitempty"`
+	Reviewers   []string  `yaml:"reviewers" json:"reviewers,omitempty"`
+	Labels      []string  `yaml:"labels" json:"labels,omitempty"`
+	TitlePrefix string    `yaml:"title_prefix" json:"title_prefix,omitempty"`
+	Draft       string    `yaml:"draft" json:"draft,omitempty"` // "always", or "auto"
 }

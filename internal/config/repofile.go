@@ -34,6 +34,7 @@ func ParseRepo(content []byte, defaults Repo) (Repo, error) {
 	}
 	r := defaults
 	r.Ignore, r.Libraries, r.Rules = nil, Libraries{}, maps.Clone(defaults.Rules)
+	r.Env = maps.Clone(defaults.Env)
 	if err := r.decode(document.Content[0]); err != nil {
 		return Repo{}, err
 	}
@@ -73,7 +74,7 @@ func (r *Repo) decode(node *yaml.Node) (err error) {
 	if r.Draft = strings.ToLower(r.Draft); r.Draft != "" && r.Draft != "auto" && r.Draft != DraftAlways {
 		return fmt.Errorf("draft is %q: use always or auto", r.Draft)
 	}
-	return nil
+	return r.checkTests()
 }
 
 // conform refuses unknown keys by line, since a misspelt one would silently do
@@ -111,7 +112,9 @@ func conform(node *yaml.Node, t reflect.Type) error {
 }
 
 func conformPair(key, value *yaml.Node, t reflect.Type) error {
-	key.Value = strings.ToLower(key.Value)
+	if t != reflect.TypeFor[Variables]() {
+		key.Value = strings.ToLower(key.Value)
+	}
 	if t.Kind() == reflect.Map {
 		if value.Kind == yaml.ScalarNode && value.ShortTag() == "!!null" {
 			return fmt.Errorf("line %d: give %.60q a value", key.Line, key.Value)

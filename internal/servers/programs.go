@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 
+	"sentinel/audit"
 	"sentinel/internal/toolchain"
 )
 
@@ -81,37 +82,15 @@ func (o Options) findRedis(ctx context.Context) (string, error) {
 
 // install puts conda-forge's packages into the tools folder once, and gives their programs' folder.
 func (o Options) install(ctx context.Context, name string, packages ...string) (string, error) {
-	dir := filepath.Join(o.Tools, name)
-	prefix := filepath.Join(dir, "env")
-	if !toolchain.Built(dir) {
-		installer, err := o.installer()
-		if err != nil {
-			return "", err
-		}
-		err = toolchain.Build(ctx, dir, func() error {
-			slog.InfoContext(ctx, "installing from conda-forge, once", "packages", strings.Join(packages, " "))
-			// Whatever our umask, the server's own account must be able to read its programs.
-			args := append([]string{"-c", `umask 022; exec "$@"`, "sh", installer,
-				"create", "--yes", "--quiet", "--prefix", prefix, "--override-channels", "--channel", "conda-forge"}, packages...)
-			if out, err := exec.CommandContext(ctx, "/bin/sh", args...).CombinedOutput(); err != nil {
-				return fmt.Errorf("%w: %s failed (%w):\n%s\nRun `sentinel setup` to try again", ErrNotInstalled, installer, err, out[max(0, len(out)-1500):])
-			}
-			return nil
-		})
-		if err != nil {
-			return "", err
-		}
+	ctx = audit.WithEvents(ctx, func(e audit.Event) { slog.InfoContext(ctx, e.Text) })
+	prefix, err := toolchain.New(o.Tools, o.Offline).Conda(ctx, name, packages...)
+	if err != nil {
+		return "", notInstalled{err}
 	}
-	return filepath.EvalSymlinks(filepath.Join(prefix, "bin"))
+	return filepath.Join(prefix, "bin"), nil
 }
 
-func (o Options) installer() (string, error) {
-	for _, name := range []string{"micromamba", "mamba", "conda"} {
-		if program, err := exec.LookPath(name); err == nil && o.Offline {
-			return "", fmt.Errorf("%w: run `sentinel setup` while online", ErrNotInstalled)
-		} else if err == nil {
-			return program, nil
-		}
-	}
-	return "", fmt.Errorf("%w: get micromamba with `\"${SHELL}\" <(curl -L micro.mamba.pm/install.sh)` and run `sentinel setup`", ErrNotInstalled)
-}
+// notInstalled is an ErrNotInstalled that says why.
+type notInstalled struct{ error }
+
+func (notInstalled) Is(target error) bool { return target == ErrNotInstalled }

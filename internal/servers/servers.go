@@ -1,6 +1,7 @@
 // Package servers runs a Postgres and a Redis for a Sentinel that was given
 // none. They listen on loopback and ask for a password. The package touches the
 // folder "servers" in the data folder, and installs into the tools folder.
+// It also finds the servers that a repository's tests need, and says how to start them.
 package servers
 
 import (

@@ -16,8 +16,20 @@ import (
 	"sentinel/internal/repo"
 )
 
+// Kind is the program that runs a suite.
+type Kind uint8
+
+// The kinds.
+const (
+	None   Kind = iota // the project has no tests
+	Pytest             // started by Args
+	Django             // its test command, started by Args
+	Other              // unittest, a script, or Command
+)
+
 // Suite is the tests of one project.
 type Suite struct {
+	Runner  Kind
 	Root    string   // the project's folder
 	Dir     string   // where the runner starts
 	Args    []string // for Python
@@ -35,8 +47,6 @@ func (s Suite) Name() string {
 	}
 	return s.Args[0]
 }
-
-func (s Suite) isPytest() bool { return len(s.Args) > 1 && s.Args[1] == "pytest" }
 
 // Suites are a repository's, by root.
 type Suites map[string]Suite
@@ -58,7 +68,7 @@ func innermost[V any](byFolder map[string]V, file string) (string, bool) {
 // Discover finds each project that has tests. A command stands for them all.
 func Discover(snapshot *repo.Snapshot, set *manifest.Set, command string) Suites {
 	if command != "" {
-		return Suites{".": {Root: ".", Dir: ".", Command: command}}
+		return Suites{".": {Runner: Other, Root: ".", Dir: ".", Command: command}}
 	}
 	files := map[string][]string{".": nil}
 	for _, project := range set.Projects {
@@ -112,7 +122,7 @@ func (f finder) suite(roots []string) Suite {
 	settings := f.settings()
 	usesPytest := regexp.MustCompile(`\[(tool[.:])?pytest\b`).MatchString(settings) || f.find("conftest.py") != ""
 	if manage := f.find("manage.py"); manage != "" && !usesPytest && !repo.IsTest(manage) && f.mentions(manage, "django") {
-		s := Suite{Root: f.root, Dir: path.Dir(manage), Args: []string{"manage.py", "test", "--noinput"}}
+		s := Suite{Runner: Django, Root: f.root, Dir: path.Dir(manage), Args: []string{"manage.py", "test", "--noinput"}}
 		if module := f.siteSettings(manage); module != "" {
 			s.Vars = []string{"DJANGO_SETTINGS_MODULE=" + module}
 		}
@@ -120,11 +130,11 @@ func (f finder) suite(roots []string) Suite {
 	}
 	for _, script := range []string{"runtests.py", "tests/runtests.py"} {
 		if !usesPytest && slices.Contains(f.files, path.Join(f.root, script)) {
-			return Suite{Root: f.root, Dir: f.root, Args: []string{script}}
+			return Suite{Runner: Other, Root: f.root, Dir: f.root, Args: []string{script}}
 		}
 	}
 	if module := f.djangoSettings(); module != "" && !usesPytest {
-		return Suite{Root: f.root, Dir: f.root, Args: []string{"-m", "django", "test", "--noinput", "--settings", module}}
+		return Suite{Runner: Django, Root: f.root, Dir: f.root, Args: []string{"-m", "django", "test", "--noinput", "--settings", module}}
 	}
 	args := []string{"-m", "pytest", "-q"}
 	if !strings.Contains(settings, "python_files") && !usesPytest { // unittest's names too
@@ -135,7 +145,7 @@ func (f finder) suite(roots []string) Suite {
 			args = append(args, "--ignore="+inner)
 		}
 	}
-	s := Suite{Root: f.root, Dir: f.root, Args: args}
+	s := Suite{Runner: Pytest, Root: f.root, Dir: f.root, Args: args}
 	if strings.Contains(settings, "DJANGO_SETTINGS_MODULE") {
 		s.Packages = []string{"pytest-django"}
 	}

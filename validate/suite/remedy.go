@@ -94,7 +94,7 @@ func (r *remedy) addPackages() (added bool) {
 
 // dropOptions is for settings that name a plug-in of pytest which nothing declares.
 func (r *remedy) dropOptions() bool {
-	if !r.isPytest() || !strings.Contains(r.Problem(), "unrecognized arguments") || slices.Contains(r.Args, "addopts=") {
+	if r.Runner != Pytest || !strings.Contains(r.Problem(), "unrecognized arguments") || slices.Contains(r.Args, "addopts=") {
 		return false
 	}
 	r.Args = append(slices.Clip(r.Args), "-o", "addopts=")

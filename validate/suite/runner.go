@@ -97,10 +97,11 @@ func (r *Runner) runIn(ctx context.Context, w *workspace, s Setup, request Reque
 	if err := w.prepare(ctx, request.Snapshot, s.extra); err != nil {
 		return Report{}, err
 	}
-	if s.isPytest() && !request.Explain {
+	if s.Runner == Pytest && !request.Explain {
 		s.Args = append(slices.Clone(s.Args), "--assert=plain")
 	}
 	c := s.command(w.dir)
+	c.Env = append(c.Env, "SENTINEL_PROBE="+w.dir+"/order", "PYTEST_PLUGINS=sentinel_pytest")
 	c.Limits = r.builder.Limits
 	c.Limits.Time = min(cmp.Or(request.Time, c.Limits.Time), c.Limits.Time)
 	if err := s.writeOrder(w.dir, request, c.Limits.Time); err != nil {

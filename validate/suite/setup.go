@@ -106,7 +106,7 @@ func (s Setup) command(scratch string) sandbox.Command {
 		imports = append(imports, filepath.Join(scratch, "repo", folder))
 	}
 	c.Env = append(c.Env, "PYTHONPATH="+strings.Join(append(imports, filepath.Join(scratch, "site")), ":"),
-		"SENTINEL_PROBE="+filepath.Join(scratch, "order"), "PYTEST_PLUGINS=sentinel_pytest", "DJANGO_TEST_PROCESSES=1")
+		"DJANGO_TEST_PROCESSES=1")
 	for _, variable := range s.Vars { // none replaces one of ours, or an earlier one
 		name, _, _ := strings.Cut(variable, "=")
 		if !slices.ContainsFunc(c.Env, func(ours string) bool { return strings.HasPrefix(ours, name+"=") }) {
@@ -127,7 +127,7 @@ func (s Setup) writeOrder(scratch string, request Request, limit time.Duration) 
 	}
 	order, err := json.Marshal(map[string]any{
 		"root": filepath.Join(scratch, "repo"), "report": filepath.Join(scratch, "report"), "spare": s.Env.Spare,
-		"running": filepath.Join(scratch, runningFile), "skip": s.Skip, "only": keys, "files": files, "trace": request.Trace, "seconds": limit.Seconds(), "alone": s.isPytest(),
+		"running": filepath.Join(scratch, runningFile), "skip": s.Skip, "only": keys, "files": files, "trace": request.Trace, "seconds": limit.Seconds(), "alone": s.Runner == Pytest,
 	})
 	if err != nil {
 		return err

@@ -1,0 +1,65 @@
+package suite
+
+import (
+	"cmp"
+	"context"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"sentinel/internal/repo"
+	"sentinel/internal/sandbox"
+)
+
+// maxAnswer bounds what a script may hand back.
+const maxAnswer = 16 << 20
+
+// Ready is a project's environment, in which any Python can be run as its tests are. It is safe for concurrent use.
+type Ready struct {
+	Setup
+	runner *Runner
+}
+
+// Ready lets scripts run in a suite's setting.
+func (r *Runner) Ready(s Setup) Ready { return Ready{s, r} }
+
+// Script is one run of Python.
+type Script struct {
+	Snapshot *repo.Snapshot
+	Files    map[string]string // to add to the copy, by path within the repository
+	Args     []string          // for Python, which starts in the suite's Dir
+	Vars     []string          // as NAME=value, over the suite's own
+	Time     time.Duration     // by default, and at most, the operator's limit
+}
+
+// Output is how a script ended. All of it is untrusted, and none is masked.
+type Output struct {
+	sandbox.Result
+	Answer []byte // what it wrote to the file that $SENTINEL_ANSWER names
+	Root   string // where the repository's copy lay
+}
+
+// Run runs a script in the sandbox, on a fresh copy, after the suite's services and set-up steps.
+// An error means that it could not be started.
+func (r Ready) Run(ctx context.Context, script Script) (Output, error) {
+	w, err := r.runner.take(ctx)
+	if err != nil {
+		return Output{}, err
+	}
+	defer r.runner.give(w)
+	if err := w.prepare(ctx, script.Snapshot, r.extra); err != nil {
+		return Output{}, err
+	}
+	root := filepath.Join(w.dir, "repo")
+	if err := repo.FromFiles(script.Files).CopyTo(ctx, root, nil); err != nil {
+		return Output{}, err
+	}
+	s := r.Setup
+	s.Args, s.Command, s.Vars = script.Args, "", slices.Concat([]string{"SENTINEL_ANSWER=" + filepath.Join(w.dir, "answer")}, script.Vars, s.Vars)
+	c := s.command(w.dir)
+	c.Limits = r.runner.builder.Limits
+	c.Limits.Time = min(cmp.Or(script.Time, c.Limits.Time), c.Limits.Time)
+	result, err := r.runner.builder.Sandbox.Run(ctx, c)
+	answer, _ := sandbox.ReadFile(w.dir, "answer", maxAnswer)
+	return Output{result, answer, root}, err
+}
