@@ -6,7 +6,6 @@ import (
 
 	"sentinel/audit"
 	"sentinel/internal/inert"
-	"sentinel/internal/repo"
 )
 
 // raised turns the claims that stand into findings: the worst for each symbol,
@@ -34,7 +33,7 @@ func (a *analyst) finding(claim audit.Claim) (audit.Finding, bool) {
 	rules := ModelRules()
 	i := slices.IndexFunc(rules, func(r audit.Rule) bool { return r.ID == claim.Rule && r.Analyst == a.Analyst })
 	m := a.Project.Index.Module(claim.File)
-	if claim.Kind != audit.ClaimFinding || i < 0 || m == nil || m.Tree() == nil || repo.IsTest(claim.File) {
+	if claim.Kind != audit.ClaimFinding || i < 0 || m == nil || m.Tree() == nil || a.Project.Index.IsTest(claim.File) {
 		return audit.Finding{}, false
 	}
 	span := m.Tree().LineSpan(claim.Line)

@@ -18,6 +18,7 @@ type Report struct {
 	MinConfidence Confidence `json:"min_confidence,omitempty"`
 
 	Checks       []Check       `json:"checks"`
+	LeftOut      []LeftOut     `json:"left_out,omitempty"`
 	Dependencies []Dependency  `json:"dependencies"`
 	Findings     []Finding     `json:"findings"`
 	Changes      []Change      `json:"changes"`

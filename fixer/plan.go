@@ -31,6 +31,10 @@ func (p *proposer) barred(f audit.Finding) string {
 		return "the model disputes this finding, so it is left for you to judge"
 	case f.Facts.NoFix != "":
 		return f.Facts.NoFix
+	case repo.IsNotebook(f.File):
+		return "Sentinel does not edit notebooks"
+	case p.Project.IsGenerated(f.File):
+		return "the file says that a program wrote it, so the fix belongs in that program"
 	case repo.IsTest(f.File):
 		return "Sentinel never changes tests"
 	case f.Facts.Advisory == nil && validate.Protected(f.File) != "":

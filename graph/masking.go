@@ -45,8 +45,7 @@ func (r *run) masked(findings []audit.Finding) []audit.Finding {
 	files := map[string][]string{}
 	lines := func(file string, first, last int) []string {
 		if _, ok := files[file]; !ok {
-			content, _ := r.snapshot.Read(file)
-			files[file] = strings.Split(strings.TrimSuffix(r.masker.Mask(repo.Text(content)), "\n"), "\n")
+			files[file] = strings.Split(strings.TrimSuffix(r.masker.Mask(repo.Text(r.project.Code(file))), "\n"), "\n")
 		}
 		var cut []string
 		for n := max(first, 1); n <= min(last, len(files[file])); n++ {

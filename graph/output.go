@@ -35,6 +35,7 @@ type Scoped struct {
 	Notes
 	// MinConfidence is settled from the job and the repository's settings.
 	MinConfidence audit.Confidence `json:"min_confidence,omitempty"`
+	LeftOut       []audit.LeftOut  `json:"left_out,omitempty"`
 }
 
 // Analysed is the output of an analyst.

@@ -96,6 +96,7 @@ func (s State) Report() audit.Report {
 		Schema: audit.Schema, Target: ingest.Pin.Target, Branch: ingest.Pin.Branch, Commit: ingest.Pin.Commit,
 		Model: ingest.Model, CostUSD: usage.CostUSD, Usage: usage,
 		MinConfidence: outputOf[Scoped](s, audit.NodeScope).MinConfidence,
+		LeftOut:       outputOf[Scoped](s, audit.NodeScope).LeftOut,
 		Checks:        s.checks(),
 		Dependencies:  s.analysed().Dependencies,
 		Findings:      s.findings(),

@@ -10,7 +10,6 @@ import (
 	"sentinel/audit"
 	"sentinel/internal/project"
 	"sentinel/internal/python/index"
-	"sentinel/internal/repo"
 	"sentinel/internal/ruff"
 )
 
@@ -27,7 +26,7 @@ type candidate struct {
 func (d Detector) candidates(ctx context.Context, p *project.Project) ([]candidate, map[string]string, error) {
 	excused := flake8Excuses(p.Snapshot)
 	files := slices.DeleteFunc(slices.Clone(p.Focus()), func(file string) bool {
-		return p.Index.Module(file) == nil || repo.IsTest(file) || path.Base(file) == "__init__.py" || excused(file)
+		return !p.IsOwnModule(file) || path.Base(file) == "__init__.py" || excused(file)
 	})
 	if len(files) == 0 {
 		return nil, nil, nil

@@ -63,12 +63,12 @@ func newAnalysis(p *project.Project) (*analysis, error) {
 // fill analyses the stale modules. It parses them first, since a worker that needs a tree which another is parsing must wait.
 func (a *analysis) fill(ctx context.Context, units []unit, stale []bool) error {
 	_ = a.project.Index.Each(ctx, func(i int, m *index.Module) {
-		if stale[i] && !repo.IsTest(m.Path) {
+		if stale[i] && !a.project.Index.IsTest(m.Path) {
 			m.Scope()
 		}
 	})
 	return a.project.Index.Each(ctx, func(i int, m *index.Module) {
-		if !stale[i] || repo.IsTest(m.Path) {
+		if !stale[i] || a.project.Index.IsTest(m.Path) {
 			return
 		}
 		defer func() {
@@ -97,7 +97,7 @@ func (a *analysis) unit(ctx context.Context, m *index.Module) unit {
 		u.Candidates = append(u.Candidates, candidate{Finding: f})
 	}
 	u.Candidates = slices.DeleteFunc(u.Candidates, func(c candidate) bool {
-		return repo.IsTest(c.Finding.File) || Suppressed(a.project, c.Finding)
+		return a.project.Index.IsTest(c.Finding.File) || Suppressed(a.project, c.Finding)
 	})
 	u.Rests.Add(checks.values.Rests()...)
 	return u

@@ -62,7 +62,7 @@ func (d Detector) Detect(ctx context.Context, p *project.Project) audit.Detectio
 	var gaps []gap
 	total := 0
 	for _, s := range r.functions {
-		if !worthATest(s) {
+		if !worthATest(s) || !p.IsOwnModule(s.Module.Path) {
 			continue
 		}
 		if total++; !r.reached[s] {

@@ -4,18 +4,21 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 
 	"github.com/google/renameio/v2"
+	"golang.org/x/sys/unix"
 )
 
 func isStdout(name string) bool { return name == "" || name == "-" }
 
-// isSpecial reports whether a name is that of a pipe, a device or a link, which is written through and not replaced.
+// isSpecial reports whether a name is that of a pipe, a device or a link, or of a file in a
+// folder that cannot be written. Those are written through, and not replaced.
 func isSpecial(name string) bool {
 	info, err := os.Lstat(name)
-	return err == nil && !info.Mode().IsRegular()
+	return err == nil && (!info.Mode().IsRegular() || unix.Access(filepath.Dir(name), unix.W_OK) != nil)
 }
 
 func pending(name string) (*renameio.PendingFile, error) {
@@ -52,6 +55,9 @@ func writeTo(name string, stdout io.Writer, write func(io.Writer) error) error {
 func checkWritable(name string) error {
 	if info, err := os.Stat(name); err == nil && info.IsDir() {
 		return fmt.Errorf("%s is a folder: name a file", name)
+	}
+	if err := unix.Access(name, unix.W_OK); !isStdout(name) && (errors.Is(err, fs.ErrPermission) || errors.Is(err, unix.EROFS)) {
+		return fmt.Errorf("%s is read-only: name another file, or allow writing to it", name)
 	}
 	if isStdout(name) || isSpecial(name) { // opening a pipe would end its reader's input
 		return nil

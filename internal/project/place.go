@@ -12,7 +12,7 @@ import (
 // Facts.Site and Evidence. The evidence is the span's whole lines, since a
 // secret that is cut can no longer be masked.
 func (p *Project) Place(f *audit.Finding, file string, span audit.Span) {
-	content, _ := p.Snapshot.Read(file)
+	content := p.Code(file)
 	start := min(max(span.Start, 0), len(content))
 	last := min(max(span.End-1, start), len(content))
 	f.File, f.Facts.Site = file, span
@@ -28,4 +28,13 @@ func (p *Project) Place(f *audit.Finding, file string, span audit.Span) {
 			f.Symbol = symbol.Name
 		}
 	}
+}
+
+// Code returns the text that a file's spans and lines refer to: its content, or a notebook's code.
+func (p *Project) Code(file string) []byte {
+	if m := p.Index.Module(file); m != nil && repo.IsNotebook(file) && m.Tree() != nil {
+		return []byte(m.Tree().Source())
+	}
+	content, _ := p.Snapshot.Read(file)
+	return content
 }

@@ -21,6 +21,7 @@ type Project struct {
 	Index    *index.Index // of the Python files among them
 	CacheDir string       // this repository's own; empty for no cache
 
+	scope *scope
 	focus []string
 }
 
@@ -33,12 +34,18 @@ type Detector interface {
 
 // New scopes and indexes a snapshot.
 func New(ctx context.Context, snapshot *repo.Snapshot, settings config.Repo, cacheDir string) (*Project, error) {
-	files := inScope(snapshot, settings.Ignore)
-	x, err := index.Build(ctx, snapshot, files, cacheDir)
+	s := newScope(snapshot, settings.Ignore)
+	x, err := index.Build(ctx, snapshot, s.files, cacheDir)
 	if err != nil {
 		return nil, err
 	}
-	return &Project{Snapshot: snapshot, Config: settings, Files: files, Index: x, CacheDir: cacheDir, focus: files}, nil
+	if unused := x.Unimported(s.generated); len(unused) > 0 {
+		s.dropGenerated(unused)
+		if x, err = index.Build(ctx, snapshot, s.files, cacheDir); err != nil {
+			return nil, err
+		}
+	}
+	return &Project{Snapshot: snapshot, Config: settings, Files: s.files, Index: x, CacheDir: cacheDir, scope: s, focus: s.files}, nil
 }
 
 // With returns the project with edits laid over it. Only edited files are parsed again.

@@ -6,40 +6,102 @@ import (
 	"slices"
 	"strings"
 
+	"sentinel/audit"
 	"sentinel/internal/repo"
 )
 
-func inScope(s *repo.Snapshot, ignore []string) []string {
-	ignored := repo.Matcher(ignore)
-	folders := map[string]bool{".": false}
-	files := make([]string, 0, len(s.Files()))
-	for _, file := range s.Files() {
-		if !vendored(s, path.Dir(file.Path), folders) && (len(ignore) == 0 || !ignored(file.Path)) && !generated(s, file) && !copied(s, file.Path) {
-			files = append(files, file.Path)
-		}
-	}
-	return files
+// scope sorts a snapshot's files into those to audit and those to leave out.
+type scope struct {
+	files     []string
+	generated []string // those of files that say so
+	left      map[audit.Exclusion]audit.LeftOut
 }
 
-// vendored reports whether a folder holds other people's code or a build's output.
-func vendored(s *repo.Snapshot, dir string, known map[string]bool) bool {
-	answer, ok := known[dir]
-	if ok {
-		return answer
+func newScope(s *repo.Snapshot, ignore []string) *scope {
+	ignored := repo.Matcher(ignore)
+	folders := map[string]string{".": ""}
+	sorted := &scope{files: make([]string, 0, len(s.Files())), left: map[audit.Exclusion]audit.LeftOut{}}
+	for _, file := range s.Files() {
+		switch folder := vendored(s, path.Dir(file.Path), folders); {
+		case folder != "":
+			sorted.leave(audit.Vendored, folder)
+		case len(ignore) > 0 && ignored(file.Path):
+			sorted.leave(audit.Ignored, file.Path)
+		case copied(s, file.Path):
+			sorted.leave(audit.Vendored, file.Path)
+		default:
+			if sorted.files = append(sorted.files, file.Path); generated(s, file) {
+				sorted.generated = append(sorted.generated, file.Path)
+			}
+		}
 	}
+	return sorted
+}
+
+// leave counts a file as left out, under its own path or its folder's.
+func (s *scope) leave(reason audit.Exclusion, name string) {
+	left := s.left[reason]
+	if left.Reason, left.Count = reason, left.Count+1; len(left.Paths) == 0 || left.Paths[len(left.Paths)-1] != name {
+		left.Paths = append(left.Paths, name)
+	}
+	s.left[reason] = left
+}
+
+func (s *scope) dropGenerated(files []string) {
+	s.left[audit.Generated] = audit.LeftOut{Reason: audit.Generated, Count: len(files), Paths: files}
+	s.files = slices.DeleteFunc(s.files, func(file string) bool {
+		_, dropped := slices.BinarySearch(files, file)
+		return dropped
+	})
+}
+
+// LeftOut lists what is not audited as the application's code, by reason.
+func (p *Project) LeftOut() []audit.LeftOut {
+	tests := audit.LeftOut{Reason: audit.TestCode}
+	for _, m := range p.Index.Modules() {
+		if p.Index.IsTest(m.Path) {
+			tests.Count, tests.Paths = tests.Count+1, append(tests.Paths, m.Path)
+		}
+	}
+	all := []audit.LeftOut{tests, p.scope.left[audit.Ignored], p.scope.left[audit.Vendored], p.scope.left[audit.Generated]}
+	return slices.DeleteFunc(all, func(left audit.LeftOut) bool { return left.Count == 0 })
+}
+
+// IsGenerated reports whether a file says that a program wrote it, so that a fix to it would be lost.
+func (p *Project) IsGenerated(file string) bool {
+	_, found := slices.BinarySearch(p.scope.generated, file)
+	return found
+}
+
+// IsOwnModule reports whether a file is a module of the application that people write: no test, script or notebook.
+func (p *Project) IsOwnModule(file string) bool {
+	return repo.IsPython(file) && p.Index.Module(file) != nil && !repo.IsTest(file) && !p.IsGenerated(file)
+}
+
+// vendored finds the outermost folder, up to dir, that holds other people's code or a build's output.
+func vendored(s *repo.Snapshot, dir string, known map[string]string) string {
+	outermost, ok := known[dir]
+	if !ok {
+		if outermost = vendored(s, path.Dir(dir), known); outermost == "" && isVendorFolder(s, dir) {
+			outermost = dir
+		}
+		known[dir] = outermost
+	}
+	return outermost
+}
+
+func isVendorFolder(s *repo.Snapshot, dir string) bool {
 	holds := func(name string) bool { _, ok := s.Stat(dir + "/" + name); return ok }
 	switch base := strings.ToLower(path.Base(dir)); base {
-	case "_vendor", "_vendored", "vendored", "site-packages", "dist-packages", "node_modules", "bower_components", ".eggs":
-		answer = true
+	case "_vendor", "_vendored", "vendored", "site-packages", "dist-packages", "node_modules", "bower_components", ".eggs", ".ipynb_checkpoints":
+		return true
 	case "vendor", "third_party", "third-party", "thirdparty", "3rdparty":
 		// An application may have a part of its own by these names.
-		answer = !slices.ContainsFunc([]string{"models.py", "views.py", "apps.py", "routes.py", "router.py", "api.py"}, holds)
+		return !slices.ContainsFunc([]string{"models.py", "views.py", "apps.py", "routes.py", "router.py", "api.py"}, holds)
 	default:
-		answer = holds("pyvenv.cfg") || strings.HasSuffix(base, ".egg-info") || strings.HasSuffix(base, ".dist-info") ||
+		return holds("pyvenv.cfg") || strings.HasSuffix(base, ".egg-info") || strings.HasSuffix(base, ".dist-info") ||
 			base == "lib" && path.Base(path.Dir(dir)) == "build"
 	}
-	known[dir] = answer || vendored(s, path.Dir(dir), known)
-	return known[dir]
 }
 
 // copied reports whether a file is a library that is commonly vendored as one file. Such a

@@ -41,8 +41,11 @@ func (h *hasher) hashAll(ctx context.Context, batches [][]string) error {
 
 func (h *hasher) hashBatch(ctx context.Context, names []string) error {
 	folder, err := h.root.OpenRoot(path.Dir(names[0]))
-	if err != nil {
-		return err
+	if err != nil { // it has gone since it was listed
+		h.mu.Lock()
+		defer h.mu.Unlock()
+		h.snapshot.passOver(path.Dir(names[0]), err)
+		return nil
 	}
 	defer folder.Close()
 	for _, name := range names {
@@ -93,8 +96,9 @@ func (f *File) digest(content io.Reader) (held []byte, err error) {
 		_, err = io.ReadFull(content, held)
 		f.Hash = audit.Hash(held)
 	}
+	f.Python = holdsPython(f.Path, held)
 	switch {
-	case err == nil && IsPython(f.Path) && !utf8.ValidString(f.Path):
+	case err == nil && f.Python && !utf8.ValidString(f.Path):
 		return nil, errOddName
 	case f.isHeld():
 		return held, err

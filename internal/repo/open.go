@@ -20,11 +20,6 @@ var (
 	errTooDeep  = fmt.Errorf("it is more than %d folders deep: move it up, or have git ignore it", MaxDepth)
 )
 
-// IsPython reports whether a path names a Python source file.
-func IsPython(name string) bool {
-	return strings.EqualFold(path.Ext(name), ".py") || strings.EqualFold(path.Ext(name), ".pyw")
-}
-
 // Open takes a snapshot of a folder, without .git and the files that git would ignore.
 // It lists everything before it reads anything, so that too many files are refused at little cost.
 func Open(ctx context.Context, dir string) (*Snapshot, error) {

@@ -29,6 +29,7 @@ type File struct {
 	Size       int64
 	Hash       string
 	Executable bool
+	Python     bool // a module, a script or a notebook
 }
 
 // Snapshot is a set of files pinned by their hashes. It is immutable and safe
@@ -59,7 +60,7 @@ func FromFiles(contents map[string]string) *Snapshot {
 	for _, path := range slices.Sorted(maps.Keys(contents)) {
 		content := []byte(contents[path])
 		s.held[path] = content
-		s.files = append(s.files, File{Path: path, Size: int64(len(content)), Hash: audit.Hash(content)})
+		s.files = append(s.files, File{Path: path, Size: int64(len(content)), Hash: audit.Hash(content), Python: holdsPython(path, content)})
 	}
 	return s
 }
@@ -146,7 +147,7 @@ func (s *Snapshot) With(edits []audit.Edit) (*Snapshot, error) {
 		}
 		i, exists := next.find(path)
 		if !exists {
-			next.files = slices.Insert(next.files, i, File{Path: path})
+			next.files = slices.Insert(next.files, i, File{Path: path, Python: holdsPython(path, after)})
 		}
 		next.files[i].Size, next.files[i].Hash = int64(len(after)), audit.Hash(after)
 		next.edited[path] = after

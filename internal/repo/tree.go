@@ -20,6 +20,12 @@ type blob struct {
 	size           int64
 }
 
+// bulk is how much has been listed, of a tree and its submodules together.
+type bulk struct {
+	files int
+	size  int64
+}
+
 const (
 	modeExecutable = "100755"
 	modeLink       = "120000"
@@ -35,7 +41,7 @@ func (g git) snapshot(ctx context.Context, tree, dir string) (*Snapshot, error) 
 		return nil, err
 	}
 	s := newSnapshot(spool)
-	err = g.unpack(ctx, tree, "", func(b blob, content io.Reader) error { return s.addBlob(b, content, spool) })
+	err = g.unpack(ctx, tree, "", new(bulk), func(b blob, content io.Reader) error { return s.addBlob(b, content, spool) })
 	if err = errors.Join(err, spool.Flush()); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
@@ -45,14 +51,14 @@ func (g git) snapshot(ctx context.Context, tree, dir string) (*Snapshot, error) 
 }
 
 // unpack passes on a tree's blobs as if it stood at prefix, with those of the submodules that are checked out.
-func (g git) unpack(ctx context.Context, tree, prefix string, visit func(blob, io.Reader) error) error {
-	blobs, err := g.list(ctx, tree, prefix)
+func (g git) unpack(ctx context.Context, tree, prefix string, listed *bulk, visit func(blob, io.Reader) error) error {
+	blobs, err := g.list(ctx, tree, prefix, listed)
 	if err != nil {
 		return err
 	}
 	for _, b := range blobs {
 		if inner, ok := g.submodule(ctx, b); ok {
-			if err := inner.unpack(ctx, b.id, b.path+"/", visit); err != nil {
+			if err := inner.unpack(ctx, b.id, b.path+"/", listed, visit); err != nil {
 				return err
 			}
 		}
@@ -74,9 +80,8 @@ func (g git) submodule(ctx context.Context, b blob) (git, bool) {
 }
 
 // list streams the tree, since a small pack can describe billions of files.
-func (g git) list(ctx context.Context, tree, prefix string) ([]blob, error) {
+func (g git) list(ctx context.Context, tree, prefix string, listed *bulk) ([]blob, error) {
 	var blobs []blob
-	var total int64
 	err := g.stream(ctx, nil, func(out *bufio.Reader) error {
 		for {
 			record, err := out.ReadString(0)
@@ -89,10 +94,11 @@ func (g git) list(ctx context.Context, tree, prefix string) ([]blob, error) {
 				continue
 			}
 			size, _ := strconv.ParseInt(fields[3], 10, 64)
-			blobs, total = append(blobs, blob{fields[0], fields[2], prefix + name, size}), total+size
-			if len(blobs) > MaxFiles {
+			blobs = append(blobs, blob{fields[0], fields[2], prefix + name, size})
+			listed.files, listed.size = listed.files+1, listed.size+size
+			if listed.files > MaxFiles {
 				return errTooMany
-			} else if total > MaxTotalSize {
+			} else if listed.size > MaxTotalSize {
 				return errTooLarge
 			}
 		}

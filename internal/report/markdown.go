@@ -17,6 +17,9 @@ func writeMarkdown(out *bufio.Writer, r audit.Report) {
 	for _, check := range r.Checks {
 		fmt.Fprintf(out, "| %s | %s | %s |\n", check.Name, check.Status, inert.Cell(inert.Markdown(check.Reason)))
 	}
+	if left := leftOut(r); left != "" {
+		fmt.Fprintf(out, "\n%s\n", left)
+	}
 	list, untested := entries(r)
 	for _, e := range list {
 		markdownEntry(out, e)

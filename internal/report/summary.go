@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"strings"
 
 	"sentinel/audit"
 )
@@ -89,6 +90,19 @@ func headline(r audit.Report) string {
 		line += ". " + count(below, "finding", "findings") + " of lower confidence not shown"
 	}
 	return line + "."
+}
+
+// leftOut counts the files that were not audited, such as "Left out: 12 test files, 1 ignored file."
+func leftOut(r audit.Report) string {
+	var parts []string
+	for _, left := range r.LeftOut {
+		kind := strings.TrimSuffix(string(left.Reason), "s")
+		parts = append(parts, count(left.Count, kind+" file", kind+" files"))
+	}
+	if len(parts) == 0 {
+		return ""
+	}
+	return "Left out: " + strings.Join(parts, ", ") + ". The JSON report lists them."
 }
 
 func spending(r audit.Report) string {

@@ -69,6 +69,7 @@ func (t *terminal) write(r audit.Report) {
 	t.untested(untested)
 	t.line("%s", t.paint(bold, "Checks"))
 	t.checks(r.Checks, true)
+	t.prose("  ", 2, dim, leftOut(r))
 	t.line("")
 	t.pullRequests(r.PullRequests)
 	t.closing(r)

@@ -52,7 +52,7 @@ func (d *Detector) Detect(ctx context.Context, p *project.Project) audit.Detecti
 	var findings []audit.Finding
 	unread := map[string]string{}
 	for _, file := range p.Focus() {
-		if repo.IsTest(file) {
+		if p.Index.IsTest(file) {
 			continue
 		}
 		if cause, ok := learned.Unread[file]; ok {

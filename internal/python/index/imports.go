@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"sentinel/internal/python/syntax"
+	"sentinel/internal/repo"
 )
 
 // Import is one name of an import statement.
@@ -128,7 +129,7 @@ func (x *Index) Within(p Package) []Package {
 		if !strings.HasPrefix(m.Path, prefix) {
 			break
 		}
-		if at := stem(m.Path); at != p.stem && path.Dir(at) == p.stem {
+		if at := stem(m.Path); repo.IsPython(m.Path) && at != p.stem && path.Dir(at) == p.stem {
 			found = append(found, Package{m, at})
 		}
 	}

@@ -11,25 +11,32 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"unsafe"
 
 	"sentinel/internal/memo"
+	"sentinel/internal/python/notebook"
 	"sentinel/internal/python/syntax"
 	"sentinel/internal/repo"
 )
 
 // Index is the Python modules of one snapshot.
 type Index struct {
-	modules []*Module // by path
-	byPath  map[string]*Module
-	layout  *layout
-	uses    func() *uses
+	modules  []*Module // by path
+	byPath   map[string]*Module
+	layout   *layout
+	uses     func() *uses
+	misnamed func() map[string]bool
 }
 
 // Build indexes the Python files among paths. Trees are kept in cacheDir, unless it is
 // empty, and those that other contents or other builds left there are removed.
 func Build(ctx context.Context, snapshot *repo.Snapshot, paths []string, cacheDir string) (*Index, error) {
-	paths = slices.DeleteFunc(slices.Sorted(slices.Values(paths)), func(path string) bool { return !repo.IsPython(path) })
-	x := newIndex(newLayout(snapshot, paths))
+	paths = slices.DeleteFunc(slices.Sorted(slices.Values(paths)), func(path string) bool {
+		file, _ := snapshot.Stat(path)
+		return !file.Python
+	})
+	x := newIndex(newLayout(snapshot, slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return !repo.IsPython(path) })))
+	x.misnamed = sync.OnceValue(x.findMisnamed)
 	trees := make([]memo.Entry, len(paths))
 	for i, path := range paths {
 		x.modules = append(x.modules, x.newModule(snapshot, i, path, cacheDir))
@@ -49,7 +56,7 @@ func newIndex(l *layout) *Index {
 // With returns the index of a patched snapshot. It shares the modules that did not change.
 func (x *Index) With(ctx context.Context, patched *repo.Snapshot) (*Index, error) {
 	next := newIndex(x.layout)
-	next.modules = slices.Clone(x.modules)
+	next.modules, next.misnamed = slices.Clone(x.modules), x.misnamed
 	for i, m := range next.modules {
 		if file, _ := patched.Stat(m.Path); file.Hash != m.Hash {
 			next.modules[i] = next.newModule(patched, i, m.Path, "")
@@ -63,6 +70,10 @@ func (x *Index) newModule(snapshot *repo.Snapshot, place int, path, cacheDir str
 	file, _ := snapshot.Stat(path)
 	m := &Module{Path: path, Name: x.layout.name(path), Hash: file.Hash, Place: place}
 	m.parse = sync.OnceValues(func() (*syntax.Tree, error) { return load(snapshot, file, cacheDir) })
+	m.source = func() string {
+		content, _ := snapshot.Read(path)
+		return unsafe.String(unsafe.SliceData(content), len(content))
+	}
 	m.names, m.reads = sync.OnceValue(m.bind), sync.OnceValue(m.findReads)
 	return m
 }
@@ -72,10 +83,7 @@ func treeEntry(cacheDir, hash string) memo.Entry {
 }
 
 func load(snapshot *repo.Snapshot, file repo.File, cacheDir string) (*syntax.Tree, error) {
-	if file.Size > repo.MaxSourceSize {
-		return nil, fmt.Errorf("larger than %d MB", repo.MaxSourceSize>>20)
-	}
-	src, err := snapshot.Read(file.Path)
+	src, err := code(snapshot, file)
 	if err != nil {
 		return nil, err
 	}
@@ -89,6 +97,22 @@ func load(snapshot *repo.Snapshot, file repo.File, cacheDir string) (*syntax.Tre
 		entry.Save(tree.Encode())
 	}
 	return tree, err
+}
+
+// code returns a file's Python. For a notebook, that has the file's lines and not its offsets.
+func code(snapshot *repo.Snapshot, file repo.File) ([]byte, error) {
+	limit, isNotebook := int64(repo.MaxSourceSize), repo.IsNotebook(file.Path)
+	if isNotebook {
+		limit = notebook.MaxSize
+	}
+	if file.Size > limit {
+		return nil, fmt.Errorf("larger than %d MB", limit>>20)
+	}
+	content, err := snapshot.Read(file.Path)
+	if err != nil || !isNotebook {
+		return content, err
+	}
+	return notebook.Code(content)
 }
 
 // Modules lists every module by path, readable or not. The caller must not change the slice.

@@ -1,6 +1,7 @@
 package index
 
 import (
+	"maps"
 	"path"
 	"regexp"
 	"slices"
@@ -152,5 +153,7 @@ func (l *layout) rank(from, root, top string) int {
 	return 1 + shared
 }
 
-// Layout is a hash of all that decides which file an import names.
-func (x *Index) Layout() string { return x.layout.digest }
+// Layout stands for all that decides which file an import names, and which files are tests.
+func (x *Index) Layout() string {
+	return x.layout.digest + strings.Join(slices.Sorted(maps.Keys(x.misnamed())), "\x00")
+}

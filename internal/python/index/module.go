@@ -16,9 +16,10 @@ type Module struct {
 	Hash  string
 	Place int // in Index.Modules
 
-	parse func() (*syntax.Tree, error)
-	names func() *names
-	reads func() map[variable][]syntax.Node
+	source func() string // the stored file, which takes no parsing
+	parse  func() (*syntax.Tree, error)
+	names  func() *names
+	reads  func() map[variable][]syntax.Node
 }
 
 // Tree is nil when Err is not.

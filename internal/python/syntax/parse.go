@@ -34,10 +34,10 @@ func Parse(src []byte) (*Tree, error) {
 	if at := loneReturn(src); at >= 0 {
 		return nil, &Error{1 + bytes.Count(src[:at], []byte("\n")), "a line ends in CR alone (save it with LF or CRLF)"}
 	}
-	text := joinComments(bytes.Clone(src))
+	text := joinComments(blankWideCharacters(bytes.Clone(src)))
 	tree, err := parse(src, text)
 	if err != nil {
-		if plain := joinComments(respell(src)); !bytes.Equal(plain, text) {
+		if plain := joinComments(respell(blankWideCharacters(bytes.Clone(src)))); !bytes.Equal(plain, text) {
 			return parse(src, plain)
 		}
 	}

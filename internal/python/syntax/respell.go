@@ -14,6 +14,10 @@ var (
 	execStatement = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`(?m)(?:^|[;:])[ \t]*exec( )[ \t]*[\w"']`)
 	})
+	// The grammar takes the := in f"{a:=^10}" or f"{a:=08d}" for an assignment.
+	formatOfEquals = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`:=[<>^=]|\S:=[-+ z#\d,_.]*(?:\{[^{}]*\}[\d,_.]*)*[a-zA-Z%]?\}`)
+	})
 	typeParameters = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`\b(?:def|class|type)[ \t]+\w+[ \t]*\[`)
 	})
@@ -37,6 +41,9 @@ func respell(src []byte) []byte {
 	}
 	for _, at := range execStatement().FindAllSubmatchIndex(text, -1) {
 		text[at[2]] = ',' // the grammar allows only a name or a string after Python 2's exec
+	}
+	for _, at := range formatOfEquals().FindAllIndex(text, -1) {
+		text[at[0]+bytes.Index(text[at[0]:], []byte(":="))+1] = ' '
 	}
 	done := 0
 	for _, at := range typeParameters().FindAllIndex(text, -1) {

@@ -28,6 +28,8 @@ func TestOffsetsAreThoseOfTheStoredFile(t *testing.T) {
 		"plain":          "# x\nif a:\n    run(b)\n",
 		"BOM and CRLF":   "\ufeff# x\r\nif a:\r\n    run(b)\r\n",
 		"latin-1":        "# caf\xe9\nif a == '\xe9':\n    run(b)",
+		"= as a fill":    "x = f'{a:=^10} {a:=08d} {a:={w}.2f} {a:=}'\nif (y := 1):\n    run(b)\n",
+		"Shift-JIS":      "# coding: shift_jis\nif a == '\x95\x5c' + f'\x96\x7b':\n    run(b) # '\n",
 		"lazy import":    "lazy import a\nlazy from c import d\nrun(b)\n",
 		"type defaults":  "class A[T = int, *U = *tuple[int], **P = [int]]:\n  def f[V: str = str](x=1):\n    run(b)\n",
 		"Python 2":       "print 'a', `x`\nexec 'b' in c\nrun(b)\n",
