@@ -48,6 +48,7 @@ func allowList() []endpoint {
 		{get, "repo/pulls/*", reads, nil},
 		{get, "repo/issues/*/events", reads, nil},
 		{get, "repo/commits/*/check-runs", reads, nil},
+		{get, "repo/check-suites/*", reads, nil},
 		{get, "repo/commits/*/status", reads, nil},
 		{get, "repo/installation", reads, nil},
 		{get, "search/issues", reads, nil},

@@ -67,16 +67,37 @@ func installationOf(i *github.Installation) Installation {
 
 // Installations lists every installation.
 func (a *App) Installations(ctx context.Context) ([]Installation, error) {
+	found, err := a.listInstallations(ctx)
+	return convert(found, installationOf), err
+}
+
+func (a *App) listInstallations(ctx context.Context) ([]*github.Installation, error) {
 	found, err := pages(func(page github.ListOptions) ([]*github.Installation, *github.Response, error) {
 		return a.api.Apps.ListInstallations(ctx, &page)
 	})
-	return convert(found, installationOf), explain("list the App's installations", err)
+	return found, explain("list the App's installations", err)
 }
 
 // Installation reads one installation, and so checks an ID that a browser has brought.
 func (a *App) Installation(ctx context.Context, id int64) (Installation, error) {
 	found, _, err := a.api.Apps.GetInstallation(ctx, id)
 	return installationOf(found), explain("read the installation", err)
+}
+
+// Lacking says what each installation lacks, by account. One that lacks nothing is left out.
+func (a *App) Lacking(ctx context.Context, webhooks bool) (map[string]Lacks, error) {
+	found, err := a.listInstallations(ctx)
+	lacking := map[string]Lacks{}
+	for _, i := range found {
+		lacks := lacksOf(i)
+		if !webhooks {
+			lacks.Events = nil
+		}
+		if len(lacks.Permissions)+len(lacks.Events) > 0 {
+			lacking[i.GetAccount().GetLogin()] = lacks
+		}
+	}
+	return lacking, err
 }
 
 // InstallationOn finds the installation that covers "owner/name". With none the error is ErrNoAccess.

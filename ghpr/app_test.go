@@ -37,7 +37,7 @@ func TestCreateInstallAndSignIn(t *testing.T) {
 	action, field, err := manifest.Form(w.server.Options(), "a&b")
 	equal(t, "error", err, nil)
 	equal(t, "permissions", gjson.Get(field, "default_permissions").Raw,
-		`{"checks":"write","contents":"write","issues":"write","metadata":"read","pull_requests":"write","statuses":"read"}`)
+		`{"checks":"write","contents":"write","issues":"write","members":"read","metadata":"read","pull_requests":"write","statuses":"read"}`)
 	back := visit(t, http.MethodPost, action, url.Values{"manifest": {field}, "confirm": {"yes"}})
 	equal(t, "state", back.Get("state"), "a&b")
 	credentials := must(ghpr.ConvertManifest(t.Context(), w.server.Options(), back.Get("code")))

@@ -98,7 +98,7 @@ func (d description) found() []string {
 		full = nil // many findings of one mechanical rule read best as a list
 	}
 	for _, f := range full {
-		blocks = append(blocks, d.heading(f), d.prose(f.Explanation), d.evidence(f), d.path(f))
+		blocks = append(blocks, d.heading(f), d.prose(f.Explanation), d.evidence(f), d.path(f), d.witness(f.Witness))
 	}
 	for group := range slices.Chunk(d.findings[len(full):], 20) {
 		var list strings.Builder

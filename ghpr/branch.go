@@ -72,7 +72,7 @@ func (w *writer) blobs(ctx context.Context, p Proposal) ([]*github.TreeEntry, er
 		if err != nil {
 			return nil, err
 		}
-		entries = append(entries, &github.TreeEntry{Path: &name, Mode: old.Mode, Type: old.Type, SHA: blob.SHA})
+		entries = append(entries, &github.TreeEntry{Path: &name, Mode: new(cmp.Or(old.GetMode(), "100644")), Type: new("blob"), SHA: blob.SHA})
 	}
 	return entries, nil
 }

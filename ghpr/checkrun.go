@@ -3,7 +3,6 @@ package ghpr
 import (
 	"context"
 	"encoding/json"
-	"slices"
 
 	"github.com/google/go-github/v60/github"
 
@@ -18,7 +17,8 @@ const (
 
 // PostCheck puts an audit's findings on its commit as a check run, which never
 // fails the commit. On a public repository it says nothing of them. Posting the
-// same findings again writes nothing, or only what an interrupted call left out.
+// same findings again writes nothing, or only what an interrupted call left out,
+// unless a person has asked for a re-run.
 // detailsURL may be empty. Only an App can post one.
 func (r *Repo) PostCheck(ctx context.Context, report audit.Report, detailsURL string, gate Gate) error {
 	info, err := r.Info(ctx) // asked now, since the repository may have just been made public
@@ -64,11 +64,25 @@ func (c *checkRun) post(ctx context.Context, detailsURL string) error {
 }
 
 func (c *checkRun) find(ctx context.Context) error {
-	runs, err := c.checkRuns(ctx, c.commit, github.ListCheckRunsOptions{CheckName: new(checkName), AppID: &c.appID, Filter: new("latest")})
-	if i := slices.IndexFunc(runs, func(run *github.CheckRun) bool { return run.GetExternalID() == c.key }); i >= 0 {
-		c.run = runs[i]
+	run, err := c.standingRun(ctx, c.commit, checkName)
+	if run.GetExternalID() == c.key {
+		c.run = run
 	}
 	return err
+}
+
+// standingRun is our latest run of a name on a commit. It is nil also after "Re-run",
+// which queues the run's suite and leaves it so until there is a new run.
+func (r *Repo) standingRun(ctx context.Context, commit, name string) (*github.CheckRun, error) {
+	runs, err := r.checkRuns(ctx, commit, github.ListCheckRunsOptions{CheckName: &name, AppID: &r.appID, Filter: new("latest")})
+	if err != nil || len(runs) == 0 {
+		return nil, err
+	}
+	suite, _, err := r.api.Checks.GetCheckSuite(ctx, r.owner, r.name, runs[0].GetCheckSuite().GetID())
+	if err != nil || suite.GetStatus() == "queued" {
+		return nil, err
+	}
+	return runs[0], nil
 }
 
 func (c *checkRun) sent() int { return c.run.GetOutput().GetAnnotationsCount() }

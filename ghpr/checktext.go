@@ -3,7 +3,6 @@ package ghpr
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/google/go-github/v60/github"
@@ -27,7 +26,7 @@ func checkContentOf(report audit.Report, private bool) checkContent {
 		return checkContent{Conclusion: "neutral", Title: "Results are on the dashboard",
 			Summary: "This repository is public, so the audit's results are shown only to its maintainers, on the Sentinel dashboard."}
 	}
-	findings := slices.Clone(report.Findings)
+	findings, _ := report.Counted()
 	audit.SortFindings(findings)
 	content := checkContent{Conclusion: "neutral", Title: cmp.Or(audit.Tally(findings), "0 findings"), Annotations: convert(findings[:min(len(findings), maxAnnotations)], annotation)}
 	if !report.Complete {

@@ -67,6 +67,8 @@ func (d *decoration) add(doing string, names []string, send func([]string) error
 			}
 		}
 		return invalid, nil
+	case spoilt && strings.Contains(said(err), "Could not resolve to a node"): // the team exists, and this token cannot see it
+		err = errors.New("the App needs the organisation's permission `members: read`, and a token the scope `read:org`")
 	case spoilt:
 		invalid = names
 	}

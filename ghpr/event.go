@@ -75,7 +75,7 @@ func (d Delivery) Parse() (Event, error) {
 		return Event{}, nil
 	}
 	var p payload
-	if err := json.Unmarshal(d.Payload, &p); err != nil {
+	if err := json.Unmarshal(pruned(d.Payload), &p); err != nil {
 		return Event{}, fmt.Errorf("the %s payload is not GitHub's JSON: %w", d.Event, err)
 	}
 	e := Event{Installation: installationOf(p.Installation), Sender: p.Sender.Login, Repository: p.Repository}

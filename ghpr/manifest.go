@@ -29,15 +29,12 @@ func (m Manifest) Form(o Options, state string) (action, field string, err error
 	}
 	manifest := map[string]any{
 		"name": m.Name, "url": m.HomeURL, "redirect_url": m.RedirectURL, "public": m.Public,
-		"description": "Audits Python code and opens a few small, proven fix PRs. It never merges.",
-		// Issues are for labels, and statuses for the verdict of the repository's own CI.
-		"default_permissions": map[string]string{
-			"metadata": "read", "statuses": "read", "contents": "write", "pull_requests": "write", "issues": "write", "checks": "write",
-		},
+		"description":         "Audits Python code, reviews pull requests, and opens a few small, proven fix PRs. It never merges.",
+		"default_permissions": permissions(),
 	}
 	if m.WebhookURL != "" {
 		manifest["hook_attributes"] = map[string]any{"url": m.WebhookURL, "active": true}
-		manifest["default_events"] = []string{"push", "pull_request", "repository", "check_suite", "status"}
+		manifest["default_events"] = events()
 	}
 	if m.CallbackURL != "" {
 		manifest["callback_urls"] = []string{m.CallbackURL}

@@ -63,6 +63,8 @@ func (p *planner) bars(change audit.Change, findings []audit.Finding) (Outcome, 
 		return because(Withheld, "no PR: its fix also changes a finding that has a PR or may not get one"), true
 	case !change.Validation.Holds() && (result != audit.Regressed || !risky(change, findings)):
 		return because(NotProven, "no PR: the fix failed validation: %s", cmp.Or(change.Validation.Reason, "it was not checked")), true
+	case change.IsSuggestion():
+		return because(NotProven, "%s", change.Outcome()), true
 	case slices.ContainsFunc(findings, func(f audit.Finding) bool { return p.State.secret(f, p.Consent) }):
 		return because(Held, "held: a PR would disclose this on a public repository; a maintainer can release it on the dashboard"), true
 	case p.State.Repository.Archived:

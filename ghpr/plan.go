@@ -118,6 +118,9 @@ func (p *planner) blocks(f audit.Finding) (Outcome, bool) {
 	if reason, ok := p.Withheld[f.ID]; ok {
 		return because(Withheld, "%s", cmp.Or(reason, "no PR: it was dismissed")), true
 	}
+	if !f.Confidence.AtLeast(p.Config.MinConfidence) {
+		return because(Withheld, "no PR: its confidence is %s, below the minimum", cmp.Or(f.Confidence, audit.HighConfidence)), true
+	}
 	if f.Dispute != "" {
 		return because(Withheld, "no PR: the model disputes this finding"), true
 	}
@@ -146,17 +149,18 @@ func (p *planner) findingsOf(change audit.Change) []audit.Finding {
 	return findings
 }
 
-// worstFirst orders changes by their worst finding, and among equals puts the better proved first.
+// worstFirst puts the changes for confirmed findings first, then goes by the worst finding, and then by proof.
 func (p *planner) worstFirst() []audit.Change {
-	worst := map[string]int{}
+	surest, worst := map[string]int{}, map[string]int{}
 	for _, change := range p.Changes {
 		for _, id := range change.Findings {
+			surest[change.ID] = max(surest[change.ID], p.byID[id].Confidence.Rank())
 			worst[change.ID] = max(worst[change.ID], p.byID[id].Severity.Rank())
 		}
 	}
 	proof := []audit.Result{audit.Regressed, audit.Unproven, audit.Passed}
 	return slices.SortedStableFunc(slices.Values(p.Changes), func(a, b audit.Change) int {
-		return cmp.Or(cmp.Compare(worst[b.ID], worst[a.ID]),
+		return cmp.Or(cmp.Compare(surest[b.ID], surest[a.ID]), cmp.Compare(worst[b.ID], worst[a.ID]),
 			cmp.Compare(slices.Index(proof, b.Validation.Result), slices.Index(proof, a.Validation.Result)))
 	})
 }

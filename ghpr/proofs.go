@@ -42,12 +42,16 @@ func (d description) validation() []string {
 		table += fmt.Sprintf("| %s | %s | %s |\n", inert.Cell(d.proofName(proof)),
 			cmp.Or(results[proof.Status], "⚠️ not checked"), inert.Cell(d.prose(d.clip(proof.Detail, 300))))
 	}
-	return []string{"## Validation", table}
+	standing := "**Not proven.** " + d.prose(v.Reason)
+	if v.Validated() {
+		standing = "**Proven:** a test executed the change, and every check held."
+	}
+	return []string{"## Validation", standing, table}
 }
 
 func (d description) proofName(proof audit.Proof) string {
 	return cmp.Or(map[string]string{
-		"scope": "Stays in scope", "compiles": "Compiles", "cleared": "Finding is gone", "lint": "No new lint", "tests": "Tests",
+		"scope": "Stays in scope", "compiles": "Compiles", "cleared": "Finding is gone", "lint": "No new lint", "tests": "Tests", "witness": "Witness",
 	}[proof.Name], d.prose(proof.Name))
 }
 

@@ -56,6 +56,7 @@ func (g grant) request() *github.InstallationTokenOptions {
 		may.Contents = read
 	case writing:
 		may.Contents, may.PullRequests, may.Issues, may.Checks, may.Statuses = write, write, write, write, read
+		may.Members = read
 	}
 	return &github.InstallationTokenOptions{RepositoryIDs: []int64{g.repository}, Permissions: may}
 }
@@ -83,7 +84,12 @@ func (a *App) credential(installation int64, g grant) (credential, *account) {
 		i.tokens[g] = &token{}
 	}
 	return i.tokens[g].from(func(ctx context.Context) (string, time.Time, error) {
-		minted, _, err := a.api.Apps.CreateInstallationToken(ctx, installation, g.request())
+		request := g.request()
+		minted, _, err := a.api.Apps.CreateInstallationToken(ctx, installation, request)
+		if status(err) == http.StatusUnprocessableEntity && request.Permissions.Members != nil {
+			request.Permissions.Members = nil // a user's account has no members, and an older App may not read them
+			minted, _, err = a.api.Apps.CreateInstallationToken(ctx, installation, request)
+		}
 		if status(err) == http.StatusUnprocessableEntity {
 			return "", time.Time{}, fmt.Errorf("%w (GitHub answered %s): add the repository to the App's installation, and accept its permissions",
 				ErrNoAccess, said(err))

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"strings"
 )
 
 const (
@@ -129,7 +130,10 @@ func (c *call) send(ctx context.Context, token string) (*http.Response, []byte, 
 	}
 	defer response.Body.Close()
 	content, err := io.ReadAll(http.MaxBytesReader(nil, response.Body, maxAnswer))
-	response.Body = io.NopCloser(bytes.NewReader(content))
+	if response.StatusCode < http.StatusMultipleChoices && !strings.Contains(request.Header.Get("Accept"), "raw") {
+		content = pruned(content)
+	}
+	response.Body, response.ContentLength = io.NopCloser(bytes.NewReader(content)), int64(len(content))
 	return response, content, err
 }
 

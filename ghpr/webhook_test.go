@@ -166,7 +166,7 @@ func sameShape(t *testing.T, path string, ours gjson.Result, theirs []gjson.Resu
 			}
 		}
 		// The API's description asks for these, and some examples are older than it.
-		newer := strings.Fields("has_discussions network_count subscribers_count slug app_slug created_at updated_at archived_at archived_by")
+		newer := strings.Fields("has_discussions network_count subscribers_count slug app_slug created_at updated_at archived_at archived_by custom_properties members")
 		if !slices.Contains(newer, key.Str) && !strings.HasSuffix(path+"."+key.Str, "account.name") {
 			sameShape(t, path+"."+key.String(), value, inner)
 		}

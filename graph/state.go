@@ -106,7 +106,7 @@ func (s State) Report() audit.Report {
 	r.Complete = s[audit.NodePR].Done && worst(r.Checks) == audit.OK
 	fixes := map[string]*audit.Fix{}
 	for _, c := range r.Changes {
-		fix := &audit.Fix{Change: c.ID, Title: c.Title, Diff: c.Diff, Result: c.Validation.Result, Validated: c.Validation.Validated()}
+		fix := &audit.Fix{Change: c.ID, Title: c.Title, Diff: c.Diff, Result: c.Validation.Result, Validated: c.Validation.Validated(), Suggested: c.IsSuggestion()}
 		for _, id := range c.Findings {
 			fixes[id] = fix
 		}

@@ -59,6 +59,20 @@ func (s *Server) SetWebhookURL(address string) {
 	s.app.manifest.Hook = &struct{ URL string }{address}
 }
 
+// SetPermission changes one of the App's permissions on every installation. An empty level takes it away.
+func (s *Server) SetPermission(name, level string) {
+	defer s.lock()()
+	if s.app.manifest.Permissions[name] = level; level == "" {
+		delete(s.app.manifest.Permissions, name)
+	}
+}
+
+// Unsubscribe stops the App's webhooks for an event.
+func (s *Server) Unsubscribe(event string) {
+	defer s.lock()()
+	s.app.manifest.Events = filter(s.app.manifest.Events, func(other string) bool { return other != event })
+}
+
 func (s *Server) newApp(field, owner string) (*app, error) {
 	a := &app{created: time.Now()}
 	if err := json.Unmarshal([]byte(field), &a.manifest); err != nil {
@@ -87,7 +101,7 @@ func (m manifest) check() error {
 		return errors.New("hook url cannot be blank")
 	}
 	needs := map[string]string{"push": "contents", "pull_request": "pull_requests", "repository": "metadata",
-		"check_suite": "checks", "check_run": "checks", "status": "statuses"}
+		"check_suite": "checks", "check_run": "checks", "status": "statuses", "issue_comment": "issues", "pull_request_review_comment": "pull_requests"}
 	for _, event := range m.Events {
 		if m.Permissions[needs[event]] == "" {
 			return errors.New("default events are not supported by permissions: " + event)

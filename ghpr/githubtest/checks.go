@@ -74,6 +74,7 @@ func (c *call) createCheckRun() reply {
 		return invalid("Invalid request: check name, head_sha and the output's limits")
 	}
 	c.repo.runs = append(c.repo.runs, run)
+	c.repo.suiteOn(run.Commit).queued = false
 	return created(c.runJSON(run))
 }
 
@@ -94,6 +95,7 @@ func (c *call) fill(run *CheckRun) bool {
 		return false
 	}
 	run.Annotations = slices.Concat(run.Annotations, more)
+	run.externalID, run.DetailsURL = cmp.Or(c.text("external_id"), run.externalID), cmp.Or(c.text("details_url"), run.DetailsURL)
 	run.Conclusion = cmp.Or(c.text("conclusion"), run.Conclusion)
 	run.Title, run.Summary = cmp.Or(c.text("output.title"), run.Title), cmp.Or(c.text("output.summary"), run.Summary)
 	return true
@@ -105,7 +107,7 @@ func (c *call) runJSON(run *CheckRun) object {
 	by.ID, by.Owner, by.URL = run.appID, Maintainer, c.URL
 	o := with(identity(run.id), links(self, "html details"), nulls("started_at completed_at conclusion"), object{
 		"name": run.Name, "head_sha": run.Commit, "external_id": run.externalID, "status": "in_progress", "app": c.appJSON(by),
-		"check_suite": object{"id": 1}, "pull_requests": []object{},
+		"check_suite": object{"id": c.repo.suiteOn(run.Commit).id}, "pull_requests": []object{},
 		"output": object{"title": run.Title, "summary": run.Summary, "text": nil, "annotations_count": len(run.Annotations), "annotations_url": self},
 	})
 	if run.Conclusion != "" {

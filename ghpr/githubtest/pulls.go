@@ -104,6 +104,10 @@ func (c *call) requestReviewers() reply {
 		return invalid("Review cannot be requested from pull request author.")
 	} else if slices.ContainsFunc(names, func(name string) bool { return !c.repo.team[name] }) {
 		return invalid("Reviews may only be requested from collaborators.")
+	} else if len(c.texts("team_reviewers")) > 0 && c.actor.installation != nil && c.actor.permissions["members"] == "" {
+		r := invalid("Validation Failed")
+		r.body.(object)["errors"] = []string{"Could not resolve to a node with the global id of 'T_1'."}
+		return r
 	}
 	for _, name := range filter(names, func(name string) bool { return !slices.Contains(c.pull.Reviewers, name) }) {
 		c.pull.Reviewers = append(c.pull.Reviewers, name)

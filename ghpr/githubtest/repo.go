@@ -38,6 +38,7 @@ type Repo struct {
 	pushed            time.Time
 	pulls             []*pull
 	runs              []*CheckRun
+	suites            map[string]*suite            // the App's, by commit
 	statuses          map[string]map[string]string // by commit and context
 }
 
@@ -46,7 +47,7 @@ func (s *Server) AddRepo(fullName string, files map[string]string) *Repo {
 	defer s.lock()()
 	r := &Repo{
 		ID: s.nextID(), server: s, names: []string{fullName}, defaultBranch: Main, private: true, team: map[string]bool{Maintainer: true},
-		refs: map[string]string{}, statuses: map[string]map[string]string{}, pushed: time.Now(),
+		refs: map[string]string{}, suites: map[string]*suite{}, statuses: map[string]map[string]string{}, pushed: time.Now(),
 	}
 	packer, _ := zlib.NewWriterLevel(nil, zlib.BestSpeed)
 	r.store = store{dir: filepath.Join(s.dir, fmt.Sprint(r.ID)), check: s.check, packer: packer,

@@ -47,6 +47,7 @@ func (s *Server) routes() []route {
 
 		{"POST " + repo + "/check-runs", "checks:write", (*call).createCheckRun},
 		{"PATCH " + repo + "/check-runs/{check_run_id}", "checks:write", (*call).updateCheckRun},
+		{"GET " + repo + "/check-suites/{check_suite_id}", "checks:read", (*call).getSuite},
 		{"GET " + repo + "/commits/{ref}/check-runs", "checks:read", (*call).listCheckRuns},
 		{"GET " + repo + "/commits/{ref}/status", "statuses:read", (*call).combinedStatus},
 	}

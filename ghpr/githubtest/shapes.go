@@ -75,7 +75,8 @@ func (r *Repo) json() object {
 		each("fork disabled has_issues has_projects has_wiki has_pages has_discussions has_downloads", false),
 		each("forks forks_count open_issues open_issues_count size stargazers_count watchers watchers_count network_count subscribers_count", 0),
 		each("created_at updated_at pushed_at", stamp(r.pushed)),
-		object{"owner": r.server.userJSON(r.owner()), "html_url": r.webURL(), "clone_url": r.webURL() + ".git", "default_branch": r.defaultBranch, "archived": r.archived})
+		object{"owner": r.server.userJSON(r.owner()), "html_url": r.webURL(), "clone_url": r.webURL() + ".git", "default_branch": r.defaultBranch, "archived": r.archived,
+			"custom_properties": object{"teams": []string{"payments", "platform"}}})
 }
 
 func (r *Repo) pullJSON(p *pull) object {
@@ -140,7 +141,7 @@ func (s *Server) appJSON(a *app) object {
 
 func (s *Server) installationJSON(i *installation) object {
 	// The description wants an account to be a user and an enterprise at once.
-	account := with(s.userJSON(i.account), each("name slug", i.account.login), nulls("created_at updated_at"))
+	account := with(s.userJSON(i.account), object{"type": "Organization"}, each("name slug", i.account.login), nulls("created_at updated_at"))
 	return with(each("access_tokens_url html_url repositories_url", fmt.Sprintf("%s%s/app/installations/%d", s.URL, apiRoot, i.id)),
 		nulls("single_file_name suspended_by"), each("created_at updated_at", stamp(s.app.created)), object{
 			"id": i.id, "app_id": s.app.ID, "app_slug": s.app.Slug, "account": account, "target_id": i.account.id,
