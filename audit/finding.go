@@ -38,6 +38,9 @@ type Finding struct {
 	// is still reported, but gets no PR.
 	Dispute string `json:"dispute,omitempty"`
 
+	// Addition is set, in an audit of a change, on a finding whose weakness or code the base already had.
+	Addition *Addition `json:"addition,omitempty"`
+
 	Fix     *Fix   `json:"fix"`
 	Outcome string `json:"outcome"` // why there is or is no PR
 }

@@ -14,6 +14,8 @@ type Report struct {
 	Model    string  `json:"model"` // empty when the audit ran on rules alone
 	CostUSD  float64 `json:"cost_usd"`
 	Usage    Usage   `json:"usage"`
+	// Since is set when only what a change adds is reported.
+	Since *Comparison `json:"since,omitempty"`
 	// MinConfidence is the least confidence at which a finding is shown, fixed and counted. Findings lists the others too.
 	MinConfidence Confidence `json:"min_confidence,omitempty"`
 

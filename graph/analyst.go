@@ -26,7 +26,7 @@ func (r *run) analyse(ctx context.Context, s State, a audit.Analyst) (Analysed, 
 		return Analysed{}, err
 	}
 	out := r.detect(ctx, a, r.project)
-	known, err := r.known(ctx, a, out.Findings)
+	known, err := r.known(ctx, a, &out)
 	repeated := duplicates(out.Findings)
 	out.hide(func(f audit.Finding) bool {
 		return known[f.ID] || repeated[f.ID] || !r.project.Config.Reports(f) || f.Check != audit.CheckFlow && security.Suppressed(r.project, f)

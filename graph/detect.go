@@ -48,7 +48,7 @@ func (r *run) detect(ctx context.Context, analyst audit.Analyst, p *project.Proj
 	for i, d := range detectors {
 		group.Go(func() {
 			started := time.Now()
-			results[i] = r.detectWith(ctx, d, p)
+			results[i] = r.detectWith(ctx, d, r.focus(d, p))
 			if check := results[i].Check; p == r.project {
 				audit.Emit(ctx, audit.Event{Kind: audit.CheckEnded, Name: string(check.Name), Status: check.Status, Text: check.Reason, Took: time.Since(started)})
 			}

@@ -15,6 +15,7 @@ import (
 	"sentinel/internal/project"
 	"sentinel/internal/repo"
 	"sentinel/internal/toolchain"
+	"sentinel/internal/track"
 )
 
 // Job is what is asked of one audit.
@@ -23,7 +24,7 @@ type Job struct {
 	NoModel  string            // if set, why the audit runs on rules alone
 	NoFix    bool
 	AllFixes bool   // do not stop when there is enough to fill the PR cap
-	Since    string // report only what this revision did not have
+	Since    string // report only what was added since this revision, under its settings and scope
 	// MinConfidence, if set, takes the place of the repository's own.
 	MinConfidence audit.Confidence
 }
@@ -42,13 +43,16 @@ type Graph struct {
 	Switch   brakes.Switch
 
 	// The rest may be left out.
-	Budget      brakes.Budget // if nil, the caps of Settings, with the day's kept in its Home
-	Answers     llm.Cache
-	CacheDir    string // this repository's own
-	Checkpoints Checkpoints
-	History     History
-	GitHub      *GitHub
-	Secrets     []string // to mask, besides those in Settings
+	Budget       brakes.Budget // if nil, the caps of Settings, with the day's kept in its Home
+	Answers      llm.Cache
+	CacheDir     string // this repository's own
+	BaseCacheDir string // of an audit of Job.Since, if that is not CacheDir; only read
+	Checkpoints  Checkpoints
+	History      History
+	GitHub       *GitHub
+	// Reviewer, if set, takes the place of GitHub in the pr node. It needs Job.Since.
+	Reviewer func(context.Context, Review) error
+	Secrets  []string // to mask, besides those in Settings
 	// Emit gets each event, one at a time.
 	Emit func(audit.Event)
 	// Scoped is called once the project is indexed and its secrets are known. It
@@ -57,6 +61,13 @@ type Graph struct {
 	// Finished is called with the report of a run that opened a snapshot, also
 	// one that was stopped, while that snapshot can still be read.
 	Finished func(context.Context, *repo.Snapshot, audit.Report) error
+}
+
+// Review is what an audit of a change has to tell its pull request.
+type Review struct {
+	Report  audit.Report
+	Project *project.Project
+	Look    track.Look // in which a finding that the change no longer adds is gone
 }
 
 // GitHub is where an audit's changes become PRs.

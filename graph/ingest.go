@@ -17,7 +17,7 @@ func (r *run) ingest(ctx context.Context, _ State) (Ingested, error) {
 			return Ingested{}, err
 		}
 	}
-	settings, err := r.readConfig(ctx, r.snapshot)
+	settings, err := r.settingsFor(ctx, r.snapshot)
 	if err != nil {
 		return Ingested{Pin: r.pin}, err
 	}
@@ -55,14 +55,14 @@ func (r *run) ingestedConfig(ctx context.Context, at repo.Pin) (config.Repo, err
 	case r.config != nil:
 		return *r.config, nil
 	case at.Commit == "":
-		return r.readConfig(ctx, r.snapshot)
+		return r.settingsFor(ctx, r.snapshot)
 	}
 	snapshot, _, err := r.Source.Open(ctx, at)
 	if err != nil {
 		return config.Repo{}, err
 	}
 	defer snapshot.Close()
-	return r.readConfig(ctx, snapshot)
+	return r.settingsFor(ctx, snapshot)
 }
 
 func (r *run) readConfig(ctx context.Context, snapshot *repo.Snapshot) (config.Repo, error) {

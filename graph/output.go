@@ -34,8 +34,9 @@ type Ingested struct {
 type Scoped struct {
 	Notes
 	// MinConfidence is settled from the job and the repository's settings.
-	MinConfidence audit.Confidence `json:"min_confidence,omitempty"`
-	LeftOut       []audit.LeftOut  `json:"left_out,omitempty"`
+	MinConfidence audit.Confidence  `json:"min_confidence,omitempty"`
+	LeftOut       []audit.LeftOut   `json:"left_out,omitempty"`
+	Since         *audit.Comparison `json:"since,omitempty"`
 }
 
 // Analysed is the output of an analyst.
@@ -45,6 +46,7 @@ type Analysed struct {
 	Findings     []audit.Finding    `json:"findings,omitempty"`
 	// Unreported identifies the findings that exist but are not to be reported. They are not fixed.
 	Unreported []audit.Finding `json:"unreported,omitempty"`
+	Mended     []audit.Finding `json:"mended,omitempty"` // by the change, with Job.Since
 }
 
 // Diagnosed is the output of diagnose.

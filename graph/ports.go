@@ -14,6 +14,8 @@ type Source interface {
 	Open(ctx context.Context, want repo.Pin) (*repo.Snapshot, repo.Pin, error)
 	// At takes a snapshot of an earlier revision.
 	At(ctx context.Context, revision string) (*repo.Snapshot, error)
+	// MergeBase names the last commit that a revision and the pinned head share. It gives the revision back if that is the one.
+	MergeBase(ctx context.Context, revision string, head repo.Pin) (string, error)
 }
 
 // Checkpoints keeps the checkpoints of one audit, the latest for each node.

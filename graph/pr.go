@@ -13,11 +13,17 @@ import (
 
 // pullRequests brings GitHub in line with the changes.
 func (r *run) pullRequests(ctx context.Context, s State) (Published, error) {
-	if r.GitHub == nil {
+	if r.GitHub == nil && r.Reviewer == nil {
 		return Published{}, nil
 	}
 	if err := r.prepare(ctx, s); err != nil {
 		return Published{}, err
+	}
+	if r.Reviewer != nil {
+		report := s.Report()
+		look := r.look(s, report.Findings)
+		look.Scope, look.Unreported = r.project.Files, nil
+		return Published{}, r.Reviewer(ctx, Review{Report: report, Project: r.project, Look: look})
 	}
 	if r.GitHub.Lock != nil {
 		unlock, err := r.GitHub.Lock(ctx)
@@ -66,8 +72,12 @@ func (g *GitHub) consent() ghpr.Consent {
 
 // look is what the audit saw and where it looked.
 func (r *run) look(s State, findings []audit.Finding) track.Look {
+	scope := r.project.Files
+	if r.earlier != nil {
+		scope = r.project.Focused(r.changed).Focus()
+	}
 	return track.Look{
-		Snapshot: r.snapshot, Config: r.project.Config, Scope: r.project.Files, Checks: s.checks(),
+		Snapshot: r.snapshot, Config: r.project.Config, Scope: scope, Checks: s.checks(),
 		Findings: findings, Unreported: s.analysed().Unreported, Mask: r.masker.Mask,
 	}
 }

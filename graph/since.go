@@ -8,34 +8,75 @@ import (
 
 	"sentinel/analysts/security/secrets"
 	"sentinel/audit"
+	"sentinel/internal/project"
 	"sentinel/internal/python/index"
 	"sentinel/internal/repo"
 	"sentinel/internal/track"
 )
 
-// known gives the IDs of the findings that the revision Job.Since already had.
-func (r *run) known(ctx context.Context, analyst audit.Analyst, findings []audit.Finding) (map[string]bool, error) {
-	if r.earlier == nil || len(findings) == 0 {
+// known gives the IDs of the findings that the merge base already had. It notes in out
+// what the change adds to the others, what it mends, and which unread files are its doing.
+func (r *run) known(ctx context.Context, analyst audit.Analyst, out *Analysed) (map[string]bool, error) {
+	if r.earlier == nil || len(r.detectors[analyst]) == 0 {
 		return nil, nil
 	}
 	before := r.detect(ctx, analyst, r.earlier)
-	for _, check := range before.Checks {
-		if check.Status == audit.Failed {
-			return nil, fmt.Errorf("could not tell which findings are new, since %s failed at %s: %s", check.Name, r.Since, check.Reason)
+	for i, check := range before.Checks {
+		if check.Status == audit.Failed && len(out.Findings) > 0 {
+			return nil, fmt.Errorf("could not tell which findings are new, since %s failed at %s: %s", check.Name, r.base, check.Reason)
 		}
+		out.Checks[i] = r.narrow(out.Checks[i], check)
 	}
-	known, leaked := match(before.Findings, findings), map[string]bool{}
+	difference := track.Compare(versionOf(r.earlier, before.Findings), versionOf(r.project, out.Findings))
+	known, leaked := map[string]bool{}, map[string]bool{}
 	for _, f := range before.Findings {
 		for _, secret := range literalsOf(f, r.earlier.Snapshot) {
 			leaked[secret] = true
 		}
 	}
-	for _, f := range findings { // another secret under an old name is a new leak
-		if slices.ContainsFunc(literalsOf(f, r.snapshot), func(secret string) bool { return !leaked[secret] }) {
-			known[f.ID] = false
+	for i := range out.Findings {
+		f := &out.Findings[i]
+		_, known[f.ID] = difference.Known[f.ID]
+		if known[f.ID] && slices.ContainsFunc(literalsOf(*f, r.snapshot), func(secret string) bool { return !leaked[secret] }) {
+			known[f.ID], difference.Added[f.ID] = false, audit.Addition{Kind: audit.NewSecret, File: f.File, Line: f.Line}
+		}
+		if added, ok := difference.Added[f.ID]; ok {
+			f.Addition, f.Explanation = &added, f.Explanation+whatIsNew(added)
 		}
 	}
+	out.Mended = r.mended(difference.Gone, duplicates(before.Findings), *out)
 	return known, nil
+}
+
+func versionOf(p *project.Project, findings []audit.Finding) track.Version {
+	return track.Version{Findings: findings, Line: func(file string, line int) string {
+		lines := strings.SplitN(repo.Text(p.Code(file)), "\n", line+1)
+		return lines[min(max(line, 1), len(lines))-1]
+	}}
+}
+
+func whatIsNew(added audit.Addition) string {
+	return map[audit.AdditionKind]string{
+		audit.NewEntry:  fmt.Sprintf(" The change adds a way in, at %s:%d.", added.File, added.Line),
+		audit.NewSite:   " The change adds another such place.",
+		audit.NewSecret: " The change gives it another value.",
+		audit.Worsened:  " The change makes it worse, or removes the doubt about it.",
+	}[added.Kind]
+}
+
+// mended keeps those of the base's findings that were reported, and are known to be fixed.
+func (r *run) mended(gone []audit.Finding, repeated map[string]bool, out Analysed) (mended []audit.Finding) {
+	look := track.Look{Snapshot: r.snapshot, Config: r.project.Config, Scope: r.project.Files, Checks: out.Checks}
+	for _, f := range gone {
+		f.Frame = &audit.Frame{FirstLine: 1, Lines: strings.Split(repo.Text(r.earlier.Code(f.File)), "\n")}
+		if !repeated[f.ID] && f.Confidence.AtLeast(r.project.Config.MinConfidence) && look.Standing(f) == track.Fixed {
+			mended = append(mended, audit.Finding{
+				ID: f.ID, Analyst: f.Analyst, Check: f.Check, Rule: f.Rule, Title: r.masker.Mask(f.Title), CWE: append([]int{}, f.CWE...),
+				File: f.File, Line: f.Line, Symbol: f.Symbol, Severity: f.Severity, Tier: f.Tier, Confidence: f.Confidence,
+			})
+		}
+	}
+	return mended
 }
 
 // literalsOf gives the secrets that a finding points at, without their quotation marks.
@@ -50,29 +91,6 @@ func literalsOf(f audit.Finding, snapshot *repo.Snapshot) (literals []string) {
 		}
 	}
 	return literals
-}
-
-// match pairs findings with earlier ones by ID, and then those left over with
-// earlier ones that vanished from elsewhere: the same line of code, moved or renamed.
-// A finding that stands for more sites than it did is new.
-func match(before, now []audit.Finding) map[string]bool {
-	earlier, present, known := map[string]audit.Finding{}, map[string]bool{}, map[string]bool{}
-	for _, f := range before {
-		earlier[f.ID] = f
-	}
-	var arrived []audit.Finding
-	for _, f := range now {
-		present[f.ID] = true
-		if was, ok := earlier[f.ID]; ok {
-			known[f.ID] = len(f.Facts.Repeats) <= len(was.Facts.Repeats)
-		} else {
-			arrived = append(arrived, f)
-		}
-	}
-	for id := range track.Moves(slices.DeleteFunc(slices.Clone(before), func(f audit.Finding) bool { return present[f.ID] }), arrived) {
-		known[id] = true
-	}
-	return known
 }
 
 // unchanged reports whether some lines, with the definition around them, were there at Job.Since.

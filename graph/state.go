@@ -50,7 +50,7 @@ func (s State) analysed() Analysed {
 	all := Analysed{Dependencies: []audit.Dependency{}, Findings: []audit.Finding{}}
 	for _, node := range []audit.Node{audit.NodeSecurity, audit.NodeQuality, audit.NodeTests} {
 		one := outputOf[Analysed](s, node)
-		all.Dependencies = append(all.Dependencies, one.Dependencies...)
+		all.Dependencies, all.Mended = append(all.Dependencies, one.Dependencies...), append(all.Mended, one.Mended...)
 		all.Findings, all.Unreported = append(all.Findings, one.Findings...), append(all.Unreported, one.Unreported...)
 	}
 	return all
@@ -102,6 +102,10 @@ func (s State) Report() audit.Report {
 		Findings:      s.findings(),
 		Changes:       s.changes(),
 		PullRequests:  append([]audit.PullRequest{}, s.Published().PullRequests...),
+	}
+	if since := outputOf[Scoped](s, audit.NodeScope).Since; since != nil {
+		r.Since = new(*since)
+		r.Since.Mended = s.analysed().Mended
 	}
 	r.Complete = s[audit.NodePR].Done && worst(r.Checks) == audit.OK
 	fixes := map[string]*audit.Fix{}

@@ -26,12 +26,17 @@ type workspace struct {
 	prepared  sync.Once
 	unready   error
 	project   *project.Project
-	earlier   *project.Project // at Job.Since
 	detectors map[audit.Analyst][]project.Detector
 	search    agent.Finder
 	pattern   agent.Finder
 	client    *llm.Client // nil on rules alone
 	overseer  agent.Overseer
+
+	// These are set with Job.Since.
+	tip     *repo.Snapshot   // of that revision
+	base    string           // the merge base
+	earlier *project.Project // at the merge base
+	changed []string
 
 	validator *validate.Validator
 }
@@ -48,7 +53,7 @@ func (r *run) scope(ctx context.Context, s State) (Scoped, error) {
 	}
 	audit.Emit(ctx, audit.Event{Kind: audit.Progress, Text: fmt.Sprintf("%d files in scope, %d of them Python; %d left out",
 		len(r.project.Files), len(r.project.Index.Modules()), len(r.snapshot.Files())-len(r.project.Files))})
-	out := Scoped{MinConfidence: r.project.Config.MinConfidence, LeftOut: r.project.LeftOut()}
+	out := Scoped{MinConfidence: r.project.Config.MinConfidence, LeftOut: r.project.LeftOut(), Since: r.comparison()}
 	if len(r.project.Index.Modules())+len(r.project.Index.Unread()) == 0 {
 		out.Checks = append(out.Checks, audit.Check{Name: "python", Status: audit.Skipped, Reason: "there is no Python file in scope"})
 	}
@@ -72,23 +77,18 @@ func (r *run) build(ctx context.Context, s State) error {
 		return err
 	}
 	settings.MinConfidence = cmp.Or(r.MinConfidence, settings.MinConfidence, audit.HighConfidence)
-	if r.project, err = project.New(ctx, r.snapshot, settings, r.CacheDir); err != nil {
+	if r.Since != "" {
+		err = r.buildChange(ctx, settings)
+	} else {
+		r.project, err = project.New(ctx, r.snapshot, settings, r.CacheDir)
+	}
+	if err != nil {
 		return err
 	}
 	if _, err := r.masker.Learn(ctx, r.snapshot, r.CacheDir); err != nil {
 		return err
 	}
 	r.learnSecrets(s.findings())
-	if r.Since != "" {
-		snapshot, err := r.Source.At(ctx, r.Since)
-		if err != nil {
-			return fmt.Errorf("--since: %w", err)
-		}
-		r.closers = append(r.closers, func() { _ = snapshot.Close() })
-		if r.earlier, err = project.New(ctx, snapshot, settings, r.CacheDir); err != nil {
-			return err
-		}
-	}
 	r.chooseDetectors()
 	if err := r.connect(s.Usage()); err != nil {
 		return err

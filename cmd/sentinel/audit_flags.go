@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -20,7 +21,7 @@ type auditFlags struct {
 	branch, formatName, output, patches, failOnName, minConfidence, since, model, traces string
 	only                                                                                 []string
 	openPRs, noModel, noFix, offline, all, resume, quiet                                 bool
-	unsandboxed                                                                          bool
+	unsandboxed, staged                                                                  bool
 	maxCost                                                                              float64
 
 	format report.Format
@@ -43,7 +44,8 @@ func (f *auditFlags) declare(cmd *cobra.Command) {
 	set.StringVar(&f.failOnName, "fail-on", "", "exit with 1 for a finding of this `severity` or worse")
 	set.StringVar(&f.minConfidence, "min-confidence", "", "show, fix and count findings of this `confidence` or more: low, high or confirmed (default: high)")
 	set.Float64Var(&f.maxCost, "max-cost", 0, "the most to spend on this audit, in `USD` (default: SENTINEL_MAX_COST, else 0.50)")
-	set.StringVar(&f.since, "since", "", "report only the findings that this git `revision` did not have")
+	set.StringVar(&f.since, "since", "", "report only what was added since this git `revision`, under its settings")
+	set.BoolVar(&f.staged, "staged", false, "audit what is staged in git, and report only what it adds to HEAD")
 	set.StringSliceVar(&f.only, "only", nil, "run only these `checks`: "+strings.Join(names(audit.CheckNames()), ", "))
 	set.StringVar(&f.traces, "traces", "", "write the agents' traces to this `file`, in The Snitch's format")
 	set.BoolVar(&f.all, "all", false, "show every finding in full on a terminal")
@@ -110,6 +112,8 @@ func (f *auditFlags) settle(cmd *cobra.Command, s *config.Settings) (err error) 
 	switch {
 	case f.noFix && (f.openPRs || f.patches != ""):
 		return errors.New("--no-fix leaves nothing for --patches or --open-prs: drop one of them")
+	case f.openPRs && f.staged:
+		return errors.New("--open-prs needs committed code, and --staged audits what is not: drop one of them")
 	case f.openPRs && s.Offline:
 		return errors.New("--open-prs needs GitHub, and Sentinel is offline: drop one of them")
 	case f.openPRs && s.GitHubToken == "":
@@ -120,6 +124,9 @@ func (f *auditFlags) settle(cmd *cobra.Command, s *config.Settings) (err error) 
 
 func (f *auditFlags) settleJob(s *config.Settings) (err error) {
 	f.job = graph.Job{NoFix: f.noFix, AllFixes: f.patches != "", Since: f.since}
+	if f.staged {
+		f.job.Since = cmp.Or(f.since, "HEAD")
+	}
 	if f.minConfidence != "" {
 		if f.job.MinConfidence, err = audit.ParseConfidence(f.minConfidence); err != nil {
 			return fmt.Errorf("--min-confidence: %w", err)

@@ -18,6 +18,7 @@ import (
 // target is what the command line names: a folder, or else a repository on GitHub.
 type target struct {
 	folder repo.Folder
+	staged bool
 	remote repo.Target
 	cache  string // the folder of what is derived from it
 }
@@ -36,6 +37,9 @@ func resolveTarget(text string, f *auditFlags, s config.Settings) (target, error
 	if err != nil {
 		return target{}, fmt.Errorf("there is no such folder, and %w", err)
 	}
+	if f.staged {
+		return target{}, fmt.Errorf("--staged needs a folder, and %s is none", text)
+	}
 	if s.Offline {
 		return target{}, fmt.Errorf("%s is not a folder here, and Sentinel is offline: audit a clone of it", remote.FullName())
 	}
@@ -52,7 +56,7 @@ func folderTarget(dir string, f *auditFlags, s config.Settings) (target, error) 
 		}
 	}
 	absolute, err := filepath.Abs(dir)
-	return target{folder: repo.Folder(filepath.Clean(dir)), cache: cacheFor(s, absolute)}, err
+	return target{folder: repo.Folder(filepath.Clean(dir)), staged: f.staged, cache: cacheFor(s, absolute)}, err
 }
 
 func cacheFor(s config.Settings, key string) string {
@@ -60,6 +64,9 @@ func cacheFor(s config.Settings, key string) string {
 }
 
 func (t target) source(s config.Settings) graph.Source {
+	if t.staged {
+		return repo.Staged{Folder: t.folder, Index: os.Getenv("GIT_INDEX_FILE")}
+	}
 	if t.folder != "" {
 		return t.folder
 	}

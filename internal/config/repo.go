@@ -27,4 +27,6 @@ type Repo struct {
 	Labels      []string  `yaml:"labels" json:"labels,omitempty"`
 	TitlePrefix string    `yaml:"title_prefix" json:"title_prefix,omitempty"`
 	Draft       string    `yaml:"draft" json:"draft,omitempty"` // "always", or "auto"
+	// Review is the least severity that fails a pull request, medium if empty, or ReviewOff.
+	Review string `yaml:"review" json:"review,omitempty"`
 }

@@ -71,6 +71,9 @@ func (r *Repo) decode(node *yaml.Node) (err error) {
 			return fmt.Errorf("min_confidence: %w", err)
 		}
 	}
+	if r.Review, err = parseReview(r.Review); err != nil {
+		return err
+	}
 	if r.Draft = strings.ToLower(r.Draft); r.Draft != "" && r.Draft != "auto" && r.Draft != DraftAlways {
 		return fmt.Errorf("draft is %q: use always or auto", r.Draft)
 	}

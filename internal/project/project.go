@@ -21,8 +21,9 @@ type Project struct {
 	Index    *index.Index // of the Python files among them
 	CacheDir string       // this repository's own; empty for no cache
 
-	scope *scope
-	focus []string
+	scope   *scope
+	focus   []string
+	tooling *repo.Snapshot
 }
 
 // Detector is a model-free check. Validation calls it again on an overlay.
@@ -34,7 +35,12 @@ type Detector interface {
 
 // New scopes and indexes a snapshot.
 func New(ctx context.Context, snapshot *repo.Snapshot, settings config.Repo, cacheDir string) (*Project, error) {
-	s := newScope(snapshot, settings.Ignore)
+	return build(ctx, snapshot, snapshot, settings, cacheDir)
+}
+
+// build leaves out the files that base, which may be the snapshot itself, gives a reason to.
+func build(ctx context.Context, snapshot, base *repo.Snapshot, settings config.Repo, cacheDir string) (*Project, error) {
+	s := newScope(snapshot, base, settings.Ignore)
 	x, err := index.Build(ctx, snapshot, s.files, cacheDir)
 	if err != nil {
 		return nil, err

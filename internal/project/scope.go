@@ -17,20 +17,20 @@ type scope struct {
 	left      map[audit.Exclusion]audit.LeftOut
 }
 
-func newScope(s *repo.Snapshot, ignore []string) *scope {
+func newScope(s, base *repo.Snapshot, ignore []string) *scope {
 	ignored := repo.Matcher(ignore)
 	folders := map[string]string{".": ""}
 	sorted := &scope{files: make([]string, 0, len(s.Files())), left: map[audit.Exclusion]audit.LeftOut{}}
 	for _, file := range s.Files() {
-		switch folder := vendored(s, path.Dir(file.Path), folders); {
+		switch folder := vendored(base, nearestHeld(base, path.Dir(file.Path)), folders); {
 		case folder != "":
 			sorted.leave(audit.Vendored, folder)
 		case len(ignore) > 0 && ignored(file.Path):
 			sorted.leave(audit.Ignored, file.Path)
-		case copied(s, file.Path):
+		case copied(base, file.Path):
 			sorted.leave(audit.Vendored, file.Path)
 		default:
-			if sorted.files = append(sorted.files, file.Path); generated(s, file) {
+			if sorted.files = append(sorted.files, file.Path); generated(s, file) && (base == s || existed(base, file.Path) && generated(base, file)) {
 				sorted.generated = append(sorted.generated, file.Path)
 			}
 		}

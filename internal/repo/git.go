@@ -21,6 +21,7 @@ import (
 type git struct {
 	dir       string
 	folder    string      // the audited folder, in which to look for submodules; none when empty
+	index     string      // the index file, if not the usual one
 	protocols string      // what it may contact; nothing when empty
 	config    [][2]string // passed in the environment, where other users cannot read it
 }
@@ -37,6 +38,9 @@ func (g git) command(ctx context.Context, args ...string) *exec.Cmd {
 	}, g.config...)
 	cmd.Env = append(cmd.Env, "GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_TERMINAL_PROMPT=0", "LC_ALL=C",
 		"GIT_ALLOW_PROTOCOL="+g.protocols, "GIT_CONFIG_COUNT="+strconv.Itoa(len(config)))
+	if g.index != "" {
+		cmd.Env = append(cmd.Env, "GIT_INDEX_FILE="+g.index)
+	}
 	for i, pair := range config {
 		cmd.Env = append(cmd.Env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", i, pair[0]), fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", i, pair[1]))
 	}

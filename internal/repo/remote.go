@@ -154,11 +154,11 @@ func (r Remote) fetch(ctx context.Context, g git, revision string) (string, erro
 	if commit, err := g.commit(ctx, "refs/fetched/"+revision); err == nil && commit == revision {
 		return commit, nil
 	}
-	lock := flock.New(filepath.Join(r.Dir, "lock"))
-	if _, err := lock.TryLockContext(ctx, 20*time.Millisecond); err != nil {
+	unlock, err := r.lock(ctx)
+	if err != nil {
 		return "", err
 	}
-	defer lock.Close()
+	defer unlock()
 	for _, stale := range []string{"shallow", "config", "HEAD", "refs/fetched/" + revision} {
 		_ = os.Remove(filepath.Join(g.dir, stale+".lock")) // left by a killed fetch
 	}
@@ -170,4 +170,11 @@ func (r Remote) fetch(ctx context.Context, g git, revision string) (string, erro
 		return "", r.explain(err)
 	}
 	return g.commit(ctx, ref)
+}
+
+// lock waits for the right to fetch into the folder.
+func (r Remote) lock(ctx context.Context) (unlock func(), err error) {
+	lock := flock.New(filepath.Join(r.Dir, "lock"))
+	_, err = lock.TryLockContext(ctx, 20*time.Millisecond)
+	return func() { _ = lock.Close() }, err
 }

@@ -172,7 +172,7 @@ func (s *Snapshot) original(e audit.Edit) ([]byte, error) {
 
 // Vacant reports whether a file can be made at a path: nothing is there, and no file or link stands in its way.
 func (s *Snapshot) Vacant(name string) bool {
-	if !mayCheckOut(name) || s.holdsUnder(name) {
+	if !mayCheckOut(name) || s.HoldsUnder(name) {
 		return false
 	}
 	for ; name != "."; name = path.Dir(name) {
@@ -183,7 +183,8 @@ func (s *Snapshot) Vacant(name string) bool {
 	return true
 }
 
-func (s *Snapshot) holdsUnder(dir string) bool {
+// HoldsUnder reports whether a folder has any file, at any depth.
+func (s *Snapshot) HoldsUnder(dir string) bool {
 	i, _ := s.find(dir + "/")
 	return i < len(s.files) && strings.HasPrefix(s.files[i].Path, dir+"/")
 }

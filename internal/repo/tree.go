@@ -36,12 +36,16 @@ const (
 // snapshot reads a tree's blobs, byte for byte. Those that are not held in memory
 // go to a spool in dir, or for an empty dir among the temporary files.
 func (g git) snapshot(ctx context.Context, tree, dir string) (*Snapshot, error) {
+	return assemble(dir, func(visit func(blob, io.Reader) error) error { return g.unpack(ctx, tree, "", new(bulk), visit) })
+}
+
+func assemble(dir string, unpack func(visit func(blob, io.Reader) error) error) (*Snapshot, error) {
 	spool, err := newSpool(dir)
 	if err != nil {
 		return nil, err
 	}
 	s := newSnapshot(spool)
-	err = g.unpack(ctx, tree, "", new(bulk), func(b blob, content io.Reader) error { return s.addBlob(b, content, spool) })
+	err = unpack(func(b blob, content io.Reader) error { return s.addBlob(b, content, spool) })
 	if err = errors.Join(err, spool.Flush()); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
@@ -56,6 +60,10 @@ func (g git) unpack(ctx context.Context, tree, prefix string, listed *bulk, visi
 	if err != nil {
 		return err
 	}
+	return g.unpackBlobs(ctx, blobs, listed, visit)
+}
+
+func (g git) unpackBlobs(ctx context.Context, blobs []blob, listed *bulk, visit func(blob, io.Reader) error) error {
 	for _, b := range blobs {
 		if inner, ok := g.submodule(ctx, b); ok {
 			if err := inner.unpack(ctx, b.id, b.path+"/", listed, visit); err != nil {
@@ -160,5 +168,5 @@ func (s *Snapshot) leadsInside(name, target string) bool {
 	to := path.Join(path.Dir(name), target)
 	_, isFile := s.find(to)
 	plain := !path.IsAbs(target) && path.Clean(target) == strings.TrimPrefix(strings.TrimSuffix(target, "/"), "./")
-	return plain && !s.holdsUnder(name) && (isFile || to == "." || s.holdsUnder(to))
+	return plain && !s.HoldsUnder(name) && (isFile || to == "." || s.HoldsUnder(to))
 }

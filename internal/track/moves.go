@@ -17,8 +17,13 @@ type Move struct {
 // Moves pairs findings that have arrived, by ID, with those that have departed. Since one
 // must depart for each that arrives, a copy is no move.
 func Moves(departed, arrived []audit.Finding) map[string]Move {
+	return match(departed, arrived, Site, statement)
+}
+
+// match pairs findings that one description after another makes equal. Only the first can be sure.
+func match(departed, arrived []audit.Finding, descriptions ...func(audit.Finding) string) map[string]Move {
 	moves, taken := map[string]Move{}, map[string]bool{}
-	for pass, describe := range []func(audit.Finding) string{Site, statement} {
+	for pass, describe := range descriptions {
 		from, to := map[string][]audit.Finding{}, map[string][]string{}
 		for _, f := range departed {
 			if !taken[f.ID] {

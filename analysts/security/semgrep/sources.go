@@ -31,7 +31,7 @@ func (d *Detector) sources(p *project.Project) []source {
 	own := source{name: "Sentinel's rules", ignores: isIllustration}
 	own.readFolder(pack, "")
 	sources := []source{own}
-	ignoreFile, _ := p.Snapshot.Read(".semgrepignore")
+	ignoreFile, _ := p.Tooling().Read(".semgrepignore")
 	ignores := repo.Matcher(strings.Split(strings.ReplaceAll(repo.Text(ignoreFile), "\r", ""), "\n"))
 	for _, name := range d.settings.SemgrepRules {
 		s := operatorSource(strings.TrimSpace(name))
@@ -39,9 +39,9 @@ func (d *Detector) sources(p *project.Project) []source {
 		sources = append(sources, s)
 	}
 	theirs := source{name: "the repository's rules", ignores: ignores}
-	for _, f := range p.Snapshot.Files() {
+	for _, f := range p.Tooling().Files() {
 		if isRuleFile(f.Path) {
-			content, err := p.Snapshot.Read(f.Path)
+			content, err := p.Tooling().Read(f.Path)
 			theirs.read(f.Path, content, err)
 		}
 	}

@@ -3,6 +3,7 @@ package silence
 
 import (
 	"regexp"
+	"strings"
 	"sync"
 )
 
@@ -13,3 +14,10 @@ var marker = sync.OnceValue(func() *regexp.Regexp {
 
 // Markers lists them as text has them.
 func Markers(text string) []string { return marker().FindAllString(text, -1) }
+
+var security = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)(#|//|<!--)\s*(no(sec|sem|semgrep)\b|noqa\b[^#]*\b[bs]\d{3}\b|sentinel:\s*ignore)[^#]*|gitleaks:allow|allowlist secret`)
+})
+
+// Security gives the comment on a line that could set a security finding aside, or nothing.
+func Security(line string) string { return strings.TrimSpace(security().FindString(line)) }
