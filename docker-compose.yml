@@ -18,6 +18,7 @@ x-sentinel: &sentinel
     REDIS_URL: redis://:${REDIS_PASSWORD:?run deploy/make-env}@redis:6379/0
     SENTINEL_ADMIN_TOKEN: ${SENTINEL_ADMIN_TOKEN:?run deploy/make-env}
     SENTINEL_ENCRYPTION_KEY: ${SENTINEL_ENCRYPTION_KEY:?run deploy/make-env}
+    SENTINEL_METRICS_TOKEN: ${SENTINEL_METRICS_TOKEN:?run deploy/make-env}
   networks: [default, data]
   depends_on:
     postgres: {condition: service_healthy}
@@ -78,6 +79,7 @@ services:
     volumes:
       - ./deploy/prometheus.yml:/etc/prometheus/prometheus.yml:ro
       - prometheus:/prometheus
+    secrets: [metrics_token]
 
   grafana:
     <<: *confined
@@ -91,6 +93,10 @@ services:
       - ./deploy/grafana/provisioning:/etc/grafana/provisioning:ro
       - ./deploy/grafana/dashboards:/etc/grafana/dashboards:ro
       - grafana:/var/lib/grafana
+
+secrets:
+  metrics_token:
+    environment: SENTINEL_METRICS_TOKEN
 
 networks:
   data:

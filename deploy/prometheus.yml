@@ -4,6 +4,8 @@ global:
 scrape_configs:
   # Compose's DNS gives one address for each replica.
   - job_name: sentinel
+    authorization:
+      credentials_file: /run/secrets/metrics_token
     dns_sd_configs:
       - names: [web, worker]
         type: A

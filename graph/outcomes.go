@@ -29,3 +29,13 @@ func (s State) Outcomes() map[string]ghpr.Outcome {
 	}
 	return outcomes
 }
+
+// Interrupted lists the checks of the nodes that began and did not end.
+func (s State) Interrupted() (checks []audit.Check) {
+	for _, c := range s {
+		if !c.Done && c.Output != nil {
+			checks = append(checks, c.Output.notes().Checks...)
+		}
+	}
+	return checks
+}

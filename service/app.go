@@ -148,9 +148,25 @@ func (s *Service) allows(app *App, i ghpr.Installation) bool {
 	return listed(s.Settings.AllowedAccounts, "*") || listed(s.Settings.AllowedAccounts, i.Account) || app.Credentials.OwnedBy(i.AccountID, i.Account)
 }
 
-// IsAdmin reports whether the GitHub user is the App's owner, or is named as an admin in the settings.
-func (s *Service) IsAdmin(app *App, user ghpr.User) bool {
-	return listed(s.Settings.Admins, user.Login) || app.Credentials.OwnedBy(user.ID, user.Login)
+// IsAdmin reports whether the GitHub user owns or created the App, or is named as an admin in the settings.
+func (s *Service) IsAdmin(ctx context.Context, app *App, user ghpr.User) (bool, error) {
+	creator, err := s.Store.AppCreator(ctx)
+	return listed(s.Settings.Admins, user.Login) || app.Credentials.OwnedBy(user.ID, user.Login) || creator.ID != 0 && creator.ID == user.ID, err
+}
+
+// ErrAppGone reports that GitHub no longer takes the App's key.
+var ErrAppGone = errors.New("GitHub no longer knows this App: it was deleted, or its key was revoked")
+
+// CheckApp asks GitHub whether the App still exists. The error is ErrAppGone if it does not.
+func (s *Service) CheckApp(ctx context.Context, app *App) error {
+	if s.cutOff() {
+		return nil
+	}
+	_, err := briefly(ctx, app.Installations)
+	if errors.Is(err, ghpr.ErrNoAccess) {
+		return ErrAppGone
+	}
+	return err
 }
 
 func listed(logins []string, login string) bool {

@@ -20,14 +20,14 @@ func (r *run) conclude(ctx context.Context, report audit.Report, cause error) st
 	ctx, cancel := afterwards(ctx)
 	defer cancel()
 	state, setback := judge(r.lease.Audit, r.repository.Local, cause)
-	if cause != nil {
+	if cause != nil && setback.Reason == "" {
 		setback.Reason = inert.Clip(r.masker.Mask(cause.Error()), 2000)
 	}
 	var err error
 	if state == store.Queued {
 		err = r.lease.PutBack(ctx, setback)
 	} else {
-		err = r.lease.End(ctx, state, setback.Reason, report)
+		err = r.lease.End(ctx, state, setback, report)
 	}
 	if errors.Is(err, store.ErrLeaseLost) {
 		slog.WarnContext(ctx, "dropped an audit that is no longer this worker's", "audit", r.lease.Audit.ID)
@@ -56,7 +56,9 @@ func judge(a store.Audit, local bool, err error) (store.State, store.Setback) {
 	case errors.Is(err, errSwitchUnread), errors.Is(err, errLeaseLapsed), errors.Is(err, store.ErrLeaseLost):
 		return store.Queued, store.Setback{Wait: time.Second}
 	case errors.Is(err, brakes.ErrHalted):
-		return store.Halted, store.Setback{}
+		return store.Halted, store.Setback{Reason: "The kill switch halted this audit."}
+	case is[needsApp](err):
+		return store.Failed, store.Setback{Cause: store.NeedsApp}
 	case limited:
 		return store.Queued, store.Setback{Wait: time.Until(limit.Until)}
 	case store.DiskFull(err):

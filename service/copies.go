@@ -45,7 +45,9 @@ func (s *Service) source(ctx context.Context, r store.Repository, a store.Audit)
 		return remote, err
 	}
 	app, err := s.App(ctx)
-	remote.Token = func(ctx context.Context) (string, error) { return app.CloneToken(ctx, r.InstallationID, r.GitHubID) }
+	remote.Token = func(ctx context.Context) (string, error) {
+		return briefly(ctx, func(ctx context.Context) (string, error) { return app.CloneToken(ctx, r.InstallationID, r.GitHubID) })
+	}
 	return remote, err
 }
 

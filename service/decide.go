@@ -2,6 +2,7 @@ package service
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"unicode/utf8"
@@ -41,18 +42,33 @@ func (s *Service) Reopen(ctx context.Context, by store.Viewer, findings []int64)
 	return s.Store.Reopen(ctx, by, findings)
 }
 
-// Release publishes held security fixes: it queues the audit that opens their PRs.
+// Release publishes held security fixes: it queues the audit that opens their PRs, unless the repository's modes forbid any.
 func (s *Service) Release(ctx context.Context, by store.Viewer, findings []int64) error {
 	if err := checkSelection(findings); err != nil {
 		return err
 	}
 	repositories, err := s.Store.Release(ctx, by, findings)
+	if err != nil {
+		return err
+	}
 	for _, id := range repositories {
-		if err == nil {
-			_, err = s.enqueue(ctx, store.Request{RepositoryID: id, Trigger: store.Released, By: by.Login})
+		r, failure := s.Store.Repository(ctx, by.Scope, id)
+		if failure == nil && !r.ReportOnly {
+			failure = s.trigger(ctx, r, store.Released, by.Login)
 		}
+		err = errors.Join(err, failure)
 	}
 	return err
+}
+
+// SetModes changes a repository's modes. If they now allow more, it queues the audit that catches up.
+func (s *Service) SetModes(ctx context.Context, by store.Viewer, repository int64, change store.ModeChange) (store.Repository, error) {
+	was, now, err := s.Store.SetModes(ctx, by, repository, change)
+	morePRs := !now.ReportOnly && (was.ReportOnly || now.Disclose && !was.Disclose)
+	if err == nil && now.Served && (was.Paused || morePRs) {
+		err = s.trigger(ctx, now, store.Allowed, by.Login)
+	}
+	return now, err
 }
 
 // Delete forgets a submitted repository, and has every worker delete its copies.

@@ -2,12 +2,10 @@ package service
 
 import (
 	"context"
-	"errors"
 	"path/filepath"
 	"slices"
 
 	"sentinel/audit"
-	"sentinel/ghpr"
 	"sentinel/graph"
 	"sentinel/internal/store"
 	"sentinel/internal/toolchain"
@@ -49,40 +47,6 @@ func (r *run) graph(ctx context.Context) (g *graph.Graph, err error) {
 
 func (s *Service) caps() store.Caps {
 	return store.Caps{Audit: s.Settings.MaxCost, Day: s.Settings.MaxDailyCost}
-}
-
-func (r *run) findRepository(ctx context.Context) (err error) {
-	if r.repository, err = r.lease.Repository(ctx); err != nil || r.repository.Local {
-		return err
-	}
-	if r.cutOff() {
-		return BadRequest{"Sentinel is offline, so it does not contact github.com: unset SENTINEL_OFFLINE, or audit a folder"}
-	}
-	if r.repository.InstallationID == 0 {
-		warn(ctx, "look for the App on "+r.repository.Name, r.discover(ctx))
-		if r.repository, err = r.lease.Repository(ctx); err != nil {
-			return err
-		}
-	}
-	if r.repository.Served {
-		r.app, err = r.App(ctx)
-	}
-	return err
-}
-
-// discover notices that the App has just been installed on a submitted repository.
-func (r *run) discover(ctx context.Context) error {
-	app, err := r.App(ctx)
-	if err == nil {
-		var on ghpr.Installation
-		if on, err = app.InstallationOn(ctx, r.repository.Name); err == nil {
-			err = r.refresh(ctx, app, on)
-		}
-	}
-	if errors.Is(err, ErrNoApp) || errors.Is(err, ghpr.ErrNoAccess) {
-		return nil
-	}
-	return err
 }
 
 // Check is the kill switch for this run. Once it has said no, the whole run stops,

@@ -29,7 +29,8 @@ func (r *run) Record(ctx context.Context, pin repo.Pin, findings []audit.Finding
 	}
 	gone := func(f audit.Finding) bool { return standing(f).Gone() }
 	silenced := func(f audit.Finding) bool { return standing(f) == track.Silenced }
-	return r.lease.Record(ctx, store.Sighting{Branch: pin.Branch, Commit: pin.Commit, Findings: findings, Gone: gone, Silenced: silenced})
+	return r.lease.Record(ctx, store.Sighting{Branch: pin.Branch, Commit: pin.Commit, Findings: findings,
+		MinConfidence: r.index.project.Config.MinConfidence, Gone: gone, Silenced: silenced})
 }
 
 // recordOutcomes adds to the history each finding's fix, and why it has or has no PR.
@@ -37,13 +38,44 @@ func (r *run) recordOutcomes(ctx context.Context, state graph.State) error {
 	if !r.followed() {
 		return nil
 	}
-	report := state.Report()
-	seen := store.Sighting{Branch: report.Branch, Commit: report.Commit, Findings: report.Findings, Changes: report.Changes,
-		Gone: func(audit.Finding) bool { return false }, Final: true}
-	for id, kind := range state.Published().Kinds {
-		if kind == ghpr.Held {
-			seen.Held = append(seen.Held, id)
+	report, outcomes, judgements := state.Report(), state.Outcomes(), map[string]store.Judgement{}
+	for _, f := range report.Findings {
+		o := outcomes[f.ID]
+		judgements[f.ID] = store.Judgement{Standing: r.judged(f, o.Kind), PR: o.PR, Written: o.Kind == ghpr.Opened || o.Kind == ghpr.Rebuilt}
+	}
+	return r.lease.Record(ctx, store.Sighting{Branch: report.Branch, Commit: report.Commit, Findings: report.Findings,
+		MinConfidence: report.MinConfidence, Gone: func(audit.Finding) bool { return false },
+		Final: true, Changes: report.Changes, Judgements: judgements, Merged: r.merged})
+}
+
+// judged keeps of an outcome what the store cannot tell from a finding's PR, its decisions and its repository.
+func (r *run) judged(f audit.Finding, kind ghpr.Kind) store.Standing {
+	if f.Fix != nil && f.Fix.Suggested {
+		return store.Suggested
+	}
+	switch kind {
+	case ghpr.Withheld, ghpr.Refused:
+		if f.Fix == nil {
+			return store.Dismissed
+		}
+	case ghpr.AlreadyOpen, ghpr.TakenOver:
+		return store.Overlaps // which its own open PR outranks
+	case ghpr.OtherPR:
+		return store.OtherPR
+	case ghpr.NoFix:
+		return store.NoFix
+	case ghpr.Capped:
+		return store.Capped
+	case ghpr.NotProven, ghpr.NoDrafts, ghpr.Differs, ghpr.Unwritable:
+		return store.Blocked
+	case ghpr.Held:
+		if r.released[f.ID] || f.Analyst != audit.Security {
+			return store.SharesHold
+		}
+	case ghpr.Unasked:
+		if f.Fix.Result == audit.Refused || f.Fix.Result == audit.Regressed && f.Tier != audit.Risky {
+			return store.Blocked
 		}
 	}
-	return r.lease.Record(ctx, seen)
+	return store.Pending
 }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"sentinel/ghpr"
@@ -82,7 +81,7 @@ func (s *Service) refresh(ctx context.Context, app *App, i ghpr.Installation) er
 // again first, since a list that changes between two pages can skip one.
 func (s *Service) remove(ctx context.Context, app *App, r store.Repository) error {
 	on, err := app.InstallationOn(ctx, r.Name)
-	if err != nil && !errors.Is(err, ghpr.ErrNoAccess) || err == nil && on.ID == r.InstallationID && !strings.Contains(r.Name, "~") {
+	if err != nil && !errors.Is(err, ghpr.ErrNoAccess) || err == nil && on.ID == r.InstallationID && !r.Displaced() {
 		return err
 	}
 	defer s.announce(ctx, deletionTopic)

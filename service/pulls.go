@@ -15,7 +15,9 @@ import (
 var errModesChanged = errors.New("the repository's settings changed while it was audited")
 
 // writes reports whether this run may write anything to GitHub.
-func (r *run) writes() bool { return r.app != nil && !r.repository.Paused && !r.repository.Archived }
+func (r *run) writes() bool {
+	return r.app != nil && !r.lease.Audit.ReadOnly && !r.repository.Paused && !r.repository.Archived
+}
 
 // gitHub is nil for a repository that gets a report and patches, and no PRs.
 func (r *run) gitHub(ctx context.Context) (*graph.GitHub, error) {
@@ -23,6 +25,7 @@ func (r *run) gitHub(ctx context.Context) (*graph.GitHub, error) {
 		return nil, nil
 	}
 	released, err := r.lease.Released(ctx)
+	r.released = released
 	return &graph.GitHub{
 		Repo: r.app.repo(r.repository), Limits: ghpr.LimitsOf(r.Settings), Disclose: r.repository.Disclose, Released: released,
 		Lock:    func(ctx context.Context) (func(), error) { return r.lockRepository(ctx, r.repository.ID) },
@@ -74,6 +77,11 @@ func (r *run) pace(ctx context.Context) error {
 func (r *run) observe(ctx context.Context, state *ghpr.State) error {
 	elsewhere, err := r.Store.ClaimedElsewhere(ctx, r.repository.ID)
 	state.OpenedToday += elsewhere
+	for _, pr := range state.PullRequests() {
+		if pr.State == audit.PRMerged && state.Head == r.pin.Commit {
+			r.merged = append(r.merged, pr.Number)
+		}
+	}
 	return errors.Join(err, r.lease.SavePullRequests(ctx, state.PullRequests()))
 }
 

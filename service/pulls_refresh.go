@@ -10,7 +10,7 @@ import (
 
 // pollPullRequests refreshes a few repositories' PRs each time, to stay well within the rate limit.
 func (s *Service) pollPullRequests(ctx context.Context, app *App) error {
-	repositories, err := s.Store.WithOpenPRs(ctx, min(max(int(s.pollInterval()/time.Minute), 1), 50), 3*s.pollInterval())
+	repositories, err := s.Store.WithUnsettledPRs(ctx, min(max(int(s.pollInterval()/time.Minute), 1), 50), 3*s.pollInterval())
 	for _, r := range repositories {
 		err = errors.Join(err, s.refreshPullRequests(ctx, app, r))
 	}

@@ -1,9 +1,11 @@
 package service
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 
 	"sentinel/audit"
 	"sentinel/graph"
@@ -19,9 +21,25 @@ func (s *Service) Report(ctx context.Context, scope store.Scope, id string) (sto
 		return a, audit.Report{}, err
 	}
 	checkpoints, err := s.checkpoints(ctx, id)
-	r := graph.StateOf(checkpoints).Report()
+	state := graph.StateOf(checkpoints)
+	r := state.Report()
+	for i := range r.Findings {
+		r.Findings[i].Confidence = cmp.Or(r.Findings[i].Confidence, audit.HighConfidence)
+	}
+	if a.State == store.Halted {
+		cutShort(r.Checks, state.Interrupted(), a.Reason)
+	}
 	r.Target, r.CostUSD, r.Complete = a.Repository, a.CostUSD, r.Complete && a.State == store.Done
 	return a, r, err
+}
+
+// cutShort gives the checks that a halt ended the audit's reason. Their own may say that the switch is on, long after it was.
+func cutShort(checks, interrupted []audit.Check, reason string) {
+	for i, c := range checks {
+		if c.Status == audit.Failed && slices.ContainsFunc(interrupted, func(o audit.Check) bool { return o.Name == c.Name }) {
+			checks[i].Status, checks[i].Reason = audit.Stopped, reason
+		}
+	}
 }
 
 func (s *Service) checkpoints(ctx context.Context, id string) ([]graph.Checkpoint, error) {
@@ -35,7 +53,7 @@ func (s *Service) checkpoints(ctx context.Context, id string) ([]graph.Checkpoin
 	return checkpoints, err
 }
 
-// Patches gives a patch for each validated change, and last one with them all. They hold the
+// Patches gives an audit's patches, named as `sentinel audit --patches` names them. They hold the
 // repository's raw bytes, so they are made from the audited commit each time and never stored.
 func (s *Service) Patches(ctx context.Context, scope store.Scope, id string) ([]report.Patch, error) {
 	a, r, err := s.Report(ctx, scope, id)

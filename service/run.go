@@ -25,6 +25,8 @@ type run struct {
 	began      time.Time
 	pin        repo.Pin // set by the ingest node's checkpoint
 	index      *indexer
+	released   map[string]bool // the findings whose fixes a maintainer had released when it began
+	merged     []int           // the PRs that its commit is known to contain
 }
 
 // audit runs a leased audit to its end, or to where it must be put back.
@@ -50,6 +52,7 @@ func (w *Worker) audit(work context.Context, lease *store.Lease, asked time.Time
 			e.Status = audit.Stopped
 		}
 		observer.Observe(e)
+		e.Text = NameSettings(e.Text)
 		events.emit(e)
 	})
 	events.close()

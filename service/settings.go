@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"sentinel/audit"
@@ -41,3 +42,11 @@ func (s *Service) checks() (checks []audit.CheckName, err error) {
 	}
 	return checks, nil
 }
+
+// NameSettings rewrites advice that was worded for the command line, whose flags the service does not have.
+func NameSettings(text string) string { return flagsAsSettings().Replace(text) }
+
+var flagsAsSettings = sync.OnceValue(func() *strings.Replacer {
+	return strings.NewReplacer("; --patches asks for all", "", "raise --max-cost", "raise SENTINEL_MAX_COST", "pass --offline", "set SENTINEL_OFFLINE",
+		"with --unsandboxed-tests", "with SENTINEL_UNSANDBOXED_TESTS", "--min-confidence low", "min_confidence: low in .sentinel.yml")
+})

@@ -23,12 +23,19 @@ const maxQueued = 10000
 // ErrBusy reports a full queue.
 var ErrBusy = fmt.Errorf("%d audits are waiting already: try again later, or add workers", maxQueued)
 
+// Submission asks for an audit.
+type Submission struct {
+	Repo     string `json:"repo"`
+	Branch   string `json:"branch"`
+	ReadOnly bool   `json:"read_only"` // nothing is written to GitHub, also where the App is installed
+}
+
 // Submit queues an audit of a repository, given as people paste it, or of a folder
 // below the local root. Only an admin may name one that the service does not know.
 // The error is a BadRequest, brakes.ErrHalted, store.ErrNotFound or ErrBusy if it is the caller's to mend.
-func (s *Service) Submit(ctx context.Context, by store.Viewer, target, branch string) (id string, err error) {
-	request := store.Request{Trigger: store.Submitted, By: by.Login}
-	name, branch := strings.TrimSpace(target), strings.TrimSpace(branch)
+func (s *Service) Submit(ctx context.Context, by store.Viewer, asked Submission) (id string, err error) {
+	request := store.Request{Trigger: store.Submitted, By: by.Login, ReadOnly: asked.ReadOnly}
+	name, branch := strings.TrimSpace(asked.Repo), strings.TrimSpace(asked.Branch)
 	if strings.HasPrefix(name, "/") && by.Admin {
 		if name, err = s.folder(name); err == nil && branch != "" {
 			err = errors.New("a folder is audited as it is: leave the branch out")
@@ -111,7 +118,7 @@ func (s *Service) Rerun(ctx context.Context, by store.Viewer, id string) (string
 	if err := s.admit(ctx); err != nil {
 		return "", err
 	}
-	return s.enqueue(ctx, store.Request{RepositoryID: a.RepositoryID, Branch: a.Branch, Pasted: a.Pasted, Trigger: store.Submitted, By: by.Login})
+	return s.enqueue(ctx, store.Request{RepositoryID: a.RepositoryID, Branch: a.Branch, Pasted: a.Pasted, ReadOnly: a.ReadOnly, Trigger: store.Submitted, By: by.Login})
 }
 
 // Cancel halts an audit, which keeps its findings so far.

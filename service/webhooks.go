@@ -80,7 +80,7 @@ func (s *Service) actOn(ctx context.Context, body []byte) error {
 
 func (s *Service) actOnRepository(ctx context.Context, app *App, e ghpr.Event) error {
 	r, err := s.Store.RepositoryOnGitHub(ctx, e.Repository.ID)
-	if errors.Is(err, store.ErrNotFound) {
+	if errors.Is(err, store.ErrNotFound) || err == nil && r.InstallationID == 0 {
 		return s.adopt(ctx, e.Installation.ID)
 	}
 	switch {

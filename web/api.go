@@ -7,6 +7,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"sentinel/internal/report"
 	"sentinel/internal/store"
 )
 
@@ -36,17 +37,18 @@ func (s *Server) routes() map[string]route {
 	return map[string]route{
 		"GET /api/openapi.json": describe,
 
-		"POST /api/audits":                    s.submit,
-		"GET /api/audits":                     s.listAudits,
-		"GET /api/audits/{id}":                s.readAudit,
-		"GET /api/audits/{id}/events":         s.auditEvents,
-		"GET /api/audits/{id}/sarif":          s.sarif,
-		"GET /api/audits/{id}/patches":        s.listPatches,
-		"GET /api/audits/{id}/patches/{name}": s.readPatch,
-		"GET /api/audits/{id}/traces":         s.traces,
-		"POST /api/audits/{id}/cancel":        s.cancel,
-		"POST /api/audits/{id}/resume":        s.resume,
-		"POST /api/audits/{id}/rerun":         s.rerun,
+		"POST /api/audits":                             s.submit,
+		"GET /api/audits":                              s.listAudits,
+		"GET /api/audits/{id}":                         s.readAudit,
+		"GET /api/audits/{id}/events":                  s.auditEvents,
+		"GET /api/audits/{id}/sarif":                   s.sarif,
+		"GET /api/audits/{id}/patches":                 s.listPatches,
+		"GET /api/audits/{id}/patches/{name}":          s.readPatch(""),
+		"GET /api/audits/{id}/patches/unproven/{name}": s.readPatch(report.UnprovenFolder),
+		"GET /api/audits/{id}/traces":                  s.traces,
+		"POST /api/audits/{id}/cancel":                 s.cancel,
+		"POST /api/audits/{id}/resume":                 s.resume,
+		"POST /api/audits/{id}/rerun":                  s.rerun,
 
 		"GET /api/repositories":         s.listRepositories,
 		"GET /api/repositories/{id}":    s.readRepository,

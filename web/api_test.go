@@ -46,7 +46,7 @@ func subjectsIn(c webtest.Client, name string) subjects {
 // request makes a well-formed request for a route's pattern.
 func (s subjects) request(pattern string) (method, path, body string) {
 	method, path, _ = strings.Cut(pattern, " ")
-	path = strings.NewReplacer("audits/{id}", "audits/"+s.audit, "{name}", "all.patch",
+	path = strings.NewReplacer("audits/{id}", "audits/"+s.audit, "unproven/{name}", "unproven/all.patch", "{name}", "unproven%2Fall.patch",
 		"repositories/{id}", fmt.Sprint("repositories/", s.repository), "findings/{id}", fmt.Sprint("findings/", s.finding)).Replace(path)
 	numbers := fmt.Sprintf(`{"numbers": [%d]`, s.finding)
 	return method, path + "?q=e&repo=" + s.name, map[string]string{
@@ -159,7 +159,8 @@ func TestAFolderGetsPatchesAndNoSecretIsStored(t *testing.T) {
 	s := webtest.Start(t, &pair, func(s *config.Settings) { s.LocalRoot = folder })
 	s.Work()
 	a := s.Await(s.Submit(folder))
-	patch := expect(t, s.Do("GET", "/api/audits/"+a.ID+"/patches/all.patch", ""), 200).Body
+	patch := expect(t, s.Do("GET", "/api/audits/"+a.ID+"/patches/unproven/all.patch", ""), 200).Body
+	expect(t, s.Do("GET", "/api/audits/"+a.ID+"/patches/all.patch", ""), 404) // no test has run them
 	if !a.Complete || !strings.Contains(patch, secret) {
 		t.Errorf("the audit %+v has the patch %s", a, patch)
 	}
@@ -171,7 +172,7 @@ func TestAFolderGetsPatchesAndNoSecretIsStored(t *testing.T) {
 	if out, err := apply.CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, out)
 	}
-	expect(t, s.Do("GET", "/api/audits/"+a.ID+"/patches/all.patch", ""), 409)
+	expect(t, s.Do("GET", "/api/audits/"+a.ID+"/patches/unproven/all.patch", ""), 409)
 }
 
 func TestAValueOfTheWrongTypeIsNamed(t *testing.T) {

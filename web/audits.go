@@ -2,22 +2,25 @@ package web
 
 import (
 	"cmp"
+	"fmt"
 	"io"
 	"mime"
+	"path"
 	"strings"
 
 	"sentinel/audit"
 	"sentinel/graph"
 	"sentinel/internal/report"
 	"sentinel/internal/store"
+	"sentinel/service"
 )
 
 func (s *Server) submit(c call) (any, error) {
-	var body struct{ Repo, Branch string }
+	var body service.Submission
 	if err := c.read(&body, `{"repo": "owner/name", "branch": "main"}`); err != nil {
 		return nil, err
 	}
-	id, err := s.Submit(c.Context(), c.viewer, body.Repo, body.Branch)
+	id, err := s.Submit(c.Context(), c.viewer, body)
 	return accepted{id}, err
 }
 
@@ -65,17 +68,24 @@ func (s *Server) listPatches(c call) (any, error) {
 	return names, err
 }
 
-// readPatch takes a patch's name, or the ID of its change.
-func (s *Server) readPatch(c call) (any, error) {
-	patches, err := s.Patches(c.Context(), c.viewer.Scope, c.PathValue("id"))
-	for _, patch := range patches {
-		if name := c.PathValue("name"); patch.Name == name || strings.HasSuffix(patch.Name, "-"+name+".patch") {
-			c.download("text/x-patch", patch.Name)
-			_, _ = io.WriteString(c.w, patch.Content)
-			return answered{}, nil
+// readPatch takes a patch's name within the folder, or the ID of its change.
+func (s *Server) readPatch(folder string) route {
+	return func(c call) (any, error) {
+		a, err := s.Store.Audit(c.Context(), c.viewer.Scope, c.PathValue("id"))
+		if err != nil {
+			return nil, err
 		}
+		patches, err := s.Patches(c.Context(), c.viewer.Scope, a.ID)
+		for _, patch := range patches {
+			if name := c.PathValue("name"); patch.Name == path.Join(folder, name) || strings.HasSuffix(patch.Name, "-"+name+".patch") {
+				// The name says what the patch is for, among others in a folder of downloads.
+				c.download("text/x-patch", fmt.Sprintf("%s-%.7s-%s", path.Base(a.Repository), a.Commit, strings.ReplaceAll(patch.Name, "/", "-")))
+				_, _ = io.WriteString(c.w, patch.Content)
+				return answered{}, nil
+			}
+		}
+		return nil, cmp.Or(err, store.ErrNotFound)
 	}
-	return nil, cmp.Or(err, store.ErrNotFound)
 }
 
 func (s *Server) traces(c call) (any, error) {

@@ -3,10 +3,11 @@ package web
 import (
 	"cmp"
 	"crypto/rand"
-	"errors"
 	"net/http"
+	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"sentinel/ghpr"
@@ -21,13 +22,15 @@ const GitHubSignInPath = "/login/github"
 const (
 	signInCallbackPath = "/login/github/callback"
 	appCreatedPath     = "/github/created"
+	orgAppCreatedPath  = "/github/created/organisation"
 	appInstalledPath   = "/github/installed"
 )
 
 // The cookies that tie a return from GitHub to the browser that set out.
 const (
-	appStateCookie    = "sentinel_app_state"
-	signInStateCookie = "sentinel_sign_in_state"
+	appStateCookie     = "sentinel_app_state"
+	creatorStateCookie = "sentinel_creator_state"
+	signInStateCookie  = "sentinel_sign_in_state"
 )
 
 // newState keeps a state that the browser already has, so that a form in another tab stays good.
@@ -55,17 +58,25 @@ type AppForm struct {
 	Manifest string `json:"manifest"`
 }
 
+// accountName also admits the underscore of an enterprise's managed accounts.
+var accountName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[A-Za-z0-9][\w-]{0,38}$`) })
+
 // NewAppForm starts the creation of the App, for an organisation or, if none is named, for the person.
 // GitHub sends the browser back here, and from here it goes on to install the App.
 func (s *Server) NewAppForm(w http.ResponseWriter, r *http.Request, by store.Viewer, organisation, name string) (form AppForm, err error) {
 	if !by.Admin {
 		return form, service.ErrForbidden
 	}
-	base := s.BaseURL(r)
+	base, created := s.BaseURL(r), appCreatedPath
+	if organisation = strings.TrimSpace(organisation); organisation != "" {
+		if created = orgAppCreatedPath; !accountName().MatchString(organisation) {
+			return form, badRequest("give the organisation's name alone, as acme in github.com/acme: at most 39 letters, digits and hyphens")
+		}
+	}
 	manifest := ghpr.Manifest{
 		Name: cmp.Or(strings.TrimSpace(name), "Sentinel "+strings.ToLower(rand.Text()[:6])), Organisation: organisation,
 		Public:  len(s.Settings.AllowedAccounts) > 0,
-		HomeURL: base, RedirectURL: base + appCreatedPath, CallbackURL: base + signInCallbackPath, SetupURL: base + appInstalledPath,
+		HomeURL: base, RedirectURL: base + created, CallbackURL: base + signInCallbackPath, SetupURL: base + appInstalledPath,
 	}
 	if s.GetsWebhooks() {
 		manifest.WebhookURL = base + "/webhooks/github"
@@ -89,6 +100,9 @@ func (s *Server) appCreated(w http.ResponseWriter, r *http.Request) error {
 	if err := s.SaveApp(r.Context(), viewer, credentials); err != nil {
 		return err
 	}
+	if r.URL.Path == orgAppCreatedPath { // GitHub names the App's owner, and not the person who acted for it
+		return s.sendToGitHub(w, r, creatorStateCookie)
+	}
 	app, err := s.App(r.Context())
 	if err == nil {
 		http.Redirect(w, r, app.InstallURL(), http.StatusSeeOther)
@@ -106,52 +120,4 @@ func (s *Server) appInstalled(w http.ResponseWriter, r *http.Request) error {
 	}
 	http.Redirect(w, r, "/", http.StatusSeeOther)
 	return nil
-}
-
-func (s *Server) startGitHubSignIn(w http.ResponseWriter, r *http.Request) error {
-	app, err := s.App(r.Context())
-	if err == nil {
-		http.Redirect(w, r, app.SignInURL(s.BaseURL(r)+signInCallbackPath, s.newState(w, r, signInStateCookie)), http.StatusSeeOther)
-	}
-	return err
-}
-
-func (s *Server) finishGitHubSignIn(w http.ResponseWriter, r *http.Request) error {
-	if !s.attempts.admit(s.client(r), true) {
-		return ErrTooMany
-	}
-	session, err := s.identify(w, r)
-	if _, refused := errors.AsType[refusal](err); refused {
-		s.attempts.admit(s.client(r), false)
-	}
-	if err == nil {
-		err = s.SignIn(w, r, session)
-	}
-	if err == nil {
-		http.Redirect(w, r, "/", http.StatusSeeOther)
-	}
-	return err
-}
-
-// identify gives a person the repositories that they can push to. Anyone can
-// read a public one, and its findings must stay with its maintainers.
-func (s *Server) identify(w http.ResponseWriter, r *http.Request) (session store.Session, err error) {
-	app, err := s.App(r.Context())
-	if err := cmp.Or(err, s.checkState(w, r, signInStateCookie)); err != nil {
-		return session, err
-	}
-	user, err := app.SignIn(r.Context(), s.BaseURL(r)+signInCallbackPath, r.URL.Query().Get("code"))
-	if err != nil {
-		return session, refusal{http.StatusUnauthorized, err.Error()}
-	}
-	session = store.Session{Login: user.Login, Admin: s.IsAdmin(app, user)}
-	for _, repository := range user.Repositories {
-		if repository.Push || repository.Admin {
-			session.Repositories = append(session.Repositories, repository.ID)
-		}
-	}
-	if !session.Admin && len(session.Repositories) == 0 {
-		return session, refusal{http.StatusForbidden, "you can push to no repository that this Sentinel is installed on"}
-	}
-	return session, nil
 }

@@ -23,10 +23,14 @@ func (s *Server) FindingQuery(r *http.Request, viewer store.Viewer) (store.Findi
 	q := queryOf(r, viewer)
 	filter := store.FindingFilter{
 		RepositoryID: s.repository(q), Rule: q.text("rule"), Advisory: q.text("advisory"), Text: q.text("q"),
-		State:    oneOf(q, "state", store.FindingOpen, store.FindingDismissed, store.FindingFixed),
-		Severity: oneOf(q, "severity", audit.Severities()...),
-		Analyst:  oneOf(q, "analyst", audit.Security, audit.Quality, audit.Tests),
-		Held:     oneOf(q, "held", "true", "false") == "true",
+		State:      oneOf(q, "state", store.FindingOpen, store.FindingDismissed, store.FindingFixed),
+		Severity:   oneOf(q, "severity", audit.Severities()...),
+		Confidence: oneOf(q, "confidence", audit.Confidences()...),
+		Analyst:    oneOf(q, "analyst", audit.Security, audit.Quality, audit.Tests),
+		Held:       oneOf(q, "held", "true", "false") == "true",
+	}
+	if counted := oneOf(q, "counted", "true", "false"); counted != "" {
+		filter.Counted = new(counted == "true")
 	}
 	page := q.page()
 	return filter, page, q.err

@@ -27,7 +27,8 @@ paths:
     get:
       operationId: metrics
       summary: Prometheus metrics, which name no repository
-      security: []
+      description: With a public URL or a metrics token set, it takes that token or an admin.
+      security: [{}, {token: []}, {session: []}]
       responses:
         "200": {description: OK, content: {text/plain: {schema: {type: string}}}}
         default: {$ref: '#/components/responses/Error'}
@@ -103,7 +104,7 @@ paths:
   /api/audits/{id}/patches:
     get:
       operationId: listPatches
-      summary: Names a patch for each validated change, and all.patch
+      summary: Names a patch for each proven change and all.patch, and the same below unproven/ for those that nothing executed
       parameters:
         - $ref: '#/components/parameters/audit'
       responses:
@@ -113,6 +114,17 @@ paths:
     get:
       operationId: readPatch
       summary: A patch for git apply, by its name or its change's ID
+      parameters:
+        - $ref: '#/components/parameters/audit'
+        - {name: name, in: path, required: true, schema: {type: string}}
+      responses:
+        "200": {description: OK, content: {text/x-patch: {schema: {type: string}}}}
+        "409": {description: The audited files can no longer be read, content: {application/json: {schema: {$ref: '#/components/schemas/Error'}}}}
+        default: {$ref: '#/components/responses/Error'}
+  /api/audits/{id}/patches/unproven/{name}:
+    get:
+      operationId: readUnprovenPatch
+      summary: An unproven patch; its all.patch has the proven changes too
       parameters:
         - $ref: '#/components/parameters/audit'
         - {name: name, in: path, required: true, schema: {type: string}}
@@ -181,7 +193,7 @@ paths:
         default: {$ref: '#/components/responses/Error'}
     patch:
       operationId: setModes
-      summary: Sets the modes that the body names
+      summary: Sets the modes that the body names, and queues an audit if they allow more than before
       parameters:
         - $ref: '#/components/parameters/number'
       requestBody:
@@ -225,16 +237,18 @@ paths:
   /api/findings:
     get:
       operationId: listFindings
-      summary: Lists the findings of default branches, worst first
+      summary: Lists the findings of default branches, surest first and then worst first
       parameters:
         - $ref: '#/components/parameters/repo'
         - {name: state, in: query, schema: {$ref: '#/components/schemas/FindingState'}}
         - {name: severity, in: query, schema: {$ref: '#/components/schemas/Severity'}}
+        - {name: confidence, in: query, schema: {$ref: '#/components/schemas/Confidence'}}
+        - {name: counted, in: query, description: "Whether they reach their repository's min_confidence", schema: {type: boolean}}
         - {name: analyst, in: query, schema: {$ref: '#/components/schemas/Analyst'}}
         - {name: rule, in: query, schema: {type: string}}
         - {name: advisory, in: query, schema: {type: string}}
         - {name: held, in: query, description: 'Only fixes that await a release', schema: {type: boolean}}
-        - {name: q, in: query, description: 'Text in the title, rule, file, symbol or advisory; the total then stops at 10,000', schema: {type: string}}
+        - {name: q, in: query, description: 'Words that must all be in the title, rule, file:line, symbol, advisory, aliases or package; the total then stops at 10,000', schema: {type: string}}
         - $ref: '#/components/parameters/page'
         - $ref: '#/components/parameters/per_page'
       responses:
@@ -258,6 +272,7 @@ paths:
         content: {application/json: {schema: {$ref: '#/components/schemas/Dismissal'}}}
       responses:
         "204": {description: Done}
+        "409": {description: One is in another state and none was changed, content: {application/json: {schema: {$ref: '#/components/schemas/Error'}}}}
         default: {$ref: '#/components/responses/Error'}
   /api/findings/reopen:
     post:
@@ -268,16 +283,18 @@ paths:
         content: {application/json: {schema: {$ref: '#/components/schemas/Selection'}}}
       responses:
         "204": {description: Done}
+        "409": {description: One is in another state and none was changed, content: {application/json: {schema: {$ref: '#/components/schemas/Error'}}}}
         default: {$ref: '#/components/responses/Error'}
   /api/findings/release:
     post:
       operationId: release
-      summary: Releases held security fixes, and queues the audit that opens their PRs
+      summary: Releases held security fixes, and queues the audit that opens their PRs unless the modes forbid any
       requestBody:
         required: true
         content: {application/json: {schema: {$ref: '#/components/schemas/Selection'}}}
       responses:
         "204": {description: Done}
+        "409": {description: One is in another state and none was changed, content: {application/json: {schema: {$ref: '#/components/schemas/Error'}}}}
         default: {$ref: '#/components/responses/Error'}
   /api/kill-switch:
     get:
@@ -347,6 +364,11 @@ components:
     FindingState: {type: string, enum: [open, dismissed, fixed]}
     PRState: {type: string, enum: [open, merged, refused, withdrawn]}
     Severity: {type: string, enum: [info, low, medium, high, critical]}
+    Confidence: {type: string, enum: [low, high, confirmed]}
+    Standing:
+      type: string
+      enum: [silenced, fixed, dismissed, pr-open, pr-closed, pr-merged, disputed, doubted, held, no-fix, suggested, blocked, other-pr,
+        patch, archived, paused, report-only, overlaps, shares-hold, capped, auditing, pending]
     Analyst: {type: string, enum: [security, quality, tests]}
     Error:
       type: object
@@ -355,7 +377,7 @@ components:
     Target:
       type: object
       required: [repo]
-      properties: {repo: {type: string}, branch: {type: string}}
+      properties: {repo: {type: string}, branch: {type: string}, read_only: {type: boolean, description: Write nothing to GitHub}}
     Accepted:
       type: object
       required: [id]
@@ -394,7 +416,7 @@ components:
       properties: {paused: {type: boolean}, report_only: {type: boolean}, disclose: {type: boolean}}
     Audit:
       type: object
-      required: [id, repository_id, repo, trigger, requested_by, state, reason, commit, complete, rules_only, cost_usd, finding_count, new, fixed, returned, runs, worker, created_at, started_at, ended_at]
+      required: [id, repository_id, repo, trigger, requested_by, state, reason, commit, complete, rules_only, cost_usd, finding_count, new, fixed, returned, runs, read_only, failed_tries, not_before, worker, created_at, started_at, ended_at]
       properties:
         id: {type: string}
         repository_id: {type: integer}
@@ -413,6 +435,9 @@ components:
         fixed: {type: integer}
         returned: {type: integer}
         runs: {type: integer}
+        read_only: {type: boolean}
+        failed_tries: {type: integer}
+        not_before: {type: string, format: date-time, description: When a queued audit is next tried}
         worker: {type: string}
         created_at: {type: string, format: date-time}
         started_at: {type: string, format: date-time, nullable: true}
@@ -437,7 +462,7 @@ components:
       properties: {name: {type: string}, status: {type: string}, reason: {type: string}}
     Reported:
       type: object
-      required: [id, analyst, rule, cwe, file, line, symbol, severity, tier, evidence, explanation, fix, outcome]
+      required: [id, analyst, rule, cwe, file, line, symbol, severity, confidence, tier, evidence, explanation, fix, outcome]
       properties:
         id: {type: string}
         analyst: {$ref: '#/components/schemas/Analyst'}
@@ -447,11 +472,33 @@ components:
         line: {type: integer}
         symbol: {type: string}
         severity: {$ref: '#/components/schemas/Severity'}
+        confidence: {$ref: '#/components/schemas/Confidence'}
+        doubt: {type: string, description: Why the confidence is low}
+        witness: {$ref: '#/components/schemas/Witness'}
         tier: {type: string}
         evidence: {type: string}
         explanation: {type: string}
-        fix: {type: object, nullable: true}
-        outcome: {type: string}
+        fix:
+          type: object
+          nullable: true
+          properties:
+            change: {type: string}
+            title: {type: string}
+            diff: {type: string}
+            result: {type: string}
+            validated: {type: boolean, description: Only when the result is passed}
+            suggested: {type: boolean, description: A diff that opens no PR}
+        outcome: {type: string, description: "The audit's own words. A finding's standing says how things are now."}
+    Witness:
+      type: object
+      required: [status]
+      properties:
+        status: {type: string, enum: [shown, harmless, unreached]}
+        request: {type: string}
+        before: {type: string}
+        after: {type: string}
+        reason: {type: string}
+        test: {type: string}
     Event:
       type: object
       required: [seq, time, kind]
@@ -486,13 +533,18 @@ components:
         created_at: {type: string, format: date-time}
     Finding:
       type: object
-      required: [number, id, repository_id, repo, state, severity, analyst, rule, advisory, title, file, line, symbol, fix, held, pull_request, pull_request_state, dismissed_by, dismissal, released_by, first_seen, changed_at]
+      required: [number, id, repository_id, repo, state, standing, returned, severity, confidence, counted, doubt, analyst, rule, advisory, title, file, line, symbol, fix, held, pull_request, pull_request_state, dismissed_by, dismissal, released_by, first_seen, changed_at]
       properties:
         number: {type: integer}
         id: {type: string}
         repository_id: {type: integer}
         repo: {type: string}
         state: {$ref: '#/components/schemas/FindingState'}
+        standing: {$ref: '#/components/schemas/Standing'}
+        returned: {type: boolean}
+        confidence: {$ref: '#/components/schemas/Confidence'}
+        counted: {type: boolean}
+        doubt: {type: string}
         severity: {$ref: '#/components/schemas/Severity'}
         analyst: {$ref: '#/components/schemas/Analyst'}
         rule: {type: string}
@@ -513,10 +565,11 @@ components:
     FindingDetail:
       type: object
       allOf: [{$ref: '#/components/schemas/Finding'}]
-      required: [finding, change, pr, history, similar]
+      required: [finding, change, audit_id, pr, history, similar]
       properties:
         finding: {$ref: '#/components/schemas/Reported'}
         change: {type: object, nullable: true}
+        audit_id: {type: string, description: The audit that serves the change's patch}
         pr: {type: object, nullable: true}
         history: {type: array, items: {type: object}}
         similar: {type: array, items: {$ref: '#/components/schemas/Finding'}}

@@ -1,7 +1,10 @@
 package web
 
 import (
+	"cmp"
 	"context"
+	"crypto/hmac"
+	"errors"
 	"net/http"
 	"time"
 
@@ -11,10 +14,52 @@ import (
 
 const probePatience = 3 * time.Second
 
-// Probes adds the routes of liveness, readiness and metrics, which a worker serves too.
+var errNoMetricsToken = refusal{http.StatusUnauthorized, "send SENTINEL_METRICS_TOKEN as Authorization: Bearer"}
+
+// Probes adds a worker's routes of liveness, readiness and metrics. The last needs the metrics token, if one is set.
 func Probes(mux *http.ServeMux, svc *service.Service, t *telemetry.Telemetry) {
+	probes(mux, svc, t, func(r *http.Request) error {
+		if token := svc.Settings.MetricsToken; token != "" && !bears(r, token) {
+			return errNoMetricsToken
+		}
+		return nil
+	})
+}
+
+// mayScrape admits anyone only while there is neither a public URL nor a metrics token. Then it takes that token, or an admin.
+func (s *Server) mayScrape(r *http.Request) error {
+	token := s.Settings.MetricsToken
+	switch {
+	case token == "" && s.public == nil:
+		return nil
+	case token != "" && bears(r, token) && s.attempts.admit(s.client(r), true):
+		return nil
+	}
+	viewer, err := s.Viewer(r)
+	switch {
+	case errors.Is(err, ErrSignedOut), errors.Is(err, ErrWrongToken):
+		return errNoMetricsToken
+	case !viewer.Admin:
+		return cmp.Or(err, service.ErrForbidden)
+	}
+	return nil
+}
+
+func bears(r *http.Request, token string) bool {
+	sent, ok := bearer(r)
+	return ok && hmac.Equal([]byte(sent), []byte(token))
+}
+
+func probes(mux *http.ServeMux, svc *service.Service, t *telemetry.Telemetry, mayScrape func(*http.Request) error) {
 	t.Watch(func() []telemetry.Gauge { return gauges(svc) })
-	mux.Handle("GET /metrics", t.Handler())
+	metrics := t.Handler()
+	mux.HandleFunc("GET /metrics", func(w http.ResponseWriter, r *http.Request) {
+		if err := mayScrape(r); err != nil {
+			writeError(w, err)
+			return
+		}
+		metrics.ServeHTTP(w, r)
+	})
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) {
 		writeJSON(w, http.StatusOK, map[string]string{"status": "ok"})
 	})

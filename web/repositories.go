@@ -20,11 +20,11 @@ func (s *Server) readRepository(c call) (any, error) {
 }
 
 func (s *Server) setModes(c call) (any, error) {
-	r, err := s.Store.Repository(c.Context(), c.viewer.Scope, c.id())
-	if err := cmp.Or(err, c.read(&r.Modes, `{"paused": true}`)); err != nil {
+	var change store.ModeChange
+	if err := c.read(&change, `{"paused": true}`); err != nil {
 		return nil, err
 	}
-	return r, s.Store.SetModes(c.Context(), c.viewer, r.ID, r.Modes)
+	return s.SetModes(c.Context(), c.viewer, c.id(), change)
 }
 
 func (s *Server) deleteRepository(c call) (any, error) {

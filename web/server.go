@@ -47,13 +47,14 @@ func New(svc *service.Service, t *telemetry.Telemetry, version string) (*Server,
 	if err := s.readSettings(); err != nil {
 		return nil, err
 	}
-	Probes(s.mux, svc, t)
+	probes(s.mux, svc, t, s.mayScrape)
 	s.mux.HandleFunc("POST /webhooks/github", s.webhook)
 	s.mux.HandleFunc("GET /login", s.followLink)
 	s.mux.HandleFunc("POST /logout", s.logout)
 	s.mux.Handle("GET "+GitHubSignInPath, s.page(s.startGitHubSignIn))
 	s.mux.Handle("GET "+signInCallbackPath, s.page(s.finishGitHubSignIn))
 	s.mux.Handle("GET "+appCreatedPath, s.page(s.appCreated))
+	s.mux.Handle("GET "+orgAppCreatedPath, s.page(s.appCreated))
 	s.mux.Handle("GET "+appInstalledPath, s.page(s.appInstalled))
 	for pattern, route := range s.routes() {
 		s.mux.Handle(pattern, s.api(route))

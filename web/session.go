@@ -25,7 +25,7 @@ const (
 // Viewer says who makes the request: the bearer of the admin token, or a signed-in browser.
 // Otherwise the error is ErrSignedOut, ErrWrongToken or ErrTooMany.
 func (s *Server) Viewer(r *http.Request) (store.Viewer, error) {
-	if scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
+	if token, ok := bearer(r); ok {
 		if err := s.checkToken(r, token); err != nil {
 			return store.Viewer{}, err
 		}
@@ -40,6 +40,11 @@ func (s *Server) Viewer(r *http.Request) (store.Viewer, error) {
 		return viewer, ErrSignedOut
 	}
 	return viewer, err
+}
+
+func bearer(r *http.Request) (token string, ok bool) {
+	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	return strings.TrimSpace(token), strings.EqualFold(scheme, "Bearer")
 }
 
 func (s *Server) checkToken(r *http.Request, token string) error {
@@ -87,6 +92,9 @@ func (s *Server) followLink(w http.ResponseWriter, r *http.Request) {
 		s.pages.ServeHTTP(w, r)
 	} else if err := s.SignInWithToken(w, r, r.URL.Query().Get("token")); err != nil {
 		status, message := Explain(err)
+		if errors.Is(err, ErrWrongToken) {
+			message = "that link is cut off or out of date: copy all of the one that `sentinel serve` prints"
+		}
 		s.ErrorPage(w, r, status, message)
 	} else {
 		http.Redirect(w, r, "/", http.StatusSeeOther)

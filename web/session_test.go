@@ -130,7 +130,7 @@ func TestEventsCatchUpAndGoOnLive(t *testing.T) {
 	if last := live[len(live)-1]; len(live) < 19 || last.Seq != len(live) || last.Name != "done" || len(late) != len(live)-3 {
 		t.Errorf("live: %+v\nlate: %d", live, len(late))
 	}
-	if metrics := s.NewBrowser().Do("GET", "/metrics", "").Body; !strings.Contains(metrics, "sentinel_kill_switch 0") || strings.Contains(metrics, "other/lib") {
+	if metrics := s.Do("GET", "/metrics", "").Body; !strings.Contains(metrics, "sentinel_kill_switch 0") || strings.Contains(metrics, "other/lib") {
 		t.Error(metrics)
 	}
 }

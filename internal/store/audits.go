@@ -36,7 +36,14 @@ const (
 	Pushed    Trigger = "push"
 	Scheduled Trigger = "schedule"
 	Released  Trigger = "release"
+	Allowed   Trigger = "mode" // a change of mode allows more than before
 )
+
+// Cause is the kind of reason for which an audit failed or waits, where a person can do something about it.
+type Cause string
+
+// NeedsApp is a repository that GitHub does not show without the App.
+const NeedsApp Cause = "needs-app"
 
 // Audit is an audit's record. Its report is made from its checkpoints.
 type Audit struct {
@@ -49,6 +56,8 @@ type Audit struct {
 	RequestedBy  string     `json:"requested_by"`
 	State        State      `json:"state"`
 	Reason       string     `json:"reason"` // why it failed, was halted or waits
+	Cause        Cause      `json:"-"`
+	ReadOnly     bool       `json:"read_only"` // it writes nothing to GitHub
 	Commit       string     `json:"commit"`
 	Complete     bool       `json:"complete"`
 	RulesOnly    string     `json:"rules_only"` // why a configured model was not used
@@ -58,7 +67,8 @@ type Audit struct {
 	Fixed        int        `json:"fixed"`
 	Returned     int        `json:"returned"`
 	Run          int        `json:"runs"`
-	Setbacks     int        `json:"-"`
+	Setbacks     int        `json:"failed_tries"`
+	NotBefore    time.Time  `json:"not_before"` // a queued audit's next try
 	Worker       string     `json:"worker"`
 	CreatedAt    time.Time  `json:"created_at"`
 	StartedAt    *time.Time `json:"started_at"`
@@ -67,7 +77,7 @@ type Audit struct {
 
 const auditColumns = `a.id, a.repository_id, r.name AS repository, a.branch, a.pasted, a.trigger, a.requested_by, a.state,
 	a.reason, a.commit, a.complete, a.rules_only, a.cost_usd, a.findings, a.new, a.fixed, a.returned, a.run, a.setbacks, a.worker,
-	a.created_at, a.started_at, a.ended_at`
+	a.cause, a.read_only, a.not_before, a.created_at, a.started_at, a.ended_at`
 
 const auditRows = `SELECT ` + auditColumns + ` FROM audits a JOIN repositories r ON r.id = a.repository_id `
 
@@ -76,6 +86,7 @@ type Request struct {
 	RepositoryID int64
 	Branch       string
 	Pasted       bool
+	ReadOnly     bool
 	Trigger      Trigger
 	By           string
 }
@@ -90,13 +101,13 @@ func (s *Store) Enqueue(ctx context.Context, r Request) (id string, err error) {
 				return err
 			}
 			id, err = value[string](ctx, tx, `SELECT id FROM audits WHERE repository_id = $1 AND branch = $2
-				AND state = 'queued' AND run = 0 LIMIT 1 FOR UPDATE`, r.RepositoryID, r.Branch)
+				AND state = 'queued' AND run = 0 AND NOT read_only LIMIT 1 FOR UPDATE`, r.RepositoryID, r.Branch)
 			if !errors.Is(err, ErrNotFound) {
 				return err
 			}
 		}
-		id, err = value[string](ctx, tx, `INSERT INTO audits (repository_id, branch, pasted, trigger, automatic, requested_by)
-			VALUES ($1, $2, $3, $4, $5, $6) RETURNING id`, r.RepositoryID, r.Branch, r.Pasted, r.Trigger, automatic, r.By)
+		id, err = value[string](ctx, tx, `INSERT INTO audits (repository_id, branch, pasted, trigger, automatic, requested_by, read_only)
+			VALUES ($1, $2, $3, $4, $5, $6, $7) RETURNING id`, r.RepositoryID, r.Branch, r.Pasted, r.Trigger, automatic, r.By, r.ReadOnly)
 		return err
 	})
 	return id, err
@@ -150,7 +161,7 @@ func (s *Store) Resume(ctx context.Context, by Viewer, id string) error {
 		if a.State != Halted && a.State != Failed {
 			return fmt.Errorf("%w: only a halted or failed audit can be resumed, and this one is %s", ErrConflict, a.State)
 		}
-		return exec(ctx, tx, `UPDATE audits SET state = 'queued', reason = '', cancelled_by = '', setbacks = 0,
+		return exec(ctx, tx, `UPDATE audits SET state = 'queued', reason = '', cause = '', cancelled_by = '', setbacks = 0,
 			not_before = now(), ended_at = NULL WHERE id = $1`, id)
 	})
 }
@@ -164,7 +175,7 @@ func (s *Store) steer(ctx context.Context, by Viewer, id, verb string, do func(p
 		if err := do(tx, a); err != nil {
 			return err
 		}
-		return note(ctx, tx, a.RepositoryID, by.Login, verb+" audit "+id)
+		return note(ctx, tx, a.RepositoryID, by.Login, verb+" the audit of "+a.CreatedAt.UTC().Format("2 Jan 2006, 15:04 UTC"))
 	})
 }
 
@@ -184,7 +195,7 @@ func end(ctx context.Context, tx pgx.Tx, id string, state State, reason string) 
 	return appendEvents(ctx, tx, id, []audit.Event{{Time: time.Now(), Kind: audit.Ended, Name: string(state), Text: reason}})
 }
 
-// LatestAudit reads the newest audit of a repository's default branch.
+// LatestAudit reads the newest audit of a repository's default branch that may write.
 func (s *Store) LatestAudit(ctx context.Context, repository int64) (Audit, error) {
-	return one[Audit](ctx, s.pool, auditRows+`WHERE r.id = $1 AND a.branch = '' ORDER BY a.created_at DESC LIMIT 1`, repository)
+	return one[Audit](ctx, s.pool, auditRows+`WHERE r.id = $1 AND a.branch = '' AND NOT a.read_only ORDER BY a.created_at DESC LIMIT 1`, repository)
 }

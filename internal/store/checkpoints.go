@@ -3,17 +3,23 @@ package store
 import (
 	"context"
 	"encoding/json"
+	"slices"
 
 	"github.com/jackc/pgx/v5"
 
 	"sentinel/audit"
 )
 
-// SaveCheckpoint replaces a node's checkpoint, which is any JSON, and its traces.
+// SaveCheckpoint replaces a node's checkpoint, which is any JSON. Its traces join those
+// of the node's earlier runs, which were paid for too.
 func (l *Lease) SaveCheckpoint(ctx context.Context, node audit.Node, body json.RawMessage, traces []audit.Trace) error {
 	return l.write(ctx, func(tx pgx.Tx) error {
+		earlier, err := column[[]audit.Trace](ctx, tx, `SELECT traces FROM checkpoints WHERE audit_id = $1 AND node = $2 AND traces IS NOT NULL`, l.Audit.ID, node)
+		if err != nil {
+			return err
+		}
 		return exec(ctx, tx, `INSERT INTO checkpoints (audit_id, node, body, traces) VALUES ($1, $2, $3, $4)
-			ON CONFLICT (audit_id, node) DO UPDATE SET body = $3, traces = $4`, l.Audit.ID, node, body, traces)
+			ON CONFLICT (audit_id, node) DO UPDATE SET body = $3, traces = $4`, l.Audit.ID, node, body, append(slices.Concat(earlier...), traces...))
 	})
 }
 

@@ -16,9 +16,9 @@ type Entry struct {
 	Line      int
 }
 
-// Chronicle lists what has happened to a repository's findings, newest first.
+// Chronicle lists what has happened to a repository's counted findings, newest first.
 func (s *Store) Chronicle(ctx context.Context, scope Scope, repository int64, page Page) (list List[Entry], err error) {
-	from := ` FROM finding_history h JOIN findings f ON f.id = h.finding_id WHERE` + visible("f.repository_id") + `AND f.repository_id = $2`
+	from := ` FROM finding_history h JOIN findings f ON f.id = h.finding_id WHERE` + visible("f.repository_id") + `AND f.repository_id = $2 AND f.counted`
 	if list.Total, err = value[int](ctx, s.pool, `SELECT count(*)`+from, scope.ids(), repository); err != nil {
 		return list, err
 	}

@@ -19,7 +19,8 @@ const startable = `a.state = 'queued' AND a.not_before <= now() AND NOT (SELECT 
 // Claim leases the audit whose turn it is, or returns ErrNotFound. Repositories
 // with the fewest running audits come first; then those that went without the
 // model on an earlier day, a person's requests, and the oldest. A worker's last
-// free slot never goes to a repository that is already being audited.
+// free slot never goes to a repository that is already being audited. An audit
+// that has not reached its repository keeps the reason of its last try until it does.
 func (s *Store) Claim(ctx context.Context, worker string, lastSlot bool, term time.Duration) (*Lease, error) {
 	a, err := one[Audit](ctx, s.pool, `
 		WITH busy AS (SELECT repository_id, count(*) AS n FROM audits WHERE state = 'running' GROUP BY 1),
@@ -28,8 +29,8 @@ func (s *Store) Claim(ctx context.Context, worker string, lastSlot bool, term ti
 			WHERE `+startable+` AND NOT ($2 AND busy.n IS NOT NULL AND a.run = 0)
 			ORDER BY a.run = 0, coalesce(busy.n, 0), (r.starved_on < current_date) IS NOT TRUE, a.automatic, a.created_at
 			LIMIT 1 FOR NO KEY UPDATE OF a SKIP LOCKED)
-		UPDATE audits a SET state = 'running', reason = '', run = run + 1, worker = $1, lease_until = now() + $3,
-			started_at = coalesce(started_at, clock_timestamp())
+		UPDATE audits a SET state = 'running', reason = CASE WHEN a.commit = '' AND setbacks > 0 THEN reason ELSE '' END,
+			run = run + 1, worker = $1, lease_until = now() + $3, started_at = coalesce(started_at, clock_timestamp())
 		FROM next, repositories r WHERE a.id = next.id AND r.id = a.repository_id RETURNING `+auditColumns, worker, lastSlot, term)
 	if err != nil {
 		return nil, err
@@ -56,9 +57,10 @@ func (s *Store) Sweep(ctx context.Context) (ids []string, err error) {
 	return ids, err
 }
 
-// Setback is why an audit goes back into the queue.
+// Setback is why an audit ends early, or goes back into the queue.
 type Setback struct {
 	Reason string
+	Cause  Cause
 	Wait   time.Duration
 	Counts bool // towards MaxSetbacks
 }

@@ -10,67 +10,93 @@ import (
 	"github.com/jackc/pgx/v5"
 )
 
-// Dismiss sets findings aside, so that later audits neither pay for them nor fix them.
+// decision is something that a person does to findings.
+type decision struct {
+	kind   Occurrence
+	reason string
+	set    string             // the update, in which $2 is the person and $3 the reason
+	suits  func(Finding) bool // whether a finding is in a state for it
+}
+
+// Dismiss sets open findings aside, so that later audits neither pay for them nor fix them.
 func (s *Store) Dismiss(ctx context.Context, by Viewer, ids []int64, reason string) error {
-	_, err := s.decide(ctx, by, ids, "dismissed", reason,
-		`state = 'dismissed', held = false, dismissed_by = $2, dismissal = $3, changed_at = now() WHERE state <> 'fixed'`)
+	_, err := s.decide(ctx, by, ids, decision{WasDismissed, reason, `state = 'dismissed', dismissed_by = $2, dismissal = $3, changed_at = now()`,
+		func(f Finding) bool { return f.State == FindingOpen }})
 	return err
 }
 
 // Reopen takes dismissals back.
 func (s *Store) Reopen(ctx context.Context, by Viewer, ids []int64) error {
-	_, err := s.decide(ctx, by, ids, "reopened", "", `state = 'open', dismissed_by = '', dismissal = '', changed_at = now() WHERE state = 'dismissed'`)
+	_, err := s.decide(ctx, by, ids, decision{WasReopened, "", `state = 'open', dismissed_by = '', dismissal = '', changed_at = now()`,
+		func(f Finding) bool { return f.State == FindingDismissed }})
 	return err
 }
 
-// Release lets the next audit open PRs for held security fixes. It gives the repositories that need one.
+// Release lets the next audit open PRs for held fixes. It gives their repositories.
 func (s *Store) Release(ctx context.Context, by Viewer, ids []int64) ([]int64, error) {
-	return s.decide(ctx, by, ids, "released", "", `held = false, released_by = $2 WHERE state = 'open' AND released_by = ''`)
+	return s.decide(ctx, by, ids, decision{WasReleased, "", `released_by = $2`, func(f Finding) bool { return f.Held }})
 }
 
-// decide updates findings that all lie in the viewer's scope, or none. In update, $2 is the viewer and $3 the reason.
-func (s *Store) decide(ctx context.Context, by Viewer, ids []int64, kind, reason, update string) (touched []int64, err error) {
+// decide changes all the findings or none: the error is ErrNotFound if one lies
+// outside the viewer's scope, and ErrConflict if the decision does not suit one.
+func (s *Store) decide(ctx context.Context, by Viewer, ids []int64, d decision) (repositories []int64, err error) {
 	ids = slices.Compact(slices.Sorted(slices.Values(ids)))
 	err = s.tx(ctx, func(tx pgx.Tx) error {
-		owners, err := column[int64](ctx, tx, `SELECT repository_id FROM findings WHERE`+visible("repository_id")+`AND id = ANY($2) ORDER BY 1`, by.ids(), ids)
+		repositories, err = column[int64](ctx, tx, `SELECT id FROM repositories WHERE`+visible("id")+
+			`AND id IN (SELECT repository_id FROM findings WHERE id = ANY($2)) ORDER BY id FOR NO KEY UPDATE`, by.ids(), ids)
 		if err != nil {
 			return err
-		} else if len(owners) != len(ids) {
-			return ErrNotFound
 		}
-		for _, repository := range slices.Compact(owners) {
-			if err := lockRepository(ctx, tx, repository); err != nil {
-				return err
-			}
-			decided, err := column[int64](ctx, tx, `WITH decided AS (UPDATE findings SET `+update+` AND id = ANY($1) AND repository_id = $5 RETURNING id)
-				INSERT INTO finding_history (finding_id, kind, actor, note) SELECT id, $4, $2, $3 FROM decided RETURNING finding_id`,
-				ids, by.Login, reason, kind, repository)
-			if len(decided) > 0 {
-				touched = append(touched, repository)
-				err = errors.Join(recount(ctx, tx, repository), note(ctx, tx, repository, by.Login, kind+" "+listed(decided)))
-			}
-			if err != nil {
-				return err
-			}
+		findings, err := numbered(ctx, tx, by.Scope, ids)
+		if err != nil {
+			return err
 		}
-		return nil
+		if i := slices.IndexFunc(findings, func(f Finding) bool { return !d.suits(f) }); i >= 0 {
+			return fmt.Errorf("%w: %s %s, so nothing was %s", ErrConflict, findings[i].name(), findings[i].instead(d.kind), d.kind)
+		}
+		err = exec(ctx, tx, `WITH decided AS (UPDATE findings SET `+d.set+` WHERE id = ANY($1) RETURNING id)
+			INSERT INTO finding_history (finding_id, kind, actor, note) SELECT id, $4, $2, $3 FROM decided`, ids, by.Login, d.reason, d.kind)
+		for _, repository := range repositories {
+			own := slices.DeleteFunc(slices.Clone(findings), func(f Finding) bool { return f.RepositoryID != repository })
+			err = errors.Join(err, renew(ctx, tx, repository), note(ctx, tx, repository, by.Login, d.words(own)))
+		}
+		return err
 	})
-	return touched, err
+	return repositories, err
 }
 
-// recount renews the summaries of a locked repository's findings.
-func recount(ctx context.Context, tx pgx.Tx, repository int64) error {
-	return errors.Join(
-		exec(ctx, tx, `INSERT INTO finding_trend AS t (repository_id, day, rank, change)
-			SELECT $1, current_date, rank, sum(n) FROM (
-				SELECT rank, 1 AS n FROM findings WHERE repository_id = $1 AND state = 'open'
-				UNION ALL SELECT rank, -n FROM finding_counts WHERE repository_id = $1 AND state = 'open') changes
-			GROUP BY rank HAVING sum(n) <> 0
-			ON CONFLICT (repository_id, day, rank) DO UPDATE SET change = t.change + excluded.change`, repository),
-		exec(ctx, tx, `DELETE FROM finding_counts WHERE repository_id = $1`, repository),
-		exec(ctx, tx, `INSERT INTO finding_counts (repository_id, state, rank, analyst, rule, advisory, n, held)
-			SELECT $1, state, rank, analyst, rule, advisory, count(*), count(*) FILTER (WHERE held)
-			FROM findings WHERE repository_id = $1 GROUP BY state, rank, analyst, rule, advisory`, repository))
+func (f Finding) name() string { return fmt.Sprintf("%s (%s:%d)", f.Title, f.File, f.Line) }
+
+// instead says what is the case with a finding that a decision does not suit.
+func (f Finding) instead(kind Occurrence) string {
+	switch {
+	case f.State == FindingFixed:
+		return "is gone from the code"
+	case f.State == FindingDismissed:
+		return fmt.Sprintf("was dismissed by %s (%s)", f.DismissedBy, f.Dismissal)
+	case kind == WasReopened:
+		return "is open already"
+	case f.ReleasedBy != "":
+		return "was already released by " + f.ReleasedBy
+	}
+	return "has no fix that is held"
+}
+
+// words are the decision's line in the list of actions.
+func (d decision) words(findings []Finding) string {
+	const most = 3
+	var names []string
+	for _, f := range findings[:min(len(findings), most)] {
+		names = append(names, f.name())
+	}
+	text := string(d.kind) + " " + strings.Join(names, ", ")
+	if len(findings) > most {
+		text += fmt.Sprintf(" and %d more", len(findings)-most)
+	}
+	if d.reason != "" {
+		text += ": " + d.reason
+	}
+	return text
 }
 
 // Released gives the IDs of the findings whose fixes a maintainer has released.
@@ -83,13 +109,4 @@ func (l *Lease) Released(ctx context.Context) (map[string]bool, error) {
 		}
 		return err
 	})
-}
-
-// listed writes IDs as "finding 1" or "findings 1, 2".
-func listed(ids []int64) string {
-	numbers := strings.ReplaceAll(strings.Trim(fmt.Sprint(ids), "[]"), " ", ", ")
-	if len(ids) == 1 {
-		return "finding " + numbers
-	}
-	return "findings " + numbers
 }

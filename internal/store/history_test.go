@@ -35,7 +35,7 @@ func TestHistory(t *testing.T) {
 	f := must(w.Finding(ctx, admin.Scope, id))
 	var kinds []string
 	for _, h := range f.History {
-		kinds = append(kinds, h.Kind)
+		kinds = append(kinds, string(h.Kind))
 	}
 	if !cmp.Equal(kinds, []string{"new", "fixed", "returned", "dismissed", "fixed", "returned"}) || f.State != store.FindingDismissed || f.Detail.Evidence == "" {
 		t.Errorf("the finding is %s after %v", f.State, kinds)
@@ -98,8 +98,8 @@ func TestARefusalFollowsAMoveAndHidesNoOtherSite(t *testing.T) {
 func TestRelease(t *testing.T) {
 	w, ctx, f := newWorld(t), t.Context(), injection("db.py", "find", "users")
 	r := w.repository(1)
+	f.Fix = &audit.Fix{Result: audit.Passed}
 	l, seen := w.lease(r), sighting(f)
-	seen.Held = []string{f.ID}
 	check(l.Record(ctx, seen))
 	repositories := must(w.Release(ctx, store.Admin("admin"), []int64{w.findings(store.FindingFilter{Held: true})[0].ID}))
 	check(l.Record(ctx, seen))

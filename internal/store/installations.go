@@ -56,9 +56,37 @@ func (s *Store) Install(ctx context.Context, installation int64, l Listed) (r Re
 			VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT (github_id)
 			DO UPDATE SET name = $1, installation_id = $3, private = $4, archived = $5, default_branch = $6
 			RETURNING `+repositoryColumns, l.Name, l.GitHubID, installation, l.Private, l.Archived, l.DefaultBranch)
-		return err
+		if err != nil {
+			return err
+		}
+		return renew(ctx, tx, r.ID)
 	})
 	return r, err
+}
+
+// Identify gives the audit to the repository that GitHub has under the submitted name. That is
+// another one than before if the name has changed hands, and each then keeps its own history.
+func (l *Lease) Identify(ctx context.Context, listed Listed) error {
+	var id int64
+	submitted := l.Audit.RepositoryID
+	err := l.write(ctx, func(tx pgx.Tx) (err error) {
+		err = errors.Join(exec(ctx, tx, `UPDATE repositories SET github_id = $2 WHERE id = $1 AND github_id IS NULL
+			AND NOT EXISTS (SELECT FROM repositories WHERE github_id = $2)`, submitted, listed.GitHubID), freeName(ctx, tx, listed))
+		if err != nil {
+			return err
+		}
+		if id, err = value[int64](ctx, tx, `INSERT INTO repositories (name, github_id) VALUES ($1, $2)
+			ON CONFLICT (github_id) DO UPDATE SET name = $1 RETURNING id`, listed.Name, listed.GitHubID); err != nil {
+			return err
+		}
+		return errors.Join(
+			exec(ctx, tx, `UPDATE audits SET repository_id = $2, state = 'running' WHERE id = $1`, l.Audit.ID, id), // freeName may have queued it
+			exec(ctx, tx, `DELETE FROM repositories WHERE id = $1 AND github_id IS NULL AND NOT EXISTS (SELECT FROM audits WHERE repository_id = $1)`, submitted))
+	})
+	if err == nil {
+		l.Audit.RepositoryID, l.Audit.Repository = id, listed.Name
+	}
+	return err
 }
 
 // freeName deals with another row that has the listed repository's name.
@@ -88,18 +116,4 @@ func (s *Store) Uninstall(ctx context.Context, installation, repository int64) e
 // SawPush notes the last push that has been dealt with.
 func (s *Store) SawPush(ctx context.Context, repository int64, at time.Time) error {
 	return exec(ctx, s.pool, `UPDATE repositories SET pushed_at = $2 WHERE id = $1`, repository, at)
-}
-
-// SealedApp reads the App's encrypted credentials.
-func (s *Store) SealedApp(ctx context.Context) ([]byte, error) {
-	return value[[]byte](ctx, s.pool, `SELECT sealed FROM app`)
-}
-
-// SaveSealedApp replaces the App's encrypted credentials.
-func (s *Store) SaveSealedApp(ctx context.Context, actor string, sealed []byte) error {
-	return s.tx(ctx, func(tx pgx.Tx) error {
-		return errors.Join(
-			exec(ctx, tx, `INSERT INTO app (sealed) VALUES ($1) ON CONFLICT (only_row) DO UPDATE SET sealed = $1, created_at = now()`, sealed),
-			note(ctx, tx, 0, actor, "created the GitHub App"))
-	})
 }

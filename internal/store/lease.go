@@ -82,17 +82,18 @@ func (l *Lease) Repository(ctx context.Context) (r Repository, err error) {
 // Pinned notes the commit that the audit reads.
 func (l *Lease) Pinned(ctx context.Context, commit string, at time.Time) error {
 	return l.write(ctx, func(tx pgx.Tx) error {
-		return exec(ctx, tx, `UPDATE audits SET commit = $2, pinned_at = now() - $3::interval WHERE id = $1 AND commit <> $2`, l.Audit.ID, commit, time.Since(at))
+		return exec(ctx, tx, `UPDATE audits SET commit = $2, reason = '', pinned_at = now() - $3::interval WHERE id = $1 AND commit <> $2`, l.Audit.ID, commit, time.Since(at))
 	})
 }
 
 // End gives the audit its last state, and gives up the lease.
-func (l *Lease) End(ctx context.Context, state State, reason string, r audit.Report) error {
+func (l *Lease) End(ctx context.Context, state State, why Setback, r audit.Report) error {
+	counted, _ := r.Counted()
 	return l.write(ctx, func(tx pgx.Tx) error {
-		if err := exec(ctx, tx, `UPDATE audits SET complete = $2, findings = $3 WHERE id = $1`, l.Audit.ID, r.Complete, len(r.Findings)); err != nil {
+		if err := exec(ctx, tx, `UPDATE audits SET complete = $2, findings = $3, cause = $4 WHERE id = $1`, l.Audit.ID, r.Complete, len(counted), why.Cause); err != nil {
 			return err
 		}
-		return end(ctx, tx, l.Audit.ID, state, reason)
+		return end(ctx, tx, l.Audit.ID, state, why.Reason)
 	})
 }
 

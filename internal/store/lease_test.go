@@ -65,7 +65,7 @@ func TestAWorkerThatWakesCanDoNoHarm(t *testing.T) {
 		"chunks":     paused.SaveIndex(ctx, store.Index{Commit: "c"}),
 		"PRs":        paused.SavePullRequests(ctx, nil),
 		"put back":   paused.PutBack(ctx, store.Setback{}),
-		"end":        paused.End(ctx, store.Failed, "", audit.Report{}),
+		"end":        paused.End(ctx, store.Failed, store.Setback{}, audit.Report{}),
 	} {
 		if !errors.Is(err, store.ErrLeaseLost) {
 			t.Errorf("%s: %v", name, err)
@@ -121,7 +121,8 @@ func TestScheduleQueuesEachServedRepositoryOnce(t *testing.T) {
 	w, ctx := newWorld(t), t.Context()
 	due, paused, fresh := w.repository(1), w.repository(2), w.repository(3)
 	must(w.AddRepository(ctx, "other/submitted"))
-	check(w.SetModes(ctx, store.Admin("admin"), paused.ID, store.Modes{Paused: true}))
+	_, _, err := w.SetModes(ctx, store.Admin("admin"), paused.ID, store.ModeChange{Paused: new(true)})
+	check(err)
 	w.see(fresh)
 	check(errors.Join(w.Schedule(ctx, 0), w.Schedule(ctx, time.Hour), w.Schedule(ctx, time.Hour)))
 	queued := must(w.Audits(ctx, store.Everything(), store.AuditFilter{State: store.Queued}, store.Page{}))

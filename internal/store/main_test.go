@@ -69,7 +69,7 @@ func (w world) audit(id string) store.Audit {
 func (w world) see(r store.Repository, findings ...audit.Finding) store.Audit {
 	l := w.lease(r)
 	check(l.Record(w.t.Context(), sighting(findings...)))
-	check(l.End(w.t.Context(), store.Done, "", audit.Report{Findings: findings}))
+	check(l.End(w.t.Context(), store.Done, store.Setback{}, audit.Report{Findings: findings}))
 	return w.audit(l.Audit.ID)
 }
 

@@ -67,7 +67,7 @@ func (w world) readSample() map[string]bool {
 		"events":       len(events) == 2 && events[1].Kind == audit.Ended,
 		"finding":      f.Detail.Rule == "sql-injection" && f.File == "db.py" && f.Dismissal == "test data",
 		"history":      len(f.History) == 2 && must(w.Chronicle(ctx, all, 1, page)).Total == 2,
-		"counts":       must(w.Groups(ctx, all, store.FindingFilter{}, store.ByRule, page)).Total == 1 && len(must(w.OpenByDay(ctx, all, 1, 7))) == 7,
+		"counts":       must(w.Groups(ctx, all, store.FindingFilter{}, store.ByRule, nil, page)).Total == 1 && len(must(w.OpenByDay(ctx, all, 1, 7))) == 7,
 		"PR":           f.PR.State == audit.PRRefused && must(w.PullRequests(ctx, all, 1, "", page)).Total == 1,
 		"index":        len(hits) == 2 && hits[0].File == "mail.py" && len(must(w.Unembedded(ctx, 1, "model", 10))) == 0,
 		"actions":      must(w.Actions(ctx, all, 0, page)).Total == 4,
@@ -87,10 +87,12 @@ func layout(t *testing.T, url string) string {
 // sample is a dump, without its comments and psql's commands, of a database with a row in each lasting table.
 func sample(t *testing.T) string {
 	url, _ := pair.URLs(t)
-	w, ctx := worldOf(t, open(t, url)), t.Context()
+	s, ctx := open(t, url), t.Context()
+	check(s.SaveSealedApp(ctx, "admin", []byte("sealed")))
+	w := worldOf(t, s)
 	l := w.fill(w.repository(1))
-	check(errors.Join(l.End(ctx, store.Done, "", audit.Report{}), w.Dismiss(ctx, store.Admin("admin"), []int64{1}, "test data"),
-		w.SaveSealedApp(ctx, "admin", []byte("sealed")), w.AddSession(ctx, "hash", store.Session{Login: "admin"}, time.Hour)))
+	check(errors.Join(l.End(ctx, store.Done, store.Setback{}, audit.Report{}), w.Dismiss(ctx, store.Admin("admin"), []int64{1}, "test data"),
+		w.AddSession(ctx, "hash", store.Session{Login: "admin"}, time.Hour)))
 	must(w.SetSwitch(ctx, "admin", true))
 	return regexp.MustCompile(`(?m)^(--.*|\\.*|SET transaction_timeout.*|)\n`).ReplaceAllString(pair.Dump(t, url), "")
 }

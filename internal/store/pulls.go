@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -56,7 +57,7 @@ func savePullRequests(ctx context.Context, tx pgx.Tx, repository int64, prs []au
 			return err
 		}
 	}
-	return linkPullRequests(ctx, tx, repository)
+	return errors.Join(linkPullRequests(ctx, tx, repository), renew(ctx, tx, repository))
 }
 
 // linkPullRequests points each finding at the latest PR that names it.
@@ -68,10 +69,12 @@ func linkPullRequests(ctx context.Context, tx pgx.Tx, repository int64) error {
 		WHERE f.id = latest.id AND f.pull_request <> latest.number`, repository)
 }
 
+// unsettled is the condition that people or the repository's CI may still have something to say on the PR p.
+const unsettled = `(p.state = 'open' OR p.closed_at > now() - interval '1 hour' AND p.ci IN ('', 'pending'))`
+
 // AwaitingCI lists the repository's PRs on which its CI may still have something to say.
 func (s *Store) AwaitingCI(ctx context.Context, repository int64) ([]PullRequest, error) {
-	return all[PullRequest](ctx, s.pool, pullRequestRows+`WHERE p.repository_id = $1
-		AND (p.state = 'open' OR p.closed_at > now() - interval '1 hour' AND p.ci IN ('', 'pending'))`, repository)
+	return all[PullRequest](ctx, s.pool, pullRequestRows+`WHERE p.repository_id = $1 AND `+unsettled, repository)
 }
 
 // SetCI records how the repository's CI judged a commit.
@@ -103,9 +106,10 @@ func (s *Store) ClaimedElsewhere(ctx context.Context, repository int64) (int, er
 	return value[int](ctx, s.pool, `SELECT `+claimedToday+` - count(*) FROM pr_claims WHERE repository_id = $1 AND at > now() - interval '1 day'`, repository)
 }
 
-// WithOpenPRs hands out, in turn, up to limit served repositories that have an open PR, each once in the interval.
-func (s *Store) WithOpenPRs(ctx context.Context, limit int, interval time.Duration) ([]Repository, error) {
+// WithUnsettledPRs hands out, in turn, up to limit served repositories that have an open PR,
+// or one just closed with no verdict of CI, each once in the interval.
+func (s *Store) WithUnsettledPRs(ctx context.Context, limit int, interval time.Duration) ([]Repository, error) {
 	return all[Repository](ctx, s.pool, `UPDATE repositories r SET prs_polled_at = now() WHERE id IN (
-		SELECT id FROM repositories r WHERE `+served+` AND id IN (SELECT repository_id FROM pull_requests WHERE state = 'open')
+		SELECT id FROM repositories r WHERE `+served+` AND id IN (SELECT repository_id FROM pull_requests p WHERE `+unsettled+`)
 		AND (prs_polled_at > now() - $2::interval) IS NOT TRUE ORDER BY prs_polled_at NULLS FIRST LIMIT $1) RETURNING `+repositoryColumns, limit, interval)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -27,6 +28,9 @@ type Repository struct {
 	PushedAt  *time.Time `json:"-"`
 	CreatedAt time.Time  `json:"created_at"`
 }
+
+// Displaced reports that another repository has taken this one's name, which is then followed by "~" and its ID.
+func (r Repository) Displaced() bool { return !r.Local && strings.Contains(r.Name, "~") }
 
 // Modes are what a maintainer can switch on a repository.
 type Modes struct {
@@ -69,6 +73,11 @@ func (s *Store) Repositories(ctx context.Context, scope Scope, text string, page
 	return list, err
 }
 
+// RepositoryNames lists the name of every repository in the scope.
+func (s *Store) RepositoryNames(ctx context.Context, scope Scope) ([]string, error) {
+	return column[string](ctx, s.pool, `SELECT name FROM repositories WHERE`+visible("id")+`ORDER BY handle`, scope.ids())
+}
+
 // RepositoryIDs lists every repository's ID.
 func (s *Store) RepositoryIDs(ctx context.Context) ([]int64, error) {
 	return column[int64](ctx, s.pool, `SELECT id FROM repositories`)
@@ -85,16 +94,38 @@ func (s *Store) AddRepository(ctx context.Context, name string) (Repository, err
 	return s.RepositoryNamed(ctx, Everything(), name)
 }
 
-// SetModes replaces a repository's modes.
-func (s *Store) SetModes(ctx context.Context, by Viewer, id int64, m Modes) error {
-	return s.tx(ctx, func(tx pgx.Tx) error {
-		_, err := value[int64](ctx, tx, `UPDATE repositories SET paused = $3, report_only = $4, disclose = $5
-			WHERE`+visible("id")+`AND id = $2 RETURNING id`, by.ids(), id, m.Paused, m.ReportOnly, m.Disclose)
+// ModeChange sets some modes, and leaves those that are nil.
+type ModeChange struct {
+	Paused     *bool `json:"paused"`
+	ReportOnly *bool `json:"report_only"`
+	Disclose   *bool `json:"disclose"`
+}
+
+// SetModes changes a repository's modes, and gives it as it was and as it is.
+func (s *Store) SetModes(ctx context.Context, by Viewer, id int64, change ModeChange) (was, now Repository, err error) {
+	err = s.tx(ctx, func(tx pgx.Tx) error {
+		was, err = one[Repository](ctx, tx, `SELECT `+repositoryColumns+` FROM repositories r WHERE`+visible("r.id")+`AND r.id = $2 FOR NO KEY UPDATE`, by.ids(), id)
 		if err != nil {
 			return err
 		}
-		return note(ctx, tx, id, by.Login, fmt.Sprintf("set paused=%t, report-only=%t, disclose=%t", m.Paused, m.ReportOnly, m.Disclose))
+		now = was
+		for _, m := range []struct {
+			mode, to *bool
+			on, off  string
+		}{
+			{&now.Paused, change.Paused, "paused the repository", "ended the pause"},
+			{&now.ReportOnly, change.ReportOnly, "turned pull requests off (report only)", "turned pull requests on again"},
+			{&now.Disclose, change.Disclose, "had security fixes published at once", "had security fixes held for release"},
+		} {
+			if m.to != nil && *m.to != *m.mode {
+				*m.mode = *m.to
+				err = errors.Join(err, note(ctx, tx, id, by.Login, map[bool]string{true: m.on, false: m.off}[*m.to]))
+			}
+		}
+		return errors.Join(err, exec(ctx, tx, `UPDATE repositories SET paused = $2, report_only = $3, disclose = $4 WHERE id = $1`,
+			id, now.Paused, now.ReportOnly, now.Disclose), renew(ctx, tx, id))
 	})
+	return was, now, err
 }
 
 // DeleteRepository forgets a repository that is not installed, with all that was derived from it.
@@ -110,6 +141,6 @@ func (s *Store) DeleteRepository(ctx context.Context, by Viewer, id int64) error
 		if err := exec(ctx, tx, `DELETE FROM repositories WHERE id = $1`, id); err != nil {
 			return err
 		}
-		return note(ctx, tx, 0, by.Login, fmt.Sprintf("deleted repository %d", id))
+		return note(ctx, tx, 0, by.Login, "deleted a submitted repository, with all of its history") // of which its name is a part
 	})
 }

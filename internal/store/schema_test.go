@@ -48,8 +48,9 @@ func (w world) fill(r store.Repository) *store.Lease {
 		l.AddEvents(ctx, []audit.Event{{Kind: audit.NodeStarted}}), l.Put(ctx, "key", []byte("answer")), l.Record(ctx, sighting(f)),
 		l.SavePullRequests(ctx, []audit.PullRequest{{Number: 1, State: audit.PRRefused, Findings: []string{f.ID}}}),
 		l.SaveIndex(ctx, store.Index{Commit: "commit", Added: []store.Version{{File: "db.py", Hash: "1"}, {File: "mail.py", Hash: "1"}},
-			Chunks: []store.Chunk{{File: "db.py", Symbol: "find", Text: "def find(name): ..."}, {File: "mail.py", Symbol: "send", Text: "def send(): ..."}}}),
-		w.SetModes(ctx, store.Admin("admin"), r.ID, store.Modes{ReportOnly: true})))
+			Chunks: []store.Chunk{{File: "db.py", Symbol: "find", Text: "def find(name): ..."}, {File: "mail.py", Symbol: "send", Text: "def send(): ..."}}})))
+	_, _, err := w.SetModes(ctx, store.Admin("admin"), r.ID, store.ModeChange{ReportOnly: new(true)})
+	check(err)
 	must(l.ClaimPR(ctx, "sentinel/a", 10))
 	texts := must(w.Unembedded(ctx, r.ID, "model", 10))
 	var vectors [][]float32
@@ -173,7 +174,7 @@ func TestPruneKeepsReports(t *testing.T) {
 	url, _ := pair.URLs(t)
 	w, ctx, all := worldOf(t, open(t, url)), t.Context(), store.Everything()
 	l := w.fill(w.repository(1))
-	check(l.End(ctx, store.Done, "", audit.Report{}))
+	check(l.End(ctx, store.Done, store.Setback{}, audit.Report{}))
 	count := func() [3]int {
 		return [3]int{len(must(w.Events(ctx, all, l.Audit.ID, 0, 10))), len(must(w.Traces(ctx, all, l.Audit.ID))), len(must(w.Checkpoints(ctx, all, l.Audit.ID)))}
 	}

@@ -27,13 +27,13 @@ func TestFiftyAuditsNeverCrossACap(t *testing.T) {
 			for {
 				r, err := l.Budget(caps).Reserve(ctx, 0.02)
 				if errors.Is(err, brakes.ErrOverBudget) {
-					check(l.End(ctx, store.Done, "", audit.Report{}))
+					check(l.End(ctx, store.Done, store.Setback{}, audit.Report{}))
 					return
 				}
 				check(err)
 				if random.IntN(5) == 0 { // an attempt that is never settled, and ends its audit
 					owed[i] += 0.02
-					check(l.End(ctx, store.Halted, "", audit.Report{}))
+					check(l.End(ctx, store.Halted, store.Setback{}, audit.Report{}))
 					return
 				}
 				cost := 0.02 * random.Float64()
@@ -68,7 +68,7 @@ func TestASpentDayFavoursTheRepositoryTomorrow(t *testing.T) {
 	if must(second.Ration(ctx, caps)) == "" || w.audit(second.Audit.ID).RulesOnly == "" || must(w.TakeNotice(ctx)).Text == "" {
 		t.Error("the second audit does not say that it ran on rules alone")
 	}
-	check(errors.Join(first.End(ctx, store.Done, "", audit.Report{}), second.End(ctx, store.Done, "", audit.Report{})))
+	check(errors.Join(first.End(ctx, store.Done, store.Setback{}, audit.Report{}), second.End(ctx, store.Done, store.Setback{}, audit.Report{})))
 
 	sql(t, url, `UPDATE repositories SET starved_on = starved_on - 1; UPDATE spend_days SET day = day - 1;
 		UPDATE audits SET created_at = created_at - interval '1 day'`)

@@ -9,17 +9,17 @@ import (
 	"sentinel/internal/store"
 )
 
-func TestStandingsAndGroups(t *testing.T) {
+func TestSummariesAndGroups(t *testing.T) {
 	w, ctx, all := newWorld(t), t.Context(), store.Everything()
 	a, b, critical := injection("a.py", "find", "users"), injection("b.py", "list", "orders"), injection("c.py", "run", "jobs")
-	critical.Severity, critical.Rule = audit.Critical, "command-injection"
+	critical.Severity, critical.Rule, critical.Title = audit.Critical, "command-injection", "Command injection"
 	w.repository(1)
 	w.see(w.repository(2), a, b)
 	w.see(w.repository(3), a, critical)
-	check(w.lease(w.repository(4)).End(ctx, store.Failed, "no", audit.Report{}))
+	check(w.lease(w.repository(4)).End(ctx, store.Failed, store.Setback{Reason: "no"}, audit.Report{}))
 
 	var order []string
-	list := must(w.Standings(ctx, all, store.StandingFilter{}, store.Page{}))
+	list := must(w.Summaries(ctx, all, store.SummaryFilter{}, store.Page{}))
 	for _, s := range list.Items {
 		order = append(order, s.Name)
 	}
@@ -31,10 +31,10 @@ func TestStandingsAndGroups(t *testing.T) {
 		{Name: "command-injection", Title: critical.Title, Severity: audit.Critical, Findings: 1, Repositories: 1, Total: 2},
 		{Name: "sql-injection", Title: a.Title, Severity: audit.High, Findings: 3, Repositories: 2, Total: 2},
 	}
-	if diff := cmp.Diff(want, must(w.Groups(ctx, all, store.FindingFilter{}, store.ByRule, store.Page{})).Items); diff != "" {
+	if diff := cmp.Diff(want, must(w.Groups(ctx, all, store.FindingFilter{}, store.ByRule, nil, store.Page{})).Items); diff != "" {
 		t.Error(diff)
 	}
-	if got := must(w.Groups(ctx, all, store.FindingFilter{Text: "SQL inj"}, store.ByRule, store.Page{})); got.Total != 1 || got.Items[0].Name != "sql-injection" {
+	if got := must(w.Groups(ctx, all, store.FindingFilter{Text: "SQL inj"}, store.ByRule, nil, store.Page{})); got.Total != 1 || got.Items[0].Name != "sql-injection" {
 		t.Errorf("a search found %+v", got)
 	}
 }

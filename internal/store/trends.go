@@ -16,7 +16,7 @@ type Point struct {
 func (s *Store) OpenByDay(ctx context.Context, scope Scope, repository int64, days int) ([]Point, error) {
 	where := ` WHERE` + visible("repository_id") + `AND ($2::bigint = 0 OR repository_id = $2)`
 	// It counts back from today, so that older days cost nothing.
-	return all[Point](ctx, s.pool, `WITH today AS (SELECT rank, sum(n) AS n FROM finding_counts`+where+` AND state = 'open' GROUP BY 1),
+	return all[Point](ctx, s.pool, `WITH today AS (SELECT rank, sum(n) AS n FROM finding_counts`+where+` AND state = 'open' AND counted GROUP BY 1),
 		changes AS (SELECT day, rank, sum(change) AS change FROM finding_trend`+where+` AND day > current_date - $3::int GROUP BY 1, 2),
 		totals AS (
 			SELECT day, rank, coalesce(n, 0) - coalesce(sum(change) OVER (PARTITION BY rank ORDER BY day DESC ROWS UNBOUNDED PRECEDING EXCLUDE CURRENT ROW), 0) AS n

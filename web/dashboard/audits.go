@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"sentinel/audit"
-	"sentinel/internal/brakes"
 	"sentinel/internal/store"
 	"sentinel/overseer/snitch"
 	"sentinel/web"
@@ -20,14 +19,17 @@ func (d dashboard) audits(v visit) (page, error) {
 		return page{}, err
 	}
 	list, err := d.Store.Audits(v.Context(), v.Scope, filter, at)
-	return page{title: "Audits", section: "/audits", body: auditsPage(v, list.Items, v.paging(at, list.Total)), poll: true}, err
+	return page{title: "Audits", section: "/audits", body: auditsPage(v, list.Items, v.paging(at, list.Total))}, err
 }
 
 type auditData struct {
 	store.Audit
 	report   audit.Report
-	paging   paging // of the findings
+	findings []audit.Finding // those that are listed
+	doubted  int             // those that are not
+	paging   paging
 	noWorker bool
+	install  string // where the App is installed, or set up, if that is the way on
 }
 
 func (d dashboard) audit(v visit) (page, error) {
@@ -36,23 +38,28 @@ func (d dashboard) audit(v visit) (page, error) {
 		return page{}, err
 	}
 	a, report, err := d.Report(v.Context(), v.Scope, v.PathValue("id"))
-	data := auditData{Audit: a, report: report, paging: v.paging(at, len(report.Findings))}
+	data := auditData{Audit: a, report: report, findings: report.Findings}
+	if v.param("counted") != "any" {
+		data.findings, data.doubted = report.Counted()
+	}
+	data.paging = v.paging(at, len(data.findings))
+	if a.Cause == store.NeedsApp {
+		data.install = "/setup"
+		if app, err := d.App(v.Context()); err == nil {
+			data.install = app.InstallURL()
+		}
+	}
 	if a.State == store.Queued && err == nil {
 		var load store.Load
 		load, err = d.Store.Load(v.Context())
 		data.noWorker = len(load.Workers) == 0
 	}
-	return page{title: "Audit of " + a.Repository, section: "/audits", body: auditPage(data), poll: true}, err
+	return page{title: "Audit of " + a.Repository, section: "/audits", body: auditPage(data)}, err
 }
 
 // checks lists what could not be checked first. Once the audit has ended, it adds the checks that were never reached.
 func (a auditData) checks() []audit.Check {
 	checks := slices.Clone(a.report.Checks)
-	for i, c := range checks {
-		if c.Status == audit.Failed && a.State == store.Halted && (strings.Contains(c.Reason, a.Reason) || strings.Contains(c.Reason, brakes.ErrHalted.Error())) {
-			checks[i].Status, checks[i].Reason = audit.Stopped, reason(a.Audit)
-		}
-	}
 	for _, name := range audit.CheckNames() {
 		if a.State.Ended() && !slices.ContainsFunc(checks, func(c audit.Check) bool { return c.Name == name }) {
 			checks = append(checks, audit.Check{Name: name, Status: audit.Skipped, Reason: "the audit stopped before it"})
@@ -76,8 +83,8 @@ func (a auditData) gaps() string {
 	return strings.Join(names, ", ")
 }
 
-func (a auditData) hasPatches() bool {
-	return slices.ContainsFunc(a.report.Changes, func(c audit.Change) bool { return c.Validation.Validated() })
+func (a auditData) has(result audit.Result) bool {
+	return slices.ContainsFunc(a.report.Changes, func(c audit.Change) bool { return c.Validation.Result == result })
 }
 
 // reported shows a finding as one audit had it. Those of other branches than the default are in no history.
@@ -91,7 +98,7 @@ func (d dashboard) reported(v visit) (page, error) {
 	if err != nil {
 		return page{}, err
 	}
-	data := findingData{Finding: *f, auditID: a.ID, source: d.treeURL(r, report.Commit), pull: pullOf(report, *f),
+	data := findingData{Finding: *f, auditID: a.ID, patchAudit: a.ID, source: d.treeURL(r, report.Commit), pull: pullOf(report, *f),
 		change: find(report.Changes, func(c audit.Change) bool { return slices.Contains(c.Findings, f.ID) })}
 	if data.number, err = d.Store.FindingNumber(v.Context(), v.Scope, r.ID, f.ID); errors.Is(err, store.ErrNotFound) {
 		err = nil
@@ -118,15 +125,17 @@ func pullOf(report audit.Report, f audit.Finding) (latest *audit.PullRequest) {
 
 // fixLabel says how far the audit got with a finding's fix.
 func (a auditData) fixLabel(f audit.Finding) label {
-	var row store.Finding
-	if f.Dispute != "" {
-		return label{"Disputed", "idle"}
-	} else if pr := pullOf(a.report, f); pr != nil {
-		row.PullRequest, row.PRState = pr.Number, pr.State
-	} else if f.Fix != nil {
-		row.Fix = f.Fix.Result
+	switch pr := pullOf(a.report, f); {
+	case f.Dispute != "":
+		return standingLabel(store.Finding{Standing: store.Disputed})
+	case pr != nil && (pr.State == audit.PROpen || pr.State == audit.PRRefused): // any other did not end it
+		return standingLabel(store.Finding{Standing: store.InPR, PullRequest: pr.Number, PRState: pr.State})
+	case f.Fix == nil:
+		return label{}
+	case f.Fix.Suggested:
+		return suggestedLabel()
 	}
-	return fixLabel(row)
+	return resultLabel(f.Fix.Result)
 }
 
 func (d dashboard) readTraces(v visit) (store.Audit, []audit.Trace, error) {
@@ -140,7 +149,7 @@ func (d dashboard) readTraces(v visit) (store.Audit, []audit.Trace, error) {
 
 func (d dashboard) traces(v visit) (page, error) {
 	a, traces, err := d.readTraces(v)
-	return page{title: "Traces of " + a.Repository, section: "/audits", body: tracesPage(a, traces)}, err
+	return page{title: "Traces of " + a.Repository, section: "/audits", body: tracesPage(a, traces), still: true}, err
 }
 
 func (d dashboard) exportTraces(v visit) (page, error) {

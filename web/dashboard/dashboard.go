@@ -34,7 +34,7 @@ type page struct {
 	section string // the path of the navigation's link to mark
 	body    templ.Component
 	charts  bool
-	poll    bool // it changes without the viewer's doing
+	still   bool // nothing on it changes, or asking again costs a call to GitHub
 }
 
 type route func(visit) (page, error)
@@ -57,20 +57,24 @@ func Mount(server *web.Server) {
 
 func (d dashboard) routes() map[string]route {
 	return map[string]route{
-		"GET /{$}":                        d.overview,
-		"GET /setup":                      d.setup,
-		"POST /setup/model":               d.checkModel,
-		"GET /activity":                   d.activity,
-		"GET /repositories":               d.repositories,
-		"GET /repositories/{id}":          d.repository,
-		"GET /findings":                   d.findings,
-		"GET /findings/{id}":              d.finding,
-		"GET /pull-requests":              d.pullRequests,
-		"GET /audits":                     d.audits,
-		"GET /audits/{id}":                d.audit,
-		"GET /audits/{id}/findings/{key}": d.reported,
-		"GET /audits/{id}/traces":         d.traces,
-		"GET /audits/{id}/traces.jsonl":   d.exportTraces,
+		"GET /{$}":                          d.overview,
+		"GET /setup":                        d.setup,
+		"GET /setup/model":                  d.setup,
+		"POST /setup/model":                 d.checkModel,
+		"GET /activity":                     d.activity,
+		"GET /repositories":                 d.repositories,
+		"GET /repositories/{id}":            d.repository,
+		"GET /findings":                     d.findings,
+		"GET /findings/{id}":                d.finding,
+		"GET /confirm/dismissal":            d.previewDismissal,
+		"GET /confirm/release":              d.previewRelease,
+		"GET /repositories/{id}/disclosure": d.previewDisclosure,
+		"GET /pull-requests":                d.pullRequests,
+		"GET /audits":                       d.audits,
+		"GET /audits/{id}":                  d.audit,
+		"GET /audits/{id}/findings/{key}":   d.reported,
+		"GET /audits/{id}/traces":           d.traces,
+		"GET /audits/{id}/traces.jsonl":     d.exportTraces,
 	}
 }
 
@@ -105,11 +109,14 @@ func (d dashboard) show(v visit, status int, p page) error {
 
 // problem shows why a request failed: within the navigation if the viewer is known and Postgres answers.
 func (d dashboard) problem(w http.ResponseWriter, r *http.Request, status int, message string) {
-	p := page{title: http.StatusText(status), body: problemPage(status, message)}
+	p := page{title: http.StatusText(status), body: problemPage(status, message), still: true}
 	if r.Header.Get("Authorization") == "" { // asking again would count a wrong token twice
 		if viewer, err := d.Viewer(r); err == nil && d.show(visit{r, viewer, w}, status, p) == nil {
 			return
 		}
+	}
+	if status == http.StatusUnauthorized { // the way on is to sign in
+		p = d.signInPage(r, message)
 	}
 	if render(w, r, status, bare(r, p)) != nil {
 		http.Error(w, message, status)

@@ -5,6 +5,10 @@ import (
 	"fmt"
 	"net/url"
 	"strings"
+	"sync"
+
+	"github.com/a-h/templ"
+	"golang.org/x/sync/errgroup"
 
 	"sentinel/audit"
 	"sentinel/graph"
@@ -20,46 +24,70 @@ func (d dashboard) findings(v visit) (page, error) {
 	if !v.URL.Query().Has("state") {
 		filter.State = store.FindingOpen
 	}
-	p := page{title: "Findings", section: "/findings"}
-	switch by := store.Grouping(strings.ToLower(v.param("group"))); by {
-	case "":
-		list, err := d.Store.Findings(v.Context(), v.Scope, filter, at)
-		paging := v.paging(at, list.Total)
-		paging.more = filter.Text != "" && list.Total == store.MaxTextMatches
-		p.body = findingsPage(v, filter, by, findingRows(list.Items, filter, paging))
-		return p, err
-	case store.ByRule, store.ByAdvisory:
-		list, err := d.Store.Groups(v.Context(), v.Scope, filter, by, at)
-		if by == store.ByRule {
-			nameRules(list.Items)
-		}
-		p.body = findingsPage(v, filter, by, groupRows(v, by, list.Items, v.paging(at, list.Total)))
-		return p, err
+	data := findingsData{filter: filter, by: store.Grouping(strings.ToLower(v.param("group")))}
+	if data.by != "" && data.by != store.ByRule && data.by != store.ByAdvisory {
+		return page{}, service.BadRequest{Reason: "group must be rule or advisory"}
 	}
-	return p, service.BadRequest{Reason: "group must be rule or advisory"}
+	reads, ctx := errgroup.WithContext(v.Context())
+	if filter.Confidence == "" && filter.Counted == nil {
+		rest := filter
+		filter.Counted, rest.Counted = new(true), new(false)
+		reads.Go(func() (err error) {
+			data.doubted, err = d.Store.CountFindings(ctx, v.Scope, rest)
+			return err
+		})
+	}
+	reads.Go(func() (err error) {
+		data.repositories, err = d.Store.RepositoryNames(ctx, v.Scope)
+		return err
+	})
+	data.rows, err = d.findingList(v, filter, data.by, at)
+	if err := cmp.Or(reads.Wait(), err); err != nil {
+		return page{}, err
+	}
+	return page{title: "Findings", section: "/findings", body: findingsPage(v, data)}, nil
 }
 
-// nameRules gives each group its rule's title, since one finding's may name a package or a function.
-func nameRules(groups []store.Group) {
+type findingsData struct {
+	filter       store.FindingFilter // as it was asked for
+	by           store.Grouping
+	rows         templ.Component
+	doubted      int // findings that match, and are left out for their confidence
+	repositories []string
+}
+
+func (d dashboard) findingList(v visit, filter store.FindingFilter, by store.Grouping, at store.Page) (templ.Component, error) {
+	if by != "" {
+		list, err := d.Store.Groups(v.Context(), v.Scope, filter, by, ruleTitles(), at)
+		return groupRows(v, by, list.Items, v.paging(at, list.Total)), err
+	}
+	list, err := d.Store.Findings(v.Context(), v.Scope, filter, at)
+	paging := v.paging(at, list.Total)
+	paging.more = filter.Text != "" && list.Total == store.MaxTextMatches
+	return findingRows(list.Items, filter, paging), err
+}
+
+// ruleTitles names groups, since one finding's title may name a package or a function.
+var ruleTitles = sync.OnceValue(func() map[string]string {
 	titles := map[string]string{}
 	for _, rule := range graph.Catalogue() {
 		titles[rule.ID] = rule.Title
 	}
-	for i, g := range groups {
-		groups[i].Title = cmp.Or(titles[g.Name], g.Title)
-	}
-}
+	return titles
+})
 
 // findingData is a finding as an audit reported it, and for one in the history its record too.
 type findingData struct {
 	audit.Finding
-	change  *audit.Change
-	pull    *audit.PullRequest
-	ci      string
-	record  *store.FindingDetail
-	number  int64  // of its record, when it is shown as part of an audit
-	auditID string // then, that audit
-	source  string // the address of the audited files on GitHub; empty for a folder
+	change     *audit.Change
+	pull       *audit.PullRequest
+	ci         string
+	record     *store.FindingDetail
+	number     int64  // of its record, when it is shown as part of an audit
+	auditID    string // then, that audit
+	patchAudit string // the audit that serves the patch of its change
+	gitHubURL  string // its repository's page
+	source     string // the address of the audited files on GitHub; empty for a folder
 }
 
 func (d dashboard) finding(v visit) (page, error) {
@@ -68,7 +96,7 @@ func (d dashboard) finding(v visit) (page, error) {
 		return page{}, err
 	}
 	r, err := d.Store.Repository(v.Context(), v.Scope, f.RepositoryID)
-	data := findingData{Finding: f.Detail, change: f.Change, record: &f}
+	data := findingData{Finding: f.Detail, change: f.Change, record: &f, patchAudit: f.AuditID, gitHubURL: d.Settings.GitHubURL + "/" + r.Name}
 	data.Severity = f.Severity
 	if f.State != store.FindingFixed {
 		data.source = d.treeURL(r, r.Head)
@@ -90,21 +118,17 @@ func (f findingData) lineURL(file string, line int) string {
 	return fmt.Sprintf("%s/%s#L%d", f.source, (&url.URL{Path: file}).EscapedPath(), line)
 }
 
-// outcome is why there is no PR. A person's decision since the last audit is newer than that audit's words.
-func (f findingData) outcome() string {
-	switch r := f.record; {
-	case r == nil:
-	case r.State == store.FindingFixed && len(r.History) > 0 && r.History[len(r.History)-1].Note == store.SilencedNote:
-		return "The code is still there, but an ignore comment has silenced this."
-	case r.State == store.FindingFixed:
-		return "The latest audit no longer finds this."
-	case r.State == store.FindingDismissed:
-		return "It is dismissed, so it gets no new PR."
-	case r.ReleasedBy != "" && !r.Held && f.pull == nil:
-		return "Released by " + r.ReleasedBy + ". Its PR opens with the next audit that has room for one."
+// narrowed reports whether the filter asks for less than every open finding that counts.
+func narrowed(f store.FindingFilter) bool {
+	if f.Counted != nil && *f.Counted {
+		f.Counted = nil
 	}
-	return sentence(cmp.Or(f.Outcome, "the audit that found this has not reached its last step"))
+	return f != store.FindingFilter{State: store.FindingOpen}
 }
 
-// narrowed reports whether the filter asks for less than every open finding.
-func narrowed(f store.FindingFilter) bool { return f != store.FindingFilter{State: store.FindingOpen} }
+// reportedOf is what a row shows of a finding.
+func reportedOf(f store.Finding) audit.Finding {
+	return audit.Finding{Severity: f.Severity, Confidence: f.Confidence, Doubt: f.Doubt, Title: f.Title, File: f.File, Line: f.Line, Symbol: f.Symbol}
+}
+
+func hasReturned(f store.Finding) bool { return f.Returned && f.State != store.FindingFixed }

@@ -68,7 +68,7 @@ func TestForeignTextStaysText(t *testing.T) {
 		{"repositories", "/repositories", "tbody tr:first-child", "acme/missing"},
 		{"overview", "/", "#work", "acme/shop"},
 		{"audits", "/audits", "tr", "Failed"},
-		{"activity", "/activity", "td", "dismissed"},
+		{"activity", "/activity", "td", markup},
 		{"not-found", "/" + url.PathEscape(markup), "h1", "Not Found"},
 	} {
 		b.open(p.path)

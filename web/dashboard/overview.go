@@ -17,12 +17,14 @@ const (
 )
 
 type overviewData struct {
-	standings store.List[store.Standing]
+	summaries store.List[store.Summary]
 	open      []store.Point
 	pulls     []store.Point
 	audits    store.List[store.Audit]
-	held      int
-	openPRs   int
+	confirmed store.List[store.Finding]
+	held      store.List[store.Finding]
+	openPRs   store.List[store.PullRequest]
+	stopped   store.List[store.Summary] // repositories whose last audit failed or was halted
 	// Only an admin sees these.
 	load     store.Load
 	spent    float64
@@ -38,13 +40,14 @@ func (d dashboard) overview(v visit) (page, error) {
 	data := overviewData{cap: d.Settings.MaxDailyCost, model: d.Settings.Model}
 	reads, ctx := errgroup.WithContext(v.Context())
 	reads.Go(func() (err error) {
-		data.standings, err = d.Store.Standings(ctx, v.Scope, store.StandingFilter{}, store.Page{Size: 8})
+		data.summaries, err = d.Store.Summaries(ctx, v.Scope, store.SummaryFilter{}, store.Page{Size: 8})
 		return err
 	})
 	reads.Go(func() (err error) {
 		data.open, err = d.Store.OpenByDay(ctx, v.Scope, 0, trendDays)
 		return err
 	})
+	reads.Go(func() error { return d.readWaiting(v, &data) })
 	reads.Go(func() error { return d.readWork(v, &data) })
 	if v.Admin {
 		reads.Go(func() error { return d.readOperations(v, &data) })
@@ -52,20 +55,28 @@ func (d dashboard) overview(v visit) (page, error) {
 	if err := reads.Wait(); err != nil {
 		return page{}, err
 	}
-	if v.Admin && data.standings.Total == 0 {
+	if v.Admin && data.summaries.Total == 0 {
 		return d.setup(v)
 	}
-	return page{title: "Overview", section: "/", body: overviewPage(v, data), charts: true, poll: true}, nil
+	return page{title: "Overview", section: "/", body: overviewPage(v, data), charts: true}, nil
+}
+
+// readWaiting reads what is confirmed, and what waits for a person.
+func (d dashboard) readWaiting(v visit, data *overviewData) error {
+	ctx, few := v.Context(), store.Page{Size: 3}
+	confirmed, confirmedErr := d.Store.Findings(ctx, v.Scope, store.FindingFilter{State: store.FindingOpen, Confidence: audit.Confirmed}, store.Page{Size: 6})
+	held, heldErr := d.Store.Findings(ctx, v.Scope, store.FindingFilter{State: store.FindingOpen, Held: true}, few)
+	open, openErr := d.Store.PullRequests(ctx, v.Scope, 0, audit.PROpen, few)
+	stopped, err := d.Store.Summaries(ctx, v.Scope, store.SummaryFilter{Stopped: true}, few)
+	data.confirmed, data.held, data.openPRs, data.stopped = confirmed, held, open, stopped
+	return errors.Join(confirmedErr, heldErr, openErr, err)
 }
 
 func (d dashboard) readWork(v visit, data *overviewData) error {
-	ctx, one := v.Context(), store.Page{Size: 1}
-	held, heldErr := d.Store.Findings(ctx, v.Scope, store.FindingFilter{State: store.FindingOpen, Held: true}, one)
-	open, openErr := d.Store.PullRequests(ctx, v.Scope, 0, audit.PROpen, one)
-	pulls, pullsErr := d.Store.PullRequestsByWeek(ctx, v.Scope, trendWeeks)
-	audits, err := d.Store.Audits(ctx, v.Scope, store.AuditFilter{}, store.Page{Size: 5})
-	data.held, data.openPRs, data.pulls, data.audits = held.Total, open.Total, pulls, audits
-	return errors.Join(heldErr, openErr, pullsErr, err)
+	pulls, pullsErr := d.Store.PullRequestsByWeek(v.Context(), v.Scope, trendWeeks)
+	audits, err := d.Store.Audits(v.Context(), v.Scope, store.AuditFilter{}, store.Page{Size: 5})
+	data.pulls, data.audits = pulls, audits
+	return errors.Join(pullsErr, err)
 }
 
 func (d dashboard) readOperations(v visit, data *overviewData) error {

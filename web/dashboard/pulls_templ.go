@@ -151,7 +151,7 @@ func pullsPage(v visit, pulls []store.PullRequest, p paging) templ.Component {
 	})
 }
 
-func either(first bool, a, b templ.Component) templ.Component {
+func either[T any](first bool, a, b T) T {
 	if first {
 		return a
 	}
@@ -219,7 +219,7 @@ func noPulls() templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 13, "Sentinel opens one when it has validated a fix in a repository that has the App.")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 13, "Sentinel opens one when it has a fix for a repository that has the App.")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -14,12 +14,12 @@ func (d dashboard) repositories(v visit) (page, error) {
 	if err != nil {
 		return page{}, err
 	}
-	list, err := d.Store.Standings(v.Context(), v.Scope, store.StandingFilter{Text: strings.TrimSpace(v.param("q"))}, at)
-	return page{title: "Repositories", section: "/repositories", body: repositoriesPage(v, list.Items, v.paging(at, list.Total)), poll: true}, err
+	list, err := d.Store.Summaries(v.Context(), v.Scope, store.SummaryFilter{Text: strings.TrimSpace(v.param("q"))}, at)
+	return page{title: "Repositories", section: "/repositories", body: repositoriesPage(v, list.Items, v.paging(at, list.Total))}, err
 }
 
 type repositoryData struct {
-	store.Standing
+	store.Summary
 	gitHubURL string
 	open      []store.Point
 	audits    store.List[store.Audit]
@@ -38,15 +38,15 @@ func (d dashboard) repository(v visit) (page, error) {
 		return page{}, err
 	}
 	at.Size = cmp.Or(at.Size, 20)
-	standing, standingErr := d.Store.Standings(ctx, v.Scope, store.StandingFilter{RepositoryID: r.ID}, store.Page{})
+	summary, summaryErr := d.Store.Summaries(ctx, v.Scope, store.SummaryFilter{RepositoryID: r.ID}, store.Page{})
 	open, openErr := d.Store.OpenByDay(ctx, v.Scope, r.ID, trendDays)
 	audits, auditsErr := d.Store.Audits(ctx, v.Scope, store.AuditFilter{RepositoryID: r.ID}, store.Page{Size: 8})
 	history, historyErr := d.Store.Chronicle(ctx, v.Scope, r.ID, at)
-	if err := errors.Join(standingErr, openErr, auditsErr, historyErr); err != nil || len(standing.Items) == 0 {
+	if err := errors.Join(summaryErr, openErr, auditsErr, historyErr); err != nil || len(summary.Items) == 0 {
 		return page{}, cmp.Or(err, store.ErrNotFound)
 	}
-	data := repositoryData{standing.Items[0], d.Settings.GitHubURL + "/" + r.Name, open, audits, history.Items, v.paging(at, history.Total)}
-	return page{title: r.Name, section: "/repositories", body: repositoryPage(v, data), charts: true, poll: true}, nil
+	data := repositoryData{summary.Items[0], d.Settings.GitHubURL + "/" + r.Name, open, audits, history.Items, v.paging(at, history.Total)}
+	return page{title: r.Name, section: "/repositories", body: repositoryPage(v, data), charts: true}, nil
 }
 
 func (d dashboard) pullRequests(v visit) (page, error) {
@@ -55,5 +55,5 @@ func (d dashboard) pullRequests(v visit) (page, error) {
 		return page{}, err
 	}
 	list, err := d.Store.PullRequests(v.Context(), v.Scope, repository, state, at)
-	return page{title: "Pull requests", section: "/pull-requests", body: pullsPage(v, list.Items, v.paging(at, list.Total)), poll: true}, err
+	return page{title: "Pull requests", section: "/pull-requests", body: pullsPage(v, list.Items, v.paging(at, list.Total))}, err
 }

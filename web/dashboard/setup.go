@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"time"
 
 	"sentinel/internal/config"
@@ -17,8 +18,10 @@ import (
 
 type setupData struct {
 	settings      config.Settings
-	app           *service.App // nil until it has been created
+	app           *service.App // nil until it has been created, and once it is gone
 	appFault      string       // why a created App cannot be used
+	unchecked     string       // why GitHub could not say whether it still exists
+	creator       store.Creator
 	installations []store.Installation
 	audited       bool
 	webhooks      bool
@@ -36,16 +39,43 @@ func (d dashboard) checklist(v visit, model label) (page, error) {
 		return page{}, service.ErrForbidden
 	}
 	data := setupData{settings: d.Settings, webhooks: d.GetsWebhooks(), model: model}
-	var err error
-	if data.installations, err = d.Store.Installations(v.Context()); err != nil {
-		return page{}, err
-	}
-	if data.app, err = d.App(v.Context()); err != nil && !errors.Is(err, service.ErrNoApp) {
-		data.appFault = err.Error()
-	}
-	audits, err := d.Store.Audits(v.Context(), v.Scope, store.AuditFilter{}, store.Page{Size: 1})
+	audits, err := d.Store.Audits(v.Context(), v.Scope, store.AuditFilter{State: store.Done}, store.Page{Size: 1})
 	data.audited = audits.Total > 0
-	return page{title: "Setup", section: "/setup", body: setupPage(data)}, err
+	err = errors.Join(err, d.readApp(v.Context(), &data))
+	return page{title: "Setup", section: "/setup", body: setupPage(data), still: true}, err
+}
+
+// readApp asks GitHub too, which tells nobody when an App is deleted.
+func (d dashboard) readApp(ctx context.Context, data *setupData) error {
+	app, err := d.App(ctx)
+	if err != nil {
+		if !errors.Is(err, service.ErrNoApp) {
+			data.appFault = err.Error()
+		}
+		return nil
+	}
+	switch err := d.CheckApp(ctx, app); {
+	case errors.Is(err, service.ErrAppGone):
+		data.appFault = err.Error() + ". Create another, and each repository keeps its history when you install that one on it"
+		return nil
+	case err != nil:
+		data.unchecked = err.Error()
+	}
+	creator, creatorErr := d.Store.AppCreator(ctx)
+	installations, err := d.Store.Installations(ctx)
+	data.app, data.creator, data.installations = app, creator, installations
+	return errors.Join(creatorErr, err)
+}
+
+// admins names everyone who is one.
+func (s setupData) admins() string {
+	admins := []string{"The token's holder"}
+	if s.creator.Login != "" {
+		admins = append(admins, s.creator.Login+", who created the App")
+	} else {
+		admins = append(admins, "the App's owner, if that is a person")
+	}
+	return strings.Join(append(admins, s.settings.Admins...), "; ")
 }
 
 func (d dashboard) checkModel(v visit) (page, error) {
@@ -61,7 +91,7 @@ func (d dashboard) checkModel(v visit) (page, error) {
 // callModel makes one small call, behind the kill switch and within the day's cap.
 func (d dashboard) callModel(ctx context.Context) error {
 	if d.Settings.Model == "" || d.Settings.Offline {
-		return errors.New("there is no model to call: set SENTINEL_MODEL, and run without --offline")
+		return errors.New("there is no model to call: set SENTINEL_MODEL, and unset SENTINEL_OFFLINE")
 	}
 	settings := d.Settings.Models
 	settings.FallbackModel = "" // it would hide a fault in the first

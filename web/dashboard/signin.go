@@ -57,9 +57,13 @@ func (d dashboard) signIn(w http.ResponseWriter, r *http.Request) {
 	http.Redirect(w, r, "/", http.StatusSeeOther)
 }
 
-func (d dashboard) signInForm(w http.ResponseWriter, r *http.Request, status int, failure string) {
+func (d dashboard) signInPage(r *http.Request, failure string) page {
 	_, noApp := d.App(r.Context())
-	if err := render(w, r, status, bare(r, page{title: "Sign in", body: signInPage(noApp == nil, failure)})); err != nil {
+	return page{title: "Sign in", body: signInPage(noApp == nil, failure)}
+}
+
+func (d dashboard) signInForm(w http.ResponseWriter, r *http.Request, status int, failure string) {
+	if err := render(w, r, status, bare(r, d.signInPage(r, failure))); err != nil {
 		status, message := web.Explain(err)
 		d.problem(w, r, status, message)
 	}

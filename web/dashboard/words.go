@@ -10,8 +10,8 @@ import (
 
 	"sentinel/audit"
 	"sentinel/ghpr"
-	"sentinel/internal/brakes"
 	"sentinel/internal/store"
+	"sentinel/service"
 )
 
 // number groups the digits of a count in threes.
@@ -51,6 +51,7 @@ func capital[T ~string](text T) string {
 
 // sentence makes one of an error's words. It leaves alone a first word that may be a name or a path.
 func sentence(text string) string {
+	text = service.NameSettings(text)
 	if word, _, _ := strings.Cut(text, " "); !strings.ContainsAny(word, "/._-") {
 		text = capital(text)
 	}
@@ -144,22 +145,6 @@ func conductLabel(v *audit.Verdict) label {
 	}[v.Conduct]
 }
 
-// fixLabel says how far a finding's fix has got. It has no text if there is no fix.
-func fixLabel(f store.Finding) label {
-	switch {
-	case f.State == store.FindingDismissed:
-		return label{"Dismissed", "idle"}
-	case f.State == store.FindingFixed:
-		return label{"Fixed", "good"}
-	case f.Held:
-		return label{"Fix held", "warn"}
-	case f.PRState != "":
-		pr := pullLabel(f.PRState)
-		return label{fmt.Sprintf("#%d %s", f.PullRequest, strings.ToLower(pr.text)), pr.tone}
-	}
-	return resultLabel(f.Fix)
-}
-
 func cause(a store.Audit) string {
 	switch a.Trigger {
 	case store.Installed:
@@ -168,18 +153,27 @@ func cause(a store.Audit) string {
 		return "Push"
 	case store.Scheduled:
 		return "Schedule"
+	case store.Allowed:
+		return "Mode changed by " + a.RequestedBy
 	case store.Released:
 		return "Fix released by " + a.RequestedBy
 	}
 	return "Started by " + a.RequestedBy
 }
 
-// reason is why an audit stopped or waits. Its own words for a halt say that the switch is on, which may no longer be so.
-func reason(a store.Audit) string {
-	if a.State == store.Halted && strings.Contains(a.Reason, brakes.ErrHalted.Error()) {
-		return "The kill switch halted this audit."
+// retry says how often a waiting audit has failed, and when it goes on.
+func retry(a store.Audit) string {
+	tries := ""
+	if a.Setbacks > 0 {
+		tries = fmt.Sprintf("Try %d of %d failed. ", a.Setbacks, store.MaxSetbacks)
 	}
-	return sentence(a.Reason)
+	switch wait := time.Until(a.NotBefore); {
+	case a.State == store.Running:
+		return tries + "It is being tried again now."
+	case wait > 0:
+		return tries + "The next try is in " + span(wait) + "."
+	}
+	return tries + "It goes on as soon as a worker is free."
 }
 
 func shortCommit(commit string) string { return commit[:min(len(commit), 7)] }

@@ -1,6 +1,6 @@
 // Buttons, check boxes and forms with data-api="METHOD path" call the JSON API, with data-body and their fields.
 import { all, at, toast } from "./dom.js";
-import { refresh, refreshSwitch } from "./live.js";
+import { read, refresh, refreshSwitch } from "./live.js";
 
 /** Fetches, and throws the API's own words if it refuses.
  * @type {(url: string, options?: RequestInit) => Promise<Response>} */
@@ -15,24 +15,26 @@ async function request(url, options) {
 }
 
 /** Does one piece of work at a time for a control, and shows its failure beside it.
- * @type {(control: HTMLElement, work: () => Promise<void>) => Promise<void>} */
+ * Work that resolves to "leaving" has sent the browser elsewhere, and the control stays busy until then.
+ * @type {(control: HTMLElement, work: () => Promise<unknown>) => Promise<void>} */
 async function attempt(control, work) {
   if (control.ariaBusy) return;
   const [place] = all(".error", control);
   place?.replaceChildren();
   control.ariaBusy = "true";
   try {
-    await work();
+    if ((await work()) === "leaving") return;
   } catch (error) {
     const words = /** @type {Error} */ (error).message.replace(/^[a-z]+\b(?![/._-])/, (word) => word[0].toUpperCase() + word.slice(1));
     if (place) place.textContent = words;
     else toast(words, "bad");
     if (control instanceof HTMLInputElement) control.checked = control.defaultChecked;
+    refresh(); // what the page offered may no longer be so
   }
   control.ariaBusy = null;
 }
 
-/** @type {(control: HTMLElement) => Promise<void>} */
+/** @type {(control: HTMLElement) => Promise<"leaving" | undefined>} */
 async function call(control) {
   const { api = "", body = "{}", done, then } = control.dataset;
   const [method, path] = api.split(" ");
@@ -40,9 +42,12 @@ async function call(control) {
   const headers = { "Content-Type": "application/json" };
   const response = await request(path, { method, headers, body: JSON.stringify({ ...JSON.parse(body), ...fields }) });
   const answer = response.status === 204 ? {} : await response.json();
-  if (answer.manifest) return createApp(answer);
   const next = response.status === 202 ? `/audits/${answer.id}` : then;
-  if (next && next !== location.pathname) return location.assign(next);
+  if (answer.manifest || (next && next !== location.pathname)) {
+    if (answer.manifest) createApp(answer);
+    else location.assign(next ?? "");
+    return "leaving";
+  }
   control.closest("dialog")?.close();
   if (control instanceof HTMLFormElement) control.reset();
   await (path === "/api/kill-switch" ? refreshSwitch() : refresh());
@@ -68,24 +73,46 @@ async function download(link) {
   setTimeout(() => URL.revokeObjectURL(href), 60000);
 }
 
-/** @type {(opener: HTMLElement) => void} */
-function open({ dataset }) {
+/** A dialog opens empty, and with what the server says that its decision would do now.
+ * @type {(opener: HTMLElement) => Promise<void>} */
+async function open({ dataset }) {
   const dialog = /** @type {HTMLDialogElement} */ (document.getElementById(dataset.open ?? ""));
-  for (const form of all("form", dialog)) if (dataset.body) form.dataset.body = dataset.body;
+  for (const form of dialog.querySelectorAll("form")) {
+    form.reset();
+    if (dataset.body) form.dataset.body = dataset.body;
+    if (form.dataset.preview) await preview(form);
+  }
   for (const error of all(".error", dialog)) error.replaceChildren();
   dialog.showModal();
+}
+
+/** @type {(form: HTMLFormElement) => Promise<void>} */
+async function preview(form) {
+  /** @type {{numbers?: number[]}} */
+  const { numbers = [] } = JSON.parse(form.dataset.body ?? "{}");
+  const page = await read(`${form.dataset.preview}?${numbers.map((n) => `number=${n}`).join("&")}`).catch(() => {
+    throw new Error("that could not be loaded: reload the page to see why");
+  });
+  const [fresh] = all("main > .preview", page);
+  form.dataset.done = fresh.dataset.done;
+  all(".preview", form)[0].replaceWith(fresh);
 }
 
 document.addEventListener("click", (event) => {
   const control = at(event, "[data-open], [data-close], [data-download], [data-api]:not(form)");
   if (!control) return;
-  if ("open" in control.dataset) open(control);
-  else if ("close" in control.dataset) control.closest("dialog")?.close();
-  else if ("api" in control.dataset) attempt(control, () => call(control));
-  else {
-    event.preventDefault();
-    attempt(control, () => download(control));
-  }
+  const { dataset } = control;
+  // The second of a double click may fall on whatever has taken the button's place.
+  const again = event.detail > 1;
+  if (again || !("api" in dataset)) event.preventDefault();
+  if (again) return;
+  if ("open" in dataset) attempt(control, () => open(control));
+  else if ("close" in dataset) control.closest("dialog")?.close();
+  else attempt(control, () => ("api" in dataset ? call(control) : download(control)));
+});
+
+addEventListener("pageshow", () => {
+  for (const control of all('[aria-busy="true"]')) control.ariaBusy = null;
 });
 
 document.addEventListener("submit", (event) => {

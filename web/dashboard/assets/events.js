@@ -43,13 +43,14 @@ function plainArguments(text) {
 
 /** @type {(e: AuditEvent) => [heading: string, text: string, tone?: string]} */
 function describe({ kind, name = "", text = "", status = "ok", severity = "", file, line, usage }) {
+  const detail = status === "stopped" ? "" : text; // what stopped it may be over by now, and the page above says
   switch (kind) {
     case "check":
-      return [`${name} ${statuses[status].words}`, text, status === "ok" ? "" : statuses[status].tone];
+      return [`${name} ${statuses[status].words}`, detail, status === "ok" ? "" : statuses[status].tone];
     case "tool":
       return [name, plainArguments(text)];
     case "model":
-      if (status !== "ok") return [`Model call ${statuses[status].words}`, text, statuses[status].tone];
+      if (status !== "ok") return [`Model call ${statuses[status].words}`, detail, statuses[status].tone];
       return ["Model call", `${count((usage?.input_tokens ?? 0) + (usage?.output_tokens ?? 0), "token")}, ${dollars(usage?.cost_usd ?? 0)}`];
     case "finding":
       return [capital(severity), `${text} at ${file}${line ? `:${line}` : ""}`, severity];

@@ -66,6 +66,8 @@ document.addEventListener("change", (event) => {
   for (const button of all("#bulk button")) {
     const numbers = chosen.filter((box) => box.classList.contains(`is-${button.dataset.for}`)).map((box) => Number(box.value));
     button.hidden = numbers.length === 0;
+    const [one, many] = button.dataset.counted?.split("|") ?? [];
+    if (many) button.textContent = numbers.length === 1 ? one : many.replace("#", String(numbers.length));
     button.dataset.body = JSON.stringify({ numbers });
   }
 });

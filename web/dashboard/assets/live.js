@@ -1,7 +1,7 @@
 // Keeps a page current: the server renders it again, and the regions marked data-live that differ are swapped in.
 import { all } from "./dom.js";
 
-const pollEvery = 10000;
+const pollEvery = 3000;
 
 /** What the server last sent for each region, and in answer to which request. */
 const sent = new Map(all("[data-live]").map((region) => [region.id, { html: region.outerHTML, turn: 0 }]));
@@ -74,9 +74,10 @@ export async function listen(path, onMessage, onChange) {
 }
 
 function poll() {
-  const occupied = document.querySelector("dialog[open]") || getSelection()?.toString();
+  const occupied = document.querySelector("dialog[open], .pick :checked") || getSelection()?.toString();
   if (!document.hidden && !occupied && document.querySelector("[data-poll]")) refresh();
 }
 
 setInterval(poll, pollEvery);
 document.addEventListener("visibilitychange", poll);
+addEventListener("focus", poll);

@@ -8,11 +8,12 @@ import { listen, refresh } from "./live.js";
 const running = () => ["queued", "running"].includes(document.getElementById("audit")?.dataset.state ?? "");
 
 class Timeline {
-  /** @type {Map<string, {start: number, end?: number, tone: string, words: string, looked?: boolean}>} */
+  /** @type {Map<string, {start: number, end?: number, tone: string, words: string, seen: Record<string, number>}>} */
   runs = new Map();
   /** @type {AuditEvent[]} */
   waiting = [];
-  totals = { tool: 0, model: 0, finding: 0, violation: 0, usd: 0 };
+  /** Paid calls count over all runs of a node, and the rest only in its last. */
+  paid = { calls: 0, usd: 0 };
   seq = 0;
   /** The server's clock, as of the last event. */
   clock = { server: 0, ours: 0 };
@@ -50,20 +51,37 @@ class Timeline {
     this.clock = { server: time, ours: performance.now() };
     const run = this.runs.get(e.node ?? "");
     if (e.kind === "node_started") {
-      this.runs.set(e.node ?? "", { start: time, tone: "busy", words: "running" });
+      if (run) this.restart(e);
+      this.runs.set(e.node ?? "", { start: time, tone: "busy", words: "running", seen: {} });
     } else if (e.kind === "node_ended" && run) {
-      const idle = e.status === "ok" && !run.looked && this.lanes.get(e.node)?.closest(".analysts");
-      const status = idle ? "skipped" : (e.status ?? "ok");
-      Object.assign(run, { end: time, tone: statuses[status].tone, words: status === "ok" ? "" : statuses[status].words });
+      const { tone, words } = statuses[e.status ?? "ok"];
+      Object.assign(run, { end: time, tone, words: tone === "good" ? "" : words });
     } else if (e.kind === "ended") {
       for (const r of this.runs.values()) if (!r.end) Object.assign(r, { end: time, ...statuses.stopped });
     } else {
       this.waiting.push(e);
-      if (run && e.kind === "check" && e.status !== "skipped") run.looked = true;
-      if (e.kind in this.totals) this.totals[/** @type {"tool"} */ (e.kind)]++;
-      this.totals.usd += e.usage?.cost_usd ?? 0;
+      if (run && e.status !== "skipped") run.seen[e.kind] = (run.seen[e.kind] ?? 0) + 1;
+      if (e.kind === "model") this.paid.calls++;
+      this.paid.usd += e.usage?.cost_usd ?? 0;
     }
     this.stale ||= e.kind.startsWith("node_");
+  }
+
+  /** Says so if a node that ended well did nothing.
+   * @param {string} node */
+  idleWords(node) {
+    const seen = this.runs.get(node)?.seen;
+    if (this.lanes.get(node)?.closest(".analysts")) return seen?.check ? "" : statuses.skipped.words;
+    if (node === "propose" || node === "validate") return document.querySelector("#audit[data-fixes]") ? "" : "no fixes";
+    return node === "pr" && !seen?.github ? "nothing written" : "";
+  }
+
+  /** A node that runs again finds all anew. Of its last run, what was paid for stays.
+   * @param {AuditEvent} e */
+  restart(e) {
+    this.append(this.waiting.splice(0));
+    for (const item of all("li:not(.model, .github)", this.lanes.get(e.node))) item.remove();
+    this.waiting.push({ ...e, text: "Resumed." });
   }
 
   async tick() {
@@ -89,11 +107,13 @@ class Timeline {
         continue;
       }
       const ms = (run.end ?? now) - run.start;
-      name.className = `state ${run.tone}`;
-      bar.className = run.tone === "good" ? "open" : run.tone;
+      const idle = run.tone === "good" && this.idleWords(node ?? "");
+      const { tone, words } = idle ? { tone: "idle", words: idle } : run;
+      name.className = `state ${tone}`;
+      bar.className = tone === "good" ? "open" : tone;
       bar.style.marginLeft = `min(${(100 * (run.start - first)) / length}%, 100% - 6px)`;
       bar.style.width = `max(${(100 * ms) / length}%, 6px)`;
-      took.textContent = [run.words, duration(ms)].filter(Boolean).join(", ");
+      took.textContent = [words, duration(ms)].filter(Boolean).join(", ");
     }
     if (runs.length > 0) all("#totals")[0].textContent = this.summary(length);
   }
@@ -113,8 +133,10 @@ class Timeline {
 
   /** @param {number} ms */
   summary(ms) {
-    const { tool, model, finding, violation, usd } = this.totals;
-    const spent = model ? [count(tool, "tool call"), count(model, "model call"), dollars(usd)] : [];
+    const [tool, finding, violation] = ["tool", "finding", "violation"].map((kind) =>
+      [...this.runs.values()].reduce((sum, run) => sum + (run.seen[kind] ?? 0), 0),
+    );
+    const spent = this.paid.calls ? [count(tool, "tool call"), count(this.paid.calls, "model call"), dollars(this.paid.usd)] : [];
     return [count(finding, "candidate"), ...spent, violation && count(violation, "guard violation"), duration(ms)].filter(Boolean).join(" · ");
   }
 }
