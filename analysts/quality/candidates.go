@@ -60,11 +60,11 @@ func (d Detector) candidates(ctx context.Context, p *project.Project) ([]candida
 
 // lint runs ruff and, should it crash, again without the files that our own parser refuses.
 func (d Detector) lint(ctx context.Context, p *project.Project, files []string, unread map[string]string) ([]ruff.Diagnostic, error) {
-	diagnostics, err := ruff.Check(ctx, d.tools, p.Snapshot, files)
+	diagnostics, err := ruff.CheckUnder(ctx, d.tools, p.Tooling(), p.Snapshot, files)
 	if !errors.Is(err, ruff.ErrCrashed) {
 		return diagnostics, err
 	}
-	return ruff.Check(ctx, d.tools, p.Snapshot, slices.DeleteFunc(files, func(file string) bool {
+	return ruff.CheckUnder(ctx, d.tools, p.Tooling(), p.Snapshot, slices.DeleteFunc(files, func(file string) bool {
 		if err := p.Index.Module(file).Err(); err != nil {
 			unread[file] = err.Error()
 		}
@@ -93,7 +93,7 @@ func (d Detector) inLegacy(ctx context.Context, p *project.Project, files []stri
 	if err != nil {
 		return nil, err
 	}
-	diagnostics, err := ruff.Check(ctx, d.tools, standIns, files)
+	diagnostics, err := ruff.CheckUnder(ctx, d.tools, p.Tooling(), standIns, files)
 	var candidates []candidate
 	for _, found := range diagnostics {
 		if found.Code == unusedCode {

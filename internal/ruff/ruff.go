@@ -1,4 +1,4 @@
-// Package ruff runs the real ruff on a copy of a snapshot's files, under the
+// Package ruff runs the real ruff, in the sandbox, on a copy of a snapshot's files, under the
 // repository's own settings and nobody else's.
 package ruff
 
@@ -9,7 +9,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path"
 	"path/filepath"
 	"slices"
@@ -17,6 +16,7 @@ import (
 	"unicode/utf8"
 
 	"sentinel/internal/repo"
+	"sentinel/internal/sandbox"
 	"sentinel/internal/toolchain"
 )
 
@@ -42,20 +42,25 @@ var ErrCrashed = errors.New("ruff crashed")
 
 // Check lints Python files. Those that the repository's settings exclude yield nothing.
 func Check(ctx context.Context, tools *toolchain.Tools, s *repo.Snapshot, files []string, flags ...string) ([]Diagnostic, error) {
+	return CheckUnder(ctx, tools, s, s, files, flags...)
+}
+
+// CheckUnder is Check under the settings that another snapshot has.
+func CheckUnder(ctx context.Context, tools *toolchain.Tools, tooling, s *repo.Snapshot, files []string, flags ...string) ([]Diagnostic, error) {
 	program, err := tools.Path(ctx, toolchain.Ruff)
 	if err != nil {
 		return nil, err
 	}
-	outer, err := os.MkdirTemp("", "sentinel-ruff-")
+	outer, err := sandbox.NewScratch()
 	if err != nil {
 		return nil, err
 	}
-	defer os.RemoveAll(outer)
+	defer func() { _ = sandbox.Remove(outer) }()
 	dir, err := lay(ctx, s, files, outer)
 	if err != nil {
 		return nil, err
 	}
-	settings := readSettings(s, files)
+	settings := readSettings(tooling, files)
 	for drops := 0; ; drops++ {
 		if err := settings.write(dir); err != nil {
 			return nil, err
@@ -79,21 +84,22 @@ func (r refusal) Error() string {
 
 // run names no file, so that no list is too long and the repository's exclusions hold.
 func run(ctx context.Context, program, dir string, flags []string) ([]byte, error) {
-	cmd := exec.CommandContext(ctx, program, append([]string{
-		"check", "--no-cache", "--no-fix", "--no-fix-only", "--exit-zero", "--quiet", "--no-respect-gitignore", "--output-format=json",
-	}, flags...)...)
-	cmd.Dir, cmd.Env = dir, []string{"HOME=" + filepath.Dir(dir), "NO_COLOR=1"}
-	out, err := cmd.Output()
-	exit, failed := errors.AsType[*exec.ExitError](err)
+	scratch := filepath.Dir(dir)
+	out, result, err := sandbox.Tool{Command: sandbox.Command{
+		Args: append([]string{
+			program, "check", "--no-cache", "--no-fix", "--no-fix-only", "--exit-zero", "--quiet", "--no-respect-gitignore", "--output-format=json",
+		}, flags...),
+		Env: []string{"HOME=" + scratch, "NO_COLOR=1"}, Scratch: scratch, Dir: dir, Read: []string{filepath.Dir(program)},
+	}}.Run(ctx)
 	switch {
-	case err == nil:
-		return out, nil
-	case !failed || ctx.Err() != nil:
+	case err != nil:
 		return nil, fmt.Errorf("run ruff: %w", err)
-	case !exit.Exited():
-		return nil, fmt.Errorf("%w (%w): name the file that causes it under `ignore` in .sentinel.yml", ErrCrashed, exit)
+	case result.Exit == 0:
+		return out, nil
+	case result.Exit < 0 || result.Exit > 128:
+		return nil, fmt.Errorf("%w: name the file that causes it under `ignore` in .sentinel.yml", ErrCrashed)
 	}
-	return nil, refusal(strings.ReplaceAll(string(exit.Stderr), dir+"/", ""))
+	return nil, refusal(strings.ReplaceAll(result.Output, dir+"/", ""))
 }
 
 // parse keeps what ruff said of the files that were asked about.
@@ -118,10 +124,6 @@ func parse(out []byte, dir string, files []string) ([]Diagnostic, error) {
 
 // lay copies the files and their packages' markers to a folder in outer.
 func lay(ctx context.Context, s *repo.Snapshot, files []string, outer string) (string, error) {
-	outer, err := filepath.EvalSymlinks(outer)
-	if err != nil {
-		return "", err
-	}
 	dir := filepath.Join(outer, "repo")
 	if err := os.Mkdir(dir, 0o700); err != nil {
 		return "", err

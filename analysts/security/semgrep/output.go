@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"os/exec"
 	"regexp"
 	"slices"
 	"strconv"
@@ -77,9 +76,6 @@ func (r *result) noteErrors(errs []gjson.Result, files []string) {
 }
 
 func complaint(exit error) string {
-	if failure, ok := errors.AsType[*exec.ExitError](exit); ok && len(failure.Stderr) > 0 {
-		return brief(string(failure.Stderr))
-	}
 	return fmt.Sprint(cmp.Or(exit, errors.New("it wrote no report")))
 }
 

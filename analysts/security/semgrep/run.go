@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -15,6 +14,7 @@ import (
 	"unicode/utf8"
 
 	"sentinel/internal/repo"
+	"sentinel/internal/sandbox"
 	"sentinel/internal/toolchain"
 )
 
@@ -24,7 +24,7 @@ const (
 	maxMemory   = "4096" // MB
 )
 
-// run starts semgrep on a copy of some files, unless there are none.
+// run starts semgrep, in the sandbox, on a copy of some files, unless there are none.
 func (d *Detector) run(ctx context.Context, snapshot *repo.Snapshot, s source, files []string) (result, error) {
 	if len(files) == 0 {
 		return result{}, nil
@@ -33,20 +33,26 @@ func (d *Detector) run(ctx context.Context, snapshot *repo.Snapshot, s source, f
 	if err != nil {
 		return result{}, err
 	}
-	dir, err := os.MkdirTemp("", "sentinel-semgrep-")
+	dir, err := sandbox.NewScratch()
 	if err != nil {
 		return result{}, err
 	}
-	defer os.RemoveAll(dir)
+	defer func() { _ = sandbox.Remove(dir) }()
 	large, err := lay(ctx, dir, snapshot, s, files)
 	if err != nil {
 		return result{}, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, runTimeout)
-	defer cancel()
-	out, exit := command(ctx, program, dir, s).Output()
-	if ctx.Err() != nil {
-		return result{}, ctx.Err()
+	// The native program acts on the name that it is started by.
+	if err := os.Symlink(engine(program), filepath.Join(dir, "osemgrep")); err != nil {
+		return result{}, err
+	}
+	out, ended, err := command(program, dir, s).Run(ctx)
+	if err != nil {
+		return result{}, fmt.Errorf("run semgrep: %w", err)
+	}
+	var exit error
+	if ended.Exit != 0 {
+		exit = fmt.Errorf("status %d: %s", ended.Exit, brief(ended.Output))
 	}
 	found, err := parseOutput(out, exit, files)
 	for _, file := range large {
@@ -97,7 +103,7 @@ func makeValid(dir string, files map[string]bool) error {
 	return nil
 }
 
-func command(ctx context.Context, program, dir string, s source) *exec.Cmd {
+func command(program, dir string, s source) sandbox.Tool {
 	rules, env := "../rules.json", []string{"HOME=" + dir, "TMPDIR=" + dir}
 	if s.registry != "" {
 		rules = s.registry
@@ -106,11 +112,13 @@ func command(ctx context.Context, program, dir string, s source) *exec.Cmd {
 			return !strings.HasSuffix(name, "_PROXY") && !strings.HasPrefix(name, "SSL_CERT_") && name != "SEMGREP_URL" && name != "SEMGREP_APP_TOKEN"
 		})...)
 	}
-	cmd := toolchain.Command(ctx, engine(program), "scan", "--experimental", "--json", "--quiet", "--oss-only",
-		"--metrics=off", "--disable-version-check", "--no-git-ignore", "--no-rewrite-rule-ids", "--project-root=.",
-		"--timeout="+ruleTimeout, "--max-memory="+maxMemory, "--max-target-bytes="+strconv.Itoa(repo.MaxSourceSize), "--config="+rules, ".")
-	cmd.Args[0], cmd.Dir, cmd.Env = "osemgrep", filepath.Join(dir, "code"), env
-	return cmd
+	return sandbox.Tool{Networked: s.registry != "", Command: sandbox.Command{
+		Args: []string{filepath.Join(dir, "osemgrep"), "scan", "--experimental", "--json", "--quiet", "--oss-only",
+			"--metrics=off", "--disable-version-check", "--no-git-ignore", "--no-rewrite-rule-ids", "--project-root=.",
+			"--timeout=" + ruleTimeout, "--max-memory=" + maxMemory, "--max-target-bytes=" + strconv.Itoa(repo.MaxSourceSize), "--config=" + rules, "."},
+		Env: env, Scratch: dir, Dir: filepath.Join(dir, "code"), Read: []string{filepath.Dir(filepath.Dir(program))},
+		Limits: sandbox.Limits{Time: runTimeout, Memory: 8 << 30},
+	}}
 }
 
 // engine finds the native program that semgrep's Python launcher hands

@@ -1,0 +1,12 @@
+package semgrep_test
+
+import (
+	"testing"
+
+	"sentinel/internal/sandbox"
+)
+
+func TestMain(m *testing.M) {
+	sandbox.Main()
+	m.Run()
+}
