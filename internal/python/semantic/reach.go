@@ -34,7 +34,7 @@ func Exclusive(statement, later syntax.Node) bool {
 		if owner.Kind() == syntax.Elif {
 			owner = owner.Parent()
 		}
-		leaves := LastStatement(block).Is(syntax.Return, syntax.Raise) && !block.Enclosing(syntax.Try).Contains(later)
+		leaves := LastChild(block).Is(syntax.Return, syntax.Raise) && !block.Enclosing(syntax.Try).Contains(later)
 		if leaves || owner.Kind() == syntax.If && owner.Contains(later) {
 			return true
 		}
@@ -42,8 +42,8 @@ func Exclusive(statement, later syntax.Node) bool {
 	return false
 }
 
-// LastStatement returns the statement that ends a block.
-func LastStatement(block syntax.Node) (last syntax.Node) {
+// LastChild returns the statement that ends a block, or the last part of another node.
+func LastChild(block syntax.Node) (last syntax.Node) {
 	for statement := range block.Each() {
 		last = statement
 	}
