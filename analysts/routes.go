@@ -6,8 +6,8 @@ import (
 	"strconv"
 	"strings"
 
-	"sentinel/analysts/security"
 	"sentinel/audit"
+	"sentinel/internal/python/routes"
 	"sentinel/internal/repo"
 )
 
@@ -15,29 +15,31 @@ const maxHooks = 6
 
 // route is a handler with the code that decides who may call it and what it touches.
 type route struct {
-	security.Route
+	routes.Route
+	File  string
 	reads []audit.Read
 	size  int // of the handler, in bytes
 }
 
-// routes leaves out those of tests, of files that no model may read, and those that have not changed.
-func (a *analyst) routes(ctx context.Context) (routes []route, err error) {
-	found, err := security.Routes(ctx, a.Project)
-	for _, r := range found {
-		code, err := a.agent.Code.Excerpt(r.File, r.Line, r.EndLine)
-		if err != nil || repo.IsTest(r.File) {
+// routes lists each handler once, but for those of files that no model may read and those that have not changed.
+func (a *analyst) routes(ctx context.Context) (found []route, err error) {
+	table, err := routes.Build(ctx, a.Project.Index)
+	for _, r := range slices.CompactFunc(table, func(a, b routes.Route) bool { return a.Handler == b.Handler }) {
+		file, line := r.Handler.Module.Path, r.Handler.Whole().Line()
+		code, err := a.agent.Code.Excerpt(file, line, r.Handler.Node.EndLine())
+		if err != nil {
 			continue
 		}
-		reads := slices.Concat([]audit.Read{code.Read}, a.agent.Code.Beside(r.File, r.Line), a.agent.Code.Mentions(r.File, r.Line))
+		reads := slices.Concat([]audit.Read{code.Read}, a.agent.Code.Beside(file, line), a.agent.Code.Mentions(file, line))
 		if a.Unchanged == nil || slices.ContainsFunc(reads, func(read audit.Read) bool { return !a.Unchanged(read) }) {
-			routes = append(routes, route{r, reads, len(code.Text())})
+			found = append(found, route{r, file, reads, len(code.Text())})
 		}
 	}
-	return routes, err
+	return found, err
 }
 
 func (r route) about() string {
-	return strings.TrimSpace(r.Symbol + " at " + r.File + ":" + strconv.Itoa(r.Line) + " " + r.Path)
+	return strings.TrimSpace(r.Handler.Name + " at " + r.File + ":" + strconv.Itoa(r.Handler.Whole().Line()) + " " + r.Path)
 }
 
 // hooks gives the places where frameworks check every request at once.

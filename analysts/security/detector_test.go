@@ -138,21 +138,6 @@ func TestACancelledCheckFailsAndCachesNothing(t *testing.T) {
 	}
 }
 
-func TestRoutes(t *testing.T) {
-	routes, err := Routes(t.Context(), open(t, map[string]string{
-		"app.py":   "@app.get('/a/<id>')\n@signed_in\ndef a(id): pass\ndef helper(): pass\n",
-		"urls.py":  "from django.urls import path\nimport views\nurlpatterns = [path('b/', views.b)]\n",
-		"views.py": "from django.views import View\ndef b(request): pass\n@staff\nclass C(View):\n  def post(self, request): pass\n",
-	}, ""))
-	want := []Route{
-		{"app.py", "a", 1, 3, "/a/<id>", []string{"@app.get('/a/<id>')", "@signed_in"}},
-		{"views.py", "b", 2, 2, "b/", nil}, {"views.py", "C.post", 5, 5, "", []string{"@staff"}},
-	}
-	if diff := cmp.Diff(want, routes); err != nil || diff != "" {
-		t.Error(err, diff)
-	}
-}
-
 func TestEveryRuleIsDescribedAndHasAFixture(t *testing.T) {
 	for _, r := range Rules() {
 		if r.Title == "" || r.Doc == "" || r.Advice == "" || len(r.CWE) == 0 || r.Severity.Rank() < 0 {

@@ -22,7 +22,6 @@ type unit struct {
 	Unread     string
 	Candidates []candidate
 	Passed     map[flow.Position]bool
-	Routes     []flow.Route
 }
 
 // candidate is a finding before those of all modules are merged.
@@ -85,7 +84,7 @@ func (a *analysis) unit(ctx context.Context, m *index.Module) unit {
 		return unit{Unread: err.Error()}
 	}
 	result := a.engine.Analyse(ctx, m)
-	u := unit{Rests: result.Rests, Digest: a.engine.Digest(m), Passed: result.Passed, Routes: result.Routes}
+	u := unit{Rests: result.Rests, Digest: a.engine.Digest(m), Passed: result.Passed}
 	for _, found := range result.Flows {
 		u.Candidates = append(u.Candidates, a.candidate(found))
 	}

@@ -10,7 +10,6 @@ import (
 	"sentinel/internal/python/naming"
 	"sentinel/internal/python/semantic"
 	"sentinel/internal/python/syntax"
-	"sentinel/internal/repo"
 )
 
 // builder gathers the routers, their mounts and their endpoints, and then joins them.
@@ -33,7 +32,7 @@ type endpoint struct {
 
 // Build makes the table of every module but the tests.
 func Build(ctx context.Context, x *index.Index) (Table, error) {
-	return BuildFrom(ctx, x, func(m *index.Module) bool { return !repo.IsTest(m.Path) })
+	return BuildFrom(ctx, x, func(m *index.Module) bool { return !x.IsTest(m.Path) })
 }
 
 // BuildFrom looks for routes only in some modules, and so need not load the others. See Declares.
@@ -117,7 +116,7 @@ func (b *builder) table(ctx context.Context) (Table, error) {
 			r := e.Route
 			r.Path, r.App = joinPath(r.Framework, at.prefix, e.Path), at.app
 			r.Mounted = at.whole && !strings.Contains(r.Path, Unknown)
-			r.Guards = slices.Concat(r.Guards, at.guards)
+			r.Guards = slices.DeleteFunc(slices.Concat(r.Guards, at.guards), func(g Guard) bool { return g.Access == Open })
 			r.Parameters = b.parameters(r)
 			r.Records = b.records(r)
 			table = append(table, r)

@@ -48,7 +48,7 @@ func (b *builder) guard(e *endpoint) {
 		all = append(all, b.global[e.Framework]...)
 	}
 	e.Guards = slices.DeleteFunc(all, func(g Guard) bool {
-		return g.Access == Open || strings.HasSuffix(g.Name, "ReadOnly") && slices.Contains(e.Methods, "GET")
+		return strings.HasSuffix(g.Name, "ReadOnly") && slices.Contains(e.Methods, "GET")
 	})
 }
 

@@ -34,8 +34,9 @@ func pathParameter(match []string, place int) Parameter {
 }
 
 // URL fills the route's path with the value of each of its parameters, which it escapes.
+// An Unknown part is left out, as it is mostly a prefix that deployments may add.
 func (r Route) URL(value func(Parameter) string) string {
-	literal := strings.NewReplacer(`\.`, ".", `\-`, "-", `\/`, "/", `\Z`, "", "/?", "/", "^", "", "$", "")
+	literal := strings.NewReplacer(`\.`, ".", `\-`, "-", `\/`, "/", `\Z`, "", "/?", "/", "^", "", "$", "", Unknown, "")
 	var filled strings.Builder
 	rest := r.Path
 	for _, p := range r.Parameters {
