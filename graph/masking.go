@@ -7,6 +7,7 @@ import (
 	"sentinel/analysts/security/secrets"
 	"sentinel/audit"
 	"sentinel/internal/inert"
+	"sentinel/internal/python/syntax"
 	"sentinel/internal/repo"
 )
 
@@ -26,9 +27,22 @@ func (r *run) learnSecrets(findings []audit.Finding) {
 			continue
 		}
 		for _, literal := range f.Facts.Literals() {
-			if value, ok := module.Tree().At(literal).StringValue(); ok && literal.End > 0 {
-				r.masker.Add(value)
+			if node := module.Tree().At(literal); literal.End > 0 {
+				r.learnLiteral(f.File, node.Unparen())
 			}
+		}
+	}
+}
+
+// learnLiteral masks each piece of a string as it is written.
+func (r *run) learnLiteral(file string, node syntax.Node) {
+	if _, ok := node.StringValue(); !ok {
+		return
+	}
+	for _, piece := range node.Literals() {
+		for _, part := range piece.Parts {
+			source := node.Tree().Source()
+			r.masker.AddLiteral(file, source[max(0, part.Span.Start-lineLength):part.Span.Start], source[part.Span.Start:part.Span.End], piece.Quote)
 		}
 	}
 }

@@ -31,6 +31,7 @@ type Learned struct {
 func (m *Masker) Learn(ctx context.Context, snapshot *repo.Snapshot, cacheDir string) (Learned, error) {
 	m.scanning.Lock()
 	defer m.scanning.Unlock()
+	m.learnNames(snapshot)
 	l := lesson{masker: m, snapshot: snapshot, fresh: places{}, Learned: Learned{map[string][]Secret{}, map[string]string{}}}
 	l.cached = sync.OnceValue(func() places { return loadPlaces(cacheDir) })
 	var group errgroup.Group

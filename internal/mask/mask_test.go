@@ -133,6 +133,27 @@ func TestCommonValuesLeaveOtherTextAlone(t *testing.T) {
 	}
 }
 
+func TestAPasswordThatIsANameLeavesTheNameAlone(t *testing.T) {
+	m := learned(t, map[string]string{"changedetection/settings.py": `DB_PASSWORD = "changedetection"; SECRET = "random"`})
+	m.AddLiteral("a.py", `x = Cipher(key="`, "traversal", `"`)
+	const text = "from random import randrange, changedetection; path-traversal in `changedetection`/a.py; __import__('random')"
+	if got := m.Mask(text); got != text {
+		t.Errorf("got %s", got)
+	}
+	const sites = `DB_PASSWORD = "changedetection"; SECRET = "random"; Cipher(key="traversal")`
+	if got, want := m.Mask(sites), `DB_PASSWORD = "[MASKED]"; SECRET = "[MASKED]"; Cipher(key="[MASKED]")`; got != want {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestStatelessInstallationToken(t *testing.T) {
+	token := "ghs" + "_123456_eyJhbGciOiJFUzI1NiJ9." + strings.Repeat(generated+"-", 16) + "." + keyLine
+	found := mask.Find("run.sh", "gh api --with "+token+"\n")
+	if len(found) != 1 || found[0].Kind != mask.Known || found[0].Value.End-found[0].Value.Start != len(token) {
+		t.Errorf("found %+v", found)
+	}
+}
+
 func TestSecretIsHiddenAwayFromItsFile(t *testing.T) {
 	wide := "\xff\xfe" + saved.Open([]byte("\xff\xfe")).Encode("TOKEN="+generated+"\r\n")
 	m := learned(t, map[string]string{"vendor/.env": wide, "id_rsa": privateKey})

@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"sentinel/audit"
+	"sentinel/internal/python/stdlib"
 	"sentinel/internal/repo"
 )
 
@@ -22,6 +23,7 @@ const Mark = "[MASKED]"
 type Masker struct {
 	mu      sync.RWMutex
 	needles needles
+	names   map[string]bool
 
 	scanning sync.Mutex
 	scanned  places
@@ -29,7 +31,7 @@ type Masker struct {
 
 // New returns a masker that knows the operator's own secrets.
 func New(ours ...string) *Masker {
-	m := &Masker{scanned: places{}}
+	m := &Masker{scanned: places{}, names: map[string]bool{}}
 	m.Add(ours...)
 	return m
 }
@@ -90,22 +92,47 @@ func touchesMark(text string, span audit.Span) bool {
 	return strings.Contains(text[max(0, span.Start-len(Mark)+1):min(len(text), span.End+len(Mark)-1)], Mark)
 }
 
-// learn hides a secret of the repository as widely as its value allows without
-// hiding ordinary words: everywhere, as a whole literal, or only beside its name.
+// AddLiteral hides a string that the repository's code uses as a secret. Before and after are the text beside it there.
+func (m *Masker) AddLiteral(file, before, value, after string) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	// What stands before it, back to the start of the nearest word, is enough to know it by.
+	isWord := func(r rune) bool { return r < 0x80 && nameBytes[r] }
+	lead := strings.TrimRightFunc(strings.TrimRightFunc(before, func(r rune) bool { return !isWord(r) }), isWord)
+	m.hide(file, Named, before[len(lead):], value, after)
+}
+
 func (m *Masker) learn(file, text string, s Secret) {
-	value := text[s.Value.Start:s.Value.End]
+	m.hide(file, s.Kind, text[s.Site.Start:s.Value.Start], text[s.Value.Start:s.Value.End], text[s.Value.End:s.Site.End])
+}
+
+// hide masks a secret of the repository as widely as its value allows without hiding
+// ordinary words and names: everywhere, as a whole literal, or only where it stands.
+func (m *Masker) hide(file string, kind Kind, before, value, after string) {
 	for _, piece := range pieces(value) {
 		switch {
-		case isDistinctive(piece) || s.Kind == Known && len(piece) >= minDistinctive:
+		case m.names[strings.ToLower(piece)] && !LooksRandom(piece):
+		case isDistinctive(piece) || kind == Known && len(piece) >= minDistinctive:
 			m.addEverywhere(piece)
-		case len(piece) >= minQuoted && !IsCommon(piece) && (!isWords(piece) || !repo.IsTest(file)):
+		case len(piece) >= minQuoted && !IsCommon(piece) && !stdlib.Has(piece) && (!isWords(piece) || !repo.IsTest(file)):
 			m.addQuoted(piece)
 		}
 	}
 	if !strings.Contains(value, "\n") {
-		before := text[s.Site.Start:s.Value.Start]
-		before = strings.TrimLeft(before[strings.LastIndexByte(before, '\n')+1:], " \t")
-		m.addBetween(before, value, text[s.Value.End:s.Site.End])
+		m.addBetween(strings.TrimLeft(before[strings.LastIndexByte(before, '\n')+1:], " \t"), value, after)
+	}
+}
+
+// learnNames notes the names of a snapshot's Python modules and their folders, which a secret of the same value must not hide.
+func (m *Masker) learnNames(snapshot *repo.Snapshot) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for _, file := range snapshot.Files() {
+		if file.Python {
+			for name := range strings.SplitSeq(strings.ToLower(strings.TrimSuffix(file.Path, ".py")), "/") {
+				m.names[name] = true
+			}
+		}
 	}
 }
 

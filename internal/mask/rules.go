@@ -82,6 +82,10 @@ var gitleaks = sync.OnceValue(func() *ruleSet {
 		panic("gitleaks's embedded rules: " + err.Error())
 	}
 	set.Allowlist.Paths = nil // a secret is hidden wherever it is
+	// gitleaks knows only the older installation tokens, of a fixed length.
+	installation := &rule{ID: "github-app-token", Entropy: 3, Keywords: []string{"ghs_"}}
+	_ = installation.Regex.UnmarshalText([]byte(`ghs_\d+_[\w-]{10,}\.[\w-]{10,}\.[\w-]{10,}`)) // it cannot fail
+	set.Rules = append(set.Rules, installation)
 	for _, r := range set.Rules {
 		switch {
 		case r.Regex.compiled == nil:
