@@ -12,6 +12,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/owenrumney/go-sarif/v3/pkg/report/v210/sarif"
+	"github.com/tidwall/gjson"
 
 	"sentinel/audit"
 	"sentinel/internal/repo"
@@ -87,6 +88,35 @@ func TestSARIFFollowsItsSchema(t *testing.T) {
 		if _, err := sarif.FromString(render(t, SARIF, r, Options{}), sarif.WithStrictValidation()); err != nil {
 			t.Error(err)
 		}
+	}
+}
+
+func TestSARIFHasARuleForEachAdvisory(t *testing.T) {
+	var r audit.Report
+	for id, severity := range map[string]audit.Severity{"GHSA-a": audit.Critical, "GHSA-b": audit.Low} {
+		r.Findings = append(r.Findings, audit.Finding{
+			ID: id, Analyst: audit.Security, Rule: "vulnerable-dependency", Subject: "six " + id, Title: "six 1.0 has CVE-" + id, Severity: severity,
+			File: "requirements.txt", Line: 1, Facts: audit.Facts{Advisory: &audit.Advisory{ID: id, Package: "six", Aliases: []string{"CVE-" + id}}},
+		})
+	}
+	log := gjson.Parse(render(t, SARIF, r, Options{Rules: []audit.Rule{{ID: "vulnerable-dependency", Severity: audit.Medium}}}))
+	for id, score := range map[string]string{"GHSA-a": "9.5", "GHSA-b": "3.0"} {
+		name := `=="vulnerable-dependency/six/` + id + `")`
+		rule, result := log.Get("runs.0.tool.driver.rules.#(id"+name), log.Get("runs.0.results.#(ruleId"+name)
+		if rule.Get("properties.security-severity").Str != score || !strings.HasPrefix(result.Get("message.text").Str, "six 1.0 has CVE-"+id) {
+			t.Errorf("%s: %s\n%s", id, rule, result)
+		}
+	}
+}
+
+func TestOneUnreadFileDoesNotVoidTheSARIF(t *testing.T) {
+	r, _ := sample()
+	log := gjson.Parse(render(t, SARIF, r, Options{}))
+	if !log.Get("runs.0.invocations.0.executionSuccessful").Bool() || !log.Get(`runs.0.results.#(ruleId=="not-checked/quality")`).Exists() {
+		t.Error(log)
+	}
+	if r.Checks[0].Status = audit.Failed; succeeded(r) {
+		t.Error("a failed check would close its alerts")
 	}
 }
 

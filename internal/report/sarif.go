@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"sentinel/audit"
+	"sentinel/internal/osv"
 )
 
 type object = map[string]any
@@ -18,13 +19,14 @@ func sarifLog(r audit.Report, options Options) object {
 	rules, results := []object{}, []object{}
 	position := map[string]int{}
 	counted, _ := r.Counted()
-	for _, f := range counted {
-		if _, ok := position[f.Rule]; !ok {
-			position[f.Rule] = len(rules)
-			rules = append(rules, sarifRule(ruleOf(f, options.Rules)))
+	for _, f := range append(counted, unreadFiles(r)...) {
+		rule := ruleOf(f, options.Rules)
+		if _, ok := position[rule.ID]; !ok {
+			position[rule.ID] = len(rules)
+			rules = append(rules, sarifRule(rule))
 		}
 		result := sarifResult(f)
-		result["ruleIndex"] = position[f.Rule]
+		result["ruleId"], result["ruleIndex"] = rule.ID, position[rule.ID]
 		if f.Fix != nil && f.Fix.Validated {
 			result["fixes"] = []object{sarifFix(changes[f.Fix.Change])}
 		}
@@ -42,7 +44,16 @@ func sarifLog(r audit.Report, options Options) object {
 }
 
 // ruleOf finds a finding's rule, or makes one for a rule outside the catalogue, such as the repository's own.
+// Code scanning takes an alert's title and severity from its rule, and tells alerts on one line apart
+// only by their rules, so each advisory on each package has one.
 func ruleOf(f audit.Finding, catalogue []audit.Rule) audit.Rule {
+	if a := f.Facts.Advisory; a != nil {
+		names := append([]string{a.ID}, a.Aliases...)
+		return audit.Rule{
+			ID: f.Rule + "/" + strings.ReplaceAll(f.Subject, " ", "/"), Analyst: f.Analyst, CWE: f.CWE, Severity: f.Severity,
+			Title: a.Package + " has " + osv.Preferred(names, "CVE-", "GHSA-"), Doc: "Published as " + strings.Join(names, ", ") + ".", Advice: f.Advice,
+		}
+	}
 	if i := slices.IndexFunc(catalogue, func(r audit.Rule) bool { return r.ID == f.Rule }); i >= 0 {
 		return catalogue[i]
 	}
@@ -87,10 +98,13 @@ func sarifResult(f audit.Finding) object {
 	if f.Dispute != "" {
 		properties["dispute"] = f.Dispute
 	}
+	text := f.Explanation
+	if f.Facts.Advisory != nil {
+		text = f.Title + ". " + text + " " + f.Advice
+	}
 	result := object{
-		"ruleId":              f.Rule,
 		"level":               level(f.Severity),
-		"message":             message(f.Explanation),
+		"message":             message(text),
 		"locations":           []object{location(f.File, f.Line, f.EndLine)},
 		"partialFingerprints": object{"sentinel/v1": f.ID},
 		"properties":          properties,
@@ -145,14 +159,36 @@ func sarifFix(change audit.Change) object {
 	return object{"description": message(change.Title), "artifactChanges": artifacts}
 }
 
+// unreadFiles gives a result for each file that a check passed over, so that its silence does not read as clean.
+func unreadFiles(r audit.Report) (results []audit.Finding) {
+	for _, check := range r.Checks {
+		for _, file := range check.Unread {
+			results = append(results, audit.Finding{
+				ID: audit.Hash([]byte(string(check.Name) + " " + file))[:16], Analyst: audit.Quality, Rule: "not-checked/" + string(check.Name),
+				Title: "Not read by the " + string(check.Name) + " check", Severity: audit.Medium, Confidence: audit.HighConfidence, File: file,
+				Explanation: "This may hold findings that are not shown. The check " + check.Reason + ".",
+			})
+		}
+	}
+	return results
+}
+
+// succeeded reports whether the results stand for the whole repository, but for named files. Code scanning
+// discards an analysis that did not succeed, and keeps its earlier alerts.
+func succeeded(r audit.Report) bool {
+	return r.Complete || len(unreadFiles(r)) > 0 && !slices.ContainsFunc(r.Checks, func(c audit.Check) bool {
+		return c.Status == audit.Failed || c.Status == audit.Partial && len(c.Unread) == 0
+	})
+}
+
 func sarifInvocation(r audit.Report) object {
 	notes := []object{}
 	for _, check := range r.Checks {
-		if check.Status == audit.OK {
+		if check.Status == audit.OK && check.Unaudited == 0 {
 			continue
 		}
-		level := map[audit.Status]string{audit.Skipped: "note", audit.Partial: "warning", audit.Failed: "error"}[check.Status]
-		notes = append(notes, object{"level": level, "message": message(fmt.Sprintf("%s %s: %s", check.Name, check.Status, check.Reason))})
+		level := map[audit.Status]string{audit.OK: "note", audit.Skipped: "note", audit.Partial: "warning", audit.Failed: "error"}[check.Status]
+		notes = append(notes, object{"level": level, "message": message(fmt.Sprintf("%s %s: %s", check.Name, check.Words(), check.Reason))})
 	}
-	return object{"executionSuccessful": r.Complete, "toolExecutionNotifications": notes}
+	return object{"executionSuccessful": succeeded(r), "toolExecutionNotifications": notes}
 }
