@@ -47,6 +47,16 @@ type Check struct {
 	// Unread lists the files and folders that a partial check passed over. When it is
 	// empty, a partial check vouches for no file.
 	Unread []string `json:"unread,omitempty"`
+	// Unaudited counts the packages whose version the repository leaves open. The check is still ok, but does not vouch for them.
+	Unaudited int `json:"unaudited,omitempty"`
+}
+
+// Words gives the status for people.
+func (c Check) Words() string {
+	if c.Status == OK && c.Unaudited > 0 {
+		return "limited"
+	}
+	return string(c.Status)
 }
 
 // Covers reports whether the check ran to its end on the file, so that the

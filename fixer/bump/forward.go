@@ -113,7 +113,7 @@ func (s *solver) newest(ctx context.Context, n need, stated []manifest.Requireme
 		}
 	}
 	for _, release := range slices.Backward(releases) {
-		if s.usable(release, "") && n.where[0].Runs(release.RequiresPython()) && manifest.Allows(strings.Join(specifiers, ","), release.Version) {
+		if s.usable(n.Name, release, "") && n.where[0].Runs(release.RequiresPython()) && manifest.Allows(strings.Join(specifiers, ","), release.Version) {
 			return release.Version, nil
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"sentinel/internal/osv"
 	"sentinel/internal/python/manifest"
@@ -60,7 +61,7 @@ func (s *solver) candidates(ctx context.Context, r manifest.Requirement) (releas
 	oldest := s.oldestPython(ctx, r)
 	for _, release := range all {
 		switch {
-		case manifest.Compare(release.Version, s.version(r)) <= 0 || !s.usable(release, r.Version):
+		case manifest.Compare(release.Version, s.version(r)) <= 0 || !s.usable(r.Name, release, r.Version):
 		case oldest == nil || oldest.Runs(release.RequiresPython()):
 			releases, note = append(releases, release), ""
 		case note == "":
@@ -104,9 +105,10 @@ func (s *solver) oldestPython(ctx context.Context, r manifest.Requirement) (olde
 }
 
 // usable leaves out what an installer would not choose, and what is newer than a lock's exclude-newer.
-func (s *solver) usable(release simple.Release, from string) bool {
+func (s *solver) usable(name string, release simple.Release, from string) bool {
+	uploaded, _ := time.Parse(time.RFC3339, release.Files[0].Uploaded) // the zero time where the index gives none
 	for _, in := range s.scopes {
-		if cutoff := in.files[0].ExcludeNewer; cutoff != "" && release.Files[0].Uploaded > cutoff {
+		if cutoff, ok := in.files[0].Cutoff(name, time.Now()); ok && uploaded.After(cutoff) {
 			return false
 		}
 	}

@@ -15,7 +15,7 @@ func writeMarkdown(out *bufio.Writer, r audit.Report) {
 	fmt.Fprintf(out, "# Sentinel audit of %s\n\n**%s** %s.\n\n", inert.Code(r.Target), headline(r), inert.Markdown(spending(r)))
 	fmt.Fprint(out, "| Check | Status | Detail |\n|---|---|---|\n")
 	for _, check := range r.Checks {
-		fmt.Fprintf(out, "| %s | %s | %s |\n", check.Name, check.Status, inert.Cell(inert.Markdown(check.Reason)))
+		fmt.Fprintf(out, "| %s | %s | %s |\n", check.Name, check.Words(), inert.Cell(inert.Markdown(check.Reason)))
 	}
 	if left := leftOut(r); left != "" {
 		fmt.Fprintf(out, "\n%s\n", left)

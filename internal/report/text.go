@@ -129,9 +129,12 @@ func (t *terminal) checks(checks []audit.Check, withStatus bool) {
 	for _, check := range checks {
 		status := check.Reason
 		if withStatus {
-			status = strings.TrimSuffix(string(check.Status)+": "+check.Reason, ": ")
+			status = strings.TrimSuffix(check.Words()+": "+check.Reason, ": ")
 		}
 		s := dim
+		if check.Unaudited > 0 {
+			check.Status = audit.Partial
+		}
 		if check.Status == audit.Partial || check.Status == audit.Failed {
 			s = plain
 		}

@@ -6,8 +6,6 @@ package dependencies
 import (
 	"cmp"
 	"context"
-	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -21,7 +19,8 @@ import (
 func rule() audit.Rule {
 	return audit.Rule{
 		ID: "vulnerable-dependency", Analyst: audit.Security, Title: "Vulnerable dependency", CWE: []int{1395}, Severity: audit.Medium,
-		Doc:    "A requirements file, manifest or lock file pins a version of a package that has a published advisory.",
+		Doc: "A requirements file, manifest or lock file pins a version of a package that has a published advisory, " +
+			"or gives a range that admits no version with the fix.",
 		Advice: "Raise the pin to a version that has the fix.",
 	}
 }
@@ -46,6 +45,7 @@ func (*Detector) Name() audit.CheckName { return audit.CheckDependencies }
 // Detect implements project.Detector. It lists the dependencies even when it cannot audit them.
 func (d *Detector) Detect(ctx context.Context, p *project.Project) audit.Detection {
 	set := manifest.Read(p.Snapshot, manifest.InUse(p.Files))
+	set.ReadStandalone(p.Snapshot, manifest.InUse(p.Files))
 	detection := audit.Detection{Check: audit.Checked(d.Name(), set.Unread), Dependencies: set.Dependencies()}
 	if d.settings.Offline {
 		if detection.Check.Status == audit.OK {
@@ -64,28 +64,33 @@ func (d *Detector) Detect(ctx context.Context, p *project.Project) audit.Detecti
 		detection.Check = audit.Check{Name: d.Name(), Status: audit.Failed, Reason: err.Error()}
 	}
 	if detection.Check.Status == audit.OK {
-		detection.Check.Reason = unpinned(set)
+		noteUnaudited(&detection.Check, set)
 	}
 	return detection
 }
 
-// pinsOf lists the pins to audit, those that people write before those that tools derive.
-func pinsOf(p *project.Project, set *manifest.Set) []manifest.Requirement {
-	edited := p.Snapshot.Edited()
-	if len(edited) > 0 && !slices.ContainsFunc(edited, func(file string) bool { return set.File(file) != nil }) {
+// target is a pin to audit, or a range with the version at its upper end.
+type target struct {
+	manifest.Requirement
+	isRange bool
+}
+
+// pinsOf lists what to audit: pins that people write, then those that tools derive, then ranges.
+func pinsOf(p *project.Project, set *manifest.Set) []target {
+	if !slices.ContainsFunc(p.Focus(), func(file string) bool { return set.File(file) != nil }) {
 		return nil
 	}
 	files := slices.Clone(set.Files)
 	slices.SortStableFunc(files, func(a, b *manifest.File) int { return cmp.Compare(derivation(a), derivation(b)) })
-	var pins []manifest.Requirement
+	var pins []target
 	for _, f := range files {
 		for _, r := range f.Requirements {
 			if r.Version != "" && !r.IsFloor() {
-				pins = append(pins, r)
+				pins = append(pins, target{Requirement: r})
 			}
 		}
 	}
-	return pins
+	return append(pins, ceilings(set)...)
 }
 
 func derivation(f *manifest.File) int {
@@ -98,25 +103,4 @@ func derivation(f *manifest.File) int {
 		return 1
 	}
 	return 2
-}
-
-// unpinned says what was not audited, so that a repository of ranges does not read as clean.
-func unpinned(set *manifest.Set) string {
-	loose := map[string]bool{}
-	dependencies := set.Dependencies()
-	for _, d := range dependencies {
-		loose[d.Name] = true
-	}
-	for _, d := range dependencies {
-		if d.Version != "" {
-			delete(loose, d.Name)
-		}
-	}
-	names := slices.Sorted(maps.Keys(loose))
-	if len(names) > 5 {
-		return fmt.Sprintf("not pinned, so not audited: %s and %d more", strings.Join(names[:5], ", "), len(names)-5)
-	} else if len(names) > 0 {
-		return "not pinned, so not audited: " + strings.Join(names, ", ")
-	}
-	return ""
 }

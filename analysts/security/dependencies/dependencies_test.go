@@ -109,3 +109,31 @@ func TestNoAnswerIsNotClean(t *testing.T) {
 		server.Close()
 	}
 }
+
+func TestRangesScriptsAndConda(t *testing.T) {
+	server := osvtest.New(osvtest.Advisory("A-1", "django", "3.2.5"), osvtest.Advisory("A-2", "flask", "2.2.5"),
+		osvtest.Advisory("A-3", "jinja2", "3"), osvtest.Advisory("A-4", "torch", "2"), osvtest.Advisory("A-5", "sqlite", "9"))
+	defer server.Close()
+	got := detector(server.URL, false).Detect(t.Context(), projecttest.Cached(t, map[string]string{
+		"requirement.txt":  "django>=2.2,<3\nflask~=2.1\nsix\n",
+		"locked/uv.lock":   "version = 1\n[[package]]\nname = 'django'\nversion = '3.2.6'\n",
+		"locked/setup.cfg": "[options]\ninstall_requires = django<4\n",
+		"a.py":             "#!/usr/bin/env python\r\n# /// script\r\n# dependencies = [\r\n#   'jinja2==2.11.2',\r\n# ]\r\n# ///\r\nimport torch\r\n",
+		"b.py":             "# /// script\n# dependencies = ['jinja2']\n# ///\n",
+		"b.py.lock":        "version = 1\n[[package]]\nname = 'jinja2'\nversion = '2.10'\n",
+		"example.py":       "'''\n# /// script\n# dependencies = ['jinja2==1']\n# ///\n'''\n",
+		"environment.yml":  "name: x\ndependencies:\n  - python=3.9\n  - conda-forge::pytorch=1.13.1\n  - sqlite=3.1.0=h5eee_0\n  - flask=2.0\n  - pip:\n    - Jinja2==2.9\n",
+	}))
+	var lines []string
+	for _, f := range got.Findings {
+		lines = append(lines, fmt.Sprintf("%s:%d %s, %s", f.File, f.Line, f.Title, f.Confidence))
+	}
+	slices.Sort(lines)
+	want := []string{
+		"a.py:4 jinja2 2.11.2 has A-3, high", "b.py.lock:3 jinja2 2.10 has A-3, high", "environment.yml:4 torch 1.13.1 has A-4, high",
+		"environment.yml:6 flask ==2.0.* has A-2, low", "environment.yml:8 jinja2 2.9 has A-3, high", "requirement.txt:1 django >=2.2,<3 has A-1, high",
+	}
+	if diff := cmp.Diff(want, lines); diff != "" || got.Check.Words() != "limited" || !strings.HasPrefix(got.Check.Reason, "3 of 5 packages") {
+		t.Errorf("%+v\n%s", got.Check, diff)
+	}
+}

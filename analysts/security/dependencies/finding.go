@@ -1,6 +1,7 @@
 package dependencies
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -18,15 +19,25 @@ import (
 const maxDescription = 400
 
 // report makes one finding for each project, package and advisory, at the first pin that has it.
-func report(p *project.Project, set *manifest.Set, pins []manifest.Requirement, advisories map[release][]advisory) ([]audit.Finding, error) {
+func report(p *project.Project, set *manifest.Set, pins []target, advisories map[release][]advisory) ([]audit.Finding, error) {
 	var findings []audit.Finding
 	imported := sync.OnceValue(func() modules { return importedBy(p) })
 	seen := map[[2]string]bool{}
 	for _, pin := range pins {
 		for _, a := range advisories[releaseOf(pin.Name, pin.Version)] {
-			f := a.finding(pin, imported().include(pin.Name))
+			f := a.finding(pin.Requirement, imported().include(pin.Name))
 			owner, _ := set.ProjectOf(pin.File)
-			if key := [2]string{owner.Root, f.Subject}; !seen[key] {
+			if set.File(pin.File).Standalone {
+				owner.Root = environment(set, pin.File)
+				f.Facts.NoFix = cmp.Or(f.Facts.NoFix, "Sentinel does not raise the pins of scripts and conda environments")
+			}
+			if pin.Conda && !f.Facts.Advisory.Imported {
+				f.Lower("Conda's package is taken for PyPI's of the same name, and no import shows that it is.")
+			}
+			if pin.isRange {
+				ofRange(&f, pin.Requirement)
+			}
+			if key := [2]string{owner.Root, f.Subject}; !seen[key] && (!pin.isRange || !a.admitsFix(pin.Requirement)) {
 				seen[key] = true
 				findings = append(findings, f)
 			}
@@ -66,7 +77,7 @@ func (a advisory) finding(pin manifest.Requirement, imported bool) audit.Finding
 	if rated := a.severity(); rated != "" {
 		f.Severity = rated
 	} else {
-		f.Explanation += " The advisory has no rating or CVSS 3 score."
+		f.Explanation += " The advisory has no rating or CVSS score."
 	}
 	if imported {
 		f.Explanation += " This repository imports " + pin.Name + "."
@@ -80,6 +91,17 @@ func (a advisory) finding(pin manifest.Requirement, imported bool) audit.Finding
 		f.Facts.NoFix = "no release is known to fix it"
 	}
 	return f
+}
+
+// ofRange words a finding on a range's upper end as one on the range.
+func ofRange(f *audit.Finding, r manifest.Requirement) {
+	f.Title = strings.Replace(f.Title, r.Version, r.Specifier, 1)
+	f.Evidence, f.Facts.Advisory.Version = r.Name+r.Specifier, r.Specifier
+	f.Explanation += " The range admits no version with the fix."
+	f.Facts.NoFix = cmp.Or(f.Facts.NoFix, "the range's upper end may be there on purpose, so widening it is yours to decide")
+	if r.Marker != "" {
+		f.Lower("The range applies only where its marker holds.")
+	}
 }
 
 // description prefers a record's summary to the long text that pip-audit may have picked.

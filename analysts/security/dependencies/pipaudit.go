@@ -37,7 +37,7 @@ func releaseOf(name, version string) release {
 	return release{manifest.Normalise(name), manifest.Canonical(public)}
 }
 
-func releasesOf(pins []manifest.Requirement) map[release]string {
+func releasesOf(pins []target) map[release]string {
 	written := map[release]string{}
 	for _, pin := range pins {
 		written[releaseOf(pin.Name, pin.Version)], _, _ = strings.Cut(pin.Version, "+")

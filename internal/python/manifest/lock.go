@@ -17,7 +17,7 @@ func (f *File) readLock(document *Value) {
 		f.problem = errors.New("it is in a version of its format that Sentinel does not read")
 		return
 	}
-	f.ExcludeNewer = document.Text("options", "exclude-newer")
+	f.readCutoffs(document.Get("options"))
 	f.requirePython(document.Text("requires-python"))
 	f.requirePython(FromPoetry(document.Text("metadata", "python-versions")))
 	for _, target := range document.List("metadata", "targets") {

@@ -1,7 +1,7 @@
 // Package manifest reads what a Python repository says of its dependencies:
 // requirements files, pyproject.toml, setup.cfg, setup.py's literal lists,
-// Pipfile, and the lock files of uv, Poetry, PDM, Pipenv and PEP 751. It only
-// parses: it runs nothing and reads nothing outside the snapshot.
+// Pipfile, and the lock files of uv, Poetry, PDM, Pipenv and PEP 751; and on
+// request scripts' inline metadata and conda environments. It only parses: it runs nothing and reads nothing outside the snapshot.
 package manifest
 
 import (
@@ -37,6 +37,8 @@ const (
 	PDMLock      Kind = "pdm.lock"
 	PipfileLock  Kind = "Pipfile.lock"
 	Pylock       Kind = "pylock.toml"
+	Script       Kind = "script" // Python with a block of PEP 723
+	Conda        Kind = "conda"
 )
 
 // IsLock reports whether files of this kind are written by a resolver.
@@ -55,7 +57,7 @@ func KindOf(file string) Kind {
 		return Pylock
 	case ext != ".txt" && ext != ".in" && ext != ".pip" && ext != ".lock", strings.HasPrefix(base, "readme"):
 		return ""
-	case strings.Contains(base, "requirements"), strings.HasPrefix(base, "constraints"), strings.HasPrefix(base, "reqs"),
+	case strings.Contains(base, "requirement"), strings.HasPrefix(base, "constraints"), strings.HasPrefix(base, "reqs"),
 		strings.HasSuffix(dir, "requirements"), dir == "reqs", strings.Contains("/"+strings.ToLower(file), "/requirements/"):
 		return Requirements
 	}
@@ -75,11 +77,12 @@ type File struct {
 
 	Name           string // the project's, normalised
 	RequiresPython string // a PEP 440 specifier
-	ExcludeNewer   string // the time after which uv.lock takes no release
+	Standalone     bool   // it belongs to no project
 
 	extras, groups []string            // declared, even if empty
 	groupIncludes  map[string][]string // PEP 735's include-group
 	members        []string            // the projects that a lock file is for
+	cutoffs        map[string]cutoff   // uv.lock's, by package, and under "" for the rest
 	problem        error               // the first part that could not be read
 	failures       int
 }
@@ -112,10 +115,12 @@ func Read(snapshot *repo.Snapshot, paths []string) *Set {
 		}
 	}
 	set := &Set{Unread: r.unread}
-	set.Files = slices.SortedFunc(maps.Values(r.files), func(a, b *File) int { return cmp.Compare(a.Path, b.Path) })
+	set.Files = slices.SortedFunc(maps.Values(r.files), byPath)
 	set.Projects = set.projects(snapshot)
 	return set
 }
+
+func byPath(a, b *File) int { return cmp.Compare(a.Path, b.Path) }
 
 type reader struct {
 	snapshot *repo.Snapshot
@@ -165,7 +170,11 @@ func Parse(name string, kind Kind, content []byte) (*File, error) {
 	}
 	switch kind {
 	case Requirements:
-		f.readRequirements(source.Text)
+		f.readRequirements(source.Text, 0)
+	case Script:
+		f.readScript(source.Text)
+	case Conda:
+		f.readConda(source.Text)
 	case SetupCfg:
 		f.readSetupCfg(source.Text)
 	case SetupPy:

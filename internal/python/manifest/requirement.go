@@ -27,6 +27,7 @@ type Requirement struct {
 	Direct bool
 	// Constraint is set when it only limits a package that something else asks for.
 	Constraint bool
+	Conda      bool   // it names a conda package, which may be another than PyPI's of that name
 	Extra      string // the project's extra that asks for it
 	Group      string // the dependency group that asks for it
 

@@ -36,7 +36,8 @@ func commentStart(line string) int {
 	return len(line)
 }
 
-func (f *File) readRequirements(text string) {
+// readRequirements reads text that starts at an offset of the file.
+func (f *File) readRequirements(text string, start int) {
 	for offset, line := range logicalLines(text) {
 		switch trimmed := strings.TrimSpace(line); {
 		case trimmed == "":
@@ -45,7 +46,7 @@ func (f *File) readRequirements(text string) {
 		case isLocation(trimmed):
 			f.readLocation(trimmed)
 		default:
-			f.readRequirementLine(line, offset)
+			f.readRequirementLine(line, start+offset)
 		}
 	}
 }

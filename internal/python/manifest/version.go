@@ -54,6 +54,37 @@ func Allows(specifier, version string) bool {
 	return true
 }
 
+// Ceiling gives a version at the upper end of a range, at or above every release
+// that it allows and below the others, or "" if it has no such end.
+func Ceiling(specifier string) (ceiling string) {
+	const late = 9999
+	for clause := range strings.SplitSeq(specifier, ",") {
+		operator, bound := SplitClause(clause)
+		bound, wild := strings.CutSuffix(bound, ".*")
+		top, release := "", Release(bound)
+		switch {
+		case release == nil || epoch(bound) != "":
+		case operator == "<=":
+			top = bound
+		case operator == "==" && wild:
+			top = join(append(release, late))
+		case operator == "~=":
+			top = join(append(release[:len(release)-1], late))
+		case operator == "<":
+			for len(release) > 1 && release[len(release)-1] == 0 {
+				release = release[:len(release)-1]
+			}
+			if release[len(release)-1]--; release[0] >= 0 {
+				top = join(append(release, late))
+			}
+		}
+		if top != "" && (ceiling == "" || Compare(top, ceiling) < 0) {
+			ceiling = top
+		}
+	}
+	return ceiling
+}
+
 // SplitClause takes a clause such as ">=1.2" apart.
 func SplitClause(clause string) (operator, version string) {
 	version = strings.TrimLeft(clause, "=!<>~^")
