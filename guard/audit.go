@@ -77,7 +77,7 @@ func (a *Audit) Before(ctx context.Context, session string, request []byte) ([]b
 		if g == nil {
 			continue
 		}
-		r, err := chat.ReadRequest(request)
+		r, err := chat.ReadRequest(chat.Completions{}, request)
 		if err != nil {
 			return nil, err
 		}
@@ -103,7 +103,7 @@ func (a *Audit) After(ctx context.Context, session string, _, response []byte) e
 	if calls == nil {
 		return fmt.Errorf("the request of %s was never checked", session)
 	}
-	replies, unread := chat.ReadResponse(response)
+	replies, unread := chat.ReadResponse(chat.Completions{}, response)
 	for _, call := range calls {
 		switch o := call.Finish(ctx, replies, unread); {
 		case o.Refusal != nil:

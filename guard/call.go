@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,6 +23,10 @@ type Call struct {
 	// stored is the session's places as they were read, and turn has those to go by.
 	stored engine.Places
 	turn   engine.Turn
+	// chained is set when the client names no session, and the provider keeps the conversation. Twin
+	// is then the session by the reply's ID, if this one goes by the request's messages.
+	chained bool
+	twin    *Call
 }
 
 // Begin checks a request and adds any guidance to it. A session belongs to its
@@ -30,7 +35,7 @@ type Call struct {
 func (g *Guard) Begin(ctx context.Context, client, id string, request *chat.Request) (*Call, Outcome) {
 	ctx, cancel := withTimeout(ctx, g.Config.Timeout.Duration())
 	defer cancel()
-	c := &Call{identity: identify(client, id, request), guard: g, request: request}
+	c := &Call{identity: identify(client, cmp.Or(id, request.Previous), request), guard: g, request: request, chained: id == "" && (request.Stored || request.Previous != "")}
 	pending, loadErr := c.load(ctx)
 	verdict, checkErr := engine.Safely(func() (engine.Verdict, error) { return g.engine.Request(ctx, c.turn) })
 	for i, text := range verdict.Rewrites {
@@ -91,10 +96,10 @@ func (c *Call) retrace(ctx context.Context, reply chat.Message) (engine.Verdict,
 	return verdict, err
 }
 
-// Watch returns a test of a streamed text's latest words. Once it is true, the rest must be held until Finish.
-func (c *Call) Watch() func(tail string) bool {
+// Watch says what of a streamed reply must be held until Finish.
+func (c *Call) Watch() engine.Watch {
 	if c.guard.Config.Hold {
-		return func(string) bool { return true }
+		return engine.Watch{All: true}
 	}
 	return c.guard.engine.Watch(c.turn)
 }
@@ -103,7 +108,7 @@ func (c *Call) Watch() func(tail string) bool {
 const rechecks = 3
 
 // Finish checks the replies and, unless they are refused, moves the session on.
-// Unread says why the provider's answer may hold more than the replies.
+// Unread says why the provider's answer may hold more than the replies, and refuses it whatever fail_open says.
 func (c *Call) Finish(ctx context.Context, replies []chat.Message, unread error) Outcome {
 	ctx, cancel := withTimeout(ctx, c.guard.Config.Timeout.Duration())
 	defer cancel()
@@ -114,7 +119,13 @@ func (c *Call) Finish(ctx context.Context, replies []chat.Message, unread error)
 		verdict, err := engine.Safely(func() (engine.Verdict, error) { return c.guard.engine.Response(ctx, c.turn) })
 		err = errors.Join(unread, err)
 		o := Outcome{Violations: verdict.Violations, Rewrites: verdict.Rewrites, Refusal: refusal(verdict.Violations)}
+		if o.Refusal == nil && unread != nil {
+			o.Refusal = &Unchecked{unread}
+		}
 		delivered := o.Refusal == nil && (err == nil || c.guard.Config.FailOpen)
+		if delivered && c.chained && len(replies) > 0 && replies[0].ID != "" {
+			err = errors.Join(err, c.chain(ctx, replies[0].ID, verdict))
+		}
 		stale, storeErr := c.commit(ctx, verdict, delivered, earlier, try < rechecks)
 		if stale {
 			continue
@@ -125,6 +136,18 @@ func (c *Call) Finish(ctx context.Context, replies []chat.Message, unread error)
 		}
 		return c.conclude(ctx, o, errors.Join(err, storeErr))
 	}
+}
+
+// chain keeps the session under its reply's ID, by which the next request may continue it. The session
+// of the reply before stays as it was, since a client may go on from there again.
+func (c *Call) chain(ctx context.Context, reply string, verdict engine.Verdict) error {
+	if !c.anonymous {
+		c.identity, c.stored = identify(c.client, reply, c.request), nil
+		return nil
+	}
+	c.twin = &Call{identity: identify(c.client, reply, c.request), guard: c.guard, request: c.request, turn: c.turn}
+	_, err := c.twin.commit(ctx, verdict, true, "", false)
+	return err
 }
 
 // commit stores a verdict. If mayRetry and the session has moved since it was
@@ -192,12 +215,13 @@ func (c *Call) postpone(ctx context.Context, checks []func(context.Context) (eng
 
 func (c *Call) checkLate(ctx context.Context, check func(context.Context) (engine.Verdict, error)) {
 	verdict, err := engine.Safely(func() (engine.Verdict, error) { return check(ctx) })
-	if missed := err != nil; missed || len(verdict.Violations) > 0 {
-		err = errors.Join(err, c.update(ctx, func(s session.Session) session.Session {
+	missed := err != nil
+	for at := c; at != nil && (missed || len(verdict.Violations) > 0); at = at.twin {
+		err = errors.Join(err, at.update(ctx, func(s session.Session) session.Session {
 			if missed {
-				s.Pending = merge(s.Pending, []session.Guidance{{Missed: true, After: c.tip()}})
+				s.Pending = merge(s.Pending, []session.Guidance{{Missed: true, After: at.tip()}})
 			}
-			return c.note(s, verdict.Violations, c.tip(), true)
+			return at.note(s, verdict.Violations, at.tip(), true)
 		}))
 	}
 	c.conclude(ctx, Outcome{Violations: verdict.Violations}, err)

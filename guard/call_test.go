@@ -64,7 +64,7 @@ func reply(text string) (m chat.Message, wire llm.Message) {
 func (c *talk) begin() (*Call, Outcome) {
 	c.messages = append(c.messages, llm.Message{Role: "user", Content: cmp.Or(c.user, "Go on.")})
 	body, _ := json.Marshal(map[string]any{"messages": c.messages, "metadata": c.metadata})
-	request, err := chat.ReadRequest(body)
+	request, err := chat.ReadRequest(chat.Completions{}, body)
 	if err != nil {
 		c.t.Fatal(err)
 	}

@@ -29,7 +29,7 @@ type Blocked struct{ Rule, Message string }
 
 func (b *Blocked) Error() string { return fmt.Sprintf("blocked by policy (%s): %s", b.Rule, b.Message) }
 
-// Unchecked reports a call that is refused because a check failed and the guard fails closed.
+// Unchecked reports a call that is refused because its reply cannot be read, or a check failed and the guard fails closed.
 type Unchecked struct{ Cause error }
 
 func (u *Unchecked) Error() string { return "the policy could not be checked: " + u.Cause.Error() }

@@ -25,7 +25,7 @@ func TestGuidanceGoesWhereItsStrategySays(t *testing.T) {
 		{policy.Remind, system + "," + user, system + `,{"role":"assistant","content":"[Context reminder: x]"},` + user},
 		{policy.Remind, user + "," + call, user + `,{"role":"assistant","content":"[Context reminder: x]"},` + call},
 	} {
-		r, err := ReadRequest([]byte(`{"seed": 1e0, "messages":[` + c.before + `]}`))
+		r, err := ReadRequest(Completions{}, []byte(`{"seed": 1e0, "messages":[`+c.before+`]}`))
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -41,7 +41,7 @@ func TestAmbiguousRequestsAreRefused(t *testing.T) {
 		`{"messages":[{"role":"user","content":"a","content":"b"}]}`,
 		`{"messages":[{}],"a":` + strings.Repeat("[", 1e5) + strings.Repeat("]", 1e5) + `}`,
 	} {
-		if _, err := ReadRequest([]byte(body)); err == nil {
+		if _, err := ReadRequest(Completions{}, []byte(body)); err == nil {
 			t.Errorf("%.60s is accepted", body)
 		}
 	}
@@ -52,13 +52,14 @@ func TestTheBodyNamesTheSession(t *testing.T) {
 		`"user":"u","metadata":{"run_id":"r","session_id":"s"}`: "s", `"metadata":{"run_id":"r","sentinel_session_id":"s"}`: "s",
 		`"user":"u","metadata":{"run_id":7}`: "7", `"thread_id":"t","user":"u"`: "u", `"thread_id":"t"`: "t", `"user":null`: "",
 	} {
-		if r, err := ReadRequest([]byte(`{"messages":[{}],` + fields + `}`)); err != nil || r.Session != want {
+		if r, err := ReadRequest(Completions{}, []byte(`{"messages":[{}],`+fields+`}`)); err != nil || r.Session != want {
 			t.Errorf("%s gives %+v, %v", fields, r, err)
 		}
 	}
 }
 
 func assemble(text string) (s Stream, events []Event) {
+	s.API = Completions{}
 	for source := bufio.NewReaderSize(strings.NewReader(text), 16); ; {
 		event, err := ReadEvent(source)
 		_, _ = s.Add(event)
@@ -115,7 +116,7 @@ func TestARewrittenStreamHoldsNoneOfTheOldText(t *testing.T) {
 func FuzzRequest(f *testing.F) {
 	f.Add(`{"messages":[{"role":"system","content":[{"text":"a"}]},{"role":"user","content":"b"}]}`)
 	f.Fuzz(func(t *testing.T, body string) {
-		r, err := ReadRequest([]byte(body))
+		r, err := ReadRequest(Completions{}, []byte(body))
 		if err != nil {
 			return
 		}
@@ -123,7 +124,7 @@ func FuzzRequest(f *testing.F) {
 		for _, strategy := range []policy.Strategy{policy.Append, policy.Inject, policy.Remind} {
 			r.Guide(strategy, "x")
 		}
-		if again, err := ReadRequest(r.Body()); err != nil || !json.Valid(r.Body()) || len(again.Messages()) < len(r.Messages())+2 {
+		if again, err := ReadRequest(Completions{}, r.Body()); err != nil || !json.Valid(r.Body()) || len(again.Messages()) < len(r.Messages())+2 {
 			t.Fatalf("%s becomes %s: %v", body, r.Body(), err)
 		}
 	})

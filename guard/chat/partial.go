@@ -11,8 +11,16 @@ import (
 
 // partial is one choice of a stream so far.
 type partial struct {
-	text  strings.Builder
-	slots map[int64]*slot
+	id          string
+	text, aside blocks
+	slots       map[int64]*slot
+	repeated    []Call // those that came whole, which ought to be among the slots'
+}
+
+// blocks is a text of several parts, a line each.
+type blocks struct {
+	strings.Builder
+	ended bool // the latest part
 }
 
 // slot holds the fragments of one index. Some servers give every call the same
@@ -22,6 +30,7 @@ type slot struct {
 	calls  []*partialCall
 	joined strings.Builder
 	last   string
+	whole  string
 }
 
 type partialCall struct {
@@ -61,6 +70,17 @@ func (s *slot) add(id string, part Call) {
 	s.last = cmp.Or(part.Name, s.last)
 }
 
+// set takes a call as an event gives it whole. The fragments' arguments stand, if any came.
+func (s *slot) set(call Call) {
+	if len(s.calls) == 0 {
+		s.add("", Call{Name: call.Name})
+	}
+	if first := s.calls[0]; first.name.Len() == 0 {
+		first.name.WriteString(call.Name)
+	}
+	s.whole = call.Arguments
+}
+
 // endsAt reports whether a fragment starts another call: it has a name, and a new ID or else comes after whole arguments.
 func (c *partialCall) endsAt(id, name string) bool {
 	switch {
@@ -76,15 +96,26 @@ func (c *partialCall) whole() bool { return strings.HasSuffix(c.arguments.String
 
 // message orders the calls by index, as clients do.
 func (p *partial) message() Message {
-	m := Message{Role: "assistant", Text: p.text.String()}
+	m := Message{Role: "assistant", Text: p.text.String(), Aside: p.aside.String(), ID: p.id}
 	for _, index := range slices.Sorted(maps.Keys(p.slots)) {
 		s := p.slots[index]
 		aliases := slices.Compact([]string{s.joined.String(), s.last})
 		for _, call := range s.calls {
-			m.Calls = append(m.Calls, Call{call.name.String(), call.arguments.String()})
-			aliases = slices.DeleteFunc(aliases, func(name string) bool { return name == call.name.String() })
+			m.Calls = append(m.Calls, Call{call.name.String(), cmp.Or(call.arguments.String(), s.whole)})
+			aliases = slices.DeleteFunc(aliases, func(name string) bool { return name == "" || name == call.name.String() })
 		}
 		m.Aliases = append(m.Aliases, aliases...)
+	}
+	assembled := map[string]bool{}
+	for _, call := range m.Calls {
+		assembled[call.Name] = true
+	}
+	for _, call := range p.repeated {
+		if assembled[call.Name] {
+			m.Aside += Message{Calls: []Call{call}}.Unspoken()
+		} else {
+			m.Calls = append(m.Calls, call)
+		}
 	}
 	return m
 }

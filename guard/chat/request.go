@@ -10,60 +10,64 @@ import (
 
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/sjson"
-
-	"sentinel/guard/policy"
 )
 
-// Request is a chat completion's request.
+// Request is a model call's request.
 type Request struct {
+	API      API
 	Model    string
 	Stream   bool
 	Session  string // the ID that the body gives, if any
 	Metadata gjson.Result
+	// Previous is the ID of the reply that it continues, whose conversation the provider has kept.
+	Previous string
+	// Stored says whether the provider will keep this one's.
+	Stored bool
 
-	body     []byte
-	messages gjson.Result
-	read     []Message
-	edited   []string // the messages' JSON, once one has changed
+	body         []byte
+	list, system gjson.Result
+	read         []Message
+	origins      []int    // where each of read stands in the list, or -1
+	edited       []string // the list's JSON, once an entry has changed
 }
 
 // ReadRequest refuses a body that a provider might read otherwise than the guard does.
-func ReadRequest(body []byte) (*Request, error) {
+func ReadRequest(api API, body []byte) (*Request, error) {
 	if !json.Valid(body) {
 		return nil, errors.New("the body is not valid JSON in UTF-8")
 	}
-	r := &Request{body: body}
-	var user, thread gjson.Result
-	err := eachField(gjson.ParseBytes(body), func(name string, value gjson.Result) {
-		switch name {
-		case "model":
-			r.Model = value.Str
-		case "stream":
-			r.Stream = value.Bool()
-		case "metadata":
-			r.Metadata = value
-		case "messages":
-			r.messages = value
-		case "user":
-			user = value
-		case "thread_id":
-			thread = value
-		}
-	})
-	if err != nil {
+	r := &Request{API: api, body: body}
+	fields := map[string]gjson.Result{}
+	if err := eachField(gjson.ParseBytes(body), func(name string, value gjson.Result) { fields[name] = value }); err != nil {
 		return nil, err
 	}
+	list, system := api.fields()
+	r.Model, r.Stream, r.Metadata, r.list, r.system = fields["model"].Str, fields["stream"].Bool(), fields["metadata"], fields[list], fields[system]
 	r.Session = cmp.Or(r.Metadata.Get("session_id").String(), r.Metadata.Get("sentinel_session_id").String(),
-		r.Metadata.Get("run_id").String(), user.String(), thread.String())
-	if !r.messages.IsArray() || !r.messages.Get("0").Exists() {
+		r.Metadata.Get("run_id").String(), fields["user"].String(), fields["thread_id"].String())
+	if api == (Responses{}) {
+		r.Session = cmp.Or(r.Session, fields["conversation"].Str, fields["conversation"].Get("id").Str)
+		r.Previous, r.Stored = fields["previous_response_id"].Str, fields["store"].Type != gjson.False
+		if fields["background"].Bool() {
+			return nil, errors.New("with `background`, the answer would be fetched later and unchecked: leave that out")
+		}
+	} else if !r.list.IsArray() || !r.list.Get("0").Exists() {
 		return nil, errors.New("the body needs `messages`, a list of at least one message")
 	}
-	for _, message := range r.messages.ForEach {
+	for _, message := range r.items() {
 		if err := eachField(message, func(string, gjson.Result) {}); err != nil {
-			return nil, fmt.Errorf("in `messages`, %w", err)
+			return nil, fmt.Errorf("in `%s`, %w", list, err)
 		}
 	}
 	return r, nil
+}
+
+// items reads a lone text as a list of one message.
+func (r *Request) items() []gjson.Result {
+	if r.list.Type == gjson.String {
+		return []gjson.Result{gjson.Parse(`{"role":"user","content":` + r.list.Raw + `}`)}
+	}
+	return r.list.Array()
 }
 
 // eachField refuses a key that comes twice or in capitals that a server might fold, since parsers differ on those.
@@ -77,7 +81,7 @@ func eachField(object gjson.Result, visit func(name string, value gjson.Result))
 		if seen[name] {
 			return fmt.Errorf("the key %.60q comes twice", name)
 		}
-		if name != key.Str && slices.Contains([]string{"model", "messages", "role", "content"}, name) {
+		if name != key.Str && slices.Contains([]string{"model", "messages", "input", "role", "content"}, name) {
 			return fmt.Errorf("the key %q must be in lower case", key.Str)
 		}
 		seen[name] = true
@@ -88,9 +92,18 @@ func eachField(object gjson.Result, visit func(name string, value gjson.Result))
 
 // Messages are as the client sent them. They are read on the first call, which must not be concurrent.
 func (r *Request) Messages() []Message {
-	if r.read == nil {
-		for _, raw := range r.messages.Array() {
-			r.read = append(r.read, ReadMessage(raw))
+	if r.read != nil {
+		return r.read
+	}
+	if prompt := text(r.system); prompt != "" {
+		r.read, r.origins = []Message{{Role: "system", Text: prompt}}, []int{-1}
+	}
+	for i, raw := range r.items() {
+		m, last := r.API.item(raw), len(r.read)-1
+		if r.API == (Responses{}) && last >= 0 && m.Role == "assistant" && r.read[last].Role == m.Role {
+			r.read[last].add(m) // the items of one reply
+		} else {
+			r.read, r.origins = append(r.read, m), append(r.origins, i)
 		}
 	}
 	return r.read
@@ -101,71 +114,7 @@ func (r *Request) Body() []byte {
 	if r.edited == nil {
 		return r.body
 	}
-	body, _ := sjson.SetRawBytes(r.body, "messages", []byte("["+strings.Join(r.edited, ",")+"]"))
+	list, _ := r.API.fields()
+	body, _ := sjson.SetRawBytes(r.body, list, []byte("["+strings.Join(r.edited, ",")+"]"))
 	return body
-}
-
-func (r *Request) edit() []string {
-	if r.edited == nil {
-		for _, raw := range r.messages.Array() {
-			r.edited = append(r.edited, raw.Raw)
-		}
-	}
-	return r.edited
-}
-
-// Rewrite replaces the text of one of Messages, and keeps its images and other parts. It must precede Guide.
-func (r *Request) Rewrite(i int, text string) {
-	message := r.edit()[i]
-	content := gjson.Get(message, "content")
-	if !content.IsArray() {
-		r.edited[i], _ = sjson.Set(message, "content", text)
-		return
-	}
-	parts := []any{map[string]string{"type": "text", "text": text}}
-	for _, part := range content.Array() {
-		if part.IsObject() && !part.Get("text").Exists() {
-			parts = append(parts, json.RawMessage(part.Raw))
-		}
-	}
-	r.edited[i], _ = sjson.Set(message, "content", parts)
-}
-
-// Guide adds guidance to the messages.
-func (r *Request) Guide(strategy policy.Strategy, text string) {
-	messages := r.edit()
-	last := func(fits func(role string) bool) int {
-		for i, message := range slices.Backward(messages) {
-			if fits(role(message)) {
-				return i
-			}
-		}
-		return len(messages)
-	}
-	switch strategy {
-	case policy.Inject:
-		r.insert(last(func(role string) bool { return role == "user" }), "user", "[System Note]: "+text)
-	case policy.Remind: // providers refuse a message between a tool call and its result
-		r.insert(last(func(role string) bool { return role != "tool" && role != "function" }), "assistant", "[Context reminder: "+text+"]")
-	default:
-		r.instruct("[WORKFLOW GUIDANCE]: " + text)
-	}
-}
-
-func role(message string) string { return gjson.Get(message, "role").Str }
-
-func (r *Request) insert(at int, role, text string) {
-	message, _ := sjson.Set(`{"role":"`+role+`"}`, "content", text)
-	r.edited = slices.Insert(r.edited, at, message)
-}
-
-func (r *Request) instruct(text string) {
-	i := slices.IndexFunc(r.edited, func(m string) bool { return role(m) == "system" || role(m) == "developer" })
-	if i < 0 {
-		r.insert(0, "system", text)
-	} else if content := gjson.Get(r.edited[i], "content"); content.IsArray() {
-		r.edited[i], _ = sjson.Set(r.edited[i], "content.-1", map[string]string{"type": "text", "text": text})
-	} else {
-		r.edited[i], _ = sjson.Set(r.edited[i], "content", content.Str+"\n\n"+text)
-	}
 }

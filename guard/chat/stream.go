@@ -1,56 +1,11 @@
 package chat
 
 import (
-	"bufio"
 	"bytes"
-	"errors"
 	"maps"
 	"slices"
 	"strings"
-
-	"github.com/tidwall/gjson"
 )
-
-// MaxBody bounds a request, a response and what is kept of a stream.
-const MaxBody = 32 << 20
-
-// ErrTooLarge reports a body past MaxBody.
-var ErrTooLarge = errors.New("the body is larger than 32 MB")
-
-// Event is one server-sent event, as it came.
-type Event []byte
-
-// ReadEvent reads up to a blank line, where a line ends in LF, CRLF or CR. With an error it returns what came before.
-func ReadEvent(r *bufio.Reader) (e Event, err error) {
-	for len(e) <= MaxBody {
-		if _, err := r.Peek(1); err != nil {
-			return e, err
-		}
-		waiting, _ := r.Peek(r.Buffered())
-		end := bytes.IndexAny(waiting, "\r\n") + 1
-		if end == 0 {
-			end = len(waiting)
-		} else if bytes.HasPrefix(waiting[end-1:], []byte("\r\n")) {
-			end++
-		}
-		e = append(e, waiting[:end]...)
-		_, _ = r.Discard(end)
-		ending := string(e[len(bytes.TrimRight(e, "\r\n")):])
-		if len(strings.ReplaceAll(ending, "\r\n", "\n")) > 1 {
-			return e, nil
-		}
-	}
-	return nil, ErrTooLarge
-}
-
-func (e Event) data() (data []byte) {
-	for line := range bytes.FieldsFuncSeq(bytes.TrimPrefix(e, []byte("\ufeff")), func(r rune) bool { return r == '\n' || r == '\r' }) {
-		if value, ok := bytes.CutPrefix(line, []byte("data:")); ok {
-			data = append(data, value...)
-		}
-	}
-	return bytes.TrimSpace(data)
-}
 
 // Kind says what an event adds to an answer. A greater kind outranks a lesser in the same event.
 type Kind int
@@ -64,69 +19,117 @@ const (
 	Done                 // the stream's end
 )
 
-// Stream puts a streamed answer together.
-type Stream struct {
-	choices map[int]*partial
-	size    int
-	// Tail is the end of the text that the last event added to.
-	Tail string
-	// Unreadable is set once an event held something other than JSON.
-	Unreadable bool
+// Channel is one of the texts that a stream builds: a choice's answer, or its reasoning.
+type Channel struct {
+	Choice int
+	Aside  bool
 }
 
-// tailSize is how much earlier text is seen again with each new piece.
-const tailSize = 256
+// Piece is text that an event adds to a channel.
+type Piece struct {
+	Channel
+	Text string
+}
+
+// Stream puts a streamed answer together.
+type Stream struct {
+	API API
+	// Pieces are what the last event added.
+	Pieces []Piece
+	// Unreadable is set once an event held something other than JSON.
+	Unreadable bool
+
+	choices map[int]*partial
+	size    int
+}
 
 // Add takes in an event.
 func (s *Stream) Add(e Event) (kind Kind, err error) {
 	data := e.data()
-	switch s.Tail = ""; {
-	case len(data) == 0 && bytes.ContainsRune(e, '{') && e[0] != ':':
-		s.Unreadable = true
-		return Decisive, nil
-	case len(data) == 0:
+	switch s.Pieces = s.Pieces[:0]; {
+	case len(data) == 0 && (!bytes.ContainsRune(e, '{') || e.isComment()):
 		return Aside, nil
 	case bytes.HasPrefix(data, []byte("[DONE]")):
 		return Done, nil
-	case data[0] != '{':
+	}
+	parsed, ok := parse(data)
+	if !ok {
 		s.Unreadable = true
 		return Decisive, nil
 	}
-	for _, choice := range choices(data).Array() {
-		kind = max(kind, s.addChoice(choice))
-	}
-	if s.size > MaxBody {
+	if kind = s.API.event(s, parsed); s.size > MaxBody {
 		return kind, ErrTooLarge
 	}
 	return kind, nil
 }
 
-func (s *Stream) addChoice(choice gjson.Result) Kind {
+func (s *Stream) choice(i int) *partial {
 	const overhead = 128
-	i, delta := int(choice.Get("index").Int()), choice.Get("delta")
 	if s.choices == nil {
 		s.choices = map[int]*partial{}
 	}
 	if s.choices[i] == nil {
 		s.choices[i], s.size = &partial{}, s.size+overhead
 	}
-	p, part := s.choices[i], ReadMessage(delta)
-	p.text.WriteString(part.Text)
-	s.size += len(part.Text)
-	if len(part.Calls) > 0 {
-		s.size += len(delta.Raw)
-		p.addCalls(delta)
+	return s.choices[i]
+}
+
+// say adds to a choice's answer, which ends its reasoning.
+func (s *Stream) say(choice int, text string) Kind {
+	p := s.choice(choice)
+	if text == "" {
+		return Empty
 	}
-	switch {
-	case len(part.Calls) > 0 || choice.Get("finish_reason").Str != "":
-		return Decisive
-	case part.Text != "":
-		s.Tail += p.text.String()[max(0, p.text.Len()-len(part.Text)-tailSize):]
-		return Words
-	case delta.Get("reasoning*").String() != "":
-		return Aside
+	s.end(Channel{choice, true}, &p.aside)
+	s.write(Channel{choice, false}, &p.text, text)
+	return Words
+}
+
+func (s *Stream) reason(choice int, text string) Kind {
+	if text == "" {
+		return Empty
 	}
-	return Empty
+	s.write(Channel{choice, true}, &s.choice(choice).aside, text)
+	return Aside
+}
+
+func (s *Stream) write(to Channel, b *blocks, text string) {
+	if b.ended {
+		b.WriteByte('\n')
+	}
+	b.WriteString(text)
+	b.ended, s.size, s.Pieces = false, s.size+len(text), append(s.Pieces, Piece{to, text})
+}
+
+// end closes a block of text, so that nothing waits for it to go on.
+func (s *Stream) end(of Channel, b *blocks) {
+	if b.Len() > 0 && !b.ended {
+		b.ended, s.Pieces = true, append(s.Pieces, Piece{of, "\n"})
+	}
+}
+
+// endBlock closes the only choice's blocks if the event's name says that one is done.
+func (s *Stream) endBlock(event string, kind Kind) Kind {
+	if p := s.choice(0); strings.HasSuffix(event, ".done") {
+		s.end(Channel{0, false}, &p.text)
+		s.end(Channel{0, true}, &p.aside)
+	}
+	return kind
+}
+
+// repeat takes in a whole part, which ought only to repeat the fragments before it. Whatever is new in it counts.
+func (s *Stream) repeat(choice int, whole Message) (kind Kind) {
+	p := s.choice(choice)
+	if !strings.Contains(p.aside.String(), whole.Aside) {
+		kind = s.reason(choice, whole.Aside)
+	}
+	if !strings.Contains(p.text.String(), whole.Text) {
+		kind = s.say(choice, whole.Text)
+	}
+	for _, call := range whole.Calls {
+		kind, p.repeated, s.size = Decisive, append(p.repeated, call), s.size+len(call.Name)+len(call.Arguments)+1
+	}
+	return kind
 }
 
 func (s *Stream) indexes() []int { return slices.Sorted(maps.Keys(s.choices)) }
@@ -142,18 +145,18 @@ func (s *Stream) Replies() (replies []Message) {
 // Rewrite replaces the text of Replies, by position, in the stream's events.
 // A choice's first event gets all of the new text.
 func (s *Stream) Rewrite(events []Event, texts map[int]string) {
-	left, indexes := map[int]string{}, s.indexes()
-	for position, text := range texts {
-		left[indexes[position]] = text
+	if len(texts) == 0 {
+		return
 	}
+	whole, indexes := map[int]string{}, s.indexes()
+	for position, text := range texts {
+		whole[indexes[position]] = text
+	}
+	left := maps.Clone(whole)
 	for n, event := range events {
-		data := event.data()
-		for position, choice := range choices(data).Array() {
-			i := int(choice.Get("index").Int())
-			if text, ok := left[i]; ok {
-				data, left[i] = rewriteChoice(data, position, "delta", text), ""
-				events[n] = slices.Concat([]byte("data: "), data, []byte("\n\n"))
-			}
+		data := plainJSON(event.data())
+		if changed := s.API.rewriteEvent(data, whole, left); !bytes.Equal(changed, data) {
+			events[n] = event.withData(changed)
 		}
 	}
 }

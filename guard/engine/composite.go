@@ -3,7 +3,6 @@ package engine
 import (
 	"context"
 	"errors"
-	"slices"
 	"sync"
 
 	"sentinel/guard/policy"
@@ -65,14 +64,11 @@ func (c *composite) ask(ctx context.Context, t Turn, check func(Engine, context.
 	return all, errors.Join(errs...)
 }
 
-func (c *composite) Watch(t Turn) func(string) bool {
-	var tests []func(string) bool
+func (c *composite) Watch(t Turn) (all Watch) {
 	for _, child := range c.children {
-		tests = append(tests, child.Watch(t))
+		all = all.with(child.Watch(t))
 	}
-	return func(tail string) bool {
-		return slices.ContainsFunc(tests, func(test func(string) bool) bool { return test(tail) })
-	}
+	return all
 }
 
 func (c *composite) Warm(ctx context.Context) (err error) {

@@ -124,6 +124,6 @@ func (d *drift) steer(p Place, turn int, amount float64, violations []Violation)
 	return p, append(violations, v)
 }
 
-func (d *drift) Watch(Turn) func(string) bool   { return holding(true) }
+func (d *drift) Watch(Turn) Watch               { return Watch{All: true} }
 func (d *drift) Warm(ctx context.Context) error { return d.topics.warm(ctx) }
 func (d *drift) Close()                         { d.topics.close() }

@@ -24,9 +24,8 @@ type Engine interface {
 	Request(ctx context.Context, t Turn) (Verdict, error)
 	// Response checks the replies before they are delivered.
 	Response(ctx context.Context, t Turn) (Verdict, error)
-	// Watch returns a test of a streamed text's latest words. Once it is true
-	// the rest must be held until Response has passed it.
-	Watch(t Turn) func(tail string) bool
+	// Watch says what of a streamed reply must be held until Response has passed it.
+	Watch(t Turn) Watch
 	// Places gives a session's place in each workflow: the stored one, or else the first.
 	Places(stored Places) Places
 	// Warm makes the engine ready. If it fails, later calls try again.
@@ -150,8 +149,6 @@ type idle struct{}
 func (idle) Request(context.Context, Turn) (Verdict, error) { return Verdict{}, nil }
 func (idle) Warm(context.Context) error                     { return nil }
 func (idle) Close()                                         {}
-
-func holding(all bool) func(string) bool { return func(string) bool { return all } }
 
 // Safely runs a check, and turns its panic into an error.
 func Safely(check func() (Verdict, error)) (verdict Verdict, err error) {

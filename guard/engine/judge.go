@@ -125,5 +125,5 @@ func (j *judge) hear(ctx context.Context, hearings []hearing) (verdict Verdict, 
 	return verdict, errors.Join(errs...)
 }
 
-func (j *judge) Watch(Turn) func(string) bool { return holding(j.Sync) }
-func (*judge) Places(Places) Places           { return nil }
+func (j *judge) Watch(Turn) Watch   { return Watch{All: j.Sync} }
+func (*judge) Places(Places) Places { return nil }

@@ -164,7 +164,7 @@ func (n *nemo) mayHave(side string) bool {
 	return !lacks
 }
 
-func (n *nemo) Watch(Turn) func(string) bool { return holding(slices.Contains(n.Rails, "output")) }
+func (n *nemo) Watch(Turn) Watch { return Watch{All: slices.Contains(n.Rails, "output")} }
 
 func (n *nemo) Warm(ctx context.Context) error {
 	_, err := n.server.get(ctx)

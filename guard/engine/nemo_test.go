@@ -42,7 +42,7 @@ func userTurn(t *testing.T, texts ...string) Turn {
 		messages = append(messages, quoted{"user", text})
 	}
 	body, _ := json.Marshal(map[string]any{"messages": messages})
-	request, err := chat.ReadRequest(body)
+	request, err := chat.ReadRequest(chat.Completions{}, body)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -139,7 +139,7 @@ func play(ctx context.Context, g *guard.Guard, session string, earlier [][]byte,
 		earlier = [][]byte{[]byte(`{"role":"system","content":""}`)}
 	}
 	body := fmt.Appendf(nil, `{"messages":[%s]}`, bytes.Join(earlier, []byte(",")))
-	request, err := chat.ReadRequest(body)
+	request, err := chat.ReadRequest(chat.Completions{}, body)
 	if err != nil {
 		return Turn{}, err
 	}

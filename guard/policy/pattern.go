@@ -26,9 +26,10 @@ type Pattern struct {
 	linear       *regexp.Regexp // for folded text
 	backtracking *regexp2.Regexp
 	sieve        sieve
-	mindsCase    bool // has (?-i:...), and so cannot search folded text
-	classes      bool // has \w, \d, \s or \b, which only Python extends past ASCII
-	dollar       bool // has $, which only in Python matches before a last line feed
+	loose        *syntax.Prog // for a Scanner
+	mindsCase    bool         // has (?-i:...), and so cannot search folded text
+	classes      bool         // has \w, \d, \s or \b, which only Python extends past ASCII
+	dollar       bool         // has $, which only in Python matches before a last line feed
 }
 
 func (p Pattern) String() string { return p.source }
@@ -44,9 +45,11 @@ func (p *Pattern) UnmarshalText(text []byte) (err error) {
 	}
 	p.backtracking.MatchTimeout, p.dollar = patternTimeout, strings.Contains(p.source, "$")
 	narrow := translator{folded: true}
-	if tree, err := syntax.Parse(narrow.pattern(p.source), syntax.Perl|syntax.FoldCase); err == nil && !p.mindsCase {
+	translated := narrow.pattern(p.source)
+	p.loose, p.classes = loosen(translated), narrow.classes
+	if tree, err := syntax.Parse(translated, syntax.Perl|syntax.FoldCase); err == nil && !p.mindsCase {
 		foldLiterals(tree)
-		p.sieve, p.classes = sieveOf(tree), narrow.classes
+		p.sieve = sieveOf(tree)
 		p.linear, _ = regexp.Compile(tree.String())
 	}
 	return nil

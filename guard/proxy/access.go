@@ -66,11 +66,12 @@ func isLocal(r *http.Request) bool {
 	return isLocalName(r.RemoteAddr) && isLocalName(r.Host) && !relayed && (site == "" || site == "none" || site == "same-origin")
 }
 
+// bearer finds the key where OpenAI's clients put it, or else Anthropic's.
 func bearer(r *http.Request) string {
 	if scheme, key, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
 		return strings.TrimSpace(key)
 	}
-	return ""
+	return strings.TrimSpace(r.Header.Get("X-Api-Key"))
 }
 
 func unauthorized() problem {

@@ -76,7 +76,23 @@ func runGuard() error {
 }
 
 func runProvider() error {
-	return http.ListenAndServe("127.0.0.1:"+os.Args[1], provider(provide))
+	return http.ListenAndServe("127.0.0.1:"+os.Args[1], provider(provideFixed()))
+}
+
+// provideFixed is provide, but for the other APIs, which always get the benchmarks' reply.
+func provideFixed() provider {
+	answer := reply{words: []string{benchReply}}
+	message, _ := answer.asMessage()
+	response, _ := answer.asResponse()
+	fixed := map[string]string{paths[1]: encode(response), paths[2]: encode(message)}
+	return func(w http.ResponseWriter, r *http.Request, body []byte) {
+		if fixed[r.URL.Path] == "" {
+			provide(w, r, body)
+			return
+		}
+		w.Header().Set("Content-Type", "application/json")
+		fmt.Fprint(w, fixed[r.URL.Path])
+	}
 }
 
 // launch starts a server, whose last argument is its port, and waits until it answers.
@@ -112,8 +128,11 @@ func launch(ctx context.Context, as, upstream string, args ...string) (url strin
 }
 
 func open(client *http.Client, url, session, text string, stream bool) (*http.Response, error) {
-	body := strings.Replace(ask(text, stream), `"m"`, `"openai/gpt-4o-mini"`, 1)
-	request, _ := http.NewRequest(http.MethodPost, url+"/v1/chat/completions", strings.NewReader(body))
+	if !slices.ContainsFunc(paths, func(path string) bool { return strings.HasSuffix(url, path) }) {
+		url += paths[0]
+	}
+	body := strings.Replace(askAt(url, text, stream), `"m"`, `"openai/gpt-4o-mini"`, 1)
+	request, _ := http.NewRequest(http.MethodPost, url, strings.NewReader(body))
 	request.Header = http.Header{"X-Session-Id": {session}, "Content-Type": {"application/json"}, "Authorization": {"Bearer " + benchKey()}}
 	return client.Do(request)
 }
@@ -148,7 +167,7 @@ func runRace() error {
 	}
 	ctx, stop := context.WithCancel(context.Background())
 	defer stop()
-	upstream := httptest.NewServer(provider(provide)).URL
+	upstream := httptest.NewServer(provider(provideFixed())).URL
 	if os.Args[3] == "apart" {
 		var err error
 		if upstream, _, err = launch(ctx, "provider", "", os.Args[0]); err != nil {
@@ -162,7 +181,9 @@ func runRace() error {
 	}
 	times := map[string][]float64{}
 	for round := range 7 { // in rounds, so that all three meet the same noise; the first warms up
-		for url, calls := range map[string]int{upstream: 500, ours: 500, peer: 50} {
+		for url, calls := range map[string]int{
+			upstream: 500, ours: 500, peer: 50, upstream + paths[1]: 500, ours + paths[1]: 500, upstream + paths[2]: 500, ours + paths[2]: 500,
+		} {
 			for i := range calls {
 				start := time.Now()
 				if err := post(http.DefaultClient, url, fmt.Sprint(round, "-", i/5), benchReply); err != nil {
@@ -183,6 +204,9 @@ func runRace() error {
 		at := func(url string) float64 { return slices.Sorted(slices.Values(times[url]))[len(times[url])*percent/100] }
 		name := fmt.Sprint("p", percent)
 		metrics["direct-"+name+"-ms"], metrics["added-"+name+"-ms"], metrics["peer-added-"+name+"-ms"] = at(upstream), at(ours)-at(upstream), at(peer)-at(upstream)
+		for _, path := range paths[1:] {
+			metrics["added-"+filepath.Base(path)+"-"+name+"-ms"] = at(ours+path) - at(upstream+path)
+		}
 		metrics["peer/ours-"+name] = (at(peer) - at(upstream)) / (at(ours) - at(upstream))
 	}
 	return json.NewEncoder(os.Stdout).Encode(metrics)
@@ -302,9 +326,9 @@ func BenchmarkCheck(b *testing.B) {
 	body := []byte(ask(benchReply, false))
 	response := []byte(completion(body))
 	for b.Loop() {
-		request, _ := chat.ReadRequest(body)
+		request, _ := chat.ReadRequest(chat.Completions{}, body)
 		call, _ := p.Begin(b.Context(), "client", "session", request)
-		replies, unread := chat.ReadResponse(response)
+		replies, unread := chat.ReadResponse(chat.Completions{}, response)
 		if o := call.Finish(b.Context(), replies, unread); o.State != "closing" {
 			b.Fatalf("got %+v", o)
 		}

@@ -9,9 +9,10 @@ import (
 	"strings"
 
 	"sentinel/guard"
+	"sentinel/guard/chat"
 )
 
-// problem is an error in OpenAI's shape.
+// problem is an error in a shape that suits both OpenAI's clients and Anthropic's.
 type problem struct {
 	status        int
 	code, message string
@@ -32,7 +33,7 @@ func (p problem) body() []byte {
 	case p.status >= http.StatusInternalServerError:
 		kind = "server_error"
 	}
-	body, _ := json.Marshal(map[string]any{"error": map[string]any{"message": p.message, "type": kind, "param": nil, "code": p.code}})
+	body, _ := json.Marshal(map[string]any{"type": "error", "error": map[string]any{"message": p.message, "type": kind, "param": nil, "code": p.code}})
 	return body
 }
 
@@ -49,6 +50,9 @@ func (p problem) write(w http.ResponseWriter) {
 func refused(refusal error) problem {
 	if blocked, ok := errors.AsType[*guard.Blocked](refusal); ok {
 		return problem{http.StatusBadRequest, codeBlocked, "Blocked by policy (" + blocked.Rule + "): " + blocked.Message}
+	}
+	if errors.Is(refusal, chat.ErrUnreadable) {
+		return problem{http.StatusBadGateway, codeUnchecked, "The provider's answer could not be read, so it was not checked and is withheld."}
 	}
 	return problem{http.StatusServiceUnavailable, codeUnchecked, "The policy could not be checked, and the guard fails closed. Its log has the cause."}
 }

@@ -1,4 +1,4 @@
-// Package proxy serves the guard over OpenAI's protocol, with a page of sessions
+// Package proxy serves the guard over OpenAI's and Anthropic's protocols, with a page of sessions
 // and violations. It contacts the providers, Redis and the tracing endpoint that
 // the configuration and the settings name.
 package proxy
@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"sentinel/guard"
+	"sentinel/guard/chat"
 	"sentinel/guard/policy"
 	"sentinel/guard/session"
 	"sentinel/internal/config"
@@ -76,8 +77,10 @@ func (p *Proxy) ready(ctx context.Context) error {
 
 func (p *Proxy) routes() {
 	for _, prefix := range []string{"/v1", ""} {
-		p.mux.Handle("POST "+prefix+"/chat/completions", p.api(p.complete))
-		for _, route := range []string{"POST %s/embeddings", "POST %s/moderations", "GET %s/models", "GET %s/models/{model...}"} {
+		for _, api := range []chat.API{chat.Completions{}, chat.Responses{}, chat.Messages{}} {
+			p.mux.Handle("POST "+prefix+api.Path(), p.api(func(w http.ResponseWriter, r *http.Request, c caller) { p.complete(api, w, r, c) }))
+		}
+		for _, route := range []string{"POST %s/embeddings", "POST %s/moderations", "POST %s/messages/count_tokens", "GET %s/models", "GET %s/models/{model...}"} {
 			p.mux.Handle(fmt.Sprintf(route, prefix), p.api(p.pass))
 		}
 	}
@@ -88,7 +91,7 @@ func (p *Proxy) routes() {
 		p.mux.HandleFunc("GET "+path, func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
 	}
 	p.mux.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) {
-		problem{http.StatusNotFound, "unsupported_route", "The guard does not check this route, so it does not serve it. Use POST /v1/chat/completions."}.write(w)
+		problem{http.StatusNotFound, "unsupported_route", "The guard does not check this route, so it does not serve it. Use POST /v1/chat/completions, /v1/responses or /v1/messages."}.write(w)
 	})
 }
 
@@ -100,8 +103,10 @@ const drainTimeout = 20 * time.Second
 // Serve answers on the listener until the context ends. It expects to have the process to itself.
 func (p *Proxy) Serve(ctx context.Context, listener net.Listener) error {
 	_, port, _ := net.SplitHostPort(listener.Addr().String())
-	if base, err := url.Parse(p.Settings.OpenAIBaseURL); err == nil && base.Port() == port && isLocalName(base.Host) {
-		return errors.New("OPENAI_BASE_URL points at the guard itself: set it only for clients, or name the provider with base_url")
+	for name, address := range map[string]string{"OPENAI_BASE_URL": p.Settings.OpenAIBaseURL, "ANTHROPIC_BASE_URL": p.Settings.AnthropicBaseURL} {
+		if base, err := url.Parse(address); err == nil && base.Port() == port && isLocalName(base.Host) {
+			return errors.New(name + " points at the guard itself: set it only for clients, or name the provider with base_url")
+		}
 	}
 	defer heap.Tune(35, 32<<20)()
 	server := &http.Server{

@@ -6,8 +6,6 @@ import (
 	"io"
 	"net"
 	"net/http"
-	"os/exec"
-	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
@@ -15,9 +13,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"sentinel/guard/chat"
-	"sentinel/internal/config"
 	"sentinel/internal/servers/serverstest"
-	"sentinel/internal/toolchain"
 )
 
 func TestBytesPassUnchangedWhenNoPolicyActs(t *testing.T) {
@@ -164,7 +160,7 @@ func TestRoutes(t *testing.T) {
 	}
 	_, _, before := r.last()
 	for route, status := range map[string]int{
-		"POST /v1/responses": 404, "POST /v1/completions": 404, "GET /v1/chat/completions": 404, "GET /v1/models/%2e%2e%2ffiles": 404, "POST /v1/chat/completions": 400,
+		"GET /v1/responses/a": 404, "POST /v1/responses": 400, "POST /v1/completions": 404, "GET /v1/chat/completions": 404, "GET /v1/models/%2e%2e%2ffiles": 404, "POST /v1/chat/completions": 400,
 	} {
 		if w := r.do(route, "{"); w.Code != status || gjson.Get(w.Body.String(), "error.message").Str == "" {
 			t.Errorf("%s gives %d %s", route, w.Code, w.Body)
@@ -224,14 +220,10 @@ func TestSessionsOutliveARestartAndAnOutageBlocksAllTheSame(t *testing.T) {
 }
 
 func TestTheRealOpenAIClient(t *testing.T) {
-	bin, err := toolchain.New(config.Default().Tools, false).Env(t.Context(), "openai", "openai==3.77.0")
-	if err != nil {
-		t.Fatal(err)
-	}
 	r := newRig(t, support, provide)
-	out, err := exec.CommandContext(t.Context(), filepath.Join(bin, "python"), "testdata/client.py", r.url+"/v1").CombinedOutput()
+	out, err := r.runClient("client.py", r.url+"/v1")
 	const each = "Hello there\nerror policy_violation\nerror policy_violation\nverify_identity\nprocess_refund\n"
-	if _, _, calls := r.last(); err != nil || string(out) != strings.Repeat(each, 4) || calls != 20 {
+	if _, _, calls := r.last(); err != nil || out != strings.Repeat(each, 4) || calls != 20 {
 		t.Errorf("after %d calls: %v\n%s", calls, err, out)
 	}
 }

@@ -8,28 +8,30 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
 
 	"sentinel/guard"
 	"sentinel/guard/chat"
+	"sentinel/guard/engine"
 )
 
 // maxHeld bounds the events that wait for a verdict.
 const maxHeld = 2 * chat.MaxBody
 
-// relay passes a stream on as it comes, until a tool call, a choice's end or
-// suspect words. From there it holds every event until the whole has been checked.
+// relay passes a stream on as it comes, but for text that could still become a match of a blocking pattern.
+// From a match, a tool call or a choice's end, it holds every event until the whole has been checked.
 // It sends no status before there is something to say, so that a block can still be one.
 type relay struct {
 	proxy  *Proxy
 	w      http.ResponseWriter
 	answer *http.Response
 	call   *guard.Call
-	watch  func(tail string) bool
+	watch  engine.Watch
 
-	stream           chat.Stream
-	held             []chat.Event
-	heldSize         int
-	holding, started bool
+	stream             chat.Stream
+	held               []chat.Event
+	heldSize, released int // in bytes; in events
+	holding, started   bool
 }
 
 func (r *relay) run(ctx context.Context, source *bufio.Reader) {
@@ -51,7 +53,7 @@ func (r *relay) run(ctx context.Context, source *bufio.Reader) {
 		if outcome.Failure != nil {
 			r.w.Header().Set(http.TrailerPrefix+"X-Sentinel-Unchecked", "true")
 		}
-		r.release()
+		r.release(len(r.held))
 		r.flush()
 		_, _ = source.Discard(1) // meeting the end lets the connection be used again
 	}
@@ -59,7 +61,7 @@ func (r *relay) run(ctx context.Context, source *bufio.Reader) {
 
 // read returns nil at the stream's end.
 func (r *relay) read(source *bufio.Reader) error {
-	for r.holding = r.watch(""); ; {
+	for spoken := false; ; {
 		if waiting, _ := source.Peek(source.Buffered()); r.started && !bytes.Contains(waiting, []byte("\n\n")) {
 			r.flush()
 		}
@@ -74,22 +76,30 @@ func (r *relay) read(source *bufio.Reader) error {
 		if err != nil || readErr != nil || kind == chat.Done {
 			return err
 		}
-		r.holding = r.holding || kind == chat.Decisive || kind == chat.Words && r.watch(r.stream.Tail)
-		if !r.holding && (r.started || kind != chat.Empty) {
-			r.release()
+		r.holding, spoken = r.holding || kind == chat.Decisive, spoken || kind != chat.Empty
+		if r.holding {
+			continue
+		}
+		for _, piece := range r.stream.Pieces {
+			r.watch.Feed(r.released+len(r.held)-1, piece)
+		}
+		if free := min(r.watch.FirstHeld()-r.released, len(r.held)); spoken && free > 0 {
+			r.release(free)
 		}
 	}
 }
 
-func (r *relay) release() {
+// release sends the first n of the held events.
+func (r *relay) release(n int) {
 	if !r.started {
 		copyHeader(r.w.Header(), r.answer.Header)
 		r.w.WriteHeader(r.answer.StatusCode)
 	}
-	for _, event := range r.held {
+	for _, event := range r.held[:n] {
 		_, _ = r.w.Write(event) // a client that has gone ends the request's context, and so the read
+		r.heldSize -= len(event)
 	}
-	r.held, r.heldSize, r.started = nil, 0, true
+	r.held, r.released, r.started = slices.Delete(r.held, 0, n), r.released+n, true
 }
 
 func (r *relay) flush() { _ = http.NewResponseController(r.w).Flush() }
@@ -107,11 +117,14 @@ func (r *relay) abandon(ctx context.Context, cause error) {
 	}
 }
 
-// fail uses the event that OpenAI's clients raise as an error, once the status has gone.
+// fail uses the event that clients raise as an error, once the status has gone.
 func (r *relay) fail(p problem) {
-	if r.started {
-		fmt.Fprintf(r.w, "data: %s\n\n", p.body())
-	} else {
+	switch {
+	case !r.started:
 		p.write(r.w)
+	case r.stream.API == chat.Completions{}:
+		fmt.Fprintf(r.w, "data: %s\n\n", p.body())
+	default:
+		fmt.Fprintf(r.w, "event: error\ndata: %s\n\n", p.body())
 	}
 }

@@ -48,8 +48,8 @@ func (t *tracing) begin(r *http.Request, to route) (_ *http.Request, end func())
 func (t *tracing) usage(ctx context.Context, response []byte) {
 	if t != nil {
 		usage := gjson.GetBytes(response, "usage")
-		trace.SpanFromContext(ctx).SetAttributes(attribute.Int64("gen_ai.usage.input_tokens", usage.Get("prompt_tokens").Int()),
-			attribute.Int64("gen_ai.usage.output_tokens", usage.Get("completion_tokens").Int()))
+		trace.SpanFromContext(ctx).SetAttributes(attribute.Int64("gen_ai.usage.input_tokens", usage.Get("prompt_tokens").Int()+usage.Get("input_tokens").Int()),
+			attribute.Int64("gen_ai.usage.output_tokens", usage.Get("completion_tokens").Int()+usage.Get("output_tokens").Int()))
 	}
 }
 

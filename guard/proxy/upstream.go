@@ -89,7 +89,7 @@ func (p *Proxy) send(w http.ResponseWriter, r *http.Request, to route, path stri
 		return nil
 	}
 	request.URL.RawQuery = r.URL.RawQuery
-	to.authorize(request.Header, r.Header)
+	to.authorize(request.Header, r.Header, path)
 	answer, err := p.transport.RoundTrip(request)
 	if err == nil {
 		err = decompress(answer)
@@ -114,11 +114,17 @@ func (p *Proxy) send(w http.ResponseWriter, r *http.Request, to route, path stri
 	return nil
 }
 
-func (r route) authorize(to, from http.Header) {
+func (r route) authorize(to, from http.Header, path string) {
 	copyHeader(to, from)
 	to.Set("Content-Type", "application/json")
 	if r.Key != "" {
 		to.Set("Authorization", "Bearer "+r.Key)
+	}
+	// Anthropic's own API takes a key in its own header, and only a caller's own token as a bearer's.
+	if r.Key != "" && strings.HasPrefix(path, chat.Messages{}.Path()) && (r.lent || from.Get("Authorization") == "") {
+		if to.Set("X-Api-Key", r.Key); r.Provider == "anthropic" {
+			to.Del("Authorization")
+		}
 	}
 	if r.lent { // the account to bill goes with the key
 		to.Del("Openai-Organization")

@@ -1,4 +1,4 @@
-# Blocks an answer whose text holds a private key or a well-known kind of token.
+# Blocks an answer whose text, reasoning or tool arguments hold a private key or a well-known kind of token.
 name: no-credentials
 states:
   - name: answering
