@@ -13,6 +13,7 @@ import (
 
 func writeMarkdown(out *bufio.Writer, r audit.Report) {
 	fmt.Fprintf(out, "# Sentinel audit of %s\n\n**%s** %s.\n\n", inert.Code(r.Target), headline(r), inert.Markdown(spending(r)))
+	markdownComparison(out, r.Since)
 	fmt.Fprint(out, "| Check | Status | Detail |\n|---|---|---|\n")
 	for _, check := range r.Checks {
 		fmt.Fprintf(out, "| %s | %s | %s |\n", check.Name, check.Words(), inert.Cell(inert.Markdown(check.Reason)))

@@ -162,6 +162,9 @@ func sarifFix(change audit.Change) object {
 // unreadFiles gives a result for each file that a check passed over, so that its silence does not read as clean.
 func unreadFiles(r audit.Report) (results []audit.Finding) {
 	for _, check := range r.Checks {
+		if check.Name == audit.AgentCheck(audit.Security) { // a model's review is spread over audits by design
+			continue
+		}
 		for _, file := range check.Unread {
 			results = append(results, audit.Finding{
 				ID: audit.Hash([]byte(string(check.Name) + " " + file))[:16], Analyst: audit.Quality, Rule: "not-checked/" + string(check.Name),
@@ -176,7 +179,7 @@ func unreadFiles(r audit.Report) (results []audit.Finding) {
 // succeeded reports whether the results stand for the whole repository, but for named files. Code scanning
 // discards an analysis that did not succeed, and keeps its earlier alerts.
 func succeeded(r audit.Report) bool {
-	return r.Complete || len(unreadFiles(r)) > 0 && !slices.ContainsFunc(r.Checks, func(c audit.Check) bool {
+	return r.Complete || slices.ContainsFunc(r.Checks, func(c audit.Check) bool { return len(c.Unread) > 0 }) && !slices.ContainsFunc(r.Checks, func(c audit.Check) bool {
 		return c.Status == audit.Failed || c.Status == audit.Partial && len(c.Unread) == 0
 	})
 }
