@@ -59,6 +59,8 @@ require (
 	google.golang.org/protobuf v1.36.12
 )
 
+require mvdan.cc/sh/v3 v3.12.0
+
 require (
 	github.com/BobuSumisu/aho-corasick v1.0.3 // indirect
 	github.com/beorn7/perks v1.0.1 // indirect

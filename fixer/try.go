@@ -70,9 +70,9 @@ func (p *proposer) settle(ctx context.Context, j job) {
 	v := j.change.Validation
 	j.why = "the fix failed validation: " + v.Reason
 	switch {
-	case ctx.Err() != nil: // an interrupted validation proves nothing
 	case v.Holds() || keepable(j.change) && (j.author == audit.ByBump || j.movesSecrets()):
 		p.accept(j)
+	case ctx.Err() != nil: // there is no time for another try
 	case j.change.Tier == audit.Mechanical && len(j.findings) > 1 && !j.sifted:
 		p.sift(ctx, j)
 	case j.author == audit.ByBump || j.sifted && len(j.findings) > 1 || j.change.Tier == audit.Mechanical && v.Result == audit.Regressed:

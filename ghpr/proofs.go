@@ -51,7 +51,7 @@ func (d description) validation() []string {
 
 func (d description) proofName(proof audit.Proof) string {
 	return cmp.Or(map[string]string{
-		"scope": "Stays in scope", "compiles": "Compiles", "cleared": "Finding is gone", "lint": "No new lint", "tests": "Tests", "witness": "Witness",
+		"scope": "Stays in scope", "compiles": "Compiles", "cleared": "Finding is gone", "lint": "No new lint", "tests": "Tests", "suite": "Whole suite", "witness": "Witness",
 	}[proof.Name], d.prose(proof.Name))
 }
 

@@ -73,7 +73,7 @@ func (s State) candidates() []audit.Finding {
 
 func (s State) changes() []audit.Change {
 	node := audit.NodePropose
-	if s[audit.NodeValidate].Done {
+	if s[audit.NodeValidate].Done || len(outputOf[Fixed](s, audit.NodeValidate).Changes) > 0 { // a stopped one may have found a regression
 		node = audit.NodeValidate
 	}
 	return append([]audit.Change{}, outputOf[Fixed](s, node).Changes...)

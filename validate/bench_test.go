@@ -119,7 +119,7 @@ func BenchmarkFlask(b *testing.B) {
 func (f fixture) wholeSuiteTime() (wall, cpu time.Duration) {
 	runner := suite.NewRunner(f.builder, "", f.Mask)
 	defer runner.Close()
-	setup, err := runner.Prepare(f.Context(), f.suites()["."], f.Project.Snapshot, f.manifests())
+	setup, err := runner.Prepare(f.Context(), f.suites()["."].Suite, f.Project.Snapshot, f.manifests())
 	if err != nil {
 		f.Fatal(err)
 	}

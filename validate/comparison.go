@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"sentinel/internal/memo"
+	"sentinel/internal/python/index"
 	"sentinel/internal/python/manifest"
 	"sentinel/internal/repo"
 	"sentinel/validate/suite"
@@ -25,26 +26,30 @@ type comparison struct {
 	base    *baseline
 	setup   suite.Setup // the patched run's, which differs for a bump
 	patched *repo.Snapshot
+	index   *index.Index // of patched
 	only    []suite.Test // nil for the whole suite
 	explain bool
+	purpose string   // for progress events
 	known   *outcome // from a run shared with other changes
 }
 
 // outcome is what a comparison found.
 type outcome struct {
-	Passed   int
-	Failures []string // the newly failing tests, each with its message
-	Excused  []string // the keys of tests that fail at times, or without the change too
-	Stopped  string   // the limit that only the patched run meets
-	Cannot   string   // why nothing was learned
-	Notes    string
+	Passed    int
+	Failures  []string     // the newly failing tests, each with its message
+	Excused   []string     // the keys of tests that fail at times, or without the change too
+	Guilty    []suite.Test // the same, as tests
+	Unreached []string     // the keys of tests that the time limit left out
+	Stopped   string       // the limit that only the patched run meets
+	Cannot    string       // why nothing was learned
+	Notes     string
 }
 
 // verdict also reports whether it is worse than a pass.
 func (o outcome) verdict() (verdict, bool) {
 	switch {
 	case o.Cannot != "":
-		return unproven("the tests could not run: %s", o.Cannot), true
+		return couldNotRun(o.Cannot), true
 	case o.Stopped != "":
 		return regressed("the tests end without the change, but with it they are stopped by %s", o.Stopped), true
 	case len(o.Failures) > 0:
@@ -58,13 +63,13 @@ func (o outcome) verdict() (verdict, bool) {
 }
 
 func (v *Validator) comparisonOf(t *trial, b *baseline) comparison {
-	return comparison{v: v, base: b, setup: b.Setup, patched: t.patched.Snapshot}
+	return comparison{v: v, base: b, setup: b.Setup, patched: t.patched.Snapshot, index: t.patched.Index, purpose: "the tests with a change"}
 }
 
 // reinstalled runs the change with what its own manifests ask for, on the baseline's Python. After an error it is as it was.
 func (c comparison) reinstalled(ctx context.Context) (comparison, error) {
 	s := c.setup.Suite
-	s.Python = c.base.Env.Python.Version()
+	s.Pythons = []string{c.base.Env.Python.Version()}
 	setup, err := c.v.runner.Prepare(ctx, s, c.patched, manifest.Read(c.patched, nil))
 	if err == nil {
 		c.setup = setup
@@ -81,8 +86,8 @@ func (c comparison) expected() []suite.Test {
 }
 
 func (c comparison) entry() memo.Entry {
-	key := []string{memo.Build(), c.base.key, c.patched.Digest(), c.setup.Fingerprint()}
-	for _, test := range c.only {
+	key := []string{memo.Build(), c.v.Project.Snapshot.Digest(), c.patched.Digest(), c.setup.Fingerprint(), fmt.Sprint(c.only == nil)}
+	for _, test := range c.expected() {
 		key = append(key, test.Key)
 	}
 	return memo.In(c.v.Project.CacheDir, "test-runs", key...)
@@ -110,6 +115,11 @@ func (c comparison) outcome(ctx context.Context) outcome {
 
 func (c comparison) run(ctx context.Context) (outcome, error) {
 	expected := c.expected()
+	if left := c.notYetPassed(expected); len(left) == 0 {
+		return outcome{Passed: len(expected)}, nil
+	} else if len(left) < len(expected) {
+		c.only = left
+	}
 	report, err := c.with(ctx, c.only)
 	if err != nil {
 		return outcome{}, err
@@ -126,9 +136,14 @@ func (c comparison) run(ctx context.Context) (outcome, error) {
 			return outcome{Stopped: report.Stopped}, err
 		}
 	}
-	suspects := notPassing(expected, report)
+	suspects := notPassing(c.expected(), report)
 	guilty, err := c.convict(ctx, suspects)
-	o := outcome{Passed: len(expected) - len(suspects)}
+	o := outcome{Guilty: guilty}
+	for _, test := range report.With(suite.Unreached) {
+		o.Unreached = append(o.Unreached, test.Key)
+	}
+	o.Passed = len(expected) - len(suspects) - len(o.Unreached)
+	c.remember(passing(c.expected(), report))
 	for _, test := range guilty {
 		o.Failures = append(o.Failures, fmt.Sprintf("%s (%s)", test.Name, test.Message))
 	}
@@ -140,6 +155,44 @@ func (c comparison) run(ctx context.Context) (outcome, error) {
 	return o, err
 }
 
+// passes is where the tests that passed with these edits are kept from one commit to the next.
+// The edits may call what no test reached without them, so what their files import counts too.
+func (c comparison) passes() memo.Entry {
+	key := []string{"passes", memo.Build(), c.setup.Fingerprint()}
+	for _, file := range c.patched.Edited() {
+		files := []string{file}
+		if m := c.index.Module(file); m != nil {
+			for _, loaded := range c.index.Loads(m) {
+				files = append(files, loaded.Path)
+			}
+		}
+		for _, file := range files {
+			stat, _ := c.patched.Stat(file)
+			key = append(key, file, stat.Hash)
+		}
+	}
+	return memo.In(c.v.Project.CacheDir, "test-runs", key...)
+}
+
+func (c comparison) remember(passed []suite.Test) {
+	var known map[string]bool
+	if !c.passes().Load(&known, memo.Forever) || known == nil {
+		known = map[string]bool{}
+	}
+	for _, test := range passed {
+		known[test.Key+test.Snapshot] = true
+	}
+	c.passes().Save(known)
+}
+
+// notYetPassed leaves out the tests that passed with these edits on an earlier commit, and that nothing has affected since.
+func (c comparison) notYetPassed(tests []suite.Test) []suite.Test {
+	var known map[string]bool
+	c.passes().Load(&known, memo.Forever)
+	now := c.v.Project.Snapshot.Digest()
+	return slices.DeleteFunc(slices.Clone(tests), func(test suite.Test) bool { return test.Snapshot != now && known[test.Key+test.Snapshot] })
+}
+
 // convict keeps the suspects that fail twice more with the change and pass
 // without it: run by themselves, or else among the tests that they first ran with.
 func (c comparison) convict(ctx context.Context, suspects []suite.Test) ([]suite.Test, error) {
@@ -147,7 +200,13 @@ func (c comparison) convict(ctx context.Context, suspects []suite.Test) ([]suite
 		return nil, nil
 	}
 	c.explain = true
-	for _, company := range [][]suite.Test{suspects, c.only} {
+	company := c.only
+	if c.base.long() { // those of the same files will have to do
+		company = slices.DeleteFunc(slices.Clone(c.expected()), func(test suite.Test) bool {
+			return !slices.ContainsFunc(suspects, func(suspect suite.Test) bool { return suspect.File == test.File })
+		})
+	}
+	for _, company := range [][]suite.Test{suspects, company} {
 		left := suspects
 		for rerun := 0; rerun < 2 && len(left) > 0; rerun++ {
 			report, err := c.with(ctx, company)
@@ -168,7 +227,17 @@ func (c comparison) convict(ctx context.Context, suspects []suite.Test) ([]suite
 }
 
 func (c comparison) with(ctx context.Context, only []suite.Test) (suite.Report, error) {
-	return c.v.runner.Run(ctx, c.setup, suite.Request{Snapshot: c.patched, Only: only, Explain: c.explain, Time: hangFactor*c.base.Took + hangGrace})
+	request := suite.Request{Snapshot: c.patched, Only: only, Explain: c.explain, Purpose: c.purpose}
+	if request.Time = hangFactor*(c.base.Startup+suite.Duration(c.base.Tests)) + hangGrace; c.base.long() {
+		request.Time = hangFactor*(c.base.Startup+suite.Duration(only)) + hangGrace
+	}
+	if suite.Duration(only) > max(quick/2, c.base.Startup) {
+		request.Spread = map[string]float64{}
+		for _, test := range only {
+			request.Spread[test.File] += test.Seconds
+		}
+	}
+	return c.v.runner.Run(ctx, c.setup, request)
 }
 
 func (c comparison) without(ctx context.Context, only []suite.Test) (suite.Report, error) {
@@ -196,7 +265,7 @@ func notPassing(tests []suite.Test, report suite.Report) (bad []suite.Test) {
 	ran := byKey(report)
 	for _, test := range tests {
 		switch now := ran[test.Key]; now.Outcome {
-		case suite.Passed:
+		case suite.Passed, suite.Unreached:
 			continue
 		case suite.Failed:
 			test.Message = cmp.Or(now.Message, "failed")

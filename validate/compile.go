@@ -65,7 +65,7 @@ func (v *Validator) compilers(ctx context.Context) func(file string) []toolchain
 			if err != nil {
 				return nil
 			}
-			pythons, allowed := []toolchain.Interpreter{usual}, environment.Plan{RequiresPython: specifier}.Allowed()
+			pythons, allowed := []toolchain.Interpreter{usual}, environment.Plan{RequiresPython: specifier}.Allowed(v.Tools.Interpreters())
 			if len(allowed) > 0 {
 				if pythons = append(pythons, allowed[0]); specifier != "" {
 					pythons = slices.Insert(pythons, 0, allowed[len(allowed)-1])

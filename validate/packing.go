@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"time"
 
 	"sentinel/internal/memo"
 	"sentinel/validate/suite"
@@ -15,13 +16,13 @@ import (
 type pack struct {
 	trials      round
 	comparisons []comparison
-	tests       int
+	weight      time.Duration   // negative for a long suite
 	keys        map[string]bool // of its tests; nil when nothing may join
 }
 
-// checkAllTests runs the longest packs first, so that the cores finish together.
-func (v *Validator) checkAllTests(ctx context.Context, trials []*trial) {
-	each(trials, func(t *trial) { v.planTests(ctx, t) })
+// runPacks runs the longest packs first, so that the cores finish together. Of a
+// long suite it runs the shortest first, so that the first proofs come soon.
+func (v *Validator) runPacks(ctx context.Context, trials []*trial) {
 	var packs []*pack
 	for _, t := range trials {
 		own := packOf(t)
@@ -31,7 +32,7 @@ func (v *Validator) checkAllTests(ctx context.Context, trials []*trial) {
 			packs = append(packs, own)
 		}
 	}
-	slices.SortStableFunc(packs, func(a, b *pack) int { return cmp.Compare(b.tests, a.tests) })
+	slices.SortStableFunc(packs, func(a, b *pack) int { return cmp.Compare(b.weight, a.weight) })
 	each(packs, func(p *pack) {
 		p.run(ctx)
 		for _, t := range p.trials {
@@ -43,9 +44,13 @@ func (v *Validator) checkAllTests(ctx context.Context, trials []*trial) {
 func packOf(t *trial) *pack {
 	p := &pack{trials: round{t}}
 	for _, plan := range t.plans {
-		p.tests += len(plan.expected())
+		weight := suite.Duration(plan.expected()) + time.Duration(len(plan.expected()))*time.Millisecond
+		if plan.base.long() {
+			weight = -weight
+		}
+		p.weight += weight
 	}
-	if len(t.plans) == 1 && len(t.plans[0].only) > 0 && !t.plans[0].entry().Load(new(outcome), memo.Forever) {
+	if len(t.plans) == 1 && t.change.Bump == nil && len(t.plans[0].only) > 0 && !t.plans[0].entry().Load(new(outcome), memo.Forever) {
 		p.comparisons, p.keys = []comparison{t.plans[0].comparison}, map[string]bool{}
 		for _, test := range t.plans[0].only {
 			p.keys[test.Key] = true
@@ -55,7 +60,7 @@ func packOf(t *trial) *pack {
 }
 
 func (p *pack) fits(other *pack) bool {
-	if p.keys == nil || other.keys == nil || p.comparisons[0].base != other.comparisons[0].base {
+	if p.keys == nil || other.keys == nil || p.comparisons[0].base != other.comparisons[0].base || p.weight+other.weight < -quick/2 {
 		return false
 	}
 	files := other.trials.focus()
@@ -64,7 +69,7 @@ func (p *pack) fits(other *pack) bool {
 }
 
 func (p *pack) join(other *pack) {
-	p.trials, p.comparisons, p.tests = append(p.trials, other.trials...), append(p.comparisons, other.comparisons...), p.tests+other.tests
+	p.trials, p.comparisons, p.weight = append(p.trials, other.trials...), append(p.comparisons, other.comparisons...), p.weight+other.weight
 	for key := range other.keys {
 		p.keys[key] = true
 	}
@@ -82,10 +87,11 @@ func (p *pack) run(ctx context.Context) {
 	}
 	report, _ := joint.with(ctx, slices.DeleteFunc(joint.base.Passing(), func(test suite.Test) bool { return !p.keys[test.Key] }))
 	for i, c := range p.comparisons {
-		if len(notPassing(c.only, report)) == 0 {
+		if len(passing(c.only, report)) == len(c.only) {
 			known := outcome{Passed: len(c.only), Notes: c.base.notes()}
 			p.trials[i].plans[0].known = &known
 			c.entry().Save(known)
+			c.remember(c.only)
 		}
 	}
 }

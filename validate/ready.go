@@ -1,30 +1,35 @@
 package validate
 
 import (
-	"cmp"
 	"context"
 
+	"sentinel/audit"
+	"sentinel/internal/memo"
 	"sentinel/validate/suite"
 )
 
 // Ready installs the environment of the project around a file, which need have no tests. It runs none.
 func (v *Validator) Ready(ctx context.Context, file string) (suite.Ready, error) {
-	s, ok := v.suites().For(file)
-	if !ok {
-		project, _ := v.manifests().ProjectOf(file)
-		root := cmp.Or(project.Root, ".")
-		s = suite.Suite{Root: root, Dir: root}
+	p := v.suites().Around(file)
+	var was ledger
+	if v.ledgerEntry(p).Load(&was, memo.Forever) && was.Origin == v.origin(p) {
+		p.Suite = was.Suite // with what its runs have shown that it needs
 	}
-	setup, err := v.runner.Prepare(ctx, s, v.Project.Snapshot, v.manifests())
+	setup, err := v.runner.Prepare(ctx, p.Suite, v.Project.Snapshot, v.manifests())
 	return v.runner.Ready(setup), err
 }
 
-// Executing lists passing tests that execute a line. Of a long suite it runs only those nearest to the file.
+// Executing lists passing tests that execute a line. Of a long suite it runs at most the first stage, on those nearest to the line.
 func (v *Validator) Executing(ctx context.Context, file string, line int) []suite.Test {
-	s, ok := v.suites().For(file)
-	if !ok {
+	p, ok := v.suites().For(file)
+	m := v.Project.Index.Module(file)
+	if !ok || m == nil || m.Err() != nil {
 		return nil
 	}
-	tests, _ := v.baseline(ctx, s).Executing(file, func(l int) bool { return l == line })
+	b := v.baseline(ctx, p)
+	if b.stages == 0 {
+		b = v.extend(ctx, p, []place{{file, []audit.Span{m.Tree().LineSpan(line)}}})
+	}
+	tests, _ := b.Executing(file, func(l int) bool { return l == line })
 	return tests
 }

@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"sentinel/audit"
 	"sentinel/internal/python/manifest"
-	"sentinel/internal/repo"
 	"sentinel/validate/suite"
 )
 
@@ -18,8 +18,13 @@ type testPlan struct {
 	selection
 }
 
-// planTests picks, from each suite around the change, the tests that execute what it changes.
+// bumpTime is how much of a long suite is run for one bump. The whole of it runs on all the changes together.
+const bumpTime = 3 * quick
+
+// planTests picks, from each suite around the change, the tests that execute what it
+// changes. Where none is known to and more have yet to run, the change awaits those.
 func (v *Validator) planTests(ctx context.Context, t *trial) {
+	t.plans, t.untested, t.awaited = nil, nil, map[string][]place{}
 	bySuite := v.bySuite(t.files())
 	for _, root := range slices.Sorted(maps.Keys(bySuite)) {
 		s, ok := v.suites()[root]
@@ -29,38 +34,81 @@ func (v *Validator) planTests(ctx context.Context, t *trial) {
 		}
 		b := v.baseline(ctx, s)
 		if b.cannot != "" {
-			t.untested = append(t.untested, unproven("the tests could not run: %s", b.cannot))
+			t.untested = append(t.untested, couldNotRun(b.cannot))
 			continue
 		}
 		plan := testPlan{v.comparisonOf(t, b), v.choose(t, b, bySuite[root])}
-		if !plan.all {
-			if plan.only = slices.DeleteFunc(b.Passing(), func(test suite.Test) bool { return !plan.chosen[test.Key] }); len(plan.only) == 0 {
-				t.untested = append(t.untested, unproven("%s", plan.unproven))
-				continue
-			}
+		switch {
+		case !b.final && (plan.unproven != "" || len(b.Passing()) == 0):
+			t.awaited[root] = t.places(bySuite[root])
+		case t.change.Bump != nil && b.long():
+			plan.only = drawn(bumpTime, b.Passing())
+		case b.long():
+			plan.only = plan.likeliest(b.Passing())
+		case !plan.all:
+			plan.only = slices.DeleteFunc(b.Passing(), func(test suite.Test) bool { return !plan.chosen[test.Key] })
 		}
-		t.plans = append(t.plans, plan)
+		if len(plan.only) == 0 && !plan.all {
+			t.untested = append(t.untested, unproven("%s", plan.unproven))
+		} else {
+			t.plans = append(t.plans, plan)
+		}
 	}
 }
 
-func (v *Validator) checkTests(ctx context.Context, t *trial) {
-	var verdicts []verdict
-	for _, plan := range t.plans {
-		if t.change.Bump != nil {
-			verdicts = append(verdicts, v.testBump(ctx, t, plan.base))
-		} else {
-			verdicts = append(verdicts, plan.testEdits(ctx, t))
+// places lists where the change edits Python, among some files.
+func (t *trial) places(files []string) (places []place) {
+	edits := audit.ByPath(t.change.Edits)
+	for _, file := range files {
+		at := place{file: file}
+		for _, e := range edits[file] {
+			at.spans = append(at.spans, audit.Span{Start: e.Start, End: e.End})
+		}
+		if t.isPython(file) && t.change.Bump == nil {
+			places = append(places, at)
 		}
 	}
-	t.record(proofTests, worst(append(verdicts, t.untested...)))
+	return places
+}
+
+// likeliest picks the tests of a long suite that a change is tried on by itself, and forgets the others.
+func (s selection) likeliest(passing []suite.Test) []suite.Test {
+	var picked []suite.Test
+	for _, keys := range []map[string]bool{s.onLines, s.chosen, nil} {
+		if len(picked) == 0 && (keys != nil || s.all) {
+			picked = drawn(quick/4, slices.DeleteFunc(slices.Clone(passing), func(test suite.Test) bool { return keys != nil && !keys[test.Key] }))
+		}
+	}
+	for _, keys := range []map[string]bool{s.onLines, s.onFile} {
+		maps.DeleteFunc(keys, func(key string, _ bool) bool {
+			return !slices.ContainsFunc(picked, func(test suite.Test) bool { return test.Key == key })
+		})
+	}
+	return picked
+}
+
+// drawn draws evenly as many tests as take about some time, and at least one.
+func drawn(limit time.Duration, tests []suite.Test) (sample []suite.Test) {
+	total := suite.Duration(tests)
+	if total <= limit {
+		return tests
+	}
+	n := max(1, int(float64(len(tests))*float64(limit)/float64(total)))
+	for i := range n {
+		sample = append(sample, tests[i*len(tests)/n])
+	}
+	return sample
 }
 
 // bySuite groups files by their suite's root, which is "" for those that have none.
 func (v *Validator) bySuite(files []string) map[string][]string {
 	groups := map[string][]string{}
 	for _, file := range files {
-		s, _ := v.suites().For(file)
-		groups[s.Root] = append(groups[s.Root], file)
+		root := ""
+		if s, ok := v.suites().For(file); ok {
+			root = s.Root
+		}
+		groups[root] = append(groups[root], file)
 	}
 	return groups
 }
@@ -90,13 +138,13 @@ func (v *Validator) choose(t *trial, b *baseline, files []string) selection {
 	s := selection{chosen: map[string]bool{}, onLines: map[string]bool{}, onFile: map[string]bool{}}
 	edits := audit.ByPath(t.change.Edits)
 	for _, file := range files {
-		if b.Lines == nil || !repo.IsPython(file) || t.change.Bump != nil {
+		if b.Lines == nil || !t.isPython(file) || t.change.Bump != nil {
 			s.all = true
 			s.doubt("it is not known whether a test uses %s", file)
 			continue
 		}
 		r := reachOf(v.Project.Index.Module(file), t.patched.Index.Module(file), edits[file])
-		inFile, imported := b.Executing(file, func(int) bool { return true })
+		inFile, imported := b.Executing(file, suite.AnyLine)
 		onLines, onImport := b.Executing(file, func(line int) bool { return r.lines[line] })
 		s.add(onLines, s.onLines)
 		switch {
@@ -121,7 +169,7 @@ func (v *Validator) choose(t *trial, b *baseline, files []string) selection {
 
 func (s testPlan) testEdits(ctx context.Context, t *trial) verdict {
 	o := s.outcome(ctx)
-	for _, key := range o.Excused {
+	for _, key := range slices.Concat(o.Excused, o.Unreached) {
 		delete(s.onLines, key)
 		delete(s.onFile, key)
 	}
@@ -139,6 +187,8 @@ func (s testPlan) testEdits(ctx context.Context, t *trial) verdict {
 		return passed("%s executed the changed lines; %s", counted(len(s.onLines), "test"), result.detail)
 	case len(s.onFile) > 0:
 		return passed("%s executed the changed file; %s", counted(len(s.onFile), "test"), result.detail)
+	case len(o.Unreached) > 0 && len(s.chosen) > 0:
+		return unproven("the time limit came before the tests that execute the change; %s", result.detail)
 	case len(o.Excused) > 0:
 		return unproven("the tests that execute the change are flaky; %s", result.detail)
 	default:
@@ -146,12 +196,12 @@ func (s testPlan) testEdits(ctx context.Context, t *trial) verdict {
 	}
 }
 
-// testBump runs the whole suite in an environment that has the new version.
-func (v *Validator) testBump(ctx context.Context, t *trial, b *baseline) verdict {
+// testBump runs the suite in an environment that has the new version.
+func (s testPlan) testBump(ctx context.Context, t *trial) verdict {
 	bump := t.change.Bump
-	c, err := v.comparisonOf(t, b).reinstalled(ctx)
+	c, err := s.reinstalled(ctx)
 	if err != nil {
-		return unproven("the tests could not run with %s %s: %s", bump.Package, bump.To, v.Mask(err.Error()))
+		return unproven("the tests could not run with %s %s: %s", bump.Package, bump.To, s.v.Mask(err.Error()))
 	}
 	if installed := c.setup.Env.Installed[bump.Package]; installed == "" || manifest.Compare(installed, bump.To) != 0 {
 		return unproven("the tests' environment does not have %s %s", bump.Package, bump.To)

@@ -114,19 +114,6 @@ func TestAnImportDoesNotProveWhatItPassesBy(t *testing.T) {
 	expect(t, f.try(f.change(codemod, "parse", "eval(text)", "int(text)", "'library'", "'other'")), audit.Passed, "1 test passed")
 }
 
-func TestAnEnormousSuiteIsGivenUpEarly(t *testing.T) {
-	t.Parallel()
-	// Its clock gains a second with each look, so that the test need not wait.
-	const tests = `import itertools, unittest, sentinel_probe
-sentinel_probe.clock = itertools.count(1).__next__
-class T(unittest.TestCase): pass
-for i in range(5000): setattr(T, f"test_{i}", lambda self: None)
-unittest.main()
-`
-	got := load(t, small(map[string]string{"runtests.py": tests})).mend()
-	expect(t, got, audit.Unproven, "could not run: they were stopped by the time limit, which its 5000 tests")
-}
-
 func TestVanishedAndSkippedTestsAreNewlyFailing(t *testing.T) {
 	t.Parallel()
 	const tests = `import inspect, pytest, app

@@ -22,6 +22,7 @@ const (
 	proofCleared  = "cleared"
 	proofLint     = "lint"
 	proofTests    = "tests"
+	proofSuite    = "suite" // only for a suite that is too long to run for each change
 )
 
 // trial is one change on its way through the checks.
@@ -32,8 +33,9 @@ type trial struct {
 	patched  *project.Project // set once the scope is checked
 	// appeared describes findings of our detectors that the change brings, which count as lint.
 	appeared []string
-	plans    []testPlan // one for each suite that can run
-	untested []verdict  // why the others cannot
+	plans    []testPlan         // one for each suite that can run
+	untested []verdict          // why the others cannot
+	awaited  map[string][]place // by root, the suites whose baseline must go further first
 }
 
 func newTrials(changes []audit.Change, findings []audit.Finding) []*trial {
@@ -116,7 +118,16 @@ func (t *trial) record(name string, v verdict) {
 func (t *trial) files() []string { return slices.Sorted(maps.Keys(audit.ByPath(t.change.Edits))) }
 
 func (t *trial) pythonFiles() []string {
-	return slices.DeleteFunc(t.files(), func(file string) bool { return !repo.IsPython(file) })
+	return slices.DeleteFunc(t.files(), func(file string) bool { return !t.isPython(file) })
+}
+
+// isPython also knows a script by its first line.
+func (t *trial) isPython(file string) bool {
+	if t.patched == nil {
+		return repo.IsPython(file)
+	}
+	stat, _ := t.patched.Snapshot.Stat(file)
+	return stat.Python || repo.IsPython(file)
 }
 
 // focus adds the files in which its findings stand.

@@ -37,12 +37,13 @@ type Options struct {
 // and is safe for concurrent use.
 type Validator struct {
 	Options
-	manifests func() *manifest.Set
-	suites    func() suite.Suites
-	builder   *environment.Builder
-	runner    *suite.Runner
-	baselines baselines
-	temporary string // holds environments when there is no cache folder
+	manifests  func() *manifest.Set
+	suites     func() suite.Suites
+	importedBy func() map[string][]string
+	builder    *environment.Builder
+	runner     *suite.Runner
+	baselines  baselines
+	temporary  string // holds environments when there is no cache folder
 }
 
 // New returns a Validator, which must be closed. The program must have called sandbox.Main.
@@ -52,7 +53,8 @@ func New(o Options) *Validator {
 	}
 	v := &Validator{Options: o}
 	v.manifests = sync.OnceValue(func() *manifest.Set { return manifest.Read(o.Project.Snapshot, nil) })
-	v.suites = sync.OnceValue(func() suite.Suites { return suite.Discover(o.Project.Snapshot, v.manifests(), o.Project.Config.Test) })
+	v.suites = sync.OnceValue(func() suite.Suites { return suite.Discover(o.Project.Snapshot, v.manifests(), o.Project.Config) })
+	v.importedBy = sync.OnceValue(func() map[string][]string { return importGraph(o.Project.Index) })
 	if o.Project.CacheDir == "" {
 		v.temporary, _ = sandbox.NewScratch() // a failure shows when an environment is built
 	}
@@ -86,17 +88,19 @@ func (v *Validator) Try(ctx context.Context, change audit.Change, findings []aud
 }
 
 // TryAll checks each change alone, but starts each tool once for many of them.
-// When ctx ends, every change is refused.
+// When ctx ends before any test could begin, every change is refused. After that,
+// each keeps what was shown of it: one whose tests had not run is unproven.
 func (v *Validator) TryAll(ctx context.Context, changes []audit.Change, findings []audit.Finding) []audit.Validation {
 	trials := newTrials(changes, findings)
 	each(trials, func(t *trial) { v.checkScope(ctx, t) })
 	v.checkCompiles(ctx, standing(trials))
 	v.checkCleared(ctx, standing(trials))
 	v.checkLint(ctx, standing(trials))
+	checked := ctx.Err() == nil
 	v.checkAllTests(ctx, standing(trials))
 	results := make([]audit.Validation, len(trials))
 	for i, t := range trials {
-		if results[i] = t.Validation; ctx.Err() != nil {
+		if results[i] = t.Validation; !checked {
 			results[i] = interrupted()
 		}
 	}

@@ -140,7 +140,7 @@ func TestTogetherNamesTheChangeThatBreaksTheOthers(t *testing.T) {
 	}
 }
 
-func TestCancellationValidatesNothing(t *testing.T) {
+func TestCancellationProvesNothingMore(t *testing.T) {
 	t.Parallel()
 	files := archive(t, "shop")
 	files["conftest.py"] = "import time\ntime.sleep(600)\n"
@@ -152,7 +152,8 @@ func TestCancellationValidatesNothing(t *testing.T) {
 		}
 	})
 	change := f.change(codemod, "total", "eval(text)", "ast.literal_eval(text)")
-	expect(t, f.Try(ctx, change, f.findings), audit.Refused, "stopped")
-	change.Validation.Result = audit.Passed
-	expect(t, f.Together(ctx, []audit.Change{change}, f.findings)[0].Validation, audit.Refused, "stopped")
+	change.Validation = f.Try(ctx, change, f.findings)
+	expect(t, change.Validation, audit.Unproven, "stopped before the tests had run")
+	expect(t, f.Together(ctx, []audit.Change{change}, f.findings)[0].Validation, audit.Unproven, "stopped before the tests had run")
+	expect(t, f.Try(ctx, change, f.findings), audit.Refused, "stopped before it ended")
 }

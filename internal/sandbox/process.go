@@ -39,7 +39,7 @@ func runLimited(ctx context.Context, cmd *exec.Cmd, limits Limits) (Result, erro
 	kill()
 	result := Result{Exit: cmd.ProcessState.ExitCode(), Output: string(out.end())}
 	if limit, ok := errors.AsType[limitError](context.Cause(limited)); ok {
-		result.Exit, result.Stopped = -1, string(limit)
+		result.Exit, result.Stopped, result.TimedOut = -1, string(limit), timed.Err() != nil
 	}
 	return result, ctx.Err()
 }

@@ -21,6 +21,7 @@ type Command struct {
 	Scratch string   // the one folder that may be written
 	Dir     string   // where to start, by default Scratch
 	Read    []string // what may be read besides the system's libraries; absent paths are passed over
+	Hosts   []string // names, besides localhost, for the private loopback
 	Limits  Limits
 }
 
@@ -42,8 +43,9 @@ func (l Limits) orDefault() Limits {
 type Result struct {
 	Exit int // its exit status, or -1 when it was killed
 	// Stopped names the limit that ended it, as in "the time limit of 10m0s".
-	Stopped string
-	Output  string // the end of what it printed, which is untrusted
+	Stopped  string
+	TimedOut bool   // that limit was the one on time
+	Output   string // the end of what it printed, which is untrusted
 }
 
 // ErrUnavailable reports that this system cannot confine a program.
@@ -73,6 +75,9 @@ func (s *Sandbox) Run(ctx context.Context, c Command) (Result, error) {
 	}
 }
 
+// PrivateNetwork reports whether commands get a loopback of their own.
+func (s *Sandbox) PrivateNetwork(ctx context.Context) bool { return s.probe(ctx).Namespaces }
+
 // Status says what the sandbox can do on this system.
 type Status struct {
 	Available  bool
@@ -81,13 +86,17 @@ type Status struct {
 }
 
 // Probe runs a trivial command to learn how well the sandbox works.
-func Probe(ctx context.Context) Status {
+func Probe(ctx context.Context) Status { return new(Sandbox).probe(ctx) }
+
+func (s *Sandbox) probe(ctx context.Context) Status {
+	if err := Available(); err != nil {
+		return Status{Detail: err.Error()}
+	}
 	scratch, err := NewScratch()
 	if err != nil {
 		return Status{Detail: err.Error()}
 	}
 	defer os.RemoveAll(scratch)
-	var s Sandbox
 	result, err := s.Run(ctx, Command{Args: []string{"/bin/sh", "-c", ":"}, Scratch: scratch})
 	switch {
 	case err != nil:

@@ -28,8 +28,11 @@ func (i Interpreter) Prefix() string { return filepath.Dir(filepath.Dir(i.Path))
 
 // Folders are what must be readable to run the interpreter and to build against it.
 func (i Interpreter) Folders() []string {
-	prefix := i.Prefix()
-	return []string{filepath.Join(prefix, "bin"), filepath.Join(prefix, "lib"), filepath.Join(prefix, "lib64"), filepath.Join(prefix, "include")}
+	var folders []string
+	for _, name := range []string{"bin", "lib", "lib64", "include", "share/zoneinfo", "ssl"} { // the last two are conda-forge's
+		folders = append(folders, filepath.Join(i.Prefix(), name))
+	}
+	return folders
 }
 
 // Version is written as "3.12".
@@ -94,14 +97,16 @@ func pythonOnPath(ctx context.Context) (Interpreter, bool) {
 
 // Interpreters lists one interpreter for each version that is on PATH or that
 // pyenv or uv has installed, newest first. It starts no process.
-func Interpreters() []Interpreter {
+func Interpreters() []Interpreter { return interpreters() }
+
+func interpreters(more ...string) []Interpreter {
 	home, _ := os.UserHomeDir()
 	data := cmp.Or(os.Getenv("XDG_DATA_HOME"), filepath.Join(home, ".local", "share"))
 	folders := append(filepath.SplitList(os.Getenv("PATH")),
 		filepath.Join(cmp.Or(os.Getenv("PYENV_ROOT"), filepath.Join(home, ".pyenv")), "versions", "3.*", "bin"),
 		filepath.Join(cmp.Or(os.Getenv("UV_PYTHON_INSTALL_DIR"), filepath.Join(data, "uv", "python")), "cpython-*", "bin"))
 	var all []Interpreter
-	for _, folder := range slices.DeleteFunc(folders, func(f string) bool { return !filepath.IsAbs(f) }) {
+	for _, folder := range slices.DeleteFunc(append(folders, more...), func(f string) bool { return !filepath.IsAbs(f) }) {
 		paths, _ := filepath.Glob(filepath.Join(folder, "python3.*[0-9]"))
 		for _, path := range paths {
 			if found, ok := InterpreterAt(path); ok {

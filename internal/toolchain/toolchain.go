@@ -1,6 +1,7 @@
 // Package toolchain installs and finds the Python programs that Sentinel runs.
 // It writes only under the folders that it is given, fetches only wheels, and
-// only from the package indexes that the operator has set for pip or uv.
+// only from the package indexes that the operator has set for pip or uv. On
+// demand it also installs Pythons, servers and C libraries, from conda-forge or with uv.
 package toolchain
 
 import (
@@ -36,6 +37,18 @@ func (t Tool) Version() string {
 
 func (t Tool) requirements() []string { return []string{string(t) + "==" + t.Version()} }
 
+// installable is what the installer is asked for. Semgrep's later releases have no wheel for an Intel
+// Mac or for glibc before 2.34, so there the installer takes the newest that has one.
+func (t Tool) installable() []string {
+	if t == Semgrep {
+		return []string{"semgrep>=" + oldestSemgrep + ",<=" + t.Version()}
+	}
+	return t.requirements()
+}
+
+// oldestSemgrep is the last release with wheels for glibc 2.17.
+const oldestSemgrep = "1.157.0"
+
 // ErrNotInstalled reports that something is absent and cannot be fetched offline.
 var ErrNotInstalled = errors.New("not installed, and Sentinel is offline: run `sentinel setup` with a network")
 
@@ -63,7 +76,7 @@ func (t *Tools) Path(ctx context.Context, tool Tool) (string, error) {
 	if tool == UV {
 		err = t.provide(ctx, string(tool), dir, func() error { return t.installUV(ctx, dir) })
 	} else {
-		_, err = t.Env(ctx, string(tool), tool.requirements()...)
+		_, err = t.env(ctx, string(tool), dir, tool.installable())
 	}
 	if err != nil {
 		return "", err
@@ -74,7 +87,10 @@ func (t *Tools) Path(ctx context.Context, tool Tool) (string, error) {
 // Env returns the bin folder of a virtual environment that holds the
 // requirements, installing it first if need be. They must be ones that we trust.
 func (t *Tools) Env(ctx context.Context, name string, requirements ...string) (string, error) {
-	dir := t.folder(name, requirements)
+	return t.env(ctx, name, t.folder(name, requirements), requirements)
+}
+
+func (t *Tools) env(ctx context.Context, name, dir string, requirements []string) (string, error) {
 	err := t.provide(ctx, name, dir, func() error {
 		python, err := t.Python(ctx)
 		if err != nil {
@@ -116,7 +132,11 @@ func (t *Tools) Status() []Status {
 	var all []Status
 	for _, tool := range allTools() {
 		dir := t.folder(string(tool), tool.requirements())
-		all = append(all, Status{tool, tool.Version(), filepath.Join(dir, "bin", string(tool)), Built(dir)})
+		version := tool.Version()
+		if found, _ := filepath.Glob(filepath.Join(dir, "lib", "*", "site-packages", string(tool)+"-*.dist-info")); len(found) > 0 {
+			version = strings.TrimSuffix(strings.TrimPrefix(filepath.Base(found[0]), string(tool)+"-"), ".dist-info")
+		}
+		all = append(all, Status{tool, version, filepath.Join(dir, "bin", string(tool)), Built(dir)})
 	}
 	return all
 }

@@ -18,7 +18,7 @@ import (
 
 // uvCommand prepares a run of uv with the operator's indexes and certificates.
 // It starts in a folder where no repository's settings can be found, and it
-// never downloads a Python.
+// downloads no Python unasked.
 func (t *Tools) uvCommand(ctx context.Context, args ...string) (*exec.Cmd, error) {
 	uv, err := t.Path(ctx, UV)
 	if err != nil {

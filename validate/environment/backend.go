@@ -39,6 +39,7 @@ type build struct {
 	scratch string
 	tools   string // a folder of its own for each installation, which the sandbox cannot write
 	layers  []string
+	library string // the folder of a C library to build against, or ""
 }
 
 func (b *Builder) withBuild(ctx context.Context, python toolchain.Interpreter, work func(*build) error) error {
@@ -65,6 +66,9 @@ func (b *Builder) withBuild(ctx context.Context, python toolchain.Interpreter, w
 func (b *build) step(ctx context.Context, args ...string) ([]byte, error) {
 	c := Env{Dir: b.tools, Python: b.python}.Command(b.scratch, append([]string{"-c", backendScript}, args...)...)
 	c.Env, c.Limits = append(c.Env, "BUILD_LAYERS="+strings.Join(b.layers, ":")), b.Limits
+	if b.library != "" {
+		c.Env, c.Read = against(b.library, c.Env), append(c.Read, b.library)
+	}
 	result, err := b.Sandbox.Run(ctx, c)
 	switch {
 	case err != nil:
@@ -145,13 +149,14 @@ func isWheelOf(file, name string) bool {
 }
 
 // buildWheel adds a package's wheel to those that installations find.
-func (b *Builder) buildWheel(ctx context.Context, python toolchain.Interpreter, r manifest.Requirement) error {
+func (b *Builder) buildWheel(ctx context.Context, python toolchain.Interpreter, r manifest.Requirement, library string) error {
 	source, err := b.Tools.Source(ctx, r, python)
 	if err != nil {
 		return err
 	}
 	audit.Emit(ctx, audit.Event{Kind: audit.Progress, Text: "building " + r.Name + " " + source.Version + " in the sandbox"})
 	return b.withBuild(ctx, python, func(job *build) error {
+		job.library = library
 		if err := os.WriteFile(filepath.Join(job.scratch, source.File), source.Archive, 0o644); err != nil {
 			return err
 		}

@@ -35,8 +35,9 @@ type Env struct {
 	Spare string
 	Notes string // how it falls short of what the repository asks for
 
-	home string // the interpreter's folder as the environment names it, which may go through links
-	ours bool   // it was built for a plan, and may be written to
+	home      string   // the interpreter's folder as the environment names it, which may go through links
+	libraries []string // the folders of C libraries that its wheels may load
+	ours      bool     // it was built for a plan, and may be written to
 }
 
 // Furnish makes the folders that Command names. They lie apart, since tests
@@ -50,7 +51,7 @@ func (e Env) Command(scratch string, args ...string) sandbox.Command {
 	bin := filepath.Join(e.Dir, "bin")
 	c := sandbox.Command{
 		Args: append([]string{filepath.Join(bin, "python")}, args...), Scratch: scratch,
-		Read: append(e.Python.Folders(), e.Dir),
+		Read: slices.Concat(e.Python.Folders(), e.libraries, []string{e.Dir}),
 		Env: []string{"PATH=" + strings.Join([]string{filepath.Join(scratch, "bin"), bin, "/usr/local/bin:/usr/bin:/bin"}, ":"),
 			"HOME=" + filepath.Join(scratch, "home"), "TMPDIR=" + filepath.Join(scratch, "tmp"), "VIRTUAL_ENV=" + e.Dir,
 			"USER=sandbox", "LANG=C.UTF-8", "TZ=UTC", "PYTHONHASHSEED=0", "PYTHONNOUSERSITE=1"},
@@ -71,6 +72,8 @@ type Builder struct {
 	Limits  sandbox.Limits
 	Dir     string // where environments and built wheels are kept
 	Ready   string // the operator's environment, which then serves every plan
+
+	pythons sync.Map // each attempt to install one, by minor version
 }
 
 // Get returns an environment for the plan, building it if none is kept.
@@ -82,10 +85,16 @@ func (b *Builder) Get(ctx context.Context, plan Plan) (Env, error) {
 	if err != nil {
 		return Env{}, err
 	}
-	python, err := plan.Interpreter(usual)
+	python, note, err := b.interpreter(ctx, plan, usual)
 	if err != nil {
 		return Env{}, err
 	}
+	env, err := b.on(ctx, plan, python, usual)
+	env.Notes, env.libraries = strings.Trim(note+"; "+env.Notes, "; "), b.libraries()
+	return env, err
+}
+
+func (b *Builder) on(ctx context.Context, plan Plan, python, usual toolchain.Interpreter) (Env, error) {
 	bare := plan.on(python).bare()
 	if bare && python.Minor == usual.Minor {
 		return b.shared(ctx)
@@ -127,7 +136,7 @@ func (b *Builder) ready(ctx context.Context) (Env, error) {
 }
 
 func (b *Builder) install(ctx context.Context, plan Plan, python toolchain.Interpreter) (Env, error) {
-	key := audit.Hash(fmt.Appendln(nil, python.Path, plan.PythonVersion, lines(plan.Needed), lines(plan.ForTests), lines(plan.Pins), plan.own()))
+	key := audit.Hash(fmt.Appendln(nil, python.Path, len(plan.named()) > 0, lines(plan.Needed), lines(plan.ForTests), lines(plan.Pins), plan.own()))
 	dir := filepath.Join(b.Dir, "python"+python.Version()+"-"+key[:16])
 	_ = os.Chtimes(dir, time.Now(), time.Now()) // marks it as in use, if it is there
 	err := toolchain.Build(ctx, dir, func() error {

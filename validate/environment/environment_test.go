@@ -1,10 +1,6 @@
 package environment
 
 import (
-	"errors"
-	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -13,29 +9,19 @@ import (
 )
 
 func TestTheRepositorysPythonIsChosen(t *testing.T) {
-	prefix := t.TempDir()
-	for _, minor := range []int{7, 9, 11, 13} {
-		for _, file := range []string{"bin/python3.%d", "lib/python3.%d/os.py"} {
-			path := filepath.Join(prefix, fmt.Sprintf(file, minor))
-			if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, nil, 0o755)); err != nil {
-				t.Fatal(err)
-			}
-		}
-	}
-	for _, name := range []string{"PATH", "PYENV_ROOT", "UV_PYTHON_INSTALL_DIR"} {
-		t.Setenv(name, filepath.Join(prefix, "bin"))
-	}
-	usual := toolchain.Interpreter{Minor: 11}
+	installed := []toolchain.Interpreter{{Minor: 13}, {Minor: 11}, {Minor: 9}, {Minor: 7}}
 	for _, c := range []struct {
-		requires, named string
-		want            int
-	}{{"", "", 11}, {">=3.8", "", 11}, {">=3.12", "", 13}, {"<3.11", "", 9}, {"", "3.9", 9}, {"", "3.14", 13}, {">=3.10", "3.7", 11}} {
-		if got, err := (Plan{RequiresPython: c.requires, PythonVersion: c.named}).Interpreter(usual); err != nil || got.Minor != c.want {
-			t.Errorf("%+v: got %v, %v", c, got, err)
+		requires, named, ci string
+		want, missing       int
+	}{
+		{"", "", "", 11, 0}, {">=3.8", "", "", 11, 0}, {">=3.12", "", "", 13, 0}, {"<3.11", "", "", 9, 0}, {"", "3.9", "", 9, 0},
+		{"", "3.14", "", 13, 14}, {">=3.10", "3.7", "", 11, 0}, {">=3.14", "", "", 0, 14}, {"==3.10.*", "", "", 0, 10}, {">=4", "", "", 0, 0},
+		{"", "", "3.9 3.13 3.14", 13, 0}, {"", "3.9", "3.9 3.13", 9, 0}, {"", "3.11", "3.14", 13, 14}, {"<3.13", "", "3.9 3.13", 9, 0},
+	} {
+		plan := Plan{RequiresPython: c.requires, PythonVersion: c.named, Pythons: strings.Fields(c.ci)}
+		if got, missing := plan.Interpreter(toolchain.Interpreter{Minor: 11}, installed); got.Minor != c.want || missing != c.missing {
+			t.Errorf("%+v: got 3.%d, and 3.%d is missing", c, got.Minor, missing)
 		}
-	}
-	if _, err := (Plan{RequiresPython: ">=3.14"}).Interpreter(usual); err == nil || !strings.Contains(err.Error(), "uv python install") {
-		t.Errorf("got %v", err)
 	}
 }
 

@@ -43,8 +43,8 @@ func (b betterPython) Error() string { return "the dependencies need Python " + 
 // fill makes the environment, on another Python where the repository names none and its pins call for one.
 func (b *Builder) fill(ctx context.Context, dir string, plan Plan, python toolchain.Interpreter) error {
 	var others []toolchain.Interpreter
-	if plan.PythonVersion == "" {
-		others = plan.Allowed()
+	if len(plan.named()) == 0 {
+		others = plan.Allowed(b.Tools.Interpreters())
 	}
 	for {
 		others = slices.DeleteFunc(others, func(other toolchain.Interpreter) bool { return other.Minor == python.Minor })

@@ -42,11 +42,18 @@ func (p *planner) missingPlugins() (names []string) {
 	return names
 }
 
-func (p *planner) addByName(name string) {
-	r := manifest.Requirement{Name: name}
-	if i := slices.IndexFunc(p.Optional, func(o manifest.Requirement) bool { return o.Name == name }); name == "setuptools" {
+func (p *planner) declares(name string) bool {
+	return slices.ContainsFunc(slices.Concat(p.Needed, p.ForTests, p.Pins), func(r manifest.Requirement) bool { return r.Name == name && r.Specifier != "" })
+}
+
+func (p *planner) addByName(text string) {
+	r, ok := manifest.ParseRequirement(text)
+	if !ok {
+		return
+	}
+	if i := slices.IndexFunc(p.Optional, func(o manifest.Requirement) bool { return o.Name == r.Name }); r.Name == "setuptools" {
 		r.Specifier = "<67.5" // it is wanted for pkg_resources, which later releases warn of or lack
-	} else if i >= 0 {
+	} else if i >= 0 && len(r.Extras) == 0 {
 		r = p.Optional[i]
 	}
 	p.add(&p.ForTests, []manifest.Requirement{r})

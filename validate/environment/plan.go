@@ -16,6 +16,7 @@ import (
 // Plan is what one project's tests need.
 type Plan struct {
 	RequiresPython, PythonVersion string
+	Pythons                       []string // the versions that are wanted for its tests, if any
 
 	Needed   []manifest.Requirement // by the code itself
 	ForTests []manifest.Requirement
@@ -27,26 +28,40 @@ type Plan struct {
 	Optional []manifest.Requirement
 }
 
-// PlanFor reads the needs of the project whose folder is root. Its tests also get
-// the packages named in more, at the versions that the repository declares.
-func PlanFor(snapshot *repo.Snapshot, set *manifest.Set, root string, more ...string) Plan {
+// Wants is what a project's tests need, and its manifests do not say.
+type Wants struct {
+	Pythons  []string // versions such as "3.12", of which any will do
+	Files    []string // of requirements
+	Sets     []string // extras and groups
+	Packages []string // installed at the versions that the repository declares
+}
+
+// PlanFor reads the needs of the project whose folder is root.
+func PlanFor(snapshot *repo.Snapshot, set *manifest.Set, root string, wants Wants) Plan {
 	project, _ := set.ProjectOf(path.Join(root, "_"))
 	p := planner{set: set, asked: map[string]bool{}}
-	p.RequiresPython, p.PythonVersion = project.RequiresPython, project.PythonVersion
+	p.RequiresPython, p.PythonVersion, p.Pythons = project.RequiresPython, project.PythonVersion, wants.Pythons
 	if project.Root = cmp.Or(project.Root, root); project.PythonVersion == "" {
 		top, _ := set.ProjectOf("_")
 		p.PythonVersion = top.PythonVersion
 	}
 	p.addLocal(&p.Needed, project, nil)
 	runners := readRunners(snapshot, project.Root)
+	runners.sets = append(runners.sets, wants.Sets...)
 	main, forTests := requirementFiles(set, project, runners.files)
+	if slices.ContainsFunc(wants.Files, func(name string) bool { return set.File(name) != nil && !slices.Contains(main, name) }) {
+		forTests = wants.Files // CI knows better than a file's name
+	}
 	p.addFiles(&p.Needed, main)
 	p.addFiles(&p.ForTests, forTests)
 	p.addTestSets(project, runners, len(forTests) > 0)
 	p.addPins(project)
 	p.Optional = optional(set, project.Root)
-	for _, name := range slices.Concat(p.missingPlugins(), more) {
+	for _, name := range slices.Concat(p.missingPlugins(), wants.Packages) {
 		p.addByName(name)
+	}
+	if oldest := oldestPytest(snapshot, project.Root); oldest != "" && !p.declares("pytest") {
+		p.ForTests = append(p.ForTests, manifest.Requirement{Name: "pytest", Specifier: ">=" + oldest})
 	}
 	return p.Plan
 }

@@ -31,13 +31,15 @@ func TestPlans(t *testing.T) {
 		"pytest's plug-ins, wherever they are declared": {map[string]string{
 			"pyproject.toml": project + "[dependency-groups]\nqa = ['pytest-mock>3', 'ruff']\n",
 		}, "web>=1 | pytest-mock>3 | "},
+		"settings that only pytest 9 reads": {map[string]string{"pyproject.toml": project + "[tool.pytest]\naddopts = ['-q']\n"}, "web>=1 | pytest>=9 | "},
+		"settings that any pytest reads":    {map[string]string{"pyproject.toml": project + "[tool.pytest.ini_options]\nminversion = '6'\n"}, "web>=1 |  | "},
 		"tox": {map[string]string{
 			"pyproject.toml": project + "[project.optional-dependencies]\ncli = ['click']\n", "tests/requirements.txt": "freezegun\n",
 			"tox.ini": "[testenv]\nextras = full,fast: cli\ndeps =\n    mock  # why\n    py27: six\n    https://example.test/a.whl\n",
 		}, "web>=1 | click freezegun mock | "},
 	} {
 		snapshot := repo.FromFiles(c.files)
-		plan := PlanFor(snapshot, manifest.Read(snapshot, nil), ".").on(toolchain.Interpreter{Minor: 11})
+		plan := PlanFor(snapshot, manifest.Read(snapshot, nil), ".", Wants{}).on(toolchain.Interpreter{Minor: 11})
 		var parts []string
 		for _, part := range [][]manifest.Requirement{plan.Needed, plan.ForTests, plan.Pins} {
 			parts = append(parts, strings.Join(strings.Fields(lines(part)), " "))

@@ -2,6 +2,8 @@ package environment
 
 import (
 	"cmp"
+	"context"
+	"errors"
 	"fmt"
 	"regexp"
 	"runtime"
@@ -18,30 +20,76 @@ import (
 // oldestMinor is the oldest Python 3 that uv and our scripts work with.
 const oldestMinor = 8
 
-// Allowed lists the installed interpreters that the project says it runs on, newest first.
-func (p Plan) Allowed() []toolchain.Interpreter {
-	return slices.DeleteFunc(toolchain.Interpreters(), func(i toolchain.Interpreter) bool { return !p.allows(i) })
+// newestMinor is the newest Python 3 that is installed for a project that names none.
+const newestMinor = 14
+
+// Allowed keeps, of some interpreters, those that the project says it runs on.
+func (p Plan) Allowed(installed []toolchain.Interpreter) []toolchain.Interpreter {
+	return slices.DeleteFunc(slices.Clone(installed), func(i toolchain.Interpreter) bool { return !p.allows(i.Minor) })
 }
 
-func (p Plan) allows(i toolchain.Interpreter) bool {
-	return i.Minor >= oldestMinor && manifest.Python{Major: 3, Minor: i.Minor}.Meets(p.RequiresPython)
+func (p Plan) allows(minor int) bool {
+	return minor >= oldestMinor && manifest.Python{Major: 3, Minor: minor}.Meets(p.RequiresPython)
 }
 
-// Interpreter picks the Python that the project names, else the usual one, or the nearest that the project allows.
-func (p Plan) Interpreter(usual toolchain.Interpreter) (toolchain.Interpreter, error) {
-	wanted := usual.Minor
-	if release := manifest.Release(p.PythonVersion); len(release) >= 2 && release[0] == 3 {
-		wanted = release[1]
+// named lists the versions that the project names and allows, best first: its own if
+// that is among those wanted, and then the newest, under which tracing costs least.
+func (p Plan) named() (minors []int) {
+	minorOf := func(version string) int {
+		if release := manifest.Release(version); len(release) >= 2 && release[0] == 3 && p.allows(release[1]) {
+			return release[1]
+		}
+		return 0
 	}
-	if wanted == usual.Minor && p.allows(usual) {
-		return usual, nil
+	for _, version := range p.Pythons {
+		minors = append(minors, minorOf(version))
 	}
-	allowed := p.Allowed()
-	if len(allowed) == 0 {
-		return usual, fmt.Errorf("the repository needs Python %s, and none is installed: add one with `uv python install`", p.RequiresPython)
+	minors = slices.DeleteFunc(minors, func(minor int) bool { return minor == 0 })
+	slices.SortFunc(minors, func(a, b int) int { return cmp.Compare(b, a) })
+	if own := minorOf(p.PythonVersion); own != 0 && (len(minors) == 0 || slices.Contains(minors, own)) {
+		return append([]int{own}, minors...)
 	}
-	distance := func(i toolchain.Interpreter) int { return max(i.Minor-wanted, wanted-i.Minor) }
-	return slices.MinFunc(allowed, func(a, b toolchain.Interpreter) int { return cmp.Compare(distance(a), distance(b)) }), nil
+	return minors
+}
+
+// Interpreter picks, of those installed, a Python that the project names, else the usual one, or the nearest
+// that it allows. missing is the version that would serve better, or 0. The interpreter is zero if none will do.
+func (p Plan) Interpreter(usual toolchain.Interpreter, installed []toolchain.Interpreter) (chosen toolchain.Interpreter, missing int) {
+	allowed, named := p.Allowed(append([]toolchain.Interpreter{usual}, installed...)), p.named()
+	for _, minor := range named {
+		if i := slices.IndexFunc(allowed, func(i toolchain.Interpreter) bool { return i.Minor == minor }); i >= 0 {
+			return allowed[i], 0
+		}
+	}
+	if missing = cmp.Or(named...); len(allowed) > 0 {
+		wanted := cmp.Or(missing, usual.Minor)
+		distance := func(i toolchain.Interpreter) int { return max(i.Minor-wanted, wanted-i.Minor) }
+		return slices.MinFunc(allowed, func(a, b toolchain.Interpreter) int { return cmp.Compare(distance(a), distance(b)) }), missing
+	}
+	for minor := newestMinor; missing == 0 && minor >= oldestMinor; minor-- {
+		if p.allows(minor) {
+			missing = minor
+		}
+	}
+	return chosen, missing
+}
+
+// interpreter installs the Python that a plan lacks. Where it cannot, it says so in a note and makes do.
+func (b *Builder) interpreter(ctx context.Context, plan Plan, usual toolchain.Interpreter) (python toolchain.Interpreter, note string, err error) {
+	python, missing := plan.Interpreter(usual, b.Tools.Interpreters())
+	cause := errors.New("no release meets that")
+	if missing != 0 {
+		install, _ := b.pythons.LoadOrStore(missing, sync.OnceValues(func() (toolchain.Interpreter, error) { return b.Tools.InstallPython(ctx, missing) }))
+		var installed toolchain.Interpreter
+		if installed, cause = install.(func() (toolchain.Interpreter, error))(); cause == nil {
+			return installed, "", nil
+		}
+		note = fmt.Sprintf("Python is %s, since 3.%d could not be installed", python.Version(), missing)
+	}
+	if python.Path == "" {
+		return python, "", fmt.Errorf("the repository needs Python %s, and none could be installed: %w", plan.RequiresPython, cause)
+	}
+	return python, note, ctx.Err()
 }
 
 var wheelTags = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`-(?:cp3(\d+)|[\w.]*py3)-(\w+)-([\w.]+)\.whl$`) })

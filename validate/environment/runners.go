@@ -1,12 +1,14 @@
 package environment
 
 import (
+	"cmp"
 	"path"
 	"strings"
 
 	"sentinel/internal/python/ini"
 	"sentinel/internal/python/manifest"
 	"sentinel/internal/repo"
+	"sentinel/internal/toolchain"
 )
 
 // runners is what tox and Hatch are told to install for tests.
@@ -42,6 +44,28 @@ func readRunners(snapshot *repo.Snapshot, root string) runners {
 		}
 	}
 	return r
+}
+
+// oldestPytest gives the first release of pytest that reads a project's settings, or "" if any does.
+// Before 9, pytest passes over [tool.pytest] and pytest.toml without a word.
+func oldestPytest(snapshot *repo.Snapshot, root string) string {
+	read := func(name string) string {
+		content, _ := snapshot.Read(path.Join(root, name))
+		return repo.Text(content)
+	}
+	document, _ := manifest.ParseTOML(read("pyproject.toml"))
+	native := read("pytest.toml")+read(".pytest.toml") != ""
+	for key := range document.Get("tool", "pytest").Fields() {
+		native = native || key != "ini_options"
+	}
+	stated := cmp.Or(document.Text("tool", "pytest", "ini_options", "minversion"), ini.Parse(read("pytest.ini"))["pytest"]["minversion"],
+		ini.Parse(read("tox.ini"))["pytest"]["minversion"], ini.Parse(read("setup.cfg"))["tool:pytest"]["minversion"])
+	if native {
+		return "9"
+	} else if manifest.ValidVersion(stated) && manifest.Compare(stated, toolchain.Pytest.Version()) > 0 {
+		return stated
+	}
+	return ""
 }
 
 // take passes over a requirement with a condition, such as "py39: mock", but not an extra, which only enables more tests.

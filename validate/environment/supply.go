@@ -36,7 +36,12 @@ func (n *installation) supply(ctx context.Context, name, complaint string) error
 			return nil
 		}
 	}
-	err = n.buildWheel(ctx, n.python, wanted)
+	err = n.buildWheel(ctx, n.python, wanted, "")
+	if _, failed := errors.AsType[buildError](err); failed {
+		if library := n.library(ctx, name); library != "" {
+			err = n.buildWheel(ctx, n.python, wanted, library)
+		}
+	}
 	if _, failed := errors.AsType[buildError](err); !failed && !errors.Is(err, fetch.ErrNotFound) {
 		return err // nil, or a fault that may pass and so must not be cached
 	}

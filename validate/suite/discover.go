@@ -5,15 +5,18 @@ package suite
 
 import (
 	"bytes"
+	"fmt"
 	"maps"
 	"path"
 	"regexp"
 	"slices"
 	"strings"
 
-	"sentinel/internal/python/ini"
+	"sentinel/internal/config"
 	"sentinel/internal/python/manifest"
 	"sentinel/internal/repo"
+	"sentinel/validate/ci"
+	"sentinel/validate/environment"
 )
 
 // Kind is the program that runs a suite.
@@ -27,14 +30,37 @@ const (
 	Other              // unittest, a script, or Command
 )
 
-// Suite is the tests of one project.
-type Suite struct {
+// Invocation is how a suite's runner is started.
+type Invocation struct {
 	Runner  Kind
-	Root    string   // the project's folder
-	Dir     string   // where the runner starts
+	Dir     string   // within the repository
 	Args    []string // for Python
 	Command string   // for a shell, instead of Args
-	Adjustments
+}
+
+// Suite is the tests of one project, and what they need.
+type Suite struct {
+	Root string // the project's folder
+	Invocation
+	Usual *Invocation // what the project's files suggest, where CI does otherwise
+	environment.Wants
+	// Fixed and Vars are variables, as NAME=value, of which the first of a name holds. Fixed are the repository's settings.
+	Fixed, Vars []string
+	Services    []config.TestService
+	Lacking     []string // CI's services that cannot be started
+	Steps       []ci.Step
+	Skip        []string // the keys of tests that stop the run
+	Notes       []string // what a reader of the results should know of these
+	From        Origins
+}
+
+// byFiles is the origin of a command that the project's files suggest.
+const byFiles = "the project's files"
+
+// Fingerprint tells suites apart that may run differently.
+func (s Suite) Fingerprint() string {
+	s.Usual, s.From = nil, Origins{}
+	return fmt.Sprintf("%#v", s)
 }
 
 // Name says how the suite is run.
@@ -42,19 +68,41 @@ func (s Suite) Name() string {
 	switch {
 	case s.Command != "":
 		return "the command in .sentinel.yml"
+	case len(s.Args) == 0:
+		return "nothing"
 	case s.Args[0] == "-m":
 		return s.Args[1]
 	}
 	return s.Args[0]
 }
 
-// Suites are a repository's, by root.
-type Suites map[string]Suite
+// Suites are a repository's projects, by root. Those without tests have no runner.
+type Suites map[string]Project
 
-// For gives the innermost suite around a file.
-func (s Suites) For(file string) (Suite, bool) {
-	root, ok := innermost(s, file)
-	return s[root], ok
+// Project is a suite and the files that seem to hold its tests, with how many each defines.
+type Project struct {
+	Suite
+	TestFiles map[string]int
+}
+
+// For gives the innermost suite around a file that has tests.
+func (s Suites) For(file string) (Project, bool) {
+	for {
+		root, _ := innermost(s, file)
+		if found := s[root].Runner != None; found || root == "." || root == "/" {
+			return s[root], found
+		}
+		file = root
+	}
+}
+
+// Around gives the suite that tests a file, or else that of its project, which has no runner.
+func (s Suites) Around(file string) Project {
+	if p, ok := s.For(file); ok {
+		return p
+	}
+	root, _ := innermost(s, file)
+	return s[root]
 }
 
 func innermost[V any](byFolder map[string]V, file string) (string, bool) {
@@ -65,14 +113,11 @@ func innermost[V any](byFolder map[string]V, file string) (string, bool) {
 	}
 }
 
-// Discover finds each project that has tests. A command stands for them all.
-func Discover(snapshot *repo.Snapshot, set *manifest.Set, command string) Suites {
-	if command != "" {
-		return Suites{".": {Runner: Other, Root: ".", Dir: ".", Command: command}}
-	}
+// Discover finds each project, and how it runs its tests. A command in the settings stands for them all.
+func Discover(snapshot *repo.Snapshot, set *manifest.Set, settings config.Repo) Suites {
 	files := map[string][]string{".": nil}
 	for _, project := range set.Projects {
-		if !repo.IsTest(project.Root + "/_") {
+		if !repo.IsTest(project.Root+"/_") && settings.Test == "" {
 			files[project.Root] = nil
 		}
 	}
@@ -82,13 +127,21 @@ func Discover(snapshot *repo.Snapshot, set *manifest.Set, command string) Suites
 			files[root] = append(files[root], file.Path)
 		}
 	}
-	suites := Suites{}
-	for root, own := range files {
-		if f := (finder{snapshot, root, own}); slices.ContainsFunc(own, f.holdsTests) {
-			s := f.suite(slices.Sorted(maps.Keys(files)))
-			s.Vars = append(f.toxVariables(), s.Vars...)
-			suites[root] = s
+	roots := slices.Sorted(maps.Keys(files))
+	suites, jobs := Suites{}, ci.Learn(snapshot, roots)
+	for _, root := range roots {
+		f := finder{snapshot, root, files[root]}
+		p := Project{Suite{Root: root, Invocation: Invocation{Dir: root}}, f.testFiles()}
+		switch {
+		case settings.Test != "":
+			p.Runner, p.Command, p.From.Command = Other, settings.Test, config.RepoFile
+		case len(p.TestFiles) > 0:
+			p.Suite = f.suite(roots)
+			p.Root, p.From.Command = root, byFiles
 		}
+		p.learn(jobs, files)
+		p.override(settings)
+		suites[root] = p
 	}
 	return suites
 }
@@ -100,18 +153,40 @@ type finder struct {
 	files    []string
 }
 
-func (f finder) holdsTests(file string) bool {
-	if !repo.IsTest(file) && path.Base(file) != "test.py" {
-		return false
+func (f finder) testFiles() map[string]int {
+	counts := map[string]int{}
+	for _, file := range f.files {
+		if repo.IsTest(file) || path.Base(file) == "test.py" {
+			content, _ := f.snapshot.Read(file)
+			if n := bytes.Count(content, []byte("def test")); n > 0 {
+				counts[file] = n
+			}
+		}
 	}
-	content, _ := f.snapshot.Read(file)
-	return bytes.Contains(content, []byte("def test"))
+	return counts
 }
+
+// pytestFolder is where pytest finds its settings: the project's folder, or the only one within it that has a pytest.ini.
+func (f finder) pytestFolder() string {
+	var found []string
+	for _, file := range f.snapshot.Files() {
+		if dir := path.Dir(file.Path); path.Base(file.Path) == "pytest.ini" && path.Dir(dir) == f.root && !repo.IsTest(file.Path) {
+			found = append(found, dir)
+		}
+	}
+	if len(found) != 1 || pytestSection.MatchString(f.settings()) ||
+		slices.ContainsFunc(slices.Collect(maps.Keys(f.testFiles())), func(file string) bool { return !strings.HasPrefix(file, found[0]+"/") }) {
+		return f.root
+	}
+	return found[0]
+}
+
+var pytestSection = regexp.MustCompile(`\[(tool[.:])?pytest\b`)
 
 // settings joins the files in which pytest's settings and requirements can stand.
 func (f finder) settings() string {
 	var all strings.Builder
-	for _, name := range []string{"pytest.ini", ".pytest.ini", "pytest.toml", "pyproject.toml", "tox.ini", "setup.cfg"} {
+	for _, name := range []string{"pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml", "pyproject.toml", "tox.ini", "setup.cfg"} {
 		content, _ := f.snapshot.Read(path.Join(f.root, name))
 		all.WriteString(repo.Text(content) + "\n")
 	}
@@ -119,10 +194,11 @@ func (f finder) settings() string {
 }
 
 func (f finder) suite(roots []string) Suite {
+	f.root = f.pytestFolder()
 	settings := f.settings()
-	usesPytest := regexp.MustCompile(`\[(tool[.:])?pytest\b`).MatchString(settings) || f.find("conftest.py") != ""
+	usesPytest := pytestSection.MatchString(settings) || f.find("conftest.py") != ""
 	if manage := f.find("manage.py"); manage != "" && !usesPytest && !repo.IsTest(manage) && f.mentions(manage, "django") {
-		s := Suite{Runner: Django, Root: f.root, Dir: path.Dir(manage), Args: []string{"manage.py", "test", "--noinput"}}
+		s := Suite{Invocation: Invocation{Runner: Django, Dir: path.Dir(manage), Args: []string{"manage.py", "test", "--noinput"}}}
 		if module := f.siteSettings(manage); module != "" {
 			s.Vars = []string{"DJANGO_SETTINGS_MODULE=" + module}
 		}
@@ -130,11 +206,11 @@ func (f finder) suite(roots []string) Suite {
 	}
 	for _, script := range []string{"runtests.py", "tests/runtests.py"} {
 		if !usesPytest && slices.Contains(f.files, path.Join(f.root, script)) {
-			return Suite{Runner: Other, Root: f.root, Dir: f.root, Args: []string{script}}
+			return Suite{Invocation: Invocation{Runner: Other, Dir: f.root, Args: []string{script}}}
 		}
 	}
 	if module := f.djangoSettings(); module != "" && !usesPytest {
-		return Suite{Runner: Django, Root: f.root, Dir: f.root, Args: []string{"-m", "django", "test", "--noinput", "--settings", module}}
+		return Suite{Invocation: Invocation{Runner: Django, Dir: f.root, Args: []string{"-m", "django", "test", "--noinput", "--settings", module}}}
 	}
 	args := []string{"-m", "pytest", "-q"}
 	if !strings.Contains(settings, "python_files") && !usesPytest { // unittest's names too
@@ -145,22 +221,14 @@ func (f finder) suite(roots []string) Suite {
 			args = append(args, "--ignore="+inner)
 		}
 	}
-	s := Suite{Runner: Pytest, Root: f.root, Dir: f.root, Args: args}
+	s := Suite{Invocation: Invocation{Runner: Pytest, Dir: f.root, Args: args}}
 	if strings.Contains(settings, "DJANGO_SETTINGS_MODULE") {
 		s.Packages = []string{"pytest-django"}
 	}
 	return s
 }
 
-// toxVariables lists what tox sets for every run, but for values that only tox can work out.
-func (f finder) toxVariables() (variables []string) {
-	content, _ := f.snapshot.Read(path.Join(f.root, "tox.ini"))
-	tox := ini.Parse(repo.Text(content))["testenv"]
-	for _, match := range regexp.MustCompile(`(?m)^(\w+) *= *([^{\x00\n]*)$`).FindAllStringSubmatch(tox["setenv"]+"\n"+tox["set_env"], -1) {
-		variables = append(variables, match[1]+"="+match[2])
-	}
-	return variables
-}
+func isSettings(variable string) bool { return strings.HasPrefix(variable, "DJANGO_SETTINGS_MODULE=") }
 
 // find gives the shallowest file of a name, or "".
 func (f finder) find(name string) (found string) {

@@ -1,36 +1,33 @@
 package suite
 
 import (
-	"cmp"
 	"path"
 	"regexp"
 	"slices"
 	"strings"
 
+	"sentinel/internal/config"
 	"sentinel/internal/python/manifest"
 	"sentinel/internal/python/stdlib"
 	"sentinel/internal/repo"
 	"sentinel/internal/sandbox"
+	"sentinel/validate/ci"
 	"sentinel/validate/environment"
 )
 
-// Adjustments are what a suite needs and its manifests do not say.
-type Adjustments struct {
-	Vars          []string // as NAME=value
-	Packages      []string // to install as well
-	Python        string   // the version to use, such as "3.9"
-	Skip          []string // the keys of tests that stop the run
-	CollectStatic bool     // Django's static files are gathered first
-	Notes         []string // what a reader of the results should know of these
-}
+// byFirstRun is the origin of what a remedy chose.
+const byFirstRun = "what the tests complained of"
 
 func (s Suite) plan(snapshot *repo.Snapshot, set *manifest.Set) environment.Plan {
-	plan := environment.PlanFor(snapshot, set, s.Root, s.Packages...)
-	plan.PythonVersion = cmp.Or(s.Python, plan.PythonVersion)
+	plan := environment.PlanFor(snapshot, set, s.Root, s.Wants)
+	if s.From.Python == config.RepoFile {
+		plan.RequiresPython = ""
+	}
 	return plan
 }
 
-// remedy looks for the adjustment that a run's complaints call for.
+// remedy looks for the adjustment that a run's complaints call for. They are the words of Python, of
+// test runners and of database drivers, which offer nothing else to go by.
 type remedy struct {
 	Setup
 	Report
@@ -40,17 +37,23 @@ type remedy struct {
 	dead       bool   // no test passes
 }
 
-// Remedy returns the suite adjusted for what went wrong in a run, if anything may help.
-func (s Setup) Remedy(report Report, snapshot *repo.Snapshot, set *manifest.Set) (Suite, bool) {
+func (s Setup) remedy(report Report, snapshot *repo.Snapshot, set *manifest.Set) *remedy {
 	lines := slices.Clone(report.Problems)
-	for _, test := range report.Tests {
-		if test.Outcome == Failed {
-			lines = append(lines, test.Message)
-		}
+	for _, test := range report.With(Failed) {
+		lines = append(lines, test.Message)
+	}
+	for _, fault := range report.Faults {
+		lines = append(lines, fault.Reason)
 	}
 	slices.Sort(lines)
-	r := &remedy{s, report, snapshot, s.plan(snapshot, set), strings.Join(slices.Compact(lines), "\n"), len(report.Passing()) == 0}
-	found := r.skipTest() || r.addPackages() || r.dropOptions() || r.collectStatic() || r.dead && (r.changePython() || r.setVariables())
+	return &remedy{s, report, snapshot, s.plan(snapshot, set), strings.Join(slices.Compact(lines), "\n"), len(report.Passing()) == 0}
+}
+
+// Remedy returns the suite adjusted for what went wrong in a run, if anything may help. It overrules no setting of the repository's.
+func (s Setup) Remedy(report Report, snapshot *repo.Snapshot, set *manifest.Set) (Suite, bool) {
+	r := s.remedy(report, snapshot, set)
+	found := r.skipTest() || r.addPackages() || r.addServices() || r.dropOptions() || r.collectStatic() ||
+		r.dead && (r.changePython() || r.setVariables() || r.runAsUsual())
 	return r.Suite, found
 }
 
@@ -102,53 +105,77 @@ func (r *remedy) dropOptions() bool {
 }
 
 func (r *remedy) collectStatic() bool {
-	if r.CollectStatic || r.Name() != "manage.py" || !strings.Contains(r.complaints, "Missing staticfiles manifest entry") {
+	step := ci.Step{Dir: r.Dir, Script: "python manage.py collectstatic --noinput"}
+	if _, ok := r.snapshot.Stat(path.Join(r.Dir, "manage.py")); !ok || r.From.Steps == config.RepoFile || !strings.Contains(r.complaints, "Missing staticfiles manifest entry") ||
+		slices.ContainsFunc(r.Steps, func(other ci.Step) bool { return other.Script == step.Script }) {
 		return false
 	}
-	r.CollectStatic = true
+	r.Steps, r.From.Steps = append(slices.Clip(r.Steps), step), also(r.From.Steps, len(r.Steps) > 0)
 	return true
 }
 
-// changePython is for code that misses part of the language or its library. It tries the newest Python for
-// syntax and typing, and else the oldest.
+// also gives the origin of a choice that a remedy has added to.
+func also(origin string, hadSome bool) string {
+	if !hadSome {
+		return byFirstRun
+	}
+	return strings.TrimSuffix(origin, ", and "+byFirstRun) + ", and " + byFirstRun
+}
+
+// changePython is for code that misses part of the language or its library.
 func (r *remedy) changePython() bool {
-	allowed := r.plan.Allowed()
+	version := r.betterPython()
+	if version == "" || r.From.Python == byFirstRun || r.From.Python == config.RepoFile {
+		return false
+	}
+	r.Pythons, r.From.Python = []string{version}, byFirstRun
+	return true
+}
+
+// betterPython gives the newest Python allowed for want of syntax and typing, and else the oldest; or "".
+func (r *remedy) betterPython() string {
+	allowed := r.plan.Allowed(r.installed)
 	lacking := slices.DeleteFunc(r.named(`(?:import name '\w+' from|module|named) '([\w.]+)'`), func(name string) bool { return !stdlib.Has(name) })
 	newer := strings.Contains(r.complaints, "SyntaxError") || slices.Contains(lacking, "typing")
-	if r.Python != "" || len(allowed) == 0 || !newer && len(lacking) == 0 {
-		return false
+	if len(allowed) == 0 || !newer && len(lacking) == 0 {
+		return ""
 	}
 	other := allowed[len(allowed)-1]
 	if newer {
 		other = allowed[0]
 	}
-	r.Python = other.Version()
-	return other.Minor != r.Env.Python.Minor
+	if other.Minor == r.Env.Python.Minor {
+		return ""
+	}
+	return other.Version()
 }
+
+const wantOfVariables = `(?i)KeyError|ImproperlyConfigured|Validation ?Error|UndefinedValue|environment|not set|required`
 
 // setVariables takes those of the project's example file, and makes up a secret that is missed.
 // Outside a sandbox it does not, since an example may name a real server.
 func (r *remedy) setVariables() bool {
-	if sandbox.Available() != nil || len(r.named(`(?i)KeyError|ImproperlyConfigured|Validation ?Error|UndefinedValue|environment|not set|required`)) == 0 {
+	if sandbox.Available() != nil || len(r.named(wantOfVariables)) == 0 {
 		return false
 	}
-	had := len(r.Vars)
-	add := func(variable string) {
-		if !slices.Contains(r.Vars, variable) {
-			r.Vars = append(slices.Clip(r.Vars), variable)
-		}
-	}
-	setting := regexp.MustCompile(`(?m)^(?:export )?(\w+) *= *(?:"([^"\x00]*)"|'([^'\x00]*)'|([^\s\x00]*))`)
-	for _, name := range strings.Fields(".env.test .env.example .env.sample .env.template .env.dist env.example example.env") {
+	var variables []string
+	for _, name := range strings.Fields(".env.test .env.example .env.sample .env.template .env.dist env.example env.sample example.env") {
 		content, _ := r.snapshot.Read(path.Join(r.Root, name))
-		for _, match := range setting.FindAllStringSubmatch(repo.Text(content), 500) {
-			if value := strings.Join(match[2:], ""); value != "" {
-				add(match[1] + "=" + value)
-			}
-		}
+		variables = append(variables, ci.Dotenv(repo.Text(content))...)
 	}
 	for _, name := range r.named(`\b([A-Z_]*(?:SECRET|TOKEN|PASSWORD|KEY)[A-Z_]*)\b`) {
-		add(name + "=for-tests")
+		variables = append(variables, name+"=for-tests")
 	}
+	had := len(distinct(r.Vars))
+	r.Vars, r.From.Vars = distinct(r.Vars, variables), also(r.From.Vars, had > 0)
 	return len(r.Vars) > had
+}
+
+// runAsUsual gives up a command that was learnt from CI.
+func (r *remedy) runAsUsual() bool {
+	if r.Usual == nil || r.Usual.Runner == None || r.Usual.Dir == r.Dir && slices.Equal(r.Usual.Args, r.Args) {
+		return false
+	}
+	r.Invocation, r.Usual, r.From.Command = *r.Usual, nil, byFiles
+	return true
 }

@@ -14,33 +14,39 @@ import (
 )
 
 func TestRemedies(t *testing.T) {
-	snapshot := repo.FromFiles(map[string]string{"pyproject.toml": "[project]\nname = 'app'\n[dependency-groups]\nother = ['PyYAML', 'sphinx']\n"})
-	setup := Setup{Suite: Suite{Root: ".", Args: []string{"manage.py", "test"}}}
+	snapshot := repo.FromFiles(map[string]string{
+		"pyproject.toml": "[project]\nname = 'app'\n[dependency-groups]\nother = ['PyYAML', 'sphinx']\n", "manage.py": "",
+		"compose.yml": "services:\n  db:\n    image: mariadb:11\n    environment: [MARIADB_USER=app, 'MARIADB_PASSWORD=${PW:-pw}']\n",
+	})
+	setup := Setup{Suite: Suite{Root: ".", Invocation: Invocation{Runner: Django, Dir: ".", Args: []string{"manage.py", "test"}}}}
 	for complaint, want := range map[string]string{
-		"ModuleNotFoundError: No module named 'yaml'":            "[pyyaml] [] false",
-		"ModuleNotFoundError: No module named 'pkg_resources'":   "[setuptools] [] false",
-		"ModuleNotFoundError: No module named 'undeclared'":      "",
-		"fixture 'mocker' not found":                             "[pytest-mock] [] false",
-		"KeyError: 'APP_SECRET_KEY'":                             "[] [APP_SECRET_KEY=for-tests] false",
-		"ValueError: Missing staticfiles manifest entry for 'a'": "[] [] true",
-		"ConnectionRefusedError: 5432":                           "",
+		"ModuleNotFoundError: No module named 'yaml'":                                                       "pyyaml",
+		"ModuleNotFoundError: No module named 'pkg_resources'":                                              "setuptools",
+		"ModuleNotFoundError: No module named 'undeclared'":                                                 "",
+		"fixture 'mocker' not found":                                                                        "pytest-mock",
+		"KeyError: 'APP_SECRET_KEY'":                                                                        "APP_SECRET_KEY=for-tests",
+		"ValueError: Missing staticfiles manifest entry for 'a'":                                            "{. python manage.py collectstatic --noinput",
+		"ConnectionRefusedError: 5432":                                                                      "",
+		`OperationalError: connection to server at "localhost" (::1), port 5433 failed: Connection refused`: "postgres://localhost:5433",
+		`OperationalError: could not translate host name "pg" to address`:                                   "postgres://pg:5432",
+		`FATAL: role "shop" does not exist`:                                                                 "postgres://shop@localhost:5432",
+		"ConnectionError: Error -2 connecting to cache:6380. Name or service not known.":                    "redis://cache:6380",
+		`OperationalError: (2005, "Unknown server host 'db' (-2)")`:                                         "mysql://db:3306 mysql://app:pw@db:3306",
 	} {
-		report, got := Report{Tests: []Test{{Outcome: Failed, Message: complaint}}}, ""
+		report := Report{Tests: []Test{{Outcome: Failed, Message: complaint}}}
 		adjusted, ok := setup.Remedy(report, snapshot, manifest.Read(snapshot, nil))
-		if ok {
-			got = fmt.Sprint(adjusted.Packages, adjusted.Vars, adjusted.CollectStatic)
-		}
-		if _, again := (Setup{Suite: adjusted}).Remedy(report, snapshot, manifest.Read(snapshot, nil)); got != want || again {
+		got := strings.Trim(fmt.Sprint(adjusted.Packages, adjusted.Vars, adjusted.Services, adjusted.Steps), "[] }")
+		if _, again := (Setup{Suite: adjusted}).Remedy(report, snapshot, manifest.Read(snapshot, nil)); got != want || again || ok != (want != "") {
 			t.Errorf("%s: got %q, want %q; proposed again: %v", complaint, got, want, again)
 		}
 	}
 }
 
 func TestAStallSaysWhereItIs(t *testing.T) {
-	for content, want := range map[string]string{"": "30ms outside any test", "key name": "10ms for one test"} {
+	for content, want := range map[string]string{"": "30ms outside any test", "1 2\nkey name": "10ms for one test", "0 2\nkey name": "30ms for one test"} {
 		scratch := t.TempDir()
 		written := os.WriteFile(filepath.Join(scratch, runningFile), []byte(content), 0o644)
-		if err := errors.Join(written, awaitStall(t.Context(), scratch, 10*time.Millisecond)); !strings.HasSuffix(err.Error(), want) {
+		if err := errors.Join(written, awaitStall(t.Context(), scratch, 10*time.Millisecond, func(position) {})); !strings.HasSuffix(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
 		}
 	}

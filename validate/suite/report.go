@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
-	"fmt"
 	"io"
 	"math/big"
 	"slices"
@@ -19,30 +18,39 @@ type Outcome string
 
 // The outcomes.
 const (
-	Passed  Outcome = "passed"
-	Failed  Outcome = "failed"
-	Skipped Outcome = "skipped"
+	Passed    Outcome = "passed"
+	Failed    Outcome = "failed"
+	Skipped   Outcome = "skipped"
+	Unreached Outcome = "unreached" // the run's time was up before its turn
 )
 
 // Test is one test of a run. Its name and message are masked.
 type Test struct {
-	Key     string // the same in every run
-	Name    string
-	File    string
-	Outcome Outcome
-	Message string
+	Key      string // the same in every run
+	Name     string
+	File     string
+	Outcome  Outcome
+	Message  string
+	Seconds  float64
+	Snapshot string // the digest of the snapshot on which it ran
 }
 
-// Report is the result of one run.
+// Report is the result of one run, or of several.
 type Report struct {
 	Tests []Test
 	// Lines gives, by file and line, the bits of what executed it: the lowest for
 	// code outside any test, then one for each of Tests. It is nil unless traced.
 	Lines    map[string]map[int]*big.Int
 	Problems []string // what went wrong outside the tests, such as in collecting them
-	Stopped  string   // the limit that ended the run
-	During   Test     // the one that was running then, if any
-	Took     time.Duration
+	Faults   []Fault  // the servers and set-up steps that failed
+	// Started is set once the runner had collected its tests. Collected counts them, wanted or not.
+	Started   bool
+	Collected int
+	Stopped   string // the limit that ended the run
+	TimedOut  bool   // that limit was one on time
+	During    Test   // the one that was running then, if any
+	Took      time.Duration
+	Startup   time.Duration // what a run takes besides its tests
 
 	imported []string // the files that had no bytecode
 }
@@ -50,20 +58,26 @@ type Report struct {
 // Problem is the best account of what went wrong outside the tests, or "".
 func (r Report) Problem() string { return cmp.Or(r.Problems...) }
 
+// With lists the tests that had an outcome.
+func (r Report) With(outcome Outcome) []Test {
+	return slices.DeleteFunc(slices.Clone(r.Tests), func(t Test) bool { return t.Outcome != outcome })
+}
+
 // Passing lists the tests that passed.
-func (r Report) Passing() []Test {
-	return slices.DeleteFunc(slices.Clone(r.Tests), func(t Test) bool { return t.Outcome != Passed })
+func (r Report) Passing() []Test { return r.With(Passed) }
+
+// Duration is how long some tests take, without the start of their run.
+func Duration(tests []Test) (total time.Duration) {
+	for _, test := range tests {
+		total += time.Duration(test.Seconds * float64(time.Second))
+	}
+	return total
 }
 
 // Executing lists the passing tests that executed a line of the file that
 // wanted accepts, and says whether one ran outside any test, as on import.
 func (r Report) Executing(file string, wanted func(line int) bool) (tests []Test, outside bool) {
-	var bits big.Int
-	for line, by := range r.Lines[file] {
-		if wanted(line) {
-			bits.Or(&bits, by)
-		}
-	}
+	bits := r.bits(file, wanted)
 	for i, test := range r.Tests {
 		if bits.Bit(i+1) == 1 && test.Outcome == Passed {
 			tests = append(tests, test)
@@ -72,13 +86,121 @@ func (r Report) Executing(file string, wanted func(line int) bool) (tests []Test
 	return tests, bits.Bit(0) == 1
 }
 
+// Touching gives the keys of the tests that stand in some files or execute them, whatever their outcome.
+func (r Report) Touching(files []string) map[string]bool {
+	bits, own, keys := new(big.Int), map[string]bool{}, map[string]bool{}
+	for _, file := range files {
+		own[file] = true
+		bits.Or(bits, r.bits(file, AnyLine))
+	}
+	for i, test := range r.Tests {
+		if bits.Bit(i+1) == 1 || own[test.File] {
+			keys[test.Key] = true
+		}
+	}
+	return keys
+}
+
+// AnyLine accepts every line.
+func AnyLine(int) bool { return true }
+
+func (r Report) bits(file string, wanted func(line int) bool) *big.Int {
+	bits := new(big.Int)
+	for line, by := range r.Lines[file] {
+		if wanted(line) {
+			bits.Or(bits, by)
+		}
+	}
+	return bits
+}
+
+// Plus gives the report of two runs of different tests. It changes neither.
+func (r Report) Plus(more Report) Report {
+	sum := Report{
+		Tests: slices.Concat(r.Tests, more.Tests), Problems: distinct(r.Problems, more.Problems), Faults: distinct(r.Faults, more.Faults),
+		Started: r.Started || more.Started, Collected: max(r.Collected, more.Collected), Stopped: cmp.Or(r.Stopped, more.Stopped),
+		TimedOut: r.TimedOut || more.TimedOut, During: cmp.Or(r.During, more.During), Took: r.Took + more.Took, Startup: max(r.Startup, more.Startup),
+		imported: slices.Concat(r.imported, more.imported),
+	}
+	sum.addLines(r.Lines, func(bits *big.Int) *big.Int { return bits })
+	sum.addLines(more.Lines, func(bits *big.Int) *big.Int {
+		moved := new(big.Int).Rsh(bits, 1)
+		return moved.Lsh(moved, uint(len(r.Tests)+1)).SetBit(moved, 0, bits.Bit(0))
+	})
+	return sum
+}
+
+// Keep gives the report of only some of its tests. It does not change r.
+func (r Report) Keep(wanted func(Test) bool) Report {
+	kept := r
+	kept.Tests, kept.Lines = nil, nil
+	var spans [][2]int // of the bits that stay
+	for i, test := range r.Tests {
+		if !wanted(test) {
+			continue
+		}
+		if kept.Tests = append(kept.Tests, test); len(spans) > 0 && spans[len(spans)-1][1] == i+1 {
+			spans[len(spans)-1][1]++
+		} else {
+			spans = append(spans, [2]int{i + 1, i + 2})
+		}
+	}
+	kept.addLines(r.Lines, func(bits *big.Int) *big.Int {
+		if len(kept.Tests) == len(r.Tests) {
+			return bits
+		}
+		moved, to := big.NewInt(int64(bits.Bit(0))), 1
+		for _, span := range spans {
+			for from := span[0]; from < min(span[1], bits.BitLen()); from++ {
+				if bits.Bit(from) == 1 {
+					moved.SetBit(moved, to+from-span[0], 1)
+				}
+			}
+			to += span[1] - span[0]
+		}
+		return moved
+	})
+	return kept
+}
+
+// addLines never changes a number that it is given, since reports share them.
+func (r *Report) addLines(files map[string]map[int]*big.Int, move func(*big.Int) *big.Int) {
+	if files != nil && r.Lines == nil {
+		r.Lines = map[string]map[int]*big.Int{}
+	}
+	for file, lines := range files {
+		if r.Lines[file] == nil {
+			r.Lines[file] = make(map[int]*big.Int, len(lines))
+		}
+		for line, bits := range lines {
+			if bits = move(bits); r.Lines[file][line] != nil {
+				bits = new(big.Int).Or(bits, r.Lines[file][line])
+			}
+			if bits.Sign() > 0 {
+				r.Lines[file][line] = bits
+			}
+		}
+	}
+}
+
+func distinct[T comparable](lists ...[]T) (all []T) {
+	seen := map[T]bool{}
+	for _, item := range slices.Concat(lists...) {
+		if !seen[item] {
+			seen[item], all = true, append(all, item)
+		}
+	}
+	return all
+}
+
 // session is what the probe writes for one process.
 type session struct {
-	Tests    []Test
-	Lines    map[string]map[int]string
-	Problems []string
-	Imported []string
-	TooSlow  int `json:"too_slow"`
+	Tests        []Test
+	Lines        map[string]map[int]string
+	Problems     []string
+	Imported     []string
+	Planned, Cut bool
+	Collected    int
 }
 
 // These bound the work of merging what a command's processes wrote.
@@ -95,47 +217,40 @@ func parse(content []byte, show func(string) string) (Report, error) {
 		} else if err != nil {
 			return Report{}, err
 		}
-		if s.TooSlow > 0 {
-			return Report{Stopped: fmt.Sprintf("the time limit, which its %d tests were on course to pass twice over", s.TooSlow)}, nil
-		}
-		r.addLines(s)
-		for _, t := range s.Tests {
-			t.Name = show(t.Name)
-			if t.Message != "" {
-				t.Message = show(environment.LastWords(t.Message))
-			}
-			r.Tests = append(r.Tests, t)
-		}
-		for _, problem := range s.Problems[:min(len(s.Problems), maxProblems)] {
-			r.Problems = append(r.Problems, show(environment.LastWords(problem)))
-		}
-		r.imported = append(r.imported, s.Imported...)
+		r = r.Plus(s.report(show))
 	}
 	return r, nil
 }
 
-func (r *Report) addLines(s session) {
-	if s.Lines != nil && r.Lines == nil {
+func (s session) report(show func(string) string) Report {
+	r := Report{Started: s.Planned, Collected: s.Collected, imported: s.Imported}
+	for _, t := range s.Tests {
+		if t.Name, t.Seconds = show(t.Name), min(max(t.Seconds, 0), 3600); t.Message != "" {
+			t.Message = show(environment.LastWords(t.Message))
+		}
+		if t.Outcome == "" && s.Cut {
+			t.Outcome = Unreached
+		}
+		r.Tests = append(r.Tests, t)
+	}
+	for _, problem := range s.Problems[:min(len(s.Problems), maxProblems)] {
+		r.Problems = append(r.Problems, show(environment.LastWords(problem)))
+	}
+	if s.Lines != nil {
 		r.Lines = map[string]map[int]*big.Int{}
 	}
 	for file, lines := range s.Lines {
-		if r.Lines[file] == nil {
-			r.Lines[file] = map[int]*big.Int{}
-		}
+		r.Lines[file] = map[int]*big.Int{}
 		for line, hex := range lines {
 			if len(hex) > len(s.Tests)/4+1 {
 				continue
 			}
-			if bits, ok := new(big.Int).SetString(hex, 16); ok && bits.Sign() > 0 {
-				outside := bits.Bit(0)
-				bits.Lsh(bits.SetBit(bits, 0, 0), uint(len(r.Tests))).SetBit(bits, 0, outside)
-				if earlier := r.Lines[file][line]; earlier != nil {
-					bits.Or(bits, earlier)
-				}
+			if bits, ok := new(big.Int).SetString(hex, 16); ok && bits.Sign() > 0 && bits.BitLen() <= len(s.Tests)+1 {
 				r.Lines[file][line] = bits
 			}
 		}
 	}
+	return r
 }
 
 func shown(mask func(string) string) func(string) string {

@@ -10,7 +10,6 @@ import (
 	"sync"
 	"time"
 
-	"sentinel/internal/repo"
 	"sentinel/internal/sandbox"
 	"sentinel/validate/environment"
 )
@@ -48,27 +47,32 @@ func (r *Runner) Close() error {
 	return err
 }
 
-// Request says what to run.
-type Request struct {
-	Snapshot *repo.Snapshot
-	Only     []Test        // nil for all
-	Trace    bool          // record the lines that each test executes
-	Explain  bool          // let pytest spell out failed assertions, which slows its start
-	Time     time.Duration // by default, and at most, the operator's limit
-}
-
 // Run runs tests. An error means that they could not be started.
 func (r *Runner) Run(ctx context.Context, s Setup, request Request) (Report, error) {
-	w, err := r.take(ctx)
-	if err != nil {
-		return Report{}, err
+	cores := r.Cores()
+	if sandbox.Available() != nil {
+		cores = 1 // the shares would meet in this machine's ports and folders
 	}
-	defer r.give(w)
-	report, err := r.runIn(ctx, w, s, request)
-	s.Env.Compile(ctx, report.imported)
-	report.imported = nil
-	return report, err
+	shares, start := request.shares(cores), time.Now()
+	reports, errs, progress := make([]Report, len(shares)), make([]error, len(shares)), newProgress(request.Purpose)
+	var group sync.WaitGroup
+	for i, share := range shares {
+		group.Go(func() {
+			reports[i], errs[i] = r.runShare(ctx, s, share, func(at position) { progress.tell(ctx, i, at) })
+		})
+	}
+	group.Wait()
+	report := reports[0]
+	for _, more := range reports[1:] {
+		report = report.Plus(more)
+	}
+	s.Env.Compile(ctx, distinct(report.imported))
+	report.imported, report.Took = nil, time.Since(start)
+	return report, cmp.Or(errs...)
 }
+
+// Cores is how many runs can be under way at once.
+func (r *Runner) Cores() int { return cap(r.turns) }
 
 func (r *Runner) take(ctx context.Context) (*workspace, error) {
 	select {
@@ -93,42 +97,55 @@ func (r *Runner) give(w *workspace) {
 	<-r.turns
 }
 
-func (r *Runner) runIn(ctx context.Context, w *workspace, s Setup, request Request) (Report, error) {
+func (r *Runner) runShare(ctx context.Context, s Setup, request Request, tell func(position)) (Report, error) {
+	w, err := r.take(ctx)
+	if err != nil {
+		return Report{}, err
+	}
+	defer r.give(w)
 	if err := w.prepare(ctx, request.Snapshot, s.extra); err != nil {
 		return Report{}, err
 	}
 	if s.Runner == Pytest && !request.Explain {
 		s.Args = append(slices.Clone(s.Args), "--assert=plain")
 	}
-	c := s.command(w.dir)
-	c.Env = append(c.Env, "SENTINEL_PROBE="+w.dir+"/order", "PYTEST_PLUGINS=sentinel_pytest")
-	c.Limits = r.builder.Limits
-	c.Limits.Time = min(cmp.Or(request.Time, c.Limits.Time), c.Limits.Time)
-	if err := s.writeOrder(w.dir, request, c.Limits.Time); err != nil {
+	c, err := s.command(w.dir, r.builder.Limits, "SENTINEL_PROBE="+w.dir+"/order", "PYTEST_PLUGINS=sentinel_pytest")
+	start, limit := time.Now(), r.builder.Limits.Time
+	c.Limits.Time = min(cmp.Or(request.Time, limit), limit)
+	// What is left of the operator's limit is for the test that is running then.
+	if err := cmp.Or(err, s.writeOrder(w.dir, request, start.Add(limit*85/100))); err != nil {
 		return Report{}, err
 	}
-	start := time.Now()
-	result, err := r.watched(ctx, c)
+	result, err := r.watched(ctx, c, tell)
 	if err != nil {
 		return Report{}, err
 	}
 	report := r.read(w.dir, result)
-	report.Took = time.Since(start)
+	report.Faults, report.Startup = s.faults(w.dir, r.show), max(0, time.Since(start)-Duration(report.Tests))
+	digest := request.Snapshot.Digest()
+	for i := range report.Tests {
+		report.Tests[i].Snapshot = digest
+	}
 	return report, nil
 }
 
-// read gathers what a run left. Without a report there are no tests, and the output says why.
+// read gathers what a run left. Without a report there are only the tests that it had saved on its way, and the output says why.
 func (r *Runner) read(scratch string, result sandbox.Result) Report {
-	report := Report{Stopped: result.Stopped}
-	if result.Stopped == "" {
-		content, _ := sandbox.ReadFile(scratch, "report", maxReport)
-		if report, _ = parse(content, r.show); report.Stopped != "" || len(report.Tests) > 0 {
-			return report
-		}
+	content, _ := sandbox.ReadFile(scratch, "report", maxReport)
+	report, _ := parse(content, r.show)
+	if result.Stopped == "" && len(report.Tests) > 0 {
+		return report
 	}
-	if report.During = running(scratch, r.show); report.During.Key != "" {
+	if result.Stopped != "" || len(content) == 0 {
+		content, _ = sandbox.ReadFile(scratch, "partial", maxReport)
+		report, _ = parse(content, r.show)
+		report = report.Keep(func(t Test) bool { return t.Outcome != "" })
+	}
+	report.Stopped, report.TimedOut = result.Stopped, result.TimedOut
+	if at := positionOf(scratch); at.key != "" {
+		report.During = Test{Key: at.key, Name: r.show(at.name)}
 		report.Stopped = cmp.Or(report.Stopped, "the death of their process") + ", in " + report.During.Name
-	} else if len(report.Problems) == 0 {
+	} else if len(report.Problems) == 0 && !report.Started {
 		report.Problems = []string{r.show(environment.LastWords(strings.NewReplacer(scratch+"/repo/", "", scratch, "").Replace(result.Output)))}
 	}
 	return report

@@ -1,7 +1,6 @@
 package suite
 
 import (
-	"cmp"
 	"context"
 	"path/filepath"
 	"slices"
@@ -55,10 +54,14 @@ func (r Ready) Run(ctx context.Context, script Script) (Output, error) {
 		return Output{}, err
 	}
 	s := r.Setup
-	s.Args, s.Command, s.Vars = script.Args, "", slices.Concat([]string{"SENTINEL_ANSWER=" + filepath.Join(w.dir, "answer")}, script.Vars, s.Vars)
-	c := s.command(w.dir)
-	c.Limits = r.runner.builder.Limits
-	c.Limits.Time = min(cmp.Or(script.Time, c.Limits.Time), c.Limits.Time)
+	s.Args, s.Command, s.Fixed = script.Args, "", slices.Concat(script.Vars, s.Fixed)
+	c, err := s.command(w.dir, r.runner.builder.Limits, "SENTINEL_ANSWER="+filepath.Join(w.dir, "answer"))
+	if err != nil {
+		return Output{}, err
+	}
+	if script.Time > 0 {
+		c.Limits.Time = min(script.Time+time.Duration(min(1, len(s.servers)+len(s.Steps)))*stepTime(c.Limits.Time), c.Limits.Time)
+	}
 	result, err := r.runner.builder.Sandbox.Run(ctx, c)
 	answer, _ := sandbox.ReadFile(w.dir, "answer", maxAnswer)
 	return Output{result, answer, root}, err

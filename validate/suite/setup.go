@@ -3,21 +3,18 @@ package suite
 import (
 	"context"
 	"embed"
-	"encoding/json"
 	"fmt"
 	"io/fs"
 	"maps"
-	"os"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"sentinel/internal/memo"
 	"sentinel/internal/python/manifest"
 	"sentinel/internal/repo"
 	"sentinel/internal/sandbox"
+	"sentinel/internal/toolchain"
 	"sentinel/validate/environment"
 )
 
@@ -27,9 +24,13 @@ var probe embed.FS
 // Setup is a suite with all that it needs to run.
 type Setup struct {
 	Suite
-	Env     environment.Env
-	folders []string       // the import path, within the repository
-	extra   *repo.Snapshot // what is written beside the repository's files
+	Env        environment.Env
+	Shortfalls []string // what it needs and could not be given
+
+	servers   []server
+	installed []toolchain.Interpreter
+	folders   []string       // the import path, within the repository
+	extra     *repo.Snapshot // what is written beside the repository's files
 }
 
 // Prepare installs what the suite needs according to the snapshot's manifests.
@@ -42,7 +43,8 @@ func (r *Runner) Prepare(ctx context.Context, s Suite, snapshot *repo.Snapshot, 
 	if err != nil {
 		return Setup{}, err
 	}
-	setup, files := Setup{Suite: s, Env: env}, map[string]string{}
+	setup, files := Setup{Suite: s, Env: env, installed: r.builder.Tools.Interpreters()}, map[string]string{}
+	r.findServers(ctx, &setup)
 	for _, project := range plan.Local {
 		setup.folders = append(setup.folders, importPath(snapshot, project)...)
 		maps.Copy(files, r.installed(ctx, &setup.Env, snapshot, project))
@@ -89,48 +91,22 @@ func (r *Runner) built(ctx context.Context, env environment.Env, snapshot *repo.
 
 // Fingerprint changes whenever a run's result may, other than by the snapshot.
 func (s Setup) Fingerprint() string {
-	return fmt.Sprint(s.Suite, s.Env.Python.Path, s.Env.Installed, s.Env.Spare, s.folders, s.extra.Digest())
+	return fmt.Sprint(s.Suite.Fingerprint(), len(s.servers), s.Env.Python.Path, s.Env.Installed, s.Env.Spare, s.folders, s.extra.Digest())
 }
 
-func (s Setup) command(scratch string) sandbox.Command {
-	c := s.Env.Command(scratch, s.Args...)
-	if c.Dir = filepath.Join(scratch, "repo", s.Dir); s.Command != "" {
-		c.Args = []string{"/bin/sh", "-c", s.Command}
+// command prepares a run in a scratch folder, with some variables of our own.
+func (s Setup) command(scratch string, limits sandbox.Limits, ours ...string) (sandbox.Command, error) {
+	c := s.Env.Command(scratch)
+	for _, arg := range s.Args {
+		c.Args = append(c.Args, placed(arg, scratch))
 	}
-	if s.CollectStatic {
-		const script = `env -u SENTINEL_PROBE "$0" manage.py collectstatic --noinput >/dev/null; exec "$0" "$@"`
-		c.Args = append([]string{"/bin/sh", "-c", script}, c.Args...)
+	if c.Dir, c.Limits = filepath.Join(scratch, "repo", s.Dir), limits; s.Command != "" {
+		c.Args = []string{"/bin/sh", "-c", s.Command}
 	}
 	imports := []string{filepath.Join(scratch, "probe")}
 	for _, folder := range s.folders {
 		imports = append(imports, filepath.Join(scratch, "repo", folder))
 	}
-	c.Env = append(c.Env, "PYTHONPATH="+strings.Join(append(imports, filepath.Join(scratch, "site")), ":"),
-		"DJANGO_TEST_PROCESSES=1")
-	for _, variable := range s.Vars { // none replaces one of ours, or an earlier one
-		name, _, _ := strings.Cut(variable, "=")
-		if !slices.ContainsFunc(c.Env, func(ours string) bool { return strings.HasPrefix(ours, name+"=") }) {
-			c.Env = append(c.Env, variable)
-		}
-	}
-	return c
-}
-
-// writeOrder tells the probe what to do.
-func (s Setup) writeOrder(scratch string, request Request, limit time.Duration) error {
-	var keys, files []string
-	seen := map[string]bool{}
-	for _, test := range request.Only {
-		if keys = append(keys, test.Key); !seen[test.File] {
-			seen[test.File], files = true, append(files, path.Clean(test.File))
-		}
-	}
-	order, err := json.Marshal(map[string]any{
-		"root": filepath.Join(scratch, "repo"), "report": filepath.Join(scratch, "report"), "spare": s.Env.Spare,
-		"running": filepath.Join(scratch, runningFile), "skip": s.Skip, "only": keys, "files": files, "trace": request.Trace, "seconds": limit.Seconds(), "alone": s.Runner == Pytest,
-	})
-	if err != nil {
-		return err
-	}
-	return os.WriteFile(filepath.Join(scratch, "order"), order, 0o644)
+	c.Env = slices.Concat(c.Env, ours, []string{"PYTHONPATH=" + strings.Join(append(imports, filepath.Join(scratch, "site")), ":"), "DJANGO_TEST_PROCESSES=1"})
+	return s.launched(c, limits.Time)
 }

@@ -12,30 +12,34 @@ import hashlib
 import json
 import os
 import sys
-import unittest
+import time
 from os import close as os_close  # by name, since tests replace what is in os
 from os import open as os_open
 from os import write as os_write
-from typing import Any
+from typing import Any, Sequence
 
 from sentinel_lines import Lines
 
-# A suite is given up once it has used this share of its time and would need twice all of it.
-PATIENCE = 0.1
+# How often, in seconds, what is known so far is saved, for a run that is stopped.
+SAVE_EVERY = 15
 
 
 class Recorder:
     def __init__(self) -> None:
         with open(os.environ["SENTINEL_PROBE"], encoding="utf-8") as file:
             self.order: dict[str, Any] = json.load(file)
+        self.scratch: str = os.path.dirname(self.order["root"])
         self.only = None if self.order["only"] is None else set(self.order["only"])
-        self.skip = set(self.order["skip"] or [])
-        self.tests: dict[str, dict[str, str]] = {}
+        self.files = None if self.order["files"] is None else set(self.order["files"])
+        self.skip = set(self.order["skip"] or []) | set(self.order["except"] or [])  # keys and files
+        self.tests: dict[str, dict[str, Any]] = {}
+        self.places: dict[str, int] = {}  # by key, in tests
         self.problems: list[str] = []
         self.lines: Lines | None = None
-        self.bits: dict[str, int] = {}  # by key; the lowest bit is for code outside any test
-        self.owner = self.total = 0
-        self.first = 0.0  # when the first test began
+        self.owner = self.done = self.collected = 0
+        self.planned = self.cut = False
+        self.last = self.saved = clock()
+        self.deadline = self.last + self.order["deadline"] - time.time()
         self.busy = False  # a test, or pytest, is running: inner runs are not ours
 
     def begin(self) -> None:
@@ -43,7 +47,6 @@ class Recorder:
             sys.path.append(self.order["spare"])
         if self.order["alone"]:
             gc.disable()  # until the tests are collected: what is loaded before then stays
-        hook_unittest(self)
         atexit.register(self.finish)
         if self.order["trace"]:
             self.lines = Lines(self.order["root"])
@@ -56,103 +59,92 @@ class Recorder:
 
     def plain(self, text: str) -> str:
         """Take out the scratch folder, which differs between runs."""
-        return text.replace(self.order["root"] + "/", "").replace(os.path.dirname(self.order["root"]), "")
+        return text.replace(self.order["root"] + "/", "").replace(self.scratch, "")
 
     def key(self, name: str) -> str:
         return hashlib.sha256(self.plain(name).encode(errors="replace")).hexdigest()[:16]
 
-    def wanted(self, name: str) -> bool:
-        key = self.key(name)
-        return key not in self.skip and (self.only is None or key in self.only)
+    def wants_file(self, file: str) -> bool:
+        file = self.plain(file)
+        return file not in self.skip and (self.files is None or file in self.files)
 
-    def announce(self, text: str) -> None:
-        """Say what is running, so that a hang or a crash can be laid at its door."""
+    def choose(self, tests: Sequence[tuple[str, str]]) -> list[bool]:
+        """Say which of some tests, each a name and a file, are to run."""
+        total, sample = len(tests), self.order["sample"]
+        drawn = {i * total // sample for i in range(sample)} if sample else range(total)
+        self.collected += total
+        keys = [self.key(name) for name, _ in tests]
+        return [
+            i in drawn and key not in self.skip and (self.only is None or key in self.only) and self.wants_file(file)
+            for i, (key, (_, file)) in enumerate(zip(keys, tests))
+        ]
+
+    def plan(self, tests: Sequence[tuple[str, str]]) -> None:
+        self.planned = True
+        for name, file in tests:
+            self.add(name, file)
+        self.leave()
+
+    def add(self, name: str, file: str) -> str:
+        key = self.key(name)
+        self.places.setdefault(key, len(self.places))
+        self.tests.setdefault(key, {"key": key, "name": self.plain(name), "file": self.plain(file), "outcome": ""})
+        return key
+
+    def put(self, name: str, text: str, mode: int = os.O_TRUNC) -> None:
         with contextlib.suppress(OSError):
-            file = os_open(self.order["running"], os.O_WRONLY | os.O_CREAT | os.O_TRUNC)
+            file = os_open(f"{self.scratch}/{name}", os.O_WRONLY | os.O_CREAT | mode)
             os_write(file, text.encode(errors="replace"))
             os_close(file)
 
     def enter(self, name: str, file: str) -> None:
-        self.check_pace()
-        key = self.key(name)
-        self.announce(f"{key} {self.plain(name)}")
-        self.tests.setdefault(key, {"key": key, "name": self.plain(name), "file": self.plain(file), "outcome": ""})
+        """Say what is running, so that a hang or a crash can be laid at its door."""
+        key = self.add(name, file)
+        self.put("running", f"{self.done} {len(self.tests)}\n{key} {self.plain(name)}")
         if self.lines:
-            self.lines.switch(self.bits.setdefault(key, 2 << len(self.bits)))
+            self.lines.switch(2 << self.places[key])  # the lowest bit is for code outside any test
 
     def leave(self) -> None:
-        self.announce("")
+        self.put("running", f"{self.done} {len(self.tests)}\n")
         if self.lines:
             self.lines.switch(1)
+
+    def end(self, name: str) -> bool:
+        """Close a test, and say whether time is up. The first test's time counts as start-up, as it makes the fixtures."""
+        now = clock()
+        if self.done:
+            self.tests[self.key(name)]["seconds"] = now - self.last
+        elif self.order["budget"]:
+            self.deadline = min(self.deadline, now + self.order["budget"])
+        self.done, self.last = self.done + 1, now
+        self.leave()
+        if now > self.saved + SAVE_EVERY and self.order["trace"]:
+            self.put("partial", self.session())
+            self.saved = clock()
+        self.cut = now > self.deadline
+        return self.cut
 
     def record(self, name: str, outcome: str, message: str = "") -> None:
         """Keep the worst outcome of a test's phases."""
         test = self.tests.get(self.key(name))
         worst = ["", "passed", "skipped", "failed"].index
         if test and worst(outcome) > worst(test["outcome"]):
-            test.update(outcome=outcome, message=self.plain(message))
+            test.update(outcome=outcome, message=self.plain(message)[-4000:])
 
-    def check_pace(self) -> None:
-        self.first = self.first or clock()
-        spent, limit = clock() - self.first, self.order["seconds"]
-        measured = self.order["trace"] and len(self.tests) > 100 and spent > PATIENCE * limit
-        if measured and spent * self.total / len(self.tests) > 2 * limit:
-            self.write({"too_slow": self.total})
-            os._exit(1)
-
-    def executed(self) -> dict[str, dict[int, str]] | None:
-        if not self.lines:
-            return None
-        self.leave()
-        return {
+    def session(self, **more: Any) -> str:
+        lines = self.lines and {
             self.plain(file): {line: format(bits, "x") for line, bits in lines.items() if line}
             for file, lines in self.lines.bits.items()
         }
+        tests = list(self.tests.values())
+        known = {"planned": self.planned, "collected": self.collected, "cut": self.cut, "problems": self.problems}
+        return json.dumps({"tests": tests, "lines": lines, **known, **more}) + "\n"
 
     def finish(self) -> None:
         if self.owner == os.getpid():
             self.owner = -1
-            tests = list(self.tests.values())
-            self.write({"tests": tests, "lines": self.executed(), "problems": self.problems, "imported": uncompiled()})
-
-    def write(self, session: dict[str, Any]) -> None:
-        with open(self.order["report"], "a", encoding="utf-8") as file:
-            file.write(json.dumps(session) + "\n")
-
-
-def hook_unittest(recorder: Recorder) -> None:
-    run_case, run_all = unittest.TestCase.run, unittest.TextTestRunner.run
-
-    def run(case: unittest.TestCase, result: Any = None) -> Any:
-        if recorder.busy or not isinstance(result, unittest.TestResult):
-            return run_case(case, result)
-        recorder.claim()
-        if not recorder.wanted(case.id()):
-            return result
-        lists: list[tuple[str, list[Any]]] = [("failed", result.errors), ("failed", result.failures)]
-        lists += [("skipped", result.skipped), ("skipped", result.expectedFailures)]
-        counts = [len(entries) for _, entries in lists]
-        recorder.enter(case.id(), "")
-        recorder.busy = True
-        try:
-            returned = run_case(case, result)
-        finally:
-            recorder.busy = False
-            recorder.leave()
-        recorder.record(case.id(), "passed")
-        for (outcome, entries), count in zip(lists, counts):
-            for _, text in entries[count:]:
-                recorder.record(case.id(), outcome, text)
-        return returned
-
-    def count_and_run(runner: unittest.TextTestRunner, test: Any) -> Any:
-        if not recorder.busy:
-            recorder.claim()
-            recorder.total = getattr(test, "countTestCases", int)()
-        return run_all(runner, test)
-
-    setattr(unittest.TestCase, "run", run)  # noqa: B010
-    setattr(unittest.TextTestRunner, "run", count_and_run)  # noqa: B010
+            self.leave()
+            self.put("report", self.session(imported=uncompiled()), os.O_APPEND)
 
 
 def uncompiled() -> list[str]:

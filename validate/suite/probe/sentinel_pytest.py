@@ -25,9 +25,6 @@ def pytest_cmdline_main(config: Any) -> Iterator[None]:
     option = config.option
     option.maxfail, option.continue_on_collection_errors, option.tbstyle = 0, True, "line"
     option.numprocesses, option.dist, option.randomly_reorganize, option.randomly_seed = 0, "no", False, 0
-    files = [os.path.join(RECORDER.order["root"], file) for file in RECORDER.order["files"] or []]
-    if files and all(map(os.path.isfile, files)):
-        config.args = files
     yield
 
 
@@ -40,10 +37,37 @@ def pytest_sessionfinish() -> None:
 
 @pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(items: list[Any]) -> None:
-    items[:] = [item for item in items if RECORDER.wanted(item.nodeid)]
-    RECORDER.total = len(items)
+    chosen = RECORDER.choose([describe(item) for item in items])
+    items[:] = [item for item, wanted in zip(items, chosen) if wanted]
+
+
+def pytest_collection_finish(session: Any) -> None:
+    RECORDER.plan([describe(item) for item in session.items])
     gc.freeze()
     gc.enable()
+
+
+def describe(item: Any) -> tuple[str, str]:
+    return item.nodeid, str(getattr(item, "path", None) or item.fspath)
+
+
+def unwanted(path: str) -> bool | None:
+    """Spare the run from importing what holds none of its tests. None leaves the choice to pytest."""
+    if os.path.isdir(path):
+        folder = RECORDER.plain(path + "/")
+        return (RECORDER.files is not None and not any(file.startswith(folder) for file in RECORDER.files)) or None
+    return (not path.endswith("__init__.py") and not RECORDER.wants_file(path)) or None
+
+
+def ignore(collection_path: Any) -> bool | None:
+    return unwanted(str(collection_path))
+
+
+def ignore_before_7(path: Any) -> bool | None:
+    return unwanted(str(path))
+
+
+pytest_ignore_collect = ignore if hasattr(pytest, "version_tuple") else ignore_before_7
 
 
 def pytest_collectreport(report: Any) -> None:
@@ -53,10 +77,11 @@ def pytest_collectreport(report: Any) -> None:
 
 @pytest.hookimpl(hookwrapper=True, tryfirst=True)
 def pytest_runtest_protocol(item: Any) -> Iterator[None]:
-    RECORDER.enter(item.nodeid, str(getattr(item, "path", None) or item.fspath))
+    RECORDER.enter(*describe(item))
     watch(False)
     yield
-    RECORDER.leave()
+    if RECORDER.end(item.nodeid):
+        item.session.shouldstop = "time is up"
 
 
 def watch(on: bool) -> None:

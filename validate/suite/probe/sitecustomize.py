@@ -4,5 +4,7 @@ import os
 
 if "SENTINEL_PROBE" in os.environ:
     import sentinel_probe
+    import sentinel_unittest
 
+    sentinel_unittest.hook()
     sentinel_probe.RECORDER.begin()

@@ -1,0 +1,123 @@
+package ci
+
+import (
+	"cmp"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// recipes are the targets of a Makefile, a justfile or a Taskfile.
+type recipes map[string]recipe
+
+type recipe struct{ needs, lines []string }
+
+// follow runs targets after what they need, each once, and each line in a shell of its own.
+func (s *shell) follow(all recipes, targets []string, fill func(string) string) {
+	for _, name := range targets {
+		if r, ok := all[name]; ok {
+			delete(all, name)
+			s.follow(all, strings.Fields(fill(strings.Join(r.needs, " "))), fill)
+			for _, line := range r.lines {
+				s.child().run(strings.TrimLeft(fill(line), "@-+ \t"))
+			}
+		}
+	}
+}
+
+var (
+	assignment   = regexp.MustCompile(`^(export +)?(\w+) *([:?+]*)= *(.*)`)
+	target       = regexp.MustCompile(`^@?([^\s:#=][^:#=]*):([^#;]*)`)
+	makeVariable = regexp.MustCompile(`\$\$|\$[({]([^(){}]*)[)}]`)
+	placeholder  = regexp.MustCompile(`\{\{ *\.?([^{}]*?) *\}\}`)
+)
+
+// parseRecipes reads the rules and variables of a Makefile or a justfile. It sets those that are exported.
+func (s *shell) parseRecipes(text string, unquote bool) (recipes, map[string]string) {
+	all, values, current := recipes{}, maps.Clone(s.vars), ""
+	s.left -= 20
+	for line := range strings.Lines(strings.ReplaceAll(text, "\\\n", " ")) {
+		if line[0] == '\t' || line[0] == ' ' {
+			r := all[current]
+			r.lines = append(r.lines, strings.TrimSpace(line))
+			all[current] = r
+		} else if match := assignment.FindStringSubmatch(line); match != nil {
+			value := strings.TrimSpace(match[4])
+			if unquote {
+				value = strings.Trim(value, `"'`)
+			}
+			if _, set := values[match[2]]; !set || match[3] == ":" || match[3] == "" {
+				values[match[2]] = value
+			}
+			if match[1] != "" && !strings.Contains(value, "$") {
+				s.set(match[2], value)
+			}
+		} else if match := target.FindStringSubmatch(line); match != nil {
+			current = strings.Fields(match[1])[0]
+			all[current] = recipe{needs: append(all[current].needs, strings.Fields(match[2])...)}
+		}
+	}
+	return all, values
+}
+
+// make follows a Makefile's targets, and names the file.
+func (s *shell) make(args []string) (source string) {
+	o, targets := allOptions(args, "-C -f")
+	inner := s.child()
+	inner.cd(cmp.Or(o.all("-C")...))
+	source, text := s.first(inner.dir, append(o.all("-f"), "GNUmakefile", "makefile", "Makefile")...)
+	all, values := inner.parseRecipes(text, false)
+	maps.Copy(values, byName(append(targets, "MAKE=make", "CURDIR="+Workspace+"/"+inner.dir, "PWD="+Workspace+"/"+inner.dir)))
+	inner.follow(all, targets, func(line string) string {
+		for range maxDepth {
+			line = replace(makeVariable, line, func(match []string) string {
+				if match[0] == "$$" {
+					return "$$"
+				}
+				return values[match[1]]
+			})
+		}
+		return strings.ReplaceAll(line, "$$", "$")
+	})
+	return source
+}
+
+func (s *shell) just(targets []string) {
+	inner := s.child()
+	_, text := s.first(s.dir, "justfile", "Justfile", ".justfile")
+	all, values := inner.parseRecipes(regexp.MustCompile(`(?m)^([\w@-]+) [^:\n]*=[^:\n]*:`).ReplaceAllString(text, "$1:"), true)
+	inner.follow(all, targets[:min(1, len(targets))], func(line string) string {
+		return replace(placeholder, line, func(match []string) string { return values[match[1]] })
+	})
+}
+
+func (s *shell) task(targets []string) {
+	_, text := s.first(s.dir, "Taskfile.yml", "Taskfile.yaml")
+	s.left -= 20
+	file := decode[struct {
+		Env, Vars map[string]string
+		Tasks     map[string]struct {
+			Deps words
+			Cmds []yaml.Node
+		}
+	}](text)
+	inner, all := s.child(), recipes{}
+	inner.setAll(file.Env)
+	inner.setAll(s.vars) // Task leaves alone what is set already
+	for name, task := range file.Tasks {
+		r := recipe{needs: task.Deps}
+		for _, command := range task.Cmds {
+			r.lines = append(r.lines, command.Value)
+		}
+		all[name] = r
+	}
+	if i := slices.Index(targets, "--"); i >= 0 {
+		targets = targets[:i]
+	}
+	inner.follow(all, targets, func(line string) string {
+		return replace(placeholder, line, func(match []string) string { return file.Vars[match[1]] })
+	})
+}

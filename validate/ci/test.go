@@ -1,0 +1,88 @@
+package ci
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// testIn recognises a command that runs tests.
+func (s *shell) testIn(args []string) (Test, bool) {
+	name, t := path.Base(args[0]), Test{Dir: s.dir}
+	at := func(i int) string { return append(slices.Clone(args), "", "", "")[i] }
+	var rest []string
+	switch script := path.Base(at(1)); {
+	case name == "pytest" || name == "py.test":
+		t.Runner, t.Args, rest = Pytest, []string{"-m", "pytest", "-q"}, args[1:]
+	case name == "django-admin" && at(1) == "test":
+		t.Runner, t.Args, rest = Django, []string{"-m", "django", "test", "--noinput"}, args[2:]
+	case name != "python":
+		return t, false
+	case at(1) == "-m" && among(at(2), "django manage") && at(3) == "test":
+		t.Runner, t.Args, rest = Django, []string{"-m", at(2), "test", "--noinput"}, args[4:]
+	case script == "manage.py" && at(2) == "test":
+		t.Runner, t.Args, rest = Django, []string{args[1], "test", "--noinput"}, args[3:]
+	case at(1) == "-m" && at(2) == "unittest":
+		t.Runner, t.Args, rest = Unittest, []string{"-m", "unittest"}, args[3:]
+	case among(script, "runtests.py run_tests.py tests.py") && s.exists(s.resolve(args[1])):
+		t.Runner, t.Args, rest = Unittest, []string{args[1]}, args[2:]
+	default:
+		return t, false
+	}
+	for _, arg := range essential(rest) {
+		file, _, _ := strings.Cut(arg, "::")
+		value := strings.HasPrefix(arg, "-") || among(t.Args[len(t.Args)-1], "--ignore --ignore-glob --deselect -c -k -o -p --pattern")
+		if before, _, pattern := strings.Cut(file, "*"); pattern && !value { // the shell would have listed its folder
+			file = path.Dir(before + "_")
+			arg = file
+		}
+		if file = s.resolve(file); file != "" && file != s.dir && s.exists(file) && !value {
+			t.Paths = append(t.Paths, file)
+		}
+		t.Args = append(t.Args, arg)
+	}
+	return t, true
+}
+
+// The options that concern only output, coverage, order, retries and parallel runs.
+var (
+	needless = regexp.MustCompile(`^(-[vqsxlb]+\d?|-r\w+|-n\w+|--(no-)?(cov|junit|html|self-contained|color|input|header|benchmark|codspeed|store-durations)[\w-]*|` +
+		`--(verbose|quiet|noinput|failfast|exitfirst|keepdb|reuse-db|create-db|timing|buffer|showlocals|force-color|reverse|ruff|flake8|mypy|black|isort))(=.*)?$`)
+	needlessValued = regexp.MustCompile(`^(-n|-r|-v|--(cov|cov-report|cov-config|cov-fail-under|cov-context|junitxml|junit-xml|html|color|numprocesses|maxprocesses|dist|parallel|shuffle|` +
+		`verbosity|tb|maxfail|durations[\w-]*|reruns[\w-]*|timeout[\w-]*|splits|group|splitting-algorithm|basetemp|log-[\w-]*|randomly-seed))(=.*)?$`)
+)
+
+func essential(args []string) (kept []string) {
+	for i := 0; i < len(args); i++ {
+		switch arg := args[i]; {
+		case needlessValued.MatchString(arg):
+			if next := append(args[i+1:len(args):len(args)], "-")[0]; !strings.Contains(arg, "=") && !strings.HasPrefix(next, "-") && takes(arg, next) {
+				i++
+			}
+		case !needless.MatchString(arg) && arg != "":
+			kept = append(kept, arg)
+		}
+	}
+	return kept
+}
+
+// takes tells whether an option whose value may be left out has the next word for it.
+func takes(option, next string) bool {
+	return !among(option, "-v --parallel --shuffle") || next == "auto" || strings.Trim(next, "0123456789") == ""
+}
+
+// addTest keeps a job's first test command, and widens it by the folders of later ones like it.
+func (s *shell) addTest(t Test) {
+	first := &s.job.Test
+	switch {
+	case first.Runner == Unknown:
+		*first, s.job.Vars = t, s.variables()
+	case first.Runner == Pytest && t.Runner == Pytest && first.Dir == t.Dir && len(first.Paths) > 0 && len(first.Paths) < 50:
+		for _, file := range t.Paths {
+			if !slices.Contains(first.Paths, file) {
+				first.Args, first.Paths = append(first.Args, path.Join(Workspace, file)), append(first.Paths, file)
+			}
+		}
+	}
+}

@@ -1,0 +1,74 @@
+package suite
+
+import (
+	"cmp"
+	"maps"
+	"path"
+	"slices"
+
+	"sentinel/internal/config"
+	"sentinel/internal/sandbox"
+	"sentinel/validate/ci"
+	"sentinel/validate/environment"
+)
+
+// Origins say where the choices about a suite came from, for a person. One is empty where nothing was chosen.
+type Origins struct {
+	Command, Python, Vars, Services, Steps string
+}
+
+// learn takes from the first job that tests this project, among those whose folders are roots.
+func (s *Suite) learn(jobs []ci.Job, roots map[string][]string) {
+	i := slices.IndexFunc(jobs, func(job ci.Job) bool {
+		root, _ := innermost(roots, path.Join(cmp.Or(append(slices.Clip(job.Test.Paths), job.Test.Dir)...), "_"))
+		return root == s.Root || s.Command != ""
+	})
+	if i < 0 { // a job that starts above the project still says what the project needs
+		if i = slices.IndexFunc(jobs, func(job ci.Job) bool { return job.Test.Dir == "." && len(job.Test.Paths) == 0 }); i < 0 {
+			return
+		}
+		jobs = []ci.Job{jobs[i]}
+		i, jobs[0].Test = 0, ci.Test{}
+	}
+	job := jobs[i]
+	s.Wants = environment.Wants{Pythons: job.Pythons, Files: job.Installs.Files, Sets: job.Installs.Sets, Packages: slices.Concat(s.Packages, job.Installs.Packages)}
+	if len(job.Pythons) > 0 {
+		s.From.Python = job.Source
+	}
+	if sandbox.Available() != nil {
+		return // outside a sandbox, CI's steps and addresses would act on this machine
+	}
+	s.Vars, s.Services, s.Steps, s.Lacking = slices.Concat(job.Vars, s.Vars), job.Services, job.Steps, job.Lacking
+	s.From.Vars, s.From.Services, s.From.Steps = job.Source, job.Source, job.Source
+	if runner, ok := map[ci.Runner]Kind{ci.Pytest: Pytest, ci.Django: Django, ci.Unittest: Other}[job.Test.Runner]; ok && s.Command == "" && s.Runner != None {
+		if runner == Django && s.Runner == Django && !slices.ContainsFunc(job.Vars, isSettings) {
+			s.Vars = job.Vars // CI does without the settings module that was guessed
+		}
+		usual := s.Invocation
+		s.Invocation, s.Usual, s.From.Command = Invocation{Runner: runner, Dir: job.Test.Dir, Args: job.Test.Args}, &usual, job.Source
+	}
+}
+
+// override lays the repository's settings over what was learnt.
+func (s *Suite) override(settings config.Repo) {
+	if settings.Python != "" {
+		s.Pythons, s.From.Python = []string{settings.Python}, config.RepoFile
+	}
+	if settings.Setup != nil {
+		s.Steps, s.From.Steps = nil, config.RepoFile
+		for _, script := range settings.Setup {
+			s.Steps = append(s.Steps, ci.Step{Dir: ".", Script: script})
+		}
+	}
+	if settings.Services != nil {
+		s.Services, s.Lacking, s.From.Services = nil, nil, config.RepoFile
+		for _, text := range settings.Services {
+			if service, err := config.ParseTestService(text); err == nil { // the settings were checked as they were read
+				s.Services = append(s.Services, service)
+			}
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(settings.Env)) {
+		s.Fixed = append(s.Fixed, name+"="+settings.Env[name])
+	}
+}

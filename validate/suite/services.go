@@ -1,0 +1,63 @@
+package suite
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strconv"
+
+	"sentinel/internal/config"
+	"sentinel/validate/ci"
+)
+
+// addServices starts the servers that the tests try to reach, and makes the users and databases that they ask for.
+func (r *remedy) addServices() bool {
+	missed := r.missedServices()
+	if len(missed) == 0 || r.From.Services == config.RepoFile {
+		return false
+	}
+	r.Services, r.From.Services = slices.Concat(r.Services, missed), also(r.From.Services, len(r.Services) > 0)
+	return true
+}
+
+// missedServices reads the complaints of libpq, redis-py, and MySQL's drivers. It adds what the
+// repository's Compose file says of such a server, which is often its user and password.
+func (r *remedy) missedServices() (missed []config.TestService) {
+	for _, driver := range []struct {
+		kind    config.ServiceKind
+		pattern string
+	}{
+		{config.Postgres, `connection to server at "(?P<host>[^"]+)".*?, port (?P<port>\d+) failed: (?:Connection refused|Cannot assign)`},
+		{config.Postgres, `(?:could not translate host name "|failed to resolve host ')(?P<host>[^"']+)`},
+		{config.Postgres, `connection to server on socket "[^"]*\.s\.PGSQL|psycopg2?\.OperationalError: .*(?:could not connect|Name or service)|Connect call failed \('127.0.0.1', 5432`},
+		{config.Postgres, `role "(?P<user>[^"]+)" does not exist`},
+		{config.Postgres, `database "(?P<database>[^"]+)" does not exist`},
+		{config.Redis, `Error -?\d+ connecting to (?P<host>[\w.-]+):(?P<port>\d+)`},
+		{config.MySQL, `(?:Can't connect to (?:MySQL )?server on|Unknown (?:MySQL )?server host) '(?P<host>[\w.-]+)(?::(?P<port>\d+))?`},
+		{config.MySQL, `Can't connect to local (?:MySQL )?server`},
+		{config.MySQL, `Unknown database '(?P<database>[^']+)'`},
+	} {
+		pattern := regexp.MustCompile(driver.pattern)
+		for _, match := range pattern.FindAllStringSubmatch(r.complaints, 4) {
+			part := func(name string) string { return append([]string{""}, match...)[pattern.SubexpIndex(name)+1] }
+			s := config.TestService{Kind: driver.kind, Host: cmp.Or(part("host"), "localhost"), Port: driver.kind.Port(), User: part("user"), Database: part("database")}
+			if port, err := strconv.Atoi(part("port")); err == nil {
+				s.Port = port
+			} else if i := slices.IndexFunc(r.Services, func(known config.TestService) bool { return known.Kind == s.Kind }); i >= 0 {
+				s.Port = r.Services[i].Port
+			}
+			if s.Host == "::1" {
+				s.Host = "localhost"
+			}
+			missed = append(missed, s)
+		}
+	}
+	if len(missed) > 0 {
+		for _, composed := range ci.Composed(r.snapshot, r.Root) {
+			if slices.ContainsFunc(missed, func(s config.TestService) bool { return s.Kind == composed.Kind && s.Port == composed.Port }) {
+				missed = append(missed, composed)
+			}
+		}
+	}
+	return slices.DeleteFunc(distinct(missed), func(s config.TestService) bool { return s.Check() != nil || slices.Contains(r.Services, s) })
+}
