@@ -26,6 +26,8 @@ type results struct {
 	Key    string
 	Hashes []string
 	Units  []unit
+	// Findings are those of all the units together, with no evidence.
+	Findings []audit.Finding
 }
 
 func (*detector) Name() audit.CheckName { return audit.CheckFlow }
@@ -42,7 +44,10 @@ func (d *detector) Detect(ctx context.Context, p *project.Project) audit.Detecti
 			unread[m.Path] = cause
 		}
 	}
-	findings := slices.DeleteFunc(merge(all.Units), func(f audit.Finding) bool { return !inFocus(f.File) })
+	findings := slices.DeleteFunc(slices.Clone(all.Findings), func(f audit.Finding) bool { return !inFocus(f.File) })
+	for i := range findings {
+		findings[i].Path = slices.Clone(findings[i].Path) // callers mask it in place
+	}
 	quote(p.Snapshot, findings)
 	return audit.Detection{Check: audit.Checked(audit.CheckFlow, unread), Findings: findings}
 }
@@ -63,7 +68,13 @@ func (d *detector) analyse(ctx context.Context, p *project.Project) (*results, e
 	if err != nil {
 		return nil, err
 	}
-	next.Key = key
+	if next.Key = key; changed {
+		if next.Findings, err = survey(ctx, p, next.Units); err != nil {
+			return nil, err
+		}
+	} else if known != nil {
+		next.Findings = known.Findings
+	}
 	overlay := len(p.Snapshot.Edited()) > 0
 	if changed && !overlay {
 		entry.Save(next)
@@ -109,7 +120,8 @@ func affected(before, after []unit, edited []bool) []bool {
 		}
 	}
 	for i, u := range before {
-		stale[i] = !edited[i] && slices.ContainsFunc(u.Rests, func(r flow.Rest) bool { return r.Names&changes[r.Module] != 0 })
+		stale[i] = !edited[i] && (slices.ContainsFunc(u.Consulted, func(place int) bool { return edited[place] }) ||
+			slices.ContainsFunc(u.Rests, func(r flow.Rest) bool { return r.Names&changes[r.Module] != 0 }))
 	}
 	return stale
 }

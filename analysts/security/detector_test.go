@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -14,6 +13,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"sentinel/audit"
+	"sentinel/internal/project/projecttest"
 )
 
 func detect(t *testing.T, files map[string]string) audit.Detection {
@@ -64,7 +64,7 @@ func TestAnOverlayClearsAFindingAndLeavesTheBase(t *testing.T) {
 }
 
 func TestWarmEqualsColdAfterRandomEdits(t *testing.T) {
-	original := fixture(t, "testdata/across-modules.txtar")
+	original := fixture(t, "across-modules")
 	files, names := maps.Clone(original), slices.Sorted(maps.Keys(original))
 	random, cache := rand.New(rand.NewPCG(1, 2)), t.TempDir()
 	for round := range 200 {
@@ -143,7 +143,7 @@ func TestEveryRuleIsDescribedAndHasAFixture(t *testing.T) {
 		if r.Title == "" || r.Doc == "" || r.Advice == "" || len(r.CWE) == 0 || r.Severity.Rank() < 0 {
 			t.Errorf("%s lacks a part", r.ID)
 		}
-		if want := wanted(fixture(t, "testdata/"+r.ID+".txtar")); !strings.Contains(strings.Join(want, "\n"), r.ID) {
+		if want := wanted(fixture(t, r.ID)); !strings.Contains(strings.Join(want, "\n"), r.ID) {
 			t.Errorf("the fixture of %s wants no finding of it", r.ID)
 		}
 	}
@@ -152,7 +152,7 @@ func TestEveryRuleIsDescribedAndHasAFixture(t *testing.T) {
 // FuzzDetect looks for panics, which the detector reports as internal errors.
 func FuzzDetect(f *testing.F) {
 	for _, name := range []string{"language", "frameworks", "sql-injection", "path-traversal"} {
-		for _, content := range fixture(f, "testdata/"+name+".txtar") {
+		for _, content := range fixture(f, name) {
 			f.Add(content)
 		}
 	}
@@ -165,11 +165,10 @@ func FuzzDetect(f *testing.F) {
 
 // Code that would fail when run must not fail the analysis: each call loses or spreads its arguments.
 func TestOddCallsDoNotPanic(t *testing.T) {
-	paths, _ := filepath.Glob("testdata/*.txtar")
 	arguments := regexp.MustCompile(`(\w)\(([^()\n]*)\)([^:]|$)`)
-	for _, path := range paths {
+	for _, path := range fixtures() {
 		for _, odd := range []string{"$1()$3", "$1(*request.args)$3", "$1(**request.json)$3", "$1(k=request.data)$3"} {
-			files := fixture(t, path)
+			files := projecttest.Files(t, path)
 			for name, content := range files {
 				if strings.HasSuffix(name, ".py") {
 					files[name] = arguments.ReplaceAllString(content, odd)

@@ -9,8 +9,8 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
-	"golang.org/x/tools/txtar"
 
+	"sentinel/analysts/security/rule"
 	"sentinel/audit"
 	"sentinel/internal/config"
 	"sentinel/internal/project"
@@ -26,23 +26,27 @@ func open(t testing.TB, files map[string]string, cache string) *project.Project 
 	return projecttest.With(t, files, settings, cache)
 }
 
-func fixture(t testing.TB, path string) map[string]string {
+// fixtures lists the rules' fixtures, and those that span rules.
+func fixtures() []string {
+	own, _ := filepath.Glob("rules/*/testdata/*.txtar")
+	spanning, _ := filepath.Glob("testdata/*.txtar")
+	return append(own, spanning...)
+}
+
+// fixture reads the one of some name.
+func fixture(t testing.TB, name string) map[string]string {
 	t.Helper()
-	archive, err := txtar.ParseFile(path)
-	if err != nil {
-		t.Fatal(err)
+	i := slices.IndexFunc(fixtures(), func(path string) bool { return filepath.Base(path) == name+".txtar" })
+	if i < 0 {
+		t.Fatalf("there is no fixture %s", name)
 	}
-	files := map[string]string{}
-	for _, file := range archive.Files {
-		files[file.Name] = string(file.Data)
-	}
-	return files
+	return projecttest.Files(t, fixtures()[i])
 }
 
 // wanted lists the findings that a fixture's `# want rule ...` comments ask for.
 func wanted(files map[string]string) []string {
 	var want []string
-	marker := regexp.MustCompile(`# want ([a-z -]+)`)
+	marker := regexp.MustCompile(`# want ([a-z ?-]+)`)
 	for name, content := range files {
 		for i, line := range strings.Split(content, "\n") {
 			if match := marker.FindStringSubmatch(line); match != nil {
@@ -58,28 +62,23 @@ func wanted(files map[string]string) []string {
 func places(findings []audit.Finding) []string {
 	var got []string
 	for _, f := range findings {
-		got = append(got, fmt.Sprintf("%s:%03d %s", f.File, f.Line, f.Rule))
+		got = append(got, fmt.Sprintf("%s:%03d %s", f.File, f.Line, f.Rule)+rule.When(f.Confidence == audit.LowConfidence, "?"))
 	}
 	return slices.Sorted(slices.Values(got))
 }
 
-// A fixture is judged on the rules that it wants somewhere: for those, every
-// unmarked line is a negative case. It is also run as a Windows editor saves it.
+// Every unmarked line is a negative case, for every rule. A fixture is also run as a Windows editor saves it.
 func TestFixtures(t *testing.T) {
-	paths, _ := filepath.Glob("testdata/*.txtar")
-	for _, path := range paths {
+	for _, path := range fixtures() {
 		t.Run(strings.TrimSuffix(filepath.Base(path), ".txtar"), func(t *testing.T) {
-			files := fixture(t, path)
+			files := projecttest.Files(t, path)
 			want := wanted(files)
 			for _, saved := range []map[string]string{files, asOnWindows(files)} {
 				detection := Flow().Detect(t.Context(), open(t, saved, ""))
 				if detection.Check.Status != audit.OK {
 					t.Fatal(detection.Check.Reason)
 				}
-				judged := slices.DeleteFunc(detection.Findings, func(f audit.Finding) bool {
-					return !slices.ContainsFunc(want, func(w string) bool { return strings.HasSuffix(w, " "+f.Rule) })
-				})
-				if diff := cmp.Diff(want, places(judged)); diff != "" {
+				if diff := cmp.Diff(want, places(detection.Findings)); diff != "" {
 					t.Fatalf("-want +got:\n%s", diff)
 				}
 			}

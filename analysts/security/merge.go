@@ -30,10 +30,8 @@ func merge(units []unit) []audit.Finding {
 			continue
 		}
 		taken[site], taken[function], taken[source] = true, true, true
-		f.Path = slices.Clone(f.Path) // callers mask it in place
 		findings = append(findings, f)
 	}
-	audit.SortFindings(findings)
 	return findings
 }
 

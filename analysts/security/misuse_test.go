@@ -32,7 +32,7 @@ func TestOneFindingStandsForAHabit(t *testing.T) {
 
 // The masker is given the operand, so that must be the literal, and the finding's own words must not repeat it.
 func TestSecretsAreOnlyPointedAt(t *testing.T) {
-	files := fixture(t, "testdata/hardcoded-secret.txtar")
+	files := fixture(t, "hardcoded-secret")
 	p := open(t, files, "")
 	findings := slices.DeleteFunc(Flow().Detect(t.Context(), p).Findings, func(f audit.Finding) bool { return f.Rule != "hardcoded-secret" })
 	if len(findings) == 0 {

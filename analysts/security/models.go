@@ -7,6 +7,8 @@ import (
 	"strings"
 	"sync"
 
+	"sentinel/analysts/security/rule"
+	"sentinel/analysts/security/rules"
 	"sentinel/internal/config"
 	"sentinel/internal/python/flow"
 	"sentinel/internal/python/flow/model"
@@ -28,18 +30,18 @@ var builtIn = sync.OnceValues(func() ([]model.Library, error) {
 	return libraries, nil
 })
 
-var builtInModel = sync.OnceValues(func() (*flow.Model, error) { return compile(rules(), config.Libraries{}) })
+var builtInModel = sync.OnceValues(func() (*flow.Model, error) { return compile(rules.All(), config.Libraries{}) })
 
 // modelFor returns the model for a repository with these libraries of its own.
 func modelFor(own config.Libraries) (*flow.Model, error) {
 	if len(own.Sources)+len(own.Sinks)+len(own.Sanitisers) == 0 {
 		return builtInModel()
 	}
-	return compile(rules(), own)
+	return compile(rules.All(), own)
 }
 
 // compile joins the built-in models of libraries and a repository's own.
-func compile(all []rule, own config.Libraries) (*flow.Model, error) {
+func compile(all []*rule.Rule, own config.Libraries) (*flow.Model, error) {
 	libraries, err := builtIn()
 	if err != nil {
 		return nil, err

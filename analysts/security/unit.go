@@ -7,11 +7,13 @@ import (
 	"slices"
 	"strings"
 
+	"sentinel/analysts/security/rule"
+	"sentinel/analysts/security/rules"
 	"sentinel/audit"
 	"sentinel/internal/project"
 	"sentinel/internal/python/flow"
 	"sentinel/internal/python/index"
-	"sentinel/internal/python/syntax"
+	"sentinel/internal/python/routes"
 	"sentinel/internal/repo"
 )
 
@@ -22,6 +24,8 @@ type unit struct {
 	Unread     string
 	Candidates []candidate
 	Passed     map[flow.Position]bool
+	Consulted  []int // as in rule.Checked
+	Routes     bool  // the module may add to the route table
 }
 
 // candidate is a finding before those of all modules are merged.
@@ -39,24 +43,15 @@ type candidate struct {
 type analysis struct {
 	project *project.Project
 	engine  *flow.Engine
-	rules   map[string]*rule
-	checks  map[syntax.Kind][]*rule
+	checks  *rule.Checks
 }
 
 func newAnalysis(p *project.Project) (*analysis, error) {
-	all := rules()
 	model, err := modelFor(p.Config.Libraries)
 	if err != nil {
 		return nil, err
 	}
-	a := &analysis{p, flow.New(p.Index, model, operations(p.Snapshot)...), map[string]*rule{}, map[syntax.Kind][]*rule{}}
-	for i, r := range all {
-		a.rules[r.ID] = &all[i]
-		for _, kind := range r.On {
-			a.checks[kind] = append(a.checks[kind], &all[i])
-		}
-	}
-	return a, nil
+	return &analysis{p, flow.New(p.Index, model, operations(p.Snapshot)...), rule.NewChecks(rules.All())}, nil
 }
 
 // fill analyses the stale modules. It parses them first, since a worker that needs a tree which another is parsing must wait.
@@ -88,31 +83,33 @@ func (a *analysis) unit(ctx context.Context, m *index.Module) unit {
 	for _, found := range result.Flows {
 		u.Candidates = append(u.Candidates, a.candidate(found))
 	}
-	checks := &pass{Module: m, project: a.project, values: a.engine.Evaluator(m), habits: map[habit]int{}}
-	if line := cmp.Or(result.Unfinished, checks.run(a.checks)); line > 0 {
+	checked := a.checks.Run(a.project, m)
+	u.Consulted, u.Routes = checked.Consulted, routes.Declares(m)
+	if line := cmp.Or(result.Unfinished, checked.Unfinished); line > 0 {
 		u.Unread = fmt.Sprintf("the code at line %d is too involved to follow to its end", line)
 	}
-	for _, f := range checks.findings {
+	for _, f := range checked.Findings {
 		u.Candidates = append(u.Candidates, candidate{Finding: f})
 	}
 	u.Candidates = slices.DeleteFunc(u.Candidates, func(c candidate) bool {
 		return a.project.Index.IsTest(c.Finding.File) || Suppressed(a.project, c.Finding)
 	})
-	u.Rests.Add(checks.values.Rests()...)
 	return u
 }
 
 func (a *analysis) candidate(found flow.Flow) candidate {
-	r := a.rules[found.Rule]
+	r := rules.Named(found.Rule)
 	m := a.project.Index.Module(found.File)
 	site := m.Tree().At(found.Facts.Site)
-	f := r.findingAt(m, site)
+	f := r.At(m, site)
 	f.Facts, f.Path = found.Facts, found.Path
 	for i := range f.Path {
 		f.Path[i].Note = repo.Text([]byte(f.Path[i].Note))
 	}
 	f.Explanation = fmt.Sprintf("%s reaches %s.", describe(found), r.Reaches)
-	if found.Kind == flow.Unseen || found.Kind == typed {
+	rule.Lower(&f, found.Doubt, rule.When(found.Kind == flow.Unseen, "No caller that passes outside data was found."),
+		rule.When(found.Kind == rule.Typed, "Whoever types this already runs the program."))
+	if found.Kind == flow.Unseen || found.Kind == rule.Typed {
 		f.Severity = audit.Medium
 	}
 	if found.Kind == flow.Unseen {
@@ -130,13 +127,8 @@ func describe(found flow.Flow) string {
 	if start := found.Path[0]; start.File != found.File {
 		source += " in " + start.File
 	}
-	switch found.Kind {
-	case flow.Untrusted:
-		return "Request data from " + source
-	case typed:
-		return "Typed input from " + source
-	case stored:
-		return "Stored data from " + source
+	if found.Kind == flow.Unseen {
+		return "The value of " + source
 	}
-	return "The value of " + source
+	return found.Data + " from " + source
 }

@@ -1,0 +1,96 @@
+package rule
+
+import (
+	"strings"
+
+	"sentinel/internal/python/index"
+	"sentinel/internal/python/naming"
+	"sentinel/internal/python/semantic"
+	"sentinel/internal/python/syntax"
+)
+
+// HashingWords show that code derives or encrypts something.
+const HashingWords = "hash hashed hasher hashlib hashpw hexdigest digest bcrypt scrypt argon2 pbkdf2 passlib crypt encrypt encrypted md5 sha1 sha256 sha512"
+
+// NamesPassword reports whether a name is that of a password in clear.
+func NamesPassword(name string) bool {
+	last := strings.TrimRight(naming.LastWord(name), "0123456789")
+	return (naming.Among(last, "passwd pwd pw pass passphrase") || strings.HasSuffix(last, "password")) &&
+		!naming.SpeaksOf(name, HashingWords+" encoded masked redacted has is use show no first second")
+}
+
+// IsClearPassword reports whether an expression is a password as its owner typed it.
+func (p *Pass) IsClearPassword(n syntax.Node) bool {
+	const maxLinks = 8
+	named := false
+	for range maxLinks {
+		n = n.Unparen()
+		named = named || NamesPassword(naming.Label(n))
+		switch b := semantic.Latest(p.Module, n); {
+		case n.Kind() == syntax.Identifier && b.Kind == index.Assigned && b.Value.OK():
+			n = b.Value
+		case n.Kind() == syntax.Identifier:
+			return named && b.Kind == index.Parameter
+		case n.Is(syntax.Await, syntax.Boolean), n.Kind() == syntax.Attribute && naming.Among(n.Name(), "data value"):
+			n = n.First()
+		case n.Kind() == syntax.Call && naming.Among(n.Name(), "str bytes b64encode urlsafe_b64encode escape"):
+			n = n.Argument(0, "")
+		case n.Kind() == syntax.Call && naming.IsTextMethod(n):
+			n = n.First().First()
+		default:
+			return named && p.IsTyped(n)
+		}
+	}
+	return false
+}
+
+// IsTyped reports whether an expression reads what a user sent, and not what was stored or computed.
+func (p *Pass) IsTyped(n syntax.Node) bool {
+	holder := n.First()
+	switch {
+	case n.Kind() == syntax.Call && naming.Among(n.Name(), "input raw_input getpass get_argument get_body_argument getvalue"):
+		return true
+	case n.Kind() == syntax.Call && naming.Among(n.Name(), "get pop"):
+		holder = holder.First()
+	case !n.Is(syntax.Subscript, syntax.Attribute):
+		return false
+	}
+	if b := semantic.Latest(p.Module, holder); b.Kind == index.Parameter && b.Name.Parent().Kind() == syntax.TypedParameter {
+		return naming.Mentions(b.Name.Parent(), "create in input request form login register signup schema body payload")
+	}
+	const sent = "request req form post data body payload params json args input"
+	return !strings.HasSuffix(holder.Text(), ".user") && naming.SpeaksOf(holder.Text()+" "+p.Origin(holder).Text(), sent)
+}
+
+// PasswordIn returns a clear password that is part of a text or collection, also one built earlier in a variable.
+func (p *Pass) PasswordIn(n syntax.Node) syntax.Node {
+	const maxParts = 200
+	if !n.OK() {
+		return n
+	}
+	queue := []syntax.Node{n}
+	for i := 0; i < len(queue) && i < maxParts; i++ {
+		switch n := queue[i]; n.Kind() {
+		case syntax.Pair, syntax.KeywordArgument:
+			queue = append(queue, n.First().Next())
+		case syntax.ArgumentList, syntax.String, syntax.ConcatenatedString, syntax.Interpolation, syntax.Binary,
+			syntax.Tuple, syntax.List, syntax.Dict, syntax.Parenthesized:
+			queue = append(queue, n.Children()...)
+		default:
+			if p.IsClearPassword(n) {
+				return n
+			} else if n.Kind() == syntax.Call && naming.Among(n.Name(), "format join text dict dumps") {
+				queue = append(queue, n.Field(syntax.FieldArguments))
+			} else if origin := p.Origin(n); origin != n {
+				queue = append(queue, origin)
+			}
+		}
+	}
+	return syntax.Node{}
+}
+
+// MentionsPassword is a quick test that most code fails.
+func MentionsPassword(n syntax.Node) bool {
+	text := n.Text()
+	return strings.Contains(text, "pass") || strings.Contains(text, "Pass") || strings.Contains(text, "pw") || strings.Contains(text, "PASS")
+}

@@ -1,0 +1,89 @@
+package access
+
+import (
+	"strings"
+
+	"sentinel/analysts/security/rule"
+	"sentinel/audit"
+	"sentinel/internal/python/flow"
+	"sentinel/internal/python/naming"
+	"sentinel/internal/python/semantic"
+	"sentinel/internal/python/syntax"
+)
+
+func massAssignment() rule.Rule {
+	return rule.Rule{
+		Rule: audit.Rule{
+			ID: "mass-assignment", Title: "Mass assignment", CWE: []int{915}, Severity: audit.High,
+			Doc: "Request data decides which fields of a model are set, so whoever sends it can set one that was not meant" +
+				" for them, such as is_admin. So can they where a sign-up takes a privilege from the request, or a form or " +
+				"serializer accepts every field of the user model.",
+			Advice: "Copy only the fields that the caller may set, by name.",
+		},
+		Aliases: "mass",
+		Reaches: "the names of the fields that are set",
+		Flow:    flow.Rule{Forms: []string{"set"}, Narrow: narrowFields},
+		On:      rule.SettingsAnd(),
+		Check:   checkFields,
+	}
+}
+
+// narrowFields keeps the keys of a mapping: tainted values under the program's own keys are no risk.
+func narrowFields(u flow.Use) *flow.Value {
+	if u.Form != "set" {
+		return u.Operand.Keys()
+	}
+	if fields := u.Operand.Entry("$set"); fields != nil {
+		return fields.Keys()
+	}
+	return nil
+}
+
+func checkFields(p *rule.Pass, n syntax.Node) {
+	r := rule.Report{Site: n, NoFix: "the code does not show which fields its clients may set"}
+	switch s := semantic.SettingAt(n); s.Name {
+	case "fields", "exclude":
+		if opensUserModel(p, s) {
+			r.Explanation = "Clients may set the fields of the user model that grant privileges."
+		}
+	case "admin", "is_admin", "isAdmin", "is_staff", "is_superuser", "role":
+		if choosesPrivilege(p, s) {
+			r.Explanation = "Whoever signs up chooses their own `" + s.Name + "`."
+		}
+	}
+	if r.Explanation != "" {
+		p.ReportHabit(rule.Region(n), r)
+	}
+}
+
+// opensUserModel knows the Meta of a form or serializer that leaves a user's privileges writable, outside an admin site.
+func opensUserModel(p *rule.Pass, s semantic.Setting) bool {
+	meta := s.Node.Enclosing(syntax.Class, syntax.Function)
+	if meta.Name() != "Meta" || s.Node.Kind() != syntax.Assignment {
+		return false
+	}
+	owner, model := meta.Enclosing(syntax.Class), p.Module.Inside(meta).Own("model")
+	if len(model) == 0 || !naming.Among(p.Name(model[0].Value), "django.contrib.auth.models.User django.contrib.auth.get_user_model()") ||
+		!naming.Mentions(owner.Field(syntax.FieldSuperclasses), "form serializer") ||
+		naming.SpeaksOf(p.Module.Path+" "+owner.Name(), "admin staff change") || naming.Mentions(owner, "superuser") {
+		return false
+	}
+	return s.Name == "exclude" && s.Value.Is(syntax.List, syntax.Tuple) || p.ItemWith(s.Value, "__all__").OK()
+}
+
+// choosesPrivilege knows a sign-up that stores a privilege as the request gave it, and tests it against nothing.
+func choosesPrivilege(p *rule.Pass, s semantic.Setting) bool {
+	function := s.Node.Enclosing(syntax.Function)
+	name := strings.Join(naming.Words(function.Name()), "")
+	if !strings.Contains(name, "regist") && !strings.Contains(name, "signup") || strings.Contains(name, "admin") ||
+		s.Node.Kind() == syntax.Assignment && s.Node.First().Kind() == syntax.Identifier || !p.IsTyped(p.Origin(s.Value)) ||
+		naming.SpeaksOf(s.Call().Name()+" "+p.Origin(s.Value).Text(), "render jsonify cleaned validated") || p.SentAt(s.Node, 0).OK() {
+		return false
+	}
+	for test := range function.Find(syntax.Comparison) {
+		if naming.Label(test.First()) == naming.Label(s.Value) && test.First().Kind() != syntax.String {
+			return false
+		}
+	}
+	return p.Origin(s.Value).Kind() != syntax.Attribute // a schema's field may be an enumeration
+}

@@ -1,0 +1,99 @@
+package crypto
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"sentinel/analysts/security/rule"
+	"sentinel/audit"
+	"sentinel/internal/python/naming"
+	"sentinel/internal/python/semantic"
+	"sentinel/internal/python/syntax"
+)
+
+func tlsVerification() rule.Rule {
+	return rule.Rule{
+		Rule: audit.Rule{
+			ID: "tls-verification", Title: "Server identity not checked", CWE: []int{295, 297}, Severity: audit.High,
+			Doc: "A client accepts any TLS certificate or SSH host key, so anyone on the network path can read and change " +
+				"the traffic. Code that turns the check off only when its user asks is not reported.",
+			Advice: "Leave verification on. For a private server, pass the file of its certificate authority or its known host key.",
+		},
+		Aliases: "323 501 502 503 507 cert ssl tls",
+		On:      rule.SettingsAnd(syntax.Call),
+		Check:   checkTLS,
+	}
+}
+
+func checkTLS(p *rule.Pass, n syntax.Node) {
+	s := semantic.SettingAt(n)
+	r := rule.About(s, "The server's certificate is not checked, so anyone on the network path can pose as it.")
+	switch {
+	case n.Kind() == syntax.Call && (naming.Among(p.Callee(n), unverifiedContexts) || isBareContext(p, n)):
+		r.Site = n
+	case n.Kind() == syntax.Call && n.Name() == "set_missing_host_key_policy" && naming.Among(n.Argument(0, "policy").Name(), "AutoAddPolicy WarningPolicy"):
+		r = rule.Report{Site: n, Severity: audit.Medium, Explanation: "Any SSH host key is accepted, so anyone on the network path can pose as the server.",
+			NoFix: "refusing unknown hosts would cut off every server whose key is not yet installed"}
+	case !turnsOffTLS(p, s):
+		return
+	}
+	choices := "verify verification insecure unsafe cert certs certificate ca cafile validate check"
+	if s.Name != "_create_default_https_context" { // which is guarded by a test for what the ssl module has
+		choices += " ssl tls"
+	}
+	if rule.IsAskedFor(n, choices) {
+		return
+	}
+	if naming.Among(s.Name, "check_hostname verify_mode") {
+		r.Subject = "ssl context"
+		p.ReportHabit(cmp.Or(n.Enclosing(syntax.Function), p.Module.Root()), r)
+		return
+	}
+	p.Report(r)
+}
+
+const unverifiedContexts = "ssl._create_unverified_context ssl._create_stdlib_context"
+
+// isBareContext knows an SSLContext that goes to a client as it is made. Only one for PROTOCOL_TLS_CLIENT checks by default.
+func isBareContext(p *rule.Pass, call syntax.Node) bool {
+	if p.Callee(call) != "ssl.SSLContext" || call.Argument(0, "protocol").OK() && !naming.Mentions(call, "protocol") ||
+		naming.Mentions(call, "client server") {
+		return false
+	}
+	uses := []syntax.Node{call}
+	if variable := rule.VariableIn(call.Parent().First()); call.Parent().Kind() == syntax.Assignment && variable.OK() {
+		uses = p.Module.ScopeOf(variable).Uses(variable.Name())
+	}
+	return len(uses) > 0 && !slices.ContainsFunc(uses, func(use syntax.Node) bool {
+		return use.Parent().Kind() != syntax.KeywordArgument || !naming.Among(use.Parent().Name(), "context ssl ssl_context verify")
+	})
+}
+
+func turnsOffTLS(p *rule.Pass, s semantic.Setting) bool {
+	switch s.Name {
+	case "verify":
+		owner := p.Owner(s)
+		isClient := naming.Among(semantic.Library(owner), "requests httpx niquests boto3 botocore hvac curl_cffi") ||
+			naming.Among(s.Call().Name(), "get post put patch delete head options request send") && p.Imports("requests httpx") ||
+			s.Node.Kind() == syntax.Assignment && naming.Mentions(s.Node.First(), "session") && p.Imports("requests")
+		return isClient && p.IsOff(s.Value)
+	case "ssl":
+		return (semantic.Library(p.Owner(s)) == "aiohttp" || naming.Among(s.Call().Name(), "get post put patch delete request") && p.Imports("aiohttp")) && p.IsOff(s.Value)
+	case "verify_ssl", "verify_certs", "validate_cert", "validate_certs", "ssl_verify", "check_hostname":
+		return s.Node.Kind() != syntax.Pair && (s.Call().OK() || s.Node.First().Kind() == syntax.Attribute && s.Node.First().First().Text() != "self") &&
+			p.IsOff(s.Value) && !isServerContext(p, s)
+	case "verify_mode", "cert_reqs", "ssl_cert_reqs":
+		return strings.HasSuffix(strings.Trim(s.Value.Text(), `"'`), "CERT_NONE") && s.Value.Kind() != syntax.Conditional &&
+			(s.Call().OK() || s.Node.First().Kind() == syntax.Attribute) && !isServerContext(p, s)
+	case "_create_default_https_context":
+		return naming.Among(p.Name(s.Value), unverifiedContexts)
+	}
+	return false
+}
+
+// isServerContext knows the server's side, which seldom asks clients for certificates.
+func isServerContext(p *rule.Pass, s semantic.Setting) bool {
+	text := s.Site().Text() + p.Origin(s.Node.First().First()).Text()
+	return strings.Contains(text, "CLIENT_AUTH") || strings.Contains(text, "TLS_SERVER") || strings.Contains(text, "server_side")
+}

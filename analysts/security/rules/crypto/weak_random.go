@@ -1,0 +1,80 @@
+package crypto
+
+import (
+	"slices"
+	"strings"
+
+	"sentinel/analysts/security/rule"
+	"sentinel/audit"
+	"sentinel/internal/python/naming"
+	"sentinel/internal/python/semantic"
+	"sentinel/internal/python/syntax"
+)
+
+func weakRandom() rule.Rule {
+	return rule.Rule{
+		Rule: audit.Rule{
+			ID: "weak-random", Title: "Predictable secret", CWE: []int{330, 338, 340}, Severity: audit.Medium,
+			Doc: "A token, password, key or one-time code comes from the random module or from the clock, or a request " +
+				"chooses the generator's seed. Whoever sees a few values can work out the rest. Randomness for greetings, " +
+				"delays, samples and the like is not reported.",
+			Advice: "Use the secrets module: token_urlsafe, choice or randbelow.",
+		},
+		Aliases: "311 random",
+		Reaches: "the seed of the random generator that the whole process shares",
+		On:      []syntax.Kind{syntax.Call},
+		Check:   checkRandom,
+	}
+}
+
+func checkRandom(p *rule.Pass, call syntax.Node) {
+	switch callee := p.Callee(call); {
+	case naming.Among(callee, "time.time time.time_ns datetime.datetime.now datetime.datetime.utcnow uuid.uuid1"):
+		checkClock(p, call)
+	case drawsPredictably(callee) && !naming.Among(call.Parent().Operator(), "< <= > >="):
+		names := append(p.Destinations(call), call.Enclosing(syntax.Function).Name())
+		use, telling := purposeOf(names...)
+		if (use == secretPurpose || isKeyMaterial(call, names[:telling])) && !picksFromData(p, call) && !p.Imports("faker factory") {
+			p.ReportHabit(rule.Region(call), rule.Report{Site: call, Subject: "random",
+				Explanation: "A value that must be hard to guess comes from `" + callee + "`, whose output can be predicted."})
+		}
+	}
+}
+
+func drawsPredictably(callee string) bool {
+	for _, generator := range []string{"random.Random().", "random.", "numpy.random."} {
+		if name, ok := strings.CutPrefix(callee, generator); ok {
+			return naming.Among(name, "random randint randrange choice choices sample getrandbits randbytes bytes uniform triangular gauss "+
+				"normalvariate lognormvariate expovariate betavariate gammavariate")
+		}
+	}
+	return false
+}
+
+// picksFromData reports whether a call picks one of some existing things, such as a key from a pool, and makes nothing new.
+func picksFromData(p *rule.Pass, call syntax.Node) bool {
+	from := p.Origin(call.Argument(0, "seq"))
+	return call.Name() == "choice" && !from.Is(syntax.String, syntax.ConcatenatedString) && !strings.Contains(call.Statement().Text(), ".join(") &&
+		!naming.SpeaksOf(call.Text()+from.Text(), "range string digits letters chars characters charset alphabet")
+}
+
+// isKeyMaterial knows bits and strings of characters that are called a key, a word that alone says little.
+func isKeyMaterial(call syntax.Node, names []string) bool {
+	isText := call.Name() == "getrandbits" || call.Name() == "randbytes" || slices.Contains(names, "join") || strings.Contains(call.Statement().Text(), ".join(")
+	return isText && slices.ContainsFunc(names, func(name string) bool { return naming.Among(naming.LastWord(name), "key keygen") })
+}
+
+// checkClock finds a token that is the time, encoded or hashed, with nothing secret mixed in.
+func checkClock(p *rule.Pass, call syntax.Node) {
+	s := semantic.SettingAt(call.Enclosing(syntax.Assignment))
+	isToken := naming.Among(naming.LastWord(s.Name), "token otp secret") || naming.Among(strings.ToLower(s.Name), "session_id sessionid session_key api_key reset_code")
+	if !isToken || naming.Mentions(s.Value, "secret secrets key random urandom uuid4 salt md5 sha1") {
+		return
+	}
+	for other := range s.Value.Find(syntax.Call, syntax.Dict) {
+		if other != call && !naming.Among(other.Name(), "str int hex encode decode b64encode urlsafe_b64encode sha256 hexdigest timestamp strftime format isoformat") {
+			return
+		}
+	}
+	p.Report(rule.Report{Site: s.Node, Explanation: "`" + s.Name + "` is made from the time, which others can guess."})
+}

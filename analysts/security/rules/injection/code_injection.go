@@ -1,0 +1,56 @@
+package injection
+
+import (
+	"strings"
+
+	"sentinel/analysts/security/rule"
+	"sentinel/audit"
+	"sentinel/internal/python/flow"
+	"sentinel/internal/python/naming"
+	"sentinel/internal/python/syntax"
+)
+
+func codeInjection() rule.Rule {
+	return rule.Rule{
+		Rule: audit.Rule{
+			ID: "code-injection", Title: "Code injection", CWE: []int{94, 95}, Severity: audit.Critical,
+			Doc: "Request data is run as Python, by eval, exec or the like, is written to a .py file, or picks any of a module's " +
+				"functions to call, so whoever sends it can do anything that the server can.",
+			Advice: "Parse the data instead: ast.literal_eval or json.loads for values, a dictionary of functions for " +
+				"choices.",
+		},
+		Aliases: "102 307 eval exec code",
+		Reaches: "code that the server runs",
+		Flow:    flow.Rule{Forms: []string{"file", "global", "member", "module"}, Kinds: []string{flow.Untrusted, rule.Typed}, Narrow: narrowCode},
+	}
+}
+
+// narrowCode passes over a name whose start the program chose, that of a member unless
+// its module can run anything, and that of a global which is not called.
+func narrowCode(u flow.Use) *flow.Value {
+	if (u.Form == "module" || u.Form == "member") && u.Operand.Lead() != "" ||
+		u.Form == "member" && !naming.Among(u.Argument("0").Name(), "os subprocess builtins") {
+		return nil
+	}
+	if u.Form == "global" && (u.Operand.Lead() != "" || !isCalled(u.Site)) {
+		return nil
+	}
+	return narrowWritten("", ".py")(u)
+}
+
+// isCalled reports whether a value is called, at once or through a variable.
+func isCalled(n syntax.Node) bool {
+	variable := n.Parent().First()
+	return n.Role() == syntax.FieldFunction ||
+		n.Parent().Is(syntax.Assignment, syntax.Walrus) && strings.Contains(rule.Region(n).Text(), variable.Text()+"(")
+}
+
+// narrowWritten keeps what is written to a file only if the file's path has this folder and ending.
+func narrowWritten(folder, ending string) func(flow.Use) *flow.Value {
+	return func(u flow.Use) *flow.Value {
+		if path := u.Receiver.Setting("0"); u.Form == "file" && (path == nil || !strings.HasSuffix(path.Text(), ending) || !strings.Contains(path.Text(), folder)) {
+			return nil
+		}
+		return u.Operand
+	}
+}

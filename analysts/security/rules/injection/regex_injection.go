@@ -1,0 +1,28 @@
+package injection
+
+import (
+	"sentinel/analysts/security/rule"
+	"sentinel/audit"
+	"sentinel/internal/python/flow"
+)
+
+func regexInjection() rule.Rule {
+	return rule.Rule{
+		Rule: audit.Rule{
+			ID: "regex-injection", Title: "Regular expression injection", CWE: []int{1333, 400}, Severity: audit.Medium,
+			Doc:    "Request data is used as a regular expression, so whoever sends it can make a match take hours.",
+			Advice: "Escape the data with re.escape, or search for it as plain text.",
+		},
+		Aliases: "regex redos",
+		Flow:    flow.Rule{Forms: []string{"filter"}, Narrow: narrowPattern},
+		Reaches: "a regular expression's pattern",
+	}
+}
+
+// narrowPattern keeps, of a MongoDB filter, what it matches as a pattern.
+func narrowPattern(u flow.Use) *flow.Value {
+	if u.Form == "filter" {
+		return u.Operand.Within("$regex")
+	}
+	return u.Operand
+}

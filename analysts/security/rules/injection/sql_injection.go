@@ -1,0 +1,71 @@
+package injection
+
+import (
+	"regexp"
+	"strings"
+	"sync"
+
+	"sentinel/analysts/security/rule"
+	"sentinel/audit"
+	"sentinel/internal/python/flow"
+)
+
+func sqlInjection() rule.Rule {
+	return rule.Rule{
+		Rule: audit.Rule{
+			ID: "sql-injection", Title: "SQL injection", CWE: []int{89}, Severity: audit.High,
+			Doc: "Request data becomes part of the text of an SQL statement, so whoever sends it can read or change other " +
+				"rows. A function that puts its parameter into a statement as a value is reported too, at medium " +
+				"severity, unless every call in the repository passes a constant or a number.",
+			Advice: "Pass values as bound parameters. Check names of tables and columns against a fixed list.",
+		},
+		Aliases: "608 610 611 sql sqli sqlalchemy raw extra rawsql",
+		Reaches: "the text of an SQL statement",
+		Flow:    flow.Rule{Forms: []string{"fragments", "if-condition", "if-handle", "if-sql"}, Kinds: []string{flow.Untrusted, rule.Typed, rule.Stored, flow.Unseen}, Narrow: narrowSQL, Suspect: mentionsSQL, AtBuilder: true},
+	}
+}
+
+var (
+	sqlStatement = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?is)^[\s(\x00]*(select\s.*\bfrom\b|select\s+[\w*\x00\x01]|(insert|replace)\s+(or\s+\w+\s+)?into\s|update\s.*\bset\b|delete\s+from\s|with\s.*\bas\b|(drop|create|alter)\s+table\s)`)
+	})
+	// sqlValue matches a statement in which a tainted part stands where a value does.
+	sqlValue = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?is)\b(where|set|having)\b.*([=<>]|\blike)\s*['"]?%?\x01|\bvalues\s*\(.*['"]\x01`)
+	})
+	sqlHandle = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)^(c|cu|cr|cx|tx)$|cur|conn?($|n|ection|_|\d)|cnx|db|database|session|engine|sql|pool`)
+	})
+)
+
+func narrowSQL(u flow.Use) *flow.Value {
+	text := u.Operand.Text()
+	switch {
+	case u.Kind == rule.Stored && !strings.Contains(text, "'"+flow.TaintedHole):
+		return nil
+	case u.Kind == rule.Stored || u.Kind == flow.Unseen:
+		if !sqlStatement().MatchString(text) || !sqlValue().MatchString(text) {
+			return nil
+		}
+	case u.Form == "if-condition":
+		if !sqlValue().MatchString("where " + text) {
+			return nil
+		}
+	case u.Form == "fragments":
+	case u.Operand.IsSequence() || u.Operand.IsMapping() || u.Operand.IsInstance():
+		return nil
+	case sqlStatement().MatchString(text), u.Site.Name() == "raw" && u.Site.First().First().Name() == "objects":
+	case u.Form == "if-sql", u.Form == "if-handle" && !sqlHandle().MatchString(u.Site.First().First().Name()):
+		return nil
+	}
+	return u.Operand
+}
+
+func mentionsSQL(source string) bool {
+	for _, word := range []string{"WHERE ", "where ", "VALUES", "values(", "values (", "execute"} {
+		if strings.Contains(source, word) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,31 @@
+package injection
+
+import (
+	"sentinel/analysts/security/rule"
+	"sentinel/audit"
+	"sentinel/internal/python/flow"
+)
+
+func ssrf() rule.Rule {
+	return rule.Rule{
+		Rule: audit.Rule{
+			ID: "ssrf", Title: "Server-side request forgery", CWE: []int{918}, Severity: audit.High,
+			Doc: "Request data decides which host the server connects to, so whoever sends it can reach internal services." +
+				" Data that only follows a fixed host in the URL is not reported.",
+			Advice: "Check the URL's host against a fixed list, or build the URL from a fixed host and a quoted path.",
+		},
+		Aliases: "310 ssrf urllib urlopen",
+		Reaches: "the address of a request that the server makes",
+		Flow:    flow.Rule{Narrow: narrowHost},
+		Once:    true,
+	}
+}
+
+// narrowHost keeps a URL whose tainted part can choose the host. After a base that
+// is not known, a part that follows "/" or "?" is taken to be in the path or query.
+func narrowHost(u flow.Use) *flow.Value {
+	if flow.FixesHost(u.Operand.Lead()) {
+		return nil
+	}
+	return u.Operand
+}

@@ -1,0 +1,43 @@
+package injection
+
+import (
+	"sentinel/analysts/security/rule"
+	"sentinel/audit"
+	"sentinel/internal/python/flow"
+)
+
+func unsafeDeserialization() rule.Rule {
+	return rule.Rule{
+		Rule: audit.Rule{
+			ID: "unsafe-deserialization", Title: "Unsafe deserialisation", CWE: []int{502}, Severity: audit.Critical,
+			Doc: "Request data is read by pickle, an unsafe YAML loader or the like. These formats can name functions to " +
+				"call, so whoever sends the data can run code on the server.",
+			Advice: "Use a format that holds only data: JSON, or YAML through yaml.safe_load.",
+		},
+		Aliases: "301 302 506 614 deserialization pickle marshal yaml pyyaml dill shelve",
+		Reaches: "a loader that can run code",
+		Flow:    flow.Rule{Forms: []string{"numpy", "ruamel", "torch", "yaml"}, Kinds: []string{flow.Untrusted, rule.Typed}, Narrow: narrowLoader},
+	}
+}
+
+func narrowLoader(u flow.Use) *flow.Value {
+	switch u.Form {
+	case "yaml":
+		if loader := u.Site.Argument(1, "Loader"); loader.OK() && u.Argument("1", "Loader").Name() != "yaml.Loader" {
+			return nil
+		}
+	case "ruamel":
+		if kind := u.Receiver.Setting("typ"); kind == nil || kind.Constant() != "unsafe" {
+			return nil
+		}
+	case "torch":
+		if weightsOnly := u.Argument("weights_only"); weightsOnly == nil || weightsOnly.Constant() != false {
+			return nil
+		}
+	case "numpy":
+		if allowed := u.Argument("allow_pickle"); allowed == nil || allowed.Constant() == false {
+			return nil
+		}
+	}
+	return u.Operand
+}

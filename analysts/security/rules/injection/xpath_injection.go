@@ -1,0 +1,19 @@
+package injection
+
+import (
+	"sentinel/analysts/security/rule"
+	"sentinel/audit"
+)
+
+func xpathInjection() rule.Rule {
+	return rule.Rule{
+		Rule: audit.Rule{
+			ID: "xpath-injection", Title: "XPath injection", CWE: []int{643}, Severity: audit.High,
+			Doc: "Request data becomes part of an XPath expression, so whoever sends it can select other parts of the " +
+				"document.",
+			Advice: "Pass values as XPath variables, as in tree.xpath(\"//user[@name=$name]\", name=name).",
+		},
+		Aliases: "xpath",
+		Reaches: "an XPath expression",
+	}
+}

@@ -1,0 +1,49 @@
+package secrets
+
+import (
+	"sentinel/analysts/security/rule"
+	"sentinel/audit"
+	"sentinel/internal/python/naming"
+	"sentinel/internal/python/syntax"
+)
+
+func cleartextPasswordLogging() rule.Rule {
+	return rule.Rule{
+		Rule: audit.Rule{
+			ID: "cleartext-password-logging", Title: "Password in a log", CWE: []int{532, 312, 200}, Severity: audit.Medium,
+			Doc: "A password is written to a log, or printed by a server. " +
+				"Logs are kept long, copied widely and read by people who should not know passwords.",
+			Advice: "Leave the password out of the message, and clear the logs that hold it.",
+		},
+		Aliases:         "logger credential",
+		MendedByRemoval: true,
+		On:              []syntax.Kind{syntax.Call},
+		Check:           checkPasswordLogging,
+	}
+}
+
+func checkPasswordLogging(p *rule.Pass, call syntax.Node) {
+	switch call.Name() {
+	case "debug", "info", "warning", "warn", "error", "exception", "critical", "log":
+		if call.First().Kind() != syntax.Attribute || naming.Mentions(call.First(), "messages st parser") {
+			return
+		}
+	case "print":
+		if !p.Imports(rule.WebFrameworks) || call.Enclosing(syntax.Function).Name() == "handle" || !call.Enclosing(syntax.Function).OK() {
+			return
+		}
+	default:
+		return
+	}
+	const quickToSearch = 8 << 10
+	if region := rule.Region(call); len(region.Text()) < quickToSearch && !rule.MentionsPassword(region) {
+		return
+	}
+	if password := p.PasswordIn(call.Field(syntax.FieldArguments)); password.OK() {
+		region := rule.Region(call)
+		if call.Name() == "print" {
+			region = p.Module.Root()
+		}
+		p.ReportHabit(region, rule.Report{Site: call, Operand: password, Explanation: "A password is written to the log as its owner typed it."})
+	}
+}

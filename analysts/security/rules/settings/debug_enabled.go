@@ -1,0 +1,98 @@
+package settings
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"sentinel/analysts/security/rule"
+	"sentinel/audit"
+	"sentinel/internal/python/naming"
+	"sentinel/internal/python/semantic"
+	"sentinel/internal/python/syntax"
+)
+
+func debugEnabled() rule.Rule {
+	return rule.Rule{
+		Rule: audit.Rule{
+			ID: "debug-enabled", Title: "Debug mode on", CWE: []int{489, 215, 209, 16}, Severity: audit.Medium,
+			Doc: "A web framework runs in debug mode, always or by default, or serves the GraphiQL console. Anyone who causes an error then sees source and " +
+				"settings, and Werkzeug's debugger also runs their code. Settings that are named for development are not reported.",
+			Advice: "Turn debug mode on only from the environment, and leave it off by default.",
+		},
+		Aliases:         "201 debug",
+		MendedByRemoval: true,
+		On:              rule.SettingsAnd(syntax.Call),
+		Check:           checkDebug,
+	}
+}
+
+func checkDebug(p *rule.Pass, n syntax.Node) {
+	s := semantic.SettingAt(n)
+	if n.Kind() == syntax.Call {
+		s.Value = debugByPosition(p, n)
+	}
+	if s.Name == "graphiql" && p.IsOn(s.Value) && s.Call().OK() {
+		p.ReportHabit(p.Module.Root(), rule.Report{Site: n, Operand: s.Value, Severity: audit.Low, Explanation: "The GraphiQL console lets any visitor explore and query the whole schema."})
+	}
+	if n.Kind() != syntax.Call && !isDebugSwitch(p, s) || !p.IsOn(s.Value) && !isOnByDefault(p, s.Value) {
+		return
+	}
+	p.Report(rule.Report{Site: n, Operand: s.Value, Explanation: "Debug mode is on, so anyone who causes an error sees the application's internals."})
+}
+
+// debugByPosition finds the switch in Flask's run(host, port, debug) and Werkzeug's run_simple.
+func debugByPosition(p *rule.Pass, call syntax.Node) syntax.Node {
+	switch name := call.Name(); {
+	case name == "run" && (naming.Among(semantic.Library(p.Callee(call)), "flask quart") || naming.Among(call.First().First().Name(), "app application")):
+		return call.Argument(2, "")
+	case name == "run_simple" && semantic.Library(p.Callee(call)) == "werkzeug":
+		return call.Argument(4, "")
+	}
+	return syntax.Node{}
+}
+
+func isDebugSwitch(p *rule.Pass, s semantic.Setting) bool {
+	switch s.Name {
+	case "DEBUG":
+		if s.Node.Kind() == syntax.Assignment && s.Node.First().Kind() == syntax.Identifier {
+			return !s.Node.Enclosing(syntax.Function).OK() && holdsWebSettings(p)
+		}
+		return naming.Mentions(cmp.Or(s.Call(), s.Node.Statement()).First(), "config")
+	case "debug", "use_debugger", "evalex", "serve_traceback":
+		return isWebApplication(p, s)
+	}
+	return false
+}
+
+func holdsWebSettings(p *rule.Pass) bool {
+	source := p.Scan(p.Module.Root()).Text()
+	return strings.Contains(source, "from_object(__name__)") || naming.SpeaksOf(p.Module.Path, "settings") ||
+		slices.ContainsFunc([]string{"SECRET_KEY", "INSTALLED_APPS", "ALLOWED_HOSTS", "SQLALCHEMY_"}, func(name string) bool { return strings.Contains(source, name) })
+}
+
+func isWebApplication(p *rule.Pass, s semantic.Setting) bool {
+	if library := semantic.Library(p.Owner(s)); naming.Among(library, rule.WebFrameworks+" flask_socketio") {
+		return library != "django" // whose template engines have a debug mode that shows clients nothing
+	}
+	switch object := cmp.Or(s.Call(), s.Node).First(); {
+	case s.Node.Kind() == syntax.Pair, s.Call().Name() == "dict", s.Call().Name() == "__init__":
+		return p.Imports("tornado")
+	case object.Kind() == syntax.Attribute && (!s.Call().OK() || object.Name() == "run"):
+		return naming.Mentions(object.First(), "app application socketio")
+	}
+	return false
+}
+
+// isOnByDefault knows os.getenv("DEBUG", "true").lower() == "true" and the like.
+func isOnByDefault(p *rule.Pass, value syntax.Node) bool {
+	if value.Kind() == syntax.Not || naming.Among(value.Operator(), "!= and") {
+		return false
+	}
+	for call := range value.Find(syntax.Call) {
+		if text, _ := p.Fallback(call).StringValue(); naming.Among(strings.ToLower(text), "true 1") && naming.Mentions(call.Argument(0, ""), "debug") {
+			return true
+		}
+	}
+	return false
+}
