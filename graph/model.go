@@ -33,7 +33,7 @@ func (r *run) connect(spent audit.Usage) error {
 	if budget == nil {
 		budget = brakes.Local(r.Settings, spent.CostUSD)
 	}
-	client, err := llm.New(llm.Options{Settings: r.Settings.Models, Switch: r.Switch, Budget: budget, Cache: r.Answers, Mask: r.masker.Mask})
+	client, err := llm.New(llm.Options{Settings: r.Settings.Models, Switch: r.Switch, Budget: budget, Cache: r.Answers, Mask: r.masker.Mask, Subject: r.pin.Target})
 	if err != nil {
 		return err
 	}

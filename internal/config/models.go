@@ -24,9 +24,10 @@ type Models struct {
 	MaxDailyCost    float64       `key:"max_daily_cost"`    // US dollars a day
 	MaxSteps        int           `key:"max_steps"`         // an agent
 	MaxOutputTokens int           `key:"max_output_tokens"` // a reply, with its reasoning
+	ReasoningEffort string        `key:"reasoning_effort"`  // for OpenAI's models, in its words
 	ModelTimeout    time.Duration `key:"model_timeout"`     // one attempt at a call
 }
 
 func defaultModels() Models {
-	return Models{MaxCost: 0.50, MaxDailyCost: 5, MaxSteps: 30, MaxOutputTokens: 8192, ModelTimeout: 5 * time.Minute}
+	return Models{MaxCost: 0.50, MaxDailyCost: 5, MaxSteps: 30, MaxOutputTokens: 8192, ReasoningEffort: "low", ModelTimeout: 5 * time.Minute}
 }

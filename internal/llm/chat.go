@@ -109,11 +109,11 @@ const shortestReply = 2048
 // generateWithin lowers the limit on the reply's length when the budget cannot cover it.
 func (c *Client) generateWithin(ctx context.Context, m *model, r Request) (Reply, error) {
 	r.MaxTokens = cmp.Or(r.MaxTokens, c.Settings.MaxOutputTokens)
-	for {
+	for least := max(r.Room, shortestReply); ; {
 		reply, err := c.generate(ctx, m, r)
-		if !errors.Is(err, brakes.ErrOverBudget) || reply.Usage.Calls > 0 || r.MaxTokens <= shortestReply {
+		if !errors.Is(err, brakes.ErrOverBudget) || reply.Usage.Calls > 0 || r.MaxTokens <= least {
 			return reply, err
 		}
-		r.MaxTokens = max(r.MaxTokens/2, shortestReply)
+		r.MaxTokens = max(r.MaxTokens/2, least)
 	}
 }

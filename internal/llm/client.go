@@ -33,6 +33,8 @@ type Options struct {
 	Cache    Cache
 	Mask     func(string) string
 	Guard    Guard
+	// Subject names whose work the calls are, such as a repository. OpenAI is sent only its hash.
+	Subject string
 	// Backoff is the first wait before a retry, one second if zero.
 	Backoff time.Duration
 }
@@ -45,10 +47,11 @@ type Client struct {
 }
 
 type model struct {
-	name    string
-	route   Route
-	price   price
-	refused atomic.Uint32 // a bit for each of the quirks that its server has shown
+	name     string
+	route    Route
+	price    price
+	refused  atomic.Uint32 // a bit for each of the quirks that its server has shown
+	declines atomic.Int32  // how many calls in a row its provider took for misuse
 }
 
 // New returns a client of Settings.Model, or nil when no model is configured.
@@ -60,6 +63,7 @@ func New(o Options) (*Client, error) {
 	defaults := config.Default().Models
 	o.Settings.MaxOutputTokens = cmp.Or(o.Settings.MaxOutputTokens, defaults.MaxOutputTokens)
 	o.Settings.ModelTimeout = cmp.Or(o.Settings.ModelTimeout, defaults.ModelTimeout)
+	o.Settings.ReasoningEffort = cmp.Or(o.Settings.ReasoningEffort, defaults.ReasoningEffort)
 	o.Backoff = cmp.Or(o.Backoff, time.Second)
 	if o.Mask == nil {
 		o.Mask = func(text string) string { return text }

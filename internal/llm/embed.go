@@ -36,7 +36,7 @@ func (c *Client) Embed(ctx context.Context, texts []string) ([][]float32, error)
 	if key := c.model.route.Key; key != "" {
 		request.Header.Set("Authorization", "Bearer "+key)
 	}
-	response, err := (&exchange{client: c, model: c.model}).send(request, func() []byte { return body })
+	response, err := (&exchange{client: c, model: c.model}).send(request, func(uint32) (string, []byte) { return request.URL.String(), body })
 	if err != nil {
 		return nil, err
 	}

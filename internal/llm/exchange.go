@@ -39,8 +39,17 @@ type exchange struct {
 func (x *exchange) Do(request *http.Request) (*http.Response, error) {
 	body, err := io.ReadAll(request.Body)
 	if err == nil {
-		body, err = x.send(request, func() []byte { return x.adapt(body) })
+		body, err = x.send(request, func(quirks uint32) (string, []byte) {
+			if x.model.usesResponses(quirks) {
+				return x.model.route.BaseURL + "/responses", x.adapt(body, quirks)
+			}
+			return request.URL.String(), x.adapt(body, quirks)
+		})
 	}
+	if used, reported := x.model.price.used(body); err == nil && reported {
+		err = x.cutPrompt(used.InputTokens)
+	}
+	body = asCompletion(body)
 	if x.err = err; err != nil {
 		return nil, err
 	}
@@ -49,16 +58,18 @@ func (x *exchange) Do(request *http.Request) (*http.Response, error) {
 }
 
 // send retries with backoff, and at once when the server has named a parameter that it refuses.
-func (x *exchange) send(request *http.Request, body func() []byte) ([]byte, error) {
+func (x *exchange) send(request *http.Request, build func(quirks uint32) (url string, body []byte)) ([]byte, error) {
 	ctx := request.Context()
 	for attempt := 1; ; attempt++ {
 		quirks := x.model.refused.Load()
-		response, err := x.attempt(request, body())
+		url, body := build(quirks)
+		response, err := x.attempt(request, url, body)
 		failure, ok := errors.AsType[*ProviderError](err)
 		if !ok {
+			x.model.declines.Store(0)
 			return response, err
 		}
-		if x.model.learn(failure) != quirks {
+		if x.model.learn(failure, quirks) != quirks {
 			continue
 		}
 		if !failure.temporary() || attempt >= maxAttempts || failure.RetryAfter > longestWait {
@@ -73,7 +84,7 @@ func (x *exchange) send(request *http.Request, body func() []byte) ([]byte, erro
 	}
 }
 
-func (x *exchange) attempt(request *http.Request, body []byte) ([]byte, error) {
+func (x *exchange) attempt(request *http.Request, url string, body []byte) ([]byte, error) {
 	ctx, c := request.Context(), x.client
 	most := x.model.price.most(len(body), x.request.MaxTokens)
 	reservation, err := c.Budget.Reserve(ctx, most)
@@ -85,7 +96,7 @@ func (x *exchange) attempt(request *http.Request, body []byte) ([]byte, error) {
 	if err = c.Halted(ctx); err == nil { // after Reserve, which may have waited
 		start := time.Now()
 		var billed bool
-		response, billed, err = x.post(request, body)
+		response, billed, err = x.post(request, url, body)
 		if reported, ok := x.model.price.used(response); ok {
 			used = reported
 		} else if billed {
@@ -109,12 +120,12 @@ func (x *exchange) record(ctx context.Context, used audit.Usage, took time.Durat
 }
 
 // post makes one attempt. It may have been billed if the request was sent and not refused.
-func (x *exchange) post(request *http.Request, body []byte) (response []byte, billed bool, err error) {
+func (x *exchange) post(request *http.Request, url string, body []byte) (response []byte, billed bool, err error) {
 	var sent atomic.Bool
 	ctx, cancel := context.WithTimeout(request.Context(), x.client.Settings.ModelTimeout)
 	defer cancel()
 	fresh, err := http.NewRequestWithContext(httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{WroteHeaders: func() { sent.Store(true) }}),
-		http.MethodPost, request.URL.String(), bytes.NewReader(body))
+		http.MethodPost, url, bytes.NewReader(body))
 	if err != nil {
 		return nil, false, err
 	}

@@ -28,6 +28,10 @@ type ProviderError struct {
 const (
 	codeTimeout  = "timeout"
 	codeDeclined = "content_filter"
+	codeMisuse   = "cyber_policy" // OpenAI sends it for one request, and also when it has withdrawn access
+
+	// mostDeclines in a row mean that access is gone, whatever the message says.
+	mostDeclines = 3
 )
 
 func (e *ProviderError) Error() string {
@@ -38,6 +42,8 @@ func (e *ProviderError) Error() string {
 	switch {
 	case e.Status == http.StatusUnauthorized:
 		return text + " (check the API key)"
+	case e.Code == codeMisuse && e.final:
+		return text + " (its provider has limited security work on this account: ask it for access, or name another model)"
 	case e.unpaid():
 		return text + " (check the account's credit and spending limits)"
 	case e.Status == http.StatusNotFound || e.Status/100 == 3:
@@ -62,14 +68,22 @@ func (e *ProviderError) temporary() bool {
 // OfRequest reports whether the fault is of this request alone, so that others
 // may succeed: it was too long, or the model declined it.
 func (e *ProviderError) OfRequest() bool {
+	return e.TooLong() || e.Code == codeDeclined || e.Code == codeMisuse && !e.final ||
+		e.Status == http.StatusBadRequest && strings.Contains(strings.ToLower(e.Message), codeDeclined)
+}
+
+// TooLong reports whether a shorter request may succeed.
+func (e *ProviderError) TooLong() bool {
 	text := strings.ToLower(e.Code + " " + e.Message)
-	switch e.Status {
-	case http.StatusBadRequest:
-		return holdsAny(text, "context", "too long", "token count", codeDeclined)
-	case http.StatusTooManyRequests: // it alone is over the account's tokens a minute
+	switch {
+	case e.Code == codeMisuse:
+		return false
+	case e.Status == http.StatusBadRequest:
+		return holdsAny(text, "context", "too long", "token count")
+	case e.Status == http.StatusTooManyRequests: // it alone is over the account's tokens a minute
 		return strings.Contains(text, "request too large")
 	}
-	return e.Status == http.StatusRequestEntityTooLarge || e.Code == codeDeclined
+	return e.Status == http.StatusRequestEntityTooLarge || e.Code == codeCutPrompt
 }
 
 func holdsAny(text string, parts ...string) bool {
@@ -78,13 +92,17 @@ func holdsAny(text string, parts ...string) bool {
 
 func (x *exchange) failure(answer *http.Response, body []byte) *ProviderError {
 	field := func(path string) string { return gjson.GetBytes(body, path).Str }
-	return &ProviderError{
+	e := &ProviderError{
 		Model: x.model.name, Status: answer.StatusCode, RetryAfter: retryAfter(answer.Header),
 		Code:  cmp.Or(field("error.details.error_code"), field("error.code"), field("error.type")),
 		final: answer.Header.Get("X-Should-Retry") == "false" || field("error.type") == "insufficient_quota",
 		Message: x.clean(cmp.Or(field("error.message"), field("0.error.message"), field("error"), field("message"),
 			field("detail"), http.StatusText(answer.StatusCode))),
 	}
+	if e.Code == codeMisuse {
+		e.final = x.model.declines.Add(1) >= mostDeclines || holdsAny(strings.ToLower(e.Message), "revoked", "suspended", "temporarily limited")
+	}
+	return e
 }
 
 // clean makes a server's words fit for a report: some repeat the key that they refuse.

@@ -62,10 +62,12 @@ type Tool struct {
 // Request is one call.
 type Request struct {
 	// Session names the conversation to the guard, as "<agent>/<unique>".
-	Session     string
-	Messages    []Message
-	Tools       []Tool
-	MaxTokens   int      // the operator's setting if zero
+	Session   string
+	Messages  []Message
+	Tools     []Tool
+	MaxTokens int // the operator's setting if zero
+	// Room is the least length of a reply that is worth paying for, when the budget cannot cover MaxTokens.
+	Room        int
 	Temperature *float64 // the model's own if nil, or if the model refuses one
 	// Continues is set when the messages are likely to be sent again, with more after them.
 	Continues bool

@@ -3,17 +3,26 @@ package llm
 import (
 	"fmt"
 
+	"sentinel/audit"
+
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/sjson"
 )
 
 // forOpenAI suits a request to a server of OpenAI's protocol.
 func (x *exchange) forOpenAI(body []byte, refused uint32) []byte {
-	switch {
-	case x.model.route.BaseURL == openAIURL: // a project's own defaults may keep the code, and charge a dearer rate
-		body, _ = sjson.SetBytes(body, "store", false)
+	responses := x.model.usesResponses(refused)
+	if x.model.route.BaseURL == openAIURL { // a project's own default may be a dearer rate
 		body, _ = sjson.SetBytes(body, "service_tier", "default")
-	case refused&noMaxTokens == 0:
+	}
+	// If OpenAI takes audits for misuse, it then stops those of one repository and not the whole account.
+	if _, theirs := listPrice(x.model.route.Model); (responses || theirs) && refused&noSafetyIdentifier == 0 {
+		body, _ = sjson.SetBytes(body, "safety_identifier", audit.Hash([]byte("sentinel\x00"+x.client.Subject)))
+	}
+	if responses {
+		return body
+	}
+	if refused&noMaxTokens == 0 {
 		body, _ = sjson.DeleteBytes(body, "max_completion_tokens")
 		body, _ = sjson.SetBytes(body, "max_tokens", x.request.MaxTokens)
 	}

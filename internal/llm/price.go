@@ -31,10 +31,14 @@ func listPrice(model string) (price, bool) {
 	usual, known := map[string]rates{
 		"claude-haiku-4-5":  {1, 0.10, 5},
 		"claude-haiku-5-5":  {0.10, 0.01, 0.50},
-		"claude-sonnet-4-5": {3, 0.30, 15},
 		"claude-sonnet-4-6": {3, 0.30, 15},
 		"claude-sonnet-5":   {2, 0.20, 10},
 		"claude-sonnet-5-5": {2, 0.10, 10},
+		"claude-fable-5":    {10, 1, 50},
+		"claude-fable-5-1":  {10, 0.25, 50},
+		"claude-fable-5-2":  {8, 0.20, 40},
+		"claude-opus-4-6":   {5, 0.50, 25},
+		"claude-opus-4-7":   {5, 0.50, 25},
 		"claude-opus-4-8":   {5, 0.50, 25},
 		"claude-opus-5":     {5, 0.50, 25},
 		"claude-opus-5-5":   {4, 0.20, 20},
@@ -43,17 +47,21 @@ func listPrice(model string) (price, bool) {
 		"gpt-4o-mini":   {0.15, 0.075, 0.60},
 		"gpt-4.1":       {2, 0.50, 8},
 		"gpt-4.1-mini":  {0.40, 0.10, 1.60},
-		"gpt-5":         {1.25, 0.125, 10},
-		"gpt-5-mini":    {0.25, 0.025, 2},
 		"gpt-5.2":       {1.75, 0.175, 14},
 		"gpt-5.4":       {2.50, 0.25, 15},
 		"gpt-5.4-mini":  {0.75, 0.075, 4.50},
 		"gpt-5.5":       {5, 0.50, 30},
+		"gpt-5.6":       {5, 0.50, 30},
 		"gpt-5.6-sol":   {5, 0.50, 30},
 		"gpt-5.6-terra": {2, 0.20, 12},
 		"gpt-5.6-luna":  {0.20, 0.02, 1.20},
 		"gpt-6-sol":     {2, 0.20, 10},
 		"gpt-6-luna":    {0.10, 0.01, 0.50},
+		"gpt-6-astra":   {10, 1, 50},
+		"gpt-6.1-sol":   {2, 0.10, 10},
+		"gpt-6.1-terra": {1, 0.05, 5},
+		"gpt-6.2-sol":   {2, 0.10, 10},
+		"gpt-6.2-astra": {8, 0.40, 40},
 
 		"text-embedding-3-small": {0.02, 0.02, 0},
 		"text-embedding-3-large": {0.13, 0.13, 0},
@@ -116,7 +124,9 @@ func (p price) used(response []byte) (audit.Usage, bool) {
 	count := func(path string) int { return max(0, int(usage.Get(path).Int())) }
 	read, written := count("cache_read_input_tokens"), count("cache_creation_input_tokens")
 	input, output := count("input_tokens")+read+written, count("output_tokens")
-	if usage.Get("prompt_tokens").Exists() {
+	if usage.Get("input_tokens_details").Exists() {
+		read, written = count("input_tokens_details.cached_tokens"), count("input_tokens_details.cache_write_tokens")
+	} else if usage.Get("prompt_tokens").Exists() {
 		read, written = count("prompt_tokens_details.cached_tokens"), count("prompt_tokens_details.cache_write_tokens")
 		input = count("prompt_tokens")
 		output = max(count("completion_tokens"), count("total_tokens")-input) // some leave reasoning out of the first

@@ -16,14 +16,26 @@ const (
 	noReasoningWithTools
 	noThinkingBlocks // they are signed for one history, which the guard may change
 	noPromptCache
+	needsResponses // it takes tools with reasoning only in the Responses API
+	noResponses
+	noReasoning
+	noSafetyIdentifier
 )
 
-// learn notes what a refusal teaches, and returns every quirk known now.
-func (m *model) learn(e *ProviderError) uint32 {
+// learn notes what the refusal of a request made under some quirks teaches, and returns every quirk known now.
+func (m *model) learn(e *ProviderError, refused uint32) uint32 {
+	responses := m.usesResponses(refused)
+	if responses && m.route.BaseURL != openAIURL && (e.Status == http.StatusNotFound || e.Status == http.StatusMethodNotAllowed) {
+		m.refused.Or(noResponses) // a gateway that passed the advice on, and has no such route
+	}
+	if responses && e.Status == http.StatusBadRequest && holdsAny(strings.ToLower(e.Message), "reasoning.effort", "encrypted content") {
+		m.refused.Or(noReasoning)
+	}
 	if e.Status == http.StatusBadRequest {
 		for word, quirk := range map[string]uint32{
 			"temperature": noTemperature, "max_completion_tokens": noMaxTokens, "reasoning_effort": noReasoningWithTools,
-			"thinking": noThinkingBlocks, "cache_control": noPromptCache,
+			"thinking": noThinkingBlocks, "cache_control": noPromptCache, "/responses": needsResponses, "tools with reasoning_effort": needsResponses,
+			"safety_identifier": noSafetyIdentifier,
 		} {
 			if strings.Contains(e.Message, word) {
 				m.refused.Or(quirk)
@@ -35,8 +47,10 @@ func (m *model) learn(e *ProviderError) uint32 {
 
 // adapt mends langchaingo's request, which always has a temperature. sjson
 // fails only on a malformed path.
-func (x *exchange) adapt(body []byte) []byte {
-	refused := x.model.refused.Load()
+func (x *exchange) adapt(body []byte, refused uint32) []byte {
+	if x.model.usesResponses(refused) {
+		body = x.forResponses(refused)
+	}
 	body, _ = sjson.DeleteBytes(body, "temperature")
 	if x.request.Temperature != nil && refused&noTemperature == 0 {
 		body, _ = sjson.SetBytes(body, "temperature", *x.request.Temperature)

@@ -35,11 +35,11 @@ func TestKeysGoOnlyToTheirOwnProvider(t *testing.T) {
 func TestBadSettingsNameTheirCure(t *testing.T) {
 	for cure, s := range map[string]config.Models{
 		"SENTINEL_MODEL_PRICES=mine=INPUT/OUTPUT": {Model: "mine", OpenAIKey: "k"},
-		"SENTINEL_MODEL_PRICES=gpt-5-pro=":        {Model: "gpt-5", FallbackModel: "gpt-5-pro", OpenAIKey: "k"},
+		"SENTINEL_MODEL_PRICES=gpt-5-pro=":        {Model: "gpt-5.5", FallbackModel: "gpt-5-pro", OpenAIKey: "k"},
 		`has "mine=1"`:                            {Model: "mine", OpenAIKey: "k", ModelPrices: []string{"mine=1"}},
 		`has "mine=-1/NaN"`:                       {Model: "mine", OpenAIKey: "k", ModelPrices: []string{"mine=-1/NaN"}},
 		"set ANTHROPIC_API_KEY":                   {Model: "claude-sonnet-5", OpenAIKey: "k"},
-		"OPENAI_BASE_URL is not":                  {Model: "gpt-5", OpenAIBaseURL: "localhost:8000"},
+		"OPENAI_BASE_URL is not":                  {Model: "gpt-5.5", OpenAIBaseURL: "localhost:8000"},
 		"names no model":                          {Model: "openai/"},
 	} {
 		if _, err := llm.New(llm.Options{Settings: s}); err == nil || !strings.Contains(err.Error(), cure) {

@@ -26,7 +26,7 @@ const (
 	AnthropicModel = "anthropic/scripted"
 )
 
-// Request is a call as the server got it, in either protocol.
+// Request is a call as the server got it, in any protocol.
 type Request struct {
 	Model    string
 	Messages []llm.Message
@@ -110,6 +110,7 @@ func New(t testing.TB, answer func(Request) Reply) *Server {
 	s := &Server{answer: answer, cache: promptCache{}}
 	mux := http.NewServeMux()
 	mux.Handle("POST /v1/chat/completions", s.handler(t, readOpenAI, writeOpenAI))
+	mux.Handle("POST /v1/responses", s.handler(t, readResponses, writeResponses))
 	mux.Handle("POST /v1/messages", s.handler(t, readAnthropic, writeAnthropic))
 	server := httptest.NewServer(mux)
 	t.Cleanup(func() {
