@@ -36,6 +36,20 @@ linters:
           files: ["!${config-path}/{cmd,bench,web}/**", "!$test"]
           deny:
             - pkg: sentinel/web
+        # The analysis runs one way too: syntax, index, semantic, routes and flow, rule, the rules, the detector.
+        semantic:
+          files: ["${config-path}/internal/python/semantic/**", "!$test"]
+          allow: [$gostd, sentinel/internal/python/syntax, sentinel/internal/python/index, sentinel/internal/python/naming]
+        routes:
+          files: ["${config-path}/internal/python/routes/**", "!$test"]
+          deny:
+            - pkg: sentinel/internal/python/flow
+        rule:
+          files: ["${config-path}/analysts/security/rule/**", "!$test"]
+          allow: [$gostd, sentinel/audit, sentinel/internal]
+        rules:
+          files: ["${config-path}/analysts/security/rules/*/*.go", "!$test"]
+          allow: [$gostd, sentinel/audit, sentinel/internal, sentinel/analysts/security/rule$]
         asynq:
           files: ["!${config-path}/queue/**"]
           deny:

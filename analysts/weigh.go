@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"sentinel/analysts/security/rules"
 	"sentinel/audit"
 	"sentinel/internal/agent"
 	"sentinel/internal/inert"
@@ -23,7 +24,7 @@ const (
 // weighable is false where a model has nothing to judge by: an advisory is a
 // published fact, a secret's value is masked, and with no tests nothing is tested.
 func (a *analyst) weighable(f audit.Finding) bool {
-	return f.Facts.Advisory == nil && f.Rule != "hardcoded-secret" && (a.Analyst != audit.Tests || a.testFolders() != "")
+	return f.Facts.Advisory == nil && !rules.Named(f.Rule).Literal && (a.Analyst != audit.Tests || a.testFolders() != "")
 }
 
 // testFolders names the first few places where the tests are.

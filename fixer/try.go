@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 
+	"sentinel/analysts/security/rules"
 	"sentinel/audit"
 	"sentinel/internal/repo"
 )
@@ -85,7 +86,7 @@ func (p *proposer) settle(ctx context.Context, j job) {
 // movesSecrets reports whether a job only moves secrets to the environment. Tests then fail until
 // the variable is set, and a model could mend that only with a default, which is a secret again.
 func (j job) movesSecrets() bool {
-	return !slices.ContainsFunc(j.findings, func(f audit.Finding) bool { return f.Rule != "hardcoded-secret" })
+	return !slices.ContainsFunc(j.findings, func(f audit.Finding) bool { return !rules.Named(f.Rule).Literal })
 }
 
 // accept keeps a change, unless it must wait for another that changes the same bytes.

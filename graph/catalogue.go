@@ -5,11 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"sentinel/analysts"
 	"sentinel/analysts/quality"
 	"sentinel/analysts/security"
 	"sentinel/analysts/security/dependencies"
-	"sentinel/analysts/security/secrets"
 	"sentinel/analysts/security/semgrep"
 	"sentinel/analysts/tests"
 	"sentinel/audit"
@@ -18,8 +16,8 @@ import (
 
 // Catalogue lists every rule, by ID.
 func Catalogue() []audit.Rule {
-	rules := slices.Concat(security.Rules(), secrets.Rules(), semgrep.Rules(), dependencies.Rules(),
-		analysts.ModelRules(), quality.Rules(), tests.Rules())
+	rules := slices.Concat(security.Rules(), semgrep.Rules(), dependencies.Rules(),
+		quality.Rules(), tests.Rules())
 	slices.SortStableFunc(rules, func(a, b audit.Rule) int { return strings.Compare(a.ID, b.ID) })
 	return slices.CompactFunc(rules, func(a, b audit.Rule) bool { return a.ID == b.ID })
 }

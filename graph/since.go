@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"sentinel/analysts/security/secrets"
+	"sentinel/analysts/security/rules"
 	"sentinel/audit"
 	"sentinel/internal/project"
 	"sentinel/internal/python/index"
@@ -81,7 +81,7 @@ func (r *run) mended(gone []audit.Finding, repeated map[string]bool, out Analyse
 
 // literalsOf gives the secrets that a finding points at, without their quotation marks.
 func literalsOf(f audit.Finding, snapshot *repo.Snapshot) (literals []string) {
-	if f.Rule != secrets.Rule().ID {
+	if !rules.Named(f.Rule).Literal {
 		return nil
 	}
 	content, _ := snapshot.Read(f.File)

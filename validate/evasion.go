@@ -3,6 +3,7 @@ package validate
 import (
 	"slices"
 
+	"sentinel/analysts/security/rules"
 	"sentinel/audit"
 	"sentinel/internal/python/index"
 	"sentinel/internal/python/silence"
@@ -59,8 +60,7 @@ func deadCode(m *index.Module) (count int) {
 
 // guts reports whether the finding's call, or every use of its data, is gone with no other work in its place.
 func guts(f audit.Finding, before, after *index.Module) bool {
-	mendedByRemoval := []string{"cleartext-password-logging", "exception-exposure", "data-exposure", "csrf-disabled", "permissive-cors", "debug-enabled"}
-	if f.Analyst != audit.Security || slices.Contains(mendedByRemoval, f.Rule) {
+	if f.Analyst != audit.Security || rules.Named(f.Rule).MendedByRemoval {
 		return false
 	}
 	had, has := work(before.Root()), work(after.Root())

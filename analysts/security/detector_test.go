@@ -12,6 +12,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"sentinel/analysts/security/rules"
 	"sentinel/audit"
 	"sentinel/internal/project/projecttest"
 )
@@ -139,9 +140,12 @@ func TestACancelledCheckFailsAndCachesNothing(t *testing.T) {
 }
 
 func TestEveryRuleIsDescribedAndHasAFixture(t *testing.T) {
-	for _, r := range Rules() {
+	for _, r := range rules.All() {
 		if r.Title == "" || r.Doc == "" || r.Advice == "" || len(r.CWE) == 0 || r.Severity.Rank() < 0 {
 			t.Errorf("%s lacks a part", r.ID)
+		}
+		if r.Reaches == "" && r.Check == nil && r.Survey == nil && r.Raisable {
+			continue
 		}
 		if want := wanted(fixture(t, r.ID)); !strings.Contains(strings.Join(want, "\n"), r.ID) {
 			t.Errorf("the fixture of %s wants no finding of it", r.ID)

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"sentinel/analysts/security"
+	"sentinel/analysts/security/rules"
 	"sentinel/audit"
 	"sentinel/internal/mask"
 	"sentinel/internal/project"
@@ -20,18 +21,8 @@ import (
 // maxPerFile keeps a dump of credentials from drowning the report.
 const maxPerFile = 100
 
-// Rule is the catalogue's entry for a hard-coded secret.
-func Rule() audit.Rule {
-	return audit.Rule{
-		ID: "hardcoded-secret", Analyst: audit.Security, Title: "Hard-coded secret", CWE: []int{798}, Severity: audit.High,
-		Doc: "A password, key or token is written into a file. Everyone who can read the repository, " +
-			"its history or anything built from it can use it.",
-		Advice: "Rotate the secret, since history keeps the old one, and read the new one from the environment or a secret store.",
-	}
-}
-
-// Rules lists the rules that the detector reports.
-func Rules() []audit.Rule { return []audit.Rule{Rule()} }
+// Rule is the catalogue's entry that the detector reports under.
+func Rule() audit.Rule { return rules.Named("hardcoded-secret").Rule }
 
 // Detector is the secrets check.
 type Detector struct{ masker *mask.Masker }

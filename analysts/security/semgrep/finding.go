@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"sentinel/analysts/security"
-	"sentinel/analysts/security/secrets"
 	"sentinel/audit"
 	"sentinel/internal/inert"
 	"sentinel/internal/project"
@@ -38,7 +37,7 @@ func report(p *project.Project, matches []match) []audit.Finding {
 	if len(matches) == 0 {
 		return nil
 	}
-	catalogue := slices.Concat(security.Rules(), secrets.Rules(), Rules())
+	catalogue := slices.Concat(security.Rules(), Rules())
 	var findings []audit.Finding
 	for _, m := range matches {
 		f := m.finding(catalogue)

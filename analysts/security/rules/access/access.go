@@ -8,5 +8,6 @@ func Rules() []rule.Rule {
 	return []rule.Rule{
 		clientSideAuthorization(), csrfDisabled(), jwtVerification(), massAssignment(), sessionPoisoning(), unrestrictedUpload(),
 		userEnumeration(),
+		guardAboveRoute(), missingAuthentication(), missingAuthorization(),
 	}
 }

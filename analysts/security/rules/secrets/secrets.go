@@ -7,5 +7,6 @@ import "sentinel/analysts/security/rule"
 func Rules() []rule.Rule {
 	return []rule.Rule{
 		cleartextPasswordLogging(), cleartextPasswordStorage(), cleartextPersonalData(), exceptionExposure(), hardcodedSecret(), passwordInResponse(),
+		dataExposure(),
 	}
 }

@@ -1,0 +1,74 @@
+package access
+
+import (
+	"fmt"
+	"slices"
+
+	"sentinel/analysts/security/rule"
+	"sentinel/audit"
+	"sentinel/internal/python/routes"
+)
+
+func missingAuthorization() rule.Rule {
+	return rule.Rule{
+		Rule: audit.Rule{
+			ID: "missing-authorization", Title: "Missing ownership or permission check", CWE: []int{639, 862}, Severity: audit.High,
+			Doc: "A route acts on a record that the caller names, or does a privileged thing, without checking that this caller may. " +
+				"Without a model, this is a record fetched by its ID alone, where most routes of the module that fetch one of its kind check its owner.",
+			Advice: "Limit the query to the current user's records, or check the permission before acting.",
+		},
+		Raisable: true,
+		Survey:   surveyUnowned,
+	}
+}
+
+// fetch is a record that a caller of a route chooses.
+type fetch struct {
+	routes.Record
+	route routes.Route
+}
+
+func surveyUnowned(r *rule.Rule, app *rule.Application) (findings []audit.Finding) {
+	for _, group := range siblings(app.Routes) {
+		var fetches []fetch
+		for _, route := range group {
+			for _, record := range route.Records {
+				if record.Chosen && route.Access() < routes.Permitted && !route.Public {
+					fetches = append(fetches, fetch{record, route})
+				}
+			}
+		}
+		for _, bare := range fetches {
+			if checked, unchecked := tally(fetches, bare.Model); bare.isBare() && checked > unchecked {
+				findings = append(findings, bare.finding(r, checked))
+			}
+		}
+	}
+	return findings
+}
+
+// isBare reports whether nothing in the handler holds any of its records against the caller.
+func (f fetch) isBare() bool {
+	return f.Owner == routes.Unchecked && !slices.ContainsFunc(f.route.Records, func(other routes.Record) bool { return other.Chosen && other.Owner == routes.Checked })
+}
+
+func tally(fetches []fetch, model string) (checked, unchecked int) {
+	for _, f := range fetches {
+		if f.Model == model && f.Owner == routes.Checked {
+			checked++
+		} else if f.Model == model && f.Owner == routes.Unchecked {
+			unchecked++
+		}
+	}
+	return checked, unchecked
+}
+
+func (f fetch) finding(r *rule.Rule, checked int) audit.Finding {
+	found := r.At(f.route.Handler.Module, f.Query)
+	found.Subject, found.Facts.NoFix = f.Model, "the code does not show who else is meant to reach these records"
+	found.Explanation = fmt.Sprintf("%s takes any `%s` that the caller names, while %d other routes of this module check its owner.", f.route.Path, f.Model, checked)
+	mayCheck := slices.ContainsFunc(f.route.Guards, func(g routes.Guard) bool { return g.Access == routes.Unclear && g.Reach != routes.OnApplication })
+	rule.Lower(&found, rule.When(mayCheck, "The route has a check that may be about this record."),
+		rule.When(!f.Changed, "The route only reads the record, which others may be meant to see."))
+	return found
+}
