@@ -1,19 +1,17 @@
-# Django, its REST framework, Channels and Django Ninja.
+# Django, with Channels and Django Ninja.
 aliases:
-  - name: django.http.{,request.}HttpRequest django.core.handlers.wsgi.WSGIRequest rest_framework.request.Request
-    type: <request>
+  - {name: "django.http.{,request.}HttpRequest django.core.handlers.wsgi.WSGIRequest", type: <request>}
   - name: >-
       django.views.generic.{,base.,detail.,edit.,list.}{,Template,Redirect,Detail,List,Form,Create,Update,Delete}View
-      django.contrib.auth.views.{Login,Logout}View rest_framework.{views.APIView,generics.*,viewsets.*}
+      django.contrib.auth.views.{Login,Logout}View
     type: django.views.View
   - {name: django.http.response, type: django.http}
 returns:
   - {name: django.http.HttpResponse, type: <response>}
-  - {name: django.db.connection.cursor, type: .Cursor}
+  - {name: "django.db.{connection,connections.*}.cursor", type: .Cursor}
 sources:
-  - name: "*.{cleaned_data,validated_data} django.views.View.kwargs"
-    safe: mass-assignment lookup-injection
-  - {name: "django.shortcuts.{get_object_or_404,get_list_or_404}", kind: stored}
+  - {name: "*.cleaned_data django.views.View.kwargs", safe: mass-assignment lookup-injection}
+  - {name: "django.shortcuts.{get_object_or_404,get_list_or_404} *.objects", kind: stored}
 sinks:
   - name: django.http.HttpResponse{,BadRequest,NotFound,Forbidden,ServerError} django.http.StreamingHttpResponse
     rule: xss
@@ -23,8 +21,10 @@ sinks:
   - {name: django.views.static.serve, rule: path-traversal, args: 2 document_root}
   - {name: django.core.files.storage.FileSystemStorage, rule: path-traversal, args: 0 location}
   - {name: "django.shortcuts.redirect django.http.HttpResponse{,Permanent}Redirect", rule: open-redirect, args: 0 to redirect_to}
+  - {name: django.http.HttpResponse, rule: open-redirect, args: headers, form: headers}
   - {name: "<return>.{get_success_url,get_redirect_url}", rule: open-redirect}
   - {name: "django.template.{Template,Engine.from_string}", rule: template-injection, args: 0 template_string template_code}
+  - {name: django.utils.module_loading.import_string, rule: code-injection, form: module}
   - {name: "django.Cursor.{execute,executemany} django.db.models.expressions.RawSQL", rule: sql-injection, args: 0 sql}
   - {name: "django.db.models.{,expressions.}Func", rule: sql-injection, args: template function arg_joiner}
   - {name: "*.{filter,exclude} django.db.models.Q django.shortcuts.get_{object,list}_or_404", rule: lookup-injection, args: "**"}
@@ -36,12 +36,10 @@ sanitisers:
   - {name: "django.utils.html.{escape,conditional_escape,escapejs,json_script} django.template.defaultfilters.force_escape", rules: xss}
   - {name: "django.utils.{_os.safe_join,text.get_valid_filename}", rules: path-traversal}
   - {name: "*.get_absolute_url django.utils.http.urlencode", rules: open-redirect ssrf xss}
-  - name: django.utils.text.slugify django.core.signing.loads django.utils.timezone.now
   - name: >-
-      {django.forms,rest_framework.serializers}.{Integer,Float,Decimal,Boolean,Date,DateTime,Time,Duration,UUID,Slug,Choice,MultipleChoice}Field
-      django.forms.{TypedChoice,ModelChoice,ModelMultipleChoice,GenericIPAddress}Field rest_framework.serializers.{IPAddress,PrimaryKeyRelated}Field
-effects:
-  - {name: "*.{cleaned_data,validated_data}", does: cleaned}
+      django.utils.text.slugify django.core.signing.loads django.utils.timezone.now
+      django.forms.{Integer,Float,Decimal,Boolean,Date,DateTime,Time,Duration,UUID,Slug,Choice,MultipleChoice}Field
+      django.forms.{TypedChoice,ModelChoice,ModelMultipleChoice,GenericIPAddress}Field
 validators:
   - {name: "django.utils.http.{url_has_allowed_host_and_scheme,is_safe_url}", rules: open-redirect, arg: 0 url}
 propagators:
@@ -49,9 +47,13 @@ propagators:
   - {name: "django.utils.translation.{gettext,gettext_lazy,ugettext}", as: same}
   - {name: django.utils.http.urlsafe_base64_decode, as: decoded}
   - {name: "*.{filter,exclude}", args: self}
+effects:
+  - {name: "*.cleaned_data", does: cleaned}
+  - {name: django.utils.crypto.constant_time_compare, does: verify}
 routers:
-  - name: django.urls.{path,re_path} django.conf.urls.url rest_framework.decorators.{api_view,action}
-  - name: ninja.{NinjaAPI,Router}.{get,post,put,patch,delete}
+  - name: django.urls.{path,re_path} django.conf.urls.url ninja.{NinjaAPI,Router}.{get,post,put,patch,delete}
 handlers:
   - {name: django.views.View, methods: get|post|put|patch|delete|list|create|retrieve|update|partial_update|destroy}
   - {name: "channels.generic.websocket.{,Async}{,Json}WebsocketConsumer", methods: receive|receive_json}
+frameworks:
+  - name: django ninja

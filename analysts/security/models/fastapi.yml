@@ -5,6 +5,7 @@ aliases:
 sinks:
   - {name: "{fastapi,starlette}.responses.HTMLResponse", rule: xss, args: 0 content}
   - {name: "{fastapi,starlette}.responses.{,Streaming}Response fastapi.Response", rule: xss, args: 0 content, form: plain}
+  - {name: "{fastapi,starlette}.responses.Response fastapi.Response", rule: open-redirect, args: headers, form: headers}
   - {name: "{fastapi,starlette}.responses.RedirectResponse", rule: open-redirect, args: 0 url}
   - {name: "{fastapi,starlette}.responses.FileResponse", rule: path-traversal, args: 0 path}
 propagators:
@@ -18,3 +19,5 @@ routers:
 handlers:
   - {name: starlette.endpoints.HTTPEndpoint, methods: get|post|put|patch|delete}
   - {name: starlette.endpoints.WebSocketEndpoint, methods: on_receive}
+frameworks:
+  - name: fastapi starlette

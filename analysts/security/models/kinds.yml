@@ -1,4 +1,24 @@
-# The kinds of data besides a request's.
+# Kinds of data that several libraries yield.
 kinds:
   - {name: stored, data: Stored data}
   - {name: typed, data: Typed input}
+  - {name: network, like: untrusted, data: Data from the network}
+  - name: message
+    like: untrusted
+    data: A message
+    doubt: The code does not show who can send the message.
+    rules: command-injection argument-injection code-injection template-injection sql-injection unsafe-deserialization path-traversal
+  - name: response
+    like: untrusted
+    data: Another host's answer
+    doubt: It is dangerous only if that host, or the way to it, is hostile.
+    rules: command-injection code-injection template-injection sql-injection unsafe-deserialization path-traversal archive-extraction
+    sure: archive-extraction unsafe-deserialization
+  - name: tool-argument
+    like: untrusted
+    data: An argument that a model gives a tool
+  - name: model-output
+    like: untrusted
+    data: A model's output
+    rules: command-injection argument-injection code-injection template-injection sql-injection unsafe-deserialization path-traversal ssrf xss
+  - {name: page-input, like: untrusted, data: A visitor's input}

@@ -1,0 +1,8 @@
+# Commands on other hosts: Paramiko, AsyncSSH, Fabric and Invoke.
+sinks:
+  - name: >-
+      {paramiko.SSHClient,*}.exec_command asyncssh.connect.{run,create_process} invoke.{,Context.}{run,sudo}
+      fabric.Connection.{run,sudo,local} fabric.{api,operations}.{run,sudo,local}
+    rule: command-injection
+    args: 0 command
+  - {name: "paramiko.SSHClient.open_sftp.{get,put,open,remove} fabric.Connection.{get,put}", rule: path-traversal, args: 0 remotepath localpath}

@@ -1,0 +1,10 @@
+# Streamlit, Dash and Chainlit.
+aliases:
+  - {name: streamlit.sidebar, type: streamlit}
+sources:
+  - {name: "streamlit.{text_input,text_area,chat_input,query_params,experimental_get_query_params,data_editor}", kind: page-input}
+  - {name: streamlit.file_uploader, kind: page-input, upload: true, in: file}
+sinks:
+  - {name: "streamlit.components.v1.html", rule: xss, args: 0 html, form: markup}
+routers:
+  - {name: "dash.{,Dash.}callback chainlit.on_message", kind: page-input}
