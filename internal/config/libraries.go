@@ -3,19 +3,31 @@ package config
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 )
 
 // Libraries extends the flow engine's models with a repository's own.
 type Libraries struct {
-	Sources    []Source    `yaml:"sources" json:"sources,omitempty"`
-	Sinks      []Sink      `yaml:"sinks" json:"sinks,omitempty"`
-	Sanitisers []Sanitiser `yaml:"sanitisers" json:"sanitisers,omitempty"`
+	Kinds       []Kind       `yaml:"kinds" json:"kinds,omitempty"`
+	Sources     []Source     `yaml:"sources" json:"sources,omitempty"`
+	Sinks       []Sink       `yaml:"sinks" json:"sinks,omitempty"`
+	Sanitisers  []Sanitiser  `yaml:"sanitisers" json:"sanitisers,omitempty"`
+	Propagators []Propagator `yaml:"propagators" json:"propagators,omitempty"`
+}
+
+// Kind is data of one origin, which a Source may name.
+type Kind struct {
+	Name  string   `yaml:"name" json:"name"`
+	Data  string   `yaml:"data" json:"data,omitempty"`   // starts a finding's explanation
+	Rules []string `yaml:"rules" json:"rules,omitempty"` // those that mind it; all that mind a request's data if empty
+	Doubt string   `yaml:"doubt" json:"doubt,omitempty"` // if set, its findings have low confidence for this reason
 }
 
 // Source names a value or a call whose result is untrusted.
 type Source struct {
-	Name string `yaml:"name" json:"name"` // dotted, as imported
+	Name string `yaml:"name" json:"name"`           // dotted, as imported
+	Kind string `yaml:"kind" json:"kind,omitempty"` // a request's data if empty
 }
 
 // Sink names a call whose argument must not be untrusted.
@@ -31,6 +43,28 @@ type Sanitiser struct {
 	Rules []string `yaml:"rules" json:"rules,omitempty"` // every rule if empty
 }
 
+// Propagator names a call whose result holds its arguments.
+type Propagator struct {
+	Name string   `yaml:"name" json:"name"`
+	Args []string `yaml:"args" json:"args,omitempty"` // as in Sink; every argument if empty
+}
+
+// IsZero reports whether nothing is declared.
+func (l Libraries) IsZero() bool {
+	return len(l.Kinds)+len(l.Sources)+len(l.Sinks)+len(l.Sanitisers)+len(l.Propagators) == 0
+}
+
+// after puts the models after the operator's. A kind that both declare is the operator's.
+func (l Libraries) after(first Libraries) Libraries {
+	kinds := slices.DeleteFunc(slices.Clone(l.Kinds), func(k Kind) bool {
+		return slices.ContainsFunc(first.Kinds, func(other Kind) bool { return other.Name == k.Name })
+	})
+	return Libraries{
+		slices.Concat(first.Kinds, kinds), slices.Concat(first.Sources, l.Sources), slices.Concat(first.Sinks, l.Sinks),
+		slices.Concat(first.Sanitisers, l.Sanitisers), slices.Concat(first.Propagators, l.Propagators),
+	}
+}
+
 // Check refuses a model that could never match.
 func (l Libraries) Check() error {
 	var names []string
@@ -39,6 +73,9 @@ func (l Libraries) Check() error {
 	}
 	for _, s := range l.Sanitisers {
 		names = append(names, s.Name)
+	}
+	for _, p := range l.Propagators {
+		names = append(names, p.Name)
 	}
 	for _, s := range l.Sinks {
 		if names = append(names, s.Name); s.Rule == "" {

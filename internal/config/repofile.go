@@ -39,9 +39,7 @@ func ParseRepo(content []byte, defaults Repo) (Repo, error) {
 		return Repo{}, err
 	}
 	r.Ignore = slices.Concat(defaults.Ignore, r.Ignore)
-	r.Libraries.Sources = slices.Concat(defaults.Libraries.Sources, r.Libraries.Sources)
-	r.Libraries.Sinks = slices.Concat(defaults.Libraries.Sinks, r.Libraries.Sinks)
-	r.Libraries.Sanitisers = slices.Concat(defaults.Libraries.Sanitisers, r.Libraries.Sanitisers)
+	r.Libraries = r.Libraries.after(defaults.Libraries)
 	if defaults.Draft == DraftAlways {
 		r.Draft = DraftAlways
 	}

@@ -38,6 +38,14 @@ type Rule struct {
 // Base names the kind as which rules judge this one.
 func (k Kind) Base() string { return cmp.Or(k.Like, k.Name) }
 
+// Doubt says why a rule's findings on a kind of data have low confidence, or is "".
+func (m *Model) Doubt(kind KindID, rule int) string {
+	if m.sure[kind]&(1<<rule) != 0 {
+		return ""
+	}
+	return m.Kinds[kind].Doubt
+}
+
 func (c *compiler) addKinds(l Library) {
 	for _, k := range l.Kinds {
 		switch {
@@ -58,6 +66,7 @@ func (c *compiler) mindKinds() {
 		if like := c.Kinds[c.kind(k.Base())]; like.Like != "" {
 			c.fail("the kind %q is like %q, which is itself like %q: name that one", k.Name, like.Name, like.Like)
 		}
+		c.sure = append(c.sure, c.ruleSet(k.Sure))
 		if k.Base() == Untrusted {
 			c.Outside |= 1 << id
 		}
@@ -83,8 +92,8 @@ func (c *compiler) mindKinds() {
 			}
 		}
 	}
-	for _, kinds := range c.Minds {
-		slices.SortStableFunc(kinds, func(a, b KindID) int { return min(len(c.Kinds[a].Doubt), 1) - min(len(c.Kinds[b].Doubt), 1) })
+	for i, kinds := range c.Minds {
+		slices.SortStableFunc(kinds, func(a, b KindID) int { return min(len(c.Doubt(a, i)), 1) - min(len(c.Doubt(b, i)), 1) })
 	}
 }
 

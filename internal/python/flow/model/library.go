@@ -42,6 +42,8 @@ type Kind struct {
 	Data string `yaml:"data"`
 	// Doubt, if set, is the sentence that says why its findings have low confidence.
 	Doubt string `yaml:"doubt"`
+	// Sure lists the rules for which the doubt does not hold.
+	Sure string `yaml:"sure"`
 }
 
 // Alias gives names a type. One that starts with a dot lies in the name's own top-level package.

@@ -23,6 +23,7 @@ type Model struct {
 	Frameworks map[string]Framework // by top-level package
 
 	rules    []Rule
+	sure     []RuleSet // by kind
 	patterns []pattern
 }
 
