@@ -41,6 +41,10 @@ func (t *template) tree() *tag {
 	}
 	t.root = &tag{}
 	open, page := []*tag{t.root}, &html{}
+	last := map[string]int{}
+	for _, closing := range []string{"}}", "%}", "#}"} {
+		last[closing] = strings.LastIndex(t.text, closing)
+	}
 	for at := 0; ; {
 		found := opening().FindStringIndex(t.text[at:])
 		if found == nil {
@@ -49,10 +53,12 @@ func (t *template) tree() *tag {
 		start := at + found[0]
 		page.read(t.text[at:start])
 		kind := t.text[start+1]
-		inside, _, closed := strings.Cut(t.text[start+2:], strings.Replace(string(kind), "{", "}", 1)+"}")
-		if !closed {
-			return t.root
+		closing := strings.Replace(string(kind), "{", "}", 1) + "}"
+		if last[closing] < start+2 { // as in a style sheet's {#id
+			at = start + 2
+			continue
 		}
+		inside, _, _ := strings.Cut(t.text[start+2:], closing)
 		at = start + len(inside) + len("{{}}")
 		if kind == '#' {
 			continue
