@@ -37,6 +37,7 @@ type part struct {
 func parts() []part {
 	return []part{
 		{"accuracy", "scores on the OWASP Benchmark and the labelled apps, and alarms on libraries", (*bench).accuracy},
+		{"cves", "published flaws that are found in the functions which their fixes changed", (*bench).cves},
 		{"speed", "the flow check on django, cold, warm and ten times over", (*bench).speed},
 		{"fixes", "true findings of the labelled apps that get a patch", (*bench).fixes},
 		{"audits", "whole audits through the command line, cold and warm", (*bench).audits},

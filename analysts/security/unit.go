@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"sentinel/analysts/security/models"
 	"sentinel/analysts/security/rule"
 	"sentinel/analysts/security/rules"
 	"sentinel/audit"
@@ -47,7 +48,7 @@ type analysis struct {
 }
 
 func newAnalysis(p *project.Project) (*analysis, error) {
-	model, err := modelFor(p.Config.Libraries)
+	model, err := models.For(p.Config.Libraries)
 	if err != nil {
 		return nil, err
 	}

@@ -6,4 +6,4 @@ routers:
       semantic_kernel.functions.kernel_function *.{tool_plain,register_for_llm}
     kind: tool-argument
 handlers:
-  - {name: "{crewai.tools,crewai_tools}.BaseTool smolagents.Tool", methods: _a?run|forward, kind: tool-argument}
+  - {name: "{crewai.tools,crewai_tools}.BaseTool smolagents.Tool", methods: "_a?run|forward", kind: tool-argument}

@@ -20,10 +20,12 @@ sinks:
     rule: sql-injection
     args: 0 sql query operation statement
   - {name: "*.execute", rule: sql-injection, args: 0 sql query operation statement, form: if-handle}
-  - name: "*.{query,text,fetch,fetchrow,fetchval,fetch_all,fetch_one,execute_query,execute_query_dict,exec,sql,command,run}"
+  - name: "*.{query,text,fetch,fetchrow,fetchval,fetch_all,fetch_one,execute_query,execute_query_dict,exec,sql}"
     rule: sql-injection
     args: 0 sql query
     form: if-sql
   - {name: "{sqlite3,aiosqlite,duckdb}.connect", rule: path-traversal, args: 0 database}
+propagators:
+  - {name: "*.text", args: self} # a response has a method of that name too
 sanitisers:
   - {name: "{pymysql,MySQLdb,pymysql.converters,*}.escape_string *.mogrify {psycopg,psycopg2}.sql.{Identifier,Literal} psycopg2.extensions.quote_ident", rules: sql-injection}

@@ -13,7 +13,7 @@ kinds:
     data: Another host's answer
     doubt: It is dangerous only if that host, or the way to it, is hostile.
     rules: command-injection code-injection template-injection sql-injection unsafe-deserialization path-traversal archive-extraction
-    sure: archive-extraction unsafe-deserialization
+    sure: archive-extraction
   - name: tool-argument
     like: untrusted
     data: An argument that a model gives a tool

@@ -13,4 +13,4 @@ routers:
       {langchain,langchain_core}.tools.{tool,Tool,Tool.from_function,StructuredTool.from_function} langchain.agents.{tool,Tool}
     kind: tool-argument
 handlers:
-  - {name: "{langchain,langchain_core}.tools.{,base.}BaseTool", methods: _a?run, kind: tool-argument}
+  - {name: "{langchain,langchain_core}.tools.{,base.}BaseTool", methods: "_a?run", kind: tool-argument}

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 
+	"sentinel/analysts/security/rules"
 	"sentinel/internal/config"
 	"sentinel/internal/python/flow"
 	"sentinel/internal/python/flow/model"
@@ -34,15 +35,24 @@ var BuiltIn = sync.OnceValues(func() ([]model.Library, error) {
 	return libraries, nil
 })
 
-// Compile joins the built-in libraries and a repository's own, for the rules that follow data.
-func Compile(rules []flow.Rule, own config.Libraries) (*flow.Model, error) {
+var shared = sync.OnceValues(func() (*flow.Model, error) { return compile(config.Libraries{}) })
+
+// For joins the built-in libraries and a repository's own, for the rules that follow data.
+func For(own config.Libraries) (*flow.Model, error) {
+	if own.IsZero() {
+		return shared()
+	}
+	return compile(own)
+}
+
+func compile(own config.Libraries) (*flow.Model, error) {
 	libraries, err := BuiltIn()
 	if err != nil {
 		return nil, err
 	}
 	var compiled *flow.Model
 	if err = own.Check(); err == nil {
-		compiled, err = flow.Compile(rules, append(slices.Clip(libraries), library(own))...)
+		compiled, err = flow.Compile(rules.Following(), append(slices.Clip(libraries), library(own))...)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("libraries in %s: %w", config.RepoFile, err)

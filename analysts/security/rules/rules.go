@@ -14,6 +14,7 @@ import (
 	"sentinel/analysts/security/rules/secrets"
 	"sentinel/analysts/security/rules/settings"
 	"sentinel/audit"
+	"sentinel/internal/python/flow"
 )
 
 var all = sync.OnceValue(func() (all []*rule.Rule) {
@@ -26,6 +27,16 @@ var all = sync.OnceValue(func() (all []*rule.Rule) {
 
 // All lists the rules. The caller must not change them.
 func All() []*rule.Rule { return all() }
+
+// Following lists what the engine needs of the rules that follow data.
+func Following() (following []flow.Rule) {
+	for _, r := range All() {
+		if r.Reaches != "" {
+			following = append(following, r.Flow)
+		}
+	}
+	return following
+}
 
 // Named returns the rule with an ID. For another check's rule it returns one with no aliases or traits.
 func Named(id string) *rule.Rule {

@@ -33,7 +33,7 @@ func (p place) position() Position { return Position{p.module.Path, p.node.Span(
 
 func (h hit) flow(m *Model) Flow {
 	kind := m.Kinds[h.taint.kind]
-	flow := Flow{Rule: m.rules[h.rule].ID, Kind: kind.Base(), Data: kind.Data, Doubt: cmp.Or(kind.Doubt, h.doubt), File: h.module.Path, Facts: h.facts(), Minor: h.minor}
+	flow := Flow{Rule: m.rules[h.rule].ID, Kind: kind.Base(), Data: kind.Data, Doubt: cmp.Or(m.Doubt(h.taint.kind, h.rule), h.doubt), File: h.module.Path, Facts: h.facts(), Minor: h.minor}
 	steps := h.taint.trail.list()
 	flow.Item = h.item(steps).position()
 	for i, s := range steps {

@@ -40,9 +40,14 @@ func narrowCode(u flow.Use) *flow.Value {
 
 // isCalled reports whether a value is called, at once or through a variable.
 func isCalled(n syntax.Node) bool {
-	variable := n.Parent().First()
-	return n.Role() == syntax.FieldFunction ||
-		n.Parent().Is(syntax.Assignment, syntax.Walrus) && strings.Contains(rule.Region(n).Text(), variable.Text()+"(")
+	if n.Parent().Is(syntax.Assignment, syntax.Walrus) {
+		for call := range rule.Region(n).Find(syntax.Call) {
+			if call.First().Text() == n.Parent().First().Text() {
+				return true
+			}
+		}
+	}
+	return n.Role() == syntax.FieldFunction
 }
 
 // narrowWritten keeps what is written to a file only if the file's path has this folder and ending.

@@ -2,12 +2,13 @@ package injection
 
 import (
 	"path"
-	"slices"
+	"strconv"
 	"strings"
 
 	"sentinel/analysts/security/rule"
 	"sentinel/audit"
 	"sentinel/internal/python/flow"
+	"sentinel/internal/python/naming"
 	"sentinel/internal/python/syntax"
 )
 
@@ -24,7 +25,7 @@ func commandInjection() rule.Rule {
 		},
 		Aliases:  "601 602 603 604 605 606 607 609 command subprocess shell system spawn",
 		Reaches:  "a command that the server runs",
-		Flow:     flow.Rule{Forms: []string{"argv"}, Kinds: []string{flow.Untrusted, rule.Typed, flow.Unseen}, Narrow: narrowCommand, Suspect: mentionsShell, AtBuilder: true},
+		Flow:     flow.Rule{Forms: []string{"argv", "line-or-argv", "words"}, Kinds: []string{flow.Untrusted, rule.Typed, flow.Unseen}, Narrow: narrowCommand, Suspect: mentionsShell, AtBuilder: true},
 		Uncalled: true,
 	}
 }
@@ -33,18 +34,50 @@ func narrowCommand(u flow.Use) *flow.Value {
 	if u.Kind == flow.Unseen && (!strings.Contains(u.Operand.Lead(), " ") || u.Site.Enclosing(syntax.Function).Decorators() != nil) {
 		return nil
 	}
-	if u.Form != "argv" || usesShell(u) && !u.Operand.IsSequence() {
+	isLine := !u.Operand.IsSequence() && (u.Form == "line-or-argv" || usesShell(u))
+	if u.Form == "" || isLine && u.Form != "words" {
 		return u.Operand
 	}
-	words := u.Operand.Items()
+	words := wordsOf(u)
+	if len(words) == 0 {
+		if u.Operand.IsSequence() || strings.Contains(u.Operand.Lead(), " ") {
+			return nil
+		}
+		return u.Operand
+	}
+	script := scriptOf(words)
 	switch {
-	case len(words) == 0 && (u.Operand.IsSequence() || strings.Contains(u.Operand.Lead(), " ")):
-		return nil
-	case len(words) == 0 || runsScript(words):
+	case script == len(words) && u.Form != "words": // it is among the words that are not known one by one
 		return u.Operand
+	case script > 0 && script < len(words) && words[script].Tainted():
+		return ifOperand(u, words[script])
 	}
-	return words[0]
+	return ifOperand(u, words[0])
 }
+
+// wordsOf lists the leading words of a command: a list's entries, or where the model gives them one by one, the call's arguments.
+func wordsOf(u flow.Use) (words []*flow.Value) {
+	const maxWords = 32
+	if u.Form != "words" && u.Form != "arguments" {
+		return u.Operand.Items()
+	}
+	for i := range maxWords {
+		if word := u.Argument(strconv.Itoa(i)); word != nil {
+			words = append(words, word)
+		}
+	}
+	return words
+}
+
+// ifOperand keeps a word, unless it is an argument of its own and another is being judged.
+func ifOperand(u flow.Use, word *flow.Value) *flow.Value {
+	if u.Form != "argv" && u.Form != "line-or-argv" && word.Text() != u.Operand.Text() {
+		return nil
+	}
+	return word
+}
+
+func programOf(word *flow.Value) string { return strings.TrimSuffix(path.Base(word.Text()), ".exe") }
 
 func mentionsShell(source string) bool {
 	return strings.Contains(source, "shell=True") || strings.Contains(source, "os.system(") || strings.Contains(source, "os.popen(")
@@ -56,17 +89,18 @@ func usesShell(u flow.Use) bool {
 		return false
 	}
 	truth, known := shell.Truth()
-	return truth || !known && !strings.Contains(u.Site.Text(), "**")
+	return truth || !known && u.Site.Argument(-1, "shell").OK()
 }
 
-// runsScript reports whether the words may be a shell or an interpreter with a script. Words after the script are only its data.
-func runsScript(words []*flow.Value) bool {
+// scriptOf returns the place of the word that a shell or an interpreter would run, or 0. Words after that are only its data.
+func scriptOf(words []*flow.Value) int {
 	for i, flag := range words[1:] {
-		program := strings.TrimSuffix(path.Base(words[i].Text()), ".exe")
-		interprets := slices.Contains([]string{"sh", "bash", "zsh", "dash", "ksh", "cmd", "powershell", "pwsh", "python", "python3", flow.Hole}, program)
-		if interprets && slices.Contains([]string{"-c", "-lc", "/c", "/C", "-Command", flow.Hole}, flag.Text()) && (program != flow.Hole || i == 0) {
-			return i+2 >= len(words) || words[i+2].Tainted()
+		program, option := programOf(words[i]), flag.Text()
+		shell := naming.Among(program, "sh bash zsh dash ksh cmd powershell pwsh su python python3") || program == flow.Hole && i == 0
+		if shell && (naming.Among(option, "-c -lc -ec /c /C /k -Command") || option == flow.Hole) ||
+			naming.Among(program, "node perl ruby osascript Rscript") && option == "-e" || program == "php" && option == "-r" {
+			return i + 2
 		}
 	}
-	return false
+	return 0
 }

@@ -6,7 +6,7 @@ import "sentinel/analysts/security/rule"
 // Rules lists them.
 func Rules() []rule.Rule {
 	return []rule.Rule{
-		archiveExtraction(), codeInjection(), commandInjection(), headerInjection(), ldapInjection(), lookupInjection(),
+		archiveExtraction(), argumentInjection(), codeInjection(), commandInjection(), headerInjection(), ldapInjection(), lookupInjection(),
 		noSQLInjection(), openRedirect(), pathTraversal(), regexBacktracking(), regexInjection(), sqlInjection(),
 		ssrf(), templateInjection(), unsafeDeserialization(), xpathInjection(), xss(), xxe(),
 	}

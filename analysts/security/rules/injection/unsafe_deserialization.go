@@ -16,7 +16,7 @@ func unsafeDeserialization() rule.Rule {
 		},
 		Aliases: "301 302 506 614 deserialization pickle marshal yaml pyyaml dill shelve",
 		Reaches: "a loader that can run code",
-		Flow:    flow.Rule{Forms: []string{"numpy", "ruamel", "torch", "yaml"}, Kinds: []string{flow.Untrusted, rule.Typed}, Narrow: narrowLoader},
+		Flow:    flow.Rule{Forms: []string{"ruamel", "yaml"}, Kinds: []string{flow.Untrusted, rule.Typed}, Narrow: narrowLoader},
 	}
 }
 
@@ -28,14 +28,6 @@ func narrowLoader(u flow.Use) *flow.Value {
 		}
 	case "ruamel":
 		if kind := u.Receiver.Setting("typ"); kind == nil || kind.Constant() != "unsafe" {
-			return nil
-		}
-	case "torch":
-		if weightsOnly := u.Argument("weights_only"); weightsOnly == nil || weightsOnly.Constant() != false {
-			return nil
-		}
-	case "numpy":
-		if allowed := u.Argument("allow_pickle"); allowed == nil || allowed.Constant() == false {
 			return nil
 		}
 	}

@@ -1,7 +1,9 @@
 package injection
 
 import (
+	"cmp"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
@@ -10,6 +12,7 @@ import (
 	"sentinel/internal/python/flow"
 	"sentinel/internal/python/naming"
 	"sentinel/internal/python/syntax"
+	"sentinel/internal/python/templates"
 )
 
 func xss() rule.Rule {
@@ -27,16 +30,7 @@ func xss() rule.Rule {
 	}
 }
 
-var (
-	htmlTag   = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`</?[a-zA-Z][a-zA-Z0-9]*[\s/>]`) })
-	cgiHeader = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?:print|stdout\.write)[ (]+["']+Content-[tT]ype: *text/html`)
-	})
-	markedSafe = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\{\{\s*([A-Za-z_]\w*)[\w.]*\s*\|\s*safe\b`) })
-	otherMedia = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)(content.type|mimetype).{1,8}(application/|text/(plain|csv)|image/)`)
-	})
-)
+var htmlTag = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`</?[a-zA-Z][a-zA-Z0-9]*[\s/>]`) })
 
 func narrowPage(u flow.Use) *flow.Value {
 	if u.Form == "context" {
@@ -58,18 +52,22 @@ func narrowPage(u flow.Use) *flow.Value {
 	return body.Unparsed()
 }
 
-// narrowContext keeps a variable that a template in the code marks as safe. A long template is looked for in its file.
+// narrowContext keeps a variable that a template in the code exposes. One too long for the engine to keep is looked for among the file's strings.
 func narrowContext(u flow.Use) *flow.Value {
 	template := u.Argument("0", "source")
 	if template == nil || template.Tainted() || u.Kind == rule.Stored {
 		return nil
 	}
-	text, whole := template.Literal()
-	if !whole {
-		text = u.Site.Tree().Source()
+	exposes := func(text string) bool {
+		return slices.ContainsFunc(templates.Inline(text), func(o templates.Output) bool { return u.Argument(o.Path[0]) == u.Operand })
 	}
-	for _, match := range markedSafe().FindAllStringSubmatch(text, -1) {
-		if u.Argument(match[1]) == u.Operand {
+	text, whole := template.Literal()
+	if whole && exposes(text) {
+		return u.Operand
+	}
+	start, _, _ := strings.Cut(text, flow.Hole)
+	for n := range u.Site.Tree().Root().Find(syntax.String) {
+		if text, _ := n.StringValue(); !whole && strings.HasPrefix(text, start) && exposes(text) {
 			return u.Operand
 		}
 	}
@@ -78,29 +76,66 @@ func narrowContext(u flow.Use) *flow.Value {
 
 func servesHTML(u flow.Use) bool {
 	if u.Form == "cgi" {
-		source := u.Site.Tree().Source()
-		return strings.Contains(source, "text/html") && cgiHeader().MatchString(source)
+		return printsHTMLHeader(u.Site.Tree().Root())
 	}
 	for _, keyword := range []string{"content_type", "mimetype", "media_type"} {
 		if media := u.Argument(keyword); media != nil {
 			return strings.Contains(media.Text(), "html")
 		}
 	}
-	before, after := surroundings(u.Site)
-	around := before + after
-	returned := u.Site.Kind() == syntax.Return && u.Form == "returned" && !strings.Contains(around, "response.")
-	if returned || u.Form == "plain" && u.Site.Kind() == syntax.Call {
-		around = u.Site.Text()
+	media := mediaType(u.Site)
+	if isWhole := u.Site.Kind() == syntax.Call && u.Form == "plain"; media == "" && !isWhole {
+		media = mediaTypeAround(u.Site)
 	}
-	if strings.Contains(around, "text/html") {
-		return true
-	}
-	return u.Form != "plain" && (!strings.Contains(around, "ype") || !otherMedia().MatchString(around))
+	return strings.Contains(media, "html") || media == "" && u.Form != "plain"
 }
 
-// surroundings gives the source of a site's function before the site and from it on, each up to a bounded length.
-func surroundings(site syntax.Node) (before, after string) {
-	const reach = 6000
-	function, source, at := site.Enclosing(syntax.Function, syntax.Module).Span(), site.Tree().Source(), site.Span().Start
-	return source[max(function.Start, at-reach):at], source[at:min(function.End, at+reach)]
+func printsHTMLHeader(module syntax.Node) bool {
+	for call := range module.Find(syntax.Call, syntax.Print) {
+		if call.Kind() == syntax.Print || naming.Among(call.Name(), "print write") {
+			if strings.Contains(mediaType(call), "text/html") {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// mediaTypeAround finds the media type that the statements on a site's own branch give a response. The nearest counts.
+func mediaTypeAround(site syntax.Node) string {
+	for n := site.Statement(); n.OK() && n.Kind() != syntax.Function; n = n.Parent() {
+		if !n.Parent().Is(syntax.Block, syntax.Module) {
+			continue
+		}
+		media := ""
+		for statement := range n.Parent().Each() {
+			if statement.Is(syntax.ExpressionStatement, syntax.Return) && (media == "" || statement.Span().Start < n.Span().Start) {
+				media = cmp.Or(mediaType(statement), media)
+			}
+		}
+		if media != "" {
+			return media
+		}
+	}
+	return ""
+}
+
+// mediaType returns the media type that some code gives as a content type, or "".
+func mediaType(code syntax.Node) string {
+	isNamed, media := false, ""
+	for n := range code.Find(syntax.Identifier, syntax.String) {
+		text, isString := n.StringValue()
+		if !isString {
+			text = n.Name()
+		}
+		text = strings.ToLower(text[:min(len(text), 60)])
+		header, value, _ := strings.Cut(text, ":")
+		if naming.Among(header, "content-type content_type mimetype media_type") {
+			isNamed, text = true, strings.TrimSpace(value)
+		}
+		if kind, _, found := strings.Cut(text, "/"); isNamed && found && media == "" && naming.Among(kind, "text application image") {
+			media = text
+		}
+	}
+	return media
 }

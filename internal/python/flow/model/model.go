@@ -106,7 +106,7 @@ func (c *compiler) addFlows(l Library) {
 	}
 	for _, s := range l.Sinks {
 		rule, ok := c.rule(s.Rule)
-		if ok && s.Form != "" && c.rules[rule].Forms != nil && !slices.Contains(c.rules[rule].Forms, s.Form) {
+		if ok && s.Form != "" && !slices.Contains(c.rules[rule].Forms, s.Form) {
 			c.fail("the sink %.80q has the form %q, and %s knows only %q", s.Name, s.Form, s.Rule, c.rules[rule].Forms)
 		}
 		compiled := CompiledSink{s, rule, c.arguments(cmp.Or(s.Args, "0")), c.arguments(s.If), c.arguments(s.Unless)}
