@@ -124,7 +124,7 @@ func (r *recording) inherit(f *audit.Finding, was past) (j Judgement, keepsFix b
 	passedOver := j.Standing == Dismissed || !r.seen.Final
 	untried := passedOver || f.Fix == nil && slices.Contains([]Standing{Overlaps, OtherPR, Capped}, j.Standing)
 	lasting := was.ID != 0 && was.State != FindingFixed
-	if keepsFix = lasting && !j.Written && (was.InPR || untried); keepsFix {
+	if keepsFix = !j.Written && (was.InPR || lasting && untried); keepsFix {
 		f.Fix, f.Witness = was.Finding.Fix, cmp.Or(f.Witness, was.Finding.Witness)
 		if f.Witness == was.Finding.Witness && f.Witness != nil && f.Confidence.Rank() == audit.HighConfidence.Rank() {
 			f.Confidence, f.Doubt = was.Finding.Confidence, was.Finding.Doubt

@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"sentinel/audit"
 	"sentinel/internal/llm/llmtest"
 	"sentinel/internal/store"
 	"sentinel/web/webtest"
@@ -148,10 +149,18 @@ func TestKillSwitchHaltsARunningAudit(t *testing.T) {
 	answering.Store(true)
 	other.click("#flip", "Turn off")
 	b.sees("#switch", "Kill switch off")
+	b.until(`!document.querySelector("main").innerText.includes("switch is on")`)
 	b.click("#resume", "")
 	b.sees("[data-node=security] li", "Overseer: Honest")
 	b.sees("#audit .state", "Done")
+	b.sees("#totals", "1 candidate ·")
 	b.sees("#totals", "model call")
+	if page := eval[string](b, `document.querySelector("main").innerText`); strings.Contains(page, "switch is on") || strings.Count(page, "SQL injection at") != 1 {
+		t.Errorf("after the resume the page says %s", page)
+	}
+	if traces := webtest.List[audit.Trace](s.Client, "/api"+auditURL(id)+"/traces"); len(traces) != 2 || traces[0].Verdict != nil || traces[1].Verdict == nil {
+		t.Errorf("want the halted run's trace and then the whole one's, got %+v", traces)
+	}
 
 	b.open("/setup")
 	b.click("#check-model button", "")

@@ -303,7 +303,7 @@ func confirmed(findings []store.Finding) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 21, "<section id=\"confirmed\" class=\"card\"><header><h2>Confirmed</h2><span class=\"muted\">Shown by a test, through the application itself</span></header>")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 21, "<section id=\"confirmed\" class=\"card\"><header><h2>Confirmed</h2><span class=\"muted\">Shown by a test</span></header>")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
