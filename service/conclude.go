@@ -56,7 +56,7 @@ func judge(a store.Audit, local bool, err error) (store.State, store.Setback) {
 	case errors.Is(err, errSwitchUnread), errors.Is(err, errLeaseLapsed), errors.Is(err, store.ErrLeaseLost):
 		return store.Queued, store.Setback{Wait: time.Second}
 	case errors.Is(err, brakes.ErrHalted):
-		return store.Halted, store.Setback{Reason: "The kill switch halted this audit."}
+		return store.Halted, store.Setback{Reason: halt{}.Error()}
 	case is[needsApp](err):
 		return store.Failed, store.Setback{Cause: store.NeedsApp}
 	case limited:

@@ -2,6 +2,7 @@ package service
 
 import (
 	"context"
+	"errors"
 	"path/filepath"
 	"slices"
 
@@ -53,6 +54,9 @@ func (s *Service) caps() store.Caps {
 // so that a moment without Redis is not recorded as one failed check.
 func (r *run) Check(ctx context.Context) error {
 	err := r.Service.Check(ctx)
+	if err != nil && !errors.Is(err, errSwitchUnread) {
+		err = halt{}
+	}
 	if err != nil && ctx.Err() == nil {
 		r.lease.stop(err)
 	}

@@ -22,13 +22,13 @@ func TestASubmittedRepositoryIsKnownByItsID(t *testing.T) {
 		}
 		return byName
 	}
+	newcomer := s.GitHub.AddRepo("other/next", files).SetPrivate(false)
 	first := s.GitHub.AddRepo("other/lib", files).SetPrivate(false)
 	old := s.Await(s.Submit("other/lib"))
 	webtest.Call[any](s.Client, "POST", "/api/findings/dismiss", `{"numbers": [1], "reason": "test data"}`)
 
 	first.Rename("other/legacy")
-	files["README"] = "the newcomer"
-	s.GitHub.AddRepo("other/lib", files).SetPrivate(false)
+	newcomer.Rename("other/lib")
 	s.Await(s.Submit("other/lib"))
 	if diff := cmp.Diff(map[string]store.FindingState{"other/lib~1": store.FindingDismissed, "other/lib": store.FindingOpen}, states()); diff != "" {
 		t.Error(diff)

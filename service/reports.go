@@ -33,7 +33,7 @@ func (s *Service) Report(ctx context.Context, scope store.Scope, id string) (sto
 	return a, r, err
 }
 
-// cutShort gives the checks that a halt ended the audit's reason. Their own may say that the switch is on, long after it was.
+// cutShort marks the checks that a halt ended, which did not fail.
 func cutShort(checks, interrupted []audit.Check, reason string) {
 	for i, c := range checks {
 		if c.Status == audit.Failed && slices.ContainsFunc(interrupted, func(o audit.Check) bool { return o.Name == c.Name }) {

@@ -52,7 +52,6 @@ func (w *Worker) audit(work context.Context, lease *store.Lease, asked time.Time
 			e.Status = audit.Stopped
 		}
 		observer.Observe(e)
-		e.Text = NameSettings(e.Text)
 		events.emit(e)
 	})
 	events.close()

@@ -29,6 +29,13 @@ return ARGV[1]`
 // errSwitchUnread marks a halt that nobody asked for, after which an audit goes on by itself.
 var errSwitchUnread = fmt.Errorf("%w, since it cannot be read", brakes.ErrHalted)
 
+// halt is brakes.ErrHalted in words that stay true in an audit's record once the switch is off.
+type halt struct{}
+
+func (halt) Error() string { return "the kill switch halted this audit" }
+
+func (halt) Unwrap() error { return brakes.ErrHalted }
+
 // Check implements brakes.Switch. If Redis has lost the switch, Postgres's setting is put back.
 func (s *Service) Check(ctx context.Context) error {
 	bounded, cancel := context.WithTimeout(ctx, redisPatience)

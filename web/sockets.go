@@ -99,6 +99,7 @@ func (s *Server) auditEvents(c call) (any, error) {
 			var events []store.Event
 			events, err = s.Store.Events(ctx, viewer.Scope, id, after, eventsARead)
 			for _, e := range events {
+				e.Text = service.NameSettings(e.Text)
 				if err := send(e); err != nil {
 					return false, err
 				}

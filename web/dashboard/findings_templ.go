@@ -84,7 +84,7 @@ func findingsPage(v visit, data findingsData) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = menu("confidence", "Confidence", string(f.Confidence), "", "Counted", "confirmed", "Confirmed", "high", "High confidence", "low", "Low confidence").Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = menu("confidence", "Confidence", string(f.Confidence), "", "Confidence", "confirmed", "Confirmed", "high", "High confidence", "low", "Low confidence").Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
