@@ -116,7 +116,7 @@ func (v *Validator) extend(ctx context.Context, p suite.Project, places []place)
 		}
 		request := v.nextStage(b, places)
 		audit.Emit(ctx, audit.Event{Kind: audit.Progress, Text: "running " + request.Purpose + ", with " + b.Name()})
-		next := v.runStage(ctx, b, request)
+		next := v.runStage(ctx, b, request).withoutFailedSteps()
 		if ctx.Err() == nil {
 			v.save(p, next)
 		}
@@ -172,7 +172,7 @@ func (v *Validator) runStage(ctx context.Context, b *baseline, request suite.Req
 			best = last
 		}
 	}
-	return best.withoutFailedSteps()
+	return best
 }
 
 // reopened is the baseline before a stage, with the tests that passed in it.
@@ -195,7 +195,7 @@ func (v *Validator) runOnce(ctx context.Context, from *baseline, s suite.Suite, 
 		ran, err = v.runner.Run(ctx, b.Setup, request)
 	}
 	if err != nil {
-		return &baseline{cannot: v.Mask(err.Error()), final: true}
+		return &baseline{Setup: suite.Setup{Suite: s}, cannot: v.Mask(err.Error()), final: true}
 	}
 	b.Problems, b.Faults, b.Stopped, b.TimedOut, b.During = nil, nil, "", false, suite.Test{}
 	b.Report = b.Plus(ran.Keep(func(t suite.Test) bool { return t.Outcome != suite.Unreached }))

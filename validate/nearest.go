@@ -13,6 +13,7 @@ import (
 	"sentinel/audit"
 	"sentinel/internal/python/index"
 	"sentinel/internal/python/syntax"
+	"sentinel/internal/repo"
 	"sentinel/validate/suite"
 )
 
@@ -131,7 +132,9 @@ func (v *Validator) clues(at place) map[string]float64 {
 				}
 			}
 			for _, call := range v.Project.Index.Callers(s) {
-				callers = append(callers, call.Module.SymbolAt(call.Node.Span().Start))
+				if !repo.IsTest(call.Module.Path) { // its name would only lead to tests that are named alike
+					callers = append(callers, call.Module.SymbolAt(call.Node.Span().Start))
+				}
 			}
 		}
 		ring = callers

@@ -21,15 +21,26 @@ import (
 )
 
 func doctorCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:   "doctor",
+	var sample int
+	var offline, unsandboxed bool
+	cmd := &cobra.Command{
+		Use:   "doctor [PATH]",
 		Short: "Say what works here, what does not, and how to mend it",
-		Long:  "Say what works here, what does not, and how to mend it. It installs and contacts nothing.\nThe exit status is 2 if an audit could not run.",
-		Args:  cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
+		Long: `Say what works here, what does not, and how to mend it. It installs and contacts nothing.
+The exit status is 2 if an audit could not run.
+
+Given a repository, show how its tests would run and where each choice came from, install
+what they need, run them in the sandbox, and print the settings that would mend what fails.
+The exit status is then 2 if its tests could not run.`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
 			settings, err := settingsFor(cmd)
 			if err != nil {
 				return err
+			}
+			settings.Offline, settings.UnsandboxedTests = settings.Offline || offline, settings.UnsandboxedTests || unsandboxed
+			if len(args) == 1 {
+				return examineTests(cmd, args[0], sample, settings)
 			}
 			checks := doctor{settings}.examine(cmd.Context())
 			out := cmd.OutOrStdout()
@@ -42,6 +53,10 @@ func doctorCommand() *cobra.Command {
 			return nil
 		},
 	}
+	cmd.Flags().IntVar(&sample, "sample", 0, "run only this `many` tests of each suite, drawn evenly")
+	cmd.Flags().BoolVar(&offline, "offline", false, "install nothing")
+	cmd.Flags().BoolVar(&unsandboxed, "unsandboxed-tests", false, "where there is no sandbox, run the tests as you")
+	return cmd
 }
 
 type doctor struct{ config.Settings }

@@ -91,9 +91,11 @@ func (s *shell) unwrap(args []string) []string {
 			}
 			return args
 		case name == "coverage" && args[1] == "run":
-			if o, args = splitOptions(args[2:], "--source --omit --include --rcfile --concurrency --context --data-file -m"); len(o["-m"]) > 0 {
-				args = slices.Concat([]string{"-m"}, o["-m"], args)
+			_, script := splitOptions(args[2:], "--source --omit --include --rcfile --concurrency --context --data-file")
+			if i := slices.Index(args[:len(args)-len(script)], "-m"); i >= 0 {
+				script = slices.Concat([]string{"-m"}, script)
 			}
+			args = script
 			args = append([]string{"python"}, args...)
 		case pythonName.MatchString(name):
 			i := 1

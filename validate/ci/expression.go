@@ -112,7 +112,9 @@ func (e *expression) operand() string {
 	}
 	for e.take("[") {
 		token += "." + e.or()
-		e.take("]")
+		if e.take("]"); len(e.rest) > 0 && e.rest[0][0] == '.' {
+			token, e.rest = token+e.rest[0], e.rest[1:]
+		}
 	}
 	return e.contexts[strings.ToLower(token)]
 }

@@ -18,11 +18,11 @@ const maxSteps = 30
 // shell follows scripts without running them, and notes in its job what they do.
 type shell struct {
 	*reader
-	job   *Job
-	dir   string
-	vars  map[string]string
-	kept  map[string]string // the variables of later steps, which $GITHUB_ENV sets
-	depth int
+	job            *Job
+	dir            string
+	vars           map[string]string
+	kept           map[string]string // the variables of later steps, which $GITHUB_ENV sets
+	depth, nesting int
 	// changed counts the commands that were left out or reworded, and so cannot run as written.
 	changed *int
 }
@@ -109,11 +109,11 @@ func (s *shell) expand(split bool, words ...*syntax.Word) (fields []string, ok b
 // keptFile is what $GITHUB_ENV is taken to name.
 const keptFile = "/github/env"
 
-// maxNesting bounds the brackets that a script may have open, since the parser recurses.
-const maxNesting = 200
+// These bound a script's length, and how deep in it statements are followed.
+const maxScript, maxNesting = 32 << 10, 16
 
 func (s *shell) run(script string) {
-	if s.left -= 1 + len(script)/1000; s.left < 0 || s.depth > 2*maxDepth || strings.Count(script, "(")-strings.Count(script, ")") > maxNesting {
+	if s.left -= 1 + len(script)/1000; s.left < 0 || s.depth > 2*maxDepth || len(script) > maxScript {
 		return
 	}
 	if file, err := syntax.NewParser().Parse(strings.NewReader(script), ""); err == nil {
@@ -124,9 +124,11 @@ func (s *shell) run(script string) {
 }
 
 func (s *shell) statement(st *syntax.Stmt) {
-	if s.left--; s.left < 0 {
+	if s.left -= 1 + int(st.End().Offset()-st.Pos().Offset())/200; s.left < 0 || s.nesting == maxNesting {
 		return
 	}
+	s.nesting++
+	defer func() { s.nesting-- }()
 	switch c := st.Cmd.(type) {
 	case *syntax.CallExpr:
 		s.call(st, c)
@@ -215,10 +217,9 @@ func (s *shell) call(st *syntax.Stmt, c *syntax.CallExpr) {
 	bare := inner.unwrap(args)
 	script := printed(st)
 	if !slices.Equal(bare, args) {
-		if *s.changed++; !exact {
-			script = ""
-		} else if script = quoted(bare); len(st.Redirs) > 0 {
-			script += " " + printed(&syntax.Stmt{Redirs: st.Redirs})
+		*s.changed++
+		if script = ""; exact {
+			script = reworded(bare, st.Redirs)
 		}
 	}
 	if len(bare) > 0 {
@@ -248,6 +249,20 @@ func (s *shell) builtin(st *syntax.Stmt, args []string) bool {
 		return false
 	}
 	return true
+}
+
+// reworded writes a command with another's redirections.
+func reworded(args []string, redirections []*syntax.Redirect) string {
+	script, after := quoted(args), ""
+	for _, r := range redirections {
+		if script += " "; r.N != nil {
+			script += r.N.Value
+		}
+		if script += r.Op.String() + printed(r.Word); r.Hdoc != nil {
+			after += "\n" + printed(r.Hdoc) + "\n" + strings.Trim(printed(r.Word), `'"\`)
+		}
+	}
+	return script + after
 }
 
 func printed(n syntax.Node) string {

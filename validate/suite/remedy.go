@@ -104,8 +104,10 @@ func (r *remedy) dropOptions() bool {
 	return true
 }
 
+const collectStatic = "python manage.py collectstatic --noinput"
+
 func (r *remedy) collectStatic() bool {
-	step := ci.Step{Dir: r.Dir, Script: "python manage.py collectstatic --noinput"}
+	step := ci.Step{Dir: r.Dir, Script: collectStatic}
 	if _, ok := r.snapshot.Stat(path.Join(r.Dir, "manage.py")); !ok || r.From.Steps == config.RepoFile || !strings.Contains(r.complaints, "Missing staticfiles manifest entry") ||
 		slices.ContainsFunc(r.Steps, func(other ci.Step) bool { return other.Script == step.Script }) {
 		return false

@@ -1,0 +1,167 @@
+package suite
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"sentinel/internal/config"
+	"sentinel/internal/python/manifest"
+	"sentinel/internal/repo"
+)
+
+// Choice is one thing that was settled about a suite, and where that came from.
+type Choice struct{ Name, Value, Origin string }
+
+func (c Choice) String() string {
+	if c.Origin == "" {
+		return c.Value
+	}
+	return c.Value + " (from " + c.Origin + ")"
+}
+
+// Choices says how the suite runs. It names variables without their values, and servers without passwords.
+func (s Setup) Choices() []Choice {
+	all := []Choice{{"command", s.commandLine(), s.From.Command}}
+	if s.Env.Dir != "" {
+		all = append(all, Choice{"python", s.Env.Python.Version(), cmp.Or(s.From.Python, byFiles+" and what is installed")},
+			Choice{"packages", fmt.Sprint(len(s.Env.Installed), " in ", s.Env.Dir), ""})
+	}
+	for origin, variables := range []([]string){s.Fixed, s.Vars} {
+		var names []string
+		for _, variable := range variables {
+			name, _, _ := strings.Cut(variable, "=")
+			names = append(names, name)
+		}
+		if len(names) > 0 {
+			all = append(all, Choice{"env", strings.Join(distinct(names), ", "), []string{config.RepoFile, cmp.Or(s.From.Vars, byFiles)}[origin]})
+		}
+	}
+	for _, service := range s.Services {
+		service.Password = ""
+		all = append(all, Choice{"service", service.String(), s.From.Services})
+	}
+	for _, image := range s.Lacking {
+		all = append(all, Choice{"service", image + " is not started: Sentinel has only Postgres, Redis and MySQL", ""})
+	}
+	for _, step := range s.Steps {
+		all = append(all, Choice{"setup", within(step.Dir, step.Script), s.From.Steps})
+	}
+	return distinct(all)
+}
+
+// commandLine is the suite's command as the setting `test` would give it.
+func (s Suite) commandLine() string {
+	args := []string{"python"}
+	for _, arg := range s.Args {
+		if strings.ContainsAny(arg, " *?()'\"$;&|<>") {
+			arg = "'" + strings.ReplaceAll(arg, "'", `'\''`) + "'"
+		}
+		args = append(args, arg)
+	}
+	return cmp.Or(s.Command, within(s.Dir, strings.Join(args, " ")))
+}
+
+func within(dir, script string) string {
+	if dir == "." {
+		return script
+	}
+	return "cd " + dir + " && " + script
+}
+
+// Mend is one cause of failure, and what would remove it.
+type Mend struct {
+	Cause    string
+	Tests    []string // the names of those that it fails
+	Advice   string
+	Settings string // lines of .sentinel.yml, or ""
+}
+
+// Mends explains a run's failures: those outside its tests first, and then the commonest.
+func (s Setup) Mends(report Report, snapshot *repo.Snapshot, set *manifest.Set) (mends []Mend) {
+	r := s.remedy(report, snapshot, set)
+	explain := func(m Mend, advice string, settings map[string]any) {
+		r.complaints = m.Cause
+		if known, lines := r.advise(); known != "" {
+			advice, settings = known, lines
+		}
+		if m.Advice = advice; settings != nil {
+			var text strings.Builder
+			encoder := yaml.NewEncoder(&text)
+			encoder.SetIndent(2)
+			_ = encoder.Encode(settings) // they are lists and maps of strings
+			m.Settings = text.String()
+		}
+		mends = append(mends, m)
+	}
+	command := map[string]any{"test": s.commandLine()}
+	for _, fault := range report.Faults {
+		if fault.Step < 0 {
+			mends = append(mends, Mend{Cause: fault.String(), Advice: "Mend this machine's installation of that server."})
+		} else {
+			explain(Mend{Cause: fault.String()}, "It was passed over. List the steps that work without a network:", map[string]any{"setup": r.scripts(fault.Step)})
+		}
+	}
+	if report.Stopped != "" || len(report.With(Unreached)) > 0 {
+		explain(Mend{Cause: "stopped by " + cmp.Or(report.Stopped, "the time limit")}, "Raise the limit, or narrow the command:", command)
+	}
+	for _, problem := range report.Problems {
+		explain(Mend{Cause: problem}, "If the tests are started in another way, change the command:", command)
+	}
+	byCause := map[string][]string{}
+	for _, test := range report.With(Failed) {
+		byCause[test.Message] = append(byCause[test.Message], test.Name)
+	}
+	for _, cause := range slices.SortedFunc(maps.Keys(byCause), func(a, b string) int { return cmp.Or(len(byCause[b])-len(byCause[a]), cmp.Compare(a, b)) }) {
+		explain(Mend{Cause: cause, Tests: byCause[cause]}, "No setting is known to mend this. A test that fails before any change is left out of every proof.", nil)
+	}
+	return mends
+}
+
+// scripts lists the set-up steps but one, as the setting `setup` would.
+func (s Suite) scripts(without int) []string {
+	scripts := []string{}
+	for i, step := range s.Steps {
+		if i != without {
+			scripts = append(scripts, within(step.Dir, step.Script))
+		}
+	}
+	return scripts
+}
+
+// advise says what would mend the complaints, if that is known. A list replaces the learnt one, so it repeats that.
+func (r *remedy) advise() (advice string, settings map[string]any) {
+	if missed := r.missedServices(); len(missed) > 0 {
+		var urls []string
+		for _, service := range slices.Concat(r.Services, missed) {
+			urls = append(urls, service.String())
+		}
+		return "Name the server that they look for:", map[string]any{"services": urls}
+	}
+	if names := r.named(`KeyError: '([A-Z][A-Z\d_]+)'|(?i:set the |variable )['"]?([A-Z][A-Z\d_]{2,})|([A-Z][A-Z\d_]{2,})['"]? (?:not found|is not set|setting must|environment variable)`); len(names) > 0 {
+		env := map[string]string{names[0]: "a value for tests"}
+		return "Set the variable that they miss:", map[string]any{"env": env}
+	}
+	if version := r.betterPython(); version != "" {
+		return "Try another Python:", map[string]any{"python": version}
+	}
+	if files := r.named(`No such file or directory: '([^/'][^']*/[^']*)'`); len(files) > 0 {
+		return "Make what they miss, or at least its folder:", map[string]any{"setup": append(r.scripts(-1), "mkdir -p "+path.Dir(files[0]))}
+	}
+	switch {
+	case len(r.named(`unable to open database file`)) > 0:
+		return "Make the folder of the SQLite database:", map[string]any{"setup": append(r.scripts(-1), "mkdir -p FOLDER")}
+	case len(r.named(`Missing staticfiles manifest entry`)) > 0:
+		return "Gather Django's static files, which must all be in the repository:", map[string]any{"setup": distinct(r.scripts(-1), []string{within(r.Dir, collectStatic)})}
+	case len(r.named(`No module named|fixture '\w+' not found`)) > 0:
+		return "Declare the package among the project's test requirements: Sentinel installs nothing that the repository does not name.", nil
+	case len(r.named(`(?i)name resolution|Name or service not known|Network is unreachable|Failed to resolve|playwright|webdriver|selenium`)) > 0:
+		return "It needs the internet or a browser, which the sandbox does not have. It is left out of every proof.", nil
+	}
+	return "", nil
+}
