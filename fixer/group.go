@@ -1,12 +1,15 @@
 package fixer
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
 	"sentinel/audit"
+	"sentinel/fixer/codemod"
 )
 
 // The most that one PR of mechanical fixes asks a person to review.
@@ -15,14 +18,27 @@ const (
 	maxGroupFindings = 40
 )
 
-// grouped joins the patches of each mechanical rule, neighbouring files together.
+// Each change is validated on its whole file. So that the cost stays linear, a file's fixes of one
+// risky rule share a patch beyond the first few, and such a patch is halved only so often if it fails.
+const (
+	maxAloneInFile = 10
+	maxHalvings    = 3
+)
+
+// grouped joins the patches of each mechanical rule, neighbouring files together, and a file's many risky ones.
 func grouped(jobs []job) (out []job) {
-	var mechanical []job
+	var mechanical, risky []job
 	for _, j := range jobs {
 		if slices.ContainsFunc(j.findings, func(f audit.Finding) bool { return audit.TierOf(f.Analyst, f.Tier) == audit.Risky }) {
-			out = append(out, j)
+			risky = append(risky, j)
 		} else {
 			mechanical = append(mechanical, j)
+		}
+	}
+	for _, members := range groupBy(risky, func(j job) string { return j.findings[0].File + " " + j.findings[0].Rule }) {
+		alone := min(len(members), maxAloneInFile)
+		if out = append(out, members[:alone]...); alone < len(members) {
+			out = append(out, joined(members[alone:]))
 		}
 	}
 	slices.SortStableFunc(mechanical, func(a, b job) int { return strings.Compare(a.findings[0].File, b.findings[0].File) })
@@ -43,7 +59,7 @@ func joined(members []job) job {
 	if len(members) == 1 {
 		return members[0]
 	}
-	all := job{author: audit.ByCodemod}
+	all := job{author: audit.ByCodemod, members: members}
 	var summaries []string
 	for _, m := range members {
 		all.findings = append(all.findings, m.findings...)
@@ -53,18 +69,28 @@ func joined(members []job) job {
 			summaries = append(summaries, m.change.Summary)
 		}
 	}
-	format := "Fix %d " + all.findings[0].Rule + " findings in %d files"
-	if all.findings[0].Rule == "unused-import" {
-		format = "Remove %d unused imports from %d files"
+	all.change.Edits, all.change.BeforeMerge = audit.Ordered(all.change.Edits), slices.Compact(all.change.BeforeMerge)
+	f, files := all.findings[0], len(audit.ByPath(all.change.Edits))
+	all.change.Title = fmt.Sprintf(cmp.Or(codemod.For(f.Rule).GroupTitle, "Fix %d "+f.Rule+" findings in %d files"), len(all.findings), files)
+	if files == 1 {
+		all.change.Title = strings.TrimSuffix(all.change.Title, "1 files") + path.Base(f.File)
 	}
-	all.change.Title = fmt.Sprintf(format, len(all.findings), len(audit.ByPath(all.change.Edits)))
 	all.change.Summary = strings.Join(summaries, "\n\n")
 	return all
 }
 
+// halve queues the two halves of a risky group that failed.
+func (p *proposer) halve(group job) {
+	for half := range slices.Chunk(group.members, (len(group.members)+1)/2) {
+		j := joined(half)
+		j.halvings = group.halvings + 1
+		p.queue = append(p.queue, j)
+	}
+}
+
 // sift saves the sound members of a mechanical group that failed, and queues them as one again.
 func (p *proposer) sift(ctx context.Context, group job) {
-	if members := p.codemods(p.sound(ctx, group.findings)); len(members) > 0 {
+	if members := p.codemods(ctx, p.sound(ctx, group.findings)); len(members) > 0 {
 		rest := joined(members)
 		rest.sifted = true
 		p.queue = append(p.queue, rest)
@@ -79,7 +105,7 @@ func (p *proposer) sound(ctx context.Context, findings []audit.Finding) (sound [
 	}
 	var jobs []job
 	for _, part := range parts {
-		jobs = append(jobs, p.codemods(part)...)
+		jobs = append(jobs, p.codemods(ctx, part)...)
 	}
 	for _, j := range p.try(ctx, jobs) {
 		switch {

@@ -1,6 +1,7 @@
 package fixer
 
 import (
+	"context"
 	"slices"
 	"strings"
 
@@ -17,7 +18,10 @@ type job struct {
 	// change is the patch to try. For a model's job it is the codemod's failed patch, if there was one.
 	change audit.Change
 	why    string // for a model's job, why the rules gave no patch
-	sifted bool   // what remains of a group, which is not taken apart again
+	// members are the patches that a file's many fixes of one rule were joined from, and halvings how often they were split since.
+	members  []job
+	halvings int
+	sifted   bool // what remains of a group, which is not taken apart again
 }
 
 // barred says why a finding may get no patch from anyone, or is empty.
@@ -44,10 +48,11 @@ func (p *proposer) barred(f audit.Finding) string {
 }
 
 // plan queues a job for every finding that may get a patch.
-func (p *proposer) plan() {
+func (p *proposer) plan(ctx context.Context) {
 	var vulnerable, code []audit.Finding
 	for _, f := range p.Findings {
 		switch why := p.barred(f); {
+		case why != "" && p.suggest(f):
 		case why != "":
 			p.decline([]audit.Finding{f}, why)
 		case f.Facts.Advisory != nil:
@@ -61,12 +66,35 @@ func (p *proposer) plan() {
 	for _, group := range groupBy(vulnerable, func(f audit.Finding) string { return f.Facts.Advisory.Package }) {
 		p.queue = append(p.queue, job{author: audit.ByBump, findings: group})
 	}
-	p.queue = append(p.queue, grouped(p.codemods(code))...)
+	p.queue = append(p.queue, grouped(p.codemods(ctx, code))...)
+}
+
+// suggest shows a diff on a finding in a file that gets no patch, and reports whether its rule has one.
+func (p *proposer) suggest(f audit.Finding) bool {
+	write := codemod.For(f.Rule).Suggest
+	if write == nil || validate.Protected(f.File) == "" || f.ByModel || f.Dispute != "" {
+		return false
+	}
+	content, err := p.Project.Snapshot.Read(f.File)
+	if err != nil {
+		return false
+	}
+	title, edits, err := write(f, content)
+	if err != nil {
+		return false
+	}
+	diff, err := p.shown(edits)
+	if err != nil {
+		return false
+	}
+	p.suggestions[f.ID] = audit.Fix{Title: p.Mask.Mask(title), Diff: diff, Result: audit.Unproven, Suggested: true}
+	p.outcomes[f.ID] = "Suggested diff: Sentinel never changes a file that is " + validate.Protected(f.File) + ", so make this change yourself."
+	return true
 }
 
 // codemods returns a job for each patch, and passes on the findings that got none.
-func (p *proposer) codemods(findings []audit.Finding) (jobs []job) {
-	for _, r := range codemod.FixAll(p.Project, findings) {
+func (p *proposer) codemods(ctx context.Context, findings []audit.Finding) (jobs []job) {
+	for _, r := range codemod.FixAll(ctx, p.Project, findings) {
 		j := job{author: audit.ByCodemod, findings: p.worstFirst(r.Findings)}
 		switch {
 		case r.Declined == nil:

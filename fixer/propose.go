@@ -47,8 +47,10 @@ type Output struct {
 	// is validated, or else risky and regressed.
 	Changes  []audit.Change
 	Outcomes map[string]string // for every finding, by ID
-	Deferred []string          // the IDs of findings that were not tried, for want of room
-	Traces   []audit.Trace
+	// Suggestions are diffs of files that get no patch, by finding ID.
+	Suggestions map[string]audit.Fix
+	Deferred    []string // the IDs of findings that were not tried, for want of room
+	Traces      []audit.Trace
 }
 
 // Propose fixes the worst findings first, and stops when the room is filled.
@@ -56,14 +58,14 @@ func Propose(ctx context.Context, in Input) Output {
 	if in.All {
 		in.Room, in.BumpRoom = math.MaxInt, math.MaxInt
 	}
-	p := &proposer{Input: in, rank: map[string]int{}, outcomes: map[string]string{}, waiting: map[string][]audit.Finding{}}
+	p := &proposer{Input: in, rank: map[string]int{}, outcomes: map[string]string{}, suggestions: map[string]audit.Fix{}, waiting: map[string][]audit.Finding{}}
 	for i, f := range in.Findings {
 		p.rank[f.ID] = i
 	}
 	if in.Client != nil {
 		p.model = &modelFixer{agent: agent.Agent{Name: "fixer", Client: in.Client, Overseer: in.Overseer, Code: agent.NewCode(in.Project, in.Mask.Mask)}}
 	}
-	p.plan()
+	p.plan(ctx)
 	for ctx.Err() == nil {
 		wave := p.nextWave()
 		if len(wave) == 0 {
@@ -77,22 +79,25 @@ func Propose(ctx context.Context, in Input) Output {
 
 type proposer struct {
 	Input
-	rank     map[string]int // a finding's place in Findings, by ID
-	queue    []job
-	model    *modelFixer
-	changes  []audit.Change
-	waiting  map[string][]audit.Finding // those of the bumps that a change holds up, by its ID
-	outcomes map[string]string
-	traces   []audit.Trace
+	rank        map[string]int // a finding's place in Findings, by ID
+	queue       []job
+	model       *modelFixer
+	changes     []audit.Change
+	waiting     map[string][]audit.Finding // those of the bumps that a change holds up, by its ID
+	outcomes    map[string]string
+	suggestions map[string]audit.Fix
+	traces      []audit.Trace
 }
 
-// nextWave takes as many of the worst jobs as there is room for if all succeed.
+// nextWave takes as many of the worst jobs as there is room for if all succeed. Suggestions
+// open no PR, and so have as much room again of their own.
 func (p *proposer) nextWave() []job {
 	slices.SortStableFunc(p.queue, func(a, b job) int { return p.rank[a.findings[0].ID] - p.rank[b.findings[0].ID] })
-	room, bumpRoom := p.Room-len(p.changes), p.BumpRoom-p.bumps()
+	room, bumpRoom := p.Room-len(p.changes)+p.count(audit.Change.IsSuggestion), p.BumpRoom-p.count(isBump)
+	crowded := p.count(audit.Change.IsSuggestion) >= p.Room
 	var wave, later []job
 	for _, j := range p.queue {
-		if len(wave) >= room || j.author == audit.ByBump && bumpRoom <= 0 {
+		if len(wave) >= room || j.author == audit.ByBump && bumpRoom <= 0 || crowded && j.basis() == audit.OnIntent {
 			later = append(later, j)
 			continue
 		}
@@ -104,9 +109,11 @@ func (p *proposer) nextWave() []job {
 	return wave
 }
 
-func (p *proposer) bumps() (n int) {
+func isBump(c audit.Change) bool { return c.Author == audit.ByBump }
+
+func (p *proposer) count(is func(audit.Change) bool) (n int) {
 	for _, c := range p.changes {
-		if c.Author == audit.ByBump {
+		if is(c) {
 			n++
 		}
 	}
@@ -143,11 +150,11 @@ func (p *proposer) finish(ctx context.Context) Output {
 	slices.SortStableFunc(p.changes, func(a, b audit.Change) int { return p.rank[a.Findings[0]] - p.rank[b.Findings[0]] })
 	for _, c := range p.changes {
 		for _, id := range c.Findings {
-			p.outcomes[id] = c.Validation.Outcome()
+			p.outcomes[id] = c.Outcome()
 		}
 	}
 	for id, outcome := range p.outcomes {
 		p.outcomes[id] = p.Mask.Mask(outcome)
 	}
-	return Output{Changes: p.changes, Outcomes: p.outcomes, Deferred: deferred, Traces: p.traces}
+	return Output{Changes: p.changes, Outcomes: p.outcomes, Suggestions: p.suggestions, Deferred: deferred, Traces: p.traces}
 }

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"slices"
 
-	"sentinel/analysts/security/rules"
 	"sentinel/audit"
+	"sentinel/fixer/codemod"
 	"sentinel/internal/repo"
 )
 
@@ -18,6 +18,10 @@ func (p *proposer) try(ctx context.Context, jobs []job) []job {
 	var tried []*audit.Change
 	for i := range jobs {
 		j := &jobs[i]
+		if ctx.Err() != nil {
+			j.change.Validation = refusal(ctx.Err())
+			continue
+		}
 		if err := p.complete(j); err != nil {
 			j.change.Validation = refusal(err)
 			continue
@@ -39,7 +43,7 @@ func refusal(err error) audit.Validation {
 // complete fills in all that code decides about a change.
 func (p *proposer) complete(j *job) (err error) {
 	c := &j.change
-	c.Author, c.Tier, c.Findings = j.author, audit.Mechanical, nil
+	c.Author, c.Tier, c.Basis, c.Findings = j.author, audit.Mechanical, j.basis(), nil
 	for _, f := range j.findings {
 		c.Findings = append(c.Findings, f.ID)
 		if audit.TierOf(f.Analyst, f.Tier) == audit.Risky {
@@ -57,8 +61,21 @@ func (p *proposer) complete(j *job) (err error) {
 	if c.Edits, err = p.withoutSecrets(c.Edits); err != nil {
 		return err
 	}
-	c.Diff, err = p.Project.Snapshot.Diff(c.Edits, func(raw string) string { return p.Mask.Mask(repo.Text([]byte(raw))) })
+	c.Diff, err = p.shown(c.Edits)
 	return err
+}
+
+// shown gives the masked diff of some edits.
+func (p *proposer) shown(edits []audit.Edit) (string, error) {
+	return p.Project.Snapshot.Diff(edits, func(raw string) string { return p.Mask.Mask(repo.Text([]byte(raw))) })
+}
+
+// basis is that of the job's rules, whoever writes the patch.
+func (j job) basis() audit.Basis {
+	if slices.ContainsFunc(j.findings, func(f audit.Finding) bool { return codemod.For(f.Rule).Basis == audit.OnIntent }) {
+		return audit.OnIntent
+	}
+	return audit.OnCode
 }
 
 // keepable follows the table from validation to a PR.
@@ -71,22 +88,23 @@ func (p *proposer) settle(ctx context.Context, j job) {
 	v := j.change.Validation
 	j.why = "the fix failed validation: " + v.Reason
 	switch {
-	case v.Holds() || keepable(j.change) && (j.author == audit.ByBump || j.movesSecrets()):
+	case v.Holds() || keepable(j.change) && (j.author == audit.ByBump || j.needsSetup()):
 		p.accept(j)
 	case ctx.Err() != nil: // there is no time for another try
 	case j.change.Tier == audit.Mechanical && len(j.findings) > 1 && !j.sifted:
 		p.sift(ctx, j)
-	case j.author == audit.ByBump || j.sifted && len(j.findings) > 1 || j.change.Tier == audit.Mechanical && v.Result == audit.Regressed:
+	case len(j.members) > 1 && j.change.Tier == audit.Risky && j.halvings < maxHalvings:
+		p.halve(j)
+	case j.author == audit.ByBump || (j.sifted || len(j.members) > 1) && len(j.findings) > 1 || j.change.Tier == audit.Mechanical && v.Result == audit.Regressed:
 		p.decline(j.findings, j.why)
 	default:
 		p.handToModel(j)
 	}
 }
 
-// movesSecrets reports whether a job only moves secrets to the environment. Tests then fail until
-// the variable is set, and a model could mend that only with a default, which is a secret again.
-func (j job) movesSecrets() bool {
-	return !slices.ContainsFunc(j.findings, func(f audit.Finding) bool { return !rules.Named(f.Rule).Literal })
+// needsSetup reports whether a job's tests may fail until a person has followed its steps.
+func (j job) needsSetup() bool {
+	return !slices.ContainsFunc(j.findings, func(f audit.Finding) bool { return !codemod.For(f.Rule).NeedsSetup })
 }
 
 // accept keeps a change, unless it must wait for another that changes the same bytes.

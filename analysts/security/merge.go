@@ -20,17 +20,20 @@ func merge(units []unit) []audit.Finding {
 	}
 	slices.SortStableFunc(candidates, mostTellingFirst)
 	var findings []audit.Finding
-	taken := map[claim]bool{}
+	taken, holders := map[claim]bool{}, map[claim]int{}
 	for _, c := range candidates {
 		f := c.Finding
 		site, function := claim{f.Rule, f.File, "", flow.Position{Offset: f.Line}}, claim{rule: f.Rule, file: f.File, symbol: f.Symbol}
 		source := claim{f.Rule, f.File, f.Symbol, c.Item}
 		open, called := passed[c.Start]
+		if i, held := holders[source]; held && c.Once && !c.Minor && !taken[site] {
+			findings[i].Facts.Others = append(slices.Clip(findings[i].Facts.Others), audit.Facts{Site: f.Facts.Site, Operand: f.Facts.Operand, Tainted: f.Facts.Tainted})
+		}
 		if taken[site] || c.Minor && taken[function] || c.Once && taken[source] || c.Unseen && called && (!open || c.Uncalled) {
 			continue
 		}
 		taken[site], taken[function], taken[source] = true, true, true
-		findings = append(findings, f)
+		holders[source], findings = len(findings), append(findings, f)
 	}
 	return findings
 }

@@ -1,35 +1,99 @@
 package codemod
 
 import (
+	"maps"
 	"path"
+	"slices"
 	"strings"
 
+	"sentinel/audit"
+	"sentinel/fixer/codemod/fix"
+	"sentinel/internal/markup"
 	"sentinel/internal/python/naming"
+	"sentinel/internal/python/rewrite"
 	"sentinel/internal/python/syntax"
 )
 
-// enableAutoescape makes Jinja escape every value. It is safe where the
-// templates are HTML; for mail, configuration or code it would garble the output.
-func enableAutoescape(x *fix) error {
-	isHTML := strings.Contains(x.file.src, "aiohttp_jinja2") || strings.Contains(x.file.src, "flask")
-	for literal := range x.file.Root().Find(syntax.String) {
-		text, _ := literal.StringValue()
-		switch kind := path.Ext(strings.TrimSuffix(strings.TrimSuffix(text, ".j2"), ".jinja")); {
-		case naming.Among(kind, ".html .htm .xml"):
-			isHTML = true
-		case kind != "" && naming.Among(literal.Parent().Parent().Name(), "get_template render_template select_template"):
-			return decline("%s is no HTML, and escaping would garble it: use select_autoescape", text)
+// autoescapeFix makes Jinja escape the values in templates that are named as HTML. That is right where
+// the repository holds the templates, its pages are so named, and the code hands them no markup of its own.
+func autoescapeFix() fix.Codemod {
+	return fix.Codemod{Rule: "autoescape-off", Basis: audit.OnIntent, Run: enableAutoescape}
+}
+
+func enableAutoescape(x *fix.Context) error {
+	s, call := x.Setting("autoescape"), x.Site
+	if call.Kind() != syntax.Call || rewrite.Spreads(call) || s.Value.OK() && s.Value.Kind() != syntax.False {
+		return fix.Decline("the setting is not made where the templates are chosen, so nothing shows that all are HTML")
+	}
+	templates, pages := templatesOf(x, call), 0
+	for _, name := range slices.Sorted(maps.Keys(templates)) {
+		switch named, tagged := naming.Among(path.Ext(name), ".html .htm .xml"), markup.HasTag(templates[name]); {
+		case named && !tagged && !strings.Contains(templates[name], "{%"):
+			return fix.Decline("%s is named as HTML and has no tags, so escaping might garble it", name)
+		case named:
+			pages++
+		case tagged && path.Ext(name) != ".txt":
+			return fix.Decline("%s holds HTML and is not named so: pass select_autoescape the extensions of your pages", name)
 		}
 	}
-	switch s := x.setting("autoescape"); {
-	case !isHTML:
-		return decline("nothing shows that these templates are HTML")
-	case s.value.Kind() == syntax.False:
-		x.replace(s.value, "True")
-	case !s.value.OK() && x.site.Kind() == syntax.Call && !spreads(x.site):
-		x.pass(x.site, "autoescape=True")
+	if pages == 0 {
+		return fix.Decline("nothing shows that these templates are HTML")
 	}
-	x.describe("Escape values in templates", "Jinja now escapes every value that a template shows, so a browser takes it as text.",
+	if err := checkRendering(x); err != nil {
+		return err
+	}
+	value := x.UseName(call, "jinja2", "select_autoescape") + "()"
+	if s.Value.OK() {
+		x.Replace(s.Value, value)
+	} else {
+		x.Pass(call, "autoescape="+value)
+	}
+	x.Describe("Escape values in templates", "Jinja now escapes every value that an .html, .htm or .xml template shows, so a browser takes it as text. Other templates stay as they were.",
 		"Mark with `|safe` any value that is meant to hold HTML of your own.")
+	return nil
+}
+
+// templatesOf gives the text of the templates that an environment's loader finds in the repository, by name.
+func templatesOf(x *fix.Context, environment syntax.Node) map[string]string {
+	templates, loader := map[string]string{}, x.Value(environment.Argument(-1, "loader"))
+	var folder string
+	switch loader.Name() {
+	case "DictLoader":
+		for pair := range x.Follow(loader.Argument(0, "mapping")).Each() {
+			name, _ := x.Constant(pair.First())
+			templates[name], _ = x.Constant(pair.Field(syntax.FieldValue))
+		}
+	case "PackageLoader":
+		if folder, _ = x.Constant(loader.Argument(1, "package_path")); folder == "" {
+			folder = "templates"
+		}
+	case "FileSystemLoader":
+		if literals := x.OriginOf(loader.Argument(0, "searchpath")).Literals; len(literals) > 0 {
+			folder = path.Base(literals[len(literals)-1])
+		}
+	}
+	for name, content := range x.Texts(".html", ".htm", ".xml", ".jinja", ".jinja2", ".j2", ".tpl", ".tmpl", ".txt") {
+		if folder != "" && strings.Contains("/"+name, "/"+folder+"/") {
+			templates[name] = content
+		}
+	}
+	return templates
+}
+
+// checkRendering passes if no template is made from a string, which would be escaped whatever it is, and no value is markup already.
+func checkRendering(x *fix.Context) error {
+	if calls := x.CallsNamed("from_string"); len(calls) > 0 {
+		return fix.Decline("%s makes templates from strings, which may not be HTML", x.FileOf(calls[0]).Path)
+	}
+	for _, render := range slices.Concat(x.CallsNamed("render"), x.CallsNamed("render_template")) {
+		for _, a := range render.Arguments() {
+			origin := x.OriginOf(a.Value)
+			if slices.ContainsFunc(origin.Literals, markup.HasTag) || slices.ContainsFunc(origin.Steps, func(step syntax.Node) bool {
+				return naming.Among(step.Name(), "render markdown escape highlight clean linkify dumps")
+			}) {
+				return fix.Decline("line %d of %s hands a template markup, which escaping would show as text", a.Node.Line(), x.FileOf(render).Path)
+			}
+		}
+	}
 	return nil
 }

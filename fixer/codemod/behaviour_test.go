@@ -36,8 +36,11 @@ func TestBehaviour(t *testing.T) {
 	}
 	root, arguments := t.TempDir(), []string{"testdata/run.py"}
 	for _, f := range append(fixtures(t), generated()...) {
+		if f.check == "" {
+			continue
+		}
 		p := projecttest.Open(t, f.files)
-		after := contents(patched(t, p, FixAll(p, detect(t, p, f.rules...))...))
+		after := contents(patched(t, p, FixAll(t.Context(), p, detect(t, p, f.rules...))...))
 		for version, files := range map[string]map[string]string{"before": maps.Clone(f.files), "after": after} {
 			files["check.py"] = f.check
 			write(t, filepath.Join(root, f.name, version), files)
@@ -66,7 +69,7 @@ func TestEachPatchAloneAddsNoLint(t *testing.T) {
 	for _, f := range fixtures(t) {
 		p := projecttest.Open(t, f.files)
 		write(t, filepath.Join(root, f.name, "before"), f.files)
-		results := FixAll(p, detect(t, p, f.rules...))
+		results := FixAll(t.Context(), p, detect(t, p, f.rules...))
 		write(t, filepath.Join(root, f.name, "all"), contents(patched(t, p, results...)))
 		for _, r := range results {
 			for name, content := range contents(patched(t, p, r)) {
@@ -98,15 +101,15 @@ func TestEachPatchAloneAddsNoLint(t *testing.T) {
 // TestFilesKeepTheirForm checks that a file saved another way gets the same fixes, saved that way.
 func TestFilesKeepTheirForm(t *testing.T) {
 	forms := map[string]func(string) string{
-		"BOM and CRLF":     func(s string) string { return byteOrderMark + strings.ReplaceAll(s, "\n", "\r\n") },
+		"BOM and CRLF":     func(s string) string { return "\ufeff" + strings.ReplaceAll(s, "\n", "\r\n") },
 		"latin-1":          func(s string) string { return "# coding: latin-1\n# caf\xe9, copyright\n" + s },
 		"no last line end": func(s string) string { return strings.TrimSuffix(s, "\n") },
 	}
 	for _, f := range fixtures(t) {
 		p := projecttest.Open(t, f.files)
-		want := contents(patched(t, p, FixAll(p, detect(t, p, f.rules...))...))
+		want := contents(patched(t, p, FixAll(t.Context(), p, detect(t, p, f.rules...))...))
 		for name, form := range forms {
-			if name == "latin-1" && f.rules[0] == unusedImport {
+			if name == "latin-1" && f.rules[0] == "unused-import" {
 				continue // ruff reads only UTF-8
 			}
 			files := maps.Clone(f.files)
@@ -116,7 +119,7 @@ func TestFilesKeepTheirForm(t *testing.T) {
 				}
 			}
 			saved := projecttest.Open(t, files)
-			for path, got := range contents(patched(t, saved, FixAll(saved, detect(t, saved, f.rules...))...)) {
+			for path, got := range contents(patched(t, saved, FixAll(t.Context(), saved, detect(t, saved, f.rules...))...)) {
 				if strings.HasSuffix(path, ".py") && strings.TrimSuffix(got, "\n") != strings.TrimSuffix(form(want[path]), "\n") {
 					t.Errorf("%s/%s with %s becomes:\n%q", f.name, path, name, got)
 				}

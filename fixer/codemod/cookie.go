@@ -4,37 +4,44 @@ import (
 	"regexp"
 	"strings"
 
+	"sentinel/audit"
+	"sentinel/fixer/codemod/fix"
 	"sentinel/internal/python/naming"
+	"sentinel/internal/python/rewrite"
 	"sentinel/internal/python/syntax"
 )
 
 const cookieFlags = "secure httponly cookie_secure cookie_httponly https_only SESSION_COOKIE_SECURE SESSION_COOKIE_HTTPONLY " +
 	"CSRF_COOKIE_SECURE REMEMBER_COOKIE_SECURE REMEMBER_COOKIE_HTTPONLY JWT_COOKIE_SECURE"
 
-// flagCookie keeps a cookie off plain HTTP and away from scripts. It is safe
+// cookieFix keeps a cookie off plain HTTP and away from scripts. That is right
 // where the site is served over HTTPS, which the PR asks about, and no script of
 // the repository reads the cookie.
-func flagCookie(x *fix) error {
-	if x.site.Kind() == syntax.Call && naming.Among(x.site.Name(), "set_cookie set_signed_cookie set_secure_cookie") {
-		return x.flagSetCookie(x.site)
+func cookieFix() fix.Codemod {
+	return fix.Codemod{Rule: "insecure-cookie", Basis: audit.OnIntent, Run: flagCookie}
+}
+
+func flagCookie(x *fix.Context) error {
+	if x.Site.Kind() == syntax.Call && naming.Among(x.Site.Name(), "set_cookie set_signed_cookie set_secure_cookie") {
+		return flagSetCookie(x, x.Site)
 	}
-	s := x.setting(cookieFlags)
-	if s.value.Kind() != syntax.False {
-		return decline("the flag is not a plain False that the codemod can turn round")
+	s := x.Setting(cookieFlags)
+	if s.Value.Kind() != syntax.False {
+		return fix.Decline("the flag is not a plain False that the codemod can turn round")
 	}
-	if x.isForDevelopment(s.value) {
-		return advise("these settings are for development, which runs without HTTPS")
+	if !x.IsDeployed(s.Value) {
+		return fix.Advise("these settings are for development, which runs without HTTPS")
 	}
-	x.replace(s.value, "True")
-	x.describeCookie(!naming.SpeaksOf(s.name, "httponly"), naming.SpeaksOf(s.name, "httponly"))
+	x.Replace(s.Value, "True")
+	describeCookie(x, !naming.SpeaksOf(s.Name, "httponly"), naming.SpeaksOf(s.Name, "httponly"))
 	return nil
 }
 
-func (x *fix) flagSetCookie(call syntax.Node) error {
-	if spreads(call) || len(call.Arguments()) > 6 && call.Arguments()[6].Keyword == "" {
-		return decline("the cookie's flags are not written out by name")
+func flagSetCookie(x *fix.Context, call syntax.Node) error {
+	if rewrite.Spreads(call) || len(call.Arguments()) > 6 && call.Arguments()[6].Keyword == "" {
+		return fix.Decline("the cookie's flags are not written out by name")
 	}
-	name, _ := x.value(call.Argument(0, "key")).StringValue()
+	name, _ := x.Value(call.Argument(0, "key")).StringValue()
 	var added []string
 	changed := map[string]bool{}
 	for _, flag := range []string{"secure", "httponly"} {
@@ -42,27 +49,27 @@ func (x *fix) flagSetCookie(call syntax.Node) error {
 		if value.OK() && value.Kind() != syntax.False {
 			continue
 		}
-		if script := x.scriptReading(name); flag == "httponly" && script != "" {
-			if !changed["secure"] || strings.Contains(x.finding.Explanation, "HttpOnly") {
-				return advise("a script uses this cookie (%s), and HttpOnly would hide it", script)
+		if script := scriptReading(x, name); flag == "httponly" && script != "" {
+			if !changed["secure"] || !isForScripts(name) {
+				return fix.Advise("a script uses this cookie (%s), and HttpOnly would hide it", script)
 			}
 			continue
 		}
 		if changed[flag] = true; value.OK() {
-			x.replace(value, "True")
+			x.Replace(value, "True")
 		} else {
 			added = append(added, flag+"=True")
 		}
 	}
 	if len(added) > 0 {
-		x.pass(call, added...)
+		x.Pass(call, added...)
 	}
-	x.describeCookie(changed["secure"], changed["httponly"])
+	describeCookie(x, changed["secure"], changed["httponly"])
 	return nil
 }
 
-func (x *fix) describeCookie(secure, httpOnly bool) {
-	x.describe("Protect the cookie", "")
+func describeCookie(x *fix.Context, secure, httpOnly bool) {
+	x.Describe("Protect the cookie", "")
 	if secure {
 		x.Summary = "Browsers now send the cookie only over HTTPS. "
 		x.BeforeMerge = []string{"Check that every deployment is served over HTTPS: over plain HTTP, browsers will not keep the cookie."}
@@ -74,15 +81,17 @@ func (x *fix) describeCookie(secure, httpOnly bool) {
 }
 
 // scriptReading says what shows that scripts read a cookie.
-func (x *fix) scriptReading(cookie string) string {
-	if naming.SpeaksOf(cookie, "csrf xsrf csrftoken") {
+func scriptReading(x *fix.Context, cookie string) string {
+	if isForScripts(cookie) {
 		return "as is usual for a CSRF token"
 	}
 	named := regexp.MustCompile("[\"'`/^ ]" + regexp.QuoteMeta(cookie) + "[\"'`=]")
-	for name, content := range x.pages() {
+	for name, content := range x.Pages() {
 		if cookie != "" && (strings.Contains(content, "document.cookie") || strings.Contains(content, "ookies.get(") || strings.Contains(content, "getCookie(")) && named.MatchString(content) {
 			return name
 		}
 	}
 	return ""
 }
+
+func isForScripts(cookie string) bool { return naming.SpeaksOf(cookie, "csrf xsrf csrftoken") }

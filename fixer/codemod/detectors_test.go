@@ -12,7 +12,7 @@ import (
 
 func detectorsFor(rules []string) []project.Detector {
 	detectors := []project.Detector{security.Flow()}
-	if slices.Contains(rules, unusedImport) {
+	if slices.Contains(rules, "unused-import") {
 		detectors = append(detectors, quality.New(tools()))
 	}
 	if slices.Contains(rules, "hardcoded-secret") {

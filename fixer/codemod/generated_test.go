@@ -44,7 +44,10 @@ func spellPiece(r *rand.Rand, piece string) string {
 			values = append(values, []string{"", "", name, `"` + key + `": ` + name, name, key + "=" + name}[style])
 		}
 		part = strings.ReplaceAll(part, quote, `\`+quote)
-		text.WriteString(doubling{percent: style == 2 || style == 3, braces: style == 1 || style >= 4}.escape(part))
+		for _, special := range []string{"", "{}", "%", "%", "{}", "{}"}[style] {
+			part = strings.ReplaceAll(part, string(special), strings.Repeat(string(special), 2))
+		}
+		text.WriteString(part)
 	}
 	literal, list := quote+text.String()+quote, strings.Join(values, ", ")
 	return []string{literal, "f" + literal, literal + " % (" + list + ",)", literal + " % {" + list + "}", literal + ".format(" + list + ")", literal + ".format(" + list + ")"}[style]
@@ -100,7 +103,7 @@ func FuzzFix(f *testing.F) {
 		for call := range p.Index.Module("m.py").Root().Find(syntax.Call) {
 			findings = append(findings, audit.Finding{Rule: rule, File: "m.py", Facts: audit.Facts{Site: call.Span(), Operand: call.Argument(0, "").Span()}})
 		}
-		results := FixAll(p, findings)
+		results := FixAll(t.Context(), p, findings)
 		for _, r := range results {
 			if r.Declined != nil && strings.HasPrefix(r.Declined.Reason, crashed) {
 				t.Fatalf("%s at %v", r.Declined.Reason, r.Findings[0].Facts.Site)

@@ -10,7 +10,6 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
-	"golang.org/x/tools/txtar"
 
 	"sentinel/audit"
 	"sentinel/internal/config"
@@ -37,15 +36,8 @@ func fixtures(t testing.TB) []fixture {
 	paths, _ := filepath.Glob("testdata/*.txtar")
 	var all []fixture
 	for _, path := range paths {
-		archive, err := txtar.ParseFile(path)
-		if err != nil {
-			t.Fatal(err)
-		}
-		f := fixture{name: strings.TrimSuffix(filepath.Base(path), ".txtar"), files: map[string]string{}}
-		f.rules = strings.Fields(strings.TrimPrefix(string(archive.Comment), "rule:"))
-		for _, file := range archive.Files {
-			f.files[file.Name] = string(file.Data)
-		}
+		files, header := projecttest.Archive(t, path)
+		f := fixture{name: strings.TrimSuffix(filepath.Base(path), ".txtar"), files: files, rules: strings.Fields(strings.TrimPrefix(header, "rule:"))}
 		f.check = f.files["check.py"]
 		delete(f.files, "check.py")
 		all = append(all, f)
@@ -107,7 +99,7 @@ func TestFixtures(t *testing.T) {
 	for _, f := range fixtures(t) {
 		t.Run(f.name, func(t *testing.T) {
 			p := projecttest.Open(t, f.files)
-			results := FixAll(p, detect(t, p, f.rules...))
+			results := FixAll(t.Context(), p, detect(t, p, f.rules...))
 			declined := f.checkDeclines(t, results)
 			f.checkGolden(t, p, results)
 
@@ -119,7 +111,7 @@ func TestFixtures(t *testing.T) {
 				}
 				t.Errorf("%d findings are left, and %d were declined", len(left), declined)
 			}
-			if again := editsOf(FixAll(after, left)); len(again) > 0 {
+			if again := editsOf(FixAll(t.Context(), after, left)); len(again) > 0 {
 				t.Errorf("a second pass changes %s", again[0].Path)
 			}
 		})
@@ -161,8 +153,11 @@ func (f fixture) checkGolden(t *testing.T, p *project.Project, results []Result)
 	if err != nil {
 		t.Fatal(err)
 	}
+	if (got == "") != (f.check == "") {
+		t.Error("a fixture has a check.py if, and only if, something in it is fixed")
+	}
 	if got == "" {
-		t.Error("nothing is fixed")
+		return
 	}
 	path := filepath.Join("testdata", f.name+".diff")
 	if *update {

@@ -4,188 +4,258 @@ import (
 	"slices"
 	"strings"
 
+	"sentinel/audit"
+	"sentinel/fixer/codemod/fix"
 	"sentinel/internal/python/naming"
+	"sentinel/internal/python/rewrite"
+	"sentinel/internal/python/semantic"
 	"sentinel/internal/python/syntax"
 )
 
-const outsideMessage = "path is outside the allowed folder"
+// pathFix refuses paths that lead out of the folder that the code joins them to. Links and
+// ".." are resolved for the check alone, so subfolders still work and the code goes on to use
+// the path that it built. That is right where the code shows the folder. An upload's name,
+// which by its protocol names no folder, is cut to its last part instead.
+func pathFix() fix.Codemod { return fix.Codemod{Rule: "path-traversal", Run: confinePath} }
 
-// confinePath refuses paths that lead out of the folder that the code joins them
-// to. Links and ".." are resolved for the check alone, so subfolders still work
-// and the code goes on to use the path that it built. It is safe where the code
-// shows that folder.
-func confinePath(x *fix) error {
-	if naming.Among(x.site.Name(), "glob rglob iglob") {
-		return x.confineGlob()
+const (
+	// fileUses fail on a folder.
+	fileUses = "open save read_text read_bytes write_text write_bytes copyfile remove unlink send_file FileResponse ZipFile exists isfile is_file getsize"
+	// harmlessUses read or add, and so do no harm to the folder that they are given.
+	harmlessUses = "open save read_text read_bytes write_text write_bytes copy copy2 copyfile send_file FileResponse ZipFile exists isfile isdir is_file is_dir " +
+		"getsize getmtime stat listdir scandir walk iterdir glob rglob makedirs mkdir extractall " +
+		"join basename dirname splitext relpath abspath realpath normpath resolve relative_to"
+)
+
+// confinement is the work on all the sinks of one finding.
+type confinement struct {
+	*fix.Context
+	// held has the paths that are checked, with the variable that each was moved to, if any.
+	held map[syntax.Node]string
+}
+
+func confinePath(x *fix.Context) error {
+	if naming.Among(x.Site.Name(), "glob rglob iglob") {
+		return confineGlob(x)
 	}
-	x.describe("Keep paths inside their folder", "The path is now refused if, with links and `..` resolved, it lies outside the folder "+
-		"that it is joined to. Files in that folder and below it open as before.")
-	own := slices.DeleteFunc(x.pathSources(x.operand, 0), x.isConstant)
-	paths := slices.Clone(own)
-	// The function's other paths from the same data would be reported next.
-	for n := range body(x.site).Find(syntax.Call, syntax.Binary, syntax.String) {
-		joins := x.callee(n) == "os.path.join" || n.Operator() == "/" && n.Parent().Operator() != "/" &&
-			naming.SpeaksOf(n.First().Text(), "path dir folder root base home directory")
-		repeats := slices.ContainsFunc(own, func(p syntax.Node) bool { return p.Text() == n.Text() })
-		nested := slices.ContainsFunc(paths, func(p syntax.Node) bool { return p.Contains(n) || n.Contains(p) })
-		if !nested && (repeats || joins && x.sharesSource(n, 0)) {
-			paths = append(paths, n)
-		}
-	}
-	slices.SortStableFunc(paths, func(a, b syntax.Node) int { return a.Span().Start - b.Span().Start })
-	held := map[syntax.Node]string{}
-	for _, n := range paths {
-		kept := x.draft
-		if err := x.confine(n, held); err != nil && slices.Contains(own, n) {
-			return err
-		} else if err != nil {
-			x.draft = kept
+	type key struct{ *rewrite.Editor }
+	c := confinement{x, rewrite.Once(x.Workspace, key{x.Editor}, func() map[syntax.Node]string { return map[syntax.Node]string{} })}
+	for _, own := range slices.DeleteFunc(pathSources(x, x.Operand, 0), x.IsConstant) {
+		for _, n := range c.alike(own) {
+			kept, failed := x.Draft, x.Err
+			if err := c.confine(n); n == own && err != nil {
+				return err
+			} else if n != own && (err != nil || x.Err != nil) {
+				x.Draft, x.Err = kept, failed
+			}
 		}
 	}
 	return nil
 }
 
-// confine checks one path where it is built, and records the variable that holds it.
-func (x *fix) confine(n syntax.Node, held map[syntax.Node]string) error {
-	for earlier, name := range held {
-		if earlier.Text() == n.Text() && x.isSameAt(earlier, n) {
-			x.replace(outermost(n), name)
+// alike lists the places where a path's function builds it in the same words, from the same values.
+func (c confinement) alike(n syntax.Node) []syntax.Node {
+	type key struct{ syntax.Node }
+	built := rewrite.Once(c.Workspace, key{semantic.Body(n)}, func() map[string][]syntax.Node {
+		built := map[string][]syntax.Node{}
+		for other := range semantic.Body(n).Find(syntax.Call, syntax.Binary, syntax.String) {
+			built[other.Text()] = append(built[other.Text()], other)
+		}
+		return built
+	})[n.Text()]
+	const near = 8
+	if at := slices.Index(built, n); at >= 0 && len(built) <= near {
+		return slices.DeleteFunc(slices.Clone(built), func(other syntax.Node) bool { return other != n && !c.IsSameAt(other, n) && !c.IsSameAt(n, other) })
+	}
+	return []syntax.Node{n}
+}
+
+// confine checks one path where it is built.
+func (c confinement) confine(n syntax.Node) error {
+	if _, done := c.held[n]; done {
+		return nil
+	}
+	for earlier, name := range c.held {
+		if name != "" && earlier.Text() == n.Text() && c.IsSameAt(earlier, n) {
+			c.Replace(semantic.Outermost(n), name)
+			c.held[n] = ""
 			return nil
 		}
 	}
-	p, err := x.joinedPath(n)
+	c.held[n] = ""
+	if c.onlyUsedBy(n, fileUses) && c.cutUploadNames(n) {
+		return nil
+	}
+	p, err := joined(c.Context, n, 0)
+	switch {
+	case err != nil:
+		return err
+	case !rewrite.Unconditional(n):
+		return fix.Decline("the path is built in the middle of a statement, where no check fits before it")
+	case len(p.inName) > 0:
+		return refuseSeparators(c.Context, p.inName)
+	}
+	return c.contain(p)
+}
+
+// contain puts a check behind the place where a path is built.
+func (c confinement) contain(p joinedPath) error {
+	n, whole := p.node, p.node
+	before, within, err := c.hoistFolder(&p)
 	if err != nil {
 		return err
 	}
-	if !unconditional(n) {
-		return decline("the path is built in the middle of a statement, where no check fits before it")
-	}
-	if len(p.inName) > 0 {
-		return x.refuseSeparators(p.inName)
-	}
-	if x.sendFromDirectory(p) {
-		return nil
-	}
-	if slices.ContainsFunc(p.chosen, func(part syntax.Node) bool { return x.differsEachTime(part, 0) }) {
-		return decline("the folder is made anew each time, so it cannot be worked out again for the check")
-	}
-	whole := n
-	for x.unconverted(whole.Enclosing(syntax.Call)) == whole {
+	for unconverted(c.Context, whole.Enclosing(syntax.Call)) == whole {
 		whole = whole.Enclosing(syntax.Call)
 	}
-	variable := target(whole)
+	variable := semantic.Target(whole)
 	if whole != n && p.isPathlib && whole.Name() != "resolve" {
 		variable = syntax.Node{} // it may no longer be a Path
 	}
 	name := variable.Text()
 	if !variable.OK() {
-		name = x.variable(n, "path", "file_path", "requested_path")
+		name = c.Variable(n, "path", "file_path", "requested_path")
 	}
-	assignment, condition := x.containment(p, x.variable(n, "root", "base_dir", "allowed_dir"), name)
-	check := []string{"if " + condition + ":", "\t" + x.refusal(n)}
-	switch {
-	case !variable.OK():
-		x.before(n, append([]string{name + " = " + standalone(n), assignment}, check...)...)
-		x.replace(outermost(n), name)
-		held[n] = name
-	case mentionsName(n, name):
-		x.before(n, assignment)
-		x.after(n, check...)
-	default:
-		x.after(n, append([]string{assignment}, check...)...)
+	assignment, condition := c.containment(p, c.Variable(n, "root", "base_dir", "allowed_dir"), name)
+	check := []string{"if " + condition + ":", "\t" + refusal(c.Context, n)}
+	if !variable.OK() {
+		c.Before(n, slices.Concat(before, []string{name + " = " + rewrite.Standalone(n, within...), assignment}, check)...)
+		c.Replace(semantic.Outermost(n), name)
+		c.held[n] = name
+		return nil
 	}
+	if rewrite.Mentions(n, name) {
+		before = append(before, assignment)
+	} else {
+		check = append([]string{assignment}, check...)
+	}
+	c.Before(n, before...)
+	c.Change(c.FileOf(n), within...)
+	c.After(n, check...)
 	return nil
 }
 
-// standalone gives an expression in a form that can stand on the right of an assignment.
-func standalone(n syntax.Node) string {
-	if n.Line() != n.EndLine() && n.Kind() != syntax.Call {
-		return "(" + n.Text() + ")"
+// hoistFolder moves to a variable the part of a folder that may differ each time, as a new temporary one does.
+func (c confinement) hoistFolder(p *joinedPath) (lines []string, within []rewrite.Change, err error) {
+	for _, part := range slices.DeleteFunc(slices.Clone(p.chosen), c.isRepeatable) {
+		if len(lines) > 0 || !p.node.Contains(part) || !strings.Contains(p.folder, part.Text()) {
+			return nil, nil, fix.Decline("the folder may be made anew each time, so it cannot be worked out again for the check")
+		}
+		name := c.Variable(part, "folder", "target_dir")
+		p.folder = strings.Replace(p.folder, part.Text(), name, 1)
+		lines, within = []string{name + " = " + rewrite.Standalone(part)}, []rewrite.Change{rewrite.Replacement(part.Span(), name)}
 	}
-	return n.Text()
+	return lines, within, nil
 }
 
-func mentionsName(n syntax.Node, name string) bool {
-	return slices.ContainsFunc(slices.Collect(n.Find(syntax.Identifier)), func(id syntax.Node) bool {
-		return id.Text() == name && id.Role() != syntax.FieldAttribute
-	})
+// isRepeatable reports whether an expression calls nothing but what spells or looks up a path.
+func (c confinement) isRepeatable(n syntax.Node) bool {
+	for call := range n.Find(syntax.Call, syntax.Await, syntax.Walrus) {
+		if callee := c.Callee(call); !strings.HasPrefix(callee, "os.path.") && !naming.Among(callee, "pathlib.Path os.getcwd os.getenv tempfile.gettempdir") &&
+			!naming.Among(call.Name(), "get str resolve absolute joinpath format") {
+			return false
+		}
+	}
+	return true
 }
 
-func (x *fix) containment(p joinedPath, root, name string) (assignment, condition string) {
-	if p.isPathlib && x.supports(x.fileOf(p.node), 6) {
-		assignment = root + " = " + p.folder + ".resolve()"
-		if x.supports(x.fileOf(p.node), 9) {
+// containment writes the check. The folder itself passes only if all that is done with the path is known to be harmless to it.
+func (c confinement) containment(p joinedPath, root, name string) (assignment, condition string) {
+	f, strict := c.FileOf(p.node), !c.onlyUsedBy(p.node, harmlessUses)
+	c.Describe("Keep paths inside their folder", "The path is now refused if, with links and `..` resolved, it lies outside the folder "+
+		"that it is joined to. Files in that folder and below it open as before.")
+	if strict {
+		c.Summary += " The folder itself is refused too."
+	}
+	if p.isPathlib {
+		switch assignment = root + " = " + p.folder + ".resolve()"; {
+		case !c.Supports(f, 6):
+			c.Fail(fix.Decline("Path.resolve needs the file to exist in a Python that this file must run on"))
+		case strict:
+			return assignment, root + " not in " + name + ".resolve().parents"
+		case c.Supports(f, 9):
 			return assignment, "not " + name + ".resolve().is_relative_to(" + root + ")"
 		}
 		return assignment, root + " not in (" + name + ".resolve(), *" + name + ".resolve().parents)"
 	}
-	if !x.supports(x.fileOf(p.node), 5) || p.isPathlib {
-		x.fail(decline("os.path.commonpath is missing from a Python that this file must run on"))
+	realpath := c.Use(p.node, "os", "path.realpath")
+	if assignment = root + " = " + realpath + "(" + p.folder + ")"; strict {
+		return assignment, "not " + realpath + "(" + name + ").startswith(" + root + " + " + c.Use(p.node, "os", "sep") + ")"
 	}
-	realpath := x.use(p.node, "os", "path.realpath")
-	return root + " = " + realpath + "(" + p.folder + ")",
-		x.use(p.node, "os", "path.commonpath") + "([" + root + ", " + realpath + "(" + name + ")]) != " + root
+	if !c.Supports(f, 5) {
+		c.Fail(fix.Decline("os.path.commonpath is missing from a Python that this file must run on"))
+	}
+	return assignment, c.Use(p.node, "os", "path.commonpath") + "([" + root + ", " + realpath + "(" + name + ")]) != " + root
+}
+
+// onlyUsedBy reports whether the finding's sinks, and what else the file system is asked to do with a path, are all in a list.
+func (c confinement) onlyUsedBy(n syntax.Node, uses string) bool {
+	var calls []syntax.Node
+	for _, sink := range append([]audit.Facts{c.Finding.Facts}, c.Finding.Facts.Others...) {
+		calls = append(calls, c.File.Tree().At(sink.Site))
+	}
+	for _, use := range c.Takers(n) {
+		call := use.Parent().Parent()
+		if library := semantic.Library(c.Callee(call)); naming.Among(library, "os shutil") && !strings.HasPrefix(c.Callee(call), "os.path.") || use.Parent().Role() == syntax.FieldFunction {
+			calls = append(calls, call)
+		}
+	}
+	return !slices.ContainsFunc(calls, func(call syntax.Node) bool { return !naming.Among(call.Name(), uses) })
 }
 
 // refusal is the statement that turns a path away: the module's own way to answer 404, or an OSError.
-func (x *fix) refusal(at syntax.Node) string {
-	if abort := x.imported(at, "flask", "abort"); abort != "" && !strings.Contains(abort, ".") && at.Enclosing(syntax.Function).OK() {
+func refusal(x *fix.Context, at syntax.Node) string {
+	if abort := x.Imported(at, "flask", "abort"); abort != "" && !strings.Contains(abort, ".") && at.Enclosing(syntax.Function).OK() {
 		return abort + "(404)"
 	}
-	if notFound := x.imported(at, "django.http", "Http404"); notFound != "" {
+	if notFound := x.Imported(at, "django.http", "Http404"); notFound != "" {
 		return "raise " + notFound + "()"
 	}
-	return "raise PermissionError(" + x.fileOf(at).str(outsideMessage) + ")"
+	if exception := x.Imported(at, "fastapi", "HTTPException"); exception != "" && !strings.Contains(exception, ".") {
+		return "raise " + exception + "(status_code=404)"
+	}
+	if !x.Supports(x.FileOf(at), 3) {
+		return "raise OSError(" + x.FileOf(at).Str("path is outside the allowed folder") + ")"
+	}
+	return "raise PermissionError(" + x.FileOf(at).Str("path is outside the allowed folder") + ")"
 }
 
 // refuseSeparators checks that values which are part of a file's name hold no folder.
-func (x *fix) refuseSeparators(values []syntax.Node) error {
+func refuseSeparators(x *fix.Context, values []syntax.Node) error {
 	var tests []string
 	for _, value := range values {
-		if !isPure(value) || !unconditional(value) {
-			return decline("%s would have to be computed twice", naming.Label(value))
+		if !rewrite.IsPure(value) || !rewrite.Unconditional(value) {
+			return fix.Decline("%s would have to be computed twice", fix.Label(value))
 		}
-		name := (&text{x: x}).asText(&hole{node: value, joined: value.Parent().Operator() == "+"})
-		if test := x.use(value, "os", "path.basename") + "(" + name + ") != " + name; !slices.Contains(tests, test) {
+		if x.OriginOf(value).Adds("/") {
+			return fix.Decline("the program puts a folder into %s", fix.Label(value))
+		}
+		name := x.AsText(&rewrite.Hole{Node: value, Joined: value.Parent().Operator() == "+"})
+		if test := x.Use(value, "os", "path.basename") + "(" + name + ") != " + name; !slices.Contains(tests, test) {
 			tests = append(tests, test)
 		}
 	}
-	x.before(values[0], "if "+strings.Join(tests, " or ")+":", "\t"+x.refusal(values[0]))
-	x.Summary = "A value that is part of a file's name is now refused if it holds a path separator."
+	x.Before(values[0], "if "+strings.Join(tests, " or ")+":", "\t"+refusal(x, values[0]))
+	x.Describe("Keep paths inside their folder", "A value that is part of a file's name is now refused if it holds a path separator.")
 	return nil
 }
 
 // confineGlob makes a value within a pattern match only itself, in one folder.
-func (x *fix) confineGlob() error {
-	t := x.readText(x.operand, func(string, string) bool { return false })
-	holes := t.untrusted(0, len(t.cells))
-	if t.isBare() || len(holes) == 0 || holes[0] == 0 || t.content[holes[0]-1] == '/' ||
-		slices.ContainsFunc(holes, func(i int) bool { return x.adds(t.cells[i].hole.node, "*?[") }) {
-		return decline("the untrusted value may be meant as a pattern or a folder of its own")
+func confineGlob(x *fix.Context) error {
+	t := x.ReadText(x.Operand, func(string, string) bool { return false })
+	holes := x.Untrusted(t, 0, len(t.Cells))
+	if t.IsBare() || len(holes) == 0 || holes[0] == 0 || strings.IndexByte("/\x00", t.Content[holes[0]-1]) >= 0 ||
+		slices.ContainsFunc(holes, func(i int) bool { return x.OriginOf(t.Cells[i].Hole.Node).Adds("*?[") }) {
+		return fix.Decline("the untrusted value may be meant as a pattern or a folder of its own")
 	}
 	var values []syntax.Node
 	for _, i := range holes {
-		values = append(values, t.cells[i].hole.node)
-		t.wrap(i, x.use(t.cells[i].hole.node, "glob", "escape"))
+		values = append(values, t.Cells[i].Hole.Node)
+		t.Wrap(i, x.Use(t.Cells[i].Hole.Node, "glob", "escape"))
 	}
-	t.rewrite()
-	x.describe("Keep a pattern inside its folder", "")
-	err := x.refuseSeparators(values)
-	x.Summary += " Its wildcards now match only themselves."
-	return err
-}
-
-// sendFromDirectory uses Flask's own check, and reports whether that fits.
-func (x *fix) sendFromDirectory(p joinedPath) bool {
-	parts := p.node.Arguments()
-	if x.callee(x.site) != "flask.send_file" || x.site.Argument(0, "") != p.node || x.callee(p.node) != "os.path.join" || len(parts) != 2 {
-		return false
+	if err := refuseSeparators(x, values); err != nil {
+		return err
 	}
-	if slices.ContainsFunc(x.site.Arguments()[1:], func(a syntax.Argument) bool { return a.Keyword == "" }) {
-		return false
-	}
-	x.replace(x.site.First(), x.useName(x.site, "flask", "send_from_directory"))
-	x.replace(p.node, parts[0].Node.Text()+", "+parts[1].Node.Text())
-	x.Summary = "Flask's send_from_directory serves the same files, and answers 404 for a name that leads out of the folder."
-	return true
+	x.Describe("Keep a pattern inside its folder", x.Summary+" Its wildcards now match only themselves.")
+	return t.RewriteAlone()
 }

@@ -4,7 +4,10 @@ import (
 	"slices"
 	"strings"
 
+	"sentinel/audit"
+	"sentinel/fixer/codemod/fix"
 	"sentinel/internal/python/naming"
+	"sentinel/internal/python/rewrite"
 	"sentinel/internal/python/syntax"
 )
 
@@ -19,31 +22,29 @@ type joinedPath struct {
 }
 
 // pathSources looks through variables, conversions, callers and helpers to where a path is built.
-func (x *fix) pathSources(n syntax.Node, depth int) []syntax.Node {
+func pathSources(x *fix.Context, n syntax.Node, depth int) (nodes []syntax.Node) {
 	n = n.Unparen()
-	t := &text{x: x, read: map[syntax.Node]bool{}, through: map[syntax.Node]syntax.Node{}}
-	var sources []source
+	var sources []syntax.Node
 	switch {
-	case depth > maxDepth/2 || n.Name() == "join":
-	case x.unconverted(n).OK():
-		sources = []source{{node: x.unconverted(n)}}
+	case depth > rewrite.MaxDepth/2 || n.Name() == "join":
+	case unconverted(x, n).OK():
+		sources = []syntax.Node{unconverted(x, n)}
 	default:
-		sources = t.sources(n)
+		sources = x.Sources(n)
 	}
-	if len(sources) == 0 || slices.ContainsFunc(sources, func(s source) bool { return s.appends && s.variable.Parent().Kind() != syntax.Assignment }) {
+	if len(sources) == 0 {
 		return []syntax.Node{n}
 	}
-	var nodes []syntax.Node
-	for _, s := range sources {
-		nodes = append(nodes, x.pathSources(s.node, depth+1)...)
+	for _, source := range sources {
+		nodes = append(nodes, pathSources(x, source, depth+1)...)
 	}
 	return nodes
 }
 
 // unconverted returns the path that a call only spells another way.
-func (x *fix) unconverted(call syntax.Node) syntax.Node {
+func unconverted(x *fix.Context, call syntax.Node) syntax.Node {
 	switch arguments := call.Arguments(); {
-	case len(arguments) == 1 && naming.Among(x.callee(call), "builtins.str os.fspath os.path.abspath os.path.realpath os.path.normpath pathlib.Path"):
+	case len(arguments) == 1 && naming.Among(x.Callee(call), "builtins.str os.fspath os.path.abspath os.path.realpath os.path.normpath pathlib.Path"):
 		return arguments[0].Value.Unparen()
 	case call.Kind() == syntax.Call && len(arguments) == 0 && naming.Among(call.Name(), "resolve absolute"):
 		return call.First().First().Unparen()
@@ -51,103 +52,114 @@ func (x *fix) unconverted(call syntax.Node) syntax.Node {
 	return syntax.Node{}
 }
 
-// differsEachTime reports whether an expression calls for a new folder, a random name or the time.
-func (x *fix) differsEachTime(n syntax.Node, depth int) bool {
-	for call := range n.Find(syntax.Call) {
-		module, _, _ := strings.Cut(x.callee(call), ".")
-		if naming.Among(module, "uuid secrets random time datetime") || naming.Among(call.Name(), "mkdtemp mktemp urandom now") {
-			return true
+// carries reports whether a part of a path may hold untrusted data. The detector's word counts if it told the path's parts apart.
+func carries(x *fix.Context, part, path syntax.Node) bool {
+	told := path.Tree() == x.File.Tree() && slices.ContainsFunc(x.Tainted, func(s audit.Span) bool { return s != path.Span() && path.Contains(path.Tree().At(s)) })
+	return !x.IsNumber(part) && !x.IsConstant(part) && (told && x.IsTainted(part) || !told) && (x.OriginOf(part).Open || told && slices.Contains(x.Tainted, part.Span()))
+}
+
+// partsOf lists what a call or / joins, and nothing for another expression.
+func partsOf(x *fix.Context, n syntax.Node) (parts []syntax.Node, isPathlib bool) {
+	switch callee := x.Callee(n); {
+	case rewrite.Spreads(n):
+	case naming.Among(callee, "os.path.join posixpath.join pathlib.Path"):
+		return n.Field(syntax.FieldArguments).Children(), callee == "pathlib.Path"
+	case n.Kind() == syntax.Call && n.Name() == "joinpath":
+		return append([]syntax.Node{n.First().First()}, n.Field(syntax.FieldArguments).Children()...), true
+	case n.Kind() == syntax.Binary && n.Operator() == "/":
+		for ; n.Kind() == syntax.Binary && n.Operator() == "/"; n = n.First() {
+			parts = slices.Insert(parts, 0, n.Field(syntax.FieldRight))
 		}
-		if helper := x.Index.Definition(x.fileOf(call).Module, call.First()); helper != nil && depth < maxDepth/4 {
-			if x.open(helper.Module); x.differsEachTime(helper.Node, depth+1) {
-				return true
-			}
-		}
+		return slices.Insert(parts, 0, n), true
 	}
-	return false
+	return nil, false
 }
 
 const noFolder = "the code does not show which folder the path should stay in"
 
-// joinedPath takes a path apart. A check against a folder that the request has a
+// joined takes a path apart. A check against a folder that the request has a
 // say in would prove nothing, so the folder is only what the program alone chooses.
-func (x *fix) joinedPath(n syntax.Node) (joinedPath, error) {
-	p := joinedPath{node: n}
-	var parts []syntax.Node
-	switch callee := x.callee(n); {
-	case !n.OK():
-		return p, decline(noFolder)
-	case naming.Among(callee, "os.path.join posixpath.join pathlib.Path") && !spreads(n):
-		parts, p.isPathlib = n.Field(syntax.FieldArguments).Children(), callee == "pathlib.Path"
-	case n.Kind() == syntax.Call && n.Name() == "joinpath" && !spreads(n):
-		parts, p.isPathlib = append([]syntax.Node{n.First().First()}, n.Field(syntax.FieldArguments).Children()...), true
-	case n.Kind() == syntax.Binary && n.Operator() == "/":
-		for p.isPathlib = true; n.Kind() == syntax.Binary && n.Operator() == "/"; n = n.First() {
-			parts = slices.Insert(parts, 0, n.Field(syntax.FieldRight))
-		}
-		parts = slices.Insert(parts, 0, n)
-	default:
-		return x.concatenatedPath(n)
+func joined(x *fix.Context, n syntax.Node, depth int) (joinedPath, error) {
+	parts, isPathlib := partsOf(x, n)
+	if parts == nil {
+		return concatenated(x, n, n)
 	}
-	rest := slices.IndexFunc(parts, func(part syntax.Node) bool { return !x.isNumber(part) && !x.isChosen(part, 0) })
-	if rest < 1 {
-		return p, decline(noFolder)
+	p := joinedPath{node: n, isPathlib: isPathlib}
+	rest := slices.IndexFunc(parts, func(part syntax.Node) bool { return carries(x, part, n) })
+	if rest == 0 && depth < rewrite.MaxDepth/4 { // the first part may be a joined path itself
+		inner, err := joined(x, x.Value(parts[0]), depth+1)
+		if err == nil && inner.isPathlib == isPathlib && len(inner.inName) == 0 && !slices.ContainsFunc(inner.chosen, func(part syntax.Node) bool { return !x.IsSameAt(part, n) }) {
+			inner.node = n
+			return inner, nil
+		}
+	}
+	if top, _ := x.Constant(parts[0]); rest < 1 || rest == 1 && top == "/" {
+		return p, fix.Decline(noFolder)
 	}
 	p.chosen = parts[:rest]
-	p.folder = n.Tree().Source()[p.node.Span().Start:parts[rest-1].Span().End]
+	p.folder = n.Tree().Source()[n.Span().Start:parts[rest-1].Span().End]
 	switch {
-	case p.node.Kind() == syntax.Binary && rest > 1:
+	case n.Kind() == syntax.Binary && rest > 1:
 		p.folder = "(" + p.folder + ")"
-	case rest == 1 && x.callee(p.node) != "pathlib.Path":
+	case rest == 1 && x.Callee(n) != "pathlib.Path":
 		p.folder = parts[0].Text()
-	case p.node.Kind() == syntax.Call:
+	case n.Kind() == syntax.Call:
 		p.folder += ")"
 	}
-	if within, err := x.concatenatedPath(parts[rest]); err == nil && len(within.inName) > 0 && rest == len(parts)-1 {
-		p.inName = within.inName
+	if within, err := concatenated(x, parts[rest], n); err == nil && rest == len(parts)-1 {
+		if p.inName = within.inName; len(p.inName) == 0 && !isPathlib && strings.HasPrefix(x.Callee(n), "os.") {
+			p.folder, p.chosen = n.First().Text()+"("+p.folder+", "+within.folder+")", append(slices.Clone(p.chosen), within.chosen...)
+		}
 	}
 	return p, nil
 }
 
-// concatenatedPath takes apart a path that is built as a string.
-func (x *fix) concatenatedPath(n syntax.Node) (joinedPath, error) {
-	p := joinedPath{node: n}
-	t := &text{x: x, read: map[syntax.Node]bool{}}
-	_, t.cells = t.parseRoot(source{node: n})
+// concatenated takes apart a string that is a path, or a part of one.
+func concatenated(x *fix.Context, n, path syntax.Node) (joinedPath, error) {
+	p, t := joinedPath{node: n}, x.ReadExpression(n)
 	var holes []int
-	for i, c := range t.cells {
-		if c.hole != nil && !x.isNumber(c.hole.node) && !x.isChosen(c.hole.node, 0) {
+	for i, c := range t.Cells {
+		if c.Hole != nil && c.Hole.Node.OK() && carries(x, c.Hole.Node, path) {
 			holes = append(holes, i)
 		}
 	}
 	if len(holes) == 0 || holes[0] == 0 {
-		return p, decline(noFolder)
+		return p, fix.Decline(noFolder)
 	}
-	cells := t.cells[:holes[0]]
-	last := cells[len(cells)-1]
-	if last.hole == nil && last.char != '/' {
+	cells, start := t.Cells[:holes[0]], t.Content[:holes[0]]
+	switch last := cells[len(cells)-1]; {
+	case last.Char == '/':
+		cells = cells[:len(cells)-1]
+	case last.Hole == nil && strings.Trim(start[strings.LastIndexAny(start, "/\x00")+1:], ".") != "":
 		for _, i := range holes {
-			p.inName = append(p.inName, t.cells[i].hole.node)
+			p.inName = append(p.inName, t.Cells[i].Hole.Node)
 		}
 		return p, nil
-	}
-	if last.hole == nil {
-		cells = cells[:len(cells)-1]
-	} else if folder, known := x.value(last.hole.node).StringValue(); known && !strings.HasSuffix(folder, "/") && x.value(t.cells[holes[0]].hole.node).Name() != "path" {
-		return p, decline(noFolder)
+	case last.Hole == nil, !endsInSlash(x, last.Hole.Node) && x.Value(t.Cells[holes[0]].Hole.Node).Name() != "path":
+		return p, fix.Decline(noFolder) // the text may start a file's name
 	}
 	for _, c := range cells {
-		if c.hole != nil {
-			p.chosen = append(p.chosen, c.hole.node)
+		if c.Hole != nil {
+			p.chosen = append(p.chosen, c.Hole.Node)
 		}
 	}
 	switch {
 	case len(cells) == 0:
-		return p, decline(noFolder)
-	case len(cells) == 1 && cells[0].hole != nil:
-		p.folder = cells[0].hole.node.Text()
+		return p, fix.Decline(noFolder)
+	case len(cells) == 1 && cells[0].Hole != nil:
+		p.folder = cells[0].Hole.Node.Text()
 	default:
-		p.folder = t.expression(cells)
+		p.folder = t.Expression(cells)
 	}
 	return p, nil
+}
+
+func endsInSlash(x *fix.Context, n syntax.Node) bool {
+	n = x.Follow(n)
+	if parts, isPathlib := partsOf(x, n); len(parts) > 0 && !isPathlib {
+		last, known := x.Constant(parts[len(parts)-1])
+		return known && (last == "" || strings.HasSuffix(last, "/"))
+	}
+	t := x.ReadExpression(n)
+	return len(t.Cells) > 0 && (strings.HasSuffix(t.Content, "/") || t.Cells[len(t.Cells)-1].Hole != nil && naming.Among(x.Resolve(t.Cells[len(t.Cells)-1].Hole.Node), "os.sep os.path.sep"))
 }

@@ -15,7 +15,7 @@ func TestASecretWithinAnotherFixWaitsForIt(t *testing.T) {
 	} {
 		p := projecttest.Open(t, map[string]string{"m.py": "import sqlite3\nfrom flask import request\n\n\ndef view():\n" +
 			"    name = request.args['name']\n    sqlite3.connect('db').execute(" + arguments + ")\n"})
-		results := FixAll(p, detect(t, p, "sql-injection", "hardcoded-secret"))
+		results := FixAll(t.Context(), p, detect(t, p, "sql-injection", "hardcoded-secret"))
 		for _, r := range results {
 			if waits := r.Declined != nil && r.Declined.Reason == anotherFix; waits != (r.Findings[0].Rule == "hardcoded-secret") {
 				t.Errorf("%s in %s: %+v", r.Findings[0].Rule, arguments, r.Declined)

@@ -1,49 +1,55 @@
 package codemod
 
 import (
+	"slices"
 	"strings"
 
+	"sentinel/fixer/codemod/fix"
 	"sentinel/internal/python/naming"
+	"sentinel/internal/python/rewrite"
+	"sentinel/internal/python/semantic"
 	"sentinel/internal/python/syntax"
 )
 
 const seeded = "the generator is given a seed, so other code may rely on getting the same values again"
 
-// useSecrets draws from the operating system's generator, with the same
-// functions and so the same range of values. It is safe unless the function seeds
+// randomFix draws from the operating system's generator, with the same
+// functions and so the same range of values. That is right unless the function seeds
 // its generator in order to get the same values again.
-func useSecrets(x *fix) error {
-	if x.seeds(body(x.site), 0) {
-		return advise(seeded)
+func randomFix() fix.Codemod { return fix.Codemod{Rule: "weak-random", Run: useSecrets} }
+
+func useSecrets(x *fix.Context) error {
+	type key struct{ syntax.Node }
+	if body := semantic.Body(x.Site); rewrite.Once(x.Workspace, key{body}, func() bool { return seeds(x, body, 0) }) {
+		return fix.Advise(seeded)
 	}
-	site := x.site.Statement()
+	site := x.Site.Statement()
 	if !site.Is(syntax.ExpressionStatement, syntax.Return) {
-		site = x.site
+		site = x.Site
 	}
-	for call := range body(site).Find(syntax.Call) {
-		shuffles := call.Name() == "shuffle" && body(call) == body(site) && mentionsName(site, call.Argument(0, "x").Text())
-		if !site.Contains(call) && !shuffles {
-			continue
-		}
-		if generator := x.value(call.First().First()); x.callee(generator) == "random.Random" {
-			if x.isSeed(generator) {
-				return advise(seeded)
+	shuffles := slices.DeleteFunc(slices.Clone(x.CallsNamed("shuffle")), func(call syntax.Node) bool {
+		return semantic.Body(call) != semantic.Body(site) || !rewrite.Mentions(site, call.Argument(0, "x").Text())
+	})
+	for _, call := range slices.AppendSeq(shuffles, site.Find(syntax.Call)) {
+		if generator := x.Value(call.First().First()); x.Callee(generator) == "random.Random" {
+			if isSeed(x, generator) {
+				return fix.Advise(seeded)
 			}
-			x.replace(generator, x.systemRandom(generator))
-		} else if name, ok := strings.CutPrefix(x.callee(call), "random."); ok && !strings.Contains(name, ".") && !naming.Among(name, "seed SystemRandom Random") {
-			x.replace(call.First(), x.secureFunction(call, name))
+			x.Replace(generator, systemRandom(x, generator))
+		} else if name, ok := strings.CutPrefix(x.Callee(call), "random."); ok && !strings.Contains(name, ".") && !naming.Among(name, "seed SystemRandom Random") {
+			x.Replace(call.First(), secureFunction(x, call, name))
 		}
 	}
-	x.describe("Draw secrets from the system's generator", "The values keep their form, but now come from the operating system and cannot be predicted from earlier ones.")
+	x.Describe("Draw secrets from the system's generator", "The values keep their form, but now come from the operating system and cannot be predicted from earlier ones.")
 	return nil
 }
 
 // seeds reports whether a function, or a helper that it calls, seeds a generator.
-func (x *fix) seeds(function syntax.Node, depth int) bool {
+func seeds(x *fix.Context, function syntax.Node, depth int) bool {
 	for call := range function.Find(syntax.Call) {
-		helper := x.Index.Definition(x.file.Module, call.First())
-		if body(call) == function && (call.Name() == "seed" && x.isSeed(call) ||
-			helper != nil && helper.Module == x.file.Module && depth == 0 && x.seeds(helper.Node, 1)) {
+		helper := x.Helper(call)
+		if semantic.Body(call) == function && (call.Name() == "seed" && isSeed(x, call) ||
+			helper != nil && helper.Module == x.File.Module && depth == 0 && seeds(x, helper.Node, 1)) {
 			return true
 		}
 	}
@@ -51,26 +57,31 @@ func (x *fix) seeds(function syntax.Node, depth int) bool {
 }
 
 // isSeed reports whether a call gives a seed that can be given again.
-func (x *fix) isSeed(call syntax.Node) bool {
+func isSeed(x *fix.Context, call syntax.Node) bool {
 	seed := call.Argument(0, "a")
-	return seed.OK() && !naming.SpeaksOf(x.value(seed).Text(), "time now urandom getpid")
-}
-
-func (x *fix) hasSecrets() bool {
-	return x.supports(x.file, 6) && !x.hidden(x.file, "secrets") && x.file.free("secrets")
-}
-
-func (x *fix) systemRandom(at syntax.Node) string {
-	if x.hasSecrets() {
-		return x.use(at, "secrets", "SystemRandom") + "()"
+	for source := range x.Value(seed).Find(syntax.Call) {
+		if naming.Among(source.Name(), "time time_ns now utcnow urandom getpid") {
+			return false
+		}
 	}
-	return x.use(at, "random", "SystemRandom") + "()"
+	return seed.OK()
 }
 
-func (x *fix) secureFunction(call syntax.Node, name string) string {
+func hasSecrets(x *fix.Context) bool {
+	return x.Supports(x.File, 6) && !x.Hidden(x.File, "secrets") && x.File.Free("secrets")
+}
+
+func systemRandom(x *fix.Context, at syntax.Node) string {
+	if hasSecrets(x) {
+		return x.Use(at, "secrets", "SystemRandom") + "()"
+	}
+	return x.Use(at, "random", "SystemRandom") + "()"
+}
+
+func secureFunction(x *fix.Context, call syntax.Node, name string) string {
 	same := map[string]string{"choice": "choice", "getrandbits": "randbits", "randbytes": "token_bytes", "randrange": "randbelow"}[name]
-	if arguments := call.Arguments(); same != "" && x.hasSecrets() && len(arguments) == 1 && arguments[0].Node == arguments[0].Value {
-		return x.use(call, "secrets", same)
+	if arguments := call.Arguments(); same != "" && hasSecrets(x) && len(arguments) == 1 && arguments[0].Node == arguments[0].Value {
+		return x.Use(call, "secrets", same)
 	}
-	return x.systemRandom(call) + "." + name
+	return systemRandom(x, call) + "." + name
 }

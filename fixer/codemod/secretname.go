@@ -2,56 +2,117 @@ package codemod
 
 import (
 	"path"
+	"slices"
 	"strconv"
 	"strings"
 
+	"sentinel/fixer/codemod/fix"
+	"sentinel/fixer/codemod/sql"
 	"sentinel/internal/python/naming"
+	"sentinel/internal/python/rewrite"
+	"sentinel/internal/python/semantic"
 	"sentinel/internal/python/syntax"
+	"sentinel/internal/repo"
 )
 
-// environmentName names a secret's variable after what the code calls it. It is
-// not one that the file already reads, or that another secret has.
-func (x *fix) environmentName(literal syntax.Node, secret string) string {
-	if name, ok := x.lookup(literal).Argument(0, "key").StringValue(); ok {
-		return name
+// environmentName gives the variable of a secret's copies: the one that they are the default of, or else
+// a new one, which is named after what the code calls the secret and which nothing in the repository has.
+func environmentName(x *fix.Context, copies []syntax.Node, secret string) (string, error) {
+	type key struct{}
+	given := rewrite.Once(x.Workspace, key{}, func() map[string]string { return map[string]string{} })
+	own := ""
+	for _, literal := range copies {
+		name, ok := lookupOf(x, literal).Key.StringValue()
+		if !ok {
+			name, ok = exported(x, literal)
+		}
+		if ok && own != "" && own != name || ok && hasOtherDefault(x, name, secret) {
+			return "", fix.Decline("the secret is one of several defaults of a variable, or the default of several: remove each by hand")
+		} else if ok {
+			own = name
+		}
 	}
-	if name, ok := x.reader(literal).Argument(0, "").StringValue(); ok {
-		return name
+	if own != "" {
+		return own, nil
 	}
-	if name, ok := x.exported(literal); ok {
-		return name
-	}
-	base := strings.ToUpper(strings.Join(naming.Words(x.secretName(literal, secret)), "_"))
+	base := variableName(secretName(x, copies[0], secret))
 	if base == "" || base[0] <= '9' || strings.Contains(base, strings.ToUpper(secret)) && len(secret) >= distinctive {
 		base = "APP_SECRET"
 	}
-	// Settings files for different deployments may share the name that they all use. A name of ours is one secret's.
-	scope := ""
-	if strings.EqualFold(base, settingOf(literal).name) {
-		scope = x.file.Path
+	isFree := func(name string) bool { return given[name] == secret || given[name] == "" && !variablesInUse(x)[name] }
+	name := base
+	if shared := slices.ContainsFunc(assignmentsOf(x)[base], func(other syntax.Node) bool {
+		return other.Tree() != x.File.Tree() && semantic.SettingAt(other).Value.Kind() == syntax.String
+	}); shared || !isFree(base) {
+		name = variableName(moduleName(x) + " " + base)
 	}
-	for n, name := 2, base; ; n, name = n+1, base+"_"+strconv.Itoa(n) {
-		key := [2]string{scope, name}
-		if holder := x.secrets[key]; holder == secret || holder == "" && !x.file.reads(name) {
-			x.secrets[key] = secret
-			return name
-		}
+	for n, stem := 2, name; !isFree(name); n++ {
+		name = stem + "_" + strconv.Itoa(n)
 	}
+	given[name] = secret
+	return name, nil
 }
 
-// reads reports whether the file takes a variable from the environment.
-func (f *file) reads(name string) bool {
-	for literal := range f.Root().Find(syntax.String) {
-		if text, _ := literal.StringValue(); text == name && naming.SpeaksOf(literal.Enclosing(syntax.Call, syntax.Subscript).First().Text(), "environ getenv") {
-			return true
-		}
-	}
-	return false
+func variableName(words string) string {
+	return strings.ToUpper(strings.Join(naming.Words(words), "_"))
 }
 
-func (x *fix) secretName(literal syntax.Node, secret string) string {
-	name, call := settingOf(literal).name, literal.Enclosing(syntax.Call)
-	library, _, _ := strings.Cut(x.callee(call), ".")
+// moduleName gives the module's own name, or its package's if that says more.
+func moduleName(x *fix.Context) string {
+	name := strings.TrimSuffix(path.Base(x.File.Path), ".py")
+	if folder := path.Base(path.Dir(x.File.Path)); folder != "." && naming.Among(name, "__init__ settings config") {
+		return folder
+	}
+	return name
+}
+
+// hasOtherDefault reports whether a lookup gives a variable a default other than the secret.
+func hasOtherDefault(x *fix.Context, name, secret string) bool {
+	return slices.ContainsFunc(literalsOf(x)[name], func(key syntax.Node) bool {
+		call := key.Enclosing(syntax.Call)
+		if call.Parent().Kind() == syntax.Boolean {
+			call = call.Parent()
+		}
+		other, ok := semantic.LookupAt(x.FileOf(key).Module, call).Default.StringValue()
+		return ok && other != "" && other != secret
+	})
+}
+
+var variableWord = fix.Pattern(`\b[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)*\b`)
+
+// variablesInUse has the names that the repository's code looks up, and those in the files that set up its environment.
+func variablesInUse(x *fix.Context) map[string]bool {
+	type key struct{}
+	return rewrite.Once(x.Workspace, key{}, func() map[string]bool {
+		used := map[string]bool{}
+		for n := range x.Nodes(syntax.String) {
+			if text, _ := n.StringValue(); variableWord().FindString(text) == text && n.Role() != syntax.FieldKey && !naming.Among(n.Parent().First().Name(), "config conf") {
+				used[text] = true
+			}
+		}
+		for class := range x.Nodes(syntax.Class) {
+			if catches(class.Field(syntax.FieldSuperclasses), "BaseSettings") {
+				for _, field := range x.FileOf(class).Inside(class).Names() {
+					used[strings.ToUpper(field)] = true
+				}
+			}
+		}
+		for _, f := range x.Snapshot.Files() {
+			if name := path.Base(f.Path); f.Size <= repo.MaxSourceSize && (naming.Among(path.Ext(name), ".env .yml .yaml .sh .toml .ini .cfg .service .tf") ||
+				strings.HasPrefix(name, ".env") || strings.HasPrefix(name, "Dockerfile") || naming.Among(name, "Procfile Makefile app.json")) {
+				content, _ := x.Snapshot.Read(f.Path)
+				for _, word := range variableWord().FindAllString(repo.Text(content), -1) {
+					used[word] = true
+				}
+			}
+		}
+		return used
+	})
+}
+
+func secretName(x *fix.Context, literal syntax.Node, secret string) string {
+	name, call := semantic.SettingOf(literal).Name, literal.Enclosing(syntax.Call)
+	library, _, _ := strings.Cut(x.Callee(call), ".")
 	switch parent := literal.Parent(); {
 	case naming.Among(library, "jwt jose"):
 		return "jwt secret"
@@ -69,10 +130,10 @@ func (x *fix) secretName(literal syntax.Node, secret string) string {
 	}
 	// A word such as "password" is too common for a variable that the whole process shares.
 	owner := ""
-	if x.isInstalled(call) && !naming.Among(library, "django flask") {
+	if isInstalled(x, call) && !naming.Among(library, "django flask") {
 		owner = library
 	}
-	if driverOf(library) != "" || entry(literal.Parent().Parent(), "ENGINE").OK() {
+	if sql.IsDriver(library) || rewrite.Entry(literal.Parent().Parent(), "ENGINE").OK() {
 		return "db " + name
 	}
 	if account := accountOf(literal); account != "" && !strings.EqualFold(account, secret) && (owner == "" || literal.Parent().Kind() == syntax.Tuple) {
@@ -81,21 +142,16 @@ func (x *fix) secretName(literal syntax.Node, secret string) string {
 		owner = naming.Label(literal.Statement().First().First())
 	}
 	if owner == "" || owner == "builtins" {
-		owner = strings.TrimSuffix(path.Base(x.file.Path), ".py")
+		owner = moduleName(x)
 	}
 	return owner + " " + name
-}
-
-// isInstalled reports whether a call is to a library's function, and not the repository's.
-func (x *fix) isInstalled(call syntax.Node) bool {
-	return x.Index.Definition(x.file.Module, call.First()) == nil
 }
 
 // accountOf gives the user whose password a literal is, from the same test, call or record.
 func accountOf(literal syntax.Node) string {
 	const userWords = "user username login id"
 	around := literal.Parent().Parent()
-	if other := around.First(); literal.Parent().Kind() == syntax.Comparison && other.Kind() == syntax.Comparison && naming.SpeaksOf(other.First().Text(), userWords+" name") {
+	if other := around.First(); literal.Parent().Kind() == syntax.Comparison && other.Kind() == syntax.Comparison && naming.Mentions(other.First(), userWords+" name") {
 		user, _ := other.Children()[2].StringValue()
 		return user
 	}
@@ -106,13 +162,13 @@ func accountOf(literal syntax.Node) string {
 	if !around.Is(syntax.Dict, syntax.ArgumentList) {
 		return ""
 	}
-	for _, s := range settingsIn(around) {
-		if user, _ := s.value.StringValue(); naming.Among(strings.ToLower(s.name), userWords) && user != "" && user[0] > '9' {
+	for _, s := range semantic.SettingsIn(around) {
+		if user, _ := s.Value.StringValue(); naming.Among(strings.ToLower(s.Name), userWords) && user != "" && user[0] > '9' {
 			return user
 		}
 	}
-	if key := settingOf(around); around.Parent().Kind() == syntax.Pair {
-		return key.name
+	if key := semantic.SettingOf(around); around.Parent().Kind() == syntax.Pair {
+		return key.Name
 	}
 	return ""
 }

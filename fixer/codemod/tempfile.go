@@ -3,33 +3,38 @@ package codemod
 import (
 	"strings"
 
+	"sentinel/fixer/codemod/fix"
 	"sentinel/internal/python/naming"
+	"sentinel/internal/python/rewrite"
+	"sentinel/internal/python/semantic"
 	"sentinel/internal/python/syntax"
 )
 
-// createTempFile replaces tempfile.mktemp, which only names a file, by mkstemp,
-// which also creates it. It is safe where the code goes on to write the file in a
+// tempFileFix replaces tempfile.mktemp, which only names a file, by mkstemp,
+// which also creates it. That is right where the code goes on to write the file in a
 // way that does not mind if it exists.
-func createTempFile(x *fix) error {
-	variable := target(x.site)
+func tempFileFix() fix.Codemod { return fix.Codemod{Rule: "insecure-temp-file", Run: createTempFile} }
+
+func createTempFile(x *fix.Context) error {
+	variable := semantic.Target(x.Site)
 	switch assignment := variable.Parent(); {
-	case x.callee(x.site) != "tempfile.mktemp":
-		return decline("other code may expect the file under this name")
-	case assignment.Kind() == syntax.AugmentedAssignment || assignment.Field(syntax.FieldType).OK() || !unconditional(x.site) || !isOverwritten(x.takers(x.site)):
-		return decline("the code may need the file not to exist yet")
+	case x.Callee(x.Site) != "tempfile.mktemp":
+		return fix.Decline("other code may expect the file under this name")
+	case assignment.Kind() == syntax.AugmentedAssignment || assignment.Field(syntax.FieldType).OK() || !rewrite.Unconditional(x.Site) || !isOverwritten(x.Takers(x.Site)):
+		return fix.Decline("the code may need the file not to exist yet")
 	}
-	descriptor, create := x.variable(x.site, "fd", "descriptor"), x.useName(x.site, "tempfile", "mkstemp")
-	closing := x.use(x.site, "os", "close") + "(" + descriptor + ")"
+	descriptor, create := x.Variable(x.Site, "fd", "descriptor"), x.UseName(x.Site, "tempfile", "mkstemp")
+	closing := x.Use(x.Site, "os", "close") + "(" + descriptor + ")"
 	if variable.OK() {
-		x.change(x.file, insertion(variable.Span().Start, descriptor+", "))
-		x.replace(x.site.First(), create)
-		x.after(x.site, closing)
+		x.Change(x.File, rewrite.Insertion(variable.Span().Start, descriptor+", "))
+		x.Replace(x.Site.First(), create)
+		x.After(x.Site, closing)
 	} else {
-		name := x.variable(x.site, "path", "temp_path")
-		x.before(x.site, descriptor+", "+name+" = "+create+x.site.Field(syntax.FieldArguments).Text(), closing)
-		x.replace(x.site, name)
+		name := x.Variable(x.Site, "path", "temp_path")
+		x.Before(x.Site, descriptor+", "+name+" = "+create+x.Site.Field(syntax.FieldArguments).Text(), closing)
+		x.Replace(x.Site, name)
 	}
-	x.describe("Create the temporary file safely", "mkstemp creates the file in the step that names it, so nobody can put a link there first. Only its owner can read it.")
+	x.Describe("Create the temporary file safely", "mkstemp creates the file in the step that names it, so nobody can put a link there first. Only its owner can read it.")
 	return nil
 }
 

@@ -1,107 +1,26 @@
 package codemod
 
 import (
-	"regexp"
 	"slices"
-	"strings"
 
+	"sentinel/fixer/codemod/fix"
 	"sentinel/internal/python/index"
-	"sentinel/internal/python/syntax"
+	"sentinel/internal/python/rewrite"
 )
 
-const unusedImport = "unused-import"
-
-// removeImport removes a name that the detector has shown to be unused, here and
+// unusedImportFix removes a name that the detector has shown to be unused, here and
 // by other modules. A block that would be left empty gets `pass`, but for an
 // `if TYPE_CHECKING:`, which goes too.
-func removeImport(x *fix) error {
-	i := slices.IndexFunc(x.file.Imports(), func(i *index.Import) bool { return overlap(i.Node.Span(), x.finding.Facts.Site) })
+func unusedImportFix() fix.Codemod {
+	return fix.Codemod{Rule: "unused-import", GroupTitle: "Remove %d unused imports from %d files", Run: removeImport}
+}
+
+func removeImport(x *fix.Context) error {
+	i := slices.IndexFunc(x.File.Imports(), func(i *index.Import) bool { return rewrite.Overlap(i.Node.Span(), x.Finding.Facts.Site) })
 	if i < 0 {
-		return decline("there is no import at this place")
+		return fix.Decline("there is no import at this place")
 	}
-	x.unused = append(x.unused, x.file.Imports()[i])
-	x.describe("Remove unused imports", "Nothing in this module uses these names, and no other module imports them from here.")
+	x.Unused = append(x.Unused, x.File.Imports()[i])
+	x.Describe("Remove unused imports", "Nothing in this module uses these names, and no other module imports them from here.")
 	return nil
-}
-
-// removable reports whether an import that a fix leaves without a use can go.
-func (w *workspace) removable(i *index.Import) bool {
-	f := w.fileOf(i.Node)
-	exported, _ := f.Exports()
-	if f.IsPackage() || slices.Contains(exported, i.Bound) || i.Statement.Enclosing(syntax.Try).OK() {
-		return false
-	}
-	inAnnotation := regexp.MustCompile(`(#\s*type:.*|(:|->)\s*["'][\w\[\], .|]*)\b` + regexp.QuoteMeta(i.Bound) + `\b`)
-	return !inAnnotation.MatchString(f.src) && !slices.ContainsFunc(w.Index.Importers(f.Module, i.Bound), func(by index.Importer) bool {
-		return !by.Star || len(by.Module.Scope().Own(i.Bound)) == 0 && len(by.Module.Scope().Uses(i.Bound)) > 0
-	})
-}
-
-// importChanges removes some imports of a file and adds others.
-func (w *workspace) importChanges(f *file, unused []*index.Import, added []wanted) []change {
-	gone := map[syntax.Node]bool{}
-	for _, i := range unused {
-		gone[i.Node] = true
-	}
-	var changes []change
-	joining := map[syntax.Node][]string{}
-	for _, i := range added {
-		if !i.into.OK() {
-			changes = append(changes, w.newImport(i))
-		} else if !slices.Contains(joining[i.into], i.name) {
-			joining[i.into] = append(joining[i.into], i.name)
-		}
-	}
-	var emptied []syntax.Node
-	for s := range f.Root().Find(syntax.Import, syntax.ImportFrom, syntax.FutureImport) {
-		names := slices.DeleteFunc(s.Children(), func(n syntax.Node) bool { return n.Role() == syntax.FieldModuleName })
-		kept := slices.DeleteFunc(slices.Clone(names), func(n syntax.Node) bool { return gone[n] })
-		switch {
-		case len(kept) > 0:
-			own := append(f.without(names, func(n syntax.Node) bool { return gone[n] }), f.join(kept, joining[s])...)
-			if text := splice(s, own); s.Line() != s.EndLine() && !strings.Contains(text, "\n") {
-				own = []change{{s.Span(), strings.NewReplacer("(", "", ")", "").Replace(text)}} // one line needs no brackets
-			}
-			changes = append(changes, own...)
-		case len(joining[s]) > 0:
-			slices.Sort(joining[s])
-			changes = append(changes, change{span(names[0].Span().Start, names[len(names)-1].Span().End), strings.Join(joining[s], ", ")})
-		default:
-			emptied = append(emptied, s)
-		}
-	}
-	return append(changes, f.withoutStatements(emptied, changes)...)
-}
-
-// join adds names to an import statement, each in its sorted place.
-func (f *file) join(kept []syntax.Node, names []string) []change {
-	var changes []change
-	for _, name := range names {
-		if i := slices.IndexFunc(kept, func(n syntax.Node) bool { return n.Text() > name }); i >= 0 {
-			changes = append(changes, f.ahead(kept[i], name))
-		} else {
-			changes = append(changes, f.behind(kept[len(kept)-1], name)...)
-		}
-	}
-	return changes
-}
-
-// typeCheckingGuards lists the uses of TYPE_CHECKING that go when these imports do.
-func typeCheckingGuards(unused []*index.Import) []syntax.Node {
-	var guards []syntax.Node
-	for _, i := range unused {
-		guard := i.Statement.Parent().Parent()
-		if isTypeCheckingGuard(guard) && !slices.Contains(guards, guard.First()) && !slices.ContainsFunc(i.Statement.Parent().Children(), func(s syntax.Node) bool {
-			return !s.Is(syntax.Import, syntax.ImportFrom) || slices.ContainsFunc(s.Fields(syntax.FieldName), func(name syntax.Node) bool {
-				return !slices.ContainsFunc(unused, func(u *index.Import) bool { return u.Node == name })
-			})
-		}) {
-			guards = append(guards, guard.First())
-		}
-	}
-	return guards
-}
-
-func isTypeCheckingGuard(s syntax.Node) bool {
-	return s.Kind() == syntax.If && s.First().Name() == "TYPE_CHECKING" && !s.Field(syntax.FieldAlternative).OK()
 }

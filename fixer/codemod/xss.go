@@ -1,130 +1,175 @@
 package codemod
 
 import (
-	"cmp"
+	"slices"
 	"strings"
 
+	"sentinel/fixer/codemod/fix"
+	"sentinel/internal/markup"
 	"sentinel/internal/python/naming"
+	"sentinel/internal/python/rewrite"
+	"sentinel/internal/python/semantic"
 	"sentinel/internal/python/syntax"
 )
 
-var (
-	// inRawElement matches content that ends within a script or a style sheet.
-	inRawElement = pattern(`(?is)<(script|style)\b(?:[^<]|<[^/])*$`)
-	inTag        = pattern(`(?s)<[a-zA-Z\x00/](?:[^>"']|"[^"]*"|'[^']*')*("[^"]*|'[^']*)?$`)
-	// inActiveValue matches content that ends in an attribute of code, or before a URL's scheme is fixed.
-	inActiveValue = pattern(`(?is)\s(?:(?:on\w+|style|srcdoc)\s*=\s*(?:"[^"]*|'[^']*)|` +
-		`(?:href|action|formaction|data)\s*=\s*(?:["'][^"'/?#:]*|"javascript:[^"]*|'javascript:[^']*))$|` +
-		`<(?:iframe|embed)\b[^>]*src\s*=\s*["'][^"'/?#:]*$`)
-)
+// xssFix escapes untrusted values as they go into HTML that is built as a string. That is right where
+// the text is a page and nothing else, and the value is plain text that stands where the page shows text.
+func xssFix() fix.Codemod { return fix.Codemod{Rule: "xss", Run: escapeHTML} }
 
-// escapeHTML escapes untrusted values as they go into HTML that is built as a
-// string. It is safe in an element's text and in a quoted attribute that is
-// neither code nor the start of a link, for values that are not meant as markup.
-func escapeHTML(x *fix) error {
-	page := x.operand.Unparen()
+// responses are the calls that take a whole response's body.
+const responses = "make_response Response HttpResponse HTMLResponse HttpResponseNotFound HttpResponseBadRequest HttpResponseForbidden"
+
+func escapeHTML(x *fix.Context) error {
+	page := x.Operand.Unparen()
 	if page.Is(syntax.ExpressionList, syntax.Tuple) {
 		page = page.First()
 	}
-	x.describe("Escape HTML output", "The value is now escaped as it goes into the page, so a browser shows it as text.")
-	t := x.readHTML(page)
-	if x.onTwin || strings.Contains(t.content, "<") || x.isField(page) {
-		return x.escapeHoles(t, page)
+	x.Describe("Escape HTML output", "The value is now escaped as it goes into the page, so a browser shows it as text.")
+	t, whole := readHTML(x, page), x.Site.Kind() == syntax.Return || naming.Among(x.Site.Name(), responses)
+	if markup.HasTag(t.Content) || whole && isProse(x, t) {
+		return escapeHoles(x, t, page, whole)
 	}
 	// The page takes a way that cannot be followed, so mend the markup where the detector saw it built.
-	for _, s := range x.finding.Facts.Tainted {
-		if markup := enclosingText(x.file.Tree().At(s)); strings.Contains(x.readHTML(markup).content, "<") {
-			if err := x.escapeHoles(x.readHTML(markup), markup); err != nil {
+	mended := false
+	for _, s := range x.Tainted {
+		piece := rewrite.EnclosingText(x.File.Tree().At(s))
+		if t := readHTML(x, piece); markup.HasTag(t.Content) && goesOnlyTo(x, piece, page) {
+			if err := escapeHoles(x, t, piece, false); err != nil {
 				return err
 			}
+			mended = true
 		}
 	}
-	if len(x.Edits) == 0 {
-		return x.escapeHoles(t, page)
+	if !mended {
+		return fix.Decline("nothing shows that the value is plain text in a page: it may be meant as markup, or be a part of a script or of data")
 	}
 	return nil
 }
 
-func (x *fix) readHTML(n syntax.Node) *text {
-	return x.readText(n, func(_, literal string) bool { return strings.Contains(literal, "<") })
+func readHTML(x *fix.Context, n syntax.Node) *rewrite.Text {
+	return x.ReadText(n, func(_, literal string) bool { return strings.ContainsAny(literal, "<>\"") })
 }
 
-// enclosingText returns the whole string expression that a value is put into.
-func enclosingText(n syntax.Node) syntax.Node {
-	for {
-		parent := n.Parent()
-		switch {
-		case parent.Is(syntax.Interpolation, syntax.String, syntax.ConcatenatedString, syntax.Binary, syntax.Parenthesized),
-			parent.Kind() == syntax.Tuple && parent.Parent().Operator() == "%":
-			n = parent
-		case parent.Is(syntax.ArgumentList, syntax.KeywordArgument) && n.Enclosing(syntax.Call).Name() == "format":
-			n = n.Enclosing(syntax.Call)
-		default:
-			return n
-		}
+// isProse reports whether a text without tags is a sentence or one value, and so no JSON, CSV or script.
+func isProse(x *fix.Context, t *rewrite.Text) bool {
+	if t.IsBare() {
+		return len(t.Cells) == 1 && x.IsText(t.Cells[0].Hole.Node) && !x.OriginOf(t.Cells[0].Hole.Node).Adds("<{[\"")
 	}
+	return strings.Contains(t.Content, " ") && !strings.ContainsAny(t.Content, "{}[]=;\\\"") && !strings.Contains(t.Content, "\x00(") && !strings.Contains(t.Content, ",\x00")
 }
 
-func (x *fix) escapeHoles(t *text, page syntax.Node) error {
-	if x.onTwin && !strings.Contains(t.content, "<") && (t.isBare() && !x.isField(page) || strings.Contains(body(page).Text(), "text/plain")) {
-		return nil
+// goesOnlyTo reports whether a piece lies in the page's own expression, or is appended to a list that only the page takes.
+func goesOnlyTo(x *fix.Context, piece, page syntax.Node) bool {
+	call := piece.Parent().Parent()
+	if list := semantic.Target(x.Value(call.First().First())); call.Name() == "append" && list.OK() {
+		return !slices.ContainsFunc(x.Readers(list), func(use syntax.Node) bool {
+			return use.Parent().Name() != "append" && !page.Contains(use) && !x.Value(page).Contains(use)
+		})
 	}
-	for _, i := range t.untrusted(0, len(t.cells)) {
-		h := t.cells[i].hole
-		if !isInert(t.current(i)) {
-			return decline("%s goes into a script, a link or a bare attribute, where escaping does not protect", naming.Label(h.node))
-		}
-		if t.isBare() && !x.isField(h.node) || x.mayBeMarkup(h.node) {
-			return decline("%s may be meant as markup, which escaping would show as text", cmp.Or(naming.Label(h.node), "the value"))
-		}
-		x.escapeHole(t, i)
+	return page.Name() == "bytes" && page.Argument(0, "") == piece
+}
+
+func escapeHoles(x *fix.Context, t *rewrite.Text, page syntax.Node, whole bool) error {
+	earlier := ""
+	if !whole {
+		earlier = markupBefore(x, t, page)
 	}
-	// Whoever else takes markup shows it too, but plain text may be stored or sent.
-	return t.rewriteGuarding(func(*root) bool { return !strings.Contains(t.content, "<") }, func(use syntax.Node) bool {
-		return isLogged(use) || use.Statement().Kind() == syntax.Return
+	for _, i := range x.Untrusted(t, 0, len(t.Cells)) {
+		value := t.Cells[i].Hole.Node
+		if markup.After(earlier+pageBefore(x, t, i)) != markup.Text {
+			return fix.Decline("%s goes into a script, a style, a link or a tag, where escaping does not protect", fix.Label(value))
+		}
+		if err := checkPlainText(x, value); err != nil {
+			return err
+		}
+		escapeHole(x, t, i)
+	}
+	return t.RewriteGuarding(func(use syntax.Node) bool {
+		return rewrite.IsLogged(use) || rewrite.Receiver(use).Name() == x.Site.Name() && x.Site.Kind() == syntax.Call || isSent(x, rewrite.EnclosingText(use), 0)
 	})
 }
 
-// isInert reports whether escaped text after some HTML can only be text.
-func isInert(before string) bool {
-	tag := inTag().FindStringSubmatch(before)
-	return !inRawElement().MatchString(before) && (tag == nil || tag[1] != "" && !inActiveValue().MatchString(before))
+// pageBefore gives the page before an index, with the markup that the program's other values put in.
+func pageBefore(x *fix.Context, t *rewrite.Text, i int) string {
+	var page strings.Builder
+	for _, c := range t.Cells[i-len(t.Current(i)) : i] {
+		if c.Hole == nil {
+			page.WriteByte(c.Char)
+		} else if own := strings.Join(x.OriginOf(c.Hole.Node).Literals, ""); markup.HasTag(own) {
+			page.WriteString(own)
+		} else {
+			page.WriteByte(markup.Hole)
+		}
+	}
+	return page.String()
 }
 
-var tagOrEntity = pattern(`<|&#?\w+;`)
-
-// mayBeMarkup reports whether the program, or a helper that it calls, puts markup of its own into a value.
-func (x *fix) mayBeMarkup(n syntax.Node) bool {
-	value := x.value(n)
-	for _, part := range append(x.makers(n), x.makers(value)...) {
-		if helper := x.Index.Definition(x.fileOf(part).Module, part.First()); part.Kind() == syntax.Call && helper != nil && !helper.IsClass() {
-			part = helper.Node.Child(syntax.Block)
+// markupBefore gives the markup that a function spells out above a piece of a page, and may have sent already.
+func markupBefore(x *fix.Context, t *rewrite.Text, piece syntax.Node) string {
+	var page strings.Builder
+	for literal := range semantic.Body(piece).Find(syntax.String) {
+		if literal.Span().Start >= piece.Statement().Span().Start {
+			break
 		}
-		for literal := range part.Find(syntax.String) {
-			if tagOrEntity().MatchString(literal.Text()) {
-				return true
+		if text := x.ReadExpression(literal); !t.Visited(rewrite.EnclosingText(literal)) {
+			if raw, _ := literal.StringValue(); strings.ContainsAny(raw, "<>") {
+				page.WriteString(raw)
+			} else if strings.ContainsAny(text.Content, "<>") {
+				page.WriteString(text.Content)
 			}
 		}
 	}
-	if value.Kind() == syntax.Call && naming.SpeaksOf(value.First().Text(), "render markdown html template highlight read tostring toxml") {
-		return true
+	return page.String()
+}
+
+// checkPlainText passes a value that comes as it was sent or stored, with no markup of the program's.
+func checkPlainText(x *fix.Context, value syntax.Node) error {
+	origin := x.OriginOf(value)
+	switch {
+	case slices.ContainsFunc(origin.Literals, func(text string) bool { return markup.HasTag(text) || entity().MatchString(text) }),
+		naming.SpeaksOf(naming.Label(value), "html markup rendered svg"):
+		return fix.Decline("%s may be meant as markup, which escaping would show as text", fix.Label(value))
+	case origin.Unknown() != "":
+		return fix.Decline("%s passes through %s, which may make markup of it", fix.Label(value), origin.Unknown())
 	}
-	return naming.SpeaksOf(naming.Label(n), "html markup rendered svg")
+	return nil
+}
+
+var entity = fix.Pattern(`&#?\w+;`)
+
+// isSent reports whether all that takes a value makes an HTML response of it.
+func isSent(x *fix.Context, value syntax.Node, depth int) bool {
+	return depth < rewrite.MaxDepth/2 && !slices.ContainsFunc(x.Takers(value), func(use syntax.Node) bool {
+		holder := semantic.Outermost(use).Parent()
+		if holder.Is(syntax.ExpressionList, syntax.Tuple) && holder.Child(syntax.Dict).OK() {
+			return true // its headers may give another type
+		}
+		if holder.Is(syntax.ExpressionList, syntax.Tuple, syntax.ArgumentList) {
+			holder = holder.Parent()
+		}
+		if function := x.Function(holder); holder.Kind() == syntax.Return && function != nil {
+			return slices.ContainsFunc(x.Calls(function), func(call syntax.Node) bool { return !isSent(x, call, depth+1) })
+		}
+		return !naming.Among(holder.Name(), responses) || slices.ContainsFunc(holder.Arguments(), func(a syntax.Argument) bool {
+			media, _ := x.Constant(a.Value)
+			return naming.Among(a.Keyword, "mimetype content_type media_type headers") && !strings.HasPrefix(media, "text/html")
+		})
+	})
 }
 
 // escapeHole uses the escape that the file already has. That of MarkupSafe will
 // not do beside +, where it escapes the other operand too.
-func (x *fix) escapeHole(t *text, i int) {
-	h := t.cells[i].hole
+func escapeHole(x *fix.Context, t *rewrite.Text, i int) {
+	h := t.Cells[i].Hole
 	for _, module := range []string{"django.utils.html", "markupsafe", "flask"} {
-		if escape := x.imported(h.node, module, "escape"); escape != "" && h.format == "" && (module == "django.utils.html" || !h.joined) &&
+		if escape := x.Imported(h.Node, module, "escape"); escape != "" && h.Format == "" && (module == "django.utils.html" || !h.Joined && h.Node != t.Cells[i].Root.Node) &&
 			(module != "flask" || escape == "escape") {
-			h.text = escape + "(" + h.node.Text() + ")"
+			h.Text = escape + "(" + h.Node.Text() + ")"
 			return
 		}
 	}
-	if !x.supports(x.fileOf(h.node), 2) {
-		x.fail(decline("html.escape is missing from a Python that this file must run on"))
+	if !x.Supports(x.FileOf(h.Node), 2) {
+		x.Fail(fix.Decline("html.escape is missing from a Python that this file must run on"))
 	}
-	t.wrap(i, x.use(h.node, "html", "escape"))
+	t.Wrap(i, x.Use(h.Node, "html", "escape"))
 }

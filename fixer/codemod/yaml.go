@@ -3,65 +3,77 @@ package codemod
 import (
 	"strings"
 
+	"sentinel/fixer/codemod/fix"
 	"sentinel/internal/python/naming"
+	"sentinel/internal/python/rewrite"
 	"sentinel/internal/python/syntax"
 )
 
-// loadSafely replaces PyYAML's loaders that build any object by the one that
-// builds plain data. It is safe unless the repository has documents or
+// yamlFix replaces PyYAML's loaders that build any object by the one that
+// builds plain data. That is right unless the repository has documents or
 // constructors that need more. Pickle and its kin have no safe way to read what
 // they wrote, so those get advice.
-func loadSafely(x *fix) error {
-	module, name, _ := strings.Cut(x.callee(x.site), ".")
+func yamlFix() fix.Codemod { return fix.Codemod{Rule: "unsafe-deserialization", Run: loadSafely} }
+
+func loadSafely(x *fix.Context) error {
+	type key struct{}
+	module, name, _ := strings.Cut(x.Callee(x.Site), ".")
 	if module != "yaml" || !strings.Contains(name, "load") {
-		return advise("another format could not read the data that is already stored or sent in this one: move the writers and readers to JSON together")
+		return fix.Advise("another format could not read the data that is already stored or sent in this one: move the writers and readers to JSON together")
 	}
-	if where := x.pythonTags(); where != "" {
-		return advise("%s keeps Python objects in YAML, which the safe loader refuses: register each type on SafeLoader first", where)
+	if where := rewrite.Once(x.Workspace, key{}, func() string { return pythonTags(x) }); where != "" {
+		return fix.Advise("%s keeps Python objects in YAML, which the safe loader refuses: register each type on SafeLoader first", where)
 	}
-	x.describe("Load YAML safely", "The safe loader reads the same plain data, and refuses the tags that build Python objects or call functions.")
-	loader := x.site.Argument(1, "Loader")
-	switch kind := x.resolve(loader); {
-	case spreads(x.site) || loader.OK() && !strings.HasPrefix(kind, "yaml."):
-		return decline("the loader is the repository's own")
+	x.Describe("Load YAML safely", "The safe loader reads the same plain data, and refuses the tags that build Python objects or call functions.")
+	loader := x.Site.Argument(1, "Loader")
+	switch kind := x.Resolve(loader); {
+	case rewrite.Spreads(x.Site) || loader.OK() && !strings.HasPrefix(kind, "yaml."):
+		return fix.Decline("the loader is the repository's own")
 	case strings.HasPrefix(kind, "yaml.C"):
-		x.replace(loader, x.useName(loader, "yaml", "CSafeLoader"))
+		x.Replace(loader, x.UseName(loader, "yaml", "CSafeLoader"))
 		return nil
 	case loader.OK():
-		x.drop(loader)
+		x.Drop(loader)
 	}
 	safe := "safe_load"
 	if strings.HasSuffix(name, "_all") {
 		safe += "_all"
 	}
-	x.replace(x.site.First(), x.useName(x.site, "yaml", safe))
+	x.Replace(x.Site.First(), x.UseName(x.Site, "yaml", safe))
 	return nil
 }
 
-var customTag = pattern(`yaml\.add_(?:multi_)?constructor\(|\(\s*(?:yaml\.)?YAMLObject\s*\)`)
-
 // pythonTags names a file that shows YAML with Python objects in it.
-func (x *fix) pythonTags() string {
-	for name, content := range x.texts(".yaml", ".yml", ".py") {
-		if strings.HasSuffix(name, ".py") && customTag().MatchString(content) || !strings.HasSuffix(name, ".py") && hasHonestTag(content) {
+func pythonTags(x *fix.Context) string {
+	for name, content := range x.Texts(".yaml", ".yml") {
+		if hasHonestTag(content) {
 			return name
 		}
 	}
-	for call := range x.file.Root().Find(syntax.Call) {
-		if !naming.Among(x.callee(call), "yaml.dump yaml.dump_all") {
-			continue
-		}
-		for part := range x.value(call.Argument(0, "data")).Find(syntax.Tuple, syntax.Call, syntax.Identifier) {
-			class := x.Index.Definition(x.file.Module, part)
-			if part.Kind() == syntax.Tuple || class != nil && class.IsClass() || part.Text() == "self" && part.Parent().Kind() != syntax.Attribute {
-				return x.file.Path
-			}
+	for n := range x.Nodes(syntax.Call, syntax.Class) {
+		if n.Kind() == syntax.Class && catches(n.Field(syntax.FieldSuperclasses), "YAMLObject") ||
+			naming.Among(n.Name(), "add_constructor add_multi_constructor dump dump_all") && needsTags(x, n) {
+			return x.FileOf(n).Path
 		}
 	}
 	return ""
 }
 
-var pythonTag = pattern(`!!python/\S+`)
+// needsTags reports whether a call registers a tag on PyYAML's other loaders, or dumps what is no plain data.
+func needsTags(x *fix.Context, call syntax.Node) bool {
+	if !naming.Among(x.Callee(call), "yaml.dump yaml.dump_all") {
+		return naming.Among(x.Callee(call), "yaml.add_constructor yaml.add_multi_constructor")
+	}
+	for part := range x.Value(call.Argument(0, "data")).Find(syntax.Tuple, syntax.Call, syntax.Identifier) {
+		class := x.Definition(part)
+		if part.Kind() == syntax.Tuple || class != nil && class.IsClass() || part.Text() == "self" && part.Parent().Kind() != syntax.Attribute {
+			return true
+		}
+	}
+	return false
+}
+
+var pythonTag = fix.Pattern(`!!python/\S+`)
 
 // hasHonestTag reports whether a document has a Python tag that is no sample of an attack, nor one of MkDocs's.
 func hasHonestTag(document string) bool {
