@@ -33,6 +33,7 @@ services:
   worker:
     <<: *sentinel
     command: [worker]
+    volumes: ["tools:/opt/sentinel/added"]
     deploy:
       replicas: 2
 
@@ -103,6 +104,7 @@ networks:
     internal: true
 
 volumes:
+  tools:
   postgres:
   prometheus:
   grafana:

@@ -42,6 +42,7 @@ func parts() []part {
 		{"fixes", "true findings of the labelled apps that get a patch", (*bench).fixes},
 		{"audits", "whole audits through the command line, cold and warm", (*bench).audits},
 		{"suites", "each project's own tests, before and after all.patch", (*bench).suites},
+		{"proofs", "the time to each application's first proven fix, against one whole run of its suite", (*bench).proofs},
 		{"packages", "the Go benchmarks of validation, the service, the dashboard, the guard and the overseer", (*bench).packages},
 		{"diff", "findings and patches in projects/ that only one of two builds has; needs -against", (*bench).diff},
 	}
