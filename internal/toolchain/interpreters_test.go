@@ -32,7 +32,7 @@ func TestUVInstallsAMissingPythonFromItsMirror(t *testing.T) {
 	}
 	zipped := gzip.NewWriter(file)
 	archive := tar.NewWriter(zipped)
-	for name, content := range map[string]string{"bin/python3.99": "", "lib/python3.99/os.py": "", "lib/python3.99/_sysconfigdata__linux_x.py": "# Settings\nbuild_time_vars = {}\n"} {
+	for name, content := range map[string]string{"bin/python3.99": "", "lib/python3.99/os.py": "", "lib/python3.99/_sysconfigdata__linux_x.py": "# system configuration generated and used by the sysconfig module\nbuild_time_vars = {}\n"} {
 		err = errors.Join(err, archive.WriteHeader(&tar.Header{Name: "python/" + name, Mode: 0o755, Size: int64(len(content))}))
 		_, _ = archive.Write([]byte(content))
 	}
