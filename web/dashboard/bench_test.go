@@ -28,8 +28,10 @@ func BenchmarkPages(b *testing.B) {
 	f := findings(s, store.FindingFilter{Text: "find_table_7"})[0]
 
 	paths := map[string]string{
-		"search": "/findings?q=views", "search-rare": "/findings?q=handler_123456", "last-page": "/findings?state=&page=4000",
+		"search": "/findings?q=views", "search-rare": "/findings?q=handler_123456", "last-page": "/findings?state=&page=3500",
 		"filtered": "/findings?severity=medium&analyst=security&page=40", "by-rule": "/findings?group=rule", "by-advisory": "/findings?group=advisory",
+		"search-words": "/findings?q=SQL+views.py:12+in+handler", "search-groups": "/findings?group=advisory&q=vulnerable+2024-1",
+		"confirmed": "/findings?confidence=confirmed", "not-counted": "/findings?counted=false", "held": "/findings?held=true",
 		"last-audits": "/audits?page=600", "last-repositories": "/repositories?page=20",
 	}
 	for pattern := range (dashboard{}).routes() {

@@ -8,14 +8,14 @@ SELECT r, '', 'schedule', true, '', CASE WHEN (r + d) % 40 = 0 THEN 'failed' ELS
     at, at, at + interval '40 s'
 FROM generate_series(1, 1000) r, generate_series(0, 29) d, LATERAL (SELECT now() - d * interval '1 day' - r * interval '1 min' AS at) t;
 
-INSERT INTO findings (repository_id, key, state, rank, analyst, rule, advisory, title, file, line, symbol, held, first_seen)
+INSERT INTO findings (repository_id, key, state, rank, analyst, rule, advisory, title, file, line, symbol, held, first_seen, confidence, counted)
 SELECT (n - 1) / 200 + 1, left(md5(n::text), 16), CASE WHEN n % 7 = 0 THEN 'fixed' WHEN n % 23 = 0 THEN 'dismissed' ELSE 'open' END,
     (ARRAY[3, 1, 0, 2, 4, 2])[k], (ARRAY['security', 'quality', 'tests', 'security', 'security', 'security'])[k],
     (ARRAY['sql-injection', 'unused-import', 'untested-function', 'vulnerable-dependency', 'command-injection', 'weak-hash'])[k],
     CASE WHEN k = 4 THEN 'PYSEC-2024-' || n % 300 ELSE '' END,
     (ARRAY['SQL injection', 'Unused import', 'Untested function', 'Vulnerable dependency', 'Command injection', 'Weak hash'])[k],
     'app/module_' || n % 40 || '/' || (ARRAY['views', 'models', 'tasks', 'forms', 'api'])[n % 5 + 1] || '.py', n % 400 + 1, 'handler_' || n,
-    n % 4200 = 6, now() - n % 90 * interval '1 day'
+    n % 4200 = 6, now() - n % 90 * interval '1 day', CASE WHEN n % 11 = 0 THEN 0 WHEN n % 96 = 0 THEN 2 ELSE 1 END, n % 11 > 0
 FROM generate_series(1, 200000) n, LATERAL (SELECT n % 6 + 1 AS k) kind;
 
 INSERT INTO finding_details (finding_id, finding, text_hash)
@@ -23,11 +23,12 @@ SELECT id, json_build_object('id', key, 'rule', rule, 'title', title, 'file', fi
 
 INSERT INTO finding_history (finding_id, kind, at) SELECT id, 'new', first_seen FROM findings;
 
-INSERT INTO finding_counts (repository_id, state, rank, analyst, rule, advisory, n, held)
-SELECT repository_id, state, rank, analyst, rule, advisory, count(*), count(*) FILTER (WHERE held) FROM findings GROUP BY 1, 2, 3, 4, 5, 6;
+INSERT INTO finding_counts (repository_id, state, rank, analyst, rule, advisory, confidence, counted, n, held)
+SELECT repository_id, state, rank, analyst, rule, advisory, confidence, counted, count(*), count(*) FILTER (WHERE held)
+FROM findings GROUP BY 1, 2, 3, 4, 5, 6, 7, 8;
 
 INSERT INTO finding_trend (repository_id, day, rank, change)
-SELECT repository_id, first_seen::date, rank, count(*) FROM findings WHERE state = 'open' GROUP BY 1, 2, 3;
+SELECT repository_id, first_seen::date, rank, count(*) FROM findings WHERE state = 'open' AND counted GROUP BY 1, 2, 3;
 
 INSERT INTO pull_requests (repository_id, number, url, title, branch, head, state, draft, findings, opened_at, closed_at)
 SELECT r, n, '', 'Bind the query''s parameters', 'sentinel/' || n, md5(n::text), (ARRAY['open', 'merged', 'merged', 'refused', 'withdrawn'])[n % 5 + 1],
