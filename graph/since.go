@@ -27,6 +27,11 @@ func (r *run) known(ctx context.Context, analyst audit.Analyst, out *Analysed) (
 		}
 		out.Checks[i] = r.narrow(out.Checks[i], check)
 	}
+	if analyst == audit.Security {
+		if err := r.addLostGuards(ctx, out); err != nil {
+			return nil, err
+		}
+	}
 	difference := track.Compare(versionOf(r.earlier, before.Findings), versionOf(r.project, out.Findings))
 	known, leaked := map[string]bool{}, map[string]bool{}
 	for _, f := range before.Findings {
