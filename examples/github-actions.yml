@@ -1,13 +1,15 @@
-# Copy to .github/workflows/sentinel.yml, and set the repository variables SENTINEL_REPOSITORY
-# (the owner/name that you get Sentinel from) and SENTINEL_COMMIT (the commit that you have reviewed).
+# Copy to .github/workflows/sentinel.yml. For OWNER/sentinel write where you get Sentinel from,
+# and for COMMIT the commit of it that you have reviewed.
 name: Sentinel
 on:
   pull_request:
+  merge_group:
   push:
-    branches: [main]
+    branches: [main] # keeps the caches warm, and feeds code scanning
 
 permissions:
   contents: read
+  actions: read # the upload to code scanning needs it on a private repository
   security-events: write
 
 jobs:
@@ -16,30 +18,7 @@ jobs:
     steps:
       - uses: actions/checkout@v5
         with:
-          path: project
-          fetch-depth: 2 # a pull request's merge commit, and its base
           persist-credentials: false
-      - uses: actions/checkout@v5
+      - uses: OWNER/sentinel@COMMIT
         with:
-          repository: ${{ vars.SENTINEL_REPOSITORY }}
-          ref: ${{ vars.SENTINEL_COMMIT }}
-          path: sentinel
-          persist-credentials: false
-      - uses: actions/setup-go@v6
-        with:
-          go-version-file: sentinel/go.mod
-          cache-dependency-path: sentinel/go.sum
-      - run: go install ./cmd/sentinel
-        working-directory: sentinel
-
-      # Code scanning gets every finding: it would close the ones that a report left out.
-      - name: Audit
-        run: sentinel audit project --no-fix --format sarif --output sentinel.sarif || test $? = 3
-      - uses: github/codeql-action/upload-sarif@v4
-        with:
-          sarif_file: sentinel.sarif
-          checkout_path: ${{ github.workspace }}/project
-
-      - name: Fail on new findings
-        if: github.event_name == 'pull_request'
-        run: sentinel audit project --no-fix --since HEAD^1 --fail-on medium
+          sarif: true
