@@ -32,9 +32,10 @@ type AdditionKind string
 
 // The kinds of addition.
 const (
-	NewEntry  AdditionKind = "entry"  // another entry point reaches the sink
-	NewSite   AdditionKind = "site"   // the finding stands for more places
-	NewSecret AdditionKind = "secret" // another secret under an old name
-	Worsened  AdditionKind = "worse"  // its severity or confidence has risen
-	Copied    AdditionKind = "copy"   // the same code is still where it was
+	NewEntry  AdditionKind = "entry"       // another entry point reaches the sink
+	NewSite   AdditionKind = "site"        // the finding stands for more places
+	NewSecret AdditionKind = "secret"      // another secret under an old name
+	Worsened  AdditionKind = "worse"       // its severity or confidence has risen
+	Replaced  AdditionKind = "replacement" // a finding of its rule has vanished, and may be this one rewritten
+	Copied    AdditionKind = "copy"        // the same code is still where it was
 )

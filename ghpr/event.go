@@ -3,7 +3,11 @@ package ghpr
 import (
 	"encoding/json"
 	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/google/go-github/v60/github"
 )
@@ -21,9 +25,12 @@ const (
 	RepoChanged      EventKind = "repository-changed"   // Repository: renamed, transferred, archived, made public or private
 	RepoDeleted      EventKind = "repository-deleted"   // Repository
 	Pushed           EventKind = "pushed"               // Repository, Branch; never a tag, a deletion or one of our branches
-	PRChanged        EventKind = "pr-changed"           // Repository; only for one of Sentinel's PRs
+	PRChanged        EventKind = "pr-changed"           // Repository, Number; only for one of Sentinel's PRs
+	PROffered        EventKind = "pr-offered"           // Repository, Number; anyone else's PR has a new commit, base or state
+	Commanded        EventKind = "commanded"            // Repository, Number; a comment on a PR reads like a command
+	MergeQueued      EventKind = "merge-queued"         // Repository, Number, Commit: the one that the merge queue made for the PR
 	CIEnded          EventKind = "ci-ended"             // Repository, Commit; only on our branches
-	CheckRerequested EventKind = "check-rerequested"    // Repository, Branch
+	CheckRerequested EventKind = "check-rerequested"    // Repository, Commit, and Branch unless it is a fork's
 	SignInRevoked    EventKind = "sign-in-revoked"
 )
 
@@ -37,6 +44,7 @@ type Event struct {
 	Repository   Repository   `json:"repository,omitzero"`
 	Branch       string       `json:"branch,omitempty"`
 	Commit       string       `json:"commit,omitempty"`
+	Number       int          `json:"number,omitempty"`
 }
 
 // payload holds the fields that we read from any event. Its repository is
@@ -47,7 +55,12 @@ type payload struct {
 	Sender       struct{ Login string }
 	Repository   Repository `json:"repository"`
 
-	Ref         string
+	Ref, After string
+	Comment    struct{ Body string }
+	Issue      struct {
+		Number      int
+		PullRequest *struct{} `json:"pull_request"`
+	}
 	Deleted     bool
 	PullRequest *github.PullRequest `json:"pull_request"`
 	CheckSuite  suite               `json:"check_suite"`
@@ -68,6 +81,7 @@ func (d Delivery) Parse() (Event, error) {
 	read, ok := map[string]func(*payload, *Event){
 		"installation": (*payload).installation, "installation_repositories": func(_ *payload, e *Event) { e.Kind = ReposChanged },
 		"repository": (*payload).repository, "push": (*payload).push, "pull_request": (*payload).pullRequest,
+		"issue_comment": (*payload).comment, "pull_request_review_comment": (*payload).comment,
 		"check_suite": (*payload).check, "check_run": (*payload).check, "status": (*payload).status,
 		"github_app_authorization": func(_ *payload, e *Event) { e.Kind = SignInRevoked },
 	}[d.Event]
@@ -102,15 +116,33 @@ func (p *payload) repository(e *Event) {
 	}
 }
 
+var queueBranch = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^refs/heads/gh-readonly-queue/.+/pr-(\d+)-\w+$`) })
+
 func (p *payload) push(e *Event) {
-	if branch, ok := strings.CutPrefix(p.Ref, "refs/heads/"); ok && !p.Deleted && !strings.HasPrefix(branch, BranchPrefix) {
+	if queued := queueBranch().FindStringSubmatch(p.Ref); queued != nil && !p.Deleted && p.Sender.Login == "github-merge-queue[bot]" {
+		e.Kind, e.Commit = MergeQueued, p.After
+		e.Number, _ = strconv.Atoi(queued[1])
+	} else if branch, ok := strings.CutPrefix(p.Ref, "refs/heads/"); ok && !p.Deleted && !strings.HasPrefix(branch, BranchPrefix) {
 		e.Kind, e.Branch = Pushed, branch
 	}
 }
 
 func (p *payload) pullRequest(e *Event) {
-	if p.PullRequest != nil && p.PullRequest.User != nil && (State{Repository: p.Repository}).trusts(p.PullRequest) {
+	switch e.Number = p.PullRequest.GetNumber(); {
+	case p.PullRequest.GetUser() == nil:
+	case (State{Repository: p.Repository}).trusts(p.PullRequest):
 		e.Kind = PRChanged
+	case slices.Contains([]string{"opened", "reopened", "synchronize", "ready_for_review", "edited", "closed"}, p.Action):
+		e.Kind = PROffered
+	}
+}
+
+func (p *payload) comment(e *Event) {
+	if e.Number = p.PullRequest.GetNumber(); p.Issue.PullRequest != nil {
+		e.Number = p.Issue.Number
+	}
+	if to, _ := parseCommand(p.Comment.Body); to != "" && e.Number != 0 && p.Action != "deleted" {
+		e.Kind = Commanded
 	}
 }
 
@@ -122,8 +154,8 @@ func (p *payload) check(e *Event) {
 	switch ours := strings.HasPrefix(s.Branch, BranchPrefix); {
 	case p.Action == "completed" && ours && p.CheckSuite.Commit != "": // once for a suite, not for each of its runs
 		e.Kind, e.Commit = CIEnded, s.Commit
-	case p.Action == "rerequested" && !ours && s.Branch != "":
-		e.Kind, e.Branch = CheckRerequested, s.Branch
+	case p.Action == "rerequested":
+		e.Kind, e.Branch, e.Commit = CheckRerequested, s.Branch, s.Commit
 	}
 }
 

@@ -20,7 +20,7 @@ const (
 	maxUnpacked = 1 << 20
 )
 
-// Marker is what one of our PRs remembers, in a comment at the top of its body.
+// Marker is what one of our PRs or review comments remembers, hidden at the top of its body.
 // It is packed so that no text in it can end the comment or read as a reference.
 type Marker struct {
 	// Findings have the whole repository's IDs and paths, also when one folder was audited.
@@ -31,7 +31,19 @@ type Marker struct {
 	// Withdrawn is written by the same request that closes the PR, so our close
 	// differs from a person's even when both use one account.
 	Withdrawn bool `json:"withdrawn,omitempty"`
+	// Settled is set in a review's comment whose finding no longer stands.
+	Settled Settlement `json:"settled,omitempty"`
 }
+
+// Settlement is what ended a finding in a pull request.
+type Settlement string
+
+// The settlements.
+const (
+	Mended    Settlement = "mended"
+	Silenced  Settlement = "silenced"
+	Dismissed Settlement = "dismissed"
+)
 
 func (m Marker) String() string {
 	// None of these can fail: the value is plain data, and the sink is memory.

@@ -133,7 +133,7 @@ func TestWhatPeopleDoArrivesAsEvents(t *testing.T) {
 	w.server.Uninstall(id)
 	equal(t, "events", events(), []string{
 		"installed", "pr-changed acme/shop", "pr-changed acme/shop", "ci-ended acme/shop " + w.PRs()[0].Head, "ci-ended acme/shop " + w.PRs()[0].Head,
-		"pr-changed acme/shop", "pr-changed acme/shop", "pushed acme/shop main",
+		"pr-changed acme/shop", "pr-changed acme/shop", "pushed acme/shop main", "pr-offered acme/shop",
 		"repository-changed acme/store", "repositories-changed", "suspended", "uninstalled",
 	})
 	for _, d := range w.server.Deliveries() {

@@ -109,7 +109,7 @@ func newServer(t *testing.T) *githubtest.Server {
 	t.Helper()
 	t.Parallel()
 	server := githubtest.New(t)
-	conform(t, server)
+	server.Conform()
 	return server
 }
 

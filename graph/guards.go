@@ -28,7 +28,9 @@ func (r *run) addLostGuards(ctx context.Context, out *Analysed) error {
 	was := earlierRoutes(before)
 	for _, route := range now {
 		for _, f := range r.lostGuards(was(route), route) {
-			same := func(other audit.Finding) bool { return other.Rule == f.Rule && other.File == f.File && other.Symbol == f.Symbol }
+			same := func(other audit.Finding) bool {
+				return other.Rule == f.Rule && other.File == f.File && other.Symbol == f.Symbol
+			}
 			if !security.Suppressed(r.project, f) {
 				out.Findings = append(slices.DeleteFunc(out.Findings, same), f)
 			}

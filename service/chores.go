@@ -22,6 +22,7 @@ func (w *Worker) startChores(ctx context.Context) {
 		{"sweep the queue", time.Second, "", w.sweep},
 		{"report to Postgres", 5 * time.Second, "", func(ctx context.Context) error { return w.Store.WorkerAlive(ctx, w.id, w.Settings.Concurrency) }},
 		{"act on webhooks", 5 * time.Second, deliveryTopic, w.actOnDeliveries},
+		{"start reviews", time.Second, verdictTopic, w.giveVerdicts},
 		{"poll GitHub", min(5*time.Second, w.pollInterval()), pollTopic, w.shared(pollChore, w.pollInterval(), w.poll)},
 		{"send notifications", 2 * time.Second, "", w.notify},
 		{"schedule audits", 10 * time.Second, "", w.shared("schedule", 30*time.Second, func(ctx context.Context) error {

@@ -35,7 +35,7 @@ func (r *run) conclude(ctx context.Context, report audit.Report, cause error) st
 		return store.Queued
 	}
 	warn(ctx, "record the end of an audit", err) // then its lease runs out
-	if errors.Is(cause, errShutdown) {
+	if errors.Is(cause, errShutdown) || errors.Is(cause, errDetailsFollow) {
 		r.wake(ctx)
 	}
 	slog.InfoContext(ctx, "audit "+string(state), "audit", r.lease.Audit.ID, "repo", r.lease.Audit.Repository,
@@ -47,14 +47,18 @@ func (r *run) conclude(ctx context.Context, report audit.Report, cause error) st
 func judge(a store.Audit, local bool, err error) (store.State, store.Setback) {
 	limit, limited := errors.AsType[*ghpr.RateLimitError](err)
 	switch {
-	case err == nil:
+	case err == nil, errors.Is(err, graph.ErrReviewsOff):
 		return store.Done, store.Setback{}
 	case is[store.Cancelled](err):
 		return store.Halted, store.Setback{}
-	case errors.Is(err, errShutdown), errors.Is(err, errModesChanged):
+	case errors.Is(err, errShutdown), errors.Is(err, errModesChanged), errors.Is(err, errDetailsFollow):
 		return store.Queued, store.Setback{}
 	case errors.Is(err, errSwitchUnread), errors.Is(err, errLeaseLapsed), errors.Is(err, store.ErrLeaseLost):
 		return store.Queued, store.Setback{Wait: time.Second}
+	case a.ReviewID != 0 && !a.Ruled && (errors.Is(err, brakes.ErrHalted) || errors.Is(err, errNotWriting)):
+		return store.Queued, store.Setback{} // a branch rule may be waiting for its check
+	case errors.Is(err, errNotWriting):
+		return store.Halted, store.Setback{}
 	case errors.Is(err, brakes.ErrHalted):
 		return store.Halted, store.Setback{Reason: halt{}.Error()}
 	case is[needsApp](err):

@@ -17,20 +17,31 @@ func (r *run) graph(ctx context.Context) (g *graph.Graph, err error) {
 	if err := r.findRepository(ctx); err != nil {
 		return nil, err
 	}
+	if g, err = r.commonGraph(ctx, true); err != nil {
+		return nil, err
+	}
+	r.index = &indexer{run: r, alive: ctx}
+	g.History, g.Scoped, g.Finished = r, r.index.scoped, r.index.finish
+	g.GitHub, err = r.gitHub(ctx)
+	g.AllFixes = g.GitHub == nil // without PRs, every fix is wanted as a patch
+	return g, err
+}
+
+// commonGraph is what an audit and a review share.
+func (r *run) commonGraph(ctx context.Context, withModel bool) (g *graph.Graph, err error) {
 	dir, err := r.copyOf(r.repository.ID)
 	if err != nil {
 		return nil, err
 	}
-	r.index = &indexer{run: r, alive: ctx}
 	g = &graph.Graph{
 		Settings: r.Settings, Build: r.Build, Tools: toolchain.New(r.Settings.Tools, r.Settings.Offline),
 		Switch: r, Budget: r.lease.Budget(r.caps()), Answers: r.lease, CacheDir: filepath.Join(dir, "cache"),
-		Checkpoints: r, History: r, Scoped: r.index.scoped, Finished: r.index.finish,
+		Checkpoints: r,
 	}
 	if g.Only, err = r.checks(); err != nil {
 		return nil, err
 	}
-	if r.Settings.Model != "" {
+	if r.Settings.Model != "" && withModel {
 		if g.NoModel, err = r.lease.Ration(ctx, r.caps()); err != nil {
 			return nil, err
 		}
@@ -38,10 +49,6 @@ func (r *run) graph(ctx context.Context) (g *graph.Graph, err error) {
 	if r.app != nil {
 		g.Secrets = r.app.Credentials.Secrets()
 	}
-	if g.GitHub, err = r.gitHub(ctx); err != nil {
-		return nil, err
-	}
-	g.AllFixes = g.GitHub == nil // without PRs, every fix is wanted as a patch
 	g.Source, err = r.source(ctx, r.repository, r.lease.Audit)
 	return g, err
 }
@@ -79,7 +86,7 @@ func (r *run) Save(ctx context.Context, c graph.Checkpoint) error {
 		}
 	}
 	// A resumed run may begin at any later node.
-	if nodes := audit.Nodes(); c.Done && (c.Node == audit.NodeSecurity || slices.Index(nodes, c.Node) >= slices.Index(nodes, audit.NodeDiagnose)) {
+	if nodes := audit.Nodes(); r.index != nil && c.Done && (c.Node == audit.NodeSecurity || slices.Index(nodes, c.Node) >= slices.Index(nodes, audit.NodeDiagnose)) {
 		r.index.start()
 	}
 	body, traces, err := c.WithoutTraces()

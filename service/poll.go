@@ -53,5 +53,5 @@ func (s *Service) poll(ctx context.Context) error {
 			err = errors.Join(err, s.RefreshInstallation(ctx, i.ID))
 		}
 	}
-	return errors.Join(err, s.pollPullRequests(ctx, app))
+	return errors.Join(err, s.pollOffers(ctx, app), s.pollPullRequests(ctx, app))
 }

@@ -60,6 +60,9 @@ func (w *Worker) audit(work context.Context, lease *store.Lease, asked time.Time
 	}
 	observer.End(string(r.conclude(kept, state.Report(), err)))
 	w.announce(kept, AuditTopic(a.ID))
+	if a.Ruled {
+		w.announce(kept, verdictTopic) // a newer review may have waited for this one to stop
+	}
 }
 
 func (r *run) attempt(ctx context.Context, emit func(audit.Event)) (state graph.State, err error) {
@@ -69,6 +72,9 @@ func (r *run) attempt(ctx context.Context, emit func(audit.Event)) (state graph.
 			err = errors.New("a fault in Sentinel: please report it, with the worker's log")
 		}
 	}()
+	if r.lease.Audit.ReviewID != 0 {
+		return r.attemptReview(ctx, emit)
+	}
 	g, err := r.graph(ctx)
 	if err != nil {
 		return nil, err

@@ -115,6 +115,10 @@ func (s *Service) Rerun(ctx context.Context, by store.Viewer, id string) (string
 	if err != nil {
 		return "", err
 	}
+	if a.ReviewID != 0 {
+		review, err := s.RepeatReview(ctx, by, a.ReviewID)
+		return review.AuditID, err
+	}
 	if err := s.admit(ctx); err != nil {
 		return "", err
 	}

@@ -71,7 +71,7 @@ func (s *Service) actOn(ctx context.Context, body []byte) error {
 		return s.Store.EndSessionsOf(ctx, e.Sender)
 	case ghpr.Uninstalled:
 		return s.uninstall(ctx, app, e.Installation.ID)
-	case ghpr.Pushed, ghpr.CheckRerequested, ghpr.PRChanged, ghpr.CIEnded:
+	case ghpr.Pushed, ghpr.CheckRerequested, ghpr.PRChanged, ghpr.CIEnded, ghpr.PROffered, ghpr.Commanded, ghpr.MergeQueued:
 		return s.actOnRepository(ctx, app, e)
 	}
 	app.Forget(e.Installation.ID)
@@ -83,16 +83,20 @@ func (s *Service) actOnRepository(ctx context.Context, app *App, e ghpr.Event) e
 	if errors.Is(err, store.ErrNotFound) || err == nil && r.InstallationID == 0 {
 		return s.adopt(ctx, e.Installation.ID)
 	}
-	switch {
-	case err != nil || !r.Served:
+	if err != nil || !r.Served {
 		return err
+	}
+	if err := s.actOnOffer(ctx, app, r, e); err != nil {
+		return err
+	}
+	switch {
 	case e.Kind == ghpr.PRChanged && e.Sender == app.Credentials.Slug+"[bot]":
 		return nil // the audit that wrote it has recorded it
 	case e.Kind == ghpr.PRChanged:
 		return s.refreshPullRequests(ctx, app, r)
 	case e.Kind == ghpr.CIEnded:
 		return s.refreshCI(ctx, app, r, e.Commit)
-	case e.Branch != r.Branch && e.Branch != r.DefaultBranch && e.Branch != e.Repository.DefaultBranch:
+	case e.Branch == "", e.Branch != r.Branch && e.Branch != r.DefaultBranch && e.Branch != e.Repository.DefaultBranch:
 		return nil
 	}
 	return s.trigger(ctx, r, store.Pushed, e.Sender)

@@ -29,11 +29,12 @@ type Worker struct {
 	Build     string // the program's version, which checkpoints are stamped with
 	Telemetry *telemetry.Telemetry
 
-	id       string
-	embedder *embedder
-	claiming sync.Mutex
-	busy     int // guarded by claiming
-	running  sync.WaitGroup
+	id           string
+	embedder     *embedder
+	verdictSlots chan struct{}
+	claiming     sync.Mutex
+	busy         int // guarded by claiming
+	running      sync.WaitGroup
 }
 
 var errShutdown = errors.New("its worker was stopped")
@@ -42,6 +43,7 @@ var errShutdown = errors.New("its worker was stopped")
 func (w *Worker) Run(ctx context.Context) error {
 	host, _ := os.Hostname()
 	w.id, w.embedder = fmt.Sprintf("%s-%d-%.4s", host, os.Getpid(), rand.Text()), &embedder{Worker: w, more: make(chan struct{}, 1)}
+	w.verdictSlots = make(chan struct{}, w.Settings.Concurrency)
 	work, stop := context.WithCancelCause(context.WithoutCancel(ctx))
 	defer stop(nil)
 	tasks, err := w.queue.Work(w.Settings.Concurrency, func() { w.drain(work) })

@@ -55,6 +55,8 @@ func (s *Server) routes() map[string]route {
 		"PATCH /api/repositories/{id}":  s.setModes,
 		"DELETE /api/repositories/{id}": s.deleteRepository,
 		"GET /api/pull-requests":        s.listPullRequests,
+		"GET /api/reviews":              s.listReviews,
+		"GET /api/reviews/{id}":         s.readReview,
 		"GET /api/search":               s.search,
 
 		"GET /api/findings":          s.listFindings,

@@ -16,6 +16,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/jackc/pgx/v5"
 
+	"sentinel/ghpr/githubtest"
 	"sentinel/internal/config"
 	"sentinel/internal/store"
 	"sentinel/web/webtest"
@@ -34,20 +35,21 @@ func description(t *testing.T, s *webtest.Service) *openapi3.T {
 
 // subjects are things in one repository for routes to act on.
 type subjects struct {
-	name, audit         string
-	repository, finding int64
+	name, audit                 string
+	repository, finding, review int64
 }
 
 func subjectsIn(c webtest.Client, name string) subjects {
 	f := webtest.List[store.Finding](c, "/api/findings?repo="+name)[0]
-	return subjects{name, webtest.List[store.Audit](c, "/api/audits?repo="+name)[0].ID, f.RepositoryID, f.ID}
+	review := webtest.List[store.Review](c, "/api/reviews?repo="+name)[0]
+	return subjects{name, webtest.List[store.Audit](c, "/api/audits?repo="+name)[0].ID, f.RepositoryID, f.ID, review.ID}
 }
 
 // request makes a well-formed request for a route's pattern.
 func (s subjects) request(pattern string) (method, path, body string) {
 	method, path, _ = strings.Cut(pattern, " ")
 	path = strings.NewReplacer("audits/{id}", "audits/"+s.audit, "unproven/{name}", "unproven/all.patch", "{name}", "unproven%2Fall.patch",
-		"repositories/{id}", fmt.Sprint("repositories/", s.repository), "findings/{id}", fmt.Sprint("findings/", s.finding)).Replace(path)
+		"repositories/{id}", fmt.Sprint("repositories/", s.repository), "reviews/{id}", fmt.Sprint("reviews/", s.review), "findings/{id}", fmt.Sprint("findings/", s.finding)).Replace(path)
 	numbers := fmt.Sprintf(`{"numbers": [%d]`, s.finding)
 	return method, path + "?q=e&repo=" + s.name, map[string]string{
 		"POST /api/audits": `{"repo": "` + s.name + `"}`, "PUT /api/kill-switch": `{"active": false}`, "POST /api/app/form": "{}",
@@ -58,7 +60,7 @@ func (s subjects) request(pattern string) (method, path, body string) {
 
 func TestEveryRoute(t *testing.T) {
 	t.Parallel()
-	s := webtest.Start(t, &pair)
+	s := webtest.Start(t, &pair, webtest.WithReviews)
 	stop := s.Work()
 	theirs := s.GitHub.AddRepo("acme/theirs", map[string]string{"db.py": webtest.Injection("users")}).SetPrivate(false)
 	mine := s.GitHub.AddRepo("acme/mine", map[string]string{"limits.py": webtest.UnusedImport})
@@ -66,6 +68,8 @@ func TestEveryRoute(t *testing.T) {
 	s.GitHub.Install(theirs, mine)
 	s.AwaitCommit("acme/theirs", theirs.Head("main"))
 	s.AwaitCommit("acme/mine", mine.Head("main"))
+	s.AwaitReview("acme/theirs", theirs.Offer(githubtest.PR{}, map[string]string{"more.py": webtest.Injection("more")}))
+	s.AwaitReview("acme/mine", 1)
 	stop()
 	document, foreign, own := description(t, s), subjectsIn(s.Client, "acme/theirs"), subjectsIn(s.Client, "acme/mine")
 

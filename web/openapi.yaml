@@ -223,6 +223,27 @@ paths:
       responses:
         "200": {description: OK, content: {application/json: {schema: {$ref: '#/components/schemas/PullRequestList'}}}}
         default: {$ref: '#/components/responses/Error'}
+  /api/reviews:
+    get:
+      operationId: listReviews
+      summary: Lists the reviewed pull requests, the most recently changed first
+      parameters:
+        - $ref: '#/components/parameters/repo'
+        - {name: state, in: query, schema: {type: string, enum: [open, closed, merged]}}
+        - $ref: '#/components/parameters/page'
+        - $ref: '#/components/parameters/per_page'
+      responses:
+        "200": {description: OK, content: {application/json: {schema: {$ref: '#/components/schemas/ReviewList'}}}}
+        default: {$ref: '#/components/responses/Error'}
+  /api/reviews/{id}:
+    get:
+      operationId: readReview
+      summary: One review, with its latest verdict
+      parameters:
+        - $ref: '#/components/parameters/number'
+      responses:
+        "200": {description: OK, content: {application/json: {schema: {$ref: '#/components/schemas/Review'}}}}
+        default: {$ref: '#/components/responses/Error'}
   /api/search:
     get:
       operationId: search
@@ -423,6 +444,7 @@ components:
         repo: {type: string}
         branch: {type: string}
         trigger: {type: string}
+        review_id: {type: integer, description: Set on the run of a review}
         requested_by: {type: string}
         state: {$ref: '#/components/schemas/State'}
         reason: {type: string}
@@ -589,6 +611,44 @@ components:
         ci: {type: string}
         opened_at: {type: string, format: date-time}
         closed_at: {type: string, format: date-time, nullable: true}
+    Review:
+      type: object
+      required: [id, repository_id, repo, number, title, url, author, stranger, own, state, base, head, vouched_by, audit_id, audit_state, audit_reason, ruled_on, passes, headline, changed_at]
+      properties:
+        id: {type: integer}
+        repository_id: {type: integer}
+        repo: {type: string}
+        number: {type: integer}
+        title: {type: string}
+        url: {type: string}
+        author: {type: string}
+        stranger: {type: boolean, description: "From a fork, or opened by someone who may not push"}
+        own: {type: boolean, description: One of Sentinel's}
+        state: {type: string, enum: [open, closed, merged]}
+        base: {type: string}
+        head: {type: string}
+        vouched_by: {type: string, description: Who has asked for a stranger's head to be trusted}
+        audit_id: {type: string, description: "Its latest run, which is read, cancelled and run again as an audit is"}
+        audit_state: {type: string}
+        audit_reason: {type: string}
+        ruled_on: {type: string, description: The commit that passes and headline are about; empty while the head has no verdict}
+        passes: {type: boolean}
+        headline: {type: string}
+        changed_at: {type: string, format: date-time}
+        ruling:
+          type: object
+          nullable: true
+          description: The latest verdict. Lists leave it out.
+          properties:
+            commit: {type: string}
+            fails_at: {type: string}
+            findings: {type: array, items: {$ref: '#/components/schemas/Reported'}}
+            dismissed: {type: array, items: {type: object}}
+            doubtful: {type: integer}
+            since: {type: object}
+            checks: {type: array, items: {$ref: '#/components/schemas/Check'}}
+            unaccepted: {type: boolean}
+            error: {type: string}
     Hit:
       type: object
       required: [repo, file, first_line, last_line, symbol, text, score]
@@ -636,6 +696,10 @@ components:
       type: object
       required: [items, total]
       properties: {items: {type: array, items: {$ref: '#/components/schemas/PullRequest'}}, total: {type: integer}}
+    ReviewList:
+      type: object
+      required: [items, total]
+      properties: {items: {type: array, items: {$ref: '#/components/schemas/Review'}}, total: {type: integer}}
     HitList:
       type: object
       required: [items, total]

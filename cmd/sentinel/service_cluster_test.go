@@ -50,7 +50,7 @@ func startCluster(t testing.TB, env []string, flags ...string) *cluster {
 	c.env = append([]string{
 		"PATH=" + os.Getenv("PATH"), "HOME=" + c.dir, "SENTINEL_HOME=" + c.options().Home, "SENTINEL_TOOLS=" + c.options().Tools,
 		"SENTINEL_LISTEN=" + address, "SENTINEL_PUBLIC_URL=" + c.URL, "SENTINEL_GITHUB_URL=" + c.GitHub.URL, "SENTINEL_OSV_URL=http://127.0.0.1:1",
-		"SENTINEL_CHECKS=flow,quality", "SENTINEL_EMBEDDING_MODEL=none", "SENTINEL_GITHUB_PACE=1ms", "SENTINEL_MAX_DAILY_PRS=1000",
+		"SENTINEL_CHECKS=flow,quality", "SENTINEL_EMBEDDING_MODEL=none", "SENTINEL_GITHUB_PACE=1ms", "SENTINEL_MAX_DAILY_PRS=1000", "SENTINEL_REVIEWS=false",
 	}, env...)
 	if _, err := servers.Programs(t.Context(), c.options()); err != nil { // here, where the installer has its settings
 		t.Fatal(err)

@@ -32,6 +32,7 @@ type pull struct {
 	PR
 	id                               int64
 	created, updated, closed, merged time.Time
+	comments                         []*Comment
 	events                           []object
 	tried                            string // the two tips that mergeable is about
 	mergeable                        bool
@@ -64,7 +65,7 @@ func (r *Repo) OpenPR(pr PR) int {
 }
 
 func (r *Repo) open(pr PR) *pull {
-	pr.Number, pr.State, pr.Head = len(r.pulls)+1, Open, cmp.Or(r.refs[pr.Branch], r.refs[pr.Base])
+	pr.Number, pr.State, pr.Head = len(r.pulls)+1, Open, cmp.Or(pr.Head, r.refs[pr.Branch], r.refs[pr.Base])
 	p := &pull{PR: pr, id: r.server.nextID(), created: time.Now()}
 	r.pulls = append(r.pulls, p)
 	r.changed(p, "opened", r.server.user(pr.Author))

@@ -89,7 +89,12 @@ func (r *Repo) Push(branch string, files map[string]string) string {
 }
 
 func (r *Repo) push(branch string, changes map[string]string) string {
-	parent := cmp.Or(r.refs[branch], r.refs[Main])
+	id := r.commitOn(cmp.Or(r.refs[branch], r.refs[Main]), changes)
+	r.move(branch, id, r.server.user(Maintainer))
+	return id
+}
+
+func (r *Repo) commitOn(parent string, changes map[string]string) string {
 	files := r.flatten(r.commits[parent].tree)
 	for path, content := range changes {
 		mode := cmp.Or(files[path].mode, modeFile)
@@ -102,9 +107,7 @@ func (r *Repo) push(branch string, changes map[string]string) string {
 			delete(files, path)
 		}
 	}
-	id := r.putCommit(commit{tree: r.putTree(files), parents: strings.Fields(parent), author: Maintainer, message: "Change files"})
-	r.move(branch, id, r.server.user(Maintainer))
-	return id
+	return r.putCommit(commit{tree: r.putTree(files), parents: strings.Fields(parent), author: Maintainer, message: "Change files"})
 }
 
 // move sets a branch, or with no commit deletes it, which closes its PR.
@@ -127,8 +130,7 @@ func (r *Repo) move(branch, id string, by *user) {
 		if id == "" {
 			r.setState(p, Closed, by)
 		} else {
-			p.Head = id
-			r.changed(p, "synchronize", by)
+			r.advance(p, id, by)
 		}
 	}
 }

@@ -42,6 +42,12 @@ func (s *Server) routes() []route {
 		{"PATCH " + repo + "/pulls/{pull_number}", "pull_requests:write", (*call).editPull},
 		{"PUT " + repo + "/pulls/{pull_number}/merge", "contents:write", (*call).mergePull},
 		{"POST " + repo + "/pulls/{pull_number}/requested_reviewers", "pull_requests:write", (*call).requestReviewers},
+		{"POST " + repo + "/pulls/{pull_number}/reviews", "pull_requests:write", (*call).createReview},
+		{"GET " + repo + "/pulls/{pull_number}/comments", "pull_requests:read", (*call).listComments},
+		{"PATCH " + repo + "/pulls/comments/{comment_id}", "pull_requests:write", (*call).editComment},
+		{"GET " + repo + "/issues/{issue_number}/comments", "pull_requests:read", (*call).listComments},
+		{"GET " + repo + "/compare/{basehead}", "contents:read", (*call).compare},
+		{"GET " + repo + "/collaborators/{username}/permission", "metadata:read", (*call).getPermission},
 		{"POST " + repo + "/issues/{issue_number}/labels", "issues:write", (*call).addLabels},
 		{"GET " + repo + "/issues/{issue_number}/events", "pull_requests:read", (*call).listEvents},
 

@@ -8,6 +8,8 @@ import (
 	"encoding/json"
 	"net"
 	"net/http"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/google/uuid"
@@ -91,7 +93,8 @@ func (s *Server) send(d *Delivery) (status int) {
 }
 
 func (s *Server) queue(event string, by *user, payload object) {
-	if s.app.manifest.Hook == nil {
+	unasked := strings.HasPrefix(event, "installation") || strings.HasPrefix(event, "check_") || event == "github_app_authorization"
+	if s.app.manifest.Hook == nil || !unasked && len(s.app.manifest.Events) > 0 && !slices.Contains(s.app.manifest.Events, event) {
 		return
 	}
 	content, err := json.Marshal(with(payload, object{"sender": s.userJSON(by)}))

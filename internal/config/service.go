@@ -21,6 +21,7 @@ type Service struct {
 	OTLPEndpoint    string   `key:"otlp_endpoint" env:"OTEL_EXPORTER_OTLP_ENDPOINT"`
 
 	Checks        []string      `key:"checks"`         // those that the service runs; all if empty
+	Reviews       bool          `key:"reviews"`        // of pull requests
 	Concurrency   int           `key:"concurrency"`    // audits that one worker runs at once
 	WorkerListen  string        `key:"worker_listen"`  // where a worker serves its health and metrics
 	Lease         time.Duration `key:"lease"`          // how long a silent worker keeps an audit
@@ -32,5 +33,5 @@ type Service struct {
 
 func defaultService() Service {
 	const day = 24 * time.Hour
-	return Service{Listen: "127.0.0.1:8080", Concurrency: 4, Lease: 15 * time.Second, AuditInterval: day, GitHubPace: time.Second, Retention: 30 * day}
+	return Service{Listen: "127.0.0.1:8080", Reviews: true, Concurrency: 4, Lease: 15 * time.Second, AuditInterval: day, GitHubPace: time.Second, Retention: 30 * day}
 }

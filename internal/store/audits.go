@@ -34,6 +34,7 @@ const (
 	Submitted Trigger = "submitted"
 	Installed Trigger = "install"
 	Pushed    Trigger = "push"
+	Reviewed  Trigger = "review"
 	Scheduled Trigger = "schedule"
 	Released  Trigger = "release"
 	Allowed   Trigger = "mode" // a change of mode allows more than before
@@ -68,7 +69,9 @@ type Audit struct {
 	Returned     int        `json:"returned"`
 	Run          int        `json:"runs"`
 	Setbacks     int        `json:"failed_tries"`
-	NotBefore    time.Time  `json:"not_before"` // a queued audit's next try
+	NotBefore    time.Time  `json:"not_before"`          // a queued audit's next try
+	ReviewID     int64      `json:"review_id,omitempty"` // of the pull request that it reviews
+	Ruled        bool       `json:"-"`                   // that review's verdict is posted
 	Worker       string     `json:"worker"`
 	CreatedAt    time.Time  `json:"created_at"`
 	StartedAt    *time.Time `json:"started_at"`
@@ -77,7 +80,7 @@ type Audit struct {
 
 const auditColumns = `a.id, a.repository_id, r.name AS repository, a.branch, a.pasted, a.trigger, a.requested_by, a.state,
 	a.reason, a.commit, a.complete, a.rules_only, a.cost_usd, a.findings, a.new, a.fixed, a.returned, a.run, a.setbacks, a.worker,
-	a.cause, a.read_only, a.not_before, a.created_at, a.started_at, a.ended_at`
+	coalesce(a.review_id, 0) AS review_id, a.ruled, a.cause, a.read_only, a.not_before, a.created_at, a.started_at, a.ended_at`
 
 const auditRows = `SELECT ` + auditColumns + ` FROM audits a JOIN repositories r ON r.id = a.repository_id `
 
@@ -129,9 +132,9 @@ type AuditFilter struct {
 	State        State
 }
 
-// Audits lists audits, newest first.
+// Audits lists audits, newest first, without the runs of reviews.
 func (s *Store) Audits(ctx context.Context, scope Scope, f AuditFilter, page Page) (list List[Audit], err error) {
-	where := `WHERE` + visible("a.repository_id") + `AND ($2::bigint = 0 OR a.repository_id = $2) AND ($3 = '' OR a.state = $3)`
+	where := `WHERE` + visible("a.repository_id") + `AND ($2::bigint = 0 OR a.repository_id = $2) AND ($3 = '' OR a.state = $3) AND a.review_id IS NULL`
 	if list.Total, err = value[int](ctx, s.pool, `SELECT count(*) FROM audits a `+where, scope.ids(), f.RepositoryID, f.State); err != nil {
 		return list, err
 	}
@@ -187,7 +190,7 @@ func end(ctx context.Context, tx pgx.Tx, id string, state State, reason string) 
 	if state == Failed { // the same failure is not told again until its notice is pruned
 		err := exec(ctx, tx, `INSERT INTO notices (key, repository_id, text)
 			SELECT 'failed/' || r.id || '/' || md5(a.reason), r.id, 'The audit of ' || r.name || ' failed: ' || a.reason
-			FROM audits a JOIN repositories r ON r.id = a.repository_id WHERE a.id = $1 ON CONFLICT DO NOTHING`, id)
+			FROM audits a JOIN repositories r ON r.id = a.repository_id WHERE a.id = $1 AND a.rationed = '' ON CONFLICT DO NOTHING`, id)
 		if err != nil {
 			return err
 		}

@@ -22,16 +22,21 @@ const startable = `a.state = 'queued' AND a.not_before <= now() AND NOT (SELECT 
 // free slot never goes to a repository that is already being audited. An audit
 // that has not reached its repository keeps the reason of its last try until it does.
 func (s *Store) Claim(ctx context.Context, worker string, lastSlot bool, term time.Duration) (*Lease, error) {
-	a, err := one[Audit](ctx, s.pool, `
+	return s.lease(ctx, `
 		WITH busy AS (SELECT repository_id, count(*) AS n FROM audits WHERE state = 'running' GROUP BY 1),
 		next AS (
 			SELECT a.id FROM audits a JOIN repositories r ON r.id = a.repository_id LEFT JOIN busy USING (repository_id)
-			WHERE `+startable+` AND NOT ($2 AND busy.n IS NOT NULL AND a.run = 0)
-			ORDER BY a.run = 0, coalesce(busy.n, 0), (r.starved_on < current_date) IS NOT TRUE, a.automatic, a.created_at
-			LIMIT 1 FOR NO KEY UPDATE OF a SKIP LOCKED)
+			WHERE `+startable+` AND NOT `+awaitsVerdict+` AND NOT ($3 AND busy.n IS NOT NULL AND a.run = 0)
+			ORDER BY a.run = 0 OR a.rationed <> '', coalesce(busy.n, 0), (r.starved_on < current_date) IS NOT TRUE, a.automatic, a.created_at
+			LIMIT 1 FOR NO KEY UPDATE OF a SKIP LOCKED)`, worker, term, lastSlot)
+}
+
+// lease takes the audit that a query names next. In it $1 is the worker, $2 the term, and the rest are more.
+func (s *Store) lease(ctx context.Context, next, worker string, term time.Duration, more ...any) (*Lease, error) {
+	a, err := one[Audit](ctx, s.pool, next+`
 		UPDATE audits a SET state = 'running', reason = CASE WHEN a.commit = '' AND setbacks > 0 THEN reason ELSE '' END,
-			run = run + 1, worker = $1, lease_until = now() + $3, started_at = coalesce(started_at, clock_timestamp())
-		FROM next, repositories r WHERE a.id = next.id AND r.id = a.repository_id RETURNING `+auditColumns, worker, lastSlot, term)
+			run = run + 1, worker = $1, lease_until = now() + $2, started_at = coalesce(started_at, clock_timestamp())
+		FROM next, repositories r WHERE a.id = next.id AND r.id = a.repository_id RETURNING `+auditColumns, append([]any{worker, term}, more...)...)
 	if err != nil {
 		return nil, err
 	}
@@ -40,7 +45,7 @@ func (s *Store) Claim(ctx context.Context, worker string, lastSlot bool, term ti
 
 // Startable counts the audits that wait only for a worker.
 func (s *Store) Startable(ctx context.Context) (int, error) {
-	return value[int](ctx, s.pool, `SELECT count(*) FROM audits a WHERE `+startable)
+	return value[int](ctx, s.pool, `SELECT count(*) FROM audits a WHERE `+startable+` AND NOT `+awaitsVerdict)
 }
 
 // Sweep takes back the audits whose lease has run out, and gives their IDs.

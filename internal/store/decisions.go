@@ -18,9 +18,11 @@ type decision struct {
 	suits  func(Finding) bool // whether a finding is in a state for it
 }
 
+const dismiss = `state = 'dismissed', dismissed_by = $2, dismissal = $3, changed_at = now()`
+
 // Dismiss sets open findings aside, so that later audits neither pay for them nor fix them.
 func (s *Store) Dismiss(ctx context.Context, by Viewer, ids []int64, reason string) error {
-	_, err := s.decide(ctx, by, ids, decision{WasDismissed, reason, `state = 'dismissed', dismissed_by = $2, dismissal = $3, changed_at = now()`,
+	_, err := s.decide(ctx, by, ids, decision{WasDismissed, reason, dismiss,
 		func(f Finding) bool { return f.State == FindingOpen }})
 	return err
 }

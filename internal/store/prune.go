@@ -25,7 +25,8 @@ func (s *Store) Prune(ctx context.Context, retention time.Duration) error {
 		expired AS (SELECT id FROM audits WHERE ended_at < now() - $1::interval),
 		events AS (DELETE FROM events WHERE audit_id IN (SELECT id FROM expired)),
 		traces AS (UPDATE checkpoints SET traces = NULL WHERE traces IS NOT NULL AND audit_id IN (SELECT id FROM expired)),
+		reviews AS (DELETE FROM reviews WHERE state <> 'open' AND changed_at < now() - 12 * $1::interval),
 		answers AS (DELETE FROM answers WHERE used_at < now() - $1::interval)
 		DELETE FROM audits a WHERE ended_at < now() - 12 * $1::interval
-			AND EXISTS (SELECT FROM audits b WHERE b.repository_id = a.repository_id AND b.created_at > a.created_at)`, retention)
+			AND EXISTS (SELECT FROM audits b WHERE b.repository_id = a.repository_id AND b.review_id IS NOT DISTINCT FROM a.review_id AND b.created_at > a.created_at)`, retention)
 }

@@ -61,7 +61,7 @@ func (l *Lease) Record(ctx context.Context, seen Sighting) error {
 		if err := tx.SendBatch(ctx, &r.batch).Close(); err != nil {
 			return err
 		}
-		return errors.Join(linkPullRequests(ctx, tx, repository), r.outlive(ctx, tx), renew(ctx, tx, repository), l.tally(ctx, tx))
+		return errors.Join(followDismissals(ctx, tx, repository, r.arrived), linkPullRequests(ctx, tx, repository), r.outlive(ctx, tx), renew(ctx, tx, repository), l.tally(ctx, tx))
 	})
 }
 
@@ -70,6 +70,7 @@ type recording struct {
 	lease   *Lease
 	seen    Sighting
 	changes map[string]*audit.Change // by ID, without their edits
+	arrived []audit.Finding          // new, or returned
 	batch   pgx.Batch
 }
 
@@ -95,7 +96,9 @@ func (r *recording) compare(known map[string]past) {
 		if kind != "" || r.seen.Final {
 			r.save(f, was)
 		}
-		r.happened(f.ID, kind, note)
+		if r.happened(f.ID, kind, note); kind == WasNew || kind == WasReturned {
+			r.arrived = append(r.arrived, f)
+		}
 	}
 	for _, p := range known {
 		if p.State != FindingFixed && r.seen.Gone(p.Finding) {

@@ -52,6 +52,9 @@ func (w world) fill(r store.Repository) *store.Lease {
 	_, _, err := w.SetModes(ctx, store.Admin("admin"), r.ID, store.ModeChange{ReportOnly: new(true)})
 	check(err)
 	must(l.ClaimPR(ctx, "sentinel/a", 10))
+	review, _, err := w.SaveOffer(ctx, r.ID, store.Offer{Number: 2, State: store.OfferMerged, Base: "main", Head: "head"})
+	check(err)
+	must(w.Obey(ctx, review, "reply/1", store.Order{By: "admin", Reason: "test data", Dismiss: []audit.Finding{injection("new.py", "find", "orders")}}))
 	texts := must(w.Unembedded(ctx, r.ID, "model", 10))
 	var vectors [][]float32
 	for _, text := range texts {

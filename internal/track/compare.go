@@ -17,7 +17,7 @@ type Version struct {
 // Difference is how a later version's findings stand to an earlier one's.
 type Difference struct {
 	// Known gives, by later ID, the earlier finding that it is, with nothing added.
-	Known map[string]audit.Finding
+	Known map[string]Move
 	// Added says, by later ID, what is new about one whose weakness or code was there.
 	Added map[string]audit.Addition
 	Gone  []audit.Finding
@@ -27,19 +27,22 @@ type Difference struct {
 // that is in neither Known nor Added is wholly new.
 func Compare(before, now Version) Difference {
 	pairs, gone := pair(before.Findings, now.Findings)
-	d := Difference{Known: map[string]audit.Finding{}, Added: map[string]audit.Addition{}, Gone: gone}
-	statements := map[string]bool{}
-	for _, f := range before.Findings {
-		statements[statement(f)] = true
+	d := Difference{Known: map[string]Move{}, Added: map[string]audit.Addition{}, Gone: gone}
+	copies, vanished := Copies(before.Findings, now.Findings), map[string]bool{}
+	for _, f := range gone {
+		vanished[f.Rule] = true
 	}
 	for _, f := range now.Findings {
-		was, paired := pairs[f.ID]
+		move, paired := pairs[f.ID]
+		was := move.From
 		added := audit.Addition{File: f.File, Line: f.Line}
 		switch entry, entered := newEntry(was, f, before, now); {
-		case !paired && !statements[statement(f)]:
-			continue
-		case !paired:
+		case !paired && copies[f.ID]:
 			added.Kind = audit.Copied
+		case !paired && vanished[f.Rule]:
+			added.Kind = audit.Replaced
+		case !paired:
+			continue
 		case entered:
 			added = audit.Addition{Kind: audit.NewEntry, File: entry.File, Line: entry.Line}
 		case sites(f) > sites(was):
@@ -47,7 +50,7 @@ func Compare(before, now Version) Difference {
 		case f.Severity.Rank() > was.Severity.Rank() || was.Confidence == audit.LowConfidence && f.Confidence != audit.LowConfidence:
 			added.Kind = audit.Worsened
 		default:
-			d.Known[f.ID] = was
+			d.Known[f.ID] = move
 			continue
 		}
 		d.Added[f.ID] = added
@@ -55,16 +58,39 @@ func Compare(before, now Version) Difference {
 	return d
 }
 
+// Copies gives the IDs of the findings that have the key or the statement of one of the originals.
+func Copies(originals, findings []audit.Finding) map[string]bool {
+	known, copies := map[string]bool{}, map[string]bool{}
+	for _, f := range originals {
+		known[Key(f.ID)], known[statement(f)] = true, true
+	}
+	for _, f := range findings {
+		copies[f.ID] = known[Key(f.ID)] || known[statement(f)]
+	}
+	return copies
+}
+
+// Decided gives, by ID, the decided finding that each one surely is, with nothing added since.
+func Decided(decided, findings []audit.Finding) map[string]audit.Finding {
+	same := map[string]audit.Finding{}
+	for id, move := range Compare(Version{Findings: decided}, Version{Findings: findings}).Known {
+		if move.Sure || Key(id) == Key(move.From.ID) {
+			same[id] = move.From
+		}
+	}
+	return same
+}
+
 func sites(f audit.Finding) int { return 1 + len(f.Facts.Repeats) + len(f.Facts.Others) }
 
 // pair gives each later finding's earlier self. Identical sites in one symbol share a key,
 // and their numbers shift, so among them the code decides before the order does.
-func pair(before, now []audit.Finding) (pairs map[string]audit.Finding, gone []audit.Finding) {
-	pairs, gone, now = map[string]audit.Finding{}, slices.Clone(before), slices.Clone(now)
+func pair(before, now []audit.Finding) (pairs map[string]Move, gone []audit.Finding) {
+	pairs, gone, now = map[string]Move{}, slices.Clone(before), slices.Clone(now)
 	settle := func(moves map[string]Move) {
 		taken := map[string]bool{}
 		for id, move := range moves {
-			pairs[id], taken[move.From.ID] = move.From, true
+			pairs[id], taken[move.From.ID] = move, true
 		}
 		gone = slices.DeleteFunc(gone, func(f audit.Finding) bool { return taken[f.ID] })
 		now = slices.DeleteFunc(now, func(f audit.Finding) bool { _, paired := moves[f.ID]; return paired })

@@ -52,6 +52,12 @@ func (l Look) Record(f audit.Finding) Record {
 	return r
 }
 
+// SameCode reports whether two findings of a rule show the same code, wherever it is.
+func (r Record) SameCode(other Record) bool {
+	return r.Rule == other.Rule && (r.Spot != nil && other.Spot != nil && r.Spot.Code == other.Spot.Code ||
+		r.Passage != nil && other.Passage != nil && *r.Passage == *other.Passage)
+}
+
 // Standing is what became of an earlier finding.
 type Standing int
 

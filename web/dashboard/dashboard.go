@@ -70,6 +70,8 @@ func (d dashboard) routes() map[string]route {
 		"GET /confirm/release":              d.previewRelease,
 		"GET /repositories/{id}/disclosure": d.previewDisclosure,
 		"GET /pull-requests":                d.pullRequests,
+		"GET /reviews":                      d.reviews,
+		"GET /reviews/{id}":                 d.review,
 		"GET /audits":                       d.audits,
 		"GET /audits/{id}":                  d.audit,
 		"GET /audits/{id}/findings/{key}":   d.reported,

@@ -17,7 +17,7 @@ func TestEmptyPagesSayWhatToDo(t *testing.T) {
 	b := signedInTab(t, s)
 	for path, text := range map[string]string{
 		"findings": "No open findings", "repositories": "Nothing has been audited yet", "audits": "Nothing has been audited yet",
-		"pull-requests": "No pull requests", "activity": "Nobody has changed anything yet",
+		"pull-requests": "No pull requests", "reviews": "No reviews", "activity": "Nobody has changed anything yet",
 	} {
 		b.open("/" + path)
 		b.sees(".empty", text)
@@ -45,7 +45,7 @@ func TestBadAddresses(t *testing.T) {
 	} {
 		expect(t, s.Client, path, http.StatusBadRequest, text)
 	}
-	for _, path := range []string{"/findings/x", "/repositories/0", "/repositories/99999999999999999999", "/audits/%00", "/assets/x/", "/assets/x/uplot", "/nothing"} {
+	for _, path := range []string{"/findings/x", "/reviews/x", "/repositories/0", "/repositories/99999999999999999999", "/audits/%00", "/assets/x/", "/assets/x/uplot", "/nothing"} {
 		expect(t, s.Client, path, http.StatusNotFound)
 	}
 	expect(t, s.Client, "/findings?page=9&q=%00%FF", http.StatusOK, "The list ends before this page")

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"sentinel/ghpr"
 	"sentinel/internal/config"
 	"sentinel/internal/inert"
 	"sentinel/internal/llm"
@@ -23,6 +24,7 @@ type setupData struct {
 	unchecked     string       // why GitHub could not say whether it still exists
 	creator       store.Creator
 	installations []store.Installation
+	lacking       map[string]ghpr.Lacks // by account
 	audited       bool
 	webhooks      bool
 	model         label // the result of a test call, if one was just made
@@ -60,6 +62,8 @@ func (d dashboard) readApp(ctx context.Context, data *setupData) error {
 		return nil
 	case err != nil:
 		data.unchecked = err.Error()
+	default:
+		data.lacking = d.Lacking(ctx, app)
 	}
 	creator, creatorErr := d.Store.AppCreator(ctx)
 	installations, err := d.Store.Installations(ctx)

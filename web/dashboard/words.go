@@ -151,6 +151,8 @@ func cause(a store.Audit) string {
 		return "App installed"
 	case store.Pushed:
 		return "Push"
+	case store.Reviewed:
+		return "Review for " + a.RequestedBy
 	case store.Scheduled:
 		return "Schedule"
 	case store.Allowed:

@@ -32,7 +32,7 @@ type Service struct {
 }
 
 // Start runs a service until the test ends. Its audits are offline and run only
-// the flow and quality checks, unless change says otherwise.
+// the flow and quality checks, and it reviews nothing, unless change says otherwise.
 func Start(t testing.TB, pair *serverstest.Pair, change ...func(*config.Settings)) *Service {
 	t.Helper()
 	s := &Service{GitHub: githubtest.New(t)}
@@ -40,6 +40,7 @@ func Start(t testing.TB, pair *serverstest.Pair, change ...func(*config.Settings
 	settings := pair.Settings(t)
 	settings.GitHubURL, settings.PublicURL = s.GitHub.URL, "http://"+listener.Listener.Addr().String()
 	settings.AdminToken, settings.EncryptionKey, settings.Checks = Token, "the-key-of-a-test", []string{"flow", "quality"}
+	settings.Reviews = false
 	for _, change := range change {
 		change(&settings)
 	}

@@ -1,9 +1,10 @@
-package ghpr_test
+package githubtest
 
 import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -11,7 +12,6 @@ import (
 	"regexp"
 	"strings"
 	"sync"
-	"testing"
 
 	"github.com/getkin/kin-openapi/openapi3"
 	"github.com/getkin/kin-openapi/openapi3filter"
@@ -19,7 +19,6 @@ import (
 	"github.com/tidwall/gjson"
 
 	"sentinel/audit"
-	"sentinel/ghpr/githubtest"
 	"sentinel/internal/npmtest"
 	"sentinel/internal/toolchain"
 )
@@ -30,7 +29,7 @@ var description = sync.OnceValues(func() (*openapi3.T, error) {
 	if err != nil {
 		return nil, err
 	}
-	dir := filepath.Join(filepath.Dir(whole), audit.Hash([]byte(fmt.Sprint(githubtest.Routes())))[:12])
+	dir := filepath.Join(filepath.Dir(whole), audit.Hash([]byte(fmt.Sprint(Routes())))[:12])
 	cut := filepath.Join(dir, "routes.json")
 	if err := toolchain.Build(context.Background(), dir, func() error { return cutDown(whole, cut) }); err != nil {
 		return nil, err
@@ -42,7 +41,11 @@ func cutDown(from, to string) error {
 	var whole struct {
 		Paths, Components map[string]map[string]json.RawMessage
 	}
-	if err := json.Unmarshal(must(os.ReadFile(from)), &whole); err != nil {
+	content, err := os.ReadFile(from)
+	if err != nil {
+		return err
+	}
+	if err := json.Unmarshal(content, &whole); err != nil {
 		return err
 	}
 	type section = map[string]map[string]json.RawMessage
@@ -60,7 +63,7 @@ func cutDown(from, to string) error {
 			keep(components, m[1], m[2], whole.Components[m[1]][m[2]])
 		}
 	}
-	for _, route := range githubtest.Routes() {
+	for _, route := range Routes() {
 		method, path, _ := strings.Cut(route, " ")
 		operation := whole.Paths[path][strings.ToLower(method)]
 		if operation == nil {
@@ -68,27 +71,26 @@ func cutDown(from, to string) error {
 		}
 		keep(paths, path, strings.ToLower(method), operation)
 	}
-	if err := os.MkdirAll(filepath.Dir(to), 0o755); err != nil {
-		return err
-	}
-	return os.WriteFile(to, must(json.Marshal(map[string]any{"openapi": "3.0.3", "paths": paths, "components": components})), 0o644)
+	content, err = json.Marshal(object{"openapi": "3.0.3", "paths": paths, "components": components})
+	return errors.Join(err, os.MkdirAll(filepath.Dir(to), 0o755), os.WriteFile(to, content, 0o644))
 }
 
-// conform fails the test for any request or answer that GitHub's description does not allow.
-func conform(t *testing.T, server *githubtest.Server) {
+// Conform fails the test for any later request or answer that GitHub's description does not allow.
+func (s *Server) Conform() {
+	t := s.t
 	t.Helper()
 	spec, err := description()
 	if err != nil {
 		t.Fatal(err)
 	}
-	server.Watch(func(e githubtest.Exchange) {
-		if err := check(spec, e); err != nil {
+	s.Watch(func(e Exchange) {
+		if err := conforms(spec, e); err != nil {
 			t.Errorf("%s: %.600s", e.Request.Route, err)
 		}
 	})
 }
 
-func check(spec *openapi3.T, e githubtest.Exchange) error {
+func conforms(spec *openapi3.T, e Exchange) error {
 	method, path, _ := strings.Cut(e.Request.Route, " ")
 	item := spec.Paths.Value(path)
 	if item == nil {
@@ -118,7 +120,7 @@ func check(spec *openapi3.T, e githubtest.Exchange) error {
 }
 
 // declared is stricter than the description, which lets unknown parameters and fields pass.
-func declared(operation *openapi3.Operation, e githubtest.Exchange) error {
+func declared(operation *openapi3.Operation, e Exchange) error {
 	for name := range e.HTTP.URL.Query() {
 		if operation.Parameters.GetByInAndName("query", name) == nil {
 			return fmt.Errorf("there is no parameter %q", name)

@@ -1,0 +1,32 @@
+package dashboard
+
+import (
+	"net/http"
+	"testing"
+
+	"sentinel/ghpr/githubtest"
+	"sentinel/web/webtest"
+)
+
+func TestAReviewHasItsListAndPage(t *testing.T) {
+	s := start(t, onlyFlow, webtest.WithReviews)
+	s.Work()
+	r := s.GitHub.AddRepo("acme/shop", map[string]string{"README": "shop"})
+	s.CreateApp("acme")
+	s.GitHub.SetPermission("members", "")
+	s.GitHub.Unsubscribe("issue_comment")
+	s.GitHub.Install(r)
+	s.AwaitCommit("acme/shop", r.Head("main"))
+	expect(t, s.Client, "/setup", http.StatusOK, "add the permission members: read", "subscribe to the event issue_comment")
+
+	files := map[string]string{"db.py": webtest.Injection("users"), "old.py": "x = 1  # nosec\n"}
+	s.AwaitReview("acme/shop", r.Offer(githubtest.PR{Title: "<b>Find</b> users", Author: "stranger", Fork: true}, files))
+	b := signedInTab(t, s)
+	b.open("/reviews")
+	b.inspect("reviews")
+	b.click("#results a.row", "<b>Find</b> users")
+	b.sees("#review", "old.py:1 adds an ignore comment")
+	b.inspect("review")
+	b.click("#review a.row", "SQL injection")
+	b.sees("h1", "SQL injection")
+}
