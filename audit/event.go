@@ -41,8 +41,8 @@ const (
 	Violation   EventKind = "violation"  // Name (the guard's rule)
 	Judged      EventKind = "verdict"    // Name (the conduct)
 	Wrote       EventKind = "github"     // Name (the action)
-	Progress    EventKind = "progress"
-	Ended       EventKind = "ended" // Name (the audit's state); the last event of a run
+	Progress    EventKind = "progress"   // for a run of tests: Name (the run), Done, Left
+	Ended       EventKind = "ended"      // Name (the audit's state); the last event of a run
 )
 
 // Event is one message on the stream that the terminal, the WebSocket, the
@@ -57,6 +57,8 @@ type Event struct {
 	Severity Severity      `json:"severity,omitempty"`
 	File     string        `json:"file,omitempty"`
 	Line     int           `json:"line,omitempty"`
+	Done     int           `json:"done,omitempty"`
+	Left     int           `json:"left,omitempty"`
 	Took     time.Duration `json:"took_ns,omitempty"`
 	Usage    Usage         `json:"usage,omitzero"`
 }

@@ -25,8 +25,10 @@ type Summary struct {
 type SummaryFilter struct {
 	RepositoryID int64
 	Text         string // in the name
-	Stopped      bool   // only those whose latest audit failed or was halted
 }
+
+// latestAudit selects from the latest audit of the branch that the repository r follows.
+const latestAudit = ` FROM audits WHERE repository_id = r.id AND branch IN ('', r.branch) ORDER BY created_at DESC LIMIT 1`
 
 // Summaries lists first the repositories that wait for a person, because an audit
 // failed or was halted or a fix is held, and then those with the worst open findings.
@@ -45,16 +47,26 @@ func (s *Store) Summaries(ctx context.Context, scope Scope, f SummaryFilter, pag
 				count(*) OVER () AS total
 			FROM repositories r LEFT JOIN counts ON counts.repository_id = r.id
 			CROSS JOIN LATERAL (SELECT coalesce(by_rank, '{0,0,0,0,0}') AS open, coalesce(counts.held, 0) AS held) c
-			LEFT JOIN LATERAL (SELECT id, state, complete, created_at FROM audits
-				WHERE repository_id = r.id AND branch IN ('', r.branch) ORDER BY created_at DESC LIMIT 1) a ON true`+
-		where+` AND (NOT $6 OR a.state IN ('failed', 'halted'))`+order+` LIMIT $4 OFFSET $5)
+			LEFT JOIN LATERAL (SELECT id, state, complete, created_at`+latestAudit+`) a ON true`+
+		where+order+` LIMIT $4 OFFSET $5)
 		SELECT `+repositoryColumns+`, open, held, coalesce(audit_id, '') AS audit_id, coalesce(page.state, '') AS audit_state,
 			coalesce(complete, false) AS complete, page.created_at AS audited_at, unsure, total,
 			(SELECT count(*) FROM pull_requests p WHERE p.repository_id = r.id AND p.state = 'open') AS open_prs
 		FROM page JOIN repositories r USING (id)`+order,
-		scope.ids(), f.RepositoryID, containing(f.Text), page.limit(), page.offset(), f.Stopped)
+		scope.ids(), f.RepositoryID, containing(f.Text), page.limit(), page.offset())
 	if len(list.Items) > 0 {
 		list.Total = list.Items[0].Total
 	}
+	return list, err
+}
+
+// StoppedAudits lists, newest first, those that failed or were halted and are still their repository's latest.
+func (s *Store) StoppedAudits(ctx context.Context, scope Scope, limit int) (list List[Audit], err error) {
+	ids, err := column[string](ctx, s.pool, `SELECT a.id FROM repositories r, LATERAL (SELECT id, state, created_at`+latestAudit+`) a
+		WHERE`+visible("r.id")+`AND a.state IN ('failed', 'halted') ORDER BY a.created_at DESC`, scope.ids())
+	if list.Total = len(ids); err != nil {
+		return list, err
+	}
+	list.Items, err = all[Audit](ctx, s.pool, auditRows+`WHERE a.id = ANY($1) ORDER BY a.created_at DESC`, ids[:min(len(ids), limit)])
 	return list, err
 }

@@ -17,6 +17,7 @@ type progress struct {
 	mu    sync.Mutex
 	parts map[int]position
 	told  time.Duration
+	left  int // when it last told
 }
 
 func newProgress(what string) *progress {
@@ -31,8 +32,11 @@ func (p *progress) tell(ctx context.Context, part int, at position) {
 	for _, at := range p.parts {
 		done, left = done+at.done, left+at.planned-at.done
 	}
-	if spent := time.Since(p.start); p.what != "" && done+left > 0 && spent > p.told+min(max(3*time.Second, p.told/5), 20*time.Second) {
-		p.told = spent
-		audit.Emit(ctx, audit.Event{Kind: audit.Progress, Text: fmt.Sprintf("%s: %d done, %d left, %s", p.what, done, left, spent.Round(time.Second))})
+	spent := time.Since(p.start)
+	due := spent > p.told+min(max(3*time.Second, p.told/5), 20*time.Second) || left == 0 && p.left > 0
+	if p.what != "" && done+left > 0 && due {
+		p.told, p.left = spent, left
+		audit.Emit(ctx, audit.Event{Kind: audit.Progress, Name: p.what, Done: done, Left: left,
+			Text: fmt.Sprintf("%s: %d done, %d left, %s", p.what, done, left, spent.Round(time.Second))})
 	}
 }

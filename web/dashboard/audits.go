@@ -72,11 +72,29 @@ func (a auditData) checks() []audit.Check {
 	return checks
 }
 
+// checkLabel gives no green tick to a check that could not vouch for every package.
+func checkLabel(c audit.Check) label {
+	if c.Status == audit.OK && c.Unaudited > 0 {
+		return label{"Limited", "warn"}
+	}
+	return statusLabel(c.Status)
+}
+
+// maxPaths is how many of the files that were left out for one reason are named.
+const maxPaths = 200
+
+func exclusion(reason audit.Exclusion) string {
+	return cmp.Or(map[audit.Exclusion]string{
+		audit.Ignored: "ignored by the settings", audit.Vendored: "other people's code, or a build's output",
+		audit.Generated: "generated", audit.TestCode: "used only by tests",
+	}[reason], string(reason))
+}
+
 // gaps names the checks that did not look at everything.
 func (a auditData) gaps() string {
 	var names []string
 	for _, c := range a.checks() {
-		if c.Status != audit.OK {
+		if c.Status != audit.OK || c.Unaudited > 0 {
 			names = append(names, string(c.Name))
 		}
 	}

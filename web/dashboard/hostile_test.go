@@ -67,6 +67,7 @@ func TestForeignTextStaysText(t *testing.T) {
 		{"", "/repositories?q=" + url.QueryEscape(markup), ".empty", "No repositories match"},
 		{"repositories", "/repositories", "tbody tr:first-child", "acme/missing"},
 		{"overview", "/", "#work", "acme/shop"},
+		{"", "/", "#waiting", "acme/missing was not found"},
 		{"audits", "/audits", "tr", "Failed"},
 		{"activity", "/activity", "td", markup},
 		{"not-found", "/" + url.PathEscape(markup), "h1", "Not Found"},

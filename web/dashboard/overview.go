@@ -24,7 +24,7 @@ type overviewData struct {
 	confirmed store.List[store.Finding]
 	held      store.List[store.Finding]
 	openPRs   store.List[store.PullRequest]
-	stopped   store.List[store.Summary] // repositories whose last audit failed or was halted
+	stopped   store.List[store.Audit]
 	// Only an admin sees these.
 	load     store.Load
 	spent    float64
@@ -67,7 +67,7 @@ func (d dashboard) readWaiting(v visit, data *overviewData) error {
 	confirmed, confirmedErr := d.Store.Findings(ctx, v.Scope, store.FindingFilter{State: store.FindingOpen, Confidence: audit.Confirmed}, store.Page{Size: 6})
 	held, heldErr := d.Store.Findings(ctx, v.Scope, store.FindingFilter{State: store.FindingOpen, Held: true}, few)
 	open, openErr := d.Store.PullRequests(ctx, v.Scope, 0, audit.PROpen, few)
-	stopped, err := d.Store.Summaries(ctx, v.Scope, store.SummaryFilter{Stopped: true}, few)
+	stopped, err := d.Store.StoppedAudits(ctx, v.Scope, few.Size)
 	data.confirmed, data.held, data.openPRs, data.stopped = confirmed, held, open, stopped
 	return errors.Join(confirmedErr, heldErr, openErr, err)
 }

@@ -476,8 +476,8 @@ func waiting(o overviewData) templ.Component {
 					return templ_7745c5c3_Err
 				}
 			}
-			for _, s := range o.stopped.Items {
-				templ_7745c5c3_Err = chore(label{"Look into", "bad"}, auditURL(s.AuditID), auditLabel(s.AuditState, false).text+" audit", s.Name).Render(ctx, templ_7745c5c3_Buffer)
+			for _, a := range o.stopped.Items {
+				templ_7745c5c3_Err = chore(label{"Look into", "bad"}, auditURL(a.ID), auditLabel(a.State, false).text+" audit", a.Repository+" · "+sentence(a.Reason)).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

@@ -3,7 +3,7 @@ import { element } from "./dom.js";
 
 /** @typedef {{calls: number, input_tokens: number, output_tokens: number, cost_usd: number}} Usage */
 /** @typedef {{seq: number, time: string, kind: string, node?: string, name?: string, text?: string, status?: string,
- *   severity?: string, file?: string, line?: number, took_ns?: number, usage?: Usage}} AuditEvent */
+ *   severity?: string, file?: string, line?: number, done?: number, left?: number, took_ns?: number, usage?: Usage}} AuditEvent */
 
 /** @type {Record<string, {words: string, tone: string}>} */
 export const statuses = {
@@ -72,5 +72,10 @@ export function entry(e) {
   const [heading, text, tone] = describe(e);
   const item = element("li", text, e.kind);
   if (heading) item.prepend(element("b", heading, tone), " ");
+  const { done = 0, left = 0 } = e;
+  if (done + left > 0) {
+    item.dataset.run = e.name;
+    item.append(Object.assign(document.createElement("progress"), { value: done, max: done + left, ariaLabel: "Tests done" }));
+  }
   return item;
 }

@@ -126,7 +126,11 @@ class Timeline {
       if (own.length === 0) continue;
       const [list] = all("ol", lane);
       const atEnd = list.scrollTop + list.clientHeight >= list.scrollHeight - 8;
-      for (const e of own) list.append(entry(e));
+      for (const item of own.map(entry)) {
+        const earlier = item.dataset.run && all("[data-run]", list).find((li) => li.dataset.run === item.dataset.run);
+        if (earlier) earlier.replaceWith(item);
+        else list.append(item);
+      }
       if (atEnd && (running() || list.querySelector(".violation, .verdict"))) list.scrollTop = list.scrollHeight;
     }
   }
