@@ -535,6 +535,8 @@ components:
         severity: {$ref: '#/components/schemas/Severity'}
         file: {type: string}
         line: {type: integer}
+        done: {type: integer, description: Tests that have run}
+        left: {type: integer}
         took_ns: {type: integer}
         usage: {type: object}
     Repository:
