@@ -587,7 +587,7 @@ func rulingCards(r store.Review, ruling audit.Ruling) templ.Component {
 			}
 		}
 		if len(ruling.Checks) > 0 {
-			templ_7745c5c3_Err = checkRows(ruling.Checks).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = checkRows(ruling.Checks, nil).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
