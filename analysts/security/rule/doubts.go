@@ -2,8 +2,10 @@ package rule
 
 import (
 	"cmp"
+	"slices"
 
 	"sentinel/audit"
+	"sentinel/internal/python/index"
 	"sentinel/internal/python/naming"
 	"sentinel/internal/python/semantic"
 	"sentinel/internal/python/syntax"
@@ -50,3 +52,39 @@ func IsAskedFor(n syntax.Node, words string) bool {
 	}
 	return false
 }
+
+// Overridden is a Rule's Doubt for a setting that other settings build on and then replace.
+func Overridden(app *Application, f *audit.Finding) string {
+	site := app.Site(f)
+	if site.Kind() != syntax.Assignment || site.First().Kind() != syntax.Identifier || site.Enclosing(syntax.Function).OK() {
+		return ""
+	}
+	name := site.First().Text()
+	for other := range app.Naming(name) {
+		replaces := other.Role() == syntax.FieldLeft && other.Node != site.First() && !other.Enclosing(syntax.Function).OK()
+		if replaces && semantic.StageOf(other.Module, other.Node) == semantic.Deployed && buildsOn(app, other, site) &&
+			app.Reader.Constant(other.Module, other.Parent().Field(syntax.FieldRight)) != app.Reader.Constant(site.Module, site.Field(syntax.FieldRight)) {
+			return "`" + name + "` is set again in " + other.Module.Path + ", so this value may never be deployed."
+		}
+	}
+	return ""
+}
+
+// buildsOn reports whether an assignment comes after another: in its scope, in a subclass, or in a module that imports all of the other's.
+func buildsOn(app *Application, later, first semantic.Expr) bool {
+	base, derived := first.Module.ScopeOf(first.Node), later.Module.ScopeOf(later.Node)
+	switch {
+	case base == derived:
+		return later.Span().Start > first.Span().Start
+	case base.Symbol != nil && derived.Symbol != nil:
+		own, _ := app.Reader.Ancestry(derived.Symbol)
+		return slices.Contains(own, base.Symbol)
+	}
+	return slices.ContainsFunc(later.Module.Stars(), func(star *index.Import) bool {
+		p, _ := app.Index.Source(star)
+		return p.Module == first.Module
+	})
+}
+
+// Clients are the packages that show that a module talks to other people's servers, whose protocols it must follow.
+const Clients = "requests httpx urllib urllib2 urllib3 socket websocket websockets"

@@ -47,7 +47,7 @@ func namesAround(n syntax.Node) (names []string, holder syntax.Node) {
 		case syntax.Comparison:
 			return append(names, naming.Label(parent.First()), naming.Label(parent.First().Next().Next())), holder
 		case syntax.Assignment, syntax.AugmentedAssignment, syntax.Walrus:
-			return append(names, cmp.Or(semantic.SettingAt(parent).Name, naming.Label(parent.First()), parent.First().Text())), VariableIn(parent.First())
+			return append(names, cmp.Or(semantic.SettingAt(parent).Name, naming.Label(parent.First()), parent.First().First().Name())), VariableIn(parent.First())
 		case syntax.Return, syntax.Yield:
 			function := parent.Enclosing(syntax.Function)
 			return append(names, function.Name()), function.Field(syntax.FieldName)
@@ -67,6 +67,16 @@ func VariableIn(n syntax.Node) syntax.Node {
 		return n
 	}
 	return syntax.Node{}
+}
+
+// Calls reports whether some code calls a function or method of a name.
+func Calls(code syntax.Node, names string) bool {
+	for call := range code.Find(syntax.Call) {
+		if naming.Among(call.Name(), names) {
+			return true
+		}
+	}
+	return false
 }
 
 // NamesIn lists the variables, attributes and keys that an expression reads.

@@ -59,7 +59,7 @@ func (p *Pass) IsTyped(n syntax.Node) bool {
 		return naming.Mentions(b.Name.Parent(), "create in input request form login register signup schema body payload")
 	}
 	const sent = "request req form post data body payload params json args input"
-	return !strings.HasSuffix(holder.Text(), ".user") && naming.SpeaksOf(holder.Text()+" "+p.Origin(holder).Text(), sent)
+	return (holder.Kind() != syntax.Attribute || holder.Name() != "user") && (naming.Mentions(holder, sent) || naming.Mentions(p.Origin(holder), sent))
 }
 
 // PasswordIn returns a clear password that is part of a text or collection, also one built earlier in a variable.
@@ -89,7 +89,7 @@ func (p *Pass) PasswordIn(n syntax.Node) syntax.Node {
 	return syntax.Node{}
 }
 
-// MentionsPassword is a quick test that most code fails.
+// MentionsPassword is a quick test that most code fails. It only spares work: what passes is judged by its structure.
 func MentionsPassword(n syntax.Node) bool {
 	text := n.Text()
 	return strings.Contains(text, "pass") || strings.Contains(text, "Pass") || strings.Contains(text, "pw") || strings.Contains(text, "PASS")

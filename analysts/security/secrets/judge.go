@@ -7,10 +7,12 @@ import (
 	"strings"
 	"sync"
 
+	"sentinel/analysts/security/rule"
 	"sentinel/audit"
 	"sentinel/internal/mask"
 	"sentinel/internal/project"
 	"sentinel/internal/python/naming"
+	"sentinel/internal/python/semantic"
 	"sentinel/internal/python/syntax"
 	"sentinel/internal/repo"
 )
@@ -36,14 +38,15 @@ func newCandidate(file, text string, s mask.Secret) candidate {
 
 func (c candidate) isReal() bool {
 	switch {
-	case c.Kind == mask.Sequel, c.Kind == mask.Nearby, containsAny(c.after, "gitleaks:allow", "allowlist secret"), c.isPlaceholder(), c.isPublic():
+	case c.Kind == mask.Sequel, c.Kind == mask.Nearby, containsAny(c.after, "gitleaks:allow", "allowlist secret"), c.isPlaceholder(), c.isPublic(),
+		c.Kind != mask.Known && strings.Contains(c.value, "${"):
 		return false
 	case c.Kind == mask.Known:
-		return !isIllustration(c.file) || !containsAny(c.Rule, "jwt", "curl-", "private-key", "kubernetes", "-tf-")
-	case isIllustration(c.file) || c.isHash():
+		return !isIllustration(c.file) && semantic.StageOfFile(c.file) != semantic.Example || !containsAny(c.Rule, "jwt", "curl-", "private-key", "kubernetes", "-tf-")
+	case isIllustration(c.file) || semantic.StageOfFile(c.file) == semantic.Example || c.isHash():
 		return false
 	case c.Kind == mask.InURL && localHost().MatchString(c.after):
-		return mask.LooksRandom(c.value) && !isForDevelopment(c.file)
+		return mask.LooksRandom(c.value) && isDeployed(c.file)
 	case c.Kind == mask.InURL:
 		return mask.LooksRandom(c.value) || c.isChosen()
 	case mask.IsSecretName(c.name):
@@ -57,7 +60,7 @@ func (c candidate) isReal() bool {
 // like a password that somebody chose, and not a word, a label, a path or a format.
 func (c candidate) isChosen() bool {
 	settings := c.Kind == mask.InURL || strings.Contains(strings.ToLower(path.Base(c.file)), ".env")
-	return len(c.value) >= 6 && isWritten(c.file) && !isForDevelopment(c.file) && !notPassword().MatchString(c.value) &&
+	return len(c.value) >= 6 && isWritten(c.file) && isDeployed(c.file) && !notPassword().MatchString(c.value) &&
 		!mask.IsCommon(c.value) && (settings || strings.ContainsAny(c.value, "0123456789!@#$&*+"))
 }
 
@@ -100,17 +103,34 @@ func (c candidate) isPublic() bool {
 		c.Kind != mask.Known && (publicName().MatchString(c.name) || c.Kind == mask.Generic && publicName().MatchString(c.before))
 }
 
-// isIllustration tells documentation, examples and templates of settings from what runs.
+// isIllustration tells prose, translations and templates of settings, by their endings, from what runs.
 func isIllustration(file string) bool {
-	file = "/" + strings.ToLower(file)
-	return containsAny(path.Dir(file)+"/", "/docs/", "/doc/", "/examples/", "/example/", "/samples/", "/locale/", "/locales/", ".egg-info/", "/test-", "/test_") ||
-		containsAny(path.Base(file), "example", "sample", ".template", ".dist", "-tpl", ".test", "readme", "changelog", "pkg-info") ||
-		slices.Contains([]string{".md", ".rst", ".adoc"}, path.Ext(file))
+	endings := strings.Split(strings.ToLower(path.Base(file)), ".")[1:]
+	return path.Base(file) == "PKG-INFO" || containsAny("/"+file, "/locale/", "/locales/") ||
+		slices.ContainsFunc(endings, func(ending string) bool {
+			return naming.Among(ending, "md mdx rst adoc example sample template tpl dist test spec")
+		})
 }
 
-// isForDevelopment knows CI's files and a developer's settings, whose passwords mostly guard throwaway servers.
-func isForDevelopment(file string) bool {
-	return strings.HasPrefix(file, ".github/") || naming.SpeaksOf(path.Base(file), "dev development ci")
+// isDeployed is false for examples, CI's files and a developer's settings, whose passwords mostly guard throwaway servers.
+func isDeployed(file string) bool { return semantic.StageOfFile(file) == semantic.Deployed }
+
+// doubt says why a candidate that isReal may still be harmless.
+func (c candidate) doubt() string {
+	forBrowsers := naming.Among(path.Ext(c.file), ".js .jsx .mjs .ts .tsx .vue .svelte .html")
+	switch before := strings.TrimSpace(c.before); {
+	case !isDeployed(c.file):
+		return rule.StageDoubt(semantic.StageOfFile(c.file))
+	case c.Rule == "gcp-api-key" || c.Rule == "jwt" || c.Kind != mask.Known && forBrowsers:
+		return "Keys like this are often given to every browser, or have expired."
+	case c.Kind == mask.Known:
+		return ""
+	case strings.HasPrefix(before, "#") || strings.HasPrefix(before, "//"):
+		return "The line is commented out, and may be only an illustration."
+	case c.Kind != mask.InURL && !mask.IsSecretName(c.name):
+		return "The value looks generated, but nothing says that it is secret."
+	}
+	return rule.SecretDoubt(c.name, c.value)
 }
 
 // isWritten tells what a person writes from bundles, locks and data, which are full of keys that open nothing.

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"sentinel/analysts/security"
+	"sentinel/analysts/security/rule"
 	"sentinel/analysts/security/rules"
 	"sentinel/audit"
 	"sentinel/internal/mask"
@@ -105,6 +106,7 @@ func (c candidate) finding() audit.Finding {
 	if !repo.IsPython(c.file) {
 		f.Facts.NoFix = "where this secret should live depends on how the project is deployed"
 	}
+	rule.Lower(&f, c.doubt())
 	f.Explanation += " Anyone who can read the repository or its history has it."
 	return f
 }

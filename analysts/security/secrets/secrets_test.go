@@ -7,7 +7,6 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
-	"golang.org/x/tools/txtar"
 
 	"sentinel/analysts/security/secrets"
 	"sentinel/audit"
@@ -16,18 +15,14 @@ import (
 )
 
 func TestFindsWhatIsRealAndHidesIt(t *testing.T) {
-	archive, err := txtar.ParseFile("testdata/secrets.txtar")
-	if err != nil {
-		t.Fatal(err)
-	}
 	for _, saved := range [][2]string{{"", "\n"}, {"\ufeff", "\r\n"}} {
 		files := map[string]string{}
 		var want, got []string
-		for _, f := range archive.Files {
-			files[f.Name] = saved[0] + strings.NewReplacer("§", "", "\n", saved[1]).Replace(string(f.Data))
-			for i, line := range strings.Split(files[f.Name], "\n") {
+		for name, content := range projecttest.Files(t, "testdata/secrets.txtar") {
+			files[name] = saved[0] + strings.NewReplacer("§", "", "\n", saved[1]).Replace(content)
+			for i, line := range strings.Split(files[name], "\n") {
 				if strings.Contains(line, "# want") {
-					want = append(want, fmt.Sprint(f.Name, ":", i+1))
+					want = append(want, fmt.Sprint(name, ":", i+1, " ", strings.Contains(line, "# want?")))
 				}
 			}
 		}
@@ -35,7 +30,7 @@ func TestFindsWhatIsRealAndHidesIt(t *testing.T) {
 		masker := mask.New()
 		detection := secrets.New(masker).Detect(t.Context(), p)
 		for _, f := range detection.Findings {
-			got = append(got, fmt.Sprint(f.File, ":", f.Line))
+			got = append(got, fmt.Sprint(f.File, ":", f.Line, " ", f.Confidence == audit.LowConfidence))
 			value := files[f.File][f.Facts.Operand.Start:f.Facts.Operand.End]
 			if shown := masker.Mask(f.Evidence) + f.Subject + f.Explanation; strings.Contains(shown, value) || !strings.Contains(shown, mask.Mark) {
 				t.Errorf("%s:%d shows its secret: %s", f.File, f.Line, shown)

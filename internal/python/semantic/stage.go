@@ -31,7 +31,7 @@ func StageOfFile(file string) Stage {
 	for depth, folder := range strings.Split(folders, "/") {
 		switch {
 		case naming.Among(folder, "example examples demo demos sample samples tutorial tutorials cookbook docs_src"),
-			depth == 0 && naming.Among(folder, "doc docs"):
+			depth == 0 && naming.Among(folder, "doc docs documentation"):
 			return Example
 		case naming.Among(folder, ".github .devcontainer .circleci benchmarks devtools devscripts"),
 			depth == 0 && naming.Among(folder, "scripts script dev ci .ci benchmark hack"):
@@ -42,10 +42,10 @@ func StageOfFile(file string) Stage {
 		return naming.Among(word, "settings setting config conf configuration env docker compose yml yaml toml ini json cfg")
 	})
 	switch {
-	case len(words) != 1:
-	case naming.Among(words[0], developmentStages):
+	case len(words) == 0:
+	case !slices.ContainsFunc(words, func(word string) bool { return !naming.Among(word, developmentStages) }):
 		return Development
-	case naming.Among(words[0], "example examples sample demo"):
+	case len(words) == 1 && naming.Among(words[0], "example examples sample demo"):
 		return Example
 	}
 	return Deployed

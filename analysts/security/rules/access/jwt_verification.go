@@ -25,7 +25,8 @@ func jwtVerification() rule.Rule {
 
 func checkJWT(p *rule.Pass, call syntax.Node) {
 	if operand := skipsSignature(p, call); operand.OK() && !verifiedLater(p, call) && !rule.IsAskedFor(call, "verify") {
-		p.Report(rule.Report{Site: call, Operand: operand, Explanation: "The token's claims are used without a valid signature, so anyone can forge them."})
+		p.Report(rule.Report{Site: call, Operand: operand, Explanation: "The token's claims are used without a valid signature, so anyone can forge them.",
+			Doubt: rule.When(!isFromCaller(p, call), "The token is not seen to come from a caller: it may be one that the issuer just handed over.")})
 	}
 }
 
@@ -63,4 +64,11 @@ func verifiedLater(p *rule.Pass, call syntax.Node) bool {
 		}
 	}
 	return false
+}
+
+// isFromCaller reports whether the function that decodes a token also reads the request, or is a dependency that is handed its token.
+func isFromCaller(p *rule.Pass, call syntax.Node) bool {
+	function := p.Scan(rule.Region(call))
+	return rule.Uses(function, "request Depends Header Cookie") && !naming.Mentions(p.Origin(call.Argument(0, "jwt")), "response resp id") ||
+		naming.SpeaksOf(function.Name(), "verify validate authenticate")
 }

@@ -45,6 +45,7 @@ func checkFields(p *rule.Pass, n syntax.Node) {
 	case "fields", "exclude":
 		if opensUserModel(p, s) {
 			r.Explanation = "Clients may set the fields of the user model that grant privileges."
+			r.Doubt = "The form or serializer may be used only by administrators, or only to read."
 		}
 	case "admin", "is_admin", "isAdmin", "is_staff", "is_superuser", "role":
 		if choosesPrivilege(p, s) {
@@ -65,7 +66,7 @@ func opensUserModel(p *rule.Pass, s semantic.Setting) bool {
 	owner, model := meta.Enclosing(syntax.Class), p.Module.Inside(meta).Own("model")
 	if len(model) == 0 || !naming.Among(p.Name(model[0].Value), "django.contrib.auth.models.User django.contrib.auth.get_user_model()") ||
 		!naming.Mentions(owner.Field(syntax.FieldSuperclasses), "form serializer") ||
-		naming.SpeaksOf(p.Module.Path+" "+owner.Name(), "admin staff change") || naming.Mentions(owner, "superuser") {
+		naming.SpeaksOf(owner.Name(), "admin staff change") || naming.Mentions(owner, "superuser") {
 		return false
 	}
 	return s.Name == "exclude" && s.Value.Is(syntax.List, syntax.Tuple) || p.ItemWith(s.Value, "__all__").OK()
@@ -77,7 +78,7 @@ func choosesPrivilege(p *rule.Pass, s semantic.Setting) bool {
 	name := strings.Join(naming.Words(function.Name()), "")
 	if !strings.Contains(name, "regist") && !strings.Contains(name, "signup") || strings.Contains(name, "admin") ||
 		s.Node.Kind() == syntax.Assignment && s.Node.First().Kind() == syntax.Identifier || !p.IsTyped(p.Origin(s.Value)) ||
-		naming.SpeaksOf(s.Call().Name()+" "+p.Origin(s.Value).Text(), "render jsonify cleaned validated") || p.SentAt(s.Node, 0).OK() {
+		naming.SpeaksOf(s.Call().Name(), "render jsonify") || naming.Mentions(p.Origin(s.Value), "cleaned validated") || p.SentAt(s.Node, 0).OK() {
 		return false
 	}
 	for test := range function.Find(syntax.Comparison) {

@@ -7,6 +7,7 @@ import (
 	"sentinel/analysts/security/rule"
 	"sentinel/audit"
 	"sentinel/internal/python/routes"
+	"sentinel/internal/python/syntax"
 )
 
 func missingAuthorization() rule.Rule {
@@ -68,7 +69,18 @@ func (f fetch) finding(r *rule.Rule, checked int) audit.Finding {
 	found.Subject, found.Facts.NoFix = f.Model, "the code does not show who else is meant to reach these records"
 	found.Explanation = fmt.Sprintf("%s takes any `%s` that the caller names, while %d other routes of this module check its owner.", f.route.Path, f.Model, checked)
 	mayCheck := slices.ContainsFunc(f.route.Guards, func(g routes.Guard) bool { return g.Access == routes.Unclear && g.Reach != routes.OnApplication })
-	rule.Lower(&found, rule.When(mayCheck, "The route has a check that may be about this record."),
+	rule.Lower(&found, rule.When(mayCheck || handsOnRequest(f.route), "The route has a check that may be about this record."),
 		rule.When(!f.Changed, "The route only reads the record, which others may be meant to see."))
 	return found
+}
+
+// handsOnRequest reports whether a handler gives the whole request to a method, as in form.save(request), which can then tell who is calling.
+func handsOnRequest(r routes.Route) bool {
+	for call := range r.Handler.Node.Find(syntax.Call) {
+		if call.First().Kind() == syntax.Attribute && call.First().First().Name() != "messages" &&
+			slices.ContainsFunc(call.Arguments(), func(a syntax.Argument) bool { return a.Value.Name() == "request" }) {
+			return true
+		}
+	}
+	return false
 }

@@ -22,6 +22,7 @@ func sessionPoisoning() rule.Rule {
 		Aliases: "session",
 		Reaches: "the session",
 		Flow:    flow.Rule{Narrow: narrowSession},
+		Amend:   doubtKey,
 		Once:    true,
 	}
 }
@@ -44,4 +45,11 @@ func isTrustedKey(key string) bool {
 	return strings.Contains(strings.ToLower(key), "user") || naming.Among(strings.ToLower(key), "id name") || naming.SpeaksOf(key,
 		"uid login logged account customer member email role roles admin staff auth authenticated verified permission permissions "+
 			"privilege group tenant org price total balance discount")
+}
+
+// doubtKey is sure only of a key that the request chooses, or that is the visitor's identity or role itself.
+func doubtKey(f *audit.Finding, site syntax.Node) {
+	if key, fixed := site.First().Field(syntax.FieldSubscript).StringValue(); fixed && !naming.Among(strings.Join(naming.Words(key), ""), "user userid uid role admin isadmin") {
+		f.Lower("That later code trusts this entry is guessed from its key.")
+	}
 }

@@ -24,12 +24,13 @@ func unrestrictedUpload() rule.Rule {
 
 // checkUpload leaves a name that is not even made safe to the path-traversal rule.
 func checkUpload(p *rule.Pass, call syntax.Node) {
-	if call.Name() != "save" || !strings.Contains(p.Origin(call.First().First()).Text(), "request.files") {
+	if call.Name() != "save" || !rule.Uses(p.Origin(call.First().First()), "files") || !rule.Uses(p.Origin(call.First().First()), "request") {
 		return
 	}
 	const checks = "allowed allow extension extensions ext endswith splitext rsplit suffix mimetype mime type valid validate check magic tempfile tmp"
 	function := p.Scan(rule.Region(call))
-	if strings.Contains(function.Text(), "secure_filename(") && !naming.SpeaksOf(strings.Join(rule.NamesIn(function), " "), checks) {
-		p.Report(rule.Report{Site: call, Explanation: "The upload keeps whatever extension its sender chose.", NoFix: "the code does not show which types are meant to be accepted"})
+	if rule.Calls(function, "secure_filename") && !naming.SpeaksOf(strings.Join(rule.NamesIn(function), " "), checks) {
+		p.Report(rule.Report{Site: call, Explanation: "The upload keeps whatever extension its sender chose.",
+			Doubt: "The folder is not seen to be served to browsers.", NoFix: "the code does not show which types are meant to be accepted"})
 	}
 }

@@ -50,6 +50,6 @@ func checkSignIn(p *rule.Pass, function syntax.Node) {
 	}
 	if user.OK() && password.OK() {
 		p.Report(rule.Report{Site: user, Subject: "message", Explanation: "An unknown user gets a different answer from a wrong password.",
-			NoFix: "clients may rely on these answers"})
+			Doubt: "Many sites tell the two cases apart on purpose, or show who has an account elsewhere.", NoFix: "clients may rely on these answers"})
 	}
 }

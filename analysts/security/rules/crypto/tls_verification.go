@@ -45,6 +45,7 @@ func checkTLS(p *rule.Pass, n syntax.Node) {
 	if rule.IsAskedFor(n, choices) {
 		return
 	}
+	r.Doubt = tlsDoubt(p, r.Site)
 	if naming.Among(s.Name, "check_hostname verify_mode") {
 		r.Subject = "ssl context"
 		p.ReportHabit(cmp.Or(n.Enclosing(syntax.Function), p.Module.Root()), r)
@@ -94,6 +95,22 @@ func turnsOffTLS(p *rule.Pass, s semantic.Setting) bool {
 
 // isServerContext knows the server's side, which seldom asks clients for certificates.
 func isServerContext(p *rule.Pass, s semantic.Setting) bool {
-	text := s.Site().Text() + p.Origin(s.Node.First().First()).Text()
-	return strings.Contains(text, "CLIENT_AUTH") || strings.Contains(text, "TLS_SERVER") || strings.Contains(text, "server_side")
+	const marks = "CLIENT_AUTH PROTOCOL_TLS_SERVER server_side"
+	return rule.Uses(s.Site(), marks) || rule.Uses(p.Origin(s.Node.First().First()), marks)
+}
+
+func tlsDoubt(p *rule.Pass, site syntax.Node) string {
+	around := site.Enclosing(syntax.Function).Name() + " " + site.Enclosing(syntax.Class).Name()
+	address := p.Origin(site.Argument(0, "url"))
+	switch {
+	case naming.SpeaksOf(around, "insecure unverified unsafe ignore sslignore noverify skip disable disabled no"):
+		return "The code is named for turning the check off, so it may run only when its user asks."
+	case rule.HasText(address, "//localhost") || rule.HasText(address, "//127.0.0.1"):
+		return "The server is on the same machine."
+	case site.Enclosing(syntax.Except).OK() && naming.Mentions(site.Enclosing(syntax.Except).First(), "sslerror ssl"):
+		return "This is a deliberate second try after a failed check."
+	case rule.Calls(p.Scan(rule.Region(site)), "getpeercert get_peer_certificate"):
+		return "The code reads the certificate itself, and may connect only for that."
+	}
+	return ""
 }

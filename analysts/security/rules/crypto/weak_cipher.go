@@ -34,6 +34,8 @@ func checkCipher(p *rule.Pass, call syntax.Node) {
 	if flaw := cipherFlaw(p, call, callee); flaw != "" {
 		p.ReportHabit(cmp.Or(call.Enclosing(syntax.Class), p.Module.Root()), rule.Report{
 			Site: call, Explanation: flaw,
+			Doubt: rule.When(p.Imports(rule.Clients) || rule.Calls(p.Scan(rule.Region(call)), "decrypt decryptor") && !rule.Calls(p.Module.Root(), "encrypt encryptor"),
+				"Another party's protocol or format may dictate this cipher."),
 			NoFix: "what is already encrypted could no longer be read: decrypt and encrypt it again in a migration",
 		})
 	}

@@ -2,7 +2,6 @@ package crypto
 
 import (
 	"cmp"
-	"path"
 	"slices"
 	"strings"
 
@@ -23,9 +22,10 @@ func weakHash() rule.Rule {
 			Advice: "Hash passwords with Argon2, scrypt or bcrypt, rehashing each at its next sign-in, and anything else with " +
 				"SHA-256. If the hash protects nothing, pass usedforsecurity=False.",
 		},
-		Aliases: "303 324 hash hashlib md5 sha1",
-		On:      rule.SettingsAnd(syntax.Call),
-		Check:   checkHash,
+		Aliases:    "303 324 hash hashlib md5 sha1",
+		On:         rule.SettingsAnd(syntax.Call),
+		ReadsNames: true,
+		Check:      checkHash,
 	}
 }
 
@@ -52,6 +52,7 @@ func checkHash(p *rule.Pass, n syntax.Node) {
 			return
 		}
 		r.Severity, r.Explanation = audit.High, "A password is hashed with "+strings.ToUpper(algorithm)+", which is fast enough to guess passwords from stolen hashes."
+		r.Doubt = rule.When(p.Imports(rule.Clients) && !p.Imports(rule.WebFrameworks), "Another party's protocol may dictate this hash.")
 	case !naming.Among(algorithm, brokenHashes) || p.IsOff(n.Argument(-1, "usedforsecurity")):
 		return
 	default:
@@ -59,6 +60,7 @@ func checkHash(p *rule.Pass, n syntax.Node) {
 			return
 		}
 		r.Explanation = strings.ToUpper(algorithm) + " is broken, so it cannot protect what this code may trust it with."
+		r.Doubt = rule.When(!isForCredentials(n.Enclosing(syntax.Function)), "What the hash is for is guessed from names, and a protocol may dictate it.")
 	}
 	p.ReportHabit(cmp.Or(n.Enclosing(syntax.Function), p.Module.Root()), r)
 }
@@ -117,11 +119,11 @@ func hashMatters(p *rule.Pass, call syntax.Node, input []syntax.Node) audit.Seve
 	for _, data := range input {
 		names = append(names, rule.NamesIn(data)...)
 	}
-	if naming.Mentions(function, "realm urandom uuid4 secrets") || naming.Mentions(function, "algorithm") && strings.Contains(p.Scan(p.Module.Root()).Text(), "qop") {
+	if naming.Mentions(function, "realm urandom uuid4 secrets gravatar") || naming.Mentions(function, "algorithm") && naming.Mentions(p.Scan(p.Module.Root()), "qop") {
 		return "" // HTTP digest authentication prescribes its hash, and that of random bytes is as random
 	}
 	use, _ := purposeOf(names...)
-	isUnknown := use == unknownPurpose && !namesHarmless(call.Enclosing(syntax.Class).Name()+" "+path.Base(p.Module.Path))
+	isUnknown := use == unknownPurpose && !namesHarmless(call.Enclosing(syntax.Class).Name())
 	switch {
 	case use == secretPurpose, isUnknown && naming.SpeaksOf(function.Name(), "login authenticate register"):
 		return audit.Medium
@@ -131,6 +133,11 @@ func hashMatters(p *rule.Pass, call syntax.Node, input []syntax.Node) audit.Seve
 		return audit.Low
 	}
 	return ""
+}
+
+// isForCredentials knows a route that handles passwords, and a function that makes a token to reset one.
+func isForCredentials(function syntax.Node) bool {
+	return rule.IsRoute(function) && naming.Mentions(function, "password") || naming.SpeaksOf(function.Name(), "reset") && naming.SpeaksOf(function.Name(), "token code link")
 }
 
 // isHashHelper knows a function that offers a hash to other modules, for whatever they want it.

@@ -20,10 +20,14 @@ func weakRandom() rule.Rule {
 				"delays, samples and the like is not reported.",
 			Advice: "Use the secrets module: token_urlsafe, choice or randbelow.",
 		},
-		Aliases: "311 random",
-		Reaches: "the seed of the random generator that the whole process shares",
-		On:      []syntax.Kind{syntax.Call},
-		Check:   checkRandom,
+		Aliases:    "311 random",
+		Reaches:    "the seed of the random generator that the whole process shares",
+		On:         []syntax.Kind{syntax.Call},
+		ReadsNames: true,
+		Amend: func(f *audit.Finding, _ syntax.Node) {
+			f.Lower("Nothing secret is seen to be drawn from the seeded generator.")
+		},
+		Check: checkRandom,
 	}
 }
 
@@ -34,9 +38,10 @@ func checkRandom(p *rule.Pass, call syntax.Node) {
 	case drawsPredictably(callee) && !naming.Among(call.Parent().Operator(), "< <= > >="):
 		names := append(p.Destinations(call), call.Enclosing(syntax.Function).Name())
 		use, telling := purposeOf(names...)
-		if (use == secretPurpose || isKeyMaterial(call, names[:telling])) && !picksFromData(p, call) && !p.Imports("faker factory") {
+		if (use == secretPurpose || isKeyMaterial(call, names[:telling])) && !picksFromData(p, call) && !hasFewValues(p, call) && !p.Imports("faker factory") {
 			p.ReportHabit(rule.Region(call), rule.Report{Site: call, Subject: "random",
-				Explanation: "A value that must be hard to guess comes from `" + callee + "`, whose output can be predicted."})
+				Explanation: "A value that must be hard to guess comes from `" + callee + "`, whose output can be predicted.",
+				Doubt:       rule.When(use != secretPurpose || !isCredential(names[telling]), "That the value must be hard to guess is only suggested by a name.")})
 		}
 	}
 }
@@ -51,16 +56,32 @@ func drawsPredictably(callee string) bool {
 	return false
 }
 
+// hasFewValues knows a lone draw from a range that is too small for any secret.
+func hasFewValues(p *rule.Pass, call syntax.Node) bool {
+	const fewest = 999
+	most, known := p.Constant(call.Argument(1, "b")).(int64)
+	return call.Name() == "randint" && known && most < fewest && !call.Enclosing(syntax.Generator, syntax.ListComprehension, syntax.AugmentedAssignment).OK() &&
+		!rule.Calls(call.Statement(), "append join")
+}
+
+// isCredential knows the names of what lets its holder in. A salt, a nonce or a captcha does not.
+func isCredential(name string) bool {
+	return !naming.SpeaksOf(name, "salt nonce iv captcha sign signature") &&
+		(naming.SpeaksOf(name, "password passwd pwd token otp secret apikey cookie code codes pin key") || strings.HasSuffix(strings.ToLower(name), "session") ||
+			naming.SpeaksOf(name, "session") && naming.SpeaksOf(name, "id"))
+}
+
 // picksFromData reports whether a call picks one of some existing things, such as a key from a pool, and makes nothing new.
 func picksFromData(p *rule.Pass, call syntax.Node) bool {
+	const alphabets = "range string digits letters chars characters charset alphabet"
 	from := p.Origin(call.Argument(0, "seq"))
-	return call.Name() == "choice" && !from.Is(syntax.String, syntax.ConcatenatedString) && !strings.Contains(call.Statement().Text(), ".join(") &&
-		!naming.SpeaksOf(call.Text()+from.Text(), "range string digits letters chars characters charset alphabet")
+	return call.Name() == "choice" && !from.Is(syntax.String, syntax.ConcatenatedString) && !rule.Calls(call.Statement(), "join") &&
+		!naming.Mentions(call, alphabets) && !naming.Mentions(from, alphabets)
 }
 
 // isKeyMaterial knows bits and strings of characters that are called a key, a word that alone says little.
 func isKeyMaterial(call syntax.Node, names []string) bool {
-	isText := call.Name() == "getrandbits" || call.Name() == "randbytes" || slices.Contains(names, "join") || strings.Contains(call.Statement().Text(), ".join(")
+	isText := call.Name() == "getrandbits" || call.Name() == "randbytes" || slices.Contains(names, "join") || rule.Calls(call.Statement(), "join")
 	return isText && slices.ContainsFunc(names, func(name string) bool { return naming.Among(naming.LastWord(name), "key keygen") })
 }
 

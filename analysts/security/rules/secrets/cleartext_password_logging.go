@@ -18,6 +18,7 @@ func cleartextPasswordLogging() rule.Rule {
 		Aliases:         "logger credential",
 		MendedByRemoval: true,
 		On:              []syntax.Kind{syntax.Call},
+		ReadsNames:      true,
 		Check:           checkPasswordLogging,
 	}
 }

@@ -1,10 +1,12 @@
 package secrets
 
 import (
+	"slices"
 	"strings"
 
 	"sentinel/analysts/security/rule"
 	"sentinel/audit"
+	"sentinel/internal/python/index"
 	"sentinel/internal/python/naming"
 	"sentinel/internal/python/syntax"
 )
@@ -17,14 +19,15 @@ func cleartextPasswordStorage() rule.Rule {
 				"has every account, here and wherever the password is used again.",
 			Advice: "Store only a hash made by Argon2, scrypt or bcrypt, such as by Django's set_password or Werkzeug's generate_password_hash.",
 		},
-		On:    []syntax.Kind{syntax.Module},
-		Check: checkPasswordStorage,
+		On:         []syntax.Kind{syntax.Module},
+		ReadsNames: true,
+		Check:      checkPasswordStorage,
 	}
 }
 
 // checkPasswordStorage reports the writes of a module, or if it has none the look-ups that only work on passwords in clear.
 func checkPasswordStorage(p *rule.Pass, module syntax.Node) {
-	if source := module.Text(); !strings.Contains(source, "passw") && !strings.Contains(source, "pwd") && !strings.Contains(source, "Passw") {
+	if !rule.MentionsPassword(module) {
 		return
 	}
 	if !reportPasswords(p, storedBy, "A password is stored without being hashed.") {
@@ -37,7 +40,7 @@ func reportPasswords(p *rule.Pass, operand func(*rule.Pass, syntax.Node) syntax.
 		if password := p.PasswordIn(operand(p, n)); password.OK() && !hashedOnTheWay(p, n) {
 			found = true
 			p.ReportHabit(p.Module.Root(), rule.Report{
-				Site: n, Operand: password, Subject: "password", Explanation: explanation,
+				Site: n, Operand: password, Subject: "password", Explanation: explanation, Doubt: storageDoubt(p, n),
 				NoFix: "hashing new passwords alone would lock out every stored one: hash the stored ones and change the check in the same release",
 			})
 		}
@@ -101,7 +104,7 @@ func isAccount(p *rule.Pass, call syntax.Node) bool {
 
 // isTable knows a class that an ORM maps to a table.
 func isTable(class syntax.Node) bool {
-	return isModel(class) && (naming.Mentions(class, "column tablename") || strings.Contains(class.Text(), "CharField("))
+	return isModel(class) && (naming.Mentions(class, "column tablename") || rule.Calls(class, "CharField"))
 }
 
 func assignsToStore(p *rule.Pass, n syntax.Node) bool {
@@ -123,14 +126,19 @@ func writesRows(p *rule.Pass, query syntax.Node) bool {
 
 // hashedOnTheWay reports whether the function hashes the password afterwards, or the model does so itself.
 func hashedOnTheWay(p *rule.Pass, n syntax.Node) bool {
-	hashes := func(code string) bool {
-		return naming.SpeaksOf(code, rule.HashingWords) || strings.Contains(code, "set_password") || strings.Contains(code, "make_password")
+	hashes := func(code syntax.Node) bool {
+		return naming.Mentions(code, rule.HashingWords) || rule.Uses(code, "set_password make_password")
 	}
 	for call := range p.Scan(rule.Region(n)).Find(syntax.Call) {
-		if call.Span().Start > n.Span().Start && hashes(call.First().Text()) {
+		if call.Span().Start > n.Span().Start && hashes(call.First()) {
 			return true
 		}
 	}
+	return slices.ContainsFunc(modelOf(p, n), func(class *index.Symbol) bool { return hashes(class.Node) })
+}
+
+// modelOf gives the class, with its bases, whose object a call makes or an assignment changes.
+func modelOf(p *rule.Pass, n syntax.Node) []*index.Symbol {
 	model := n.First()
 	if n.Kind() == syntax.Assignment {
 		model = p.Origin(model.First())
@@ -138,6 +146,19 @@ func hashedOnTheWay(p *rule.Pass, n syntax.Node) bool {
 	for model.Is(syntax.Call, syntax.Attribute) && (model.Name() == "" || model.Name()[0] > 'Z' || model.Kind() == syntax.Call) {
 		model = model.First()
 	}
-	class := p.Definition(model)
-	return class != nil && class.IsClass() && hashes(class.Node.Text())
+	if class := p.Definition(model); class != nil && class.IsClass() {
+		own, _ := p.Ancestry(class)
+		return own
+	}
+	return nil
+}
+
+func storageDoubt(p *rule.Pass, n syntax.Node) string {
+	switch model := modelOf(p, n); {
+	case model == nil && n.Kind() == syntax.Assignment && n.First().Kind() == syntax.Attribute, model == nil && n.Kind() == syntax.Call && isAccount(p, n):
+		return "The model's class was not found, and it may hash the password itself."
+	case model != nil && !naming.SpeaksOf(model[0].Name, "user users customer member admin"):
+		return "This may be a password for another service, which must be read back."
+	}
+	return ""
 }

@@ -31,7 +31,7 @@ func checkPersonalData(p *rule.Pass, n syntax.Node) {
 	const numbers = "ssn socialsecuritynumber creditcard creditcardnumber cardnumber ccnumber ccn cvv cvc"
 	class := n.Enclosing(syntax.Class, syntax.Function)
 	if naming.Among(strings.Join(naming.Words(s.Name), ""), numbers) && isModel(class) && !naming.Mentions(class.Field(syntax.FieldSuperclasses), "form serializer") &&
-		!naming.Mentions(p.Scan(class), "encrypt encrypted masked") && !strings.Contains(s.Value.Text(), "=4") {
+		!naming.Mentions(p.Scan(class), "encrypt encrypted masked") && p.Constant(s.Value.Argument(-1, "max_length")) != int64(4) {
 		p.ReportHabit(class, rule.Report{Site: n, Subject: "columns", Explanation: "`" + s.Name + "` is stored without encryption.",
 			NoFix: "the rows that are already stored need a migration"})
 	}

@@ -23,10 +23,12 @@ func hardcodedSecret() rule.Rule {
 				"or its history has it, and every deployment shares it.",
 			Advice: "Read it from the environment or a secret store, with no default, and replace the old value.",
 		},
-		Aliases: "105 106 107 hardcoded secret secrets",
-		Literal: true,
-		On:      rule.SettingsAnd(syntax.Call, syntax.Comparison, syntax.DefaultParameter, syntax.TypedDefaultParameter),
-		Check:   checkSecret,
+		Aliases:    "105 106 107 hardcoded secret secrets",
+		Literal:    true,
+		On:         rule.SettingsAnd(syntax.Call, syntax.Comparison, syntax.DefaultParameter, syntax.TypedDefaultParameter),
+		ReadsNames: true,
+		Doubt:      rule.Overridden,
+		Check:      checkSecret,
 	}
 }
 
@@ -46,12 +48,12 @@ func checkSecret(p *rule.Pass, n syntax.Node) {
 }
 
 // reportSecret keeps one finding for a function, or outside functions for a statement.
-func reportSecret(p *rule.Pass, site, literal syntax.Node, explanation string) {
+func reportSecret(p *rule.Pass, site, literal syntax.Node, explanation, doubt string) {
 	if makesFakeData(p, site) {
 		return
 	}
 	text, _ := literal.StringValue()
-	r := rule.Report{Site: site, Operand: literal, Explanation: explanation, Subject: "credential"}
+	r := rule.Report{Site: site, Operand: literal, Explanation: explanation, Subject: "credential", Doubt: doubt}
 	if name := semantic.SettingAt(site).Name; site.Kind() == syntax.Assignment && !strings.Contains(name, text) {
 		r.Subject = name
 	}
@@ -84,7 +86,7 @@ func checkSecretSetting(p *rule.Pass, s semantic.Setting) {
 	if s.Value.Kind() == syntax.Boolean || p.IsLookup(s.Value) {
 		explanation = "Where the environment gives no value, a secret that is written in the source is used."
 	}
-	reportSecret(p, s.Node, literal, explanation)
+	reportSecret(p, s.Node, literal, explanation, rule.SecretDoubt(s.Name+" "+p.Text(semantic.LookupAt(p.Module, s.Value).Key), text))
 }
 
 // isKeyFor knows a setting that is named for a secret and then for its use, as SECRET_KEY_JWT is.
@@ -108,12 +110,13 @@ func checkSecretComparison(p *rule.Pass, n syntax.Node) {
 	if len(name) <= 2 {
 		name = cmp.Or(naming.Label(p.Origin(given)), name)
 	}
-	isSent := naming.Among(naming.LastWord(name), "token authorization") && strings.Contains(given.Text(), "request.")
+	isSent := naming.Among(naming.LastWord(name), "token authorization") && rule.Uses(given, "request")
 	if !isSent && !mask.IsSecretName(name) && !naming.Among(name, "pwd pw") || rule.IsAskedFor(n, "default insecure") {
 		return
 	}
-	if literal, _ := secretLiteral(p, expected); literal.OK() && !isSettingCheck(given) {
-		reportSecret(p, n, literal, "What a user gives is compared with a secret that is written in the source.")
+	if literal, text := secretLiteral(p, expected); literal.OK() && !isSettingCheck(given) {
+		reportSecret(p, n, literal, "What a user gives is compared with a secret that is written in the source.",
+			rule.When(!isSent && !p.IsClearPassword(given) && !p.IsTyped(p.Origin(given)) && !mask.LooksRandom(text), "This may be a marker in a stored value, and not a password that lets anyone in."))
 	}
 }
 
@@ -143,6 +146,6 @@ func checkAddress(p *rule.Pass, s semantic.Setting) {
 		return
 	}
 	if isStock := match[2] == match[1] || mask.IsCommon(match[2]); !isStock || !naming.Among(match[3], "localhost 127.0.0.1") {
-		reportSecret(p, s.Node, literal, "A connection string with its password is written in the source.")
+		reportSecret(p, s.Node, literal, "A connection string with its password is written in the source.", rule.SecretDoubt("", match[2]))
 	}
 }

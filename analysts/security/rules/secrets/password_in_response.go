@@ -1,8 +1,6 @@
 package secrets
 
 import (
-	"strings"
-
 	"sentinel/analysts/security/rule"
 	"sentinel/audit"
 	"sentinel/internal/python/naming"
@@ -19,8 +17,9 @@ func passwordInResponse() rule.Rule {
 				"application's SECRET_KEY, is reported too.",
 			Advice: "Leave the field out, or mark it write_only.",
 		},
-		On:    []syntax.Kind{syntax.Pair, syntax.Assignment, syntax.Module},
-		Check: checkPasswordSent,
+		On:         []syntax.Kind{syntax.Pair, syntax.Assignment, syntax.Module},
+		ReadsNames: true,
+		Check:      checkPasswordSent,
 	}
 }
 
@@ -31,20 +30,25 @@ func checkPasswordSent(p *rule.Pass, n syntax.Node) {
 	case s.Name == "fields" && serialisesPassword(p, s),
 		n.Kind() == syntax.Pair && naming.Among(s.Name, "password passwd password_hash hashed_password") && isStoredPassword(p, s.Value) && isSent(p, n):
 		p.ReportHabit(p.Module.Root(), rule.Report{Site: n, Subject: "password", Explanation: "The stored password, or its hash, is part of what clients receive.",
+			Doubt: rule.When(!isAccounts(n, s.Value), "This may be a password for another service, which its owner may see."),
 			NoFix: "clients may rely on the fields of this response"})
 	}
 }
 
+// isAccounts reports whether a password is read from, or listed by, something that is called a user.
+func isAccounts(site, value syntax.Node) bool {
+	const accounts = "user users customer member"
+	class := site.Enclosing(syntax.Class)
+	return naming.Mentions(value, accounts) || naming.SpeaksOf(class.Name()+" "+class.Enclosing(syntax.Class).Name(), accounts)
+}
+
 func checkSettingsSent(p *rule.Pass, module syntax.Node) {
 	const maxVariables = 2
-	if !strings.Contains(module.Text(), "os.environ") && !strings.Contains(module.Text(), "SECRET_KEY") {
-		return
-	}
 	for n := range module.Find(syntax.Attribute, syntax.Subscript) {
 		if !holdsSecrets(n) {
 			continue
 		}
-		if site := p.SentAt(n, maxVariables); site.OK() && !strings.Contains(site.Text(), "render") && !rule.IsAskedFor(n, "debug") {
+		if site := p.SentAt(n, maxVariables); site.OK() && !naming.Mentions(site, "render") && !rule.IsAskedFor(n, "debug") {
 			p.ReportHabit(rule.Region(n), rule.Report{Site: site, Subject: "settings", Explanation: "The server's secret settings are part of what clients receive.",
 				NoFix: "clients may rely on the fields of this response"})
 		}
@@ -54,7 +58,7 @@ func checkSettingsSent(p *rule.Pass, module syntax.Node) {
 // holdsSecrets knows the whole environment and the signing key, where they are passed on as they are.
 func holdsSecrets(n syntax.Node) bool {
 	return n.Parent().Is(syntax.ArgumentList, syntax.Pair, syntax.KeywordArgument, syntax.Interpolation) &&
-		(n.Text() == "os.environ" || naming.Label(n) == "SECRET_KEY")
+		(n.Name() == "environ" && n.First().Name() == "os" || naming.Label(n) == "SECRET_KEY")
 }
 
 func isStoredPassword(p *rule.Pass, value syntax.Node) bool {
@@ -72,7 +76,7 @@ func isSent(p *rule.Pass, entry syntax.Node) bool {
 	if added := entry.Parent().Parent().Parent(); added.Kind() == syntax.Call && added.Name() == "append" {
 		return p.VariableSentAt(added, added.First().First(), maxVariables).OK()
 	}
-	return p.SentAt(entry, maxVariables).OK() && !strings.Contains(entry.Statement().Text(), "render")
+	return p.SentAt(entry, maxVariables).OK() && !naming.Mentions(entry.Statement(), "render")
 }
 
 func isModel(class syntax.Node) bool {
@@ -82,8 +86,7 @@ func isModel(class syntax.Node) bool {
 // serialisesPassword knows a ModelSerializer that lists the password and does nothing to keep it from being read.
 func serialisesPassword(p *rule.Pass, fields semantic.Setting) bool {
 	serializer := fields.Node.Enclosing(syntax.Class).Enclosing(syntax.Class)
-	text := serializer.Text()
-	return strings.Contains(serializer.Field(syntax.FieldSuperclasses).Text(), "ModelSerializer") && p.ItemWith(fields.Value, "password").OK() &&
-		!strings.Contains(text, "write_only") && !strings.Contains(text, "to_representation") && !strings.Contains(text, "password =") &&
+	return naming.Mentions(serializer.Field(syntax.FieldSuperclasses), "model") && naming.Mentions(serializer.Field(syntax.FieldSuperclasses), "serializer") &&
+		p.ItemWith(fields.Value, "password").OK() && !rule.Uses(serializer, "write_only to_representation") && len(p.Module.Inside(serializer).Own("password")) == 0 &&
 		!naming.SpeaksOf(serializer.Name(), "login create register registration signup change reset update")
 }

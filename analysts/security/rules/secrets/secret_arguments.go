@@ -26,7 +26,7 @@ func secretArgument(p *rule.Pass, call syntax.Node) syntax.Node {
 			return call.Argument(2, "")
 		}
 	case "hash", "encrypt":
-		if strings.HasPrefix(p.Callee(call), "passlib.") || strings.HasPrefix(call.First().Text(), "pwd_context.") {
+		if strings.HasPrefix(p.Callee(call), "passlib.") || call.First().First().Name() == "pwd_context" {
 			return call.Argument(0, "secret")
 		}
 	}
@@ -88,7 +88,7 @@ func checkSecretArgument(p *rule.Pass, call syntax.Node) {
 	switch explanation := "The key or password that `" + call.Name() + "` takes is written in the source."; {
 	case !literal.OK():
 	case origin != argument:
-		reportSecret(p, origin.Enclosing(syntax.Assignment, syntax.Walrus), literal, explanation)
+		reportSecret(p, origin.Enclosing(syntax.Assignment, syntax.Walrus), literal, explanation, "")
 	case !makesFakeData(p, call):
 		p.ReportHabit(p.Module.Root(), rule.Report{Site: literal, Operand: literal, Subject: semantic.Library(cmp.Or(p.Callee(call), call.Name())) + " secret", Explanation: explanation})
 	}

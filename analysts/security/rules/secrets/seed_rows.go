@@ -52,9 +52,12 @@ func checkSeedRows(p *rule.Pass, call syntax.Node) {
 // passwordColumn gives the password's place among an INSERT's columns, or those with which the module creates the table.
 func passwordColumn(p *rule.Pass, table, columns string) int {
 	if columns == "" {
-		for _, match := range creation().FindAllStringSubmatch(p.Scan(p.Module.Root()).Text(), -1) {
-			if strings.EqualFold(match[1], table) {
-				columns = match[2]
+		for literal := range p.Scan(p.Module.Root()).Find(syntax.String, syntax.ConcatenatedString) {
+			sql, _ := literal.StringValue()
+			for _, match := range creation().FindAllStringSubmatch(sql, -1) {
+				if strings.EqualFold(match[1], table) {
+					columns = match[2]
+				}
 			}
 		}
 	}

@@ -23,6 +23,8 @@ func allowedHosts() rule.Rule {
 func checkHosts(p *rule.Pass, n syntax.Node) {
 	s := semantic.SettingAt(n)
 	if s.Name == "ALLOWED_HOSTS" && !n.Enclosing(syntax.Function).OK() && p.ItemWith(s.Value, "*").OK() {
-		p.Report(rule.About(s, "Django accepts any Host header, and builds links from it."))
+		r := rule.About(s, "Django accepts any Host header, and builds links from it.")
+		r.Doubt = "A proxy in front may check the host, and self-hosted applications cannot know theirs."
+		p.Report(r)
 	}
 }

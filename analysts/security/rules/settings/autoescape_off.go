@@ -1,8 +1,6 @@
 package settings
 
 import (
-	"strings"
-
 	"sentinel/analysts/security/rule"
 	"sentinel/audit"
 	"sentinel/internal/python/naming"
@@ -30,10 +28,11 @@ func checkAutoescape(p *rule.Pass, n syntax.Node) {
 	switch {
 	case n.Kind() == syntax.Call && p.Callee(n) == "jinja2.Environment":
 		if n.Argument(-1, "autoescape").OK() || n.Child(syntax.ArgumentList).Child(syntax.DictSplat).OK() || !n.Argument(-1, "loader").OK() ||
-			!p.Imports(rule.WebFrameworks) || !strings.Contains(p.Scan(p.Module.Root()).Text(), ".html") {
+			!p.Imports(rule.WebFrameworks) || !rule.HasText(p.Scan(p.Module.Root()), ".html") {
 			return
 		}
 		r.Site, r.Explanation = n, "Jinja does not escape values unless it is told to."
+		r.Doubt = "No outside value is seen to reach a page through this environment."
 	case s.Name != "autoescape" || s.Value.Kind() != syntax.None && !p.IsOff(s.Value) || !rendersPages(p, s):
 		return
 	}
@@ -43,9 +42,9 @@ func checkAutoescape(p *rule.Pass, n syntax.Node) {
 }
 
 func rendersPages(p *rule.Pass, s semantic.Setting) bool {
-	if semantic.Library(p.Owner(s)) == "django" || s.Node.First().Text() == "self.autoescape" {
+	if semantic.Library(p.Owner(s)) == "django" || s.Node.First().Dotted() == "self.autoescape" {
 		return false // one piece of plain text, or a filter's argument
 	}
-	source := p.Scan(p.Module.Root()).Text()
-	return p.Imports(rule.WebFrameworks+" aiohttp_jinja2") || strings.Contains(source, "TEMPLATES") || semantic.Library(p.Owner(s)) == "jinja2" && strings.Contains(source, ".html")
+	module := p.Scan(p.Module.Root())
+	return p.Imports(rule.WebFrameworks+" aiohttp_jinja2") || rule.Uses(module, "TEMPLATES") || semantic.Library(p.Owner(s)) == "jinja2" && rule.HasText(module, ".html")
 }

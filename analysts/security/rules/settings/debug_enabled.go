@@ -17,12 +17,13 @@ func debugEnabled() rule.Rule {
 		Rule: audit.Rule{
 			ID: "debug-enabled", Title: "Debug mode on", CWE: []int{489, 215, 209, 16}, Severity: audit.Medium,
 			Doc: "A web framework runs in debug mode, always or by default, or serves the GraphiQL console. Anyone who causes an error then sees source and " +
-				"settings, and Werkzeug's debugger also runs their code. Settings that are named for development are not reported.",
+				"settings, and Werkzeug's debugger also runs their code. A development server that listens only on this machine has low confidence.",
 			Advice: "Turn debug mode on only from the environment, and leave it off by default.",
 		},
 		Aliases:         "201 debug",
 		MendedByRemoval: true,
 		On:              rule.SettingsAnd(syntax.Call),
+		Doubt:           rule.Overridden,
 		Check:           checkDebug,
 	}
 }
@@ -33,12 +34,22 @@ func checkDebug(p *rule.Pass, n syntax.Node) {
 		s.Value = debugByPosition(p, n)
 	}
 	if s.Name == "graphiql" && p.IsOn(s.Value) && s.Call().OK() {
-		p.ReportHabit(p.Module.Root(), rule.Report{Site: n, Operand: s.Value, Severity: audit.Low, Explanation: "The GraphiQL console lets any visitor explore and query the whole schema."})
+		p.ReportHabit(p.Module.Root(), rule.Report{Site: n, Operand: s.Value, Severity: audit.Low, Explanation: "The GraphiQL console lets any visitor explore and query the whole schema.",
+			Doubt: "The console may be offered on purpose."})
 	}
 	if n.Kind() != syntax.Call && !isDebugSwitch(p, s) || !p.IsOn(s.Value) && !isOnByDefault(p, s.Value) {
 		return
 	}
-	p.Report(rule.Report{Site: n, Operand: s.Value, Explanation: "Debug mode is on, so anyone who causes an error sees the application's internals."})
+	p.Report(rule.Report{Site: n, Operand: s.Value, Explanation: "Debug mode is on, so anyone who causes an error sees the application's internals.",
+		Doubt: rule.When(isLocalServer(p, cmp.Or(s.Call(), n)), "This starts a development server, which deployments are unlikely to use.")})
+}
+
+// isLocalServer knows a call of run, or a switch beside one, that is not told to listen on every address.
+func isLocalServer(p *rule.Pass, site syntax.Node) bool {
+	if site.Kind() != syntax.Call || !strings.HasPrefix(site.Name(), "run") {
+		return semantic.InMain(site) && !rule.HasText(site.Statement().Parent(), "0.0.0.0")
+	}
+	return !naming.Among(p.Text(p.Fallback(p.Origin(cmp.Or(site.Argument(-1, "host"), site.Argument(0, "hostname"))))), "0.0.0.0 ::")
 }
 
 // debugByPosition finds the switch in Flask's run(host, port, debug) and Werkzeug's run_simple.
@@ -66,9 +77,12 @@ func isDebugSwitch(p *rule.Pass, s semantic.Setting) bool {
 }
 
 func holdsWebSettings(p *rule.Pass) bool {
-	source := p.Scan(p.Module.Root()).Text()
-	return strings.Contains(source, "from_object(__name__)") || naming.SpeaksOf(p.Module.Path, "settings") ||
-		slices.ContainsFunc([]string{"SECRET_KEY", "INSTALLED_APPS", "ALLOWED_HOSTS", "SQLALCHEMY_"}, func(name string) bool { return strings.Contains(source, name) })
+	for id := range p.Scan(p.Module.Root()).Find(syntax.Identifier) {
+		if name := id.Text(); strings.HasPrefix(name, "SQLALCHEMY_") || naming.Among(name, "SECRET_KEY INSTALLED_APPS ALLOWED_HOSTS DATABASES from_object") {
+			return true
+		}
+	}
+	return slices.Contains(strings.Split(p.Module.Name, "."), "settings") // where Django keeps them
 }
 
 func isWebApplication(p *rule.Pass, s semantic.Setting) bool {

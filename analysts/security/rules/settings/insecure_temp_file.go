@@ -34,7 +34,8 @@ func checkTempFile(p *rule.Pass, call syntax.Node) {
 			return
 		}
 		if name, _ := p.Origin(call.Argument(0, "file")).StringValue(); path.Dir(name) == "/tmp" || path.Dir(name) == "/var/tmp" {
-			p.ReportHabit(p.Module.Root(), rule.Report{Site: call, Explanation: "The file has a fixed name in a folder where every user can create files."})
+			p.ReportHabit(p.Module.Root(), rule.Report{Site: call, Explanation: "The file has a fixed name in a folder where every user can create files.",
+				Doubt: "The server may have its machine or container to itself."})
 		}
 	}
 }

@@ -32,9 +32,9 @@ func checkCORS(p *rule.Pass, n syntax.Node) {
 		return
 	}
 	r := rule.Report{Site: site, Subject: "origins", Severity: audit.Low, Explanation: "Pages of any site may read this application's responses.",
-		NoFix: "the code does not show which origins need access"}
+		NoFix: "the code does not show which origins need access", Doubt: "No cookies are sent, so the data may be meant for any site."}
 	if credentials {
-		r.Severity, r.Explanation = audit.Medium, "Pages of any site may read this application's responses, with the visitor's cookies."
+		r.Severity, r.Doubt, r.Explanation = audit.Medium, "", "Pages of any site may read this application's responses, with the visitor's cookies."
 	}
 	p.ReportHabit(p.Module.Root(), r)
 }
@@ -62,10 +62,10 @@ func anyOrigin(p *rule.Pass, n syntax.Node) (site syntax.Node, credentials bool)
 		origin := p.Origin(s.Value)
 		echoes := naming.SpeaksOf(naming.Label(origin), "origin") && origin.Is(syntax.Call, syntax.Subscript, syntax.Attribute) &&
 			naming.Mentions(origin, "request headers") && !testsOrigin(p.Scan(rule.Region(n)))
-		if (echoes || p.ItemWith(origin, "*").OK()) && naming.Mentions(p.Scan(n.Statement().Parent()), "credentials") {
+		if echoes && naming.Mentions(p.Scan(n.Statement().Parent()), "credentials") { // browsers refuse credentials with "*"
 			return n, true
 		}
-		if (echoes || p.ItemWith(origin, "*").OK()) && seesEveryResponse(n) {
+		if (echoes || p.ItemWith(origin, "*").OK()) && (seesEveryResponse(n) || naming.Mentions(p.Scan(n.Statement().Parent()), "credentials")) {
 			return n, false
 		}
 	}

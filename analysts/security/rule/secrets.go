@@ -1,0 +1,25 @@
+package rule
+
+import (
+	"sentinel/internal/mask"
+	"sentinel/internal/python/naming"
+)
+
+// SecretDoubt says why a value that is written under a name may open nothing. It is empty for a value that
+// looks generated, for a key that signs or encrypts, and for the password of an application's first account.
+func SecretDoubt(name, value string) string {
+	const shortest = 10
+	says := func(words string) bool { return naming.SpeaksOf(name, words) }
+	switch isPassword := says("password passwd pass pwd"); {
+	case says("public not client") && !says("password") || says("verification website csrf"):
+		return "Keys of this kind are often meant to be seen, or guard little."
+	case says("test testing demo dev example"):
+		return "The name says that this is for tests or a demonstration."
+	case len(value) >= shortest && mask.LooksRandom(value):
+	case !isPassword && (says("secret") && (says("key") && !says("aws s3 access minio") || says("jwt session cookie app token")) || says("signing encryption")):
+	case isPassword && says("admin superuser default") && !says("db database postgres mysql mongo redis ldap"):
+	default:
+		return "This may be a marker, a stand-in or the default of a local server, and not a real secret."
+	}
+	return ""
+}
