@@ -38,6 +38,7 @@ func parts() []part {
 	return []part{
 		{"accuracy", "scores on the OWASP Benchmark and the labelled apps, and alarms on libraries", (*bench).accuracy},
 		{"cves", "published flaws that are found in the functions which their fixes changed", (*bench).cves},
+		{"verdicts", "how many findings on real applications were judged true", (*bench).verdicts},
 		{"speed", "the flow check on django, cold, warm and ten times over", (*bench).speed},
 		{"fixes", "true findings of the labelled apps that get a patch", (*bench).fixes},
 		{"audits", "whole audits through the command line, cold and warm", (*bench).audits},

@@ -8,8 +8,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
-
 	"sentinel/analysts/security/rule"
 	"sentinel/audit"
 	"sentinel/internal/config"
@@ -78,12 +76,23 @@ func TestFixtures(t *testing.T) {
 				if detection.Check.Status != audit.OK {
 					t.Fatal(detection.Check.Reason)
 				}
-				if diff := cmp.Diff(want, places(detection.Findings)); diff != "" {
-					t.Fatalf("-want +got:\n%s", diff)
+				if got := places(detection.Findings); !slices.Equal(want, got) {
+					t.Fatalf("\n- %q\n+ %q", surplus(want, got), surplus(got, want))
 				}
 			}
 		})
 	}
+}
+
+// surplus lists what one list has more of than another.
+func surplus(list, other []string) []string {
+	list = slices.Clone(list)
+	for _, item := range other {
+		if i := slices.Index(list, item); i >= 0 {
+			list = slices.Delete(list, i, i+1)
+		}
+	}
+	return list
 }
 
 func asOnWindows(files map[string]string) map[string]string {

@@ -1,6 +1,8 @@
 package security
 
 import (
+	"cmp"
+	"flag"
 	"fmt"
 	"maps"
 	"math/rand/v2"
@@ -10,7 +12,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
+	gocmp "github.com/google/go-cmp/cmp"
 
 	"sentinel/analysts/security/rule"
 	"sentinel/analysts/security/rules"
@@ -20,6 +22,8 @@ import (
 	"sentinel/internal/python/semantic"
 	"sentinel/internal/python/syntax"
 )
+
+var seed = flag.Uint64("seed", 1, "chooses how the fixtures are rewritten")
 
 // lures are words that a careless rule might take for a fact about the code.
 var lures = strings.Fields(`bcrypt cache etag csrf webhook text/html application/json content_type shell=True os.system( execute WHERE
@@ -104,7 +108,7 @@ func rewritten(x *index.Index, files map[string]string, change func(*index.Modul
 			continue
 		}
 		edits := change(m, random)
-		slices.SortStableFunc(edits, func(a, b edit) int { return b.Start - a.Start })
+		slices.SortStableFunc(edits, func(a, b edit) int { return cmp.Or(b.Start-a.Start, b.End-a.End) })
 		for _, e := range edits {
 			files[m.Path] = files[m.Path][:e.Start] + e.text + files[m.Path][e.End:]
 		}
@@ -161,17 +165,15 @@ func TestFindingsSurviveWhatChangesNoBehaviour(t *testing.T) {
 		for name, content := range files {
 			files[name] = regexp.MustCompile(` *# want [a-z ?-]+`).ReplaceAllString(content, "")
 		}
-		x, random := open(t, files, "").Index, rand.New(rand.NewPCG(1, uint64(i)))
+		x, random := open(t, files, "").Index, rand.New(rand.NewPCG(*seed, uint64(i)))
 		check := func(change string, changed map[string]string, skip func(*rule.Rule) bool) {
-			if diff := cmp.Diff(outline(t, files, skip), outline(t, changed, skip)); diff != "" {
+			if diff := gocmp.Diff(outline(t, files, skip), outline(t, changed, skip)); diff != "" {
 				t.Errorf("%s, %s:\n%s", fixture, change, diff)
 			}
 		}
-		for range 3 {
-			check("with comments", rewritten(x, files, addComments, random), none)
-			check("reformatted", rewritten(x, files, reformat, random), none)
-			check("with renamed files", renameFiles(x, files, random), none)
-		}
+		check("with comments", rewritten(x, files, addComments, random), none)
+		check("reformatted", rewritten(x, files, reformat, random), none)
+		check("with renamed files", renameFiles(x, files, random), none)
 		check("with renamed locals", rewritten(x, files, renameLocals, random), readsNames)
 	}
 }

@@ -1,12 +1,15 @@
 package rule
 
 import (
+	"strings"
+
 	"sentinel/internal/mask"
 	"sentinel/internal/python/naming"
 )
 
 // SecretDoubt says why a value that is written under a name may open nothing. It is empty for a value that
-// looks generated, for a key that signs or encrypts, and for the password of an application's first account.
+// looks generated, for a key that signs or encrypts, for the password of an application's first account,
+// and for one that was composed to meet a policy.
 func SecretDoubt(name, value string) string {
 	const shortest = 10
 	says := func(words string) bool { return naming.SpeaksOf(name, words) }
@@ -17,9 +20,14 @@ func SecretDoubt(name, value string) string {
 		return "The name says that this is for tests or a demonstration."
 	case len(value) >= shortest && mask.LooksRandom(value):
 	case !isPassword && (says("secret") && (says("key") && !says("aws s3 access minio") || says("jwt session cookie app token")) || says("signing encryption")):
-	case isPassword && says("admin superuser default") && !says("db database postgres mysql mongo redis ldap"):
+	case isPassword && (says("admin superuser default") || isComposed(value)) && !says("db database postgres mysql mongo redis ldap"):
 	default:
 		return "This may be a marker, a stand-in or the default of a local server, and not a real secret."
 	}
 	return ""
+}
+
+func isComposed(password string) bool {
+	const shortest = 8
+	return len(password) >= shortest && strings.ContainsAny(password, "0123456789") && strings.ContainsAny(password, "!@#$%&*") && password != strings.ToLower(password)
 }

@@ -119,6 +119,8 @@ func isDeployed(file string) bool { return semantic.StageOfFile(file) == semanti
 func (c candidate) doubt() string {
 	forBrowsers := naming.Among(path.Ext(c.file), ".js .jsx .mjs .ts .tsx .vue .svelte .html")
 	switch before := strings.TrimSpace(c.before); {
+	case c.Kind == mask.Known && !naming.Among(c.Rule, "gcp-api-key jwt private-key"):
+		return ""
 	case !isDeployed(c.file):
 		return rule.StageDoubt(semantic.StageOfFile(c.file))
 	case c.Rule == "gcp-api-key" || c.Rule == "jwt" || c.Kind != mask.Known && forBrowsers:
@@ -127,7 +129,9 @@ func (c candidate) doubt() string {
 		return ""
 	case strings.HasPrefix(before, "#") || strings.HasPrefix(before, "//"):
 		return "The line is commented out, and may be only an illustration."
-	case c.Kind != mask.InURL && !mask.IsSecretName(c.name):
+	case c.Kind == mask.InURL:
+		return rule.When(localHost().MatchString(c.after), "The server is local, so this may be a default that guards nothing.")
+	case !mask.IsSecretName(c.name):
 		return "The value looks generated, but nothing says that it is secret."
 	}
 	return rule.SecretDoubt(c.name, c.value)

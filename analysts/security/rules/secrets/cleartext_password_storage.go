@@ -157,8 +157,15 @@ func storageDoubt(p *rule.Pass, n syntax.Node) string {
 	switch model := modelOf(p, n); {
 	case model == nil && n.Kind() == syntax.Assignment && n.First().Kind() == syntax.Attribute, model == nil && n.Kind() == syntax.Call && isAccount(p, n):
 		return "The model's class was not found, and it may hash the password itself."
-	case model != nil && !naming.SpeaksOf(model[0].Name, "user users customer member admin"):
-		return "This may be a password for another service, which must be read back."
+	case model != nil && isForService(model[0].Node), model == nil && isForService(n):
+		return forService
 	}
 	return ""
+}
+
+const forService = "This may be a password for another service, which must be read back."
+
+// isForService knows a record that keeps a password with the address of a server.
+func isForService(record syntax.Node) bool {
+	return !naming.SpeaksOf(record.Name(), "user") && naming.Mentions(record, "host hostname server url port smtp imap ldap proxy")
 }

@@ -30,16 +30,9 @@ func checkPasswordSent(p *rule.Pass, n syntax.Node) {
 	case s.Name == "fields" && serialisesPassword(p, s),
 		n.Kind() == syntax.Pair && naming.Among(s.Name, "password passwd password_hash hashed_password") && isStoredPassword(p, s.Value) && isSent(p, n):
 		p.ReportHabit(p.Module.Root(), rule.Report{Site: n, Subject: "password", Explanation: "The stored password, or its hash, is part of what clients receive.",
-			Doubt: rule.When(!isAccounts(n, s.Value), "This may be a password for another service, which its owner may see."),
+			Doubt: rule.When(isForService(n.Parent()) || n.Kind() != syntax.Pair && isForService(s.Value), forService),
 			NoFix: "clients may rely on the fields of this response"})
 	}
-}
-
-// isAccounts reports whether a password is read from, or listed by, something that is called a user.
-func isAccounts(site, value syntax.Node) bool {
-	const accounts = "user users customer member"
-	class := site.Enclosing(syntax.Class)
-	return naming.Mentions(value, accounts) || naming.SpeaksOf(class.Name()+" "+class.Enclosing(syntax.Class).Name(), accounts)
 }
 
 func checkSettingsSent(p *rule.Pass, module syntax.Node) {

@@ -61,7 +61,7 @@ func anyOrigin(p *rule.Pass, n syntax.Node) (site syntax.Node, credentials bool)
 	case "Access-Control-Allow-Origin", "access-control-allow-origin":
 		origin := p.Origin(s.Value)
 		echoes := naming.SpeaksOf(naming.Label(origin), "origin") && origin.Is(syntax.Call, syntax.Subscript, syntax.Attribute) &&
-			naming.Mentions(origin, "request headers") && !testsOrigin(p.Scan(rule.Region(n)))
+			naming.Mentions(origin, "request headers") && !testsOrigin(p, p.Scan(rule.Region(n)), origin)
 		if echoes && naming.Mentions(p.Scan(n.Statement().Parent()), "credentials") { // browsers refuse credentials with "*"
 			return n, true
 		}
@@ -80,10 +80,13 @@ func seesEveryResponse(n syntax.Node) bool {
 	})
 }
 
-func testsOrigin(function syntax.Node) bool {
-	for n := range function.Find(syntax.If) {
-		if condition := n.First(); !condition.Is(syntax.Identifier) && naming.Mentions(condition, "origin origins allowed") {
-			return true
+// testsOrigin reports whether a function branches on more than whether the request has an origin.
+func testsOrigin(p *rule.Pass, function, origin syntax.Node) bool {
+	for branch := range function.Find(syntax.If) {
+		for n := range branch.First().Find(syntax.Identifier, syntax.String) {
+			if n != branch.First() && (p.Origin(n) == origin || n.Kind() == syntax.String && naming.Mentions(n, "origin")) {
+				return true
+			}
 		}
 	}
 	return false
