@@ -122,9 +122,7 @@ func (b *builder) table(ctx context.Context) (Table, error) {
 			table = append(table, r)
 		}
 	}
-	slices.SortStableFunc(table, func(a, b Route) int {
-		return cmp.Or(cmp.Compare(a.Handler.Module.Path, b.Handler.Module.Path), cmp.Compare(a.Handler.Node.Span().Start, b.Handler.Node.Span().Start))
-	})
+	slices.SortStableFunc(table, func(a, b Route) int { return compareHandlers(a.Handler, b.Handler) })
 	return table, nil
 }
 

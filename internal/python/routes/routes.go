@@ -5,7 +5,9 @@
 package routes
 
 import (
+	"cmp"
 	"slices"
+	"strings"
 
 	"sentinel/internal/python/index"
 	"sentinel/internal/python/semantic"
@@ -140,10 +142,22 @@ type Table []Route
 
 // At lists the routes whose handler holds a line of a file, with its decorators.
 func (t Table) At(file string, line int) (found Table) {
-	for _, r := range t {
-		if whole := r.Handler.Whole(); r.Handler.Module.Path == file && whole.Line() <= line && line <= whole.EndLine() {
-			found = append(found, r)
+	first, ok := slices.BinarySearchFunc(t, file, func(r Route, file string) int { return strings.Compare(r.Handler.Module.Path, file) })
+	if !ok {
+		return nil
+	}
+	m := t[first].Handler.Module
+	span := m.Tree().LineSpan(line)
+	text := m.Tree().Source()[span.Start:span.End]
+	for s := m.SymbolAt(span.End - len(strings.TrimLeft(text, " \t\ufeff"))); s != nil; s = s.Parent {
+		i, _ := slices.BinarySearchFunc(t, s, func(r Route, s *index.Symbol) int { return compareHandlers(r.Handler, s) })
+		for ; i < len(t) && t[i].Handler == s; i++ {
+			found = append(found, t[i])
 		}
 	}
 	return found
+}
+
+func compareHandlers(a, b *index.Symbol) int {
+	return cmp.Or(strings.Compare(a.Module.Path, b.Module.Path), cmp.Compare(a.Node.Span().Start, b.Node.Span().Start))
 }

@@ -6,6 +6,7 @@ import (
 	"sentinel/analysts/security/rule"
 	"sentinel/audit"
 	"sentinel/internal/python/routes"
+	"sentinel/internal/python/semantic"
 )
 
 func guardAboveRoute() rule.Rule {
@@ -21,14 +22,16 @@ func guardAboveRoute() rule.Rule {
 }
 
 func surveySkipped(r *rule.Rule, app *rule.Application) (findings []audit.Finding) {
+	seen := map[semantic.Expr]bool{}
 	for _, route := range app.Routes {
 		for _, guard := range route.Skipped {
 			f := r.At(guard.At.Module, guard.At.Parent())
-			if guard.Access <= route.Access() || slices.ContainsFunc(findings, func(other audit.Finding) bool { return other.File == f.File && other.Line == f.Line }) {
+			if guard.Access <= route.Access() || seen[guard.At] {
 				continue
 			}
+			seen[guard.At] = true
 			f.Explanation = "`" + guard.Name + "` stands above the route, so requests for " + route.Path + " never pass through it."
-			rule.Lower(&f, rule.When(isRoutedAbove(app.Routes, route, guard), "Another route of this function is guarded, so this one may be open on purpose."))
+			rule.Lower(&f, rule.When(isRoutedAbove(app.Routes.At(f.File, f.Line), route, guard), "Another route of this function is guarded, so this one may be open on purpose."))
 			findings = append(findings, f)
 		}
 	}

@@ -32,16 +32,20 @@ type fetch struct {
 func surveyUnowned(r *rule.Rule, app *rule.Application) (findings []audit.Finding) {
 	for _, group := range siblings(app.Routes) {
 		var fetches []fetch
+		counts := map[string][routes.Checked + 1]int{} // by model and ownership
 		for _, route := range group {
 			for _, record := range route.Records {
 				if record.Chosen && route.Access() < routes.Permitted && !route.Public {
 					fetches = append(fetches, fetch{record, route})
+					count := counts[record.Model]
+					count[record.Owner]++
+					counts[record.Model] = count
 				}
 			}
 		}
 		for _, bare := range fetches {
-			if checked, unchecked := tally(fetches, bare.Model); bare.isBare() && checked > unchecked {
-				findings = append(findings, bare.finding(r, checked))
+			if count := counts[bare.Model]; bare.isBare() && count[routes.Checked] > count[routes.Unchecked] {
+				findings = append(findings, bare.finding(r, count[routes.Checked]))
 			}
 		}
 	}
@@ -51,17 +55,6 @@ func surveyUnowned(r *rule.Rule, app *rule.Application) (findings []audit.Findin
 // isBare reports whether nothing in the handler holds any of its records against the caller.
 func (f fetch) isBare() bool {
 	return f.Owner == routes.Unchecked && !slices.ContainsFunc(f.route.Records, func(other routes.Record) bool { return other.Chosen && other.Owner == routes.Checked })
-}
-
-func tally(fetches []fetch, model string) (checked, unchecked int) {
-	for _, f := range fetches {
-		if f.Model == model && f.Owner == routes.Checked {
-			checked++
-		} else if f.Model == model && f.Owner == routes.Unchecked {
-			unchecked++
-		}
-	}
-	return checked, unchecked
 }
 
 func (f fetch) finding(r *rule.Rule, checked int) audit.Finding {

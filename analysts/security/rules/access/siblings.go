@@ -1,8 +1,6 @@
 package access
 
 import (
-	"slices"
-
 	"sentinel/internal/python/index"
 	"sentinel/internal/python/routes"
 )
@@ -19,7 +17,7 @@ func siblings(table routes.Table) (groups []routes.Table) {
 			module, groups = r.Handler.Module, append(groups, nil)
 		}
 		group := &groups[len(groups)-1]
-		if i := slices.IndexFunc(*group, func(other routes.Route) bool { return other.Handler == r.Handler }); i < 0 {
+		if i := len(*group) - 1; i < 0 || (*group)[i].Handler != r.Handler {
 			*group = append(*group, r)
 		} else if r.Access() < (*group)[i].Access() {
 			(*group)[i] = r
