@@ -168,7 +168,9 @@ func (v *Validator) runStage(ctx context.Context, b *baseline, request suite.Req
 		}
 		last = v.runOnce(ctx, from, adjusted, request)
 		spent += last.Took - from.Took
-		if gain := len(last.Passing()) - len(best.Passing()); gain > 0 || gain == 0 && (best.cannot != "" || best.Stopped != "") && last.Env.Python == best.Env.Python {
+		// Of two runs that fail alike, the later is nearer to the cause, unless it tried another Python or command.
+		nearer := (best.cannot != "" || best.Stopped != "") && last.Env.Python == best.Env.Python && last.From.Command == best.From.Command
+		if gain := len(last.Passing()) - len(best.Passing()); gain > 0 || gain == 0 && nearer {
 			best = last
 		}
 	}

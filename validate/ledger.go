@@ -22,9 +22,9 @@ const retryAfter = time.Hour
 
 // ledger is a suite's last baseline, kept so that a later audit runs only what has been touched since.
 type ledger struct {
-	Origin      string      // all that the suite was discovered from
-	Suite       suite.Suite // as it was adjusted
-	Fingerprint string      // of its setup
+	Origin      string // all that the suite was discovered from
+	Suite       string // as it was adjusted, and as Suite.Encode writes it
+	Fingerprint string // of its setup
 	Files       map[string]fileState
 	Report      suite.Report
 	Done        map[string]bool
@@ -61,7 +61,7 @@ func (v *Validator) save(p suite.Project, b *baseline) {
 		}
 		files[file.Path] = state
 	}
-	v.ledgerEntry(p).Save(ledger{v.origin(p), b.Suite, b.Setup.Fingerprint(), files, b.Report, b.done, b.stages, b.final, b.unreached, b.cannot})
+	v.ledgerEntry(p).Save(ledger{v.origin(p), v.Mask(b.Encode(p.Suite)), b.Setup.Fingerprint(), files, b.Report, b.done, b.stages, b.final, b.unreached, b.cannot})
 }
 
 func calledOutsideTests(m *index.Module, lines map[int]*big.Int) (names []string) {
@@ -96,8 +96,8 @@ func (v *Validator) open(ctx context.Context, p suite.Project) *baseline {
 	changed, bounded := v.changedSince(p, was)
 	usable := bounded && was.Origin == v.origin(p) && (was.Cannot == "" || len(changed) == 0 && v.ledgerEntry(p).Load(new(ledger), retryAfter))
 	var err error
-	if usable {
-		if b.Setup, err = v.runner.Prepare(ctx, was.Suite, v.Project.Snapshot, v.manifests()); err == nil && b.Setup.Fingerprint() == was.Fingerprint {
+	if adjusted, ok := p.Decode(was.Suite); usable && ok {
+		if b.Setup, err = v.runner.Prepare(ctx, adjusted, v.Project.Snapshot, v.manifests()); err == nil && b.Setup.Fingerprint() == was.Fingerprint {
 			b.carry(was, changed)
 			return b
 		}

@@ -13,7 +13,7 @@ func (v *Validator) Ready(ctx context.Context, file string) (suite.Ready, error)
 	p := v.suites().Around(file)
 	var was ledger
 	if v.ledgerEntry(p).Load(&was, memo.Forever) && was.Origin == v.origin(p) {
-		p.Suite = was.Suite // with what its runs have shown that it needs
+		p.Suite, _ = p.Decode(was.Suite) // with what its runs have shown that it needs
 	}
 	setup, err := v.runner.Prepare(ctx, p.Suite, v.Project.Snapshot, v.manifests())
 	return v.runner.Ready(setup), err

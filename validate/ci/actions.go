@@ -2,11 +2,14 @@ package ci
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"path"
 	"regexp"
 	"slices"
 	"strings"
+
+	"sentinel/internal/config"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -149,6 +152,9 @@ func (r *reader) job(w workflow, j workflowJob, c contexts, names string, matrix
 		s.job.addContainer(name, service, j.Container.Image != "")
 	}
 	s.steps(j.Steps, c, c.fill(cmp.Or(j.Defaults.Run.Dir, w.Defaults.Run.Dir)))
+	if strings.Contains(strings.ToLower(fmt.Sprint(matrix)), "sqlite") { // the job's databases are for its other runs
+		s.job.Services = slices.DeleteFunc(s.job.Services, func(service config.TestService) bool { return service.Kind != config.Redis })
+	}
 	job := s.finish()
 	job.merit = merit(job, strings.ToLower(names), matrix)
 	return job, job.merit > 0

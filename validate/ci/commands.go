@@ -213,6 +213,7 @@ func (s *shell) installs(o options, named []string) {
 	for _, text := range named {
 		if folder, extras, _ := strings.Cut(strings.TrimSuffix(text, "]"), "["); s.exists(s.resolve(folder)) && strings.ContainsAny(folder, "./") {
 			sets = append(sets, extras)
+			add(&all.Folders, s.resolve(folder))
 		} else if r, ok := manifest.ParseRequirement(text); ok && !r.Direct && !among(r.Name, installers+" "+checkers+" setuptools wheel pip-tools nox") && !strings.HasPrefix(r.Name, "tox") {
 			add(&all.Packages, manifest.Requirement{Name: r.Name, Extras: r.Extras}.String())
 		}

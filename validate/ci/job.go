@@ -44,6 +44,7 @@ type Job struct {
 type Installs struct {
 	Files    []string // of requirements
 	Sets     []string // extras and groups
+	Folders  []string // of the repository's own projects
 	Packages []string // names, with any extras
 }
 

@@ -40,12 +40,10 @@ type betterPython struct{ toolchain.Interpreter }
 
 func (b betterPython) Error() string { return "the dependencies need Python " + b.Version() }
 
-// fill makes the environment, on another Python where the repository names none and its pins call for one.
+// fill makes the environment, on another Python where its pins call for one, and the repository names that one too or none.
 func (b *Builder) fill(ctx context.Context, dir string, plan Plan, python toolchain.Interpreter) error {
-	var others []toolchain.Interpreter
-	if len(plan.named()) == 0 {
-		others = plan.Allowed(b.Tools.Interpreters())
-	}
+	others, named := plan.Allowed(b.Tools.Interpreters()), plan.named()
+	others = slices.DeleteFunc(others, func(i toolchain.Interpreter) bool { return len(named) > 0 && !slices.Contains(named, i.Minor) })
 	for {
 		others = slices.DeleteFunc(others, func(other toolchain.Interpreter) bool { return other.Minor == python.Minor })
 		job := installation{Builder: b, Plan: plan.on(python), python: python, dir: dir, others: others}

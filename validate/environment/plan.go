@@ -33,6 +33,7 @@ type Wants struct {
 	Pythons  []string // versions such as "3.12", of which any will do
 	Files    []string // of requirements
 	Sets     []string // extras and groups
+	Folders  []string // of other projects in the repository
 	Packages []string // installed at the versions that the repository declares
 }
 
@@ -55,6 +56,11 @@ func PlanFor(snapshot *repo.Snapshot, set *manifest.Set, root string, wants Want
 	p.addFiles(&p.Needed, main)
 	p.addFiles(&p.ForTests, forTests)
 	p.addTestSets(project, runners, len(forTests) > 0)
+	for _, other := range set.Projects {
+		if slices.Contains(wants.Folders, other.Root) {
+			p.addLocal(&p.ForTests, other, nil)
+		}
+	}
 	p.addPins(project)
 	p.Optional = optional(set, project.Root)
 	for _, name := range slices.Concat(p.missingPlugins(), wants.Packages) {

@@ -54,9 +54,6 @@ type Suite struct {
 	From        Origins
 }
 
-// byFiles is the origin of a command that the project's files suggest.
-const byFiles = "the project's files"
-
 // Fingerprint tells suites apart that may run differently.
 func (s Suite) Fingerprint() string {
 	s.Usual, s.From = nil, Origins{}
@@ -134,10 +131,10 @@ func Discover(snapshot *repo.Snapshot, set *manifest.Set, settings config.Repo) 
 		p := Project{Suite{Root: root, Invocation: Invocation{Dir: root}}, f.testFiles()}
 		switch {
 		case settings.Test != "":
-			p.Runner, p.Command, p.From.Command = Other, settings.Test, config.RepoFile
+			p.Runner, p.Command, p.From.Command = Other, settings.Test, Origin{Settings: true}
 		case len(p.TestFiles) > 0:
 			p.Suite = f.suite(roots)
-			p.Root, p.From.Command = root, byFiles
+			p.Root = root
 		}
 		p.learn(jobs, files)
 		p.override(settings)

@@ -27,30 +27,30 @@ func (c Choice) String() string {
 
 // Choices says how the suite runs. It names variables without their values, and servers without passwords.
 func (s Setup) Choices() []Choice {
-	all := []Choice{{"command", s.commandLine(), s.From.Command}}
+	all := []Choice{{"command", s.commandLine(), s.From.Command.String()}}
 	if s.Env.Dir != "" {
-		all = append(all, Choice{"python", s.Env.Python.Version(), cmp.Or(s.From.Python, byFiles+" and what is installed")},
+		all = append(all, Choice{"python", s.Env.Python.Version(), s.From.Python.String()},
 			Choice{"packages", fmt.Sprint(len(s.Env.Installed), " in ", s.Env.Dir), ""})
 	}
-	for origin, variables := range []([]string){s.Fixed, s.Vars} {
+	for origin, variables := range [][]string{s.Fixed, s.Vars} {
 		var names []string
 		for _, variable := range variables {
 			name, _, _ := strings.Cut(variable, "=")
 			names = append(names, name)
 		}
 		if len(names) > 0 {
-			all = append(all, Choice{"env", strings.Join(distinct(names), ", "), []string{config.RepoFile, cmp.Or(s.From.Vars, byFiles)}[origin]})
+			all = append(all, Choice{"env", strings.Join(distinct(names), ", "), []string{config.RepoFile, s.From.Vars.String()}[origin]})
 		}
 	}
 	for _, service := range s.Services {
 		service.Password = ""
-		all = append(all, Choice{"service", service.String(), s.From.Services})
+		all = append(all, Choice{"service", service.String(), s.From.Services.String()})
 	}
 	for _, image := range s.Lacking {
 		all = append(all, Choice{"service", image + " is not started: Sentinel has only Postgres, Redis and MySQL", ""})
 	}
 	for _, step := range s.Steps {
-		all = append(all, Choice{"setup", within(step.Dir, step.Script), s.From.Steps})
+		all = append(all, Choice{"setup", within(step.Dir, step.Script), s.From.Steps.String()})
 	}
 	return distinct(all)
 }
@@ -159,8 +159,8 @@ func (r *remedy) advise() (advice string, settings map[string]any) {
 	case len(r.named(`Missing staticfiles manifest entry`)) > 0:
 		return "Gather Django's static files, which must all be in the repository:", map[string]any{"setup": distinct(r.scripts(-1), []string{within(r.Dir, collectStatic)})}
 	case len(r.named(`No module named|fixture '\w+' not found`)) > 0:
-		return "Declare the package among the project's test requirements: Sentinel installs nothing that the repository does not name.", nil
-	case len(r.named(`(?i)name resolution|Name or service not known|Network is unreachable|Failed to resolve|playwright|webdriver|selenium`)) > 0:
+		return "Declare the package among the project's test requirements: Sentinel installs only what the repository names, and nothing from a URL.", nil
+	case len(r.named(`(?i)name resolution|dns\.resolver|Name or service not known|Network is unreachable|Failed to resolve|playwright|webdriver|selenium`)) > 0:
 		return "It needs the internet or a browser, which the sandbox does not have. It is left out of every proof.", nil
 	}
 	return "", nil

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"sentinel/internal/config"
 	"sentinel/internal/python/manifest"
 	"sentinel/internal/python/stdlib"
 	"sentinel/internal/repo"
@@ -15,12 +14,9 @@ import (
 	"sentinel/validate/environment"
 )
 
-// byFirstRun is the origin of what a remedy chose.
-const byFirstRun = "what the tests complained of"
-
 func (s Suite) plan(snapshot *repo.Snapshot, set *manifest.Set) environment.Plan {
 	plan := environment.PlanFor(snapshot, set, s.Root, s.Wants)
-	if s.From.Python == config.RepoFile {
+	if s.From.Python.Settings {
 		plan.RequiresPython = ""
 	}
 	return plan
@@ -53,7 +49,7 @@ func (s Setup) remedy(report Report, snapshot *repo.Snapshot, set *manifest.Set)
 func (s Setup) Remedy(report Report, snapshot *repo.Snapshot, set *manifest.Set) (Suite, bool) {
 	r := s.remedy(report, snapshot, set)
 	found := r.skipTest() || r.addPackages() || r.addServices() || r.dropOptions() || r.collectStatic() ||
-		r.dead && (r.changePython() || r.setVariables() || r.runAsUsual())
+		r.dead && (r.dropPlugins() || r.changePython() || r.setVariables() || r.runAsUsual())
 	return r.Suite, found
 }
 
@@ -104,33 +100,36 @@ func (r *remedy) dropOptions() bool {
 	return true
 }
 
+// dropPlugins is for a plug-in whose newest release no longer loads in the pytest that the repository pins.
+func (r *remedy) dropPlugins() bool {
+	const none = "PYTEST_DISABLE_PLUGIN_AUTOLOAD=1"
+	if r.Started || slices.Contains(r.Vars, none) || len(r.named(`PluginValidationError|keyword argument 'wrapper'|from '_pytest`)) == 0 {
+		return false
+	}
+	r.Vars, r.From.Vars.Remedied = append(slices.Clip(r.Vars), none), true
+	r.Notes = append(slices.Clip(r.Notes), "pytest's plug-ins are turned off, since one does not load")
+	return true
+}
+
 const collectStatic = "python manage.py collectstatic --noinput"
 
 func (r *remedy) collectStatic() bool {
 	step := ci.Step{Dir: r.Dir, Script: collectStatic}
-	if _, ok := r.snapshot.Stat(path.Join(r.Dir, "manage.py")); !ok || r.From.Steps == config.RepoFile || !strings.Contains(r.complaints, "Missing staticfiles manifest entry") ||
+	if _, ok := r.snapshot.Stat(path.Join(r.Dir, "manage.py")); !ok || r.From.Steps.Settings || !strings.Contains(r.complaints, "Missing staticfiles manifest entry") ||
 		slices.ContainsFunc(r.Steps, func(other ci.Step) bool { return other.Script == step.Script }) {
 		return false
 	}
-	r.Steps, r.From.Steps = append(slices.Clip(r.Steps), step), also(r.From.Steps, len(r.Steps) > 0)
+	r.Steps, r.From.Steps.Remedied = append(slices.Clip(r.Steps), step), true
 	return true
-}
-
-// also gives the origin of a choice that a remedy has added to.
-func also(origin string, hadSome bool) string {
-	if !hadSome {
-		return byFirstRun
-	}
-	return strings.TrimSuffix(origin, ", and "+byFirstRun) + ", and " + byFirstRun
 }
 
 // changePython is for code that misses part of the language or its library.
 func (r *remedy) changePython() bool {
 	version := r.betterPython()
-	if version == "" || r.From.Python == byFirstRun || r.From.Python == config.RepoFile {
+	if version == "" || r.From.Python.Remedied || r.From.Python.Settings {
 		return false
 	}
-	r.Pythons, r.From.Python = []string{version}, byFirstRun
+	r.Pythons, r.From.Python = []string{version}, Origin{Remedied: true}
 	return true
 }
 
@@ -138,7 +137,7 @@ func (r *remedy) changePython() bool {
 func (r *remedy) betterPython() string {
 	allowed := r.plan.Allowed(r.installed)
 	lacking := slices.DeleteFunc(r.named(`(?:import name '\w+' from|module|named) '([\w.]+)'`), func(name string) bool { return !stdlib.Has(name) })
-	newer := strings.Contains(r.complaints, "SyntaxError") || slices.Contains(lacking, "typing")
+	newer := len(r.named(`\bSyntaxError`)) > 0 || slices.Contains(lacking, "typing")
 	if len(allowed) == 0 || !newer && len(lacking) == 0 {
 		return ""
 	}
@@ -169,7 +168,8 @@ func (r *remedy) setVariables() bool {
 		variables = append(variables, name+"=for-tests")
 	}
 	had := len(distinct(r.Vars))
-	r.Vars, r.From.Vars = distinct(r.Vars, variables), also(r.From.Vars, had > 0)
+	r.Vars = distinct(r.Vars, variables)
+	r.From.Vars.Remedied = r.From.Vars.Remedied || len(r.Vars) > had
 	return len(r.Vars) > had
 }
 
@@ -178,6 +178,6 @@ func (r *remedy) runAsUsual() bool {
 	if r.Usual == nil || r.Usual.Runner == None || r.Usual.Dir == r.Dir && slices.Equal(r.Usual.Args, r.Args) {
 		return false
 	}
-	r.Invocation, r.Usual, r.From.Command = *r.Usual, nil, byFiles
+	r.Invocation, r.Usual, r.From.Command = *r.Usual, nil, Origin{}
 	return true
 }

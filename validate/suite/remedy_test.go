@@ -26,6 +26,8 @@ func TestRemedies(t *testing.T) {
 		"fixture 'mocker' not found":                                                                        "pytest-mock",
 		"KeyError: 'APP_SECRET_KEY'":                                                                        "APP_SECRET_KEY=for-tests",
 		"ValueError: Missing staticfiles manifest entry for 'a'":                                            "{. python manage.py collectstatic --noinput",
+		"TypeError: __call__() got an unexpected keyword argument 'wrapper'":                                "PYTEST_DISABLE_PLUGIN_AUTOLOAD=1",
+		"TemplateSyntaxError: add requires 2 arguments":                                                     "",
 		"ConnectionRefusedError: 5432":                                                                      "",
 		`OperationalError: connection to server at "localhost" (::1), port 5433 failed: Connection refused`: "postgres://localhost:5433",
 		`OperationalError: could not translate host name "pg" to address`:                                   "postgres://pg:5432",

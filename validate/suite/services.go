@@ -13,10 +13,10 @@ import (
 // addServices starts the servers that the tests try to reach, and makes the users and databases that they ask for.
 func (r *remedy) addServices() bool {
 	missed := r.missedServices()
-	if len(missed) == 0 || r.From.Services == config.RepoFile {
+	if len(missed) == 0 || r.From.Services.Settings {
 		return false
 	}
-	r.Services, r.From.Services = slices.Concat(r.Services, missed), also(r.From.Services, len(r.Services) > 0)
+	r.Services, r.From.Services.Remedied = slices.Concat(r.Services, missed), true
 	return true
 }
 

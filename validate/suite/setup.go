@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"sentinel/audit"
 	"sentinel/internal/memo"
 	"sentinel/internal/python/manifest"
 	"sentinel/internal/repo"
@@ -91,7 +92,7 @@ func (r *Runner) built(ctx context.Context, env environment.Env, snapshot *repo.
 
 // Fingerprint changes whenever a run's result may, other than by the snapshot.
 func (s Setup) Fingerprint() string {
-	return fmt.Sprint(s.Suite.Fingerprint(), len(s.servers), s.Env.Python.Path, s.Env.Installed, s.Env.Spare, s.folders, s.extra.Digest())
+	return audit.Hash(fmt.Append(nil, s.Suite.Fingerprint(), len(s.servers), s.Env.Python.Path, s.Env.Installed, s.Env.Spare, s.folders, s.extra.Digest()))
 }
 
 // command prepares a run in a scratch folder, with some variables of our own.
