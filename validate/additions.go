@@ -8,6 +8,7 @@ import (
 
 	"sentinel/internal/project"
 	"sentinel/internal/python/index"
+	"sentinel/internal/python/semantic"
 	"sentinel/internal/python/stdlib"
 	"sentinel/internal/python/syntax"
 	"sentinel/internal/repo"
@@ -93,7 +94,7 @@ func powerOf(m *index.Module, n syntax.Node) (kind, name string) {
 	case n.Role() == syntax.FieldObject: // the whole chain is judged at its end
 		return "", ""
 	}
-	name = m.Resolve(n)
+	name = semantic.StaticName(m, n)
 	if reflective(m, n, name) {
 		return dynamic, strings.TrimPrefix(name, "builtins.")
 	}
@@ -115,7 +116,7 @@ func reflective(m *index.Module, n syntax.Node, name string) bool {
 	switch name {
 	case "builtins.getattr", "builtins.vars":
 		attribute, literal := n.Parent().Argument(1, "").StringValue()
-		return !literal || strings.HasPrefix(attribute, "_") || m.Resolve(n.Parent().Argument(0, "")) != ""
+		return !literal || strings.HasPrefix(attribute, "_") || semantic.StaticName(m, n.Parent().Argument(0, "")) != ""
 	case "os", "sys", "builtins", "importlib", "asyncio", "urllib", "http", "pickle":
 		return true
 	}

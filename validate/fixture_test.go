@@ -13,6 +13,7 @@ import (
 	"sentinel/audit"
 	"sentinel/internal/config"
 	"sentinel/internal/project"
+	"sentinel/internal/python/semantic"
 	"sentinel/internal/python/syntax"
 	"sentinel/internal/repo"
 	"sentinel/internal/sandbox"
@@ -40,7 +41,7 @@ func (c calls) Detect(_ context.Context, p *project.Project) audit.Detection {
 			unread[file] = m.Err().Error()
 		}
 		for call := range m.Root().Find(syntax.Call) {
-			rule, line := c[m.Resolve(call.Field(syntax.FieldFunction))], m.Tree().LineSpan(call.Line())
+			rule, line := c[semantic.StaticName(m, call.Field(syntax.FieldFunction))], m.Tree().LineSpan(call.Line())
 			if rule != "" && !strings.Contains(m.Tree().Source()[line.Start:line.End], "nosec") {
 				f := audit.Rule{ID: rule, Analyst: audit.Security}.Finding(audit.CheckFlow)
 				p.Place(&f, file, call.Span())

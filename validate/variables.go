@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"sentinel/internal/python/index"
+	"sentinel/internal/python/semantic"
 	"sentinel/internal/python/syntax"
 )
 
@@ -60,7 +61,7 @@ func literals(m *index.Module) (values []string) {
 // requiredVariables lists the names that a module reads with os.environ[NAME].
 func requiredVariables(m *index.Module) (names []string) {
 	for n := range m.Root().Find(syntax.Subscript) {
-		if name, ok := n.Field(syntax.FieldSubscript).StringValue(); ok && m.Resolve(n.Field(syntax.FieldValue)) == "os.environ" {
+		if name, ok := n.Field(syntax.FieldSubscript).StringValue(); ok && semantic.StaticName(m, n.Field(syntax.FieldValue)) == "os.environ" {
 			names = append(names, name)
 		}
 	}

@@ -13,7 +13,6 @@ import (
 
 	"sentinel/audit"
 	"sentinel/internal/memo"
-	"sentinel/internal/python/syntax"
 	"sentinel/internal/repo"
 )
 
@@ -24,30 +23,6 @@ func build(t *testing.T, cache string, files map[string]string) *Index {
 		t.Fatal(err)
 	}
 	return x
-}
-
-func TestResolve(t *testing.T) {
-	m := build(t, "", map[string]string{"src/shop/__init__.py": "", "src/shop/a.py": `
-import os.path, subprocess as sp
-from . import db
-from .db import query as q
-run = sp.run
-def own(os, x=os.getcwd()):
-    os.system()
-    [q() for q in q()]
-class A:
-    eval = 1
-    def f(self): eval()
-os.path.join(); run(); db.get(); own()
-`}).Module("src/shop/a.py")
-	var got []string
-	for call := range m.Root().Find(syntax.Call) {
-		got = append(got, m.Resolve(call.First()))
-	}
-	want := []string{"os.getcwd", "", "", "shop.db.query", "builtins.eval", "os.path.join", "subprocess.run", "shop.db.get", "shop.a.own"}
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Error(diff)
-	}
 }
 
 func TestImportsFindTheNearestFile(t *testing.T) {

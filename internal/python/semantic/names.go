@@ -95,7 +95,7 @@ func (r Reader) name(m *index.Module, n syntax.Node, fuel int) string {
 		if name := r.nameOf(r.meaning(m, n), fuel); name != "" {
 			return name
 		} else if n.Kind() == syntax.Attribute {
-			return extend(r.name(m, n.First(), fuel-1), "."+n.Name())
+			return extend(r.name(m, n.First(), fuel), "."+n.Name())
 		}
 		return unboundName(m, n)
 	}

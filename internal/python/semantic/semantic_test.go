@@ -2,6 +2,7 @@ package semantic_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -57,6 +58,30 @@ ask(extensions.db, "flask_sqlalchemy.SQLAlchemy()")
 ask(system.popen, "os.popen")
 ask(Base, "extensions.Base")
 `, func(r semantic.Reader, m *index.Module, n syntax.Node) any { return r.Name(m, n) })
+}
+
+func TestNamesFollowScopes(t *testing.T) {
+	m := projecttest.Open(t, map[string]string{"src/shop/__init__.py": "", "src/shop/a.py": `
+import os.path, subprocess as sp
+from . import db
+from .db import query as q
+run = sp.run
+def own(os, x=os.getcwd()):
+    os.system()
+    [q() for q in q()]
+class A:
+    eval = 1
+    def f(self): eval()
+os.path.join(); run(); db.get(); own()
+`}).Index.Module("src/shop/a.py")
+	var got []string
+	for call := range m.Root().Find(syntax.Call) {
+		got = append(got, semantic.StaticName(m, call.First()))
+	}
+	want := []string{"os.getcwd", "", "", "shop.db.query", "builtins.eval", "os.path.join", "subprocess.run", "shop.db.get", "shop.a.own"}
+	if !slices.Equal(want, got) {
+		t.Errorf("got %q, want %q", got, want)
+	}
 }
 
 func TestReaching(t *testing.T) {
