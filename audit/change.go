@@ -96,6 +96,8 @@ type Validation struct {
 	Proofs []Proof `json:"proofs"`
 	// TestsOnChange counts the tests that executed a changed line.
 	TestsOnChange int `json:"tests_on_change"`
+	// Witnessed has an entry for each finding whose witness held.
+	Witnessed []Witnessed `json:"witnessed,omitempty"`
 }
 
 // Validated reports whether the change is proven: something executed it, and every check held.
@@ -114,7 +116,7 @@ func (v Validation) Outcome() string {
 
 // Proof is one check on a change. Its status is OK, Failed, or Skipped when it could not be made.
 type Proof struct {
-	Name   string `json:"name"` // scope, compiles, cleared, lint or tests
+	Name   string `json:"name"` // scope, compiles, cleared, lint, witness or tests
 	Status Status `json:"status"`
 	Detail string `json:"detail"`
 }

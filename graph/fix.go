@@ -24,6 +24,9 @@ func (r *run) propose(ctx context.Context, s State) (Fixed, error) {
 	if err := r.prepare(ctx, s); err != nil {
 		return Fixed{}, err
 	}
+	findings = r.validating().Witness(ctx, findings, r.Since != "")
+	audit.SortFindings(findings)
+	witnessed := slices.DeleteFunc(slices.Clone(findings), func(f audit.Finding) bool { return f.Witness == nil })
 	room := Room{PRs: r.Settings.MaxOpenPRs, Bumps: r.Settings.MaxOpenBumps}
 	if known := outputOf[Diagnosed](s, audit.NodeDiagnose).Room; known != nil {
 		room = *known
@@ -35,7 +38,31 @@ func (r *run) propose(ctx context.Context, s State) (Fixed, error) {
 		Project: r.project, Findings: findings, Validator: r.validating(), Bumper: bump.New(r.Tools, r.Settings),
 		Mask: r.masker, Client: r.client, Overseer: r.overseer, Room: room.PRs, BumpRoom: room.Bumps, All: r.AllFixes,
 	})
-	return Fixed{Changes: made.Changes, Deferred: made.Deferred, Notes: Notes{Outcomes: made.Outcomes, Traces: made.Traces}}, nil
+	return Fixed{Changes: made.Changes, Witnessed: witnessed, Deferred: made.Deferred, Notes: Notes{Outcomes: made.Outcomes, Traces: made.Traces}}, nil
+}
+
+// withWitnesses returns a sorted copy of the findings, with what their witnesses saw before and after the fixes.
+func (s State) withWitnesses(findings []audit.Finding) []audit.Finding {
+	witnessed := map[string]audit.Finding{}
+	for _, f := range outputOf[Fixed](s, audit.NodePropose).Witnessed {
+		f.Witness = new(*f.Witness)
+		witnessed[f.ID] = f
+	}
+	for _, c := range outputOf[Fixed](s, audit.NodeValidate).Changes {
+		for _, seen := range c.Validation.Witnessed {
+			if w := witnessed[seen.Finding].Witness; w != nil {
+				w.After, w.Test = seen.After, seen.Test
+			}
+		}
+	}
+	findings = append([]audit.Finding{}, findings...)
+	for i := range findings {
+		if f, ok := witnessed[findings[i].ID]; ok {
+			findings[i] = f
+		}
+	}
+	audit.SortFindings(findings)
+	return findings
 }
 
 // waitingLast orders findings so that fixes which must wait for a release do not crowd out those that need not.
@@ -60,9 +87,10 @@ func (r *run) validate(ctx context.Context, s State) (Fixed, error) {
 		return Fixed{}, err
 	}
 	out := Fixed{Changes: r.validating().Together(ctx, changes, s.findings()), Notes: Notes{Outcomes: map[string]string{}}}
+	r.validating().AddTests(out.Changes)
 	for _, c := range out.Changes {
 		for _, id := range c.Findings {
-			out.Outcomes[id] = c.Validation.Outcome()
+			out.Outcomes[id] = c.Outcome()
 		}
 	}
 	return out, nil

@@ -61,6 +61,8 @@ type Fixed struct {
 	Notes
 	Changes  []audit.Change `json:"changes,omitempty"`
 	Deferred []string       `json:"deferred,omitempty"` // the IDs of findings that propose did not try, for want of room
+	// Witnessed has the findings for which a witness was sought, as it left them.
+	Witnessed []audit.Finding `json:"witnessed,omitempty"`
 }
 
 // Published is the output of pr.

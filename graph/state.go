@@ -59,7 +59,7 @@ func (s State) analysed() Analysed {
 // findings returns a copy of the findings, worst first.
 func (s State) findings() []audit.Finding {
 	if s[audit.NodeDiagnose].Done {
-		return append([]audit.Finding{}, outputOf[Diagnosed](s, audit.NodeDiagnose).Findings...)
+		return s.withWitnesses(outputOf[Diagnosed](s, audit.NodeDiagnose).Findings)
 	}
 	return s.candidates()
 }

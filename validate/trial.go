@@ -21,6 +21,7 @@ const (
 	proofCompiles = "compiles"
 	proofCleared  = "cleared"
 	proofLint     = "lint"
+	proofWitness  = "witness"
 	proofTests    = "tests"
 	proofSuite    = "suite" // only for a suite that is too long to run for each change
 )
@@ -149,20 +150,23 @@ func standing(trials []*trial) []*trial {
 // file at a time can check them all in one run.
 type round []*trial
 
-func rounds(trials []*trial) []round {
+func rounds(trials []*trial) []round { return roundsBy(trials, (*trial).focus) }
+
+// roundsBy keeps apart the trials that share any of their parts.
+func roundsBy(trials []*trial, parts func(*trial) []string) []round {
 	var all []round
-	next := map[string]int{} // the first round in which a file is free
+	next := map[string]int{} // the first round in which a part is free
 	for _, t := range trials {
 		free := 0
-		for _, file := range t.focus() {
-			free = max(free, next[file])
+		for _, part := range parts(t) {
+			free = max(free, next[part])
 		}
 		if free == len(all) {
 			all = append(all, nil)
 		}
 		all[free] = append(all[free], t)
-		for _, file := range t.focus() {
-			next[file] = free + 1
+		for _, part := range parts(t) {
+			next[part] = free + 1
 		}
 	}
 	return all

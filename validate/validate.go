@@ -21,6 +21,7 @@ import (
 	"sentinel/internal/toolchain"
 	"sentinel/validate/environment"
 	"sentinel/validate/suite"
+	"sentinel/validate/witness"
 )
 
 // Options are what a Validator works with.
@@ -43,6 +44,7 @@ type Validator struct {
 	builder    *environment.Builder
 	runner     *suite.Runner
 	baselines  baselines
+	witnesses  *witness.Witnesses
 	temporary  string // holds environments when there is no cache folder
 }
 
@@ -65,6 +67,7 @@ func New(o Options) *Validator {
 		Limits: sandbox.Limits{Time: cmp.Or(o.Settings.TestTimeout, config.Default().TestTimeout), Memory: int64(o.Settings.TestMemoryMB) << 20},
 	}
 	v.runner = suite.NewRunner(v.builder, o.Project.CacheDir, o.Mask)
+	v.witnesses = witness.New(witness.Options{Project: o.Project, Environments: v, Mask: o.Mask, Budget: o.Settings.WitnessTime})
 	return v
 }
 
@@ -74,7 +77,7 @@ const cacheLife = 14 * 24 * time.Hour
 // Close deletes the scratch copies and old results, once every call has returned.
 func (v *Validator) Close() {
 	if v.Project.CacheDir != "" {
-		for _, kind := range []string{"environments", "builds", "baselines", "test-runs"} {
+		for _, kind := range []string{"environments", "builds", "baselines", "test-runs", witness.CacheKind} {
 			memo.Sweep(filepath.Join(v.Project.CacheDir, kind), cacheLife)
 		}
 	}
@@ -97,9 +100,11 @@ func (v *Validator) TryAll(ctx context.Context, changes []audit.Change, findings
 	v.checkCleared(ctx, standing(trials))
 	v.checkLint(ctx, standing(trials))
 	checked := ctx.Err() == nil
+	v.checkWitnesses(ctx, standing(trials))
 	v.checkAllTests(ctx, standing(trials))
 	results := make([]audit.Validation, len(trials))
 	for i, t := range trials {
+		t.creditWitness()
 		if results[i] = t.Validation; !checked {
 			results[i] = interrupted()
 		}

@@ -27,6 +27,11 @@ type Repo struct {
 	Labels      []string  `yaml:"labels" json:"labels,omitempty"`
 	TitlePrefix string    `yaml:"title_prefix" json:"title_prefix,omitempty"`
 	Draft       string    `yaml:"draft" json:"draft,omitempty"` // "always", or "auto"
+	// RegressionTests, if false, keeps a witness's test out of the patch and the PR.
+	RegressionTests *bool `yaml:"regression_tests" json:"regression_tests,omitempty"`
 	// Review is the least severity that fails a pull request, medium if empty, or ReviewOff.
 	Review string `yaml:"review" json:"review,omitempty"`
 }
+
+// KeepsTests reports whether a security fix adds its regression test.
+func (r Repo) KeepsTests() bool { return r.RegressionTests == nil || *r.RegressionTests }

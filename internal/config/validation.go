@@ -6,6 +6,8 @@ import "time"
 type Validation struct {
 	TestTimeout  time.Duration `key:"test_timeout"`   // for one run of a suite
 	TestMemoryMB int           `key:"test_memory_mb"` // for all the processes of one run
+	// WitnessTime is how long an audit may search for witnesses.
+	WitnessTime time.Duration `key:"witness_time"`
 	// TestEnvironment is a ready virtual environment to run tests in, instead of installing one.
 	TestEnvironment string `key:"test_environment"`
 	// UnsandboxedTests lets a repository's tests run where there is no sandbox.
@@ -13,5 +15,5 @@ type Validation struct {
 }
 
 func defaultValidation() Validation {
-	return Validation{TestTimeout: 10 * time.Minute, TestMemoryMB: 4096}
+	return Validation{TestTimeout: 10 * time.Minute, TestMemoryMB: 4096, WitnessTime: 2 * time.Minute}
 }

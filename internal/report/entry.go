@@ -29,6 +29,7 @@ func (t *terminal) entry(e entry) {
 	}
 	t.frame(f)
 	t.path(f.Path)
+	t.witness(f)
 	t.members(e.findings[1:])
 	if e.change != nil {
 		t.change(*e.change)
@@ -87,7 +88,11 @@ func (t *terminal) members(findings []audit.Finding) {
 
 func (t *terminal) change(c audit.Change) {
 	t.line("\n  %s %s", t.paint(resultStyle(c.Validation.Result), c.Validation.Result.Words()+":"), t.paint(bold, inert.Line(c.Title)))
-	lines := strings.Split(strings.TrimSuffix(c.Diff, "\n"), "\n")
+	diff := c.Diff
+	if fix, _, added := strings.Cut(diff, "\n--- /dev/null\n"); added && t.options.Brief { // the witness names its test
+		diff, t.folded = fix, true
+	}
+	lines := strings.Split(strings.TrimSuffix(diff, "\n"), "\n")
 	n := t.shown(len(lines), briefDiff)
 	for i, text := range lines[:n] {
 		header := strings.HasPrefix(text, "--- ") && i+1 < len(lines) && strings.HasPrefix(lines[i+1], "+++ ")

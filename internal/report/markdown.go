@@ -55,6 +55,7 @@ func markdownEntry(out *bufio.Writer, e entry) {
 			fmt.Fprintf(out, "%d. %s %s: %s\n", i+1, inert.Code(fmt.Sprintf("%s:%d", hop.File, hop.Line)), inert.Markdown(hop.Note), inert.Code(hop.Code))
 		}
 	}
+	markdownWitness(out, f)
 	if len(e.findings) > 1 {
 		fmt.Fprint(out, "\nAlso:\n\n")
 	}

@@ -1,0 +1,110 @@
+"""Carries out an order: either searches for witnesses, or replays them.
+
+Each stage becomes a test file that calls back into visit, so that a witness is sought in the very surroundings
+in which its test will run.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import os
+import sys
+import time
+import traceback
+from typing import Any, Callable
+
+from . import judge, probe, render, runners, source
+from .conclude import conclude
+from .explore import Search
+from .order import Plan, Stage, Target
+from .probe import Prober
+from .stages import Layout
+
+
+class Session:
+    current: Session
+
+    def __init__(self, order: dict[str, Any]) -> None:
+        self.order = order
+        self.layout = Layout(order["home"], order["tests"] or [], order["apps"] or [], order["django"], not order["command"])
+        self.targets = [Target.read(data) for data in order["targets"] or []]
+        self.plans = {key: Plan.read(plan) for key, plan in (order["plans"] or {}).items()}
+        self.searches: dict[str, Search] = {}
+        self.results: dict[str, dict[str, Any]] = {}
+        self.visits: list[tuple[Stage, Target, bool]] = []
+        self.deadline = time.monotonic() + order["seconds"]
+        for target in self.targets:
+            stages = [self.plans[target.id].stage] if order["replay"] else self.layout.stages(target)
+            self.visits += [(stage, target, stage is stages[-1]) for stage in stages]
+        self.visits.sort(key=lambda visit: not visit[0].fixtures)
+        self.visited: set[int] = set()
+
+    def visit(self, index: int, fixture: Callable[[str], Any], isolated: bool) -> None:
+        stage, target, last = self.visits[index]
+        self.visited.add(index)
+        known = self.results.get(target.id, {})
+        if time.monotonic() > self.deadline or known.get("status") == "shown" and not known["reason"]:
+            return
+        files = {target.file, *(hop.file for hop in target.hops), *(self.order["edited"] or [])}
+        prober = Prober(target, fixture, runners.rolled_back if isolated else contextlib.nullcontext, files)
+        try:
+            if self.order["replay"]:
+                self.answer(target.id, judge.replay(prober, self.plans[target.id]))
+                return
+            search = self.searches.setdefault(target.id, Search(prober, self.layout))
+            search.prober, before = prober, search.plan
+            search.visit(stage, last)
+            if not search.plan or search.plan is not before:
+                self.answer(target.id, conclude(search))
+        except Exception as error:
+            traceback.print_exc(file=sys.__stderr__)
+            self.answer(target.id, {"status": "unreached", "reason": f"the witness itself failed ({probe.describe(error)})"})
+
+    def answer(self, key: str, result: dict[str, Any]) -> None:
+        """Write at once: the repository's code may end the process."""
+        self.results[key] = result
+        with open(self.order["answer"], "a", encoding="utf-8") as file:
+            file.write(json.dumps({"id": key, **result}) + "\n")
+
+    def stubs(self) -> dict[str, str]:
+        groups: dict[str, list[int]] = {}
+        for index, (stage, _, _) in enumerate(self.visits):
+            groups.setdefault(repr(stage), []).append(index)
+        files = {}
+        for number, indexes in enumerate(groups.values()):
+            stage = self.visits[indexes[0]][0]
+            fixture = "request.getfixturevalue" if stage.style == "pytest" else "lambda _: self"
+            isolated = stage.style == "django" or "django_db" in str(stage.aliases)
+            bodies = {f"test_{index:05}": [f"Session.current.visit({index}, {fixture}, {isolated})"] for index in indexes}
+            text = render.module(stage, "", [f"from {__name__} import Session"], [], bodies, ["request"])
+            files[os.path.join(stage.folder, f"test_0_witness_{number}.py")] = text
+        return files
+
+    def run(self) -> None:
+        files = {**self.stubs(), **(self.order["files"] or {})}
+        for name, text in files.items():
+            os.makedirs(os.path.dirname(source.absolute(name)), exist_ok=True)
+            with open(source.absolute(name), "w", encoding="utf-8") as file:
+                file.write(text)
+        bare = not self.order["files"] and not self.layout.tests and not self.layout.django
+        outcomes = runners.Outcomes() if bare else runners.run(self.order["command"], list(files))
+        for index, (stage, _, _) in enumerate(self.visits):
+            if index not in self.visited and not stage.fixtures and not stage.replayed:  # the runner did not get that far
+                self.visit(index, lambda _: None, False)
+        self.answer("", {"tests": outcomes.by_file, "reason": outcomes.problem})
+
+
+def main(order_file: str) -> None:
+    with open(order_file, encoding="utf-8") as file:
+        order = {**json.load(file), "answer": os.environ["SENTINEL_ANSWER"]}
+    sys.path.insert(0, source.absolute(order["home"]))
+    sys.path += filter(None, [order["spare"]])
+    if order["command"][:1] == ["manage.py"]:
+        os.chdir(source.absolute(order["home"]))
+    sys.argv = sys.argv[:1]
+    probe.follow_threads()
+    Session.current = Session(order)
+    Session.current.run()
+    sys.stdout.flush()
+    os._exit(0)  # a thread that the application left must not hold the run

@@ -1,0 +1,90 @@
+package witness
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"sentinel/audit"
+)
+
+// target is a finding as the search takes it. order.py has its other side.
+type target struct {
+	ID       string   `json:"id"`
+	Sink     string   `json:"sink"`
+	Title    string   `json:"title"`
+	Name     string   `json:"name"`
+	Symbol   string   `json:"symbol"`
+	Callee   string   `json:"callee"`
+	File     string   `json:"file"`
+	Line     int      `json:"line"`
+	EndLine  int      `json:"end_line"`
+	Hops     []place  `json:"hops"`
+	Names    []string `json:"names"`
+	Carriers []string `json:"carriers"`
+	Tests    []string `json:"tests"`
+}
+
+type place struct {
+	File string `json:"file"`
+	Line int    `json:"line"`
+}
+
+// maxSources bounds the entry points that are tried for one finding.
+const maxSources = 4
+
+func (w *Witnesses) targetOf(f audit.Finding) target {
+	t := target{
+		ID: f.ID, Sink: sinkOf(f), Title: f.Title, Name: w.testName(f), Symbol: f.Symbol, Callee: f.Facts.Callee,
+		File: f.File, Line: f.Line, EndLine: max(f.Line, f.EndLine),
+	}
+	for _, s := range f.Facts.Sources[:min(len(f.Facts.Sources), maxSources)] {
+		t.Hops, t.Names = append(t.Hops, place{s.File, s.Line}), append(t.Names, s.Name)
+		if m := w.Project.Index.Module(s.File); m != nil && m.Symbol(s.Symbol) != nil {
+			if entry := m.Symbol(s.Symbol).Node; s.Line < entry.Line() || s.Line > entry.EndLine() {
+				t.Hops = append(t.Hops, place{s.File, entry.EndLine()})
+			}
+		}
+	}
+	for _, hop := range f.Path {
+		t.Hops = append(t.Hops, place{hop.File, hop.Line})
+	}
+	t.Hops = slices.DeleteFunc(t.Hops, func(p place) bool { return w.Project.Index.Module(p.File) == nil })
+	content, _ := w.Project.Snapshot.Read(f.File)
+	for _, span := range f.Facts.Tainted {
+		if span.Start < span.End && span.End <= len(content) {
+			t.Carriers = append(t.Carriers, string(content[span.Start:span.End]))
+		}
+	}
+	return t
+}
+
+// start is the file of the entry point.
+func (t target) start() string {
+	if len(t.Hops) > 0 {
+		return t.Hops[0].File
+	}
+	return t.File
+}
+
+// testName gives each finding's test a name of its own, which no file of the repository has: pytest takes no name twice.
+func (w *Witnesses) testName(f audit.Finding) string {
+	words := regexp.MustCompile(`[A-Z]*[a-z0-9]+|[A-Z]+`).FindAllString(f.Symbol, -1)
+	base := strings.ToLower(strings.Join(append(words[max(0, len(words)-4):], strings.ReplaceAll(f.Rule, "-", "_")), "_"))
+	taken := map[string]bool{}
+	for _, other := range w.found {
+		taken[other.target.Name] = true
+	}
+	for _, file := range w.Project.Snapshot.Files() {
+		if stem := path.Base(file.Path); strings.Contains(stem, base) {
+			taken[strings.TrimSuffix(strings.TrimSuffix(strings.TrimPrefix(stem, "test_"), ".py"), "_test")] = true
+		}
+	}
+	name := base
+	for n := 2; taken[name]; n++ {
+		name = base + "_" + strconv.Itoa(n)
+	}
+	return name
+}
