@@ -48,8 +48,12 @@ def steady(text: str) -> str:
     """Take out what differs from run to run."""
     text = text.replace(ROOT + "/", "").replace(ROOT, ".")
     text = re.sub(re.escape(tempfile.gettempdir()) + r"(/pytest-of-[^/]+/[^/]+)?/[^/\s'\"]+", "TMP", text)
-    moments = r"\d{4}-\d\d-\d\d[T ][\d:.+]+|\d\d:\d\d(:[\d.]+)?|\b1\d{9}(\.\d+)?"
-    return re.sub(moments + r"|0x[0-9a-f]{6,}|id='\d+'|[\w-]{32,}", "…", text.replace(os.path.dirname(ROOT), ""))
+    moments = r"\d{4}-\d\d-\d\d[T ][\d:.+]+|\d\d:\d\d(:[\d.]+)?|\b1\d{9}\b(\.\d+)?"
+    return re.sub(moments + r"|0x[0-9a-f]{6,}|\d{12,}|[\w-]{32,}", "…", text.replace(os.path.dirname(ROOT), ""))
+
+
+def is_stand_in(answer: Any) -> bool:
+    return bool(re.search(r"Mock (name|id)=", repr(answer)))
 
 
 def plain_data(value: Any) -> bool:

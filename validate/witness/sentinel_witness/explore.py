@@ -42,6 +42,8 @@ class Draft:
         if carrier.place.split()[0] in BODIES:  # a request has one body
             values = {key: value for key, value in values.items() if key[0] not in BODIES or carrier.place.startswith(key[0])}
         values[carrier.key] = [Code(shape)] if isinstance(carrier.value, list) else Code(shape)
+        twin = rf"(?i)(confirm|repeat|re)_?{re.escape(carrier.name)}|{re.escape(carrier.name.rstrip('1'))}_?(again|confirm\w*|repeat|2)"
+        values.update({key: Code(shape) for key in values if key[0] == carrier.place and re.fullmatch(twin, key[1])})
         name = {"filename": "filename", "body": "body"}.get(carrier.place, "key" if " " in carrier.place else carrier.name)
         return replace(self.entry.road(values, self.extras, name.split("/")[-1]), typical=carrier.typical)
 
@@ -124,7 +126,7 @@ class Search:
         return bool(now.windows), sum(map(bool, reached)), sum(reached), len(now.called) * (not any(reached))
 
     def enter(self, stage: Stage, entry: Entry) -> None:
-        draft, tried = Draft(entry, []), 0
+        draft, tried = Draft(entry, [], extras=[extra for extra in entry.extras if extra.presumed]), 0
         self.learn(draft, entry.fields)
         for function in self.path if entry.places else ():
             self.learn(draft, fields.read_by(function, True) + fields.named_by_sender(function))
@@ -182,7 +184,7 @@ class Search:
         for extra in draft.entry.extras:
             if extra not in draft.extras:
                 yield lambda d, extra=extra: replace(d, extras=[*d.extras, extra])
-        if {"form", "json"} <= {place for place, _ in draft.fields} or any(place == "form" for place, _ in draft.values):
+        if any(place == "form" for place, _ in draft.values) and not re.search(r"request\.(form|POST)\b", self.code):
             yield as_json
         for key, item in list(draft.fields.items()):
             for value in item.others + [item.value] * (key not in draft.values):

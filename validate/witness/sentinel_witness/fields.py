@@ -9,6 +9,7 @@ import re
 from typing import Any, Iterator
 
 from . import meaning, source
+from .assemble import Code
 from .entry import Field
 from .source import Function
 
@@ -23,6 +24,7 @@ PLACES = (
     ("query", r"\bargs\b|\bGET\b|query|request\.(values|params)"),
 )
 WHOLE_BODY = r"request\.(body|data|stream|get_data\(|text\(|read\()"
+IMAGE = Code('base64.b64decode("R0lGODlhAQABAIAAAAAAAP///ywAAAAAAQABAAACAUwAOw==")')  # one pixel
 UUID = "00000000-0000-4000-8000-000000000001"
 
 
@@ -107,7 +109,7 @@ def field_for(place: str, name: str, node: Any, parents: dict[Any, Any], functio
         if isinstance(compare, ast.Compare) and source.text(function.file, compare.left).split(".lower")[0] in spellings:
             typical += filter(None, map(source.string, ast.walk(compare.comparators[0])))
     value = "1" if numeric or place == "session" else typical[0] if typical else guess(name.split("/")[-1])
-    others = [] if place == "session" else [*typical[:6], "1"]
+    others = {"session": [], "file": [IMAGE]}.get(place, [*typical[:6], "1"])
     return Field(place, name, value, others, typical[:2], carries=place != "session")
 
 
@@ -146,7 +148,7 @@ def mro(thing: Any) -> tuple[type, ...]:
 def form_field(name: str, field: Any) -> Field:
     kind = type(field).__name__
     if re.search("File|Image", kind):
-        return Field("file", name, "sample")
+        return Field("file", name, IMAGE if "Image" in kind else "sample")
     choices = [] if re.search("Model|Related", kind) else list(getattr(field, "choices", None) or [])
     values = [str(choice[0] if isinstance(choice, (tuple, list)) else choice) for choice in choices]
     return Field("form", name, next(filter(None, values), guess(name, kind)), ["1"])

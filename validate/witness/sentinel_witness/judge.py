@@ -42,6 +42,7 @@ def aspects(sink: Sink, plan: Plan, now: Observation) -> dict[str, str]:
     if not answers.crashed(now):
         data, body = answers.part(now.answer, "json"), str(answers.part(now.answer, "body"))
         body = json.dumps(data, sort_keys=True) if isinstance(data, (dict, list)) and answers.plain_data(data) else meaning.page(body)
+        body = "" if answers.is_stand_in(now.answer) else body
         found["answer"] = f"{answers.part(now.answer, 'location') or ''} {body}".strip()
     return {name: answers.steady(text)[:100_000] for name, text in found.items()}
 

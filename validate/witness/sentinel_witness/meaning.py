@@ -79,7 +79,7 @@ def expressions(c: Context) -> list[str]:
     if c.marker != MARK:
         return words(c)
     sums = ["2 + 3", "7 * 6"] if re.search(r"(?i)calc|math|formula|arith", c.code) else []
-    return [*c.typical, "42", "[1, 2]", *sums]
+    return [*c.typical, "42", "7", *sums]
 
 
 def file_names(c: Context) -> list[str]:
@@ -111,6 +111,11 @@ def local_addresses(c: Context) -> list[str]:
 def parts_of_addresses(c: Context) -> list[str]:
     """Nothing says which hosts are meant to be allowed, unless the code or its tests do."""
     return c.typical + (["/books/2"] if c.marker[0] in ".@" else [])
+
+
+def xml_documents(c: Context) -> list[str]:
+    tags = re.findall(r"""(?:(?:tag|tagName|nodeName) *== *|(?:find|findall|findtext|iter|ByTagName)\()["'][./]*([A-Za-z]\w*)["']""", c.code)
+    return ["<a>" + "".join(f"<{tag}>{text}</{tag}>" for tag in dict.fromkeys(tags or ["b"])) + "</a>" for text in ("7", "R&amp;D")]
 
 
 def documents(c: Context) -> list[str]:

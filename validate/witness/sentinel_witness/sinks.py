@@ -208,7 +208,7 @@ SINKS = {
         (Check(f'"{MARK}" in entity', (f'<!DOCTYPE a [<!ENTITY e SYSTEM "{HOST}">]><a>&e;</a>',), "entity"),),
         entity_watches,
         further=(f'<!DOCTYPE a [<!ENTITY % e SYSTEM "{HOST}">%e;]><a/>',),
-        ordinary=lambda _: ["<a>sample</a>", '<a b="1"><c>Salt &amp; Pepper</c></a>'],
+        ordinary=meaning.xml_documents,
     ),
     "object": Sink(
         "cannot call a function",

@@ -102,6 +102,15 @@ def sign_ins(uses_rest: bool) -> Iterator[Extra]:
         yield Extra([user_line(), "user.is_staff = user.is_superuser = True", "user.save()", *signing], caveat=ADMINISTRATOR)
 
 
+def static_files() -> Iterator[Extra]:
+    """A page can be rendered without the manifest that collectstatic writes."""
+    from django.conf import settings
+
+    if "Manifest" in str([getattr(settings, name, "") for name in ("STORAGES", "STATICFILES_STORAGE")]):
+        within = 'mock.patch.object(ManifestFilesMixin, "stored_name", str)'
+        yield Extra(within=within, imports=["from django.contrib.staticfiles.storage import ManifestFilesMixin"], presumed=True)
+
+
 def entries(path: list[Function]) -> Iterator[Entry]:
     from django.conf import settings
     from django.urls import get_resolver
@@ -116,5 +125,5 @@ def entries(path: list[Function]) -> Iterator[Entry]:
             apps.places(method, "session"),
             [f"client = {'API' * uses_rest}Client({secure})"],
             IMPORTS,
-            extras=[*sign_ins(uses_rest), *list(rows(route, path))[:4]],
+            extras=[*static_files(), *sign_ins(uses_rest), *list(rows(route, path))[:4]],
         )
