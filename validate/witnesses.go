@@ -31,7 +31,7 @@ func (v *Validator) Witness(ctx context.Context, findings []audit.Finding, revie
 	return findings
 }
 
-// checkWitnesses has each change judged by its findings' witnesses. Changes on paths that share no file are run together.
+// checkWitnesses has each change judged by its findings' witnesses. Changes on paths that share no function are run together.
 func (v *Validator) checkWitnesses(ctx context.Context, trials []*trial) {
 	trials = slices.DeleteFunc(slices.Clone(trials), func(t *trial) bool { return !slices.ContainsFunc(t.findings, witness.Applies) })
 	var all []audit.Finding
@@ -46,8 +46,8 @@ func (v *Validator) checkWitnesses(ctx context.Context, trials []*trial) {
 		verdicts := v.judge(ctx, r)
 		for _, t := range r {
 			own := verdicts
-			if len(r) > 1 && slices.ContainsFunc(t.findings, func(f audit.Finding) bool { return shown[f.ID] && own[f.ID].Result != audit.Passed }) {
-				own = v.judge(ctx, round{t}) // another change may be to blame
+			if slices.ContainsFunc(t.findings, func(f audit.Finding) bool { return shown[f.ID] && v.swayed(own[f.ID], t, r) }) {
+				own = v.judge(ctx, round{t})
 			}
 			if v.recordWitnesses(t, own); t.Result == audit.Passed && len(t.Witnessed) == len(t.findings) {
 				audit.Emit(ctx, audit.Event{Kind: audit.Progress, Name: string(audit.Passed), Text: "proven by its witness: " + t.change.Title})
@@ -55,6 +55,17 @@ func (v *Validator) checkWitnesses(ctx context.Context, trials []*trial) {
 		}
 	})
 	v.finishTests(ctx, trials)
+}
+
+// swayed reports whether another change of the round may have caused a verdict.
+func (v *Validator) swayed(w witness.Verdict, t *trial, r round) bool {
+	atTop := func(e audit.Edit) bool {
+		m := v.Project.Index.Module(e.Path)
+		return m == nil || symbolName(m, e.Start) == ""
+	}
+	return slices.ContainsFunc(r, func(other *trial) bool {
+		return other != t && !w.Escapes && (v.executesChange(other, w) || w.Result != audit.Passed && slices.ContainsFunc(other.change.Edits, atTop))
+	})
 }
 
 // functionsOf names the functions that a change edits or that its findings' paths go through.

@@ -34,7 +34,7 @@ type Options struct {
 	Project      *project.Project
 	Environments Environments
 	Mask         func(string) string
-	Budget       time.Duration // for all searches together, once their environments are ready
+	Budget       time.Duration // for all searches together, once their environments are ready; zero for no witnesses
 }
 
 // Witnesses are those of one project. They are safe for concurrent use.
@@ -82,7 +82,7 @@ func (w *Witnesses) Offer(ctx context.Context, f audit.Finding, file, text strin
 func (w *Witnesses) seek(ctx context.Context, findings []audit.Finding) map[string]*found {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	findings = slices.DeleteFunc(slices.Clone(findings), func(f audit.Finding) bool { return !Applies(f) })
+	findings = slices.DeleteFunc(slices.Clone(findings), func(f audit.Finding) bool { return !Applies(f) || w.Budget <= 0 })
 	fresh := slices.DeleteFunc(slices.Clone(findings), func(f audit.Finding) bool { return w.found[f.ID] != nil })
 	groups := w.bySite(ctx, fresh)
 	for _, group := range groups {

@@ -77,8 +77,8 @@ class Search:
             yield from found
         for host in self.hosts(stage):
             try:
-                code = f"def host(): return {host.name}"
-                thing = self.prober.fixture(host.name) if host.fixtures else define(code, host.imports, host.shared)["host"]()
+                code = f"def hosted(): return {host.name}"
+                thing = self.prober.fixture(host.name) if host.fixtures else define(code, host.imports, host.shared)["hosted"]()
                 found = list(apps.entries(host, thing, self.path))
             except BaseException as error:
                 self.note(f"the application could not be loaded ({describe(error)})")

@@ -80,7 +80,7 @@ def read_by(function: Function, on_path: bool) -> list[Field]:
             continue
         if place == "header" and re.search("META|environ", text):
             name = name[5:].replace("_", "-").title() if name.startswith("HTTP_") else ""
-        if name and name.lower() not in ("content-type", "content-length", "host"):
+        if name and not (place == "header" and name.lower() in ("content-type", "content-length", "host")):
             found.append(field_for(place, keys * (place == "json") + name, node, parents, function))
     attributes = re.findall(r"request\.(referrer|user_agent)\b", function.text)
     found += [Field("header", {"referrer": "Referer"}.get(name, "User-Agent"), "sample") for name in attributes]
@@ -93,8 +93,9 @@ def reading(node: Any) -> tuple[Any, str | None]:
         return node.value, source.string(node.slice)
     if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) and re.match("get|pop|add_argument", node.func.attr):
         return node.func.value, source.string(node.args[0]) if node.args else None
-    if isinstance(node, ast.Compare) and isinstance(node.ops[0], (ast.In, ast.NotIn)) and not isinstance(node.comparators[0], ast.Name):
-        return node.comparators[0], source.string(node.left)
+    if isinstance(node, ast.Compare) and isinstance(node.ops[0], (ast.In, ast.NotIn)):
+        holder = node.comparators[0]
+        return holder, source.string(node.left) if getattr(holder, "id", "session") == "session" else None
     return None, None
 
 

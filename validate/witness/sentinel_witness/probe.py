@@ -132,7 +132,7 @@ def define(code: str, imports: Sequence[str] = (), shared: Sequence[str] = ()) -
     names, done = module_of(tuple(shared))
     needed, helpers = assemble.needs("\n".join([*shared, code]), list(imports))
     with GUARD.loading(), time_limit(LOAD_SECONDS):
-        for part in (*needed, *(part for part in (*helpers, *shared) if part not in done), code):
+        for part in (*needed, *(part for part in (*helpers, *shared) if part not in done or "def " in part), code):
             exec(compiled(part), names)
             done.add(part)
     return names

@@ -45,9 +45,12 @@ def lxml_entities(name: str) -> Iterator[list[str]]:
             return self.resolve_string(" ", context)
 
     def record(source: Any, parser: Any = None, **options: Any) -> Any:
-        parser = (parser or etree.XMLParser()).copy()
-        parser.resolvers.add(Recorder())
-        return parse(source, parser, **options)
+        parser, recorder = parser or etree.XMLParser(), Recorder()
+        parser.resolvers.add(recorder)
+        try:
+            return parse(source, parser, **options)
+        finally:
+            parser.resolvers.remove(recorder)
 
     with mock.patch.object(etree, name, record):
         yield seen

@@ -1,0 +1,202 @@
+package witness_test
+
+import (
+	"context"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"sentinel/analysts/security"
+	"sentinel/audit"
+	"sentinel/internal/config"
+	"sentinel/internal/project"
+	"sentinel/internal/project/projecttest"
+	"sentinel/internal/ruff"
+	"sentinel/internal/sandbox"
+	"sentinel/internal/toolchain"
+	"sentinel/validate"
+	"sentinel/validate/witness"
+)
+
+func TestMain(m *testing.M) {
+	sandbox.Main()
+	os.Exit(m.Run())
+}
+
+// audited is a repository with its findings. Its detector is blind, so that only a witness can refuse a wrong fix.
+type audited struct {
+	*testing.T
+	*validate.Validator
+	files    map[string]string
+	findings []audit.Finding
+}
+
+// blind finds nothing after any change.
+type blind struct{ project.Detector }
+
+func (b blind) Detect(ctx context.Context, p *project.Project) audit.Detection {
+	if len(p.Snapshot.Edited()) == 0 {
+		return b.Detector.Detect(ctx, p)
+	}
+	return audit.Detection{Check: audit.Checked(audit.CheckFlow, nil)}
+}
+
+func open(t *testing.T, files map[string]string, p *project.Project) audited {
+	settings := config.Default()
+	v := validate.New(validate.Options{Project: p, Tools: toolchain.New(settings.Tools, false), Settings: settings.Validation, Detectors: []project.Detector{blind{security.Flow()}}})
+	t.Cleanup(v.Close)
+	findings := slices.DeleteFunc(security.Flow().Detect(t.Context(), p).Findings, func(f audit.Finding) bool { return !witness.Applies(f) })
+	audit.Identify(findings)
+	return audited{t, v, files, v.Witness(t.Context(), findings, false)}
+}
+
+func load(t *testing.T, name string) audited {
+	files := projecttest.Files(t, "testdata/"+name+".txtar")
+	return open(t, files, projecttest.Cached(t, files))
+}
+
+func (a audited) checkComments() {
+	comment := regexp.MustCompile(`  # (confirmed|shown|harmless|unreached)\b`)
+	for _, f := range a.findings {
+		got, want := string(f.Witness.Status), comment.FindStringSubmatch(strings.Split(a.files[f.File], "\n")[f.Line-1])
+		if f.Confidence == audit.Confirmed {
+			got = "confirmed"
+		}
+		if want == nil || got != want[1] || got == "harmless" && f.Confidence != audit.LowConfidence || got == "unreached" && f.Witness.Reason == "" {
+			a.Errorf("%s:%d %s is %s, want %v: %+v", f.File, f.Line, f.Rule, got, want, *f.Witness)
+		}
+	}
+	for file, text := range a.files {
+		for i, line := range strings.Split(text, "\n") {
+			if comment.MatchString(line) && !slices.ContainsFunc(a.findings, func(f audit.Finding) bool { return f.File == file && f.Line == i+1 }) {
+				a.Errorf("%s:%d has no finding", file, i+1)
+			}
+		}
+	}
+}
+
+// fix replaces the first old text from the finding's function on.
+func (a audited) fix(symbol, old, text string) audit.Change {
+	i := slices.IndexFunc(a.findings, func(f audit.Finding) bool { return f.Symbol == symbol })
+	if i < 0 {
+		a.Fatalf("no finding in %s", symbol)
+	}
+	f := a.findings[i]
+	from := a.Project.Index.Module(f.File).Symbol(symbol).Node.Span().Start
+	at := strings.Index(a.files[f.File][from:], old)
+	if at < 0 {
+		a.Fatalf("%s does not hold %q", symbol, old)
+	}
+	edit := a.Project.Snapshot.Edit(f.File, audit.Span{Start: from + at, End: from + at + len(old)}, text)
+	return audit.Change{Title: symbol + ": " + text, Findings: []string{f.ID}, Author: audit.ByCodemod, Edits: []audit.Edit{edit}}
+}
+
+func (a audited) try(changes ...audit.Change) []audit.Change {
+	for i, v := range a.TryAll(a.Context(), changes, a.findings) {
+		changes[i].Validation = v
+	}
+	a.AddTests(changes)
+	return changes
+}
+
+func (a audited) wantProven(changes ...audit.Change) []audit.Change {
+	for _, c := range a.try(changes...) {
+		if c.Validation.Result != audit.Passed || len(c.Edits) != 2 || !c.Edits[1].Creates() || strings.Contains(strings.ToLower(c.Diff), "sentinel") {
+			a.Errorf("%s: want it proven with a test, got %+v\n%s", c.Title, c.Validation, c.Diff)
+		} else if testing.Verbose() {
+			a.Log(string(c.Edits[1].Text))
+		}
+	}
+	return changes
+}
+
+func TestWitnesses(t *testing.T) {
+	t.Parallel()
+	a := load(t, "apps")
+	a.checkComments()
+	const like, ping = `f"SELECT title FROM books WHERE title LIKE '%{title}%' LIMIT {page}"`, `"ping -c 1 " + host, shell=True`
+	t.Run("right fixes are proven and get a test", func(t *testing.T) {
+		a := a
+		a.T = t
+		a.wantProven(
+			a.fix("books", like, `f"SELECT title FROM books WHERE title LIKE '%' || ? || '%' LIMIT {page}", [title]`),
+			a.fix("ping", ping, `["ping", "-c", "1", "--", host]`),
+			a.fix("note", `request.args["name"]`, `os.path.basename(request.args["name"])`),
+			a.fix("hello", `request.args["name"]`, `request.args["name"].translate({60: "&lt;", 38: "&amp;"})`),
+			a.fix("leave", `request.args["next"]`, `request.args["next"] if re.match(r"/\w", request.args["next"]) else "/"`),
+			a.fix("card", `"Dear " + request`, `"Dear {{ name }}", name=request`),
+			a.fix("settings", "yaml.Loader", "yaml.SafeLoader"),
+			a.fix("feed", "True", "False"),
+			a.fix("shelf", `'%s'" % request.GET["name"]`, `%s", [request.GET["name"]]`),
+			a.fix("find", `'" + name + "'"`, `?", (name,)`),
+		)
+	})
+	t.Run("wrong fixes are refused", func(t *testing.T) {
+		a := a
+		a.T = t
+		const escapes, differs = "still breaks out", "the ordinary value"
+		wrong := []struct {
+			change audit.Change
+			why    string
+		}{
+			{a.fix("books", like, `f"SELECT title FROM books WHERE title LIKE ? LIMIT {page}", [title]`), differs},
+			{a.fix("books", "{title}", `{title.replace(chr(42), str())}`), escapes},
+			{a.fix("ping", "+ host", `+ host.replace(";", "")`), escapes},
+			{a.fix("ping", ping, `["ping", "-c 1", host]`), differs},
+			{a.fix("note", `request.args["name"]`, `request.args["name"].replace("../", "")`), escapes},
+			{a.fix("note", `request.args["name"]`, `os.path.basename(request.args["name"]) + ".txt"`), differs},
+			{a.fix("hello", `request.args["name"]`, `request.args["name"].replace("<script>", "")`), escapes},
+			{a.fix("leave", `request.args["next"]`, `request.args["next"] if request.args["next"][:1] == "/" else "/"`), escapes},
+			{a.fix("leave", `request.args["next"]`, `"/"`), differs},
+		}
+		var changes []audit.Change
+		for _, w := range wrong {
+			changes = append(changes, w.change)
+		}
+		for i, c := range a.try(changes...) {
+			if c.Validation.Result != audit.Refused || !strings.Contains(c.Validation.Reason, wrong[i].why) || len(c.Edits) != 1 {
+				t.Errorf("%s: want it refused for %q, got %+v", c.Title, wrong[i].why, c.Validation)
+			}
+		}
+	})
+}
+
+func TestARepositorysOwnTestIsReplayed(t *testing.T) {
+	t.Parallel()
+	a := load(t, "replayed")
+	a.checkComments()
+	fix := func(a audited) audit.Change {
+		return a.fix("count", `"echo " + request.args["word"], shell=True`, `["echo", request.args["word"]]`)
+	}
+	a.Project.Config.RegressionTests = new(false)
+	if c := a.try(fix(a))[0]; len(c.Edits) != 1 || len(c.Validation.Witnessed) != 1 || c.Validation.Witnessed[0].Test != "" {
+		t.Errorf("with regression_tests: false, got %+v", c)
+	}
+	a.Project.Config.RegressionTests = nil
+
+	ctx := audit.WithEvents(t.Context(), func(e audit.Event) {
+		if strings.Contains(e.Text, "witnesses") {
+			t.Errorf("a repeat audit is %s", e.Text)
+		}
+	})
+	again := validate.New(a.Options)
+	defer again.Close()
+	changes := []audit.Change{fix(a)}
+	changes[0].Validation = again.Try(ctx, changes[0], again.Witness(ctx, a.findings, false))
+	if again.AddTests(changes); len(changes[0].Edits) != 2 {
+		t.Fatalf("no test was added: %+v", changes[0].Validation)
+	}
+	test := changes[0].Edits[1]
+	patched, err := a.Project.Snapshot.With(changes[0].Edits)
+	if err != nil {
+		t.Fatal(err)
+	}
+	found, err := ruff.Check(t.Context(), a.Tools, patched, []string{test.Path})
+	if err != nil || len(found) > 0 || test.Path != "tests/test_count_command_injection.py" {
+		t.Errorf("%s has lint findings %v, %v:\n%s", test.Path, found, err, test.Text)
+	} else if testing.Verbose() {
+		t.Log(string(test.Text))
+	}
+}
