@@ -60,7 +60,7 @@ func newClub(t *testing.T) *club {
 // graph audits the repository with a model that answers as given, or with none.
 func (c *club) graph(model *llmtest.Server) *Graph {
 	settings := config.Default()
-	settings.Home = c.TempDir()
+	settings.Home, settings.WitnessTime = c.TempDir(), 0
 	if model != nil {
 		settings.Models = model.Settings()
 	}

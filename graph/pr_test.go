@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -15,7 +16,9 @@ import (
 
 func TestPRsAreOpenedOnce(t *testing.T) {
 	c := newClub(t)
-	first := c.run(c.opening(c.graph(honest("Add the points up", purgeLine).serve(t))))
+	g := c.opening(c.graph(honest("Add the points up", purgeLine).serve(t)))
+	g.Settings.WitnessTime = time.Minute
+	first := c.run(g)
 	if want := []string{"code-injection", "hardcoded-secret", "missing-authentication", "sql-injection", "unused-import"}; !first.Complete || !slices.Equal(rulesOf(first), want) {
 		t.Fatalf("found %v with checks %+v", rulesOf(first), first.Checks)
 	}
@@ -33,6 +36,11 @@ func TestPRsAreOpenedOnce(t *testing.T) {
 		}
 		want := maps.Clone(c.files)
 		want[fix.file] = fix.text
+		if test := map[string]string{"members.py": "tests/test_find_sql_injection.py", "scores.py": "tests/test_total_code_injection.py"}[fix.file]; test != "" {
+			if want[test] = c.Files(pr.Branch)[test]; !strings.Contains(want[test], "def test_ordinary_") {
+				t.Errorf("%q has no regression test", pr.Title)
+			}
+		}
 		if diff := cmp.Diff(want, c.Files(pr.Branch)); diff != "" || pr.Draft != fix.draft || slices.Contains(pr.Labels, ghpr.LabelReview) != fix.draft {
 			t.Errorf("%q has draft %v, labels %v and tree %s", pr.Title, pr.Draft, pr.Labels, diff)
 		}
