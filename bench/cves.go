@@ -68,12 +68,7 @@ func (b *bench) flaws(list string) ([]flaw, error) {
 	var flaws []flaw
 	for _, cells := range rows[min(1, len(rows)):] {
 		cwe, _ := strconv.Atoi(cells[1])
-		f := flaw{tree: b.path("cves", strings.Replace(cells[2], "/", "+", 1)+"@"+cells[3]), family: []int{cwe}}
-		for _, family := range [][]int{{22, 23, 36, 73}, {77, 78, 88}, {79, 80}, {89, 564}, {94, 95, 1336}, {611, 776}} {
-			if slices.Contains(family, cwe) {
-				f.family = family
-			}
-		}
+		f := flaw{tree: b.path("cves", strings.Replace(cells[2], "/", "+", 1)+"@"+cells[3]), family: familyOf(cwe)}
 		for place := range strings.FieldsSeq(cells[5]) {
 			if err := f.add(place); err != nil {
 				return nil, err
@@ -82,6 +77,16 @@ func (b *bench) flaws(list string) ([]flaw, error) {
 		flaws = append(flaws, f)
 	}
 	return flaws, nil
+}
+
+// familyOf lists the CWEs that name the same weakness as one.
+func familyOf(cwe int) []int {
+	for _, family := range [][]int{{22, 23, 36, 73}, {77, 78, 88}, {79, 80}, {89, 564}, {94, 95, 1336}, {611, 776}} {
+		if slices.Contains(family, cwe) {
+			return family
+		}
+	}
+	return []int{cwe}
 }
 
 func (f *flaw) add(place string) error {

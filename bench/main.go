@@ -39,6 +39,8 @@ func parts() []part {
 		{"accuracy", "scores on the OWASP Benchmark and the labelled apps, and alarms on libraries", (*bench).accuracy},
 		{"cves", "published flaws that are found in the functions which their fixes changed", (*bench).cves},
 		{"verdicts", "how many findings on real applications were judged true", (*bench).verdicts},
+		{"replays", "the comments that reviews of real applications' last commits would get", (*bench).replays},
+		{"reversals", "published fixes, undone, that a review fails", (*bench).reversals},
 		{"speed", "the flow check on django, cold, warm and ten times over", (*bench).speed},
 		{"fixes", "true findings of the labelled apps that get a patch", (*bench).fixes},
 		{"audits", "whole audits through the command line, cold and warm", (*bench).audits},

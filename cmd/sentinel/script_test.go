@@ -32,7 +32,9 @@ func TestScripts(t *testing.T) {
 			env.Setenv("SENTINEL_TOOLS", tools)
 			env.Setenv("HOME", filepath.Join(env.WorkDir, "home"))
 			env.Setenv("TMPDIR", os.TempDir())
-			return nil
+			scripts, err := filepath.Abs(filepath.Join("..", "..", "scripts"))
+			env.Setenv("SCRIPTS", scripts)
+			return err
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": func(ts *testscript.TestScript, _ bool, args []string) {
 			status := 0
