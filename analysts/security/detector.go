@@ -13,7 +13,7 @@ import (
 )
 
 // Flow returns the detector that runs every rule of this package. It remembers
-// its last results, so that an overlay costs only the modules that rest on an edit.
+// its last results, so that an overlay costs only the modules that depend on an edit.
 func Flow() project.Detector { return &detector{} }
 
 type detector struct {
@@ -54,7 +54,7 @@ func (d *detector) Detect(ctx context.Context, p *project.Project) audit.Detecti
 
 // analyse brings the last results, or those on disk, up to date.
 func (d *detector) analyse(ctx context.Context, p *project.Project) (*results, error) {
-	key := audit.Hash(fmt.Appendf(nil, "%s %s %q %v", memo.Build(), p.Index.Layout(), p.Config.Libraries, apiDocuments(p.Snapshot)))
+	key := audit.Hash(fmt.Appendf(nil, "%s %s %q %v %t", memo.Build(), p.Index.Layout(), p.Config.Libraries, apiDocuments(p.Snapshot), isLibrary(p.Snapshot)))
 	entry := memo.In(p.CacheDir, "flow") // one a repository, so the folder does not grow
 	d.mu.Lock()
 	known := d.last
@@ -87,7 +87,7 @@ func (d *detector) analyse(ctx context.Context, p *project.Project) (*results, e
 	return next, nil
 }
 
-// update analyses the modules that have changed, and then those that rest on what changed in them.
+// update analyses the modules that have changed, and then those that depend on what changed in them.
 func update(ctx context.Context, p *project.Project, known *results) (next *results, changed bool, err error) {
 	modules := p.Index.Modules()
 	next = &results{Hashes: make([]string, len(modules)), Units: make([]unit, len(modules))}
@@ -121,7 +121,7 @@ func affected(before, after []unit, edited []bool) []bool {
 	}
 	for i, u := range before {
 		stale[i] = !edited[i] && (slices.ContainsFunc(u.Consulted, func(place int) bool { return edited[place] }) ||
-			slices.ContainsFunc(u.Rests, func(r flow.Rest) bool { return r.Names&changes[r.Module] != 0 }))
+			slices.ContainsFunc(u.Dependencies, func(r flow.Dependency) bool { return r.Names&changes[r.Module] != 0 }))
 	}
 	return stale
 }

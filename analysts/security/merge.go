@@ -10,50 +10,93 @@ import (
 
 // merge makes one finding of each weakness, whichever modules lead to it.
 func merge(units []unit) []audit.Finding {
-	var candidates []candidate
-	passed := map[flow.Position]bool{}
+	candidates := standing(units)
+	slices.SortStableFunc(candidates, mostTellingFirst)
+	var findings []audit.Finding
+	holders, reaching := map[claim]int{}, map[int][]candidate{}
+	for _, c := range candidates {
+		f := c.Finding
+		site, function := claim{f.Rule, f.File, "", flow.Position{Offset: f.Line}}, claim{rule: f.Rule, file: f.File, symbol: f.Symbol}
+		cause := claim{rule: f.Rule, at: c.Item}
+		first, isRepeat := holders[cause]
+		_, hasOther := holders[function]
+		i, isKnown := holders[site]
+		switch {
+		case isKnown:
+		case c.Minor && hasOther:
+			continue
+		case c.Once && isRepeat:
+			if kept := &findings[first]; !c.Minor && kept.File == f.File && kept.Symbol == f.Symbol &&
+				!slices.ContainsFunc(kept.Facts.Others, func(other audit.Facts) bool { return other.Site == f.Facts.Site }) {
+				kept.Facts.Others = append(slices.Clip(kept.Facts.Others), audit.Facts{Site: f.Facts.Site, Operand: f.Facts.Operand, Tainted: f.Facts.Tainted})
+			}
+			continue
+		default:
+			i, findings = len(findings), append(findings, f)
+			holders[site], holders[function] = i, i
+		}
+		if reaching[i] = append(reaching[i], c); !isRepeat {
+			holders[cause] = i
+		}
+	}
+	for i := range findings {
+		findings[i].Facts.Sources = sourcesOf(reaching[i])
+	}
+	return findings
+}
+
+// standing lists the candidates of all modules, without those that another module's code rules out.
+func standing(units []unit) (candidates []candidate) {
+	passed, filled := map[flow.Position]bool{}, map[flow.StoredField]bool{}
 	for _, u := range units {
 		candidates = append(candidates, u.Candidates...)
 		for parameter, open := range u.Passed {
 			passed[parameter] = passed[parameter] || open
 		}
+		for _, field := range u.Stores {
+			filled[field] = true
+		}
 	}
-	slices.SortStableFunc(candidates, mostTellingFirst)
-	var findings []audit.Finding
-	taken, holders := map[claim]bool{}, map[claim]int{}
-	for _, c := range candidates {
-		f := c.Finding
-		site, function := claim{f.Rule, f.File, "", flow.Position{Offset: f.Line}}, claim{rule: f.Rule, file: f.File, symbol: f.Symbol}
-		source := claim{f.Rule, f.File, f.Symbol, c.Item}
+	return slices.DeleteFunc(candidates, func(c candidate) bool {
 		open, called := passed[c.Start]
-		if i, held := holders[source]; held && c.Once && !c.Minor && !taken[site] {
-			findings[i].Facts.Others = append(slices.Clip(findings[i].Facts.Others), audit.Facts{Site: f.Facts.Site, Operand: f.Facts.Operand, Tainted: f.Facts.Tainted})
-		}
-		if taken[site] || c.Minor && taken[function] || c.Once && taken[source] || c.Unseen && called && (!open || c.Uncalled) {
-			continue
-		}
-		taken[site], taken[function], taken[source] = true, true, true
-		holders[source], findings = len(findings), append(findings, f)
-	}
-	return findings
+		return c.Unseen && called && (!open || c.Uncalled) || c.Field != nil && !filled[*c.Field]
+	})
 }
 
-// claim is a line, a function, or a source within a function, that has a finding of a rule.
+// sourcesOf gives one source for each entry point of the paths to a sink. A helper that reads the
+// data is no entry point if it is seen to be called, and a bare parameter is none beside outside data.
+func sourcesOf(paths []candidate) (sources []audit.Source) {
+	called, known := map[flow.Position]bool{}, map[[2]string]bool{}
+	for _, c := range paths {
+		called[c.Start] = called[c.Start] || c.Relayed
+	}
+	isParameter := func(c candidate) bool { return c.Unseen || c.Finding.Facts.Sources[0].Kind == flow.Public }
+	for _, c := range paths {
+		if c.Finding.Facts.Sources == nil || called[c.Start] && !c.Relayed || sources != nil && isParameter(c) && !isParameter(paths[0]) {
+			continue
+		}
+		if source := c.Finding.Facts.Sources[0]; !known[[2]string{source.File, source.Symbol}] {
+			known[[2]string{source.File, source.Symbol}], sources = true, append(sources, source)
+		}
+	}
+	return sources
+}
+
+// claim is a line, a function, or an item of data, that has a finding of a rule.
 type claim struct {
 	rule, file, symbol string
 	at                 flow.Position
 }
 
 func mostTellingFirst(a, b candidate) int {
-	rank := func(c candidate) int {
-		switch {
-		case c.Minor:
-			return 2
-		case c.Unseen:
-			return 1
+	rank := func(c candidate) (rank int) {
+		for _, isWorse := range []bool{c.Finding.Confidence == audit.LowConfidence, c.Minor, c.Unseen} {
+			if rank *= 2; isWorse {
+				rank++
+			}
 		}
-		return 0
+		return rank
 	}
-	return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(a.Finding.Line, b.Finding.Line),
+	return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(a.Depth, b.Depth), cmp.Compare(a.Finding.Line, b.Finding.Line),
 		cmp.Compare(len(a.Finding.Path), len(b.Finding.Path)))
 }

@@ -20,13 +20,14 @@ import (
 
 // unit is what one module's code leads to, in whichever file.
 type unit struct {
-	Rests      flow.Rests
-	Digest     flow.Digest
-	Unread     string
-	Candidates []candidate
-	Passed     map[flow.Position]bool
-	Consulted  []int // as in rule.Checked
-	Routes     bool  // the module may add to the route table
+	Dependencies flow.Dependencies
+	Digest       flow.Digest
+	Unread       string
+	Candidates   []candidate
+	Passed       map[flow.Position]bool
+	Stores       []flow.StoredField
+	Consulted    []int // as in rule.Checked
+	Routes       bool  // the module may add to the route table
 }
 
 // candidate is a finding before those of all modules are merged.
@@ -38,6 +39,9 @@ type candidate struct {
 	Unseen   bool          // the path starts at a parameter
 	Minor    bool
 	Once     bool
+	Relayed  bool              // as in flow.Flow
+	Field    *flow.StoredField // as in flow.Flow
+	Depth    int               // as in flow.Flow
 }
 
 // analysis is the engine and the rules at work on one project.
@@ -52,7 +56,7 @@ func newAnalysis(p *project.Project) (*analysis, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &analysis{p, flow.New(p.Index, model, operations(p.Snapshot)...), rule.NewChecks(rules.All())}, nil
+	return &analysis{p, flow.New(p.Index, model, flow.Project{Operations: operations(p.Snapshot), IsLibrary: isLibrary(p.Snapshot)}), rule.NewChecks(rules.All())}, nil
 }
 
 // fill analyses the stale modules. It parses them first, since a worker that needs a tree which another is parsing must wait.
@@ -68,7 +72,7 @@ func (a *analysis) fill(ctx context.Context, units []unit, stale []bool) error {
 		}
 		defer func() {
 			if cause := recover(); cause != nil {
-				units[i] = unit{Unread: fmt.Sprintf("internal error, please report it: %v", cause), Rests: flow.Rests{{Module: flow.AnyModule, Names: flow.Everything}}}
+				units[i] = unit{Unread: fmt.Sprintf("internal error, please report it: %v", cause), Dependencies: flow.Dependencies{{Module: flow.AnyModule, Names: flow.Everything}}}
 			}
 		}()
 		units[i] = a.unit(ctx, m)
@@ -80,7 +84,7 @@ func (a *analysis) unit(ctx context.Context, m *index.Module) unit {
 		return unit{Unread: err.Error()}
 	}
 	result := a.engine.Analyse(ctx, m)
-	u := unit{Rests: result.Rests, Digest: a.engine.Digest(m), Passed: result.Passed}
+	u := unit{Dependencies: result.Dependencies, Stores: result.Stores, Digest: a.engine.Digest(m), Passed: result.Passed}
 	for _, found := range result.Flows {
 		u.Candidates = append(u.Candidates, a.candidate(found))
 	}
@@ -104,11 +108,12 @@ func (a *analysis) candidate(found flow.Flow) candidate {
 	site := m.Tree().At(found.Facts.Site)
 	f := r.At(m, site)
 	f.Facts, f.Path = found.Facts, found.Path
+	f.Facts.Sources = []audit.Source{found.Entry}
 	for i := range f.Path {
 		f.Path[i].Note = repo.Text([]byte(f.Path[i].Note))
 	}
 	f.Explanation = fmt.Sprintf("%s reaches %s.", describe(found), r.Reaches)
-	rule.Lower(&f, found.Doubt, rule.When(found.Kind == flow.Unseen, "No caller that passes outside data was found."),
+	rule.Lower(&f, found.Doubt, fieldDoubt(found.Field), engineDoubt(found.Doubts),
 		rule.When(found.Kind == rule.Typed, "Whoever types this already runs the program."))
 	if found.Kind == flow.Unseen || found.Kind == rule.Typed {
 		f.Severity = audit.Medium
@@ -119,7 +124,7 @@ func (a *analysis) candidate(found flow.Flow) candidate {
 	if r.Amend != nil {
 		r.Amend(&f, site)
 	}
-	return candidate{f, found.Start, found.Item, r.Uncalled, found.Kind == flow.Unseen, found.Minor, r.Once}
+	return candidate{f, found.Start, found.Item, r.Uncalled, found.Kind == flow.Unseen, found.Minor, r.Once || found.Entry.Kind == flow.Public, found.Relayed, found.Field, found.Depth}
 }
 
 // describe names the data at the start of a flow.

@@ -22,3 +22,8 @@ kinds:
     data: A model's output
     rules: command-injection argument-injection code-injection template-injection sql-injection unsafe-deserialization path-traversal ssrf xss
   - {name: page-input, like: untrusted, data: A visitor's input}
+  - name: public
+    like: untrusted
+    data: A caller's argument
+    doubt: It is dangerous only if a user of this package passes outside data.
+    rules: command-injection argument-injection code-injection template-injection sql-injection unsafe-deserialization path-traversal archive-extraction

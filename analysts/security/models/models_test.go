@@ -36,11 +36,11 @@ func libraries(t *testing.T) []model.Library {
 func flows(t *testing.T, x *index.Index, m *flow.Model) []string {
 	t.Helper()
 	var found []string
-	engine := flow.New(x, m)
+	engine := flow.New(x, m, flow.Project{IsLibrary: x.Module("setup.py") != nil})
 	for _, module := range x.Modules() {
 		for _, f := range engine.Analyse(t.Context(), module).Flows {
 			if f.Kind != flow.Unseen {
-				found = append(found, fmt.Sprintf("%s:%03d %s%s", f.File, f.Path[len(f.Path)-1].Line, f.Rule, "?"[:min(len(f.Doubt), 1)]))
+				found = append(found, fmt.Sprintf("%s:%03d %s%s", f.File, f.Path[len(f.Path)-1].Line, f.Rule, "?"[:min(len(f.Doubt)+len(f.Doubts), 1)]))
 			}
 		}
 	}
@@ -78,6 +78,11 @@ func TestEveryEntryMattersToItsFixture(t *testing.T) {
 			}
 			if diff := cmp.Diff(want, flows(t, x, m)); diff != "" {
 				t.Fatalf("-want +got:\n%s", diff)
+			}
+			if name != "defaults" { // which would stand in for a missing entry
+				all[slices.Index(paths, "defaults.yml")] = model.Library{}
+				m, _ = flow.Compile(rules.Following(), all...)
+				want = flows(t, x, m)
 			}
 			for section, entries := range reflect.ValueOf(&all[i]).Elem().Fields() {
 				if section.Name == "Sanitisers" {

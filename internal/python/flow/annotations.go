@@ -12,10 +12,10 @@ func (f *frame) annotated(annotation syntax.Node) *Value {
 	var v *Value
 	for _, name := range typeNames(annotation) {
 		if oneOf(name.Name(), harmlessTypes) {
-			v = either(v, number)
+			v = join(v, number)
 			continue
 		}
-		v = either(v, f.instanceOf(f.eval(name)))
+		v = join(v, f.instanceOf(f.eval(name)))
 	}
 	return some(v)
 }

@@ -73,3 +73,6 @@ func (c *call) carries() bool {
 func (v *Value) carries() bool {
 	return v.kinds&^(1<<unseen) != 0 || v.kinds != 0 && v.form == str && v.text != TaintedHole
 }
+
+// isUsed reports whether anything is done with a call's result.
+func (c *call) isUsed() bool { return c.node.Parent().Kind() != syntax.ExpressionStatement }

@@ -36,7 +36,7 @@ func (f *frame) unpack(targets []syntax.Node, v *Value) {
 
 // put assigns to a variable, attribute or entry, which may be a sink.
 func (f *frame) put(target syntax.Node, p piece) {
-	p.value = p.value.through(f.at(target), "is assigned to", target.Text())
+	p.value = p.value.through(f.at(target), assignedTo, target.Text())
 	if target.Kind() == syntax.Identifier {
 		f.set(target.Text(), p.value)
 		pair := [2]string{target.Text(), p.node.Text()}
@@ -49,7 +49,12 @@ func (f *frame) put(target syntax.Node, p piece) {
 	c := &call{node: target.Parent(), receiver: object, args: []argument{{piece: p}}}
 	if target.Kind() == syntax.Attribute {
 		f.reachAll(object.value, target.Name()+"=", c)
-		f.replace(object.node, object.value.with("."+target.Name(), p.value))
+		if p.value.Tainted() {
+			f.store(recordIn(object.value), target.Name(), p.value)
+		}
+		if !f.callSetter(target.Name(), c) {
+			f.mutate(object.node, object.value.with("."+target.Name(), p.value))
+		}
 		return
 	}
 	key := piece{f.eval(target.Field(syntax.FieldSubscript)), target.Field(syntax.FieldSubscript)}
@@ -58,7 +63,7 @@ func (f *frame) put(target syntax.Node, p piece) {
 	}
 	c.args = []argument{{piece: key}, {piece: p}}
 	f.reachAll(object.value, "__setitem__", c)
-	f.replace(object.node, object.value.withEntry(key.value, p.value))
+	f.mutate(object.node, object.value.withEntry(key.value, p.value))
 }
 
 // replace records that the object which an expression names has changed, or that more is known of it.

@@ -19,20 +19,26 @@ func (f *frame) attribute(v *Value, name string, n syntax.Node) *Value {
 	}
 	var member *Value
 	for _, r := range v.refs {
-		member = either(member, f.memberOf(v, r, name, n))
+		member = join(member, f.memberOf(v, r, name, n))
 	}
 	if member == nil {
 		member = f.unknownMember(v, name, n)
 	} else if len(v.taints) > 0 && member.holdsData() {
-		member = either(member, tainted(v.taints))
+		member = join(member, tainted(v.taints))
 	}
 	if (name == "id" || name == "pk") && member.Tainted() && member.kinds&(f.model.Outside|1<<unseen) == 0 {
 		member = number // of a row
 	}
 	if member.Tainted() {
 		member = f.ofFile(member, v, name, n)
+		if len(v.taints) > 0 && n.Role() != syntax.FieldFunction {
+			member = f.validated(v, name, member.readUnder(f.at(n), readAsAttribute, name), asModel)
+		}
+		if field := n.First(); name == "data" && field.Kind() == syntax.Attribute && isPath(field) && v.Name() != "" {
+			member = f.validated(f.eval(field.First()), field.Name(), member, asWidget)
+		}
 	}
-	return f.sourced(f.named(name), either(found, member), n)
+	return f.sourced(f.named(name), join(found, member), n)
 }
 
 // ofFile knows which attributes of an upload or a path are the file, its name, or a name without a folder.
@@ -65,7 +71,7 @@ func (f *frame) unknownMember(v *Value, name string, n syntax.Node) *Value {
 	case n.Role() == syntax.FieldFunction:
 		return member
 	case name == "request" && n.First().Text() == "self":
-		return either(libraryRef(f.requestType(f.module)), member)
+		return join(libraryRef(f.requestType(f.module)), member)
 	}
 	at := f.model.Duck(name)
 	if member = f.sourced(at, member, n); at != nil && at.Does == model.Cleaned {
@@ -111,13 +117,14 @@ func (f *frame) sourced(at *model.Member, v *Value, n syntax.Node) *Value {
 	if at == nil || at.Source == nil || at.Source.Path && f.fixedPath || v.constant != nil || v.kinds&(1<<at.Source.Kind) != 0 {
 		return v
 	}
-	t := taint{kind: at.Source.Kind, safe: at.Source.Safe}.through(f.at(n), "", n.Text())
+	t := f.begin(at.Source.Kind, n, "", at.Source.In)
+	t.safe = at.Source.Safe
 	if at.Source.Parsed {
 		t.traits = parsed
 	} else if at.Source.Upload {
 		t.traits = upload
 	}
 	next := *v
-	next.taints, next.fixed = merge(v.taints, []taint{t}), false
+	next.taints, next.fixed = merge(v.taints, t), false
 	return next.sealed()
 }

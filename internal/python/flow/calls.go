@@ -18,17 +18,31 @@ func (f *frame) call(n syntax.Node) *Value {
 		callee = f.eval(function)
 	}
 	f.arguments(c)
+	if !c.receiver.value.IsInstance() {
+		return f.callValue(callee, c)
+	}
+	targets := f.dispatch(callee, n.Name(), c)
+	return f.anyOf(len(targets), func(i int) *Value { return f.callValue(targets[i], c) })
+}
+
+func (f *frame) callValue(callee *Value, c *call) *Value {
+	if c.receiver.node.OK() && oneOf(c.node.Name(), "create update get_or_create update_or_create") && c.carries() {
+		f.storeKeywords(recordOf(c.receiver.node), c)
+	}
 	if len(callee.refs) > 0 {
 		return f.apply(callee, c)
 	}
+	if oneOf(c.node.Name(), "model_validate model_validate_json parse_obj parse_raw") && f.instanceOf(c.receiver.value).IsInstance() {
+		return join(f.instanceOf(c.receiver.value), blend(c.arg(0)))
+	}
 	if c.receiver.node.OK() {
-		return f.unknownMethod(n.Name(), c)
+		return f.unknownMethod(c.node.Name(), c)
 	}
 	f.callBack(c)
 	if len(c.args) == 1 && c.arg(0).isCallable() {
 		return c.arg(0) // taken for a decorator
 	}
-	return blend(callee)
+	return blend(callee, f.unmodelled(c))
 }
 
 func (f *frame) arguments(c *call) {
@@ -61,32 +75,26 @@ func (f *frame) apply(callee *Value, c *call) *Value {
 	}
 	modelled := slices.ContainsFunc(callee.refs, func(r ref) bool { return r.lib != nil && r.lib.Acts() })
 	local := slices.ContainsFunc(callee.refs, func(r ref) bool { return r.is > isPackage })
-	var result *Value
-	before, after := f.env, env(nil)
-	for _, r := range callee.refs {
-		if len(callee.refs) > 1 {
-			f.env = slices.Clone(before)
-		}
-		switch {
+	return f.anyOf(len(callee.refs), func(i int) *Value {
+		switch r := callee.refs[i]; {
 		case r.is == isLibrary && (modelled || !local):
-			result = either(result, f.callLibrary(r.lib, callee, c))
+			return f.callLibrary(r.lib, callee, c)
 		case r.is == isLibrary && r.lib.Members != nil:
-			result = either(result, refer(r))
+			return refer(r)
 		case modelled:
-			continue
 		case r.is == isFunction || r.is == isMethod:
-			result = either(result, f.callFunction(r, callee, c))
+			v := f.callFunction(r, callee, c)
+			if c.carries() {
+				f.mayCheck(c, false)
+			}
+			return v
 		case r.is == isClass:
-			result = either(result, f.construct(r.place, c))
+			return f.construct(r.place, c)
 		case r.is == isInstance && c.carries():
-			result = either(result, f.callObject(refer(r), c))
+			return f.callObject(refer(r), c)
 		}
-		if len(callee.refs) > 1 {
-			after = meet(after, f.env)
-			f.env = after
-		}
-	}
-	return some(result)
+		return nil
+	})
 }
 
 func (f *frame) callObject(object *Value, c *call) *Value {

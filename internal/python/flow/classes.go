@@ -4,11 +4,9 @@ import (
 	"slices"
 
 	"sentinel/internal/python/flow/model"
+	"sentinel/internal/python/index"
 	"sentinel/internal/python/syntax"
 )
-
-// maxAncestors bounds the classes that are searched for a member.
-const maxAncestors = 24
 
 // ancestry lists a class and its bases in the order of lookup. Libraries' classes are among them.
 func (r *run) ancestry(class place) []ref {
@@ -22,13 +20,7 @@ func (r *run) ancestry(class place) []ref {
 }
 
 func (r *run) findAncestry(class place) []ref {
-	if known, ok := r.ancestries[class.node]; ok {
-		return known
-	}
 	all := []ref{{is: isClass, place: class}}
-	if r.ancestries[class.node] = all; len(r.ancestries) > 2*maxAncestors {
-		return all
-	}
 	f := r.newFrame(class.module, class.module.ScopeOf(class.node))
 	for _, base := range class.node.Arguments() {
 		if base.Value.Kind() == syntax.Subscript {
@@ -40,16 +32,15 @@ func (r *run) findAncestry(class place) []ref {
 		for _, parent := range f.eval(base.Value).refs {
 			more := []ref{parent}
 			if parent.is == isClass {
-				more = r.findAncestry(parent.place)
+				more = r.ancestry(parent.place)
 			} else if parent.is != isLibrary {
 				continue
 			}
 			kept := slices.DeleteFunc(slices.Clone(all[1:]), func(a ref) bool { return slices.Contains(more, a) })
-			all = slices.Concat(all[:1], kept, more)
+			all = union(append(all[:1:1], kept...), more)
 		}
 	}
-	r.ancestries[class.node] = all[:min(len(all), maxAncestors)]
-	return r.ancestries[class.node]
+	return all
 }
 
 // classMember is an attribute of a class or of its object, or nil.
@@ -63,15 +54,15 @@ func (f *frame) classMember(object *Value, of ref, name string, n syntax.Node) *
 	for _, class := range ancestry {
 		if class.is == isLibrary {
 			if at := class.lib.Get(name); at != nil {
-				return either(stored, f.libraryValue(at, n))
+				return join(stored, f.libraryValue(at, n))
 			}
 			continue
 		}
-		if stored == nil && f.writers(class.place)[name] != nil {
-			stored = f.demand(query{about: anAttribute, place: class.place, name: name}).returns
+		if f.writers(class.place)[name] != nil {
+			stored = join(stored, f.demand(query{about: anAttribute, place: class.place, name: name, mode: mode{outsider: f.outsider}}).returns)
 		}
 		if scope := class.module.Inside(class.node); len(scope.Own(name)) > 0 {
-			return either(stored, f.bind(some(f.bound(class.module, scope, name, maxHops)), object, of.is != isClass, n))
+			return join(stored, f.bind(some(f.bound(class.module, scope, name, maxHops)), object, of.is != isClass, n))
 		}
 	}
 	if name == "request" && (stored == nil || stored.refs == nil) {
@@ -86,11 +77,11 @@ func (f *frame) bind(member, object *Value, isObject bool, n syntax.Node) *Value
 		return member
 	}
 	fn := f.function(member.refs[0].place)
-	if !fn.hasSelf() || !isObject && fn.binding != "classmethod" {
+	if !fn.hasSelf() || !isObject && fn.binding != classMethod {
 		return member
 	}
 	method := (&Value{refs: []ref{{is: isMethod, place: fn.place}}, fields: []field{{key: selfField, value: object}}}).sealed()
-	if fn.binding == "property" {
+	if fn.binding == propertyGetter {
 		return f.apply(method, &call{node: n, receiver: piece{value: object}})
 	}
 	return method
@@ -104,7 +95,7 @@ func (f *frame) method(object *Value, name string) *Value {
 			continue
 		}
 		if v := f.classMember(object, r, name, syntax.Node{}); v != nil && len(v.refs) > 0 && v.refs[0].is == isMethod {
-			found = either(found, v)
+			found = join(found, v)
 		}
 	}
 	return found
@@ -114,35 +105,43 @@ func (f *frame) method(object *Value, name string) *Value {
 func (r *run) attributeSummary(q query) *summary {
 	var v *Value
 	for _, writer := range r.writers(q.place)[q.name] {
-		self := r.demand(query{about: aFunction, place: place{q.module, writer}}).variable(selfField)
-		if stored, ok := some(self).field("." + q.name); ok {
-			v = either(v, stored.value.loose())
+		fn := r.function(place{q.module, writer})
+		self := r.demand(query{about: aFunction, place: fn.place}).variable(selfField)
+		if q.outsider && isShipped(fn) {
+			self = join(self, r.newFrame(fn.module, fn.scope.Parent).callAsOutsider(fn))
 		}
+		if stored, ok := some(self).field("." + q.name); ok {
+			v = join(v, stored.value.loose())
+		}
+		v = r.withRegistered(v, fn.place, q.name)
 	}
 	return &summary{returns: v}
 }
 
 // construct makes an object. Its constructor runs only if it is given something to follow.
 func (f *frame) construct(class place, c *call) *Value {
-	object := refer(ref{is: isInstance, place: class})
-	if !c.carries() {
+	object := refer(ref{is: isInstance, exact: true, place: class})
+	if !c.carries() && !slices.ContainsFunc(c.args, func(a argument) bool { return a.value.IsInstance() && a.node.Kind() == syntax.Identifier }) {
 		return object
 	}
-	if initialiser := f.method(object, "__init__"); initialiser != nil {
+	f.storeKeywords(class.node.Name(), c)
+	if initialiser := f.method(object, "__init__"); initialiser != nil && !c.carries() {
+		return f.keeping(object, f.function(initialiser.refs[0].place), c)
+	} else if initialiser != nil {
 		made := &call{node: c.node, receiver: piece{value: object}, args: c.args, self: object}
 		f.apply(initialiser, made)
 		return made.self
 	}
 	for _, base := range f.ancestry(class) {
 		if f.reach(base.lib, c); base.lib != nil && base.lib.Does == model.Dict {
-			return either(object, mappingFrom(c))
+			return join(object, mappingFrom(c))
 		}
 	}
-	return fillRecord(object, class, c)
+	return f.fillRecord(object, class, c)
 }
 
 // fillRecord gives an object its arguments as attributes, as data classes and models do.
-func fillRecord(object *Value, class place, c *call) *Value {
+func (f *frame) fillRecord(object *Value, class place, c *call) *Value {
 	var names []string
 	for statement := range class.node.Field(syntax.FieldBody).Each() {
 		if declaration := statement.First(); declaration.Field(syntax.FieldType).OK() {
@@ -152,12 +151,48 @@ func fillRecord(object *Value, class place, c *call) *Value {
 	for i, a := range c.args {
 		switch {
 		case a.keyword != "":
-			object = object.with("."+a.keyword, a.value)
+			object = object.with("."+a.keyword, f.validated(object, a.keyword, a.value, asModel))
 		case a.stars > 0:
-			object = either(object, blend(a.value))
+			object = join(object, blend(a.value))
 		case i < len(names):
 			object = object.with("."+names[i], a.value)
 		}
 	}
 	return object
+}
+
+// keeping gives a new object those of its constructor's arguments that are objects and that it plainly keeps, for they may change later.
+func (f *frame) keeping(object *Value, initialiser *function, c *call) *Value {
+	for i, p := range match(initialiser.parameters[1:], c.args) {
+		if p.value == nil || !p.value.IsInstance() {
+			continue
+		}
+		for _, use := range initialiser.scope.Uses(initialiser.parameters[i+1].Name.Text()) {
+			if target := use.Parent().First(); use.Parent().Kind() == syntax.Assignment && target.Kind() == syntax.Attribute && target.First().Text() == "self" {
+				object = object.with("."+target.Name(), p.value)
+			}
+		}
+	}
+	return object
+}
+
+// callSetter runs the setter of a property that is assigned to, and reports whether there is one.
+func (f *frame) callSetter(name string, c *call) (found bool) {
+	object := c.receiver.value
+	if !c.carries() || !object.IsInstance() {
+		return false
+	}
+	for _, class := range f.ancestry(object.refs[slices.IndexFunc(object.refs, func(r ref) bool { return r.is == isInstance })].place) {
+		if class.is != isClass {
+			continue
+		}
+		for _, b := range class.module.Inside(class.node).Own(name) {
+			if b.Kind == index.Defined && bindingOf(b.Symbol.Node) == propertySetter {
+				setter := ref{is: isMethod, place: place{class.module, b.Symbol.Node}}
+				f.apply(refer(setter).with(selfField, object), c)
+				return true
+			}
+		}
+	}
+	return false
 }

@@ -1,13 +1,16 @@
 package flow
 
-import "sentinel/internal/python/syntax"
+import (
+	"sentinel/internal/python/semantic"
+	"sentinel/internal/python/syntax"
+)
 
 func (f *frame) conditional(n syntax.Node) *Value {
 	condition := n.First().Next()
 	whenTrue, whenFalse := f.branch(condition)
 	a, afterA := f.evalIn(whenTrue, n.First())
 	b, afterB := f.evalIn(whenFalse, condition.Next())
-	f.env = meet(afterA, afterB)
+	f.env = joinEnvs(afterA, afterB)
 	return some(a, b)
 }
 
@@ -72,15 +75,15 @@ func (f *frame) boolean(n syntax.Node) (v *Value, whenTrue, whenFalse env) {
 	f.env = undecided
 	right, whenTrue, whenFalse := f.test(n.Field(syntax.FieldRight))
 	if undecided != nil {
-		v = either(v, right)
+		v = join(v, right)
 	}
 	if decided != nil && undecided != nil {
 		v = v.orNone()
 	}
 	if isAnd {
-		return some(v), whenTrue, meet(whenFalse, decided)
+		return some(v), whenTrue, joinEnvs(whenFalse, decided)
 	}
-	return some(v), meet(whenTrue, decided), whenFalse
+	return some(v), joinEnvs(whenTrue, decided), whenFalse
 }
 
 func (f *frame) comparison(n syntax.Node) (v *Value, whenTrue, whenFalse env) {
@@ -93,7 +96,7 @@ func (f *frame) comparison(n syntax.Node) (v *Value, whenTrue, whenFalse env) {
 		return number, f.env, f.fork()
 	}
 	v = compare(n.Operator(), left.value, right.value)
-	operator, negated := negation(n.Operator())
+	operator, negated := semantic.Negation(n.Operator())
 	whenTrue, whenFalse = f.split(v, func(holds bool) { f.learnComparison(operator, left, right, holds != negated) })
 	return v, whenTrue, whenFalse
 }

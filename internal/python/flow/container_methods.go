@@ -19,7 +19,7 @@ func (f *frame) readMethod(name string, c *call) *Value {
 		}
 		v := f.lookUp(object, c.arg(0), c.node)
 		if fallback, ok := c.find("1"); ok && (fallback.value.Tainted() || !v.fixed) {
-			return either(v, fallback.value).orNone()
+			return join(v, fallback.value).orNone()
 		}
 		return v.orNone()
 	case "pop", "popleft":
@@ -76,13 +76,13 @@ func (f *frame) changeMethod(name string, c *call) bool {
 	case object.form == mapping && name == "update":
 		object = object.updated(mappingFrom(c))
 	case object.form == mapping && name == "setdefault":
-		object = either(object, object.withEntry(first, c.arg(1)))
+		object = join(object, object.withEntry(first, c.arg(1)))
 	default:
 		return false
 	}
 	if len(c.args) > 0 && c.args[0].value.Tainted() {
 		f.noteBuilt(c.args[0].node)
 	}
-	f.replace(c.receiver.node, object.through(f.at(c.node), "is added to", c.receiver.node.Text()))
+	f.mutate(c.receiver.node, object.through(f.at(c.node), addedTo, c.receiver.node.Text()))
 	return true
 }

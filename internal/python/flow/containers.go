@@ -31,7 +31,7 @@ func (v *Value) derived() *Value {
 // unlisted is an entry or attribute that the value does not list. It may be nil.
 func (v *Value) unlisted() *Value {
 	if len(v.taints) > 0 {
-		return either(v.rest, tainted(v.taints))
+		return join(v.rest, tainted(v.taints))
 	}
 	if v.rest == nil && !v.closed {
 		return v.flatClean()
@@ -71,10 +71,10 @@ func (v *Value) entry(key *Value) *Value {
 }
 
 func (v *Value) anyEntry() *Value {
-	all := either(join(v.items...), v.unlisted())
+	all := join(joinAll(v.items...), v.unlisted())
 	for _, f := range v.fields {
 		if isEntry(f) {
-			all = either(all, f.value)
+			all = join(all, f.value)
 		}
 	}
 	return some(all).orNone()
@@ -103,13 +103,13 @@ func (v *Value) withEntry(key, entry *Value) *Value {
 		return v.with(name, entry)
 	}
 	next := v.mapParts(func(part *Value) *Value { return part })
-	next.rest, next.items = join(v.rest, join(v.items...), entry), nil
+	next.rest, next.items = joinAll(v.rest, joinAll(v.items...), entry), nil
 	next.closed = false
 	for i := range next.fields {
 		next.fields[i].maybe = true
 	}
 	if keys, _ := v.field(keysField); key.Tainted() {
-		return next.with(keysField, either(keys.value, key.flat()))
+		return next.with(keysField, join(keys.value, key.flat()))
 	}
 	return next.sealed()
 }
@@ -121,7 +121,7 @@ func (v *Value) extended(more *Value) *Value {
 	}
 	next := &Value{form: sequence, refs: v.refs, items: v.items, rest: more.element()}
 	if !v.closed || len(v.items) > 0 {
-		next.rest = either(v.element(), next.rest)
+		next.rest = join(v.element(), next.rest)
 	}
 	return next.sealed()
 }

@@ -3,7 +3,6 @@ package flow
 import (
 	"sentinel/internal/python/flow/model"
 	"sentinel/internal/python/index"
-	"sentinel/internal/repo"
 )
 
 // isContext knows a library's object, such as flask.g, in which one module leaves data for another.
@@ -13,14 +12,13 @@ func (v *Value) isContext() bool {
 
 // contextSummary gathers what the functions of all modules store in the context that they import under a name.
 func (r *run) contextSummary(q query) *summary {
-	r.rests.Add(Rest{AnyModule, 1 << groupOf(q.name)})
+	r.reads.own.Add(Dependency{AnyModule, 1 << groupOf(q.name)})
 	var v *Value
 	for _, m := range r.index.Modules() {
-		if !repo.IsTest(m.Path) && r.importsContext(m, q.name) {
-			v = either(v, r.storedIn(place{m, m.Root()}, q.name))
+		if !r.index.IsTest(m.Path) && r.importsContext(m, q.name) {
+			v = join(v, r.storedIn(place{m, m.Root()}, q.name))
 		}
 	}
-	r.rests.coarsen()
 	return &summary{returns: v}
 }
 

@@ -6,5 +6,5 @@
 // that shape, and recursion among those ends at a fixed point. Any other call,
 // and any global or instance variable, uses a summary of the code on its own.
 // Those are shared between modules, and depend on nothing but the names that
-// they list, so a module's Result holds for as long as its Rests do.
+// they list, so a module's Result holds for as long as its Dependencies do.
 package flow

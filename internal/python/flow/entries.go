@@ -9,13 +9,6 @@ import (
 	"sentinel/internal/python/syntax"
 )
 
-// Route is a function that answers requests.
-type Route struct {
-	File   string
-	Offset int    // of its definition
-	Path   string // the URL pattern, where it is known
-}
-
 // entry is how a function answers requests.
 type entry struct {
 	path string
@@ -35,25 +28,19 @@ func (r *run) functionSummary(q query) *summary {
 	if q.about == aFunction {
 		route = outside.entryOf(fn)
 	}
-	if route != nil && q.about != aDependency && route.kind == untrusted {
-		r.routes = append(r.routes, Route{fn.module.Path, fn.node.Span().Start, route.path})
+	if route != nil && q.about != aDependency && route.kind == untrusted && fn.class.module == nil {
 		r.fixedPath = strings.HasPrefix(route.path, "/") && !strings.ContainsAny(route.path, "<{(*:"+Hole)
 	}
-	inputs := outside.seed(fn, route)
-	f := r.interpret(fn, inputs, route)
+	f := r.interpret(fn, outside.seed(fn, route), route)
 	f.out.variables = f.visible(fn)
 	if f.out.returns != nil {
 		f.out.returns = f.out.returns.without(1 << unseen)
-	}
-	if r.depth == maxDepth {
-		outside.out = f.out
-		outside.throughDecorators(fn, inputs)
 	}
 	return f.out
 }
 
 // throughDecorators calls the function as the repository's own decorators wrap it, since they may pass it more.
-func (f *frame) throughDecorators(fn *function, inputs []input) {
+func (f *frame) throughDecorators(fn *function) {
 	wrapped, isWrapped := refer(ref{is: isFunction, place: fn.place}), false
 	for _, n := range slices.Backward(fn.node.Decorators()) {
 		decorator := f.eval(n)
@@ -66,7 +53,7 @@ func (f *frame) throughDecorators(fn *function, inputs []input) {
 	}
 	if isWrapped && wrapped.refs[0].place != fn.place {
 		var args []argument
-		for _, in := range inputs {
+		for _, in := range f.seed(fn, f.entryOf(fn)) {
 			if in.value.kinds&yieldsTaint != 0 || in.value.IsInstance() {
 				args = append(args, argument{piece: in.piece})
 			}
@@ -103,7 +90,7 @@ func (f *frame) entryOf(fn *function) *entry {
 	if fn.class.module != nil {
 		for _, base := range f.ancestry(fn.class) {
 			if base.lib != nil && base.lib.Handler != nil && base.lib.Handler.Methods.MatchString(fn.node.Name()) {
-				return &entry{html: base.lib.Handler.HTML, kind: base.lib.Handler.Kind}
+				return &entry{path: f.pathOfClass(fn.class), html: base.lib.Handler.HTML, kind: base.lib.Handler.Kind}
 			}
 		}
 	}
@@ -137,6 +124,16 @@ func (f *frame) decoratorEntry(decorator syntax.Node) *entry {
 	framework := f.frameworkOf(f.module)
 	html := at.Router.HTML && (framework.HTML || framework.Name == "" && callee.Name() == "route")
 	return &entry{path: path, html: html || asPage, onlyFromPath: html && callee.Name() != "expose", kind: at.Router.Kind}
+}
+
+// pathOfClass is the URL pattern that a decorator gives a class of handlers, if one does.
+func (f *frame) pathOfClass(class place) (path string) {
+	for _, decorator := range class.node.Decorators() {
+		if found := f.decoratorEntry(decorator); found != nil {
+			path += found.path
+		}
+	}
+	return path
 }
 
 func (f *frame) signatureEntry(fn *function) *entry {
@@ -177,8 +174,9 @@ func (f *frame) register(router *model.CompiledRouter, c *call) {
 					f.noteCall(fn, make([]piece, len(fn.parameters)))
 				}
 				s := f.demand(query{about: aRoute, place: r.place, name: path, html: router.HTML, kind: router.Kind})
-				f.routes, f.exhausted = append(f.routes, s.routes...), f.exhausted || s.exhausted
+				f.exhausted, f.stores = f.exhausted || s.exhausted, union(f.stores, s.stores)
 				for _, h := range s.hits {
+					h.entry = r.place
 					f.report(h)
 				}
 			}

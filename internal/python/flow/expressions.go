@@ -2,9 +2,9 @@ package flow
 
 import (
 	"cmp"
-	"strconv"
 	"strings"
 
+	"sentinel/internal/python/semantic"
 	"sentinel/internal/python/syntax"
 )
 
@@ -50,7 +50,7 @@ func (f *frame) expression(n syntax.Node) *Value {
 		return f.unary(n)
 	case syntax.Boolean, syntax.Not, syntax.Comparison:
 		v, whenTrue, whenFalse := f.test(n)
-		f.env = meet(whenTrue, whenFalse)
+		f.env = joinEnvs(whenTrue, whenFalse)
 		return v
 	case syntax.Conditional:
 		return f.conditional(n)
@@ -69,7 +69,7 @@ func (f *frame) expression(n syntax.Node) *Value {
 	case syntax.Lambda:
 		return f.closure(n)
 	case syntax.Yield:
-		f.yields = either(f.yields, f.eval(n.First()))
+		f.yields = join(f.yields, f.eval(n.First()))
 		return unknown
 	}
 	f.evalChildren(n)
@@ -82,17 +82,14 @@ func (f *frame) evalChildren(n syntax.Node) {
 	}
 }
 
-func scalar(n syntax.Node) *Value {
-	switch n.Kind() {
-	case syntax.True, syntax.False:
-		return constant(n.Kind() == syntax.True)
-	case syntax.None:
-		return constant(None{})
+func scalar(n syntax.Node) *Value { return folded(semantic.Literal(n)) }
+
+// folded is a constant that was worked out, or else some number or truth value.
+func folded(c any) *Value {
+	if c == nil {
+		return number
 	}
-	if i, err := strconv.ParseInt(n.Text(), 0, 64); err == nil {
-		return constant(i)
-	}
-	return number
+	return constant(c)
 }
 
 func (f *frame) unary(n syntax.Node) *Value {
@@ -133,12 +130,12 @@ func (f *frame) lookUp(object, key *Value, n syntax.Node) *Value {
 			if r.lib.Source != nil && at.Source != nil {
 				return f.libraryValue(at, n) // the model knows more of this entry than of the whole
 			}
-			v = either(v, f.libraryValue(at, n))
+			v = join(v, f.libraryValue(at, n))
 		}
 		f.reach(r.lib.Members["__getitem__"], &call{node: n, receiver: piece{value: object}, args: []argument{{piece: piece{value: key}}}})
 	}
 	if isText && len(object.taints) > 0 {
-		v = v.through(f.at(n), readAs, n.Text())
+		v = v.readUnder(f.at(n), readAs, name)
 	}
 	if isText {
 		v = f.sourced(f.named(name), v, n)

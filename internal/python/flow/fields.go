@@ -7,19 +7,27 @@ import (
 	"sentinel/internal/python/syntax"
 )
 
-// cleaned is a form's or serializer's data, in which the fields that its class declares as numbers or choices are harmless.
+// cleaned is a form's or a schema's data, each field as its declaration and its validators leave it.
 func (f *frame) cleaned(form, data *Value) *Value {
 	if len(form.refs) != 1 || !form.IsInstance() {
 		return data
 	}
+	raw, seen := data.derived(), map[string]bool{}
 	for _, class := range f.ancestry(form.refs[0].place) {
 		if class.is != isClass {
 			continue
 		}
 		scope := class.module.Inside(class.node)
-		for _, name := range scope.Names() {
-			if len(data.fields) < maxItems && scope.Own(name)[0].Value.Kind() == syntax.Call && some(f.bound(class.module, scope, name, maxHops)).fixed {
+		for _, member := range scope.Names() {
+			name := strings.TrimPrefix(strings.TrimPrefix(member, "clean_"), "validate_")
+			isField := scope.Own(member)[0].Value.Kind() == syntax.Call
+			if seen[name] || len(data.fields) >= maxItems || !isField && name == member {
+				continue
+			}
+			if seen[name] = true; len(scope.Own(name)) > 0 && scope.Own(name)[0].Value.Kind() == syntax.Call && some(f.bound(class.module, scope, name, maxHops)).fixed {
 				data = data.with("["+name, number)
+			} else if v := f.validated(form, name, raw, asForm); v != raw {
+				data = data.with("["+name, v.readUnder(class.place, readAsAttribute, name))
 			}
 		}
 	}
@@ -61,19 +69,4 @@ func numericArguments(fn *function) (names []string) {
 		}
 	}
 	return names
-}
-
-// patterned reports whether a declaration such as Field(pattern="^[a-z]+$") lets nothing dangerous through.
-func (f *frame) patterned(parts ...syntax.Node) bool {
-	for _, part := range parts {
-		for n := range part.Find(syntax.KeywordArgument) {
-			if !oneOf(n.First().Text(), "pattern regex") {
-				continue
-			}
-			if pattern, known := f.eval(n.First().Next()).Literal(); known && strings.HasPrefix(pattern, "^") && f.provenBy(pattern, false) == allRules {
-				return true
-			}
-		}
-	}
-	return false
 }

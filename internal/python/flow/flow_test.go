@@ -21,7 +21,7 @@ func engineFor(t *testing.T, files map[string]string) (*Engine, *index.Module) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return New(x, model), x.Module("a.py")
+	return New(x, model, Project{}), x.Module("a.py")
 }
 
 func TestConstantsFoldAsInPython(t *testing.T) {
@@ -33,7 +33,8 @@ func TestConstantsFoldAsInPython(t *testing.T) {
 	} {
 		e, m := engineFor(t, map[string]string{"a.py": "from b import LIMIT, changing\n" + expression, "b.py": "LIMIT = 5\nchanging = 1\n"})
 		statements := slices.Collect(m.Root().Find(syntax.ExpressionStatement))
-		if got := e.Evaluator(m).Value(statements[0].First()).Constant(); got != want {
+		r := (&solver{Engine: e, open: map[query]*task{}}).newRun(&task{reads: &footprint{}})
+		if got := r.newFrame(m, m.Scope()).eval(statements[0].First()).Constant(); got != want {
 			t.Errorf("%s is %#v, want %#v", expression, got, want)
 		}
 	}

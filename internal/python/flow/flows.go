@@ -6,21 +6,30 @@ import (
 	"strings"
 
 	"sentinel/audit"
+	"sentinel/internal/python/flow/model"
 	"sentinel/internal/python/syntax"
 )
 
 // Flow is a path from a source to a sink.
 type Flow struct {
-	Rule, Kind string // the kind is that as which rules judge the data
-	Data       string // what the data is, as in "Request data"
-	Doubt      string // why the model has low confidence in its source or its sink, if it has
+	Rule, Kind string  // the kind is that as which rules judge the data
+	Data       string  // what the data is, as in "Request data"
+	Doubt      string  // why the model has low confidence in its source or its sink, if it has
+	Doubts     []Doubt // what the engine has assumed on the way
 	File       string
 	Facts      audit.Facts
-	Path       []audit.Hop // without their lines of code
-	Source     string      // the expression at the start of the path
-	Start      Position    // where that is
-	Item       Position    // where the value was last taken out of larger data, or else Start
-	Minor      bool
+	Path       []audit.Hop  // without their lines of code
+	Source     string       // the expression at the start of the path
+	Start      Position     // where that is
+	Item       Position     // where the value was last taken out of larger data, or else Start
+	Entry      audit.Source // the outermost function on the path, and how the data gets in
+	// Relayed says that the entry point only calls the function that reads the data, which has a flow of its own.
+	Relayed bool
+	// Field, if set, is the stored field that the data is read from. The flow holds only if some Result has it among its Stores.
+	Field *StoredField
+	Minor bool
+	// Depth counts the calls that the data is passed into and does not return from.
+	Depth int
 }
 
 // Position is where a parameter or an expression starts.
@@ -32,21 +41,57 @@ type Position struct {
 func (p place) position() Position { return Position{p.module.Path, p.node.Span().Start} }
 
 func (h hit) flow(m *Model) Flow {
-	kind := m.Kinds[h.taint.kind]
-	flow := Flow{Rule: m.rules[h.rule].ID, Kind: kind.Base(), Data: kind.Data, Doubt: cmp.Or(m.Doubt(h.taint.kind, h.rule), h.doubt), File: h.module.Path, Facts: h.facts(), Minor: h.minor}
-	steps := h.taint.trail.list()
+	kind, all := m.Kinds[h.taint.kind], h.taint.trail.list()
+	flow := Flow{
+		Rule: m.rules[h.rule].ID, Kind: kind.Base(), Data: kind.Data, Doubt: cmp.Or(m.Doubt(h.taint.kind, h.rule), h.doubt), Doubts: h.taint.listDoubts(all),
+		File: h.module.Path, Facts: h.facts(), Entry: h.source(kind, all), Relayed: h.relayed, Minor: h.minor,
+	}
+	if h.ifFilled {
+		field := storedField(all)
+		flow.Field = &field
+	}
+	steps := slices.DeleteFunc(all, func(s *step) bool { return s.note > reaches })
 	flow.Item = h.item(steps).position()
 	for i, s := range steps {
 		if i == 0 || i == 1 && s.note == readAs && s.node.Contains(steps[0].node) {
 			flow.Source, flow.Start = s.name, s.position()
 		}
-		if hop := s.hop(); i == 0 || !sameLine(hop, flow.Path[len(flow.Path)-1]) {
+		if s.note == passedTo {
+			flow.Depth++
+		} else if s.note == returnedBy {
+			flow.Depth = max(flow.Depth-1, 0)
+		}
+		if hop := s.shown(); i == 0 || !sameLine(hop, flow.Path[len(flow.Path)-1]) {
 			flow.Path = append(flow.Path, hop)
 		}
 	}
-	sink := step{place: h.place, note: "reaches", name: cmp.Or(flow.Facts.Callee, "this statement")}
-	flow.Path = append(flow.Path, sink.hop())
+	if h.entry.module == h.module && h.entry.node.Contains(h.node) {
+		flow.Depth = 0
+	}
+	sink := step{place: h.place, note: reaches, name: cmp.Or(flow.Facts.Callee, "this statement")}
+	flow.Path = append(flow.Path, sink.shown())
 	return flow
+}
+
+// source describes the entry point. If the data is read outside it, as by a helper, the place is that of its definition.
+func (h hit) source(kind model.Kind, steps []*step) audit.Source {
+	source := audit.Source{Kind: kind.Name, File: h.entry.module.Path, Line: h.entry.node.Line(), Name: steps[0].key, In: steps[0].in}
+	if kind.Name == Untrusted {
+		source.Kind = "request"
+	}
+	if symbol := h.entry.module.Inside(h.entry.node).Symbol; symbol != nil {
+		source.Symbol = symbol.Name
+	}
+	read := steps[0].place
+	if i := slices.IndexFunc(steps, func(s *step) bool { return s.key != "" }); i > 0 {
+		if source.Name = steps[i].key; steps[i].module == read.module && steps[i].node.Contains(read.node) {
+			read = steps[i].place
+		}
+	}
+	if read.module == h.entry.module && h.entry.node.Contains(read.node) {
+		source.Line, source.Span = read.node.Line(), read.node.Span()
+	}
+	return source
 }
 
 // item finds where the value was last taken out of larger data. What a helper reads is a new item for each use of the helper.
@@ -73,7 +118,7 @@ func (h hit) facts() audit.Facts {
 	if strings.ContainsAny(h.callee[:1], "*<") {
 		facts.Callee = ""
 		if h.node.Kind() == syntax.Call {
-			facts.Callee = cmp.Or(h.node.First().Dotted(), h.node.Name())
+			facts.Callee = calleeName(h.node)
 		}
 	}
 	for _, n := range h.built {
@@ -84,9 +129,9 @@ func (h hit) facts() audit.Facts {
 	return facts
 }
 
-func (s *step) hop() audit.Hop {
+func (s *step) shown() audit.Hop {
 	return audit.Hop{
 		File: s.module.Path, Line: s.node.Line(),
-		Note: cmp.Or(s.note, "comes from") + " " + cmp.Or(strings.Join(strings.Fields(s.name), " "), "a lambda"),
+		Note: s.note.String() + " " + cmp.Or(strings.Join(strings.Fields(s.name), " "), "a lambda"),
 	}
 }

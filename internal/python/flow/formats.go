@@ -1,11 +1,12 @@
 package flow
 
 import (
-	"regexp"
+	"cmp"
+	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
+	"sentinel/internal/python/semantic"
 	"sentinel/internal/python/syntax"
 )
 
@@ -14,36 +15,37 @@ func formatted(v *Value, spec string) *Value {
 	switch {
 	case spec == "" || spec == "s":
 		return v
-	case strings.ContainsAny(spec[len(spec)-1:], "dieEfFgGxXo"):
+	case semantic.IsNumberSpec(spec):
 		return number
 	}
 	return v.orNone()
 }
 
-var (
-	percentField = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`%(?:\((\w*)\))?[-+ #0-9.*]*([a-zA-Z%])`) })
-	braceField   = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\{\{|\}\}|\{(\w*)([^{}!:]*)([^{}]*)\}`) })
-)
-
 // fill replaces a template's fields. If the template is not wholly known, the
 // values are taken to go anywhere in it.
-func (f *frame) fill(template piece, values []piece, fields *regexp.Regexp, value func(groups []string) piece) *Value {
+func (f *frame) fill(template piece, values []piece, style semantic.FormatStyle, value func(*semantic.FormatField) piece) *Value {
 	text := template.value.Text()
 	if text == Hole { // a template from the settings names its host itself
 		return f.concat(append([]piece{template, {value: number}}, values...)...).safeFor(f.urls)
 	}
-	if strings.Contains(text, Hole) && (len(text) > maxText/2 || !fields.MatchString(text)) || template.value.Tainted() {
+	parts, _ := semantic.ParseFormat(text, style)
+	hasField := slices.ContainsFunc(parts, func(p semantic.FormatPiece) bool { return p.Field != nil })
+	if strings.Contains(text, Hole) && (len(text) > maxText/2 || !hasField) || template.value.Tainted() {
 		return f.concat(append([]piece{template, {value: number}}, values...)...)
 	}
 	var pieces []piece
-	for _, match := range fields.FindAllStringSubmatch(text, -1) {
-		before, after, _ := strings.Cut(text, match[0])
-		pieces, text = append(pieces, piece{value: constant(before)}, value(match)), after
+	for _, part := range parts {
+		if part.Field == nil {
+			pieces = append(pieces, piece{value: constant(part.Text)})
+			continue
+		}
+		p := value(part.Field)
+		pieces = append(pieces, piece{formatted(p.value, part.Field.Conversion+part.Field.Spec), p.node})
 	}
 	if template.value.constant == nil {
 		pieces = append(pieces, piece{value: &Value{form: str, fixed: template.value.fixed}})
 	}
-	return f.concat(append(pieces, piece{value: constant(text)})...)
+	return f.concat(pieces...)
 }
 
 // percent is `template % operand`.
@@ -58,19 +60,14 @@ func (f *frame) percent(template, operand piece) *Value {
 			}
 		}
 	}
-	next := 0
-	return f.fill(template, values, percentField(), func(groups []string) piece {
-		p := operand
+	return f.fill(template, values, semantic.PercentFormat, func(field *semantic.FormatField) piece {
 		switch {
-		case groups[2] == "%":
-			return piece{value: constant("%")}
-		case groups[1] != "":
-			p.value = operand.value.entry(constant(groups[1]))
-		case next < len(values):
-			p = values[next]
-			next++
+		case field.Position < 0:
+			return piece{operand.value.entry(constant(field.Name)), operand.node}
+		case field.Position < len(values):
+			return values[field.Position]
 		}
-		return piece{formatted(p.value, groups[2]), p.node}
+		return operand
 	})
 }
 
@@ -80,23 +77,16 @@ func (f *frame) format(template piece, c *call) *Value {
 	for _, a := range c.args {
 		values = append(values, a.piece)
 	}
-	next := 0
-	return f.fill(template, values, braceField(), func(groups []string) piece {
-		if groups[0] == "{{" || groups[0] == "}}" {
-			return piece{value: constant(groups[0][:1])}
+	return f.fill(template, values, semantic.BraceFormat, func(field *semantic.FormatField) piece {
+		p, _ := c.find(cmp.Or(field.Name, strconv.Itoa(field.Position)))
+		for _, lookup := range field.Lookups {
+			if lookup.Attribute {
+				p.value = f.attribute(p.value, lookup.Key, c.node)
+			} else {
+				p.value = p.value.entry(formatKey(lookup.Key))
+			}
 		}
-		name := groups[1]
-		if name == "" {
-			name = strconv.Itoa(next)
-			next++
-		}
-		p, _ := c.find(name)
-		if key, ok := strings.CutPrefix(groups[2], "["); ok {
-			p.value = p.value.entry(formatKey(strings.TrimSuffix(key, "]")))
-		} else if groups[2] != "" {
-			p.value = f.attribute(p.value, groups[2][1:], c.node)
-		}
-		return piece{formatted(p.value, groups[3]), p.node}
+		return p
 	})
 }
 

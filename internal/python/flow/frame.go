@@ -27,6 +27,7 @@ type frame struct {
 	built          []syntax.Node // tainted expressions that were put into texts
 	aliases        [][2]string   // variables that are assigned once, one from the other
 	vouched        vouched
+	unclear        unclear
 }
 
 // loop gathers the paths that leave a loop's body early.
@@ -70,17 +71,36 @@ func (f *frame) fork() env {
 	return slices.Clone(f.env)
 }
 
-// meet joins b into a, which it may change. It never keeps b.
-func meet(a, b env) env {
+// joinEnvs joins b into a, which it may change. It never keeps b.
+func joinEnvs(a, b env) env {
 	if a == nil {
 		return slices.Clone(b)
 	}
 	for i, v := range b {
 		if i < len(a) {
-			a[i] = either(a[i], v)
+			a[i] = join(a[i], v)
 		} else {
 			a = append(a, v)
 		}
 	}
 	return a
+}
+
+// anyOf follows each of several ways on from the same point, and joins their results and their variables.
+func (f *frame) anyOf(ways int, follow func(way int) *Value) *Value {
+	if ways == 1 {
+		return some(follow(0))
+	}
+	var result *Value
+	before, after := f.env, env(nil)
+	for way := range ways {
+		f.env = slices.Clone(before)
+		if v := follow(way); v != nil {
+			result, after = join(result, v), joinEnvs(after, f.env)
+		}
+	}
+	if f.env = after; result == nil {
+		f.env = before
+	}
+	return some(result)
 }

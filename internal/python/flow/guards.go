@@ -6,6 +6,7 @@ import (
 
 	"sentinel/internal/python/index"
 	"sentinel/internal/python/naming"
+	"sentinel/internal/python/semantic"
 	"sentinel/internal/python/syntax"
 )
 
@@ -55,7 +56,7 @@ func (f *frame) mark(n syntax.Node, add traits) {
 
 func (f *frame) knowing(v *Value, add traits) *Value {
 	return v.retaint(func(t taint) taint {
-		if t.traits |= add; t.traits&(noDots|relative) == noDots|relative {
+		if t.traits |= add; t.traits&noDots != 0 && t.traits&(relative|noSlash|segment) != 0 {
 			t.safe |= f.paths
 		}
 		return t
@@ -77,6 +78,7 @@ func (f *frame) learn(n syntax.Node, holds bool) {
 	for n.Is(syntax.Walrus, syntax.Await) {
 		n = n.Children()[len(n.Children())-1].Unparen()
 	}
+	f.learnUnclear(n, holds)
 	if !holds {
 		f.learnFalse(n)
 	} else if n.Kind() == syntax.Call && n.Name() == "isinstance" {
@@ -124,6 +126,8 @@ func (f *frame) learnFalse(n syntax.Node) {
 		if strings.Contains(n.Argument(0, "").Text(), "//") {
 			f.clear(n.First().First(), f.redirects)
 		}
+	case name == "startswith" && oneOf(strings.Trim(n.Argument(0, "").Text(), `"'`), "-"):
+		f.clear(n.First().First(), f.options)
 	case name == "any":
 		f.learnNone(n.Argument(0, ""))
 	case name == "search":
@@ -146,7 +150,7 @@ func (f *frame) learnNone(generator syntax.Node) {
 func (f *frame) learnNoMatch(n syntax.Node) {
 	pattern, _ := f.eval(n.Argument(0, "pattern")).Literal()
 	if class, ok := strings.CutPrefix(pattern, "[^"); ok {
-		f.clear(n.Argument(1, "string"), f.provenBy("["+class, true))
+		f.prove(n.Argument(1, "string"), f.provenBy("["+class, true))
 	}
 }
 
@@ -161,7 +165,7 @@ func (f *frame) learnComparison(operator string, left, right piece, holds bool) 
 	case !holds:
 	case operator == "in" && right.node.Name() == "parents":
 		f.confine(right.node.First())
-	case operator == "in" && right.value.kinds&f.model.Outside == 0 && right.value.form != str && right.value.Name() != "builtins.globals":
+	case operator == "in" && f.isList(right.value) && right.value.form != str && right.value.Name() != "builtins.globals":
 		f.learnListed(left.node)
 	case operator == "<=" && left.node.Name() == "set":
 		f.learnKeysListed(left.node)
@@ -217,7 +221,7 @@ func (f *frame) clearURL(host syntax.Node, rules ruleSet) {
 		host = host.First().First()
 	}
 	parse := host.First().Unparen()
-	if b := f.module.Reaching(parse); b.Value.OK() {
+	if b := semantic.Latest(f.module, parse); b.Value.OK() {
 		parse = b.Value.Unparen()
 	}
 	if host.Kind() != syntax.Attribute || !oneOf(host.Name(), "netloc hostname host") || parse.Kind() != syntax.Call {
@@ -241,6 +245,8 @@ func (f *frame) learnAbsent(part *Value, whole syntax.Node) {
 	}
 	switch part.constant {
 	case "..", "../":
+		f.mark(whole, noDots)
+	case ".":
 		f.mark(whole, noDots)
 	case "/":
 		f.clear(whole, f.paths)
@@ -275,6 +281,9 @@ func (f *frame) vouchForText(name string, c *call) {
 	case name == "startswith":
 		f.vouch(c.node, func() {
 			f.confine(subject)
+			if start := knownStart(some(append(slices.Clip(first.items), first)[0])); start != "" && start[0] != '-' {
+				f.clear(subject, f.options)
+			}
 			if FixesHost(some(first.items...).Text()) || FixesHost(first.Text()) || first.Text() == Hole && !first.fixed {
 				f.clear(subject, f.urls)
 			}
@@ -282,13 +291,12 @@ func (f *frame) vouchForText(name string, c *call) {
 	}
 }
 
-// FixesHost reports whether a URL that starts with this text stays on a host that the program chose.
-func FixesHost(lead string) bool {
-	if _, rest, absolute := strings.Cut(lead, "//"); absolute {
-		return strings.IndexAny(rest, "/?#") > 0
-	}
-	return len(lead) > 1 && strings.ContainsAny(lead, "/?#")
-}
-
 // oneOf reports whether a word is in a list separated by spaces.
 func oneOf(word, words string) bool { return naming.Among(word, words) }
+
+// isList reports whether being in a container shows that a value is one that the program knows: no outside data chooses its keys.
+func (f *frame) isList(container *Value) bool {
+	return !slices.ContainsFunc(container.element().allTaints(), func(t taint) bool {
+		return f.model.Outside&(1<<t.kind) != 0 && t.doubts == 0 && t.kind != f.public
+	})
+}

@@ -19,7 +19,7 @@ func (f *frame) guessMethod(object *Value, name string, c *call) *Value {
 	}
 	var found []ref
 	for _, m := range f.homesOf(c.receiver.node) {
-		f.rests.addAll(m)
+		f.reads.own.addAll(m)
 		for _, s := range f.methodsOf(m)[name] {
 			if len(s.Node.Parameters()) > len(c.args) {
 				found = append(found, ref{is: isInstance, place: place{m, s.Parent.Node}})
@@ -31,7 +31,7 @@ func (f *frame) guessMethod(object *Value, name string, c *call) *Value {
 	}
 	var methods *Value
 	for _, class := range found {
-		methods = either(methods, f.method(either(refer(class), object), name))
+		methods = join(methods, f.method(join(refer(class), object), name))
 	}
 	return methods
 }

@@ -3,6 +3,8 @@ package flow
 import (
 	"slices"
 	"strings"
+
+	"sentinel/internal/python/semantic"
 )
 
 // Tainted reports whether the value or a part of it has taint of any kind.
@@ -105,18 +107,12 @@ func (v *Value) only(mask, want traits) *Value {
 }
 
 // Truth gives the value as a condition, if that is known.
-func (v *Value) Truth() (truth, known bool) {
-	switch c := v.constant.(type) {
-	case bool:
-		return c, true
-	case int64:
-		return c != 0, true
-	case string:
-		return c != "", true
-	case None:
-		return false, true
-	}
-	return false, false
+func (v *Value) Truth() (truth, known bool) { return semantic.Truth(v.constant) }
+
+// Unescaped returns the taint within the value that was quoted or escaped, as if it had not been.
+// A rule asks for it where the escaping does not fit the place, as with HTML escapes inside a script.
+func (v *Value) Unescaped() *Value {
+	return v.only(escaped, escaped).retaint(func(t taint) taint { t.safe = 0; return t })
 }
 
 func isEntry(f field) bool { return strings.HasPrefix(f.key, "[") }

@@ -1,44 +1,16 @@
 package flow
 
-import "sentinel/internal/python/syntax"
+import (
+	"slices"
+	"strings"
 
-// summarise interprets a function for inputs of one shape, again and again while a recursive use learns more.
-func (r *run) summarise(fn *function, shapes []input) *summary {
-	key := ref{is: isFunction, place: fn.place}.shape(make([]byte, 0, 256))
-	for _, in := range shapes {
-		if key = append(key, in.name...); in.value != nil {
-			key = in.value.shape(key)
-		}
-	}
-	if known := r.summaries[string(key)]; known != nil {
-		known.recursive = known.recursive || known.running
-		return known
-	}
-	s := &summary{running: true}
-	r.summaries[string(key)] = s
-	r.stack = append(r.stack, fn)
-	for range maxRounds {
-		mark := len(r.order)
-		next := r.interpret(fn, shapes, nil).finish(shapes)
-		again := s.recursive && (grown(s.returns, either(s.returns, next.returns)) || len(next.hits) > len(s.hits))
-		*s = *next
-		if s.running = again; !again {
-			break
-		}
-		for _, stale := range r.order[mark:] {
-			delete(r.summaries, stale)
-		}
-		r.order = r.order[:mark]
-	}
-	s.running = false
-	r.stack, r.order = r.stack[:len(r.stack)-1], append(r.order, string(key))
-	return s
-}
+	"sentinel/internal/python/syntax"
+)
 
 // interpret runs a function's body. An input without a value has its default.
 func (r *run) interpret(fn *function, inputs []input, route *entry) *frame {
 	f := r.newFrame(fn.module, fn.scope)
-	f.route, f.suspect = route, fn.suspect
+	f.route, f.suspect = route, fn.suspect && r.about != aCall
 	for i, in := range inputs {
 		if i < len(fn.parameters) {
 			in.value = f.parameter(fn, fn.parameters[i], in.value)
@@ -66,7 +38,7 @@ func (f *frame) parameter(fn *function, p syntax.Parameter, v *Value) *Value {
 	}
 	if p.Type.OK() && v.refs == nil && v.form == other && v.constant == nil && p.Stars == 0 {
 		if typed := f.newFrame(fn.module, fn.scope.Parent).annotated(p.Type); typed.refs != nil {
-			v = either(typed, v)
+			v = join(typed, v)
 		}
 	}
 	return f.sourced(f.named(p.Name.Text()), v, p.Name)
@@ -101,4 +73,24 @@ func differing(before, after *Value) *Value {
 		return nil
 	}
 	return after
+}
+
+// visible keeps the variables that other code may ask for.
+func (f *frame) visible(fn *function) []field {
+	var variables []field
+	for name := range f.slots {
+		v := f.valueIn(f.exit, name)
+		isSelf := fn.hasSelf() && name == fn.parameters[0].Name.Text()
+		if v == nil || !fn.nests && !isSelf && len(fn.scope.Own(name)) > 0 && !slices.Contains(fn.changes, name) {
+			continue
+		}
+		if isSelf {
+			variables = append(variables, field{key: selfField, value: v.without(1 << unseen)})
+		}
+		if !isSelf || fn.nests {
+			variables = append(variables, field{key: name, value: v.without(1 << unseen).loose()})
+		}
+	}
+	slices.SortFunc(variables, func(a, b field) int { return strings.Compare(a.key, b.key) })
+	return variables
 }

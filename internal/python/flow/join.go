@@ -1,29 +1,30 @@
 package flow
 
 import (
+	"encoding/binary"
 	"fmt"
 	"slices"
-	"strconv"
 )
 
-// join is a value that may be any of the given ones. It is nil for none.
-func join(values ...*Value) *Value {
+// joinAll is a value that may be any of the given ones. It is nil for none.
+func joinAll(values ...*Value) *Value {
 	var all *Value
 	for _, v := range values {
-		all = either(all, v)
+		all = join(all, v)
 	}
 	return all
 }
 
-// some is join, but unknown for none.
+// some is joinAll, but unknown for none.
 func some(values ...*Value) *Value {
-	if all := join(values...); all != nil {
+	if all := joinAll(values...); all != nil {
 		return all
 	}
 	return unknown
 }
 
-func either(a, b *Value) *Value {
+// join is the least value that covers two. nil, for no value at all, is the bottom of the lattice.
+func join(a, b *Value) *Value {
 	switch {
 	case a == nil:
 		return b
@@ -36,9 +37,9 @@ func either(a, b *Value) *Value {
 	case b.constant == None{} && a.constant != None{}:
 		return a.orNone()
 	}
-	v := &Value{taints: merge(a.taints, b.taints), refs: a.refs, form: max(a.form, b.form), fixed: a.fixed && b.fixed}
+	v := &Value{taints: mergeAll(a.taints, b.taints), refs: a.refs, form: max(a.form, b.form), fixed: a.fixed && b.fixed}
 	for _, r := range b.refs {
-		if len(v.refs) < maxRefs && !slices.Contains(v.refs, r) {
+		if !slices.Contains(v.refs, r) {
 			v.refs = append(slices.Clip(v.refs), r)
 		}
 	}
@@ -46,10 +47,10 @@ func either(a, b *Value) *Value {
 		v.constant = a.constant
 	}
 	if a.form != b.form && v.form > str {
-		v.form = eitherForm(a, b)
+		v.form = joinForms(a, b)
 	}
 	if v.form == str {
-		v.text = eitherText(a, b)
+		v.text = joinTexts(a, b)
 	}
 	v.joinParts(a, b)
 	fixed := v.fixed
@@ -58,8 +59,8 @@ func either(a, b *Value) *Value {
 	return v
 }
 
-// eitherForm prefers the form of the tainted value, which is the one that a sink minds.
-func eitherForm(a, b *Value) form {
+// joinForms prefers the form of the tainted value, which is the one that a sink minds.
+func joinForms(a, b *Value) form {
 	switch {
 	case a.Tainted() && !b.Tainted():
 		return a.form
@@ -80,18 +81,18 @@ func (v *Value) orNone() *Value {
 
 func (v *Value) joinParts(a, b *Value) {
 	v.closed = a.closed && b.closed && a.form == b.form && len(a.items) == len(b.items)
-	v.rest = either(a.rest, b.rest)
+	v.rest = join(a.rest, b.rest)
 	if v.closed {
 		for i := range a.items {
-			v.items = append(v.items, either(a.items[i], b.items[i]))
+			v.items = append(v.items, join(a.items[i], b.items[i]))
 		}
 	} else {
-		v.rest = join(v.rest, join(a.items...), join(b.items...))
+		v.rest = joinAll(v.rest, joinAll(a.items...), joinAll(b.items...))
 		v.items = commonStart(a, b)
 	}
 	for _, f := range a.fields {
 		g, both := b.field(f.key)
-		v.fields = append(v.fields, field{f.key, either(f.value, g.value), f.maybe || g.maybe || !both})
+		v.fields = append(v.fields, field{f.key, join(f.value, g.value), f.maybe || g.maybe || !both})
 	}
 	for _, g := range b.fields {
 		if _, both := a.field(g.key); !both {
@@ -105,7 +106,7 @@ func (v *Value) joinParts(a, b *Value) {
 func commonStart(a, b *Value) []*Value {
 	var items []*Value
 	for i := range min(len(a.items), len(b.items)) {
-		items = append(items, either(a.items[i], b.items[i]))
+		items = append(items, join(a.items[i], b.items[i]))
 	}
 	return items
 }
@@ -137,10 +138,10 @@ func (v *Value) shape(out []byte) []byte {
 	}
 	out = append(out, '(', byte(v.form), bit(v.closed), bit(v.fixed), bit(v.constant != nil), byte(len(v.text)), byte(len(v.text)>>8))
 	if out = append(out, v.text...); v.constant != nil && v.form != str {
-		out = fmt.Append(out, v.constant)
+		out = fmt.Append(out, v.constant, ';')
 	}
 	for _, t := range v.taints {
-		out = strconv.AppendUint(append(out, 't', byte(t.kind), byte(t.traits), byte(t.traits>>8), byte(t.slot), byte(t.slot>>8)), uint64(t.safe), 32)
+		out = t.shape(out)
 	}
 	for _, r := range v.refs {
 		out = r.shape(out)
@@ -154,15 +155,20 @@ func (v *Value) shape(out []byte) []byte {
 	return append(v.rest.shape(out), ')')
 }
 
+func (t taint) shape(out []byte) []byte {
+	out = append(out, 't', byte(t.kind), byte(t.doubts), byte(t.traits), byte(t.traits>>8))
+	return binary.AppendUvarint(binary.AppendUvarint(out, uint64(t.slots)), uint64(t.safe))
+}
+
 func (r ref) shape(out []byte) []byte {
-	out = append(out, 'r', byte(r.is))
+	out = append(out, 'r', byte(r.is), bit(r.exact))
 	switch r.is {
 	case isLibrary:
 		return append(out, r.lib.Name...)
 	case isPackage:
 		return append(out, r.pkg.Key()...)
 	}
-	return strconv.AppendInt(append(out, r.module.Path...), int64(r.node.Span().Start), 32)
+	return binary.AppendUvarint(binary.AppendUvarint(out, uint64(r.module.Place)), uint64(r.node.Span().Start))
 }
 
 func bit(b bool) byte {

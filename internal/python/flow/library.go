@@ -35,13 +35,16 @@ func (f *frame) callLibrary(at *model.Member, callee *Value, c *call) *Value {
 		result = f.parsedArguments(c.receiver.node, result)
 	}
 	if at.Does == model.Fetch && broken != 0 { // whoever chooses the host chooses its answer
-		result = either(result, blend(c.arg(0)).safeFor(allRules&^f.model.Known("unsafe-deserialization", "code-injection")))
+		result = join(result, blend(c.arg(0)).safeFor(allRules&^f.programs))
 	}
 	if at.Cleans == allRules {
 		return f.harmless(result)
 	}
 	if broken|at.Cleans != 0 {
 		result = result.safeFor(broken | at.Cleans)
+	}
+	if at.Cleans != 0 {
+		result = result.marked(escaped, 0)
 	}
 	return result
 }
@@ -89,6 +92,9 @@ func (f *frame) propagate(at *model.Member, callee *Value, c *call) *Value {
 		if at.Sinks == nil && at.Router == nil {
 			f.callBack(c)
 		}
+		if !at.Acts() {
+			values = append(values, f.unmodelled(c))
+		}
 		return blend(values...)
 	}
 	if p == nil {
@@ -107,6 +113,10 @@ func (f *frame) propagate(at *model.Member, callee *Value, c *call) *Value {
 func (f *frame) propagateAs(as model.Shape, values []*Value, c *call) *Value {
 	v := blend(values...)
 	switch first := c.arg(0); as {
+	case "":
+		if oneOf(c.node.Name(), "urlunparse urlunsplit") {
+			return f.assembled(v, first)
+		}
 	case model.Same:
 		return first
 	case model.Text:

@@ -18,9 +18,9 @@ func (f *frame) matchStatement(n syntax.Node) {
 			f.env, _ = f.branch(guard.First())
 		}
 		f.block(clause.Field(syntax.FieldConsequence))
-		done, f.env = meet(done, f.env), otherwise
+		done, f.env = joinEnvs(done, f.env), otherwise
 	}
-	f.env = meet(done, f.env)
+	f.env = joinEnvs(done, f.env)
 }
 
 // enterCase binds a case's names, and reports whether its pattern is sure to match.
@@ -39,7 +39,7 @@ func (f *frame) enterCase(clause syntax.Node, subject piece) (sure bool) {
 		return false
 	}
 	if subject.value.constant == nil {
-		f.replace(subject.node, join(literals...))
+		f.replace(subject.node, joinAll(literals...))
 		return false
 	}
 	sure = slices.ContainsFunc(literals, func(v *Value) bool { return v.constant == subject.value.constant })

@@ -18,6 +18,9 @@ func (f *frame) unknownMethod(name string, c *call) *Value {
 	}
 	if object.Tainted() {
 		f.vouchForText(name, c)
+		if v := f.rehosted(name, c); v != nil {
+			return v
+		}
 	}
 	if v := f.textMethod(name, c); v != nil {
 		return v
@@ -28,22 +31,38 @@ func (f *frame) unknownMethod(name string, c *call) *Value {
 	if f.changeMethod(name, c) {
 		return unknown
 	}
-	if at := f.model.Duck(name); at != nil && at.Acts() && object.form == other {
-		return f.callLibrary(at, f.sourced(at, unknown, c.node.First()), c)
-	}
+	var method *Value
 	if object.refs == nil && object.form == other && !object.Tainted() && c.carries() {
-		if method := f.guessMethod(object, name, c); method != nil {
-			return f.apply(method, c)
+		method = f.guessMethod(object, name, c)
+	}
+	if at := f.model.Duck(name); at != nil && at.Acts() && object.form == other {
+		v := f.callLibrary(at, f.sourced(at, unknown, c.node.First()), c)
+		if method != nil {
+			return join(v, f.apply(method, c))
 		}
+		return v
+	}
+	if method != nil {
+		return f.apply(method, c)
+	}
+	if oneOf(name, "load loads") && object.IsInstance() && c.arg(0).Tainted() { // a schema
+		return f.cleaned(object, blend(c.arg(0)).safeFor(f.fieldNames))
 	}
 	f.callBack(c)
 	if oneOf(name, "model_dump _asdict") || name == "dict" && object.Name() == "" {
 		return mappingOf(object.derived())
 	}
+	own := object.derived()
 	if object.IsInstance() {
-		return tainted(object.taints)
+		own = tainted(object.taints)
 	}
-	return object.derived()
+	if own.Tainted() || c.receiver.node.Kind() == syntax.Call && !f.isResultUnknown(c.receiver.node) {
+		return own
+	}
+	if passed := f.unmodelled(c); passed.Tainted() {
+		return passed
+	}
+	return own
 }
 
 // textMethod returns nil unless the method is one of a string's.
@@ -119,6 +138,8 @@ func (f *frame) replaceText(c *call) *Value {
 		return v.safeFor(f.markup)
 	case old == "/":
 		return v.safeFor(f.paths)
+	case old == ".":
+		return f.knowing(v, noDots)
 	case old == "\n":
 		return v.safeFor(f.headers)
 	}

@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -21,7 +22,11 @@ func (f *frame) variable(n syntax.Node) *Value {
 	var v *Value
 	switch {
 	case owner == nil:
-		v = f.starred(f.module, name, maxHops)
+		if f.module.Stars() != nil {
+			v = cmp.Or(f.meant(f.linker().Global(f.module, name), maxHops), f.starredLibrary(f.module, name))
+		}
+		f.read(f.module, name)
+		f.read(f.module, imports)
 		if at := f.builtins.Get(name); v == nil && at != nil {
 			v = refer(ref{lib: at})
 		}
@@ -37,16 +42,16 @@ func (f *frame) variable(n syntax.Node) *Value {
 func (r *run) bound(m *index.Module, scope *index.Scope, name string, fuel int) *Value {
 	v := r.declared(m, scope, name, fuel)
 	if v.isContext() {
-		v = either(v, r.demand(query{about: aContext, name: name}).returns)
+		v = join(v, r.demand(query{about: aContext, name: name}).returns)
 	}
 	assigned := slices.ContainsFunc(scope.Own(name), func(b index.Binding) bool { return b.Kind != index.Imported && b.Kind != index.Defined })
 	if !assigned && (scope.Parent != nil || len(r.writers(place{m, scope.Node})[name]) == 0) {
 		return v
 	}
 	if scope.Node.Kind() == syntax.Function {
-		return either(v, r.demand(query{about: aFunction, place: place{m, scope.Node}}).variable(name))
+		return join(v, r.demand(query{about: aFunction, place: place{m, scope.Node}}).variable(name))
 	}
-	return either(v, r.demand(query{about: aVariable, place: place{m, scope.Node}, name: name}).returns)
+	return join(v, r.demand(query{about: aVariable, place: place{m, scope.Node}, name: name}).returns)
 }
 
 // declared is what the imports and definitions of a variable make it.
@@ -56,17 +61,14 @@ func (r *run) declared(m *index.Module, scope *index.Scope, name string, fuel in
 	}
 	var v *Value
 	for _, b := range scope.Own(name) {
-		switch {
-		case b.Kind == index.Imported:
-			v = either(v, r.imported(b.Import, fuel))
-		case b.Kind == index.Defined && b.Symbol.IsClass():
-			v = either(v, refer(ref{is: isClass, place: place{m, b.Symbol.Node}}))
-		case b.Kind == index.Defined:
-			v = either(v, refer(ref{is: isFunction, place: place{m, b.Symbol.Node}}))
+		if b.Kind == index.Imported {
+			v = join(v, r.imported(b.Import, fuel))
+		} else if b.Kind == index.Defined {
+			v = join(v, definition(place{m, b.Symbol.Node}))
 		}
 	}
 	if top, _, _ := strings.Cut(m.Name, "."); v != nil && scope.Parent == nil && r.model.Root.Get(top) != nil {
-		v = either(v, libraryRef(r.model.Find(m.Name+"."+name)))
+		v = join(v, libraryRef(r.model.Find(m.Name+"."+name)))
 	}
 	return v
 }
@@ -85,9 +87,9 @@ func (r *run) imported(i *index.Import, fuel int) *Value {
 		return link.library
 	}
 	if i.Name == "" {
-		return either(link.library, refer(ref{is: isPackage, pkg: link.pkg}))
+		return join(link.library, refer(ref{is: isPackage, pkg: link.pkg}))
 	}
-	return either(link.library, r.export(link.pkg, i.Name, fuel-1))
+	return join(link.library, r.export(link.pkg, i.Name, fuel-1))
 }
 
 // link is where an import leads.
@@ -106,32 +108,47 @@ func (e *Engine) link(i *index.Import) link {
 
 // export is a member of one of the repository's packages, or nil.
 func (r *run) export(p index.Package, name string, fuel int) *Value {
-	if m := p.Module; m != nil && fuel > 0 {
-		if v := r.bound(m, m.Scope(), name, fuel); v != nil {
-			return v
-		}
+	meaning := r.linker().Member(index.Meaning{Package: p}, name)
+	if meaning == (index.Meaning{}) && p.Module != nil {
+		return r.starredLibrary(p.Module, name)
 	}
-	if below, ok := r.index.Below(p, name); ok {
-		return refer(ref{is: isPackage, pkg: below})
-	}
-	if p.Module == nil {
-		return nil
-	}
-	return r.starred(p.Module, name, fuel)
+	return r.meant(meaning, fuel)
 }
 
-func (r *run) starred(m *index.Module, name string, fuel int) *Value {
-	r.read(m, name)
-	r.read(m, imports)
+func (r *run) linker() index.Linker {
+	return index.Linker{Index: r.index, Read: func(m *index.Module, name string) {
+		r.read(m, name)
+		r.read(m, imports)
+	}}
+}
+
+// meant is the value of what a name leads to, or nil.
+func (r *run) meant(meaning index.Meaning, fuel int) *Value {
+	switch s := meaning.Symbol; {
+	case meaning.IsPackage():
+		return refer(ref{is: isPackage, pkg: meaning.Package})
+	case s != nil && s.IsMethod(): // as in `render = engine.render`
+		return r.newFrame(s.Module, s.Module.Scope()).method(refer(ref{is: isInstance, place: place{s.Module, s.Parent.Node}}), s.Node.Name())
+	case s != nil && fuel > 0:
+		return r.bound(s.Module, s.Module.ScopeOf(s.Node), s.Node.Name(), fuel)
+	case meaning.Scope != nil && fuel > 0:
+		return r.bound(meaning.Scope.Module(), meaning.Scope, meaning.Name, fuel)
+	}
+	return nil
+}
+
+func definition(at place) *Value {
+	if at.node.Kind() == syntax.Class {
+		return refer(ref{is: isClass, place: at})
+	}
+	return refer(ref{is: isFunction, place: at})
+}
+
+// starredLibrary is a name that a module takes from a library by `import *`, or nil.
+func (r *run) starredLibrary(m *index.Module, name string) *Value {
 	for _, star := range slices.Backward(m.Stars()) {
-		link := r.link(star)
-		if link.library != nil && link.library.refs[0].lib.Members[name] != nil {
-			return libraryRef(link.library.refs[0].lib.Get(name))
-		}
-		if link.local && fuel > 0 {
-			if v := r.export(link.pkg, name, fuel/2); v != nil {
-				return v
-			}
+		if library := r.link(star).library; library != nil && library.refs[0].lib.Members[name] != nil {
+			return libraryRef(library.refs[0].lib.Get(name))
 		}
 	}
 	return nil
@@ -148,27 +165,43 @@ func (r *run) variableSummary(q query) *summary {
 		switch annotation := b.Name.Parent().Field(syntax.FieldType); {
 		case b.Kind == index.Imported || b.Kind == index.Defined:
 		case q.module.ScopeOf(b.Name) != scope:
-		case scope.Parent != nil && annotation.OK() && (f.annotated(annotation).fixed || f.patterned(annotation, b.Value)):
-			v = either(v, number)
+		case scope.Parent != nil && annotation.OK() && f.annotated(annotation).fixed:
+			v = join(v, number)
 		case b.Value.OK():
-			v = either(v, f.eval(b.Value))
+			v = join(v, f.eval(b.Value))
 		default:
-			v = either(v, f.annotated(annotation))
+			v = join(v, f.annotated(annotation))
 		}
 	}
 	writers := r.writers(q.place)[q.name]
+	if v != nil && writers != nil {
+		v = f.withStatementsOn(q.name, v)
+	}
 	if v != nil && (len(bindings) > 1 || writers != nil || scope.Parent != nil || q.name != strings.ToUpper(q.name) || v.size == 0 && v.closed) {
 		v = v.loose()
 	}
-	return &summary{returns: either(v, r.storedIn(q.place, q.name))}
+	return &summary{returns: join(v, r.storedIn(q.place, q.name))}
+}
+
+// withStatementsOn is a variable after the statements of its own scope that store into it.
+func (f *frame) withStatementsOn(name string, v *Value) *Value {
+	f.set(name, v)
+	for _, use := range f.scope.Uses(name) {
+		statement := use.Statement()
+		if n := statement.First(); f.module.ScopeOf(use) == f.scope && n.Is(syntax.Assignment, syntax.Call) && written(n) == use {
+			f.statement(statement)
+		}
+	}
+	return join(v, f.get(name))
 }
 
 // storedIn gives what functions store in a variable of their module or class, or nil.
 func (r *run) storedIn(owner place, name string) (v *Value) {
 	for _, writer := range r.writers(owner)[name] {
 		if written := r.demand(query{about: aFunction, place: place{owner.module, writer}}).variable(name); written != nil {
-			v = either(v, written.maybe())
+			v = join(v, written.maybe())
 		}
+		v = r.withRegistered(v, place{owner.module, writer}, name)
 	}
 	return v
 }

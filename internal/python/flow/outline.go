@@ -27,11 +27,12 @@ type function struct {
 	parameters []syntax.Parameter
 	free       []string // the variables of enclosing functions that it uses
 	class      place    // for a method
-	binding    string   // for a method: "staticmethod", "classmethod", "property" or ""
+	binding    methodKind
 	gives      bool     // it returns or yields a value
 	raises     bool     // it ends by raising
 	changes    []string // the parameters, but self, that it stores into
 	nests      bool
+	abstract   bool // it does nothing but raise or pass
 	suspect    bool // a rule wants its parameters followed
 }
 
@@ -48,27 +49,66 @@ func (e *Engine) function(at place) *function {
 		}
 		for last := range body.Each() {
 			fn.raises = last.Kind() == syntax.Raise || last.First().Name() == "abort"
+			fn.abstract = !fn.gives && (last.Is(syntax.Raise, syntax.Pass) || last.First().Is(syntax.Ellipsis, syntax.String))
 		}
 		fn.changes = changedParameters(fn)
 		fn.free = freeNames(fn)
-		fn.suspect = slices.ContainsFunc(e.model.rules, func(r Rule) bool { return r.Suspect != nil && r.Suspect(body.Text()) })
+		words := wording(body)
+		fn.suspect = slices.ContainsFunc(e.model.rules, func(r Rule) bool {
+			return r.Suspect != nil && r.Suspect(words)
+		})
 		return fn
 	})
 }
 
-func bindingOf(method syntax.Node) string {
+// methodKind says what a method gets as its first argument, and whether reading it calls it.
+type methodKind uint8
+
+const (
+	plainMethod methodKind = iota
+	staticMethod
+	classMethod
+	propertyGetter
+	propertySetter
+)
+
+func bindingOf(method syntax.Node) methodKind {
 	for _, decorator := range method.Decorators() {
-		if name := decorator.Name(); name == "staticmethod" || name == "classmethod" {
-			return name
-		} else if strings.HasSuffix(name, "property") {
-			return "property"
+		switch name := decorator.Name(); {
+		case name == "staticmethod":
+			return staticMethod
+		case name == "classmethod":
+			return classMethod
+		case strings.HasSuffix(name, "property"):
+			return propertyGetter
+		case name == "setter":
+			return propertySetter
 		}
 	}
-	return ""
+	return plainMethod
+}
+
+// wording gives the strings of some code, the names that it calls and the flags that it sets, however it is laid out.
+func wording(code syntax.Node) string {
+	var text strings.Builder
+	for n := range code.Find(syntax.String, syntax.Call, syntax.True) {
+		switch {
+		case n.Kind() == syntax.Call:
+			text.WriteString(n.First().First().Name())
+			text.WriteByte('.')
+			text.WriteString(n.Name())
+			text.WriteByte('(')
+		case n.Parent().Kind() == syntax.KeywordArgument && n.Kind() == syntax.True:
+			text.WriteString(n.Previous().Text() + "=True")
+		case n.Parent().Kind() != syntax.ExpressionStatement:
+			text.WriteString(n.Text())
+		}
+	}
+	return text.String()
 }
 
 func (fn *function) hasSelf() bool {
-	return fn.class.module != nil && fn.binding != "staticmethod" && len(fn.parameters) > 0 && fn.parameters[0].Stars == 0
+	return fn.class.module != nil && fn.binding != staticMethod && len(fn.parameters) > 0 && fn.parameters[0].Stars == 0
 }
 
 func freeNames(fn *function) []string {
@@ -78,16 +118,12 @@ func freeNames(fn *function) []string {
 	var free []string
 	for id := range fn.node.Field(syntax.FieldBody).Find(syntax.Identifier) {
 		owner := fn.scope.Owner(id.Text())
-		if owner != nil && owner != fn.scope && owner.Parent != nil && id.Role() != syntax.FieldAttribute &&
-			len(free) < maxItems && !slices.Contains(free, id.Text()) {
+		if owner != nil && owner != fn.scope && owner.Parent != nil && id.Role() != syntax.FieldAttribute && !slices.Contains(free, id.Text()) {
 			free = append(free, id.Text())
 		}
 	}
 	return free
 }
-
-// maxWriters bounds the functions that are asked what they store in one variable.
-const maxWriters = 6
 
 // writers lists the functions that store into each variable of a module, or each attribute of a class's objects.
 func (e *Engine) writers(owner place) map[string][]syntax.Node {
@@ -99,7 +135,7 @@ func (e *Engine) writers(owner place) map[string][]syntax.Node {
 				continue
 			}
 			writer := n.Enclosing(syntax.Function)
-			if list := writers[name]; writer.OK() && len(list) < maxWriters && !slices.Contains(list, writer) {
+			if list := writers[name]; writer.OK() && !slices.Contains(list, writer) {
 				writers[name] = append(list, writer)
 			} else if list == nil {
 				writers[name] = []syntax.Node{}

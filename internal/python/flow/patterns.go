@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"sentinel/internal/python/flow/model"
+	node "sentinel/internal/python/syntax"
 )
 
 // ParsePattern reads a Python regular expression, if it needs nothing that Go's lack.
@@ -13,39 +14,102 @@ func ParsePattern(pattern string) (*syntax.Regexp, bool) {
 	return parsed, err == nil
 }
 
-// provenBy gives the rules for which a text is safe once it matches a pattern from its start.
-func (f *frame) provenBy(pattern string, whole bool) ruleSet {
+// proof is what a check shows of a text.
+type proof struct {
+	safe   ruleSet
+	traits traits
+}
+
+func (f *frame) proven(v *Value, p proof) *Value { return f.knowing(v, p.traits).safeFor(p.safe) }
+
+func (f *frame) prove(n node.Node, p proof) {
+	f.refine(n, func(v *Value) *Value { return f.proven(v, p) })
+}
+
+// provenBy says what holds of a text that matches a pattern from its start.
+func (f *frame) provenBy(pattern string, whole bool) proof {
 	pattern = strings.TrimPrefix(pattern, "^")
 	if strings.HasPrefix(pattern, "/(?!") {
-		return f.redirects
+		return proof{safe: f.redirects}
 	}
 	parsed, ok := ParsePattern(pattern)
 	if !ok {
-		return 0
+		return proof{}
 	}
-	var proven ruleSet
+	var p proof
+	if whole || strings.HasSuffix(pattern, "$") || strings.HasSuffix(pattern, `\Z`) {
+		p = f.provenWithout(func(r rune) bool { return Admits(parsed, r) }, func(r rune) bool { return mayStart(parsed, r) })
+	}
 	if parsed.Op == syntax.OpConcat && parsed.Sub[0].Op == syntax.OpLiteral {
 		if lead, next := string(parsed.Sub[0].Rune), parsed.Sub[1]; FixesHost(lead) {
-			proven = f.urls
+			p.safe |= f.urls
 		} else if lead == "/" && isClassOnly(next) && !Admits(next, '/') {
-			proven = f.redirects
+			p.safe |= f.redirects
 		}
 	}
-	if !whole && !strings.HasSuffix(pattern, "$") && !strings.HasSuffix(pattern, `\Z`) {
-		return proven
+	if !mayStart(parsed, '-') {
+		p.safe |= f.options
 	}
-	return proven | f.provenWithout(func(r rune) bool { return Admits(parsed, r) })
+	return p
 }
 
-// provenWithout gives the rules for which a text is safe, by the characters that it may hold.
-func (f *frame) provenWithout(admitted func(rune) bool) ruleSet {
-	switch {
-	case strings.ContainsFunc("'\"<;|`$(\\\n", admitted):
-		return 0
-	case admitted('/') && admitted('.'):
-		return allRules &^ (f.paths | f.urls)
+// provenWithout says what holds of a text, by the characters that it may hold and that it may start with.
+func (f *frame) provenWithout(admitted, first func(rune) bool) proof {
+	p := proof{safe: allRules}
+	if strings.ContainsFunc("'\"<;|`$(\\\n", admitted) {
+		p.safe = 0
 	}
-	return allRules
+	set := func(rules ruleSet, safe bool) {
+		if p.safe &^= rules; safe {
+			p.safe |= rules
+		}
+	}
+	slash, dot := admitted('/'), admitted('.')
+	set(f.paths, !slash && !(dot && first('.')) || !dot && !first('/'))
+	set(f.urls, p.safe&f.urls != 0 && !(slash && dot))
+	set(f.options, !first('-'))
+	set(f.markup, !admitted('<'))
+	set(f.headers, !admitted('\n'))
+	if !slash {
+		p.traits |= noSlash
+	}
+	if !dot {
+		p.traits |= noDots
+	}
+	for _, quote := range "'\"`" {
+		if !admitted(quote) && p.safe&f.quotable == 0 {
+			p.traits |= lacking(string(quote))
+		}
+	}
+	return p
+}
+
+// mayStart reports whether a match of the pattern can start with a character.
+func mayStart(pattern *syntax.Regexp, r rune) bool {
+	if pattern.Op == syntax.OpLiteral {
+		return pattern.Rune[0] == r
+	}
+	for _, sub := range pattern.Sub {
+		if mayStart(sub, r) {
+			return true
+		}
+		if pattern.Op == syntax.OpConcat && !mayBeEmpty(sub) {
+			break
+		}
+	}
+	return pattern.Sub == nil && Admits(pattern, r)
+}
+
+func mayBeEmpty(pattern *syntax.Regexp) bool {
+	switch pattern.Op {
+	case syntax.OpLiteral, syntax.OpCharClass, syntax.OpAnyChar, syntax.OpAnyCharNotNL:
+		return false
+	case syntax.OpPlus, syntax.OpCapture:
+		return mayBeEmpty(pattern.Sub[0])
+	case syntax.OpRepeat:
+		return pattern.Min == 0 || mayBeEmpty(pattern.Sub[0])
+	}
+	return true
 }
 
 // Admits reports whether a wildcard or class of the pattern matches a character.
@@ -77,18 +141,21 @@ func (f *frame) regexCall(at *model.Member, c *call, result *Value) *Value {
 	text, known := pattern.Literal()
 	name := at.Name[strings.LastIndex(at.Name, ".")+1:]
 	switch {
+	case !known && name != "sub":
+		f.mayCheck(c, true)
 	case !known || first >= len(c.args):
 	case name == "sub":
 		if subject := c.arg(first + 1); subject.form == str && subject.Tainted() && !c.arg(first).Tainted() {
 			result = subject
 		}
 		if class, ok := ParsePattern(text); ok && isClassOnly(class) && !c.arg(first).Tainted() {
-			return result.safeFor(f.provenWithout(func(r rune) bool { return !Admits(class, r) }))
+			left := func(r rune) bool { return !Admits(class, r) || strings.ContainsRune(c.arg(first).Text(), r) }
+			return f.proven(result, f.provenWithout(left, left))
 		}
 	case name != "search" || strings.HasPrefix(text, "^"):
 		proven, subject := f.provenBy(text, name == "fullmatch"), c.args[first].node
-		f.vouch(c.node, func() { f.clear(subject, proven) })
-		return result.safeFor(f.provenBy(text, true))
+		f.vouch(c.node, func() { f.prove(subject, proven) })
+		return f.proven(result, f.provenBy(text, true))
 	}
 	return result
 }

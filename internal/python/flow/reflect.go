@@ -16,12 +16,12 @@ func (f *frame) reflect(does model.Behaviour, c *call) *Value {
 		if len(c.args) < 3 {
 			fallback.value = nil
 		}
-		return either(f.attributeNamed(c.arg(0), c.arg(1), c.node), fallback.value)
+		return join(f.attributeNamed(c.arg(0), c.arg(1), c.node), fallback.value)
 	case model.GetMember:
 		return f.attributeNamed(c.receiver.value, c.arg(0), c.node).orNone()
 	case model.SetAttr:
 		if name, ok := c.arg(1).constant.(string); ok {
-			f.replace(c.args[0].node, c.arg(0).with("."+name, c.arg(2)))
+			f.mutate(c.args[0].node, c.arg(0).with("."+name, c.arg(2)))
 		}
 		return unknown
 	case model.Import:
@@ -63,14 +63,14 @@ func (f *frame) attributeNamed(object, name *Value, n syntax.Node) *Value {
 		var symbols []*index.Symbol
 		var parent syntax.Node
 		if m := r.pkg.Module; r.is == isPackage && m != nil {
-			f.rests.addAll(m)
+			f.reads.own.addAll(m)
 			symbols = m.Symbols()
 		} else if r.is == isInstance && start != "" {
 			symbols, parent = r.module.Symbols(), r.node
 		}
 		for _, s := range symbols {
 			if s.Node.Enclosing(syntax.Class, syntax.Function) == parent && strings.HasPrefix(s.Node.Name(), start) {
-				found = either(found, f.memberOf(object, r, s.Node.Name(), n))
+				found = join(found, f.memberOf(object, r, s.Node.Name(), n))
 			}
 		}
 	}
@@ -95,5 +95,5 @@ func (f *frame) modulesNamed(name *Value) *Value {
 			refs = append(refs, ref{is: isPackage, pkg: below})
 		}
 	}
-	return refer(refs[:min(len(refs), maxRefs)]...)
+	return refer(refs...)
 }

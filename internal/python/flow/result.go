@@ -10,65 +10,75 @@ import (
 
 // Result is what a module's own code does, with the functions that it calls.
 type Result struct {
-	Flows  []Flow
-	Routes []Route
+	Flows []Flow
 	// Passed has the parameters of suspect functions that the module calls: true
 	// if some call passes a value that nothing is known of.
 	Passed map[Position]bool
-	Rests  Rests // what the result depends on
-	// Unfinished is the line of a function that took too long to follow, or 0.
+	// Stores lists the fields of records in which the module keeps outside data.
+	Stores       []StoredField
+	Dependencies Dependencies
+	// Unfinished is the line of a function that is past the limits on size and nesting, or 0.
 	Unfinished int
 }
 
 // Analyse interprets a module's top level and each of its functions, until ctx ends.
 func (e *Engine) Analyse(ctx context.Context, m *index.Module) Result {
-	top := e.newRun(maxDepth)
-	f := top.newFrame(m, m.Scope())
-	f.block(m.Root())
-	result := Result{Passed: map[Position]bool{}}
-	result.add(e.model, top.sealed(f.out), m.Root())
-	steps := 0
+	s := &solver{Engine: e, open: map[query]*task{}}
+	defer s.pop(0) // so that after a panic no other solver waits for this one
+	result, reads := Result{Passed: map[Position]bool{}}, &footprint{}
+	root := func(code syntax.Node, how mode, interpret func(*frame)) {
+		r := s.newRun(&task{query: query{mode: how}, reads: reads})
+		f := r.newFrame(m, m.ScopeOf(code))
+		interpret(f)
+		result.add(e.model, r.sealed(f.out), place{m, code})
+	}
+	root(m.Root(), mode{}, func(f *frame) { f.block(m.Root()) })
 	for _, symbol := range m.Symbols() {
 		if symbol.IsClass() {
 			continue
 		}
-		if steps > 2*maxSteps || ctx.Err() != nil {
+		if ctx.Err() != nil {
 			result.Unfinished = cmp.Or(result.Unfinished, symbol.Node.Line())
 			break
 		}
-		r := e.newRun(maxDepth)
-		result.add(e.model, r.compute(query{about: aFunction, place: place{m, symbol.Node}}), symbol.Node)
-		steps += r.steps
+		fn := e.function(place{m, symbol.Node})
+		root(fn.node, mode{}, func(f *frame) {
+			result.add(e.model, f.demand(query{about: aFunction, place: fn.place}), fn.place)
+			f.throughDecorators(fn)
+		})
+		if e.isLibrary && isShipped(fn) {
+			root(fn.node, mode{outsider: true}, func(f *frame) { f.callAsOutsider(fn) })
+		}
 	}
-	result.restOnPositions(e.index)
+	result.Dependencies = reads.all()
+	result.dependOnPositions(e.index)
 	return result
 }
 
-func (r *Result) add(m *Model, s *summary, code syntax.Node) {
+func (r *Result) add(m *Model, s *summary, code place) {
 	for _, h := range s.hits {
+		h.entry = cmp.Or(h.entry, code)
 		r.Flows = append(r.Flows, h.flow(m))
 	}
-	r.Routes = append(r.Routes, s.routes...)
-	r.Rests.Add(s.rests...)
+	r.Stores = union(r.Stores, s.stores)
 	for key, open := range s.passed {
 		r.Passed[key] = r.Passed[key] || open
 	}
 	if s.exhausted && r.Unfinished == 0 {
-		r.Unfinished = code.Line()
+		r.Unfinished = code.node.Line()
 	}
 }
 
-// restOnPositions makes the result depend on the whole of each file that it points into.
-func (r *Result) restOnPositions(x *index.Index) {
+// dependOnPositions makes the result depend on the whole of each file that it points into.
+func (r *Result) dependOnPositions(x *index.Index) {
 	for _, found := range r.Flows {
+		r.Dependencies.addAll(x.Module(found.Entry.File))
+		r.Dependencies.addAll(x.Module(found.Item.File))
 		for _, hop := range found.Path {
-			r.Rests.addAll(x.Module(hop.File))
+			r.Dependencies.addAll(x.Module(hop.File))
 		}
 	}
-	for _, route := range r.Routes {
-		r.Rests.addAll(x.Module(route.File))
-	}
 	for parameter := range r.Passed {
-		r.Rests.addAll(x.Module(parameter.File))
+		r.Dependencies.addAll(x.Module(parameter.File))
 	}
 }

@@ -2,7 +2,6 @@ package flow
 
 import (
 	"slices"
-	"strings"
 
 	"sentinel/internal/python/flow/model"
 	"sentinel/internal/python/syntax"
@@ -19,7 +18,7 @@ func (f *frame) seed(fn *function, route *entry) []input {
 		name := p.Name.Text()
 		var v *Value
 		switch {
-		case i == 0 && fn.binding == "classmethod":
+		case i == 0 && fn.binding == classMethod:
 			v = refer(ref{is: isClass, place: fn.class})
 		case i == 0 && fn.hasSelf() && (types == nil || oneOf(name, "self cls")):
 			v = f.self(fn.class)
@@ -47,60 +46,28 @@ func (f *frame) self(class place) *Value {
 func (f *frame) seedParameter(fn *function, p syntax.Parameter, route *entry) *Value {
 	name, typed := p.Name.Text(), f.annotated(p.Type)
 	if dependency := f.dependency(p); dependency != nil {
-		return either(dependency, typed)
+		return join(dependency, typed)
 	}
 	if name == "form" && typed.refs == nil && fn.class.module != nil {
 		typed = f.instanceOf(f.attribute(refer(ref{is: isClass, place: fn.class}), "form_class", p.Name))
 	}
-	t := taint{kind: unseen}.through(f.at(p.Name), "", name)
+	var v *Value
 	switch {
 	case typed.fixed || typed.kinds&yieldsTaint != 0:
 		return typed
 	case typed.refs == nil && isRequest(name):
 		return some(libraryRef(f.requestType(fn.module)))
-	case route != nil && typed.Name() == "" && route.fills(name) && !f.confines(route.path, name) && !f.patterned(p.Type, p.Default):
-		if t.kind = route.kind; p.Type.OK() && p.Type.Name() != "str" && typed.refs == nil || slices.Contains(route.bodies, name) {
-			t.traits = parsed
-		}
-		if strings.Contains(p.Type.Text(), "Upload") {
-			t.traits = upload
-		}
+	case route != nil && typed.Name() == "" && route.fills(name):
+		v = f.sent(fn, p, typed, route)
 	case route != nil || !fn.suspect || typed.refs != nil:
 		return typed
+	default:
+		v = tainted([]taint{f.begin(unseen, p.Name, name, "argument")})
 	}
-	v := (&Value{refs: typed.refs, taints: []taint{t}}).sealed()
 	if p.Stars == 2 {
 		return mappingOf(v)
 	}
 	return v
-}
-
-// fills reports whether the request chooses a parameter's text.
-func (e *entry) fills(name string) bool {
-	if slices.Contains(e.harmless, name) {
-		return false
-	}
-	for _, numeric := range []string{"<int:%>", "<float:%>", "<uuid:%>", "<slug:%>", "<%:int>", "{%:int}", "<%:float>", "{%:uuid}", "):%>"} {
-		if strings.Contains(e.path, strings.Replace(numeric, "%", name, 1)) {
-			return false
-		}
-	}
-	return !e.onlyFromPath || strings.Contains(e.path, Hole) || strings.Contains(e.path, name) && strings.ContainsAny(e.path, "<:") ||
-		name == "kwargs" && strings.Contains(e.path, "<")
-}
-
-// confines reports whether a URL pattern gives a parameter a regular expression that lets nothing dangerous through.
-func (f *frame) confines(path, name string) bool {
-	for _, ends := range [][2]string{{"(?P<" + name + ">", ")"}, {"<" + name + ":re:", ">"}, {"{" + name + `:\`, "}"}} {
-		if _, rest, found := strings.Cut(path, ends[0]); found {
-			pattern, _, _ := strings.Cut(rest, ends[1])
-			if strings.HasSuffix(ends[0], `\`) {
-				pattern = `\` + pattern
-			}
-			return f.provenBy(pattern, true) == allRules
-		}
-	}
-	return false
 }
 
 // dependency is the value of a parameter that a framework computes by calling a function, or nil.
@@ -110,7 +77,7 @@ func (f *frame) dependency(p syntax.Parameter) *Value {
 			return v
 		}
 	}
-	return either(f.dependencyIn(p.Default, p.Type), f.dependencyIn(p.Type, p.Type))
+	return join(f.dependencyIn(p.Default, p.Type), f.dependencyIn(p.Type, p.Type))
 }
 
 // dependsField is the Setting of an alias of a type that holds its dependency's value.
@@ -147,12 +114,12 @@ func (f *frame) provided(object *Value, n syntax.Node) *Value {
 	}
 	if initialiser := f.method(object, "__init__"); initialiser != nil {
 		made := f.demand(query{about: aDependency, place: initialiser.refs[0].place}).variable(selfField)
-		return either(object, made).entered()
+		return join(object, made).entered()
 	}
 	if !declaresFields(object.refs[0].node) {
 		return object
 	}
-	return either(object, tainted([]taint{taint{kind: untrusted}.through(f.at(n), "", n.Text())}))
+	return join(object, tainted([]taint{f.begin(untrusted, n, "", "query")}))
 }
 
 func declaresFields(class syntax.Node) bool {

@@ -2,6 +2,7 @@ package flow
 
 import (
 	"slices"
+	"strings"
 
 	"sentinel/internal/python/flow/model"
 	"sentinel/internal/python/syntax"
@@ -32,17 +33,20 @@ func (u Use) Argument(names ...string) *Value {
 // hit is taint that has reached a sink.
 type hit struct {
 	place
-	operand syntax.Node
-	built   []syntax.Node
-	taint   taint
-	rule    int
-	callee  string
-	library string
-	minor   bool
-	doubt   string
+	operand  syntax.Node
+	built    []syntax.Node
+	taint    taint
+	rule     int
+	callee   string
+	library  string
+	minor    bool
+	doubt    string
+	entry    place // the route that it was found in, if that is not the running function
+	relayed  bool  // as in Flow
+	ifFilled bool  // the taint is stored data, which the rule minds only if a request fills its field
 }
 
-// reach checks a call against a member's model.CompiledSinks, and returns the rules that it broke.
+// reach checks a call against a member's sinks, and returns the rules that it broke.
 func (f *frame) reach(at *model.Member, c *call) (broken ruleSet) {
 	if at == nil {
 		return 0
@@ -52,9 +56,17 @@ func (f *frame) reach(at *model.Member, c *call) (broken ruleSet) {
 			continue
 		}
 		for _, operand := range c.pick(s.Args) {
-			if t, ok := f.dangerous(at, s, c, operand.value); ok {
+			taints := f.dangerous(at, s, c, operand.value)
+			for _, t := range taints {
+				f.report(hit{
+					place: f.at(c.node), operand: operand.node, built: slices.Clip(f.built), taint: t, rule: s.Rule,
+					callee: at.Name, library: at.Library(), minor: s.Minor, doubt: s.Doubt, ifFilled: !slices.Contains(f.model.Minds[s.Rule], t.kind),
+				})
+			}
+			if taints != nil {
 				broken |= 1 << s.Rule
-				f.report(hit{f.at(c.node), operand.node, slices.Clip(f.built), t, s.Rule, at.Name, at.Library(), s.Minor, s.Doubt})
+			}
+			if slices.ContainsFunc(taints, func(t taint) bool { return t.doubts == 0 && t.kind == untrusted }) {
 				break
 			}
 		}
@@ -74,27 +86,46 @@ func (c *call) meets(s model.CompiledSink) bool {
 		!given(s.Unless, func(truth, known bool) bool { return truth && known })
 }
 
-const bytesPerStep = 1024
-
-func (f *frame) dangerous(at *model.Member, s model.CompiledSink, c *call, operand *Value) (taint, bool) {
-	for _, k := range f.model.Minds[s.Rule] {
-		v := operand
-		if v.kinds&(1<<k) == 0 || f.steps >= maxSteps {
+// dangerous lists the taints of an operand that break a sink's rule.
+func (f *frame) dangerous(at *model.Member, s model.CompiledSink, c *call, operand *Value) (found []taint) {
+	rule := ruleSet(1) << s.Rule
+	for i, k := range f.model.judged[s.Rule] {
+		v, as := operand, f.model.Kinds[k].Base()
+		if v.kinds&(1<<k) == 0 || f.steps >= maxSteps || f.outsider && k != f.public {
 			continue
 		}
+		if i >= len(f.model.Minds[s.Rule]) {
+			as = Untrusted
+		}
 		if narrow := f.model.rules[s.Rule].Narrow; narrow != nil {
-			f.steps += len(f.module.Root().Text()) / bytesPerStep // a rule may search the whole file
-			if v = narrow(Use{operand, c.receiver.value, f.model.Kinds[k].Base(), s.Form, at.Name, c.node, c}); v == nil {
+			f.steps += maxItems
+			if v = narrow(Use{operand, c.receiver.value, as, s.Form, at.Name, c.node, c}); v == nil {
 				continue
 			}
 		}
+		if f.outsider && rule&f.paths != 0 && !strings.Contains(operand.Text(), "/"+TaintedHole) {
+			continue // a caller may name any file, unless the code means to keep it within a folder
+		}
 		for _, t := range v.allTaints() {
-			if t.kind == k && t.safe&(1<<s.Rule) == 0 {
-				return t, true
+			if t.kind != k || t.safe&rule != 0 {
+				continue
 			}
+			if t.traits&(segment|noSlash) != 0 && rule&f.paths != 0 && !leadsOn(t, operand, c) {
+				t = t.doubted(SingleSegment, f.at(c.node), "")
+			}
+			found = append(found, t)
 		}
 	}
-	return taint{}, false
+	return found
+}
+
+// leadsOn reports whether it matters that a part of a path, which holds no slash, can be "..": outside data
+// also chooses what is taken from that folder, or the part is a folder that a filter was meant to confine.
+func leadsOn(t taint, path *Value, c *call) bool {
+	_, rest, _ := strings.Cut(path.Text(), TaintedHole)
+	_, below, isFolder := strings.Cut(rest, "/")
+	return strings.Contains(below, TaintedHole) || len(c.args) > 1 && c.args[0].value == path && c.args[1].value.Tainted() ||
+		t.traits&segment == 0 && (isFolder || oneOf(c.node.Name(), "rmtree copytree listdir scandir walk send_from_directory"))
 }
 
 // reachAll is reach for a member of whatever an object may be.
@@ -119,24 +150,37 @@ func (f *frame) given(name string, site syntax.Node, p piece) *Value {
 	return p.value.safeFor(f.reach(at, &call{node: site, receiver: piece{value: unknown}, args: []argument{{piece: p}}}))
 }
 
-// report keeps one hit for each sink, rule and kind of taint.
+// report keeps one hit for each sink, rule, entry point and origin of taint: one with no doubt, if there is any.
 func (f *frame) report(h hit) {
 	if f.env == nil {
 		return
 	}
 	f.steps += len(f.out.hits) / 16
-	if !slices.ContainsFunc(f.out.hits, func(g hit) bool { return g.node == h.node && g.rule == h.rule && g.taint.kind == h.taint.kind }) {
+	i := slices.IndexFunc(f.out.hits, func(g hit) bool {
+		return g.node == h.node && g.rule == h.rule && g.taint.kind == h.taint.kind && g.taint.slots == h.taint.slots && g.entry == h.entry
+	})
+	if i < 0 {
 		f.out.hits = append(f.out.hits, h)
+	} else if known := f.out.hits[i]; known.taint.doubts != 0 && h.taint.doubts == 0 || known.relayed && !h.relayed && h.taint.doubts == 0 {
+		f.out.hits[i] = h
 	}
 }
 
 // inherit takes over a callee's hit, with its taint as the caller sees it.
-func (f *frame) inherit(h hit, fn *function, c *call, actuals []actual, t taint) {
-	if slot := h.taint.slot; slot > 0 && f.model.rules[h.rule].AtBuilder && h.taint.traits&built == 0 && t.traits&built != 0 {
-		t.trail = actuals[slot-1].trail
-		h.place, h.operand, h.built = f.at(c.node), actuals[slot-1].node, slices.Clip(f.built)
-		h.callee, h.library = fn.module.Name+"."+fn.node.Name(), ""
+func (f *frame) inherit(h hit, fn *function, c *call, b binding) {
+	if h.taint.slots == 0 && (!f.outsider || c.node.Role() == syntax.FieldName) {
+		f.report(h)
 	}
-	h.taint = t
-	f.report(h)
+	for _, a := range b.behind(h.taint) {
+		next := h
+		if next.taint = b.resume(h.taint, a); next.taint.safe&(1<<h.rule) != 0 || !slices.Contains(f.model.judged[h.rule], a.kind) {
+			continue
+		}
+		if f.model.rules[h.rule].AtBuilder && h.taint.traits&built == 0 && a.traits&built != 0 {
+			next.taint.trail = a.trail
+			next.place, next.operand, next.built = f.at(c.node), a.node, slices.Clip(f.built)
+			next.callee, next.library = fn.module.Name+"."+fn.node.Name(), ""
+		}
+		f.report(next)
+	}
 }

@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"cmp"
 	"strings"
 
 	"sentinel/internal/python/syntax"
@@ -84,7 +85,7 @@ func (f *frame) ret(n, result syntax.Node) {
 	if result.OK() {
 		var whenTrue, whenFalse env
 		v, whenTrue, whenFalse = f.test(result)
-		f.exitTrue, f.env = meet(f.exitTrue, whenTrue), meet(whenTrue, whenFalse)
+		f.exitTrue, f.env = joinEnvs(f.exitTrue, whenTrue), joinEnvs(whenTrue, whenFalse)
 	}
 	if f.env == nil {
 		return
@@ -97,8 +98,9 @@ func (f *frame) ret(n, result syntax.Node) {
 	if f.route != nil {
 		v = f.reply(n, piece{v, result})
 	}
-	f.out.returns = either(f.out.returns, v.through(f.at(n), returnedBy, f.scope.Node.Name()))
-	f.exit, f.env = meet(f.exit, f.env), nil
+	f.out.home = cmp.Or(f.out.home, f.homeOf(result, v))
+	f.out.returns = join(f.out.returns, v.through(f.at(n), returnedBy, f.scope.Node.Name()))
+	f.exit, f.env = joinEnvs(f.exit, f.env), nil
 }
 
 func (f *frame) ifStatement(n syntax.Node) {
@@ -111,16 +113,16 @@ func (f *frame) ifStatement(n syntax.Node) {
 			body = clause.Field(syntax.FieldConsequence)
 		}
 		f.block(body)
-		done, f.env = meet(f.env, done), otherwise
+		done, f.env = joinEnvs(f.env, done), otherwise
 		if clause == n {
 			clause = body
 		}
 		clause = clause.Next()
 	}
-	f.env = meet(done, f.env)
+	f.env = joinEnvs(done, f.env)
 }
 
-// maxRounds bounds the passes over a loop or a recursion, each of which moves taint one variable on.
+// maxRounds bounds the passes over a loop, each of which moves taint one variable on.
 const maxRounds = 8
 
 func (f *frame) loopStatement(n syntax.Node) {
@@ -140,7 +142,7 @@ func (f *frame) loopStatement(n syntax.Node) {
 		}
 		f.block(n.Field(syntax.FieldBody))
 		keysListed = keysListed && f.env != nil && f.vouchedForKey(n.First(), f.env, inner.continued)
-		f.env = meet(meet(meet(nil, head), f.env), inner.continued)
+		f.env = joinEnvs(joinEnvs(joinEnvs(nil, head), f.env), inner.continued)
 		again = changed(head, f.env)
 	}
 	if n.Kind() == syntax.While && f.env != nil {
@@ -151,7 +153,7 @@ func (f *frame) loopStatement(n syntax.Node) {
 	}
 	f.loop = outer
 	f.block(n.Field(syntax.FieldAlternative).Field(syntax.FieldBody))
-	f.env = meet(f.env, inner.broken)
+	f.env = joinEnvs(f.env, inner.broken)
 }
 
 func changed(before, after env) bool {
@@ -167,9 +169,9 @@ func (f *frame) jump(kind syntax.Kind) {
 	switch {
 	case f.loop == nil:
 	case kind == syntax.Break:
-		f.loop.broken = meet(f.loop.broken, f.env)
+		f.loop.broken = joinEnvs(f.loop.broken, f.env)
 	default:
-		f.loop.continued = meet(f.loop.continued, f.env)
+		f.loop.continued = joinEnvs(f.loop.continued, f.env)
 	}
 	f.env = nil
 }
@@ -177,17 +179,17 @@ func (f *frame) jump(kind syntax.Kind) {
 func (f *frame) tryStatement(n syntax.Node) {
 	var raised env
 	for s := n.First().First(); s.OK() && f.env != nil; s = s.Next() {
-		raised = meet(raised, f.env)
+		raised = joinEnvs(raised, f.env)
 		f.statement(s)
 	}
-	raised = meet(raised, f.env)
+	raised = joinEnvs(raised, f.env)
 	f.block(n.Child(syntax.Else).Field(syntax.FieldBody))
 	done := f.env
 	for clause := range n.Each() {
 		if clause.Kind() == syntax.Except {
-			f.env = meet(nil, raised)
+			f.env = joinEnvs(nil, raised)
 			f.catch(clause)
-			done = meet(done, f.env)
+			done = joinEnvs(done, f.env)
 		}
 	}
 	cleanup := n.Child(syntax.Finally).Child(syntax.Block)
@@ -223,7 +225,7 @@ func (f *frame) withStatement(n syntax.Node) {
 		}
 	}
 	f.block(n.Field(syntax.FieldBody))
-	f.env = meet(f.env, suppressed)
+	f.env = joinEnvs(f.env, suppressed)
 }
 
 // entered is what a context manager or a dependency gives: for a generator, what it yields.

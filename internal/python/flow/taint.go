@@ -4,8 +4,6 @@ import (
 	"slices"
 
 	"sentinel/internal/python/flow/model"
-	"sentinel/internal/python/index"
-	"sentinel/internal/python/syntax"
 )
 
 type (
@@ -36,91 +34,81 @@ const (
 	noDoubleQuote
 	noBacktick
 	noBracket // that closes
+	noSlash   // a filter or a pattern has left it none
+	segment   // it is one segment of a URL's path
+	escaped   // it is safe for some rules because it was quoted or escaped
 )
+
+// slotSet has a bit for each slot of a binding.
+type slotSet uint64
+
+const maxSlots = 64
 
 // taint is the presence of one kind of data in a value.
 type taint struct {
 	kind   kind
+	doubts reasonSet
 	traits traits
-	// slot, from 1, says which of the running function's inputs the trail starts at.
-	// It is 0 when the trail starts at a source.
-	slot  uint16
+	// slots says which of the running function's inputs the trail starts at. It is 0 when the trail starts at a source.
+	slots slotSet
 	safe  ruleSet
 	trail *step
 }
 
-// step is the last hop of a trail. With inner set it joins two trails instead.
-type step struct {
-	previous, inner *step
-	place
-	note, name string
-	length     int
+// covers reports whether a taint is at least as dangerous as another, so that a value which has it need not list that one.
+func (t taint) covers(u taint) bool {
+	return t.kind == u.kind && t.traits == u.traits && t.safe&^u.safe == 0 && t.doubts&^u.doubts == 0 &&
+		u.slots&^t.slots == 0 && (t.slots == 0) == (u.slots == 0)
 }
 
-type place struct {
-	module *index.Module
-	node   syntax.Node
-}
-
-// The notes of hops that take one entry out of tainted data, and that leave a function.
-const (
-	readAs     = "is read as"
-	returnedBy = "is returned by"
-)
-
-// maxTrail bounds a trail's length. Later hops are left out.
-const maxTrail = 40
-
-func (t taint) through(at place, note, name string) taint {
-	if length := t.trail.len(); length < maxTrail {
-		t.trail = &step{previous: t.trail, place: at, note: note, name: name, length: length + 1}
-	}
-	return t
-}
-
-// after puts the trail of the caller's taint before that of a summary's.
-func (t taint) after(actual taint) taint {
-	inner := t.trail
-	t.slot, t.trail = actual.slot, actual.trail
-	t.traits |= actual.traits & built
-	if length := inner.len() + actual.trail.len(); inner != nil && length < 2*maxTrail {
-		t.trail = &step{previous: actual.trail, inner: inner, length: length}
-	}
-	return t
-}
-
-func (s *step) len() int {
-	if s == nil {
-		return 0
-	}
-	return s.length
-}
-
-func (s *step) list() []*step {
-	switch {
-	case s == nil:
-		return nil
-	case s.inner != nil:
-		return append(s.previous.list(), s.inner.list()...)
-	}
-	return append(s.previous.list(), s)
-}
-
-// maxTaints bounds the ways in which one value is tainted.
+// maxTaints bounds the ways in which one value is tainted by one kind of data. Past it, taints are widened.
 const maxTaints = 8
 
-// merge keeps one trail for each way of being tainted.
-func merge(a, b []taint) []taint {
-	if len(a) == 0 {
-		return b
-	}
+// merge is the join of two sets of taints. It keeps one trail for each way of being tainted.
+func merge(a []taint, b ...taint) []taint {
 	for _, t := range b {
-		same := func(u taint) bool { return u.kind == t.kind && u.traits == t.traits && u.safe&^t.safe == 0 }
-		if len(a) < maxTaints && !slices.ContainsFunc(a, same) {
-			a = append(slices.Clip(a), t)
+		if slices.ContainsFunc(a, func(u taint) bool { return u.covers(t) }) {
+			continue
+		}
+		for _, u := range a {
+			if u.doubts^t.doubts == checked && u.doubts&checked != 0 && t.doubts&checked != 0 && u.kind == t.kind && u.slots == t.slots {
+				t.doubts &^= checked
+				if u.traits == t.traits {
+					t.safe &= u.safe
+				}
+			}
+		}
+		a = append(slices.DeleteFunc(slices.Clone(a), t.covers), t)
+		if len(a) > maxTaints {
+			a = widen(a)
 		}
 	}
 	return a
+}
+
+// mergeAll is merge for two sets that are already reduced.
+func mergeAll(a, b []taint) []taint {
+	if len(a) == 0 {
+		return b
+	}
+	return merge(a, b...)
+}
+
+// widen folds the last taint into an earlier one of its kind, which then claims only what holds of both.
+func widen(taints []taint) []taint {
+	last := len(taints) - 1
+	t := taints[last]
+	for i, u := range slices.Backward(taints[:last]) {
+		if u.kind == t.kind && (u.slots == 0) == (t.slots == 0) {
+			u.traits, u.safe, u.doubts, u.slots = u.traits&t.traits|(u.traits|t.traits)&(parsed|built), u.safe&t.safe, u.doubts&t.doubts, u.slots|t.slots
+			if u.doubts == 0 && taints[i].doubts != 0 && t.doubts != 0 {
+				u.doubts = taints[i].doubts
+			}
+			taints[i] = u
+			return taints[:last]
+		}
+	}
+	return taints
 }
 
 // retaint returns the value with every taint in it changed. One that becomes safe for all rules is dropped.
@@ -132,18 +120,10 @@ func (v *Value) retaint(change func(taint) taint) *Value {
 	next.taints = nil
 	for _, t := range v.taints {
 		if t = change(t); t.safe != allRules {
-			next.taints = merge(next.taints, []taint{t})
+			next.taints = merge(next.taints, t)
 		}
 	}
 	return next.sealed()
-}
-
-// through adds a hop to the trails in a value, unless it is a large object.
-func (v *Value) through(at place, note, name string) *Value {
-	if v.size > maxHops {
-		return v
-	}
-	return v.retaint(func(t taint) taint { return t.through(at, note, name) })
 }
 
 func (v *Value) safeFor(rules ruleSet) *Value {
@@ -179,7 +159,7 @@ func (v *Value) allTaints() []taint {
 	all := v.taints
 	if v.Tainted() {
 		for part := range v.parts {
-			all = merge(all, part.allTaints())
+			all = mergeAll(all, part.allTaints())
 		}
 	}
 	return all
@@ -189,7 +169,7 @@ func (v *Value) allTaints() []taint {
 func blend(values ...*Value) *Value {
 	var all []taint
 	for _, v := range values {
-		all = merge(all, v.allTaints())
+		all = mergeAll(all, v.allTaints())
 	}
 	return tainted(all)
 }

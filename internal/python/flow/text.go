@@ -50,8 +50,8 @@ func clip(text string) string {
 	return head + Hole + tail[max(at-maxText/4, 0):min(at+maxText/8, len(tail))]
 }
 
-// eitherText keeps the text that a sink would mind more.
-func eitherText(a, b *Value) string {
+// joinTexts keeps the text that a sink would mind more.
+func joinTexts(a, b *Value) string {
 	x, y := a.Text(), b.Text()
 	switch {
 	case x == y:
@@ -99,7 +99,7 @@ func (f *frame) concat(pieces ...piece) *Value {
 	var text strings.Builder
 	v := &Value{form: str, fixed: true}
 	known := true
-	for _, p := range pieces {
+	for i, p := range pieces {
 		before := text.String()[max(text.Len()-maxBefore, 0):]
 		if f.suspect {
 			p.value = f.stranger(p, before)
@@ -107,7 +107,7 @@ func (f *frame) concat(pieces ...piece) *Value {
 		if p.value.Tainted() {
 			f.noteBuilt(p.node)
 			for _, t := range p.value.allTaints() {
-				v.taints = merge(v.taints, []taint{f.placed(t, before)})
+				v.taints = merge(v.taints, f.placed(t, before, pieces[i+1:]))
 			}
 		}
 		_, isText := p.value.constant.(string)
@@ -132,17 +132,17 @@ func (f *frame) stranger(p piece, before string) *Value {
 		strings.Count(before, "'")%2 == 0 || !isPath(p.node) && !p.node.Is(syntax.Tuple) {
 		return p.value
 	}
-	return tainted([]taint{taint{kind: unseen}.through(f.at(p.node), "", p.node.Text())})
+	return tainted([]taint{f.begin(unseen, p.node, "", "")})
 }
 
-func (f *frame) placed(t taint, before string) taint {
+func (f *frame) placed(t taint, before string, after []piece) taint {
 	for _, quote := range []string{"'", `"`, "`"} {
 		if t.traits&lacking(quote) != 0 && strings.Count(before, quote)%2 == 1 {
 			t.safe |= f.quotable
 		}
 	}
 	if t.traits&noBracket != 0 && strings.HasSuffix(before, "[") {
-		t.safe |= f.model.Known("sql-injection")
+		t.safe |= f.sql
 	}
 	if strings.Contains(before, "?") || strings.HasSuffix(before, "&") {
 		t.safe |= f.urls // it is in the query
@@ -153,8 +153,17 @@ func (f *frame) placed(t taint, before string) taint {
 	if t.traits&noDots != 0 && before != "" {
 		t.safe |= f.paths
 	}
+	if t.traits&noSlash != 0 && t.traits&segment == 0 && (isName(before[max(len(before)-1, 0):]) || len(after) > 0 && isName(knownStart(after[0].value))) {
+		t.safe |= f.paths // it is not ".." by itself
+	}
 	t.traits = t.traits&^(parsed|normalised|upload) | built
 	return t
+}
+
+// isName reports whether a text starts with a part of a file's name other than dots.
+func isName(text string) bool {
+	text = strings.TrimLeft(text, ".")
+	return text != "" && !strings.ContainsAny(text[:1], `/\`+Hole+TaintedHole)
 }
 
 // lacking gives the trait of a text that cannot end a quotation with this mark, or 0 for any other text.

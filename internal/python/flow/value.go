@@ -5,6 +5,7 @@ import (
 
 	"sentinel/internal/python/flow/model"
 	"sentinel/internal/python/index"
+	"sentinel/internal/python/semantic"
 )
 
 // Value is what is known of a Python value. It never changes once it is sealed.
@@ -34,7 +35,7 @@ const (
 )
 
 // None is the constant of that name.
-type None struct{}
+type None = semantic.None
 
 // field is an attribute (".name"), an entry ("[key"), a captured variable ("^name"),
 // or an argument that made a library's object ("(name").
@@ -54,6 +55,7 @@ const (
 // ref is one thing that a value may be.
 type ref struct {
 	is    refKind
+	exact bool // an instance of this very class, and of none below it
 	lib   *model.Member
 	place // of a function or class
 	pkg   index.Package
@@ -74,7 +76,6 @@ const (
 // Limits on one value. Past them, parts are merged.
 const (
 	maxSize  = 120
-	maxRefs  = 128
 	maxItems = 32
 )
 
@@ -101,7 +102,7 @@ func constant(c any) *Value {
 
 func list(items ...*Value) *Value {
 	if len(items) > maxItems {
-		return listOf(join(items...))
+		return listOf(joinAll(items...))
 	}
 	return (&Value{form: sequence, items: items, closed: true}).sealed()
 }
@@ -173,7 +174,7 @@ func (v *Value) shrunk() *Value {
 	if v.form == other {
 		return v.flat()
 	}
-	next := &Value{form: v.form, taints: v.taints, refs: v.refs, rest: join(slices.Collect(v.parts)...)}
+	next := &Value{form: v.form, taints: v.taints, refs: v.refs, rest: joinAll(slices.Collect(v.parts)...)}
 	return next.sealed()
 }
 
@@ -182,7 +183,14 @@ func (v *Value) flat() *Value {
 	if v.size == 0 {
 		return v
 	}
-	return (&Value{taints: v.allTaints(), refs: v.refs, fixed: v.fixed}).sealed()
+	taints := v.taints
+	for part := range v.parts {
+		if v.IsInstance() { // its other attributes may be harmless
+			part = part.retaint(func(t taint) taint { t.doubts |= 1 << Approximated; return t })
+		}
+		taints = mergeAll(taints, part.allTaints())
+	}
+	return (&Value{taints: taints, refs: v.refs, fixed: v.fixed}).sealed()
 }
 
 // loose forgets what holds only until other code changes the value.
@@ -211,7 +219,7 @@ func (v *Value) opened() *Value {
 		return v
 	}
 	next := v.mapParts((*Value).loose)
-	next.closed, next.items, next.rest = false, nil, either(next.rest, join(next.items...))
+	next.closed, next.items, next.rest = false, nil, join(next.rest, joinAll(next.items...))
 	return next.sealed()
 }
 

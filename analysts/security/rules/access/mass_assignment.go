@@ -22,7 +22,7 @@ func massAssignment() rule.Rule {
 		},
 		Aliases: "mass",
 		Reaches: "the names of the fields that are set",
-		Flow:    flow.Rule{Forms: []string{"set"}, Narrow: narrowFields},
+		Flow:    flow.Rule{Context: flow.FieldName, Forms: []string{"set"}, Narrow: narrowFields},
 		On:      rule.SettingsAnd(),
 		Check:   checkFields,
 	}

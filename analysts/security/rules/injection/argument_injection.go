@@ -19,7 +19,7 @@ func argumentInjection() rule.Rule {
 		},
 		Aliases: "603 argument subprocess",
 		Reaches: "an argument that the program may read as an option",
-		Flow:    flow.Rule{Forms: []string{"arguments", "argv", "words"}, Narrow: narrowOption},
+		Flow:    flow.Rule{Context: flow.Option, Forms: []string{"arguments", "argv", "words"}, Narrow: narrowOption},
 	}
 }
 

@@ -21,7 +21,7 @@ func codeInjection() rule.Rule {
 		},
 		Aliases: "102 307 eval exec code",
 		Reaches: "code that the server runs",
-		Flow:    flow.Rule{Forms: []string{"file", "global", "member", "module"}, Kinds: []string{flow.Untrusted, rule.Typed}, Narrow: narrowCode},
+		Flow:    flow.Rule{Context: flow.Program, IfFilled: []string{rule.Stored}, Forms: []string{"file", "global", "member", "module"}, Kinds: []string{flow.Untrusted, rule.Typed}, Narrow: narrowCode},
 	}
 }
 

@@ -25,7 +25,7 @@ func commandInjection() rule.Rule {
 		},
 		Aliases:  "601 602 603 604 605 606 607 609 command subprocess shell system spawn",
 		Reaches:  "a command that the server runs",
-		Flow:     flow.Rule{Forms: []string{"argv", "line-or-argv", "words"}, Kinds: []string{flow.Untrusted, rule.Typed, flow.Unseen}, Narrow: narrowCommand, Suspect: mentionsShell, AtBuilder: true},
+		Flow:     flow.Rule{IfFilled: []string{rule.Stored}, Forms: []string{"argv", "line-or-argv", "words"}, Kinds: []string{flow.Untrusted, rule.Typed, flow.Unseen}, Narrow: narrowCommand, Suspect: mentionsShell, AtBuilder: true},
 		Uncalled: true,
 	}
 }

@@ -15,7 +15,7 @@ func headerInjection() rule.Rule {
 			Advice: "Refuse values that hold a line break, and keep header names constant.",
 		},
 		Aliases: "header crlf",
-		Flow:    flow.Rule{Narrow: narrowHeader},
+		Flow:    flow.Rule{Context: flow.Header, Narrow: narrowHeader},
 		Reaches: "a response header",
 	}
 }

@@ -17,7 +17,7 @@ func lookupInjection() rule.Rule {
 		},
 		Aliases: "orm lookup",
 		Reaches: "the names of the fields that a query filters by",
-		Flow:    flow.Rule{Forms: []string{"if-manager"}, Narrow: narrowLookup},
+		Flow:    flow.Rule{Context: flow.FieldName, Forms: []string{"if-manager"}, Narrow: narrowLookup},
 	}
 }
 

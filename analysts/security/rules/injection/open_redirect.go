@@ -19,7 +19,7 @@ func openRedirect() rule.Rule {
 		},
 		Aliases: "redirect",
 		Reaches: "the target of a redirect",
-		Flow:    flow.Rule{Forms: []string{"header", "headers", "tuple"}, Narrow: narrowRedirect},
+		Flow:    flow.Rule{Context: flow.Redirect, Forms: []string{"header", "headers", "tuple"}, Narrow: narrowRedirect},
 		Once:    true,
 	}
 }

@@ -17,7 +17,7 @@ func pathTraversal() rule.Rule {
 		},
 		Aliases: "path traversal",
 		Reaches: "a file's path",
-		Flow:    flow.Rule{Forms: []string{"path-or-file", "upload"}, Narrow: narrowPath},
+		Flow:    flow.Rule{Context: flow.Path, IfFilled: []string{rule.Stored}, Forms: []string{"path-or-file", "upload"}, Narrow: narrowPath},
 		Once:    true,
 	}
 }

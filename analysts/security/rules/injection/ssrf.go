@@ -16,7 +16,7 @@ func ssrf() rule.Rule {
 		},
 		Aliases: "310 ssrf urllib urlopen",
 		Reaches: "the address of a request that the server makes",
-		Flow:    flow.Rule{Narrow: narrowHost},
+		Flow:    flow.Rule{Context: flow.Address, IfFilled: []string{rule.Stored}, Narrow: narrowHost},
 		Once:    true,
 	}
 }

@@ -17,7 +17,7 @@ func templateInjection() rule.Rule {
 		},
 		Aliases: "702 ssti template",
 		Reaches: "the source of a template",
-		Flow:    flow.Rule{Forms: []string{"file", "if-engine"}, Narrow: narrowTemplate},
+		Flow:    flow.Rule{IfFilled: []string{rule.Stored}, Forms: []string{"file", "if-engine"}, Narrow: narrowTemplate},
 	}
 }
 

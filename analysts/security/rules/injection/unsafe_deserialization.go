@@ -16,7 +16,7 @@ func unsafeDeserialization() rule.Rule {
 		},
 		Aliases: "301 302 506 614 deserialization pickle marshal yaml pyyaml dill shelve",
 		Reaches: "a loader that can run code",
-		Flow:    flow.Rule{Forms: []string{"ruamel", "yaml"}, Kinds: []string{flow.Untrusted, rule.Typed}, Narrow: narrowLoader},
+		Flow:    flow.Rule{Context: flow.Program, IfFilled: []string{rule.Stored}, Forms: []string{"ruamel", "yaml"}, Kinds: []string{flow.Untrusted, rule.Typed}, Narrow: narrowLoader},
 	}
 }
 

@@ -3,6 +3,7 @@ package injection
 import (
 	"sentinel/analysts/security/rule"
 	"sentinel/audit"
+	"sentinel/internal/python/flow"
 )
 
 func xpathInjection() rule.Rule {
@@ -15,5 +16,6 @@ func xpathInjection() rule.Rule {
 		},
 		Aliases: "xpath",
 		Reaches: "an XPath expression",
+		Flow:    flow.Rule{Context: flow.Expression},
 	}
 }

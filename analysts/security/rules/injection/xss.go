@@ -25,7 +25,7 @@ func xss() rule.Rule {
 		},
 		Aliases: "308 703 704 xss markup safe html",
 		Reaches: "an HTML page unescaped",
-		Flow:    flow.Rule{Forms: []string{"cgi", "context", "markup", "plain", "returned"}, Kinds: []string{flow.Untrusted, rule.Stored}, Narrow: narrowPage},
+		Flow:    flow.Rule{Context: flow.Markup, Forms: []string{"cgi", "context", "markup", "plain", "returned"}, Kinds: []string{flow.Untrusted, rule.Stored}, Narrow: narrowPage},
 		Once:    true,
 	}
 }

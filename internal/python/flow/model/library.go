@@ -17,6 +17,7 @@ type Library struct {
 	Sanitisers  []Sanitiser  `yaml:"sanitisers"`
 	Validators  []Validator  `yaml:"validators"`
 	Propagators []Propagator `yaml:"propagators"`
+	Defaults    []Default    `yaml:"defaults"`
 	Effects     []Effect     `yaml:"effects"`
 	Routers     []Router     `yaml:"routers"`
 	Handlers    []Handler    `yaml:"handlers"`
@@ -111,6 +112,14 @@ type Propagator struct {
 	Name string `yaml:"name"`
 	Args string `yaml:"args"` // as in Sink; the default is "*"
 	As   Shape  `yaml:"as"`
+}
+
+// Default says what the functions of whole modules, or single functions, do where no other entry says more.
+// Without one, a call's result is taken to hold its arguments, and a finding that rests on this has a doubt.
+type Default struct {
+	Name string `yaml:"name"`
+	// Passes says that the result holds the arguments, unchecked. Otherwise it holds nothing of them.
+	Passes bool `yaml:"passes"`
 }
 
 // Effect gives calls a behaviour that the engine implements.

@@ -160,3 +160,11 @@ func (at *Member) Library() string {
 	}
 	return top
 }
+
+// Passes looks for the Default of a dotted name, or else of the nearest module around it.
+func (m *Model) Passes(dotted string) (passes, known bool) {
+	for ; dotted != "" && !known; dotted = dotted[:max(strings.LastIndex(dotted, "."), 0)] {
+		passes, known = m.defaults[dotted]
+	}
+	return passes, known
+}

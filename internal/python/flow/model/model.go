@@ -25,6 +25,7 @@ type Model struct {
 	rules    []Rule
 	sure     []RuleSet // by kind
 	patterns []pattern
+	defaults map[string]bool
 }
 
 // Parse reads a library from YAML, and refuses keys that the format does not have.
@@ -44,7 +45,7 @@ type compiler struct {
 // Compile joins libraries for a set of rules. Its error lists all that is wrong with them.
 func Compile(rules []Rule, libraries ...Library) (*Model, error) {
 	c := &compiler{Model: &Model{
-		Root: &Member{}, rules: rules, Frameworks: map[string]Framework{},
+		Root: &Member{}, rules: rules, Frameworks: map[string]Framework{}, defaults: map[string]bool{},
 		Kinds: []Kind{{Name: Untrusted, Data: "Request data"}, {Name: Unseen, Data: "The value"}},
 	}}
 	for _, add := range []func(Library){c.addKinds, c.addAliases} {
@@ -134,6 +135,11 @@ func (c *compiler) addBehaviour(l Library) {
 			c.fail("the propagator %.80q has `as: %s`: use one of %q", p.Name, p.As, shapes()[1:])
 		}
 		c.each(p.Name, "", func(at *Member) { at.Propagator = &p })
+	}
+	for _, d := range l.Defaults {
+		for _, name := range Expand(d.Name) {
+			c.defaults[name] = d.Passes
+		}
 	}
 	for _, e := range l.Effects {
 		if !slices.Contains(behaviours(), e.Does) {

@@ -25,8 +25,8 @@ const (
 
 func groupOf(name string) uint32 { return crc32.ChecksumIEEE([]byte(name)) % groups }
 
-// Rest is a part of a module that a result depends on.
-type Rest struct {
+// Dependency is a part of a module that a result depends on.
+type Dependency struct {
 	Module int32 // its place in the index, or AnyModule
 	Names  Names
 }
@@ -34,39 +34,47 @@ type Rest struct {
 // AnyModule stands for each module, where a result comes from a search of them all.
 const AnyModule = -1
 
-// Rests is a set of those, in order.
-type Rests []Rest
+// Dependencies is a set of those, in order.
+type Dependencies []Dependency
 
 // Add puts more into the set.
-func (r *Rests) Add(more ...Rest) {
-	for _, rest := range more {
-		i, found := slices.BinarySearchFunc(*r, rest.Module, func(r Rest, module int32) int { return int(r.Module - module) })
+func (r *Dependencies) Add(more ...Dependency) {
+	for _, next := range more {
+		i, found := slices.BinarySearchFunc(*r, next.Module, func(r Dependency, module int32) int { return int(r.Module - module) })
 		if found {
-			(*r)[i].Names |= rest.Names
+			(*r)[i].Names |= next.Names
 		} else {
-			*r = slices.Insert(*r, i, rest)
+			*r = slices.Insert(*r, i, next)
 		}
 	}
 }
 
-// coarsen turns a long set into one entry, so that it is cheap to copy into every result that shares it.
-func (r *Rests) coarsen() {
-	const long = 64
-	if len(*r) < long {
-		return
+// footprint is what a summary has read: names, and other summaries.
+type footprint struct {
+	own   Dependencies
+	below []*footprint
+}
+
+// all gathers the names that were read, at any depth.
+func (p *footprint) all() (all Dependencies) {
+	seen := map[*footprint]bool{p: true}
+	for todo := []*footprint{p}; len(todo) > 0; {
+		p, todo = todo[len(todo)-1], todo[:len(todo)-1]
+		all.Add(p.own...)
+		for _, next := range p.below {
+			if !seen[next] {
+				seen[next], todo = true, append(todo, next)
+			}
+		}
 	}
-	all := Rest{Module: AnyModule}
-	for _, rest := range *r {
-		all.Names |= rest.Names
-	}
-	*r = Rests{all}
+	return all
 }
 
 func (r *run) read(m *index.Module, name string) {
-	r.rests.Add(Rest{int32(m.Place), 1 << groupOf(name)})
+	r.reads.own.Add(Dependency{int32(m.Place), 1 << groupOf(name)})
 }
 
-func (r *Rests) addAll(m *index.Module) { r.Add(Rest{int32(m.Place), Everything}) }
+func (r *Dependencies) addAll(m *index.Module) { r.Add(Dependency{int32(m.Place), Everything}) }
 
 // Digest is a hash, for each group of a module's names, of the code that gives them their values.
 type Digest []uint64
@@ -98,6 +106,7 @@ func (e *Engine) Digest(m *index.Module) Digest {
 			}
 		}
 	}
+	eachUse(m, add)
 	summary := fmt.Sprint(e.framework(m))
 	for _, star := range m.Stars() {
 		summary += star.Statement.Text()

@@ -1,0 +1,119 @@
+package flow
+
+import (
+	"slices"
+
+	"sentinel/internal/python/syntax"
+)
+
+// Values never change, so two names for one object hold the same *Value. When taint is written
+// into an object, every variable and field that holds the old value is given the new one.
+
+// mutate records that the object which an expression names has changed.
+func (f *frame) mutate(n syntax.Node, v *Value) {
+	if !v.Tainted() || !isPath(n) {
+		f.replace(n, v)
+		return
+	}
+	old := f.eval(n)
+	f.replace(n, v)
+	if old == v {
+		return
+	}
+	if old.isObject() {
+		for i, holder := range f.env {
+			f.env[i] = holder.substituted(old, v)
+		}
+	}
+	if n = n.Unparen(); n.Kind() == syntax.Identifier {
+		f.mutateOwner(n, v)
+	}
+}
+
+// mutateOwner writes to the attribute or container that a variable's one value was read from.
+func (f *frame) mutateOwner(variable syntax.Node, v *Value) {
+	own := f.scope.Own(variable.Text())
+	if len(own) != 1 || v.size == 0 {
+		return
+	}
+	if from := own[0].Value.Unparen(); from.Kind() != syntax.Identifier && isPath(from) {
+		f.replace(from, v)
+	} else if loop := own[0].Name.Parent(); loop.Kind() == syntax.For && isPath(loop.Field(syntax.FieldRight)) {
+		items := loop.Field(syntax.FieldRight)
+		if all := f.eval(items); all.form != mapping && len(all.taints) == 0 {
+			f.replace(items, listOf(join(all.element(), v)))
+		}
+	}
+}
+
+// isObject reports whether the value is one that code can change, and that no unrelated expression shares.
+func (v *Value) isObject() bool { return v.form == sequence || v.form == mapping || v.IsInstance() }
+
+// another is an equal value that is not the same object, as each call of a factory gives.
+func (v *Value) another() *Value {
+	if !v.isObject() {
+		return v
+	}
+	next := *v
+	return &next
+}
+
+func (v *Value) holds(object *Value) bool {
+	if v == nil || v == object || v.size <= object.size {
+		return v == object
+	}
+	for part := range v.parts {
+		if part.holds(object) {
+			return true
+		}
+	}
+	return false
+}
+
+func (v *Value) substituted(old, replacement *Value) *Value {
+	switch {
+	case v == old:
+		return replacement
+	case v == replacement || !v.holds(old):
+		return v
+	}
+	return v.mapParts(func(part *Value) *Value { return part.substituted(old, replacement) }).sealed()
+}
+
+// home is the attribute of a method's object that is, or holds, what the method returns.
+type home struct {
+	field  string
+	within bool
+}
+
+// homeOf finds where a method's object keeps a value that it returns.
+func (f *frame) homeOf(result syntax.Node, v *Value) home {
+	if f.scope.Symbol == nil || !f.scope.Symbol.IsMethod() || v.constant != nil || v.form == str {
+		return home{}
+	}
+	if result.Kind() == syntax.Attribute && result.First().Text() == "self" {
+		return home{field: "." + result.Name()}
+	}
+	if self := f.get("self"); self != nil && v.isObject() {
+		if i := slices.IndexFunc(self.fields, func(kept field) bool { return kept.key[0] == '.' && kept.value.holds(v) }); i >= 0 {
+			return home{self.fields[i].key, self.fields[i].value != v}
+		}
+	}
+	return home{}
+}
+
+// housed gives a call's result, and puts that very value where the method's object keeps it.
+func (f *frame) housed(v *Value, h home, c *call) *Value {
+	if v = v.another(); h.field == "" || !v.isObject() || !isPath(c.receiver.node) {
+		return v
+	}
+	owner := f.eval(c.receiver.node)
+	kept, _ := owner.field(h.field)
+	switch {
+	case !h.within:
+		f.replace(c.receiver.node, owner.with(h.field, v))
+	case kept.value == nil || !kept.value.Tainted():
+		f.replace(c.receiver.node, owner.with(h.field, (&Value{rest: v}).sealed()))
+	}
+	return v
+}

@@ -1,0 +1,241 @@
+package flow
+
+import (
+	"slices"
+
+	"sentinel/internal/python/syntax"
+)
+
+// binding stands between a call and the summary that serves it. The summary is computed for shapes,
+// whose taints have slots in place of trails, so that it serves every call of that shape.
+type binding struct {
+	shapes  []input
+	actuals [][]actual // by slot
+	key     string     // of the shapes
+	// coarse says that the shapes leave out all that is known of the inputs but one taint each.
+	coarse bool
+
+	call   place
+	callee string
+}
+
+// actual is a caller's taint that stands behind a slot.
+type actual struct {
+	taint
+	node syntax.Node
+	// hidden are the rules for which it is safe, where its shape does not say so.
+	hidden ruleSet
+}
+
+// A query follows calls in detail, with their constants, texts and fields, only within these limits.
+// So its work is at most their product, however the code calls itself. Past them it uses coarse
+// summaries, of which a function has one for each input and way of being tainted.
+const (
+	maxDepth = 10   // of calls
+	maxSpent = 6000 // steps on the calls that one query makes, with theirs
+)
+
+func (f *frame) callQuery(fn *function, b binding) query {
+	q := query{about: aCall, place: fn.place, name: b.key, mode: mode{f.depth + 1, f.fixedPath, f.outsider}}
+	if b.coarse {
+		q.depth = maxDepth + 1
+	}
+	return q
+}
+
+func (f *frame) affords(fn *function, b binding) bool {
+	return f.depth < maxDepth && (f.spent < maxSpent || f.asked[f.callQuery(fn, b)] != nil)
+}
+
+// slot puts taints behind a new slot, and returns its bit. The last slot takes all that are left.
+func (b *binding) slot(behind ...actual) slotSet {
+	if len(b.actuals) < maxSlots {
+		b.actuals = append(b.actuals, nil)
+	}
+	last := len(b.actuals) - 1
+	b.actuals[last] = append(b.actuals[last], behind...)
+	return 1 << last
+}
+
+// standIn is the kind that a shape has for data of some kind. Rules judge all outside data alike, so one summary serves it all.
+func (e *Engine) standIn(k kind) kind {
+	if e.alike&(1<<k) != 0 {
+		return untrusted
+	}
+	return k
+}
+
+func (b binding) keyed() binding {
+	key := make([]byte, 0, 256)
+	for _, in := range b.shapes {
+		if key = append(append(key, in.name...), '='); in.value != nil {
+			key = in.value.shape(key)
+		}
+	}
+	b.key = string(key)
+	return b
+}
+
+// detailed keeps all that is known of the inputs.
+func (e *Engine) detailed(inputs []input) (b binding) {
+	for _, in := range inputs {
+		v := in.value
+		if v != nil {
+			v = v.trimmed(2).retaint(func(t taint) taint {
+				return taint{kind: e.standIn(t.kind), traits: t.traits &^ built, safe: t.safe, slots: b.slot(actual{taint: t, node: in.node})}
+			})
+		}
+		b.shapes = append(b.shapes, input{in.name, piece{value: v}})
+	}
+	return b.keyed()
+}
+
+// trimmed drops what makes large objects differ without bearing on taint: their
+// untainted attributes that are not objects themselves, and their deep structure.
+func (v *Value) trimmed(depth int) *Value {
+	if v.size <= maxHops {
+		return v
+	}
+	if depth == 0 {
+		return v.flat()
+	}
+	next := v.mapParts(func(part *Value) *Value { return part.trimmed(depth - 1) })
+	next.fields = slices.DeleteFunc(next.fields, func(f field) bool {
+		return f.key[0] == '.' && f.value.kinds == 0 && f.value.refs == nil && len(v.taints) == 0
+	})
+	return next.sealed()
+}
+
+// blank is a coarse binding in which nothing is known of any input.
+func (f *frame) blank(fn *function, inputs []input) binding {
+	b := binding{coarse: true}
+	for i, in := range inputs {
+		v := unknown
+		if i == 0 && fn.binding == classMethod {
+			v = refer(ref{is: isClass, place: fn.class})
+		} else if i == 0 && fn.hasSelf() {
+			v = f.self(fn.class)
+		}
+		b.shapes = append(b.shapes, input{in.name, piece{value: v}})
+	}
+	return b
+}
+
+// callCoarsely follows each taint of a call on its own, and joins the outcomes.
+func (f *frame) callCoarsely(fn *function, c *call, inputs []input) *Value {
+	var bindings []binding
+	for i, in := range inputs {
+		if in.value == nil || !in.value.carries() {
+			continue
+		}
+		classes := map[taint]int{}
+		for _, t := range in.value.allTaints() {
+			if len(in.value.taints) == 0 && in.value.form == other || in.value.form == str && in.value.Lead() != "" {
+				t = t.doubted(Approximated, f.at(c.node), fn.node.Name())
+			}
+			shape := taint{kind: f.standIn(t.kind), traits: t.traits & (parsed | upload | segment), slots: 1}
+			if t.traits&escaped != 0 { // decoding would undo it
+				shape.safe = t.safe
+			}
+			if _, known := classes[shape]; !known {
+				b := f.blank(fn, inputs)
+				b.shapes[i].value, b.actuals = join(b.shapes[i].value, tainted([]taint{shape})), make([][]actual, 1)
+				classes[shape], bindings = len(bindings), append(bindings, b)
+			}
+			behind := &bindings[classes[shape]].actuals[0]
+			*behind = append(*behind, actual{t, in.node, t.safe &^ shape.safe})
+		}
+		if holder := in.value.sourceHolder(); holder != nil && (i > 0 || !fn.hasSelf()) {
+			b := f.blank(fn, inputs)
+			b.shapes[i].value = holder
+			bindings = append(bindings, b)
+		}
+	}
+	if bindings == nil {
+		bindings = append(bindings, f.blank(fn, inputs))
+	}
+	return f.anyOf(len(bindings), func(i int) *Value { return f.instantiate(fn, bindings[i].keyed(), c, inputs) })
+}
+
+// sourceHolder finds an object within the value that has sources among its members, such as a request.
+func (v *Value) sourceHolder() *Value {
+	if v.kinds&yieldsTaint == 0 {
+		return nil
+	}
+	if i := slices.IndexFunc(v.refs, func(r ref) bool { return r.lib != nil && r.lib.HasSource }); i >= 0 {
+		return refer(v.refs[i])
+	}
+	for _, f := range v.fields {
+		if holder := f.value.sourceHolder(); holder != nil && f.key[0] == '.' {
+			return unknown.with(f.key, holder)
+		}
+	}
+	for part := range v.parts {
+		if holder := part.sourceHolder(); holder != nil {
+			return listOf(holder)
+		}
+	}
+	return nil
+}
+
+// behind lists the caller's taints that one of a summary stands for.
+func (b binding) behind(t taint) (all []actual) {
+	for slot, actuals := range b.actuals {
+		if t.slots&(1<<slot) != 0 {
+			all = append(all, actuals...)
+		}
+	}
+	return all
+}
+
+// resume gives a summary's taint as the caller sees it.
+func (b binding) resume(t taint, a actual) taint {
+	t.kind, t.safe = a.kind, t.safe|a.hidden
+	if b.call.node.Role() == syntax.FieldName { // no call is in sight
+		return t.after(a.taint)
+	}
+	return t.after(a.through(b.call, passedTo, b.callee))
+}
+
+// restore gives a summary's value as the caller sees it.
+func (b binding) restore(v *Value) *Value {
+	if !v.Tainted() {
+		return v
+	}
+	next := v.mapParts(b.restore)
+	next.taints = nil
+	for _, t := range v.taints {
+		if t.slots == 0 {
+			next.taints = merge(next.taints, t)
+		}
+		for _, a := range b.behind(t) {
+			if resumed := b.resume(t, a); resumed.safe != allRules {
+				next.taints = merge(next.taints, resumed)
+			}
+		}
+	}
+	return next.sealed()
+}
+
+// changed gives an input after the call. A coarse summary only adds to what the caller knows of it.
+func (b binding) changed(i int, before, after *Value) *Value {
+	if !b.coarse {
+		return b.restore(after)
+	}
+	if own := b.shapes[i].value.taints; own != nil {
+		left := tainted(slices.DeleteFunc(slices.Clone(after.taints), func(t taint) bool { return t.slots != own[0].slots }))
+		if after.size == 0 {
+			return before.checkedAs(left)
+		}
+		after = after.retaint(func(t taint) taint {
+			if t.slots == own[0].slots {
+				t.safe = allRules
+			}
+			return t
+		})
+	}
+	if after = b.restore(after); !after.Tainted() {
+		return before
+	}
+	return join(before.opened(), after)
+}

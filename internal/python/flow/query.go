@@ -1,0 +1,96 @@
+package flow
+
+// query asks what some code does. Its answer is a summary, which depends on nothing but the query and the code.
+type query struct {
+	about subject
+	place
+	name string // of the variable or attribute; a route's path; the shape of a call's inputs
+	html bool   // as in entry
+	kind kind   // of a route's parameters
+	mode
+}
+
+type subject uint8
+
+const (
+	aFunction   subject = iota // with no caller in sight
+	aCall                      // a function, given inputs of one shape
+	aRoute                     // a function, as a route that is registered elsewhere
+	aDependency                // a function that a framework calls for a route
+	aClass                     // its ancestry
+	aFamily                    // a class's subclasses, or those that define a method
+	aVariable
+	anAttribute
+	aContext // an object such as flask.g, which all the modules that import it share
+)
+
+// mode is what a call's summary takes over from its caller.
+type mode struct {
+	depth     uint8 // of the calls above it that were followed in detail
+	fixedPath bool  // the request's path has no variable
+	outsider  bool  // only the parameters of a library are followed
+}
+
+// Limits on the work for one query. Code that passes them is reported as not read to its end.
+const (
+	maxSteps   = 2_000_000 // expressions evaluated
+	maxNesting = 4000      // of expressions and blocks
+)
+
+// run is one interpretation of a query.
+type run struct {
+	*solver
+	*task
+	mode
+	asked          map[query]*summary
+	steps, nesting int
+	spent          int // on the calls that it has followed in detail, with theirs
+	exhausted      bool
+	passed         map[Position]bool // as in Result
+	stores         []StoredField     // as in Result
+}
+
+func (s *solver) newRun(t *task) *run { return &run{solver: s, task: t, mode: t.mode} }
+
+// demand answers a query on which the run depends.
+func (r *run) demand(q query, inputs ...input) *summary {
+	if s := r.asked[q]; s != nil {
+		return s
+	}
+	s := r.answer(q, inputs, r.task)
+	if r.asked == nil {
+		r.asked = map[query]*summary{}
+	}
+	r.asked[q] = s
+	if s.reads != nil {
+		r.reads.below = append(r.reads.below, s.reads)
+	}
+	if q.about == aCall {
+		r.spent += s.cost
+	}
+	return s
+}
+
+func (r *run) compute() *summary {
+	switch q := r.query; q.about {
+	case aClass:
+		return r.sealed(&summary{returns: refer(r.findAncestry(q.place)...)})
+	case aFamily:
+		return r.sealed(r.familySummary(q))
+	case aVariable:
+		return r.sealed(r.variableSummary(q))
+	case aContext:
+		return r.sealed(r.contextSummary(q))
+	case anAttribute:
+		return r.sealed(r.attributeSummary(q))
+	case aCall:
+		return r.sealed(r.interpret(r.function(q.place), r.task.inputs, nil).finish(r.task.inputs))
+	default:
+		return r.sealed(r.functionSummary(q))
+	}
+}
+
+func (r *run) sealed(s *summary) *summary {
+	s.cost, s.exhausted, s.passed, s.stores = r.steps+r.spent, r.exhausted || r.steps >= maxSteps, r.passed, r.stores
+	return s
+}

@@ -1,0 +1,82 @@
+package flow
+
+import (
+	"slices"
+
+	"sentinel/internal/python/syntax"
+)
+
+// StoredField is a field of a kind of record in a database. Record is the name of its class.
+type StoredField struct{ Record, Name string }
+
+// storedField tells from a trail which field of a query's record it has read. It is zero if the trail does not show that.
+func storedField(steps []*step) StoredField {
+	record := recordOf(steps[0].node)
+	var names []string
+	for _, s := range steps {
+		if s.note == readAsAttribute {
+			names = append(names, s.key)
+		}
+	}
+	if record == "" || len(names) != 1 {
+		return StoredField{}
+	}
+	return StoredField{record, names[0]}
+}
+
+// recordOf names the class in `Class.objects.filter()`, `get_object_or_404(Class)` or `session.query(Class)`.
+func recordOf(n syntax.Node) string {
+	for ; n.Is(syntax.Call, syntax.Attribute); n = n.First() {
+		if first := n.Argument(0, ""); n.Kind() == syntax.Call && isClassName(first.Name()) {
+			return first.Name()
+		}
+		if n.Kind() == syntax.Attribute && isClassName(n.First().Name()) {
+			return n.First().Name()
+		}
+	}
+	return ""
+}
+
+func isClassName(name string) bool {
+	return len(name) > 1 && 'A' <= name[0] && name[0] <= 'Z' && slices.ContainsFunc([]byte(name), func(b byte) bool { return 'a' <= b && b <= 'z' })
+}
+
+// store notes that outside data, which no check has vouched for, is put into a field of a record.
+func (f *frame) store(record, name string, v *Value) {
+	if record == "" || f.outsider || v.kinds&f.model.Outside == 0 {
+		return
+	}
+	if slices.ContainsFunc(v.allTaints(), func(t taint) bool { return f.model.Outside&(1<<t.kind) != 0 && t.safe&f.urls != f.urls }) {
+		f.stores = union(f.stores, []StoredField{{record, name}})
+	}
+}
+
+// storeKeywords notes the fields that a call such as `Class(url=x)` or `Class.objects.create(url=x)` fills.
+func (f *frame) storeKeywords(record string, c *call) {
+	for _, a := range c.args {
+		if a.keyword != "" && a.keyword != "defaults" {
+			f.store(record, a.keyword, a.value)
+			continue
+		}
+		for _, entry := range a.value.fields {
+			if isEntry(entry) && (a.stars == 2 || a.keyword != "") {
+				f.store(record, entry.key[1:], entry.value)
+			}
+		}
+	}
+}
+
+// recordIn names the class of an object that the repository makes, or that a query returns.
+func recordIn(object *Value) string {
+	for _, r := range object.refs {
+		if r.is == isInstance {
+			return r.node.Name()
+		}
+	}
+	for _, t := range object.taints {
+		if t.slots == 0 {
+			return recordOf(t.trail.list()[0].node)
+		}
+	}
+	return ""
+}

@@ -1,0 +1,84 @@
+package flow
+
+import (
+	"sentinel/internal/python/naming"
+	"sentinel/internal/python/semantic"
+	"sentinel/internal/python/syntax"
+)
+
+// unmodelled gives the taint that a call passes from its arguments to its result when neither a model nor the repository says.
+func (f *frame) unmodelled(c *call) *Value {
+	var passed *Value
+	for _, a := range c.args {
+		if a.value.kinds&(f.model.Outside|1<<unseen) != 0 {
+			passed = blend(some(passed), a.value)
+		}
+	}
+	if passed == nil || c.node.Kind() != syntax.Call {
+		return unknown
+	}
+	if passes, known := f.model.Passes(semantic.StaticName(f.module, c.node.First())); passes {
+		return passed
+	} else if known {
+		return unknown
+	}
+	f.mayCheck(c, true)
+	if f.outsider || !c.isUsed() {
+		return unknown
+	}
+	return passed.without(^f.model.Outside).marked(0, parsed|upload|normalised).doubted(UnmodelledCall, f.at(c.node), calleeName(c.node))
+}
+
+// checkWords are those by which a function's name says that it checks its argument. A name is grounds for a doubt, never for a barrier.
+const checkWords = "valid validate validated invalid validator safe unsafe allowed allow permitted check verify ensure assert trusted whitelisted"
+
+// mayCheck notes that a call which was not understood may check its arguments: by its result, if
+// the code goes on to test that, or by raising. Of the repository's own functions only the name tells.
+func (f *frame) mayCheck(c *call, isUnknown bool) {
+	named := c.node.Kind() == syntax.Call && naming.SpeaksOf(c.node.Name(), checkWords)
+	if !named && !isUnknown {
+		return
+	}
+	doubt := func(why Reason) {
+		for _, a := range c.args {
+			f.refine(a.node, func(v *Value) *Value {
+				if v.IsInstance() || v.kinds&yieldsTaint != 0 {
+					return v
+				}
+				return v.doubted(why, f.at(c.node), calleeName(c.node))
+			})
+		}
+	}
+	statement := c.node.Statement()
+	tried := statement.Parent().Parent().Kind() == syntax.Try && !statement.Next().OK() && !statement.Previous().OK()
+	if !c.isUsed() && (named || tried) {
+		doubt(UnknownValidator)
+	} else if named || c.node.Parent().Kind() != syntax.Assignment {
+		f.unclear = unclear{c.node, doubt}
+	}
+}
+
+// unclear is the last call whose result, if it is tested, may say something of its arguments.
+type unclear struct {
+	call  syntax.Node
+	doubt func(Reason)
+}
+
+func (f *frame) learnUnclear(n syntax.Node, holds bool) {
+	switch {
+	case f.unclear.call != n && f.unclear.call != f.origin(n) || !f.unclear.call.OK():
+	case holds:
+		f.unclear.doubt(UnknownValidator)
+	default:
+		f.unclear.doubt(refusedByUnknown)
+	}
+}
+
+// isResultUnknown is false for a call whose result, as the model says, holds nothing of what it is given. Nor then do the result's methods.
+func (f *frame) isResultUnknown(call syntax.Node) bool {
+	for call.First().First().Kind() == syntax.Call {
+		call = call.First().First()
+	}
+	passes, known := f.model.Passes(semantic.StaticName(f.module, call.First()))
+	return passes || !known
+}
