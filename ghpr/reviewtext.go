@@ -93,6 +93,10 @@ func (w *reviewer) comment(r remark, on anchor) string {
 	if f.ByModel {
 		blocks = append(blocks, "Only a model saw this, so check that it is real.")
 	}
+	if f.Witness != nil {
+		f.Witness = new(*f.Witness)
+		f.Witness.Test = "" // a suggestion cannot add a file
+	}
 	blocks = append(blocks, w.witness(f.Witness), w.remedy(f, on),
 		"<sub>Not a problem? Someone who may push can reply "+w.code(w.mention()+" dismiss REASON")+".</sub>")
 	return w.markerOf(r, "").above(fit(blocks, maxText))

@@ -10,7 +10,7 @@ func (q quoter) witness(w *audit.Witness) string {
 	case w.Status == audit.Unreached:
 		return "**Not shown by a test.** " + q.prose(w.Reason)
 	}
-	text := "**Shown by a test.** A harmless marker changed what reached the sink.\n\n"
+	text := "**Shown by a test.** A harmless marker changed what reached the sink. " + q.prose(w.Reason) + "\n\n"
 	if w.Status == audit.Harmless {
 		text = "**A test's marker arrived, and changed nothing.** Other input may.\n\n"
 	}
