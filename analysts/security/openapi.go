@@ -20,7 +20,7 @@ import (
 func apiDocuments(snapshot *repo.Snapshot) (files []repo.File) {
 	for _, file := range snapshot.Files() {
 		if naming.Among(path.Ext(file.Path), ".yml .yaml .json") && file.Size <= repo.MaxSourceSize && !repo.IsTest(file.Path) {
-			if name := strings.ToLower(file.Path); strings.Contains(name, "api") || strings.Contains(name, "swagger") || strings.Contains(name, "spec") {
+			if content, _ := snapshot.Read(file.Path); strings.Contains(repo.Text(content), "operationId") {
 				files = append(files, file)
 			}
 		}

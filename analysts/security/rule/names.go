@@ -2,7 +2,6 @@ package rule
 
 import (
 	"cmp"
-	"slices"
 
 	"sentinel/internal/python/naming"
 	"sentinel/internal/python/semantic"
@@ -12,61 +11,28 @@ import (
 // Destinations lists the names that a value goes by as the module passes it on, nearest
 // first: variables, keys, keywords, what it is compared with, and functions that take or return it.
 func (p *Pass) Destinations(value syntax.Node) []string {
-	const maxUses = 48
 	var names []string
-	queue := []syntax.Node{value}
-	for i := 0; i < len(queue) && i < maxUses; i++ {
-		found, holder := namesAround(queue[i])
-		names = append(names, found...)
-		if !holder.OK() {
-			continue
-		}
-		for _, use := range p.Module.ScopeOf(holder).Uses(holder.Name()) {
-			if len(queue) == maxUses {
-				break
-			} else if !slices.Contains(queue, use) {
-				queue = append(queue, use)
-			}
-		}
-	}
-	return names
-}
-
-// namesAround is Destinations within one statement. It also returns the variable or function that then holds the value.
-func namesAround(n syntax.Node) (names []string, holder syntax.Node) {
-	for ; ; n = n.Parent() {
-		switch parent := n.Parent(); parent.Kind() {
+	semantic.Onward(p.Module, value, func(taker syntax.Node) bool {
+		switch taker.Kind() {
 		case syntax.KeywordArgument, syntax.Pair:
-			names = append(names, semantic.SettingAt(parent).Name)
+			names = append(names, semantic.SettingAt(taker).Name)
 		case syntax.ArgumentList:
-			call := parent.Parent()
-			if naming.Among(call.Name(), "append extend") {
-				return append(names, call.First().First().Name()), VariableIn(call.First().First())
+			name := taker.Parent().Name()
+			if naming.Among(name, "append extend") {
+				name = taker.Parent().First().First().Name()
 			}
-			names = append(names, call.Name())
+			names = append(names, name)
 		case syntax.Comparison:
-			return append(names, naming.Label(parent.First()), naming.Label(parent.First().Next().Next())), holder
+			names = append(names, naming.Label(taker.First()), naming.Label(taker.First().Next().Next()))
+			return false
 		case syntax.Assignment, syntax.AugmentedAssignment, syntax.Walrus:
-			return append(names, cmp.Or(semantic.SettingAt(parent).Name, naming.Label(parent.First()), parent.First().First().Name())), VariableIn(parent.First())
+			names = append(names, cmp.Or(semantic.SettingAt(taker).Name, naming.Label(taker.First())))
 		case syntax.Return, syntax.Yield:
-			function := parent.Enclosing(syntax.Function)
-			return append(names, function.Name()), function.Field(syntax.FieldName)
-		case syntax.Conditional:
-			if n == parent.First().Next() {
-				return names, holder
-			}
-		case syntax.Absent, syntax.Block, syntax.Module:
-			return names, holder
+			names = append(names, taker.Enclosing(syntax.Function).Name())
 		}
-	}
-}
-
-// VariableIn returns a node if it is a plain variable.
-func VariableIn(n syntax.Node) syntax.Node {
-	if n.Kind() == syntax.Identifier {
-		return n
-	}
-	return syntax.Node{}
+		return true
+	})
+	return names
 }
 
 // Calls reports whether some code calls a function or method of a name.

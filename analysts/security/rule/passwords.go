@@ -21,27 +21,15 @@ func NamesPassword(name string) bool {
 
 // IsClearPassword reports whether an expression is a password as its owner typed it.
 func (p *Pass) IsClearPassword(n syntax.Node) bool {
-	const maxLinks = 8
-	named := false
-	for range maxLinks {
-		n = n.Unparen()
-		named = named || NamesPassword(naming.Label(n))
-		switch b := semantic.Latest(p.Module, n); {
-		case n.Kind() == syntax.Identifier && b.Kind == index.Assigned && b.Value.OK():
-			n = b.Value
-		case n.Kind() == syntax.Identifier:
-			return named && b.Kind == index.Parameter
-		case n.Is(syntax.Await, syntax.Boolean), n.Kind() == syntax.Attribute && naming.Among(n.Name(), "data value"):
-			n = n.First()
-		case n.Kind() == syntax.Call && naming.Among(n.Name(), "str bytes b64encode urlsafe_b64encode escape"):
-			n = n.Argument(0, "")
-		case n.Kind() == syntax.Call && naming.IsTextMethod(n):
-			n = n.First().First()
-		default:
-			return named && p.IsTyped(n)
-		}
+	named, first := false, n
+	for first = range semantic.Lineage(p.Module, n) {
+		named = named || NamesPassword(naming.Label(first))
 	}
-	return false
+	if first.Kind() == syntax.Attribute && naming.Among(first.Name(), "data value") { // a form's field
+		first = first.First()
+		named = named || NamesPassword(naming.Label(first))
+	}
+	return named && (semantic.Latest(p.Module, first).Kind == index.Parameter || p.IsTyped(first))
 }
 
 // IsTyped reports whether an expression reads what a user sent, and not what was stored or computed.
@@ -64,26 +52,9 @@ func (p *Pass) IsTyped(n syntax.Node) bool {
 
 // PasswordIn returns a clear password that is part of a text or collection, also one built earlier in a variable.
 func (p *Pass) PasswordIn(n syntax.Node) syntax.Node {
-	const maxParts = 200
-	if !n.OK() {
-		return n
-	}
-	queue := []syntax.Node{n}
-	for i := 0; i < len(queue) && i < maxParts; i++ {
-		switch n := queue[i]; n.Kind() {
-		case syntax.Pair, syntax.KeywordArgument:
-			queue = append(queue, n.First().Next())
-		case syntax.ArgumentList, syntax.String, syntax.ConcatenatedString, syntax.Interpolation, syntax.Binary,
-			syntax.Tuple, syntax.List, syntax.Dict, syntax.Parenthesized:
-			queue = append(queue, n.Children()...)
-		default:
-			if p.IsClearPassword(n) {
-				return n
-			} else if n.Kind() == syntax.Call && naming.Among(n.Name(), "format join text dict dumps") {
-				queue = append(queue, n.Field(syntax.FieldArguments))
-			} else if origin := p.Origin(n); origin != n {
-				queue = append(queue, origin)
-			}
+	for part := range semantic.Ingredients(p.Module, n) {
+		if p.IsClearPassword(part) {
+			return part
 		}
 	}
 	return syntax.Node{}

@@ -19,47 +19,30 @@ func (p *Pass) UsesWithin(region syntax.Node, name string) (uses []syntax.Node) 
 	return uses
 }
 
-// SentAt returns the statement that sends a value to the client, through at most some variables.
-func (p *Pass) SentAt(n syntax.Node, variables int) syntax.Node {
-	for ; ; n = n.Parent() {
-		switch parent := n.Parent(); parent.Kind() {
+// SentAt returns, for a value that is sent to the client, the statement that sends it or that first stores it on its way.
+func (p *Pass) SentAt(value syntax.Node) syntax.Node {
+	sent := false
+	p.Scan(Region(value))
+	semantic.Onward(p.Module, value, func(taker syntax.Node) bool {
+		switch call := taker.Parent(); taker.Kind() {
 		case syntax.Attribute:
-			if !naming.Among(parent.Name(), "args message orig encode format replace") {
-				return syntax.Node{}
-			}
+			return naming.Among(taker.Name(), "args message orig encode format replace")
 		case syntax.ArgumentList:
-			if call := parent.Parent(); p.responds(call) {
-				return call.Statement()
-			} else if !naming.Among(call.Name(), "str repr format join dumps dict escape bytes") {
-				return syntax.Node{}
-			}
+			sent = sent || p.responds(call)
+			return semantic.Converts(call) || semantic.Assembles(call) || call.Name() == "append"
 		case syntax.Return:
-			if IsRoute(parent.Enclosing(syntax.Function)) {
-				return parent
-			}
-			return syntax.Node{}
-		case syntax.Assignment, syntax.AugmentedAssignment:
-			return p.VariableSentAt(parent, parent.First(), variables)
-		case syntax.Absent, syntax.Block, syntax.Comparison, syntax.Raise:
-			return syntax.Node{}
+			sent = sent || IsRoute(taker.Enclosing(syntax.Function))
 		}
-	}
-}
-
-// VariableSentAt returns an assignment if the variable that it fills is sent afterwards.
-func (p *Pass) VariableSentAt(assignment, variable syntax.Node, variables int) syntax.Node {
-	if variable.Kind() == syntax.Subscript {
-		variable = variable.First()
-	}
-	if variables == 0 || variable.Kind() != syntax.Identifier {
+		return !sent && !taker.Is(syntax.Return, syntax.Yield, syntax.Comparison, syntax.Raise)
+	})
+	switch statement := value.Statement(); {
+	case !sent:
 		return syntax.Node{}
+	case statement.First().Is(syntax.Assignment, syntax.AugmentedAssignment) && !slices.ContainsFunc(slices.Collect(statement.Find(syntax.Call)), p.responds):
+		return statement.First()
+	default:
+		return statement
 	}
-	for _, use := range p.UsesWithin(Region(assignment), variable.Text()) {
-		if use.Span().Start > assignment.Span().End && p.SentAt(use, variables-1).OK() {
-			return assignment
-		}
-	}
-	return syntax.Node{}
 }
 
 // responds reports whether a call makes or writes a response.

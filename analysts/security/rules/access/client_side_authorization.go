@@ -6,6 +6,7 @@ import (
 	"sentinel/analysts/security/rule"
 	"sentinel/audit"
 	"sentinel/internal/python/naming"
+	"sentinel/internal/python/semantic"
 	"sentinel/internal/python/syntax"
 )
 
@@ -40,24 +41,20 @@ func checkPrivilege(p *rule.Pass, branch syntax.Node) {
 
 // clientWritten says whether an expression is all or part of an unsigned "cookie" or a "header".
 func clientWritten(p *rule.Pass, n syntax.Node) string {
-	const maxLinks = 12
+	const maxLinks = 8
 	for range maxLinks {
-		switch n = p.Origin(n); {
-		case naming.Among(strings.TrimPrefix(n.Dotted(), "self."), "request.cookies request.COOKIES request.get_cookie get_cookie"):
+		for earlier := range semantic.Lineage(p.Module, n) {
+			n = earlier
+		}
+		switch name := strings.TrimPrefix(n.Dotted(), "self."); {
+		case naming.Among(name, "request.cookies request.COOKIES request.get_cookie get_cookie"):
 			return "cookie"
-		case naming.Among(strings.TrimPrefix(n.Dotted(), "self."), "request.headers request.META"):
+		case naming.Among(name, "request.headers request.META"):
 			return "header"
-		case n.Kind() == syntax.Call && n.Argument(-1, "secret").OK():
-			return ""
-		case n.Kind() == syntax.Call && naming.Among(n.Name(), "str int b64decode urlsafe_b64decode unquote") || p.Name(n) == "json.loads()":
-			n = n.Argument(0, "")
-		case n.Kind() == syntax.Call && n.Name() == "decode" && len(n.Arguments()) > 1:
-			return ""
-		case n.Is(syntax.Call, syntax.Subscript, syntax.Attribute):
-			n = n.First()
-		default:
+		case !n.Is(syntax.Call, syntax.Subscript, syntax.Attribute), n.Argument(-1, "secret").OK(), n.Name() == "decode" && n.Kind() == syntax.Call: // signed
 			return ""
 		}
+		n = n.First()
 	}
 	return ""
 }

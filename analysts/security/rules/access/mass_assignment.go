@@ -78,7 +78,7 @@ func choosesPrivilege(p *rule.Pass, s semantic.Setting) bool {
 	name := strings.Join(naming.Words(function.Name()), "")
 	if !strings.Contains(name, "regist") && !strings.Contains(name, "signup") || strings.Contains(name, "admin") ||
 		s.Node.Kind() == syntax.Assignment && s.Node.First().Kind() == syntax.Identifier || !p.IsTyped(p.Origin(s.Value)) ||
-		naming.SpeaksOf(s.Call().Name(), "render jsonify") || naming.Mentions(p.Origin(s.Value), "cleaned validated") || p.SentAt(s.Node, 0).OK() {
+		naming.SpeaksOf(s.Call().Name(), "render jsonify") || naming.Mentions(p.Origin(s.Value), "cleaned validated") || p.SentAt(s.Node).OK() {
 		return false
 	}
 	for test := range function.Find(syntax.Comparison) {

@@ -63,7 +63,7 @@ func isBareContext(p *rule.Pass, call syntax.Node) bool {
 		return false
 	}
 	uses := []syntax.Node{call}
-	if variable := rule.VariableIn(call.Parent().First()); call.Parent().Kind() == syntax.Assignment && variable.OK() {
+	if variable := semantic.Target(call); variable.OK() {
 		uses = p.Module.ScopeOf(variable).Uses(variable.Name())
 	}
 	return len(uses) > 0 && !slices.ContainsFunc(uses, func(use syntax.Node) bool {

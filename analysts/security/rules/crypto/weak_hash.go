@@ -93,7 +93,7 @@ func hashAlgorithm(p *rule.Pass, call syntax.Node) string {
 // hashedBy lists the arguments of a hash's constructor, and of the updates of its variable.
 func hashedBy(p *rule.Pass, call syntax.Node) []syntax.Node {
 	input := []syntax.Node{call.Field(syntax.FieldArguments)}
-	if variable := rule.VariableIn(call.Parent().First()); call.Parent().Kind() == syntax.Assignment && variable.OK() {
+	if variable := semantic.Target(call); variable.OK() {
 		for _, use := range p.Module.ScopeOf(variable).Uses(variable.Name()) {
 			if update := use.Parent().Parent(); update.Kind() == syntax.Call && update.Name() == "update" {
 				input = append(input, update.Field(syntax.FieldArguments))

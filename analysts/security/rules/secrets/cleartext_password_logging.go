@@ -4,6 +4,7 @@ import (
 	"sentinel/analysts/security/rule"
 	"sentinel/audit"
 	"sentinel/internal/python/naming"
+	"sentinel/internal/python/semantic"
 	"sentinel/internal/python/syntax"
 )
 
@@ -40,11 +41,33 @@ func checkPasswordLogging(p *rule.Pass, call syntax.Node) {
 	if region := rule.Region(call); len(region.Text()) < quickToSearch && !rule.MentionsPassword(region) {
 		return
 	}
-	if password := p.PasswordIn(call.Field(syntax.FieldArguments)); password.OK() {
+	if form := formWithPassword(p, call); form.OK() {
+		p.ReportHabit(rule.Region(call), rule.Report{Site: call, Operand: form, Explanation: "What the request sent is written to the log whole, with its password."})
+	} else if password := p.PasswordIn(call.Field(syntax.FieldArguments)); password.OK() {
 		region := rule.Region(call)
 		if call.Name() == "print" {
 			region = p.Module.Root()
 		}
 		p.ReportHabit(region, rule.Report{Site: call, Operand: password, Explanation: "A password is written to the log as its owner typed it."})
 	}
+}
+
+// formWithPassword returns a logged value, such as request.form, from which the function also reads a password.
+func formWithPassword(p *rule.Pass, call syntax.Node) syntax.Node {
+	for part := range semantic.Ingredients(p.Module, call.Field(syntax.FieldArguments)) {
+		form := p.Origin(part)
+		if !rule.Uses(form, "request") || !naming.Among(naming.Label(form), "form POST json data") && form.Name() != "get_json" {
+			continue
+		}
+		for read := range p.Scan(rule.Region(call)).Find(syntax.Subscript, syntax.Call) {
+			holder := read.First()
+			if read.Kind() == syntax.Call {
+				holder = holder.First()
+			}
+			if p.Origin(holder).Name() == form.Name() && p.IsClearPassword(read) {
+				return part
+			}
+		}
+	}
+	return syntax.Node{}
 }

@@ -36,12 +36,11 @@ func checkPasswordSent(p *rule.Pass, n syntax.Node) {
 }
 
 func checkSettingsSent(p *rule.Pass, module syntax.Node) {
-	const maxVariables = 2
 	for n := range module.Find(syntax.Attribute, syntax.Subscript) {
 		if !holdsSecrets(n) {
 			continue
 		}
-		if site := p.SentAt(n, maxVariables); site.OK() && !naming.Mentions(site, "render") && !rule.IsAskedFor(n, "debug") {
+		if site := p.SentAt(n); site.OK() && !naming.Mentions(site, "render") && !rule.IsAskedFor(n, "debug") {
 			p.ReportHabit(rule.Region(n), rule.Report{Site: site, Subject: "settings", Explanation: "The server's secret settings are part of what clients receive.",
 				NoFix: "clients may rely on the fields of this response"})
 		}
@@ -60,16 +59,12 @@ func isStoredPassword(p *rule.Pass, value syntax.Node) bool {
 
 // isSent knows an entry of a response, or of the JSON form of a database model.
 func isSent(p *rule.Pass, entry syntax.Node) bool {
-	const maxVariables = 2
 	function := entry.Enclosing(syntax.Function)
 	if naming.SpeaksOf(function.Name(), "json serialize serialise") && isModel(function.Enclosing(syntax.Class)) ||
 		naming.SpeaksOf(function.Name(), "dict dump") && isTable(function.Enclosing(syntax.Class)) {
 		return true
 	}
-	if added := entry.Parent().Parent().Parent(); added.Kind() == syntax.Call && added.Name() == "append" {
-		return p.VariableSentAt(added, added.First().First(), maxVariables).OK()
-	}
-	return p.SentAt(entry, maxVariables).OK() && !naming.Mentions(entry.Statement(), "render")
+	return p.SentAt(entry).OK() && !naming.Mentions(entry.Statement(), "render")
 }
 
 func isModel(class syntax.Node) bool {
