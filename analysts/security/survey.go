@@ -2,6 +2,7 @@ package security
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"sentinel/analysts/security/rule"
@@ -14,13 +15,18 @@ import (
 )
 
 // survey merges the modules' findings, adds those that only the whole application shows, and weighs each against it.
-func survey(ctx context.Context, p *project.Project, units []unit) ([]audit.Finding, error) {
+func survey(ctx context.Context, p *project.Project, units []unit) (findings []audit.Finding, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("internal error, please report it: %v", cause)
+		}
+	}()
 	table, err := routes.BuildFrom(ctx, p.Index, func(m *index.Module) bool { return units[m.Place].Routes })
 	if err != nil {
 		return nil, err
 	}
 	app := &rule.Application{Project: p, Reader: semantic.NewReader(p.Index), Routes: table}
-	findings := merge(units)
+	findings = merge(units)
 	for _, r := range rules.All() {
 		if r.Survey != nil {
 			findings = append(findings, slices.DeleteFunc(r.Survey(r, app), func(f audit.Finding) bool { return r.Suppresses(p, f) })...)

@@ -26,7 +26,7 @@ func (p *Pass) SentAt(value syntax.Node) syntax.Node {
 	semantic.Onward(p.Module, value, func(taker syntax.Node) bool {
 		switch call := taker.Parent(); taker.Kind() {
 		case syntax.Attribute:
-			return naming.Among(taker.Name(), "args message orig encode format replace")
+			return naming.Among(taker.Name(), "args message orig encode format replace strip split splitlines")
 		case syntax.ArgumentList:
 			sent = sent || p.responds(call)
 			return semantic.Converts(call) || semantic.Assembles(call) || call.Name() == "append"

@@ -11,6 +11,9 @@ import (
 	"sentinel/internal/python/syntax"
 )
 
+// maxRecords bounds the queries of one handler that are studied.
+const maxRecords = 32
+
 // handling is one route's handler under study.
 type handling struct {
 	*builder
@@ -31,7 +34,7 @@ func (b *builder) records(r Route) (records []Record) {
 		if around := query.Parent().Parent(); around.Kind() == syntax.Call && naming.Among(around.Name(), "get_object_or_404 exec execute scalar scalars first_or_404 one_or_404") {
 			query = around
 		}
-		if model != "" && !slices.ContainsFunc(records, func(r Record) bool { return r.Query == query }) {
+		if model != "" && len(records) < maxRecords && !slices.ContainsFunc(records, func(r Record) bool { return r.Query == query }) {
 			records = append(records, h.record(model, query))
 		}
 	}
@@ -63,7 +66,7 @@ func (h handling) record(model string, query syntax.Node) Record {
 			r.Chosen = r.Chosen || h.isSent(semantic.LastChild(n))
 		}
 	}
-	if h.namesUser(query, 0) {
+	if h.namesUser(query) {
 		r.Owner = Checked
 	} else if narrowed(query) {
 		r.Owner = MaybeChecked
@@ -105,7 +108,7 @@ func changes(n syntax.Node) bool {
 func (h handling) checks(use syntax.Node) Ownership {
 	statement := use.Statement()
 	if test := use.Enclosing(syntax.If, syntax.Elif, syntax.Assert).First(); test.Contains(use) {
-		if h.namesUser(test, 0) {
+		if h.namesUser(test) {
 			return Checked
 		} else if use.Parent().Is(syntax.Attribute, syntax.ArgumentList) {
 			return MaybeChecked
@@ -117,7 +120,7 @@ func (h handling) checks(use syntax.Node) Ownership {
 		return Unchecked
 	}
 	own := h.Definition(h.code.Module, call.First())
-	if h.namesUser(call, 0) || accessByName(call.Name()) > Open || naming.SpeaksOf(call.Name(), "check can ensure verify assert access") ||
+	if h.namesUser(call) || accessByName(call.Name()) > Open || naming.SpeaksOf(call.Name(), "check can ensure verify assert access") ||
 		own != nil && !own.IsClass() && h.demand(own, 0) > Open {
 		return MaybeChecked
 	}
@@ -136,28 +139,45 @@ func (h handling) isSent(n syntax.Node) bool {
 }
 
 // namesUser reports whether some code reads who the caller is, also through variables.
-func (h handling) namesUser(code syntax.Node, depth int) bool {
-	const maxVariables = 3
+func (h handling) namesUser(code syntax.Node) bool {
+	const maxVariables = 16
+	queue := []syntax.Node{code}
+	for i := 0; i < len(queue); i++ {
+		names, values := h.readsUser(queue[i])
+		if names {
+			return true
+		}
+		for _, value := range values {
+			if len(queue) < maxVariables && !slices.Contains(queue, value) {
+				queue = append(queue, value)
+			}
+		}
+	}
+	return false
+}
+
+// readsUser is namesUser for the code alone. It also gives the values of the handler's variables that the code reads.
+func (h handling) readsUser(code syntax.Node) (names bool, values []syntax.Node) {
 	for n := range code.Find(syntax.Identifier, syntax.Attribute) {
 		if n.Kind() == syntax.Attribute {
 			if owner := n.First().Name(); owner == "g" || owner == "request" && partOf(n) == "" && !naming.Among(n.Name(), "method path body url") ||
 				owner == "self" && naming.SpeaksOf(n.Name(), "user") {
-				return true
+				return true, nil
 			}
 			continue
 		}
 		b := semantic.Latest(h.code.Module, n)
 		switch name := n.Text(); {
 		case naming.SpeaksOf(name, "current authenticated") || name == "get_jwt_identity" || name == "session" && b.Kind == index.Imported && n.Role() != syntax.FieldAttribute:
-			return true
+			return true, nil
 		case !h.code.Module.IsUse(n):
 		case b.Kind == index.Parameter && strictest(h.dependencies(h.code.At(b.Name.Parent()), OnHandler)) > Unclear && b.Name.Parent().Kind() != syntax.Parameters:
-			return true
-		case depth < maxVariables && h.code.Contains(b.Value) && h.namesUser(b.Value, depth+1):
-			return true
+			return true, nil
+		case h.code.Contains(b.Value):
+			values = append(values, b.Value)
 		}
 	}
-	return false
+	return false, values
 }
 
 // generic gives the record of a class-based view whose base class does the fetching.
@@ -177,7 +197,7 @@ func (h handling) generic() []Record {
 			for n := range method.Node.Find(syntax.Attribute) {
 				r.Model = cmp.Or(r.Model, modelOf(n))
 			}
-			if h.namesUser(method.Node, 0) {
+			if h.namesUser(method.Node) {
 				r.Owner = Checked
 			}
 		}

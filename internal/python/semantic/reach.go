@@ -59,6 +59,9 @@ func SharedLoop(n, other syntax.Node) syntax.Node {
 	return loop
 }
 
+// maxBindings bounds the bindings of one variable that a search goes through, which keeps a pass over all its uses linear.
+const maxBindings = 128
+
 // Reaching lists, in source order, the bindings that can have given an identifier its
 // value. It is empty when that cannot be told. In `a, b = x, y` both are Assigned.
 func Reaching(m *index.Module, use syntax.Node) []index.Binding {
@@ -70,6 +73,9 @@ func Reaching(m *index.Module, use syntax.Node) []index.Binding {
 		return nil
 	}
 	all := owner.Own(use.Text())
+	if len(all) > maxBindings {
+		return nil
+	}
 	if owner.Node != Body(use) {
 		if len(all) != 1 {
 			return nil
@@ -110,7 +116,8 @@ func Latest(m *index.Module, use syntax.Node) index.Binding {
 // backward yields the bindings that reach a use from before it, nearest first.
 func backward(all []index.Binding, use syntax.Node) iter.Seq[index.Binding] {
 	return func(yield func(index.Binding) bool) {
-		for _, b := range slices.Backward(all[:firstAfter(all, use)]) {
+		end := firstAfter(all, use)
+		for _, b := range slices.Backward(all[max(end-maxBindings, 0):end]) {
 			s := b.Name.Statement()
 			if b.Kind != index.Parameter && Exclusive(s, use) {
 				continue
