@@ -28,6 +28,9 @@ type results struct {
 	Units  []unit
 	// Findings are those of all the units together, with no evidence.
 	Findings []audit.Finding
+	// Pages is a digest of the templates that the findings hold for, and Unread names those that could not be read.
+	Pages  string
+	Unread map[string]string
 }
 
 func (*detector) Name() audit.CheckName { return audit.CheckFlow }
@@ -42,6 +45,11 @@ func (d *detector) Detect(ctx context.Context, p *project.Project) audit.Detecti
 	for i, m := range p.Index.Modules() {
 		if cause := all.Units[i].Unread; cause != "" && inFocus(m.Path) {
 			unread[m.Path] = cause
+		}
+	}
+	for file, cause := range all.Unread {
+		if inFocus(file) {
+			unread[file] = cause
 		}
 	}
 	findings := slices.DeleteFunc(slices.Clone(all.Findings), func(f audit.Finding) bool { return !inFocus(f.File) })
@@ -68,12 +76,13 @@ func (d *detector) analyse(ctx context.Context, p *project.Project) (*results, e
 	if err != nil {
 		return nil, err
 	}
-	if next.Key = key; changed {
-		if next.Findings, err = survey(ctx, p, next.Units); err != nil {
+	next.Key, next.Pages = key, digestPages(p)
+	if changed = changed || known == nil || known.Pages != next.Pages; changed {
+		if next.Findings, next.Unread, err = survey(ctx, p, next.Units); err != nil {
 			return nil, err
 		}
-	} else if known != nil {
-		next.Findings = known.Findings
+	} else {
+		next.Findings, next.Unread = known.Findings, known.Unread
 	}
 	overlay := len(p.Snapshot.Edited()) > 0
 	if changed && !overlay {

@@ -70,7 +70,9 @@ func sourcesOf(paths []candidate) (sources []audit.Source) {
 	for _, c := range paths {
 		called[c.Start] = called[c.Start] || c.Relayed
 	}
-	isParameter := func(c candidate) bool { return c.Unseen || c.Finding.Facts.Sources[0].Kind == flow.Public }
+	isParameter := func(c candidate) bool {
+		return c.Unseen || c.isUntraced() || c.Finding.Facts.Sources[0].Kind == flow.Public
+	}
 	for _, c := range paths {
 		if c.Finding.Facts.Sources == nil || called[c.Start] && !c.Relayed || sources != nil && isParameter(c) && !isParameter(paths[0]) {
 			continue
@@ -82,6 +84,10 @@ func sourcesOf(paths []candidate) (sources []audit.Source) {
 	return sources
 }
 
+func (c candidate) isUntraced() bool {
+	return len(c.Finding.Facts.Sources) > 0 && c.Finding.Facts.Sources[0].Kind == flow.Untraced
+}
+
 // claim is a line, a function, or an item of data, that has a finding of a rule.
 type claim struct {
 	rule, file, symbol string
@@ -90,7 +96,7 @@ type claim struct {
 
 func mostTellingFirst(a, b candidate) int {
 	rank := func(c candidate) (rank int) {
-		for _, isWorse := range []bool{c.Finding.Confidence == audit.LowConfidence, c.Minor, c.Unseen} {
+		for _, isWorse := range []bool{c.Finding.Confidence == audit.LowConfidence, c.isUntraced(), c.Minor, c.Unseen} {
 			if rank *= 2; isWorse {
 				rank++
 			}

@@ -15,7 +15,8 @@ import (
 )
 
 // survey merges the modules' findings, adds those that only the whole application shows, and weighs each against it.
-func survey(ctx context.Context, p *project.Project, units []unit) (findings []audit.Finding, err error) {
+// It also names the templates that it could not read.
+func survey(ctx context.Context, p *project.Project, units []unit) (findings []audit.Finding, unread map[string]string, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("internal error, please report it: %v", cause)
@@ -23,10 +24,11 @@ func survey(ctx context.Context, p *project.Project, units []unit) (findings []a
 	}()
 	table, err := routes.BuildFrom(ctx, p.Index, func(m *index.Module) bool { return units[m.Place].Routes })
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	app := &rule.Application{Project: p, Reader: semantic.NewReader(p.Index), Routes: table}
-	findings = merge(units)
+	findings, unread = findInPages(p, units)
+	findings = append(findings, merge(units)...)
 	for _, r := range rules.All() {
 		if r.Survey != nil {
 			findings = append(findings, slices.DeleteFunc(r.Survey(r, app), func(f audit.Finding) bool { return r.Suppresses(p, f) })...)
@@ -36,7 +38,7 @@ func survey(ctx context.Context, p *project.Project, units []unit) (findings []a
 		weigh(app, &findings[i])
 	}
 	audit.SortFindings(findings)
-	return findings, ctx.Err()
+	return findings, unread, ctx.Err()
 }
 
 // weigh lowers a finding for where its code stands and for who can reach it.

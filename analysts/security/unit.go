@@ -24,6 +24,7 @@ type unit struct {
 	Digest       flow.Digest
 	Unread       string
 	Candidates   []candidate
+	Contexts     []pageContext
 	Passed       map[flow.Position]bool
 	Stores       []flow.StoredField
 	Consulted    []int // as in rule.Checked
@@ -86,7 +87,11 @@ func (a *analysis) unit(ctx context.Context, m *index.Module) unit {
 	result := a.engine.Analyse(ctx, m)
 	u := unit{Dependencies: result.Dependencies, Stores: result.Stores, Digest: a.engine.Digest(m), Passed: result.Passed}
 	for _, found := range result.Flows {
-		u.Candidates = append(u.Candidates, a.candidate(found))
+		if found.Rendered.Template == "" {
+			u.Candidates = append(u.Candidates, a.candidate(found))
+		} else if !a.project.Index.IsTest(found.File) {
+			u.Contexts = append(u.Contexts, a.contextOf(found))
+		}
 	}
 	checked := a.checks.Run(a.project, m)
 	u.Consulted, u.Routes = checked.Consulted, routes.Declares(m)
@@ -113,9 +118,11 @@ func (a *analysis) candidate(found flow.Flow) candidate {
 		f.Path[i].Note = repo.Text([]byte(f.Path[i].Note))
 	}
 	f.Explanation = fmt.Sprintf("%s reaches %s.", describe(found), r.Reaches)
-	rule.Lower(&f, found.Doubt, fieldDoubt(found.Field), engineDoubt(found.Doubts),
-		rule.When(found.Kind == rule.Typed, "Whoever types this already runs the program."))
-	if found.Kind == flow.Unseen || found.Kind == rule.Typed {
+	if r.Evident == nil || !r.Evident(found, site) {
+		rule.Lower(&f, found.Doubt)
+	}
+	rule.Lower(&f, fieldDoubt(found.Field), engineDoubt(found.Doubts))
+	if found.Kind == flow.Unseen || found.Kind == rule.Typed || found.Kind == flow.Untraced {
 		f.Severity = audit.Medium
 	}
 	if found.Kind == flow.Unseen {
@@ -133,7 +140,7 @@ func describe(found flow.Flow) string {
 	if start := found.Path[0]; start.File != found.File {
 		source += " in " + start.File
 	}
-	if found.Kind == flow.Unseen {
+	if found.Kind == flow.Unseen || found.Kind == flow.Untraced {
 		return "The value of " + source
 	}
 	return found.Data + " from " + source

@@ -14,6 +14,7 @@ sinks:
   - {name: "aiohttp.ClientSession.{get,post,put,patch,delete,head,options,ws_connect}", rule: ssrf, args: 0 url}
   - {name: aiohttp.ClientSession, rule: ssrf, args: base_url}
   - {name: "aiohttp.{,ClientSession.}request", rule: ssrf, args: 1 url}
+  - {name: "aiohttp_jinja2.render_template{,_async}", rule: xss, template: 0 template_name, args: 2 context, form: response}
 routers:
   - name: aiohttp.web.{,RouteTableDef.}{get,post,put,patch,delete,route}
 handlers:

@@ -1,6 +1,6 @@
 # The standard library's archives and compressed files, and the packages that copy their interface.
 kinds:
-  - {name: archive-member, like: untrusted, data: The name of an archive's member, rules: path-traversal command-injection}
+  - {name: archive-member, like: untrusted, data: An archive's member, rules: path-traversal command-injection}
 aliases:
   - {name: tarfile.TarFile.open, type: tarfile.open}
   - {name: "{pyzipper.AESZipFile,rarfile.RarFile,py7zr.SevenZipFile}", type: zipfile.ZipFile}
@@ -8,7 +8,7 @@ returns:
   - {name: tarfile.open, type: tarfile.TarFile}
 sources:
   - name: >-
-      tarfile.TarFile.{getmembers,getnames,next} zipfile.ZipFile.{namelist,infolist,filelist,getnames}
+      tarfile.open tarfile.TarFile.{getmembers,getnames,next} zipfile.ZipFile.{namelist,infolist,filelist,getnames}
       *.{namelist,infolist}
     kind: archive-member
 sinks:

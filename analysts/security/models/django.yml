@@ -32,6 +32,11 @@ sinks:
   - {name: "*.raw", rule: sql-injection, args: 0 raw_query, form: if-sql}
   - {name: "*.extra", rule: sql-injection, args: where select tables order_by, form: fragments}
   - {name: "*.{create,update,get_or_create,update_or_create,create_user} django.db.models.Model", rule: mass-assignment, args: "**"}
+  - {name: django.shortcuts.render, rule: xss, template: 1 template_name, args: 2 context, form: response}
+  - {name: django.template.response.TemplateResponse, rule: xss, template: 1 template, args: 2 context, form: response}
+  - {name: django.template.loader.render_to_string, rule: xss, template: 0 template_name, args: 1 context, form: text}
+  - {name: django.template.loader.get_template.render, rule: xss, template: self, args: 0 context, form: text}
+  - {name: "<return>.get_context_data django.views.View.render_to_response", rule: xss, template: class, form: response}
 sanitisers:
   - {name: "django.utils.html.{escape,conditional_escape,escapejs,json_script} django.template.defaultfilters.force_escape", rules: xss}
   - {name: "django.utils.{_os.safe_join,text.get_valid_filename}", rules: path-traversal}

@@ -8,6 +8,7 @@ sinks:
   - {name: "{fastapi,starlette}.responses.Response fastapi.Response", rule: open-redirect, args: headers, form: headers}
   - {name: "{fastapi,starlette}.responses.RedirectResponse", rule: open-redirect, args: 0 url}
   - {name: "{fastapi,starlette}.responses.FileResponse", rule: path-traversal, args: 0 path}
+  - {name: "{fastapi.templating.Jinja2Templates,starlette.templating.Jinja2Templates,*}.TemplateResponse", rule: xss, template: 0 1 name, args: 1 2 context, form: response}
 propagators:
   - {name: fastapi.encoders.jsonable_encoder, as: same}
 effects:

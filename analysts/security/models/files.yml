@@ -35,7 +35,6 @@ propagators:
   - {name: builtins.open, args: 0 file}
   - {name: "pathlib.Path.{open,read_text,read_bytes}", args: self}
   - {name: "os.{fspath,fsdecode,fsencode}", args: "0", as: text}
-  - {name: "os.path.{dirname,expanduser,expandvars,relpath,normcase,splitdrive} io.{TextIOWrapper,BufferedReader}"}
   - {name: "os.path.join pathlib.Path pathlib.Path.{joinpath,with_name,with_suffix,absolute,expanduser}", as: joined}
   - {name: "os.path.{realpath,abspath,normpath} pathlib.Path.resolve", as: normalised}
 effects:

@@ -13,6 +13,7 @@ sinks:
   - {name: "{flask,quart}.render_template_string flask.stream_template_string", rule: template-injection, args: 0 source}
   - {name: "{flask,quart}.{send_file,send_from_directory}", rule: path-traversal, args: 0 path_or_file filename_or_io directory}
   - {name: "{flask,quart}.render_template_string", rule: xss, args: "*", form: context}
+  - {name: "{flask,quart}.{render,stream}_template flask.templating.render_template", rule: xss, template: 0 template_name_or_list, args: "**", form: page}
 sanitisers:
   - {name: flask.safe_join, rules: path-traversal xss}
   - {name: "{flask,quart}.escape", rules: xss}

@@ -1,7 +1,7 @@
 # Kinds of data that several libraries yield.
 kinds:
   - {name: stored, data: Stored data}
-  - {name: typed, data: Typed input}
+  - {name: typed, data: Typed input, doubt: Whoever types this already runs the program.}
   - {name: network, like: untrusted, data: Data from the network}
   - name: message
     like: untrusted
@@ -27,3 +27,7 @@ kinds:
     data: A caller's argument
     doubt: It is dangerous only if a user of this package passes outside data.
     rules: command-injection argument-injection code-injection template-injection sql-injection unsafe-deserialization path-traversal archive-extraction
+  - name: untraced
+    data: The value
+    doubt: The code does not show where the value comes from.
+    rules: command-injection argument-injection code-injection template-injection sql-injection unsafe-deserialization archive-extraction

@@ -32,14 +32,15 @@ func libraries(t *testing.T) []model.Library {
 	}})
 }
 
-// flows lists what the engine finds, before any merging. A doubt is marked "?".
+// flows lists what the engine finds, before any merging. A doubt is marked "?". Values of unknown origin count only in a library.
 func flows(t *testing.T, x *index.Index, m *flow.Model) []string {
 	t.Helper()
 	var found []string
-	engine := flow.New(x, m, flow.Project{IsLibrary: x.Module("setup.py") != nil})
+	isLibrary := x.Module("setup.py") != nil
+	engine := flow.New(x, m, flow.Project{IsLibrary: isLibrary})
 	for _, module := range x.Modules() {
 		for _, f := range engine.Analyse(t.Context(), module).Flows {
-			if f.Kind != flow.Unseen {
+			if f.Kind != flow.Unseen && (f.Kind != flow.Untraced || isLibrary) {
 				found = append(found, fmt.Sprintf("%s:%03d %s%s", f.File, f.Path[len(f.Path)-1].Line, f.Rule, "?"[:min(len(f.Doubt)+len(f.Doubts), 1)]))
 			}
 		}
@@ -85,9 +86,6 @@ func TestEveryEntryMattersToItsFixture(t *testing.T) {
 				want = flows(t, x, m)
 			}
 			for section, entries := range reflect.ValueOf(&all[i]).Elem().Fields() {
-				if section.Name == "Sanitisers" {
-					continue // a call with no model returns clean data too
-				}
 				whole := reflect.ValueOf(entries.Interface())
 				for n := range whole.Len() {
 					entries.Set(reflect.AppendSlice(whole.Slice3(0, n, n), whole.Slice(n+1, whole.Len())))
@@ -134,7 +132,7 @@ func TestEverySinkCanBeReachedByEachOfItsNames(t *testing.T) {
 
 // callOf writes a call that passes x to a sink. Names that stand for no call are left to the fixtures.
 func callOf(name string, s model.Sink) string {
-	if strings.ContainsAny(name, "<=") || strings.HasSuffix(name, "__getitem__") {
+	if s.Template != "" || strings.ContainsAny(name, "<=") || strings.HasSuffix(name, "__getitem__") {
 		return ""
 	}
 	name = strings.ReplaceAll(name, "*", "thing")

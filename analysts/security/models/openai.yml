@@ -4,7 +4,7 @@ aliases:
 sources:
   - name: >-
       openai.{,OpenAI.}{,chat.,beta.chat.}completions.{create,parse} openai.{,OpenAI.}responses.{create,parse} openai.{,Chat}Completion.{create,acreate}
-      litellm.{completion,acompletion} agents.Runner.{run,run_sync} *.tool_calls
+      litellm.{completion,acompletion} agents.Runner.{run,run_sync} *.tool_calls *.completions.{create,parse}
     kind: model-output
 routers:
   - {name: agents.function_tool, kind: tool-argument}

@@ -35,6 +35,7 @@ sources:
 sinks:
   - {name: <reply>, rule: xss, form: plain}
   - {name: <reply>, rule: open-redirect, form: tuple}
+  - {name: <reply>, rule: xss, template: decorator, form: response}
   - {name: <html>, rule: xss, form: returned}
   - {name: "<response>.{write,set_data,data=,content=}", rule: xss}
   - {name: "<response>.{text=,body=}", rule: xss, form: plain}

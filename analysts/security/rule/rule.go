@@ -39,6 +39,8 @@ type Rule struct {
 	Once bool
 	// Uncalled reports a path from a parameter only if nothing in the repository calls its function.
 	Uncalled bool
+	// Evident, if set, reports whether the code at a sink is wrong whoever supplies the data. The doubt about its source is then dropped.
+	Evident func(found flow.Flow, site syntax.Node) bool
 	// Amend, if set, may change a finding that the engine made.
 	Amend func(f *audit.Finding, site syntax.Node)
 

@@ -58,7 +58,7 @@ func TestOurRules(t *testing.T) {
 				}
 			}
 		}
-		files["OLD.HTM"], want = "caf\xe9\n{{ note|safe }}\n", append(want, "OLD.HTM:2 79")
+		files["old/Dockerfile"], want = "# caf\xe9\nUSER root\n", append(want, "old/Dockerfile:2 250")
 		slices.Sort(want)
 		p := projecttest.Cached(t, files)
 		got := detector().Detect(t.Context(), p)
@@ -83,7 +83,7 @@ func TestSemgrepIsNotStartedForNothing(t *testing.T) {
 	if got := withoutSemgrep(t, "p/python").Detect(t.Context(), p).Check; got.Status != audit.Skipped {
 		t.Errorf("with a registry pack, got %+v", got)
 	}
-	if got := withoutSemgrep(t).Detect(t.Context(), projecttest.Cached(t, map[string]string{"page.html": "{{ a|safe }}"})).Check; got.Covers("page.html") {
+	if got := withoutSemgrep(t).Detect(t.Context(), projecttest.Cached(t, map[string]string{"Dockerfile": "USER root\n"})).Check; got.Covers("Dockerfile") {
 		t.Errorf("without semgrep, got %+v", got)
 	}
 }
@@ -135,7 +135,7 @@ func TestBrokenRulesAreNamedAndOursStillRun(t *testing.T) {
 		"rules: [", "rules: [{id: bad, languages: [python], severity: INFO, message: m, pattern: 'def ('}]",
 		"rules: [{id: bad, languages: [python], pattern: x}]", "rules: [{id: bad, languages: [klingon], severity: INFO, message: m, pattern: x}]",
 	} {
-		got := detector().Detect(t.Context(), projecttest.Cached(t, map[string]string{".semgrep.yml": rules, "a.py": "x\n", "a.html": "{{ a|safe }}"}))
+		got := detector().Detect(t.Context(), projecttest.Cached(t, map[string]string{".semgrep.yml": rules, "a.py": "x\n", "Dockerfile": "FROM python\nUSER root\n"}))
 		if got.Check.Status != audit.Partial || got.Check.Covers("a.py") || len(got.Findings) != 1 {
 			t.Errorf("%s: got %v, %+v", rules, places(got), got.Check)
 		}

@@ -76,3 +76,13 @@ func (v *Value) carries() bool {
 
 // isUsed reports whether anything is done with a call's result.
 func (c *call) isUsed() bool { return c.node.Parent().Kind() != syntax.ExpressionStatement }
+
+// textOf gives the text of the argument that is written at a node.
+func (c *call) textOf(n syntax.Node) string {
+	for _, a := range c.args {
+		if a.node == n {
+			return a.value.Text()
+		}
+	}
+	return TaintedHole
+}

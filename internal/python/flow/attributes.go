@@ -74,6 +74,9 @@ func (f *frame) unknownMember(v *Value, name string, n syntax.Node) *Value {
 		return join(libraryRef(f.requestType(f.module)), member)
 	}
 	at := f.model.Duck(name)
+	if at != nil && at.Members != nil && !at.Acts() { // as in client.chat.completions.create
+		return join(libraryRef(at), member)
+	}
 	if member = f.sourced(at, member, n); at != nil && at.Does == model.Cleaned {
 		return f.cleaned(v, member)
 	}

@@ -28,6 +28,10 @@ type Flow struct {
 	// Field, if set, is the stored field that the data is read from. The flow holds only if some Result has it among its Stores.
 	Field *StoredField
 	Minor bool
+	// Text is what is known of the operand, with a hole for each unknown part.
+	Text string
+	// Rendered is set if the sink is a template's context.
+	Rendered Rendered
 	// Depth counts the calls that the data is passed into and does not return from.
 	Depth int
 }
@@ -45,6 +49,7 @@ func (h hit) flow(m *Model) Flow {
 	flow := Flow{
 		Rule: m.rules[h.rule].ID, Kind: kind.Base(), Data: kind.Data, Doubt: cmp.Or(m.Doubt(h.taint.kind, h.rule), h.doubt), Doubts: h.taint.listDoubts(all),
 		File: h.module.Path, Facts: h.facts(), Entry: h.source(kind, all), Relayed: h.relayed, Minor: h.minor,
+		Text: h.text, Rendered: h.rendered,
 	}
 	if h.ifFilled {
 		field := storedField(all)

@@ -41,9 +41,11 @@ type hit struct {
 	library  string
 	minor    bool
 	doubt    string
-	entry    place // the route that it was found in, if that is not the running function
-	relayed  bool  // as in Flow
-	ifFilled bool  // the taint is stored data, which the rule minds only if a request fills its field
+	entry    place  // the route that it was found in, if that is not the running function
+	relayed  bool   // as in Flow
+	text     string // of the operand
+	rendered Rendered
+	ifFilled bool // the taint is stored data, which the rule minds only if a request fills its field
 }
 
 // reach checks a call against a member's sinks, and returns the rules that it broke.
@@ -55,16 +57,23 @@ func (f *frame) reach(at *model.Member, c *call) (broken ruleSet) {
 		if !c.meets(s) {
 			continue
 		}
+		if s.Template != "" {
+			f.render(at, s, c)
+			continue
+		}
 		for _, operand := range c.pick(s.Args) {
 			taints := f.dangerous(at, s, c, operand.value)
 			for _, t := range taints {
 				f.report(hit{
 					place: f.at(c.node), operand: operand.node, built: slices.Clip(f.built), taint: t, rule: s.Rule,
-					callee: at.Name, library: at.Library(), minor: s.Minor, doubt: s.Doubt, ifFilled: !slices.Contains(f.model.Minds[s.Rule], t.kind),
+					callee: at.Name, library: at.Library(), minor: s.Minor, doubt: s.Doubt, text: operand.value.Text(),
+					ifFilled: !slices.Contains(f.model.Minds[s.Rule], t.kind),
 				})
 			}
 			if taints != nil {
 				broken |= 1 << s.Rule
+			} else {
+				f.reachUntraced(at, s, c, operand)
 			}
 			if slices.ContainsFunc(taints, func(t taint) bool { return t.doubts == 0 && t.kind == untrusted }) {
 				break
@@ -157,7 +166,8 @@ func (f *frame) report(h hit) {
 	}
 	f.steps += len(f.out.hits) / 16
 	i := slices.IndexFunc(f.out.hits, func(g hit) bool {
-		return g.node == h.node && g.rule == h.rule && g.taint.kind == h.taint.kind && g.taint.slots == h.taint.slots && g.entry == h.entry
+		return g.node == h.node && g.rule == h.rule && g.taint.kind == h.taint.kind && g.taint.slots == h.taint.slots && g.entry == h.entry &&
+			g.rendered == h.rendered
 	})
 	if i < 0 {
 		f.out.hits = append(f.out.hits, h)
@@ -179,6 +189,7 @@ func (f *frame) inherit(h hit, fn *function, c *call, b binding) {
 		if f.model.rules[h.rule].AtBuilder && h.taint.traits&built == 0 && a.traits&built != 0 {
 			next.taint.trail = a.trail
 			next.place, next.operand, next.built = f.at(c.node), a.node, slices.Clip(f.built)
+			next.text = c.textOf(a.node)
 			next.callee, next.library = fn.module.Name+"."+fn.node.Name(), ""
 		}
 		f.report(next)

@@ -54,7 +54,7 @@ func (s *summary) facts(set map[string]bool) {
 		f.value.facts(f.key, set)
 	}
 	for _, h := range s.hits {
-		set[string(h.taint.shape(fmt.Append(ref{is: isFunction, place: h.place}.shape(nil), h.rule)))] = true
+		set[string(h.taint.shape(fmt.Append(ref{is: isFunction, place: h.place}.shape(nil), h.rule, h.rendered)))] = true
 	}
 	for _, stored := range s.stores {
 		set[fmt.Sprint(stored)] = true

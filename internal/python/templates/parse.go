@@ -17,10 +17,9 @@ type template struct {
 // tag is an output, which has no name, or a statement with all up to its end tag.
 type tag struct {
 	Place
-	name     string
-	words    []string // the tokens after the name
-	position Exposure // of an output: what its place in the HTML does to it, if anything
-	body     []*tag
+	name  string
+	words []string // the tokens after the name
+	body  []*tag
 }
 
 // maxNesting bounds tags within tags. Deeper ones count as their siblings.
@@ -40,7 +39,7 @@ func (t *template) tree() *tag {
 		return t.root
 	}
 	t.root = &tag{}
-	open, page := []*tag{t.root}, &html{}
+	open := []*tag{t.root}
 	last := map[string]int{}
 	for _, closing := range []string{"}}", "%}", "#}"} {
 		last[closing] = strings.LastIndex(t.text, closing)
@@ -51,7 +50,6 @@ func (t *template) tree() *tag {
 			return t.root
 		}
 		start := at + found[0]
-		page.read(t.text[at:start])
 		kind := t.text[start+1]
 		closing := strings.Replace(string(kind), "{", "}", 1) + "}"
 		if last[closing] < start+2 { // as in a style sheet's {#id
@@ -64,11 +62,8 @@ func (t *template) tree() *tag {
 			continue
 		}
 		n := &tag{Place: Place{t.file, audit.Span{Start: start, End: at}}, words: token().FindAllString(strings.Trim(inside, "-+"), -1)}
-		if kind == '{' {
-			n.position = page.output()
-		} else if len(n.words) > 0 {
+		if kind == '%' && len(n.words) > 0 {
 			n.name, n.words = n.words[0], n.words[1:]
-			page.statement()
 		}
 		if n.name == "raw" || n.name == "verbatim" || n.name == "comment" {
 			if end := verbatimEnd().FindStringIndex(t.text[at:]); end != nil {

@@ -1,7 +1,6 @@
 package templates
 
 import (
-	"fmt"
 	"maps"
 	"sentinel/internal/python/naming"
 	"slices"
@@ -18,8 +17,15 @@ const (
 type renderer struct {
 	*Set
 	outputs []Output
-	seen    map[string]bool
+	seen    map[written]bool
 	steps   int
+}
+
+// written tells one output from another.
+type written struct {
+	*tag
+	path, through string
+	exposure      Exposure
 }
 
 // state is what a tag inherits from those around it.
@@ -152,16 +158,13 @@ func (r *renderer) expression(n *tag, in *scope, s state) *expression {
 
 func (r *renderer) write(n *tag, v value, s state) {
 	for _, d := range v {
-		exposure := n.position
+		exposure := Escaped
 		if !d.escaped && d.safe {
 			exposure = MarkedSafe
 		} else if !d.escaped && s.unescaped {
 			exposure = EscapingOff
 		}
-		if exposure == 0 {
-			continue
-		}
-		if key := fmt.Sprint(n.Place, d.path, exposure, d.through); !r.seen[key] {
+		if key := (written{n, strings.Join(d.path, "."), d.through, exposure}); !r.seen[key] {
 			r.seen[key] = true
 			r.outputs = append(r.outputs, Output{n.Place, d.path, exposure, d.through, s.trail})
 		}

@@ -1,32 +1,33 @@
 // Package templates reads Jinja and Django templates, and says which variables of a
-// view's context they write into a page where escaping does not protect it. It follows
+// view's context they write into a page, and whether they escape them. It follows
 // extends, include, import and macros. It reads a repository's files and nothing else.
 package templates
 
 import (
 	"path"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"sentinel/audit"
+	"sentinel/internal/markup"
 )
 
-// Exposure is the way in which a template leaves a value dangerous.
+// Exposure is the way in which a template writes a value.
 type Exposure uint8
 
-// The exposures, the most certain first.
+// The exposures.
 const (
-	MarkedSafe   Exposure = iota + 1 // by the safe filter
-	EscapingOff                      // in an autoescape block
-	BareValue                        // as an attribute's value with no quotes
-	BareScript                       // in a script, outside its strings
-	EventHandler                     // in an attribute such as onclick, which the browser unescapes before it runs it
+	Escaped     Exposure = iota // which is dangerous only in some places: see Set.Standing
+	MarkedSafe                  // by the safe filter
+	EscapingOff                 // in an autoescape block
 )
 
 // Any is the step of a path that stands for any element or entry.
 const Any = "*"
 
-// Output is a place where a template exposes a variable.
+// Output is a place where a template writes a variable.
 type Output struct {
 	Place
 	// Path is a variable of the context, and the attributes and keys that are read from it.
@@ -114,11 +115,11 @@ func sharedFolders(a, b string) int {
 // Text returns a template's text.
 func (s *Set) Text(file string) string { return s.template(file).text }
 
-// Outputs lists what rendering a template exposes, in it and in the templates that it uses.
+// Outputs lists what rendering a template writes, in it and in the templates that it uses.
 func (s *Set) Outputs(file string) []Output {
 	outputs, known := s.outputs[file]
 	if !known {
-		r := &renderer{Set: s, seen: map[string]bool{}}
+		r := &renderer{Set: s, seen: map[written]bool{}}
 		r.render(file, &scope{}, state{})
 		if outputs = r.outputs; r.steps > maxSteps {
 			s.Unfinished = append(s.Unfinished, file)
@@ -126,6 +127,20 @@ func (s *Set) Outputs(file string) []Output {
 		s.outputs[file] = outputs
 	}
 	return outputs
+}
+
+var anyTag = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?s)\{\{.*?\}\}|\{%.*?%\}|\{#.*?#\}`) })
+
+// Standing says where in its template's markup an output stands. Earlier outputs and URL tags count as a path on this site.
+func (s *Set) Standing(at Place) markup.Place {
+	const maxLookBack = 64 << 10
+	before := s.Text(at.File)[max(at.Span.Start-maxLookBack, 0):at.Span.Start]
+	return markup.After(anyTag().ReplaceAllStringFunc(before, func(tag string) string {
+		if words := strings.Fields(strings.Trim(tag, "{%-")); tag[1] == '{' || len(words) > 0 && (words[0] == "url" || words[0] == "static") {
+			return "/x"
+		}
+		return ""
+	}))
 }
 
 // Inline is Outputs for a template that is given as text.

@@ -3,6 +3,7 @@ package templates
 import (
 	"fmt"
 	"maps"
+	"sentinel/internal/markup"
 	"slices"
 	"strings"
 	"testing"
@@ -11,7 +12,10 @@ import (
 func describe(outputs []Output) string {
 	var all []string
 	for _, o := range outputs {
-		how := []string{"", "safe", "off", "bare", "script", "handler"}[o.Exposure]
+		how := []string{"", "safe", "off"}[o.Exposure]
+		if how == "" {
+			continue
+		}
 		all = append(all, strings.TrimSpace(fmt.Sprintf("%s %s %s", strings.Join(o.Path, "."), how, o.Through)))
 	}
 	return strings.Join(all, ", ")
@@ -33,15 +37,24 @@ func TestOutputs(t *testing.T) {
 		`{% with b=a.x c="1" %}{{ b|safe }}{{ c|safe }}{% endwith %}{% with a.y as d %}{{ d|safe }}{% endwith %}`:  "a.x safe, a.y safe",
 		`{% set b = a|safe %}{{ b }}{% url "x" as c %}{{ c|safe }}`:                                                "a safe",
 		`{% autoescape off %}{{ a }}{{ b|e }}{% endautoescape %}{{ c }}`:                                           "a off",
-		`<input value={{ a }} id="{{ b }}"><a href="/?x=1 q={{ c }}" title=x{{ d|e }}>={{ e }}`:                    "a bare, d bare",
-		`<a onclick="go('{{ a }}', '{{ b|escapejs }}')">`:                                                          "a handler",
-		`<script>f({{ a }}, "{{ b }}", {{ c|tojson }})</SCRIPT>{{ d }}<script type="text/x">{{ e }}`:               "a script",
 		`{% macro m(a, b=1) %}{{ a }}{{ b|safe }}{% endmacro %}{{ m(x, y) }}{{ m(z) }}{{ m(w|safe, b=v) }}`:        "y safe, w safe, v safe",
 		`{% macro m(a) %}{{ m(a.b) }}{{ a|safe }}{% endmacro %}{{ m(x) }}`:                                         "x.b safe, x safe",
 	} {
 		if got := describe(Inline(text)); got != want {
 			t.Errorf("%s\n got %s\nwant %s", text, got, want)
 		}
+	}
+}
+
+func TestStanding(t *testing.T) {
+	s := setOf(map[string]string{"a.html": `<input value={{ a }} id="{{ b }}"><a {% if x > 1 %}href="{% url 'c' %}?q={{ c }}"{% endif %}>
+		<a href="{{ d }}" onclick="go('{{ e }}')">{# <script> #}{{ f }}<script>g({{ g }}, "{{ h }}")`})
+	var got []markup.Place
+	for _, o := range s.Outputs("a.html") {
+		got = append(got, s.Standing(o.Place))
+	}
+	if want := []markup.Place{markup.Tag, markup.Text, markup.Text, markup.Link, markup.Script, markup.Text, markup.Script, markup.ScriptString}; !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"sentinel/analysts/security/rule"
 	"sentinel/audit"
 	"sentinel/internal/python/flow"
+	"sentinel/internal/python/syntax"
 )
 
 func archiveExtraction() rule.Rule {
@@ -17,6 +18,7 @@ func archiveExtraction() rule.Rule {
 		Aliases: "202 tarfile extractall",
 		Reaches: "an extraction that trusts the names in the archive",
 		Flow:    flow.Rule{Narrow: narrowArchive},
+		Evident: checksNoMember,
 	}
 }
 
@@ -28,4 +30,11 @@ func narrowArchive(u flow.Use) *flow.Value {
 		return nil
 	}
 	return u.Operand
+}
+
+// checksNoMember reports whether a whole tar archive is extracted by a function that looks at none of its members.
+// Python has warned of that since version 3.12, whoever made the archive.
+func checksNoMember(found flow.Flow, site syntax.Node) bool {
+	return found.Facts.Library == "tarfile" && !rule.Uses(rule.Region(site), "getmembers getnames realpath commonpath commonprefix is_relative_to data_filter") &&
+		(site.Name() == "extractall" || site.Enclosing(syntax.For).OK() && !site.Enclosing(syntax.If).OK())
 }

@@ -22,12 +22,18 @@ func codeInjection() rule.Rule {
 		Aliases: "102 307 eval exec code",
 		Reaches: "code that the server runs",
 		Flow:    flow.Rule{Context: flow.Program, IfFilled: []string{rule.Stored}, Forms: []string{"file", "global", "member", "module"}, Kinds: []string{flow.Untrusted, rule.Typed}, Narrow: narrowCode},
+		Evident: func(found flow.Flow, _ syntax.Node) bool {
+			return isInterpolated(found, flow.Public, "argument") && isQuoted(found.Text)
+		},
 	}
 }
 
 // narrowCode passes over a name whose start the program chose, that of a member unless
 // its module can run anything, and that of a global which is not called.
 func narrowCode(u flow.Use) *flow.Value {
+	if u.Kind == flow.Untraced && (u.Form != "" || !naming.Among(u.Site.Name(), "eval exec")) {
+		return nil
+	}
 	if (u.Form == "module" || u.Form == "member") && u.Operand.Lead() != "" ||
 		u.Form == "member" && !naming.Among(u.Argument("0").Name(), "os subprocess builtins") {
 		return nil

@@ -26,6 +26,7 @@ func commandInjection() rule.Rule {
 		Aliases:  "601 602 603 604 605 606 607 609 command subprocess shell system spawn",
 		Reaches:  "a command that the server runs",
 		Flow:     flow.Rule{IfFilled: []string{rule.Stored}, Forms: []string{"argv", "line-or-argv", "words"}, Kinds: []string{flow.Untrusted, rule.Typed, flow.Unseen}, Narrow: narrowCommand, Suspect: mentionsShell, AtBuilder: true},
+		Evident:  func(found flow.Flow, _ syntax.Node) bool { return isInterpolated(found, flow.Public) },
 		Uncalled: true,
 	}
 }
@@ -35,6 +36,9 @@ func narrowCommand(u flow.Use) *flow.Value {
 		return nil
 	}
 	isLine := !u.Operand.IsSequence() && (u.Form == "line-or-argv" || usesShell(u))
+	if u.Kind == flow.Untraced && !isBuiltLine(u, isLine) {
+		return nil
+	}
 	if u.Form == "" || isLine && u.Form != "words" {
 		return u.Operand
 	}
@@ -53,6 +57,11 @@ func narrowCommand(u flow.Use) *flow.Value {
 		return ifOperand(u, words[script])
 	}
 	return ifOperand(u, words[0])
+}
+
+// isBuiltLine reports whether a shell is given a line of the program's with values in it, and the function quotes none.
+func isBuiltLine(u flow.Use, usesShell bool) bool {
+	return (usesShell || u.Form == "") && strings.Contains(u.Operand.Text(), " ") && !rule.Uses(rule.Region(u.Site), "quote shlex shlex_quote")
 }
 
 // wordsOf lists the leading words of a command: a list's entries, or where the model gives them one by one, the call's arguments.

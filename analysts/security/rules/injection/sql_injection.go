@@ -8,6 +8,7 @@ import (
 	"sentinel/analysts/security/rule"
 	"sentinel/audit"
 	"sentinel/internal/python/flow"
+	"sentinel/internal/python/syntax"
 )
 
 func sqlInjection() rule.Rule {
@@ -22,6 +23,9 @@ func sqlInjection() rule.Rule {
 		Aliases: "608 610 611 sql sqli sqlalchemy raw extra rawsql",
 		Reaches: "the text of an SQL statement",
 		Flow:    flow.Rule{Context: flow.SQL, Forms: []string{"fragments", "if-condition", "if-handle", "if-sql"}, Kinds: []string{flow.Untrusted, rule.Typed, rule.Stored, flow.Unseen}, Narrow: narrowSQL, Suspect: mentionsSQL, AtBuilder: true},
+		Evident: func(found flow.Flow, _ syntax.Node) bool {
+			return isInterpolated(found, flow.Public) && strings.Contains(found.Text, "'"+flow.TaintedHole)
+		},
 	}
 }
 
@@ -41,9 +45,9 @@ var (
 func narrowSQL(u flow.Use) *flow.Value {
 	text := u.Operand.Text()
 	switch {
-	case u.Kind == rule.Stored && !strings.Contains(text, "'"+flow.TaintedHole):
+	case (u.Kind == rule.Stored || u.Kind == flow.Untraced) && !strings.Contains(text, "'"+flow.TaintedHole):
 		return nil
-	case u.Kind == rule.Stored || u.Kind == flow.Unseen:
+	case u.Kind == rule.Stored || u.Kind == flow.Unseen || u.Kind == flow.Untraced:
 		if !sqlStatement().MatchString(text) || !sqlValue().MatchString(text) {
 			return nil
 		}

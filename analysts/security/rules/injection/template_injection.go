@@ -25,5 +25,8 @@ func narrowTemplate(u flow.Use) *flow.Value {
 	if u.Form == "if-engine" && !naming.Mentions(u.Site.First(), "env environment jinja jinja2 engine engines template templates") {
 		return nil
 	}
+	if u.Kind == flow.Untraced && (u.Form != "" || naming.Among(u.Callee, "bottle.template django.template.Template django.template.Engine.from_string")) {
+		return nil // Django's templates cannot run code, and Bottle's function also takes a name
+	}
 	return narrowWritten("templates", ".html")(u)
 }

@@ -4,6 +4,8 @@ import (
 	"sentinel/analysts/security/rule"
 	"sentinel/audit"
 	"sentinel/internal/python/flow"
+	"sentinel/internal/python/syntax"
+	"strings"
 )
 
 func unsafeDeserialization() rule.Rule {
@@ -17,6 +19,7 @@ func unsafeDeserialization() rule.Rule {
 		Aliases: "301 302 506 614 deserialization pickle marshal yaml pyyaml dill shelve",
 		Reaches: "a loader that can run code",
 		Flow:    flow.Rule{Context: flow.Program, IfFilled: []string{rule.Stored}, Forms: []string{"ruamel", "yaml"}, Kinds: []string{flow.Untrusted, rule.Typed}, Narrow: narrowLoader},
+		Evident: readsYAMLAsCode,
 	}
 }
 
@@ -32,4 +35,10 @@ func narrowLoader(u flow.Use) *flow.Value {
 		}
 	}
 	return u.Operand
+}
+
+// readsYAMLAsCode knows the loaders that build any object. YAML is a format for people to write and pass around, and has a
+// safe loader for the same files, which a pickle has not. PyYAML's full loader has built no objects since version 5.4.
+func readsYAMLAsCode(found flow.Flow, site syntax.Node) bool {
+	return found.Facts.Library == "yaml" && !strings.HasPrefix(site.Name(), "full") && !strings.Contains(site.Argument(1, "Loader").Name(), "Full")
 }

@@ -25,7 +25,7 @@ func xss() rule.Rule {
 		},
 		Aliases: "308 703 704 xss markup safe html",
 		Reaches: "an HTML page unescaped",
-		Flow:    flow.Rule{Context: flow.Markup, Forms: []string{"cgi", "context", "markup", "plain", "returned"}, Kinds: []string{flow.Untrusted, rule.Stored}, Narrow: narrowPage},
+		Flow:    flow.Rule{Context: flow.Markup, Forms: []string{"cgi", "context", "markup", "page", "plain", "response", "returned", "text"}, Kinds: []string{flow.Untrusted, rule.Stored}, Narrow: narrowPage},
 		Once:    true,
 	}
 }
@@ -35,6 +35,12 @@ var htmlTag = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`
 func narrowPage(u flow.Use) *flow.Value {
 	if u.Form == "context" {
 		return narrowContext(u)
+	}
+	if naming.Among(u.Form, "page response text") { // a template's context
+		if media := u.Argument("content_type", "media_type"); media != nil && !strings.Contains(media.Text(), "html") {
+			return nil
+		}
+		return u.Operand
 	}
 	body := u.Operand
 	if items := body.Items(); u.Form == "returned" && len(items) > 0 && !u.Site.First().Is(syntax.List) {
@@ -59,7 +65,9 @@ func narrowContext(u flow.Use) *flow.Value {
 		return nil
 	}
 	exposes := func(text string) bool {
-		return slices.ContainsFunc(templates.Inline(text), func(o templates.Output) bool { return u.Argument(o.Path[0]) == u.Operand })
+		return slices.ContainsFunc(templates.Inline(text), func(o templates.Output) bool {
+			return o.Exposure != templates.Escaped && u.Argument(o.Path[0]) == u.Operand
+		})
 	}
 	text, whole := template.Literal()
 	if whole && exposes(text) {

@@ -82,6 +82,9 @@ type Sink struct {
 	// keywords, or "*" for every argument. The default is "0".
 	Args string `yaml:"args"`
 	Form string `yaml:"form"` // one of the rule's Forms, which tells it how to judge the argument
+	// Template, for a call that renders one, lists where its name may be: arguments, "self" for the first argument of the call that
+	// made the object, "decorator" for one of the running function's, or "class" for its object's template_name. Args are then the context.
+	Template string `yaml:"template"`
 	// If lists keywords of which one must be given, and not as a false constant.
 	If string `yaml:"if"`
 	// Unless lists keywords that make the call safe when one is given as a true constant.
@@ -134,6 +137,8 @@ type Router struct {
 	HTML bool   `yaml:"html"` // returned text is served as a page
 	// FromPath says that only the variables of the URL pattern are passed as parameters.
 	FromPath bool `yaml:"from_path"`
+	// Inputs lists the arguments that may hold a control for each parameter. One that a Sanitiser has made leaves its parameter harmless.
+	Inputs string `yaml:"inputs"`
 	// Kind is that of the parameters, for a function that is called by something other than a web request.
 	Kind string `yaml:"kind"`
 }

@@ -1,0 +1,179 @@
+package security
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+	"strings"
+
+	"sentinel/analysts/security/rule"
+	"sentinel/analysts/security/rules"
+	"sentinel/audit"
+	"sentinel/internal/markup"
+	"sentinel/internal/project"
+	"sentinel/internal/python/flow"
+	"sentinel/internal/python/naming"
+	"sentinel/internal/python/semantic"
+	"sentinel/internal/python/syntax"
+	"sentinel/internal/python/templates"
+	"sentinel/internal/repo"
+)
+
+// pageContext is outside or stored data that a view gives a template. The modules' results end
+// there, and the templates are read afterwards, so that no result depends on one.
+type pageContext struct {
+	flow.Rendered
+	Finding audit.Finding // at the call that renders
+	Data    string        // starts the explanation
+	Stored  bool
+}
+
+func (a *analysis) contextOf(found flow.Flow) pageContext {
+	c := pageContext{found.Rendered, a.candidate(found).Finding, describe(found), found.Kind == rule.Stored}
+	m := a.project.Index.Module(found.File)
+	if site := m.Tree().At(found.Facts.Site); c.Form != "response" && !slices.ContainsFunc(semantic.Takers(m, site), c.isSent) {
+		c.Finding.Lower("The rendered text is not seen to reach a browser.")
+	}
+	rule.Lower(&c.Finding, rule.When(c.Stored, "The code does not show that a stranger can write this field."))
+	return c
+}
+
+// isSent reports whether rendered text is made into a response or into markup, or is returned as a page.
+func (c pageContext) isSent(text syntax.Node) bool {
+	for n := text.Parent(); n.OK() && n.Kind() != syntax.Block; n = n.Parent() {
+		if n.Kind() == syntax.Call {
+			return strings.Contains(strings.ToLower(n.Name()), "response") && n.Name() != "JsonResponse" || naming.Among(n.Name(), "mark_safe Markup finish html")
+		} else if n.Kind() == syntax.Return {
+			return c.Form == "page" || rule.IsRoute(n.Enclosing(syntax.Function))
+		}
+	}
+	return false
+}
+
+// pages finds where templates write dangerous data.
+type pages struct {
+	*templates.Set
+	project *project.Project
+	found   map[templates.Place]audit.Finding
+	unread  map[string]string
+}
+
+func pageFiles(p *project.Project) []string {
+	return slices.DeleteFunc(slices.Clone(p.Files), func(file string) bool {
+		return !templates.IsTemplate(file) || repo.IsTest(file) || strings.HasPrefix(file, "docs/")
+	})
+}
+
+func digestPages(p *project.Project) string {
+	var all []byte
+	for _, file := range pageFiles(p) {
+		stat, _ := p.Snapshot.Stat(file)
+		all = fmt.Append(all, file, stat.Hash)
+	}
+	return audit.Hash(all)
+}
+
+// findInPages joins the views' contexts with the templates. It also names the templates that it could not read.
+func findInPages(p *project.Project, units []unit) (findings []audit.Finding, unread map[string]string) {
+	all := &pages{project: p, found: map[templates.Place]audit.Finding{}, unread: map[string]string{}}
+	files := pageFiles(p)
+	all.Set = templates.NewSet(files, all.read)
+	for _, u := range units {
+		for _, c := range u.Contexts {
+			if file := all.Find(c.Template, c.Finding.File); file != "" {
+				all.follow(c, file)
+			}
+		}
+	}
+	for _, file := range files {
+		if strings.Contains(all.Text(file), "request.") {
+			all.followRequest(file)
+		}
+	}
+	for _, file := range all.Unfinished {
+		all.unread[file] = "its includes and macros are too involved to follow to their end"
+	}
+	for _, f := range all.found {
+		if !Suppressed(p, f) {
+			findings = append(findings, f)
+		}
+	}
+	return findings, all.unread
+}
+
+func (all *pages) read(file string) string {
+	content, err := all.project.Snapshot.Read(file)
+	if err == nil && len(content) > repo.MaxSourceSize {
+		err = fmt.Errorf("it is larger than %d MB", repo.MaxSourceSize>>20)
+	}
+	if err != nil {
+		all.unread[file] = err.Error()
+		return ""
+	}
+	return repo.Text(content)
+}
+
+func (all *pages) follow(c pageContext, file string) {
+	variable := strings.Split(c.Variable, ".")
+	for _, o := range all.Outputs(file) {
+		if o.Shows(variable) && (!c.Stored || o.Exposure != templates.Escaped && !naming.Among(o.Path[len(o.Path)-1], "id pk")) {
+			all.report(c.Finding, c.Data, o, "template-safe-variable")
+		}
+	}
+}
+
+// followRequest finds the request's own data, which Flask and Django give every template.
+func (all *pages) followRequest(file string) {
+	for _, o := range all.Outputs(file) {
+		if len(o.Path) < 2 || o.Path[0] != "request" {
+			continue
+		}
+		isAddress := naming.Among(o.Path[1], "path url full_path get_full_path") // of this site, and with no spaces
+		if naming.Among(o.Path[1], "args form values cookies GET POST COOKIES query_params") || o.Exposure != templates.Escaped &&
+			(isAddress || naming.Among(o.Path[1], "headers META")) {
+			all.report(rules.Named("xss").Finding(audit.CheckFlow), "Request data from `"+strings.Join(o.Path, ".")+"`", o, "template-safe-request")
+		}
+	}
+}
+
+// report keeps the surest finding for an output, if that is dangerous. Subjects are part of findings' IDs, and never change.
+func (all *pages) report(f audit.Finding, data string, o templates.Output, subject string) {
+	how := "is marked safe, so the template writes it into the page unescaped"
+	switch o.Exposure {
+	case templates.EscapingOff:
+		subject, how = "template-autoescape-off", "goes into the page in a block where escaping is off"
+	case templates.Escaped:
+		switch all.Standing(o.Place) {
+		case markup.Tag:
+			subject, how = "template-unquoted-attribute", "goes into a tag without quotes, where it can add an attribute such as onmouseover"
+		case markup.Script:
+			subject, how = "template-script", "goes into a script or an event handler, where escaping it as HTML does not protect"
+		case markup.Link:
+			subject, how = "template-link", "starts a link's address, which may then be a javascript: one"
+			f.Lower("A check of the address may have been missed, and the visitor must follow the link.")
+		default:
+			return
+		}
+	}
+	rule.Lower(&f, rule.When(o.Through != "", "The data passes through `"+o.Through+"`, which may make it safe."))
+	if known, ok := all.found[o.Place]; ok && (known.Confidence != audit.LowConfidence || f.Confidence == audit.LowConfidence) {
+		return
+	}
+	f.Path = slices.Clip(f.Path)
+	for _, via := range o.Via {
+		f.Path = append(f.Path, audit.Hop{File: via.File, Line: all.lineAt(via.File, via.Span.Start), Note: "is passed to another template or a macro"})
+	}
+	f.File, f.Symbol, f.Subject, f.Explanation = o.File, "", subject, data+" "+how+"."
+	f.Line, f.EndLine = all.lineAt(o.File, o.Span.Start), all.lineAt(o.File, o.Span.End)
+	f.Path = append(f.Path, audit.Hop{File: f.File, Line: f.Line, Note: "is written into the page"})
+	f.Facts = audit.Facts{Sources: f.Facts.Sources}
+	text := all.Text(o.File)
+	if content, _ := all.project.Snapshot.Read(o.File); bytes.HasSuffix(content, []byte(text)) { // it is UTF-8, perhaps after a byte-order mark
+		f.Facts.Site = audit.Span{Start: o.Span.Start + len(content) - len(text), End: o.Span.End + len(content) - len(text)}
+	}
+	all.found[o.Place] = f
+}
+
+func (all *pages) lineAt(file string, offset int) int {
+	return 1 + strings.Count(all.Text(file)[:offset], "\n")
+}
