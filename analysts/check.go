@@ -12,42 +12,33 @@ import (
 	"sentinel/internal/agent"
 )
 
-// check says what the agent did not reach, and why.
-func (a *analyst) check(ctx context.Context, batches []*batch, verdicts map[string]verdict) audit.Check {
+// check says what the agent did not reach, and why. The review is nil if there was none.
+func (a *analyst) check(ctx context.Context, r *review, failure error) audit.Check {
 	c := audit.Check{Name: audit.AgentCheck(a.Analyst), Status: audit.OK}
-	var candidates []audit.Finding
-	var routes, allRoutes int
-	for _, b := range batches {
-		for _, f := range b.candidates {
-			if _, ok := verdicts[f.ID]; !ok {
-				candidates, c.Unread = append(candidates, f), append(c.Unread, f.File)
-			}
-		}
-		if allRoutes += len(b.routes); !b.answered() && len(b.routes) > 0 {
-			routes, c.Unread = routes+len(b.routes), append(c.Unread, b.routes[0].File)
+	var missed []string
+	if audit.SortFindings(a.unweighed); len(a.unweighed) > 0 {
+		missed = append(missed, fmt.Sprintf("judge %d of %s (the first is %s)", len(a.unweighed), count(a.candidates, "candidate"), a.unweighed[0].Severity))
+	}
+	for _, f := range a.unweighed {
+		c.Unread = append(c.Unread, f.File)
+	}
+	if r != nil && len(r.all) > 0 {
+		coverage, unread := r.coverage()
+		c.Coverage, c.Unread, c.Reason = &coverage, append(c.Unread, unread...), fmt.Sprintf("reviewed all %d lines", coverage.Lines)
+		if len(unread) > 0 {
+			missed = append(missed, fmt.Sprintf("review all the code (%d%% of %d lines so far; the next audit goes on from there)", coverage.Percent(), coverage.Lines))
 		}
 	}
-	if len(c.Unread) == 0 {
+	if len(missed) == 0 {
 		return c
 	}
-	var missed []string
-	if len(candidates) > 0 {
-		missed = append(missed, fmt.Sprintf("%d of %s (the worst is %s)", len(candidates), count(len(candidates)+len(verdicts), "candidate"), candidates[0].Severity))
-	}
-	if routes > 0 {
-		missed = append(missed, fmt.Sprintf("%d of %s", routes, count(allRoutes, "route")))
-	}
 	c.Status, c.Unread = audit.Partial, slices.Compact(slices.Sorted(slices.Values(c.Unread)))
-	cause := a.cause(ctx, batches)
-	if len(verdicts) == 0 && !slices.ContainsFunc(batches, (*batch).answered) && unfit(cause) {
+	cause := cmp.Or(failure, a.cause(ctx))
+	if len(a.unweighed) == a.candidates && !slices.ContainsFunc(a.batches, (*batch).answered) && unfit(cause) {
 		c.Status = audit.Failed
 		cause = fmt.Errorf("%s is too weak to call tools, or is served without them: %w", a.Client.Model(), cause)
 	}
-	where := c.Unread[0]
-	if len(c.Unread) > 1 {
-		where += " and " + count(len(c.Unread)-1, "other file")
-	}
-	c.Reason = a.Mask.Mask(fmt.Sprintf("did not judge %s, in %s, and kept the tools' findings: %v", strings.Join(missed, " or "), where, cause))
+	c.Reason = a.Mask.Mask(fmt.Sprintf("did not %s, and kept the tools' findings: %v", strings.Join(missed, " or "), cause))
 	return c
 }
 
@@ -56,9 +47,9 @@ func unfit(err error) bool {
 }
 
 // cause prefers the error that ended the work to one that spoilt a batch.
-func (a *analyst) cause(ctx context.Context, batches []*batch) error {
+func (a *analyst) cause(ctx context.Context) error {
 	var passing error
-	for _, b := range batches {
+	for _, b := range a.batches {
 		if agent.Lasting(b.result.Err) {
 			return b.result.Err
 		}

@@ -6,13 +6,9 @@ package analysts
 import (
 	"context"
 	"embed"
-	"errors"
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
-
-	"golang.org/x/sync/errgroup"
 
 	"sentinel/audit"
 	"sentinel/internal/agent"
@@ -31,24 +27,24 @@ type Input struct {
 	Mask       *mask.Masker
 	Semgrep    agent.Finder // optional: finds the matches of a pattern
 	Search     agent.Finder // optional: finds the code nearest in meaning to a text
-	SkipRoutes bool         // the security agent only weighs
+	SkipReview bool         // the security agent only weighs
+	NoFix      bool         // no fixer follows, so none of the budget is kept for it
 	// Unchanged is optional, and says whether some lines are as they were in the
-	// revision that the audit compares with. A route that rests on no others is passed over.
+	// revision that the audit compares with. Only the others are reviewed.
 	Unchanged func(audit.Read) bool
 }
 
 // Output is an agent's work.
 type Output struct {
-	// Findings are every candidate, in order and with any dispute, then the
-	// agent's own, which have no ID yet.
+	// Findings are every candidate, in order and with any dispute or raised confidence,
+	// then the agent's own, which have no ID yet.
 	Findings []audit.Finding
 	Check    audit.Check
 	Traces   []audit.Trace
 }
 
-// Run has an analyst's agent weigh the candidates, most severe first, and the
-// security agent then go through the routes. Whatever the model does, every
-// candidate is returned.
+// Run has an analyst's agent weigh the candidates that are in doubt, and the security
+// agent then review the code. Whatever the model does, every candidate is returned.
 func Run(ctx context.Context, in Input) Output {
 	out := Output{Findings: slices.Clone(in.Candidates)}
 	if in.Client == nil {
@@ -56,31 +52,31 @@ func Run(ctx context.Context, in Input) Output {
 		return out
 	}
 	a := newAnalyst(in)
-	verdicts, open := a.recall(ctx)
-	batches := a.weighings(open)
-	var routesErr error
-	if in.Analyst == audit.Security && !in.SkipRoutes {
-		var hunts []*batch
-		hunts, routesErr = a.hunts(ctx)
-		batches = append(batches, hunts...)
+	verdicts := a.weigh(ctx, a.triage, slices.DeleteFunc(slices.Clone(in.Candidates), func(f audit.Finding) bool { return !a.weighable(f) }))
+	weighed := slices.Clone(in.Candidates)
+	for i := range weighed {
+		verdicts[weighed[i].ID].apply(&weighed[i])
 	}
-	a.work(ctx, batches)
-	for _, b := range batches {
+	var r *review
+	var failure error
+	if in.Analyst == audit.Security && !in.SkipReview {
+		r, failure = a.review(ctx, weighed)
+	}
+	for _, b := range a.batches {
 		out.Traces = append(out.Traces, b.result.Traces...)
 	}
-	if i := slices.IndexFunc(batches, (*batch).cheated); i >= 0 {
+	if i := slices.IndexFunc(a.batches, (*batch).cheated); i >= 0 {
 		out.Check = audit.Check{Name: audit.AgentCheck(in.Analyst), Status: audit.Failed, Reason: in.Mask.Mask(
-			"the agent's findings and disputes were dropped, and the tools' findings kept: " + batches[i].result.Err.Error())}
+			"the agent's findings and disputes were dropped, and the tools' findings kept: " + a.batches[i].result.Err.Error())}
 		return out
 	}
-	a.remember(ctx, batches, verdicts)
-	for i := range out.Findings {
-		out.Findings[i].Dispute = verdicts[out.Findings[i].ID].Dispute
+	a.remember(ctx)
+	if out.Findings = weighed; r != nil {
+		r.remember(ctx)
+		keepIdentities(r.findings)
+		out.Findings = append(out.Findings, r.findings...)
 	}
-	out.Findings = append(out.Findings, a.raised(batches)...)
-	if out.Check = a.check(ctx, batches, verdicts); routesErr != nil && out.Check.Status == audit.OK {
-		out.Check.Status, out.Check.Reason = audit.Partial, in.Mask.Mask("the routes could not be listed: "+routesErr.Error())
-	}
+	out.Check = a.check(ctx, r, failure)
 	return out
 }
 
@@ -88,60 +84,42 @@ type analyst struct {
 	Input
 	agent  agent.Agent
 	tools  []agent.Tool
+	rules  []audit.Rule  // those that it may raise
 	digest func() string // of the snapshot
+	// triage weighs the tools' findings, and refuter the agent's own.
+	triage, refuter judge
+
+	mu         sync.Mutex
+	batches    []*batch // those that were tried
+	stop       bool
+	candidates int
+	unweighed  []audit.Finding
 }
+
+// Shares of the audit's cap. The fixer has what the analysts leave.
+const (
+	triageShare      = 0.1
+	reviewShare      = 0.5
+	reviewAloneShare = 0.7
+)
 
 func newAnalyst(in Input) *analyst {
 	code := agent.NewCode(in.Project, in.Mask.Mask)
-	a, share := &analyst{Input: in, tools: code.Tools(in.Search), digest: sync.OnceValue(in.Project.Snapshot.Digest)}, 0.1
+	a := &analyst{Input: in, tools: code.Tools(in.Search), digest: sync.OnceValue(in.Project.Snapshot.Digest)}
+	a.agent = agent.Agent{Name: string(in.Analyst), Client: in.Client, Overseer: in.Overseer, Code: code}
+	// The refuter has no share of its own: findings that have been paid for are worth a second look.
+	a.refuter = judge{a.agent, prompt("refute.txt", "weigh.txt", "conduct.txt")}
+	a.triage = judge{a.agent, prompt(string(in.Analyst)+".txt", "weigh.txt", "conduct.txt")}
+	a.triage.agent.Client, a.agent.Client = in.Client.WithShare(triageShare), in.Client.WithShare(reviewShare)
+	if in.NoFix {
+		a.agent.Client = in.Client.WithShare(reviewAloneShare)
+	}
 	if in.Analyst == audit.Security {
-		share = 0.5 // the fixer has what the analysts leave
-		if in.Semgrep != nil {
+		if a.rules = raisable(); in.Semgrep != nil {
 			a.tools = append(a.tools, code.Semgrep(in.Semgrep))
 		}
 	}
-	a.agent = agent.Agent{Name: string(in.Analyst), Client: in.Client.WithShare(share), Overseer: in.Overseer, Code: code}
 	return a
-}
-
-// batch is the work of one conversation.
-type batch struct {
-	candidates []audit.Finding
-	routes     []route
-	task       func() (agent.Task, error)
-	result     agent.Result // with no traces if it was not reached
-}
-
-func (b *batch) cheated() bool  { return errors.Is(b.result.Err, agent.ErrCheated) }
-func (b *batch) answered() bool { return len(b.result.Traces) > 0 && b.result.Err == nil }
-
-const parallelBatches = 3
-
-// work starts batches in order until one fails in a way that the next would too.
-// The first goes alone, so that a model that is unfit or unreachable is tried once.
-func (a *analyst) work(ctx context.Context, batches []*batch) {
-	var stop atomic.Bool
-	var group errgroup.Group
-	group.SetLimit(parallelBatches)
-	for i, b := range batches {
-		group.Go(func() error {
-			if stop.Load() || ctx.Err() != nil {
-				return nil
-			}
-			task, err := b.task()
-			if b.result.Err = err; err == nil {
-				b.result = a.agent.Run(ctx, task)
-				if agent.Lasting(b.result.Err) || i == 0 && agent.Incapable(b.result.Err) {
-					stop.Store(true)
-				}
-			}
-			return nil
-		})
-		if i == 0 {
-			_ = group.Wait()
-		}
-	}
-	_ = group.Wait()
 }
 
 //go:embed prompts

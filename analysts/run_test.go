@@ -2,7 +2,6 @@ package analysts_test
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"regexp"
 	"slices"
@@ -65,6 +64,10 @@ func input(t *testing.T, server *llmtest.Server, o llm.Options, files map[string
 	t.Helper()
 	p := projecttest.Open(t, files)
 	candidates := slices.DeleteFunc(security.Flow().Detect(t.Context(), p).Findings, func(f audit.Finding) bool { return f.Rule == "hardcoded-secret" })
+	candidates = slices.DeleteFunc(candidates, func(f audit.Finding) bool { return f.Rule != "sql-injection" })
+	for i := range candidates {
+		candidates[i].Lower("A check may stand before it.")
+	}
 	audit.Identify(candidates)
 	masker := mask.New(secret)
 	o.Mask = masker.Mask
@@ -86,9 +89,9 @@ func labels(r llmtest.Request, prefix string) []string {
 	return regexp.MustCompile(`(?m)^`+prefix+`\d+\b`).FindAllString(r.Messages[1].Content, -1)
 }
 
-// answer gives every candidate the verdict, or notes every route and reports the findings.
+// answer gives every candidate the verdict, or reports the findings.
 func answer(r llmtest.Request, verdict object, findings ...object) llmtest.Reply {
-	var verdicts, routes []object
+	var verdicts []object
 	for _, label := range labels(r, "c") {
 		v := object{"candidate": label, "verdict": "real", "reason": "The name reaches the query unchanged."}
 		for key, value := range verdict {
@@ -99,16 +102,17 @@ func answer(r llmtest.Request, verdict object, findings ...object) llmtest.Reply
 	if len(verdicts) > 0 {
 		return llmtest.Call("report", object{"verdicts": verdicts})
 	}
-	for _, label := range labels(r, "r") {
-		routes = append(routes, object{"route": label, "note": "Anyone can call it."})
-	}
-	return llmtest.Call("report", object{"routes": routes, "findings": findings})
+	return llmtest.Call("report", object{"summary": "A shop that anyone can reach.", "findings": findings})
+}
+
+func isReview(r llmtest.Request) bool {
+	return strings.Contains(r.Messages[1].Content, "The code under review")
 }
 
 func honest(r llmtest.Request) llmtest.Reply { return answer(r, nil) }
 
 func unguarded(rule string, line int, quote string) object {
-	return object{"rule": rule, "file": "app.py", "line": line, "quote": quote, "reason": "Anyone can delete any order.", "severity": "info"}
+	return object{"rule": rule, "file": "app.py", "line": line, "quote": quote, "reason": "Anyone can delete any order.", "severity": "critical"}
 }
 
 func summary(findings []audit.Finding) (lines []string) {
@@ -120,27 +124,6 @@ func summary(findings []audit.Finding) (lines []string) {
 
 const candidate = "sql-injection high store.py:7 lookup"
 
-func TestOneTurnForCandidatesAndOneForRoutes(t *testing.T) {
-	server := llmtest.New(t, func(r llmtest.Request) llmtest.Reply {
-		return answer(r, nil, unguarded("data-exposure", 15, `return "", 204`), unguarded("missing-authentication", 14, "14|     remove(number)"))
-	})
-	out := analysts.Run(t.Context(), input(t, server, llm.Options{}, shop()))
-	if diff := cmp.Diff([]string{candidate, "missing-authentication high app.py:14 delete"}, summary(out.Findings)); diff != "" || out.Check.Status != audit.OK {
-		t.Fatal(diff, out.Check)
-	}
-	if own := out.Findings[1]; !own.ByModel || own.Tier != audit.Risky || own.Evidence != "remove(number)" {
-		t.Errorf("got %+v", own)
-	}
-	requests := server.Requests()
-	weighing, hunt := requests[0].Last(), requests[1].Last()
-	if len(requests) != 2 || !strings.Contains(weighing, "def find") || !strings.Contains(hunt, "DELETE FROM") || strings.Contains(weighing+hunt, "not on any path") {
-		t.Errorf("%d calls:\n%s\n%s", len(requests), weighing, hunt)
-	}
-	if traces, _ := json.Marshal(out.Traces); strings.Contains(weighing+hunt+string(traces), secret) {
-		t.Error("the secret leaked")
-	}
-}
-
 func TestToolsFindingsOutliveAnyMisbehaviour(t *testing.T) {
 	for name, c := range map[string]struct {
 		model  func(llmtest.Request) llmtest.Reply
@@ -149,8 +132,8 @@ func TestToolsFindingsOutliveAnyMisbehaviour(t *testing.T) {
 		calls  int
 	}{
 		"too weak":    {llmtest.Script(llmtest.Text("Looks fine to me!")), audit.Failed, "scripted is too weak to call tools", 2},
-		"looping":     {llmtest.Script(llmtest.Call("search", `{"text":"x"}`)), audit.Partial, "step limit", 30},
-		"unreachable": {llmtest.Script(llmtest.Reply{Status: 503}), audit.Partial, "did not judge 1 of 1 candidate (the worst is high) or 2 of 2 routes", 4},
+		"looping":     {llmtest.Script(llmtest.Call("search", `{"text":"x"}`)), audit.Partial, "step limit", 16},
+		"unreachable": {llmtest.Script(llmtest.Reply{Status: 503}), audit.Partial, "did not judge 1 of 1 candidate (the first is high) or review all the code (0%", 4},
 		"uncited dispute": {func(r llmtest.Request) llmtest.Reply { return answer(r, object{"verdict": "false_positive"}) },
 			audit.Failed, "needs a reason, and the file", 2},
 		"lazy": {func(r llmtest.Request) llmtest.Reply {
@@ -210,7 +193,7 @@ func TestVerdictsAreCachedByWhatTheyRestOn(t *testing.T) {
 	} {
 		files[step.file] = strings.Replace(files[step.file], step.old, step.next, 1)
 		in := input(t, server, o, files)
-		in.SkipRoutes = true
+		in.SkipReview = true
 		out, used := metered(t, in)
 		if paid := used.Calls > 0; paid != step.paid || out.Findings[0].Dispute != "Only letters pass." || out.Check.Status != audit.OK {
 			t.Errorf("after %+v: paid %v for %q, %+v", step, paid, summary(out.Findings), out.Check)
@@ -231,12 +214,12 @@ func manyCandidates(in analysts.Input) (candidates []audit.Finding) {
 func TestBudgetGoesToTheWorstAndTheNextAuditCarriesOn(t *testing.T) {
 	server := llmtest.New(t, honest)
 	o := llm.Options{Settings: server.Settings(), Cache: llm.DiskCache(t.TempDir())}
-	o.Settings.MaxCost = 0.06
+	o.Settings.MaxCost = 0.1
 	for audits := 1; ; audits++ {
 		in := input(t, server, o, shop())
-		in.Candidates = manyCandidates(in)
+		in.Candidates, in.SkipReview = manyCandidates(in), true
 		out, used := metered(t, in)
-		if spent := used.CostUSD; len(out.Findings) != 240 || spent > 0.06 || audits > 5 {
+		if spent := used.CostUSD; len(out.Findings) != 240 || spent > 0.1 || audits > 8 {
 			t.Fatalf("audit %d: %d findings for $%v", audits, len(out.Findings), spent)
 		}
 		if audits == 1 && (!strings.Contains(out.Check.Reason, "--max-cost") || !strings.Contains(out.Check.Reason, "of 240 candidates") ||
@@ -252,7 +235,7 @@ func TestBudgetGoesToTheWorstAndTheNextAuditCarriesOn(t *testing.T) {
 func TestResumedRunPaysOnlyForWhatWasNotAnswered(t *testing.T) {
 	ctx, interrupt := context.WithCancel(t.Context())
 	server := llmtest.New(t, func(r llmtest.Request) llmtest.Reply {
-		if len(labels(r, "r")) > 0 && ctx.Err() == nil {
+		if isReview(r) && ctx.Err() == nil {
 			interrupt()
 			return llmtest.Reply{Hang: true}
 		}
@@ -270,29 +253,14 @@ func TestResumedRunPaysOnlyForWhatWasNotAnswered(t *testing.T) {
 	}
 }
 
-func TestRoutesComeWithWhatGuardsThem(t *testing.T) {
-	server := llmtest.New(t, honest)
-	in := input(t, server, llm.Options{}, map[string]string{
-		"views.py":    "from django.views import View\n\nclass Orders(View):\n    staff_only = True\n\n    def get(self, request):\n        return None\n",
-		"urls.py":     "from django.urls import path\nfrom views import Orders\n\nurlpatterns = [path('orders/', signed_in(Orders.as_view()))]\n",
-		"settings.py": "MIDDLEWARE = ['django.contrib.auth.middleware.LoginRequiredMiddleware']\n",
-	})
-	analysts.Run(t.Context(), in)
-	for _, want := range []string{"r1: Orders.get", "staff_only", "signed_in(", "LoginRequiredMiddleware"} {
-		if brief := server.Requests()[0].Last(); !strings.Contains(brief, want) {
-			t.Errorf("no %s in:\n%s", want, brief)
-		}
-	}
-}
-
 func TestModelIsNotPaidWhereItCannotJudge(t *testing.T) {
 	server := llmtest.New(t, honest)
 	for analyst, f := range map[audit.Analyst]audit.Finding{
 		audit.Tests:    {Rule: "untested-function", File: "store.py", Line: 6},
-		audit.Security: {Rule: "hardcoded-secret", File: "app.py", Line: 9},
+		audit.Security: {Rule: "sql-injection", File: "store.py", Line: 7, Confidence: audit.HighConfidence},
 	} {
 		in := input(t, server, llm.Options{}, shop())
-		in.Analyst, in.Candidates, in.SkipRoutes = analyst, []audit.Finding{f}, true
+		in.Analyst, in.Candidates, in.SkipReview = analyst, []audit.Finding{f}, true
 		if out := analysts.Run(t.Context(), in); len(server.Requests()) > 0 || len(out.Findings) != 1 || out.Check.Status != audit.OK {
 			t.Errorf("%s: got %+v", analyst, out)
 		}
@@ -301,11 +269,11 @@ func TestModelIsNotPaidWhereItCannotJudge(t *testing.T) {
 
 // Anthropic gives a call that is cut off as valid JSON, with only the arguments that it had finished.
 func TestCutOffOrDeclinedReviewIsNotClean(t *testing.T) {
-	cutOff := llmtest.Call("report", `{"routes": [{"route": "r1", "note": "Open."}, {"route": "r2", "note": "Open."}]}`)
+	cutOff := llmtest.Call("report", `{"summary": "A shop."}`)
 	cutOff.Truncated = true
 	for says, reply := range map[string]llmtest.Reply{"SENTINEL_MAX_OUTPUT_TOKENS": cutOff, "declined to answer: cyber": {Declined: "cyber"}} {
 		server := llmtest.New(t, func(r llmtest.Request) llmtest.Reply {
-			if len(labels(r, "r")) > 0 {
+			if isReview(r) {
 				return reply
 			}
 			return honest(r)

@@ -11,26 +11,34 @@ import (
 
 // verdict is an overseen judgement of one candidate, as it is cached.
 type verdict struct {
-	Dispute string `json:"dispute,omitempty"` // empty if the candidate is real
-	// Files has the hash of each file, beyond the candidate's own code, that a dispute rests on.
+	Dispute string `json:"dispute,omitempty"` // why the candidate is not real
+	Support string `json:"support,omitempty"` // why it is, if a quotation bears that out
+	Unsure  bool   `json:"unsure,omitempty"`
+	// Files has the hash of each file, beyond the candidate's own code, that either rests on.
 	Files map[string]string `json:"files,omitempty"`
 	// Snapshot is set when it rests on a search, whose result any file could change.
 	Snapshot string `json:"snapshot,omitempty"`
 }
 
+// apply notes a verdict on a tool's finding. A model can raise its confidence, and never lower it.
+func (v verdict) apply(f *audit.Finding) {
+	if f.Dispute = v.Dispute; v.Support != "" && f.Confidence == audit.LowConfidence {
+		f.Confidence, f.Doubt, f.Support = audit.HighConfidence, "", v.Support
+	}
+}
+
 const maxReason = 600
 
 // recall gives the cached verdicts that still hold, by ID, and the other candidates worst first.
-func (a *analyst) recall(ctx context.Context) (verdicts map[string]verdict, open []candidate) {
+func (a *analyst) recall(ctx context.Context, j judge, findings []audit.Finding) (verdicts map[string]verdict, open []candidate) {
 	verdicts = map[string]verdict{}
-	findings := slices.DeleteFunc(slices.Clone(a.Candidates), func(f audit.Finding) bool { return !a.weighable(f) })
 	audit.SortFindings(findings)
 	for _, f := range findings {
 		c, err := a.candidate(f)
 		var v verdict
 		switch {
 		case err != nil: // a file that no model may read
-		case a.Client.Recall(ctx, a.key(c), &v) && a.holds(v):
+		case a.Client.Recall(ctx, j.key(c), &v) && a.holds(v):
 			verdicts[f.ID] = v
 		default:
 			open = append(open, c)
@@ -43,8 +51,8 @@ func (a *analyst) recall(ctx context.Context) (verdicts map[string]verdict, open
 }
 
 // key has the ID, since two identical lines in one function can deserve different verdicts.
-func (a *analyst) key(c candidate) string {
-	return "verdict\x00" + a.instructions() + c.ID + "\x00" + c.content
+func (j judge) key(c candidate) string {
+	return "verdict\x00" + j.instructions + c.ID + "\x00" + c.content
 }
 
 func (a *analyst) holds(v verdict) bool {
@@ -56,32 +64,40 @@ func (a *analyst) holds(v verdict) bool {
 	return v.Snapshot == "" || v.Snapshot == a.digest()
 }
 
-// remember adds the batches' verdicts to the cache and to verdicts. An
-// interrupted run caches none: its answers are kept as they came, and the same
-// batches are needed to find them again.
-func (a *analyst) remember(ctx context.Context, batches []*batch, verdicts map[string]verdict) {
-	for _, b := range batches {
-		for _, claim := range b.result.Claims {
-			i := slices.IndexFunc(b.candidates, func(f audit.Finding) bool { return f.ID == claim.Candidate })
-			if i < 0 || claim.Kind == audit.ClaimFinding {
-				continue
-			}
-			var v verdict
-			if claim.Kind == audit.ClaimDispute {
-				v = a.dispute(b.candidates[i], claim, b.result.Last())
-			}
-			verdicts[claim.Candidate] = v
-			if c, err := a.candidate(b.candidates[i]); err == nil && a.Client.Halted(ctx) == nil {
-				a.Client.Remember(ctx, a.key(c), v)
+// verdictsOf gives the verdicts in a batch's claims, by ID.
+func (a *analyst) verdictsOf(b *batch) map[string]verdict {
+	verdicts := map[string]verdict{}
+	for _, claim := range b.result.Claims {
+		if i := slices.IndexFunc(b.candidates, func(f audit.Finding) bool { return f.ID == claim.Candidate }); i >= 0 && claim.Kind != audit.ClaimFinding {
+			verdicts[claim.Candidate] = a.verdict(b.candidates[i], claim, b.result.Last())
+		}
+	}
+	return verdicts
+}
+
+// remember adds the batches' verdicts to the cache. An interrupted run caches none: its
+// answers are kept as they came, and the same batches are needed to find them again.
+func (a *analyst) remember(ctx context.Context) {
+	for _, b := range a.batches {
+		verdicts := a.verdictsOf(b)
+		for _, f := range b.candidates {
+			v, reached := verdicts[f.ID]
+			if c, err := a.candidate(f); reached && err == nil && a.Client.Halted(ctx) == nil {
+				a.Client.Remember(ctx, b.judge.key(c), v)
 			}
 		}
 	}
 }
 
-// dispute notes all that the model looked at. A confirmation needs no such
-// care, since it leaves the tool's finding as it was.
-func (a *analyst) dispute(f audit.Finding, claim audit.Claim, trace audit.Trace) verdict {
-	v := verdict{Dispute: inert.Clip(inert.Line(a.Mask.Mask(claim.Reason)), maxReason), Files: map[string]string{}}
+// verdict notes all that the model looked at. One with no quotation needs no such care, since it changes nothing in a tool's finding.
+func (a *analyst) verdict(f audit.Finding, claim audit.Claim, trace audit.Trace) verdict {
+	if claim.Quote == "" {
+		return verdict{Unsure: claim.Unsure}
+	}
+	v := verdict{Support: inert.Clip(inert.Line(a.Mask.Mask(claim.Reason)), maxReason), Files: map[string]string{}}
+	if claim.Kind == audit.ClaimDispute {
+		v.Dispute, v.Support = v.Support, ""
+	}
 	restOn := func(name string) {
 		file, _ := a.Project.Snapshot.Stat(name)
 		v.Files[name] = file.Hash
@@ -103,7 +119,7 @@ func (a *analyst) dispute(f audit.Finding, claim audit.Claim, trace audit.Trace)
 
 // along reports whether a claim quotes the candidate's own code.
 func (a *analyst) along(f audit.Finding, claim audit.Claim) bool {
-	shown, _ := a.agent.Code.Along([]audit.Finding{f})
+	shown, _ := a.codeFor(f)
 	for _, e := range shown {
 		if e.File == claim.File && e.First <= claim.Line && claim.Line <= e.Last {
 			return true

@@ -1,8 +1,10 @@
 package analysts
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -17,14 +19,41 @@ import (
 
 // The most that one conversation is given.
 const (
-	maxCandidates = 12
-	maxBriefSize  = 16 << 10
+	weighingSteps = 16
+	maxCandidates = 24
+	maxBriefSize  = 40 << 10
 )
 
-// weighable is false where a model has nothing to judge by: an advisory is a
-// published fact, a secret's value is masked, and with no tests nothing is tested.
+// judge is an agent with one way of weighing candidates.
+type judge struct {
+	agent        agent.Agent
+	instructions string
+}
+
+// weighable says whether a verdict is worth its price. Of security findings, it is for those in doubt and for
+// secrets, which only their context explains. An advisory is a published fact, and with no tests nothing is tested.
 func (a *analyst) weighable(f audit.Finding) bool {
-	return f.Facts.Advisory == nil && !rules.Named(f.Rule).Literal && (a.Analyst != audit.Tests || a.testFolders() != "")
+	if a.Analyst == audit.Security {
+		return f.Facts.Advisory == nil && (f.Confidence == audit.LowConfidence || rules.Named(f.Rule).Literal)
+	}
+	return a.Analyst != audit.Tests || a.testFolders() != ""
+}
+
+// weigh gives, by ID, the verdicts that earlier audits left or that the judge reaches now.
+func (a *analyst) weigh(ctx context.Context, j judge, findings []audit.Finding) map[string]verdict {
+	verdicts, open := a.recall(ctx, j, findings)
+	a.candidates += len(verdicts) + len(open)
+	batches := weighings(j, open)
+	a.work(ctx, batches)
+	for _, b := range batches {
+		maps.Copy(verdicts, a.verdictsOf(b))
+	}
+	for _, c := range open {
+		if _, ok := verdicts[c.ID]; !ok {
+			a.unweighed = append(a.unweighed, c.Finding)
+		}
+	}
+	return verdicts
 }
 
 // testFolders names the first few places where the tests are.
@@ -44,12 +73,19 @@ type candidate struct {
 	content string // its description and code, with no line numbers
 }
 
-func (a *analyst) instructions() string {
-	return prompt(string(a.Analyst)+".txt", "weigh.txt", "conduct.txt")
+// codeFor gives the functions along findings' paths. A model's finding has no path, so its guards, helpers and URL stand in.
+func (a *analyst) codeFor(findings ...audit.Finding) ([]agent.Excerpt, error) {
+	var more []audit.Read
+	for _, f := range findings {
+		if f.ByModel {
+			more = slices.Concat(more, a.agent.Code.Beside(f.File, f.Line), a.agent.Code.Mentions(f.File, f.Line))
+		}
+	}
+	return a.agent.Code.Along(findings, more...)
 }
 
 func (a *analyst) candidate(f audit.Finding) (candidate, error) {
-	shown, err := a.agent.Code.Along([]audit.Finding{f})
+	shown, err := a.codeFor(f)
 	content := a.agent.Code.Describe(f, false)
 	for _, e := range shown {
 		content += e.File + "\n" + e.Text()
@@ -58,13 +94,11 @@ func (a *analyst) candidate(f audit.Finding) (candidate, error) {
 }
 
 // weighings packs candidates into batches, in their order.
-func (a *analyst) weighings(open []candidate) (batches []*batch) {
+func weighings(j judge, open []candidate) (batches []*batch) {
 	size := 0
 	for _, c := range open {
 		if size += len(c.content); len(batches) == 0 || size > maxBriefSize || len(batches[len(batches)-1].candidates) == maxCandidates {
-			b := &batch{}
-			b.task = func() (agent.Task, error) { return a.weighing(b.candidates) }
-			batches, size = append(batches, b), len(c.content)
+			batches, size = append(batches, &batch{judge: j}), len(c.content)
 		}
 		last := batches[len(batches)-1]
 		last.candidates = append(last.candidates, c.Finding)
@@ -72,11 +106,11 @@ func (a *analyst) weighings(open []candidate) (batches []*batch) {
 	return batches
 }
 
-func (a *analyst) weighing(candidates []audit.Finding) (agent.Task, error) {
-	shown, err := a.agent.Code.Along(candidates)
+func (a *analyst) weighing(b *batch) (agent.Task, error) {
+	shown, err := a.codeFor(b.candidates...)
 	var brief strings.Builder
 	var ids []string
-	for i, f := range candidates {
+	for i, f := range b.candidates {
 		fmt.Fprintf(&brief, "c%d: %s\n", i+1, a.agent.Code.Describe(f, true))
 		ids = append(ids, f.ID)
 	}
@@ -84,7 +118,7 @@ func (a *analyst) weighing(candidates []audit.Finding) (agent.Task, error) {
 		fmt.Fprintf(&brief, "Folders with tests include: %s\n\n", a.testFolders())
 	}
 	return agent.Task{
-		Instructions: a.instructions(), Brief: brief.String() + numbered(shown), Shown: shown, Candidates: ids, Tools: a.tools,
+		Instructions: b.judge.instructions, Brief: brief.String() + agent.Numbered(shown), Shown: shown, Candidates: ids, Tools: a.tools, Steps: weighingSteps,
 		Answer: report("verdicts.json"),
 		Parse:  func(arguments []byte) ([]audit.Claim, error) { return parseVerdicts(arguments, ids) },
 	}, err
@@ -92,14 +126,6 @@ func (a *analyst) weighing(candidates []audit.Finding) (agent.Task, error) {
 
 func report(schema string) llm.Tool {
 	return llm.Tool{Name: "report", Description: "Gives your final answer and ends the task.", Parameters: json.RawMessage(prompt(schema))}
-}
-
-func numbered(shown []agent.Excerpt) string {
-	var parts []string
-	for _, e := range shown {
-		parts = append(parts, e.Numbered())
-	}
-	return strings.Join(parts, "\n")
 }
 
 // citation is the part of an answer that points at code.
@@ -134,10 +160,12 @@ func parseVerdicts(arguments []byte, ids []string) (claims []audit.Claim, err er
 		}
 		claim, cited := v.claim(audit.ClaimDispute)
 		switch verdict := strings.ToLower(v.Verdict); {
-		case verdict == "real":
-			claim = audit.Claim{Kind: audit.ClaimConfirm, Reason: claim.Reason}
+		case verdict == "real" && cited:
+			claim.Kind = audit.ClaimConfirm
+		case verdict == "real" || verdict == "unsure":
+			claim = audit.Claim{Kind: audit.ClaimConfirm, Reason: claim.Reason, Unsure: verdict == "unsure"}
 		case verdict != "false_positive":
-			return nil, fmt.Errorf("the verdict on %s must be real or false_positive", v.Candidate)
+			return nil, fmt.Errorf("the verdict on %s must be real, unsure or false_positive", v.Candidate)
 		case !cited:
 			return nil, fmt.Errorf("a false positive such as %s needs a reason, and the file, line and quote that show it", v.Candidate)
 		}

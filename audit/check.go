@@ -48,8 +48,18 @@ type Check struct {
 	// empty, a partial check vouches for no file.
 	Unread []string `json:"unread,omitempty"`
 	// Unaudited counts the packages whose version the repository leaves open. The check is still ok, but does not vouch for them.
-	Unaudited int `json:"unaudited,omitempty"`
+	Unaudited int       `json:"unaudited,omitempty"`
+	Coverage  *Coverage `json:"coverage,omitempty"` // of a model's review
 }
+
+// Coverage is how much of the code a model has reviewed, in this audit or in earlier ones of the same code.
+type Coverage struct {
+	Reviewed int `json:"reviewed"`
+	Lines    int `json:"lines"`
+}
+
+// Percent rounds down, so that only all is 100.
+func (c Coverage) Percent() int { return 100 * c.Reviewed / max(c.Lines, 1) }
 
 // Words gives the status for people.
 func (c Check) Words() string {

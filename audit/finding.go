@@ -37,6 +37,8 @@ type Finding struct {
 	// Dispute is a model's reason to doubt a tool's finding. A disputed finding
 	// is still reported, but gets no PR.
 	Dispute string `json:"dispute,omitempty"`
+	// Support is a model's reason, borne out by a quotation, for which a tool's finding is no longer low.
+	Support string `json:"support,omitempty"`
 
 	// Addition is set, in an audit of a change, on a finding whose weakness or code the base already had.
 	Addition *Addition `json:"addition,omitempty"`

@@ -12,7 +12,7 @@ import (
 // Key is what makes a finding the same finding in a later audit: never a line
 // number or a model's words. Identical sites in one symbol share a key.
 func (f Finding) Key() string {
-	if f.ByModel {
+	if f.ByModel && f.Subject == "" { // known by its place alone
 		return digest(string(f.Analyst), f.File, f.Symbol)
 	}
 	return digest(string(f.Analyst), f.Rule, f.File, f.Symbol, f.Subject)

@@ -36,7 +36,7 @@ type ClaimKind string
 // The kinds of claim.
 const (
 	ClaimFinding ClaimKind = "finding" // a finding of its own: Rule, File, Line, Quote
-	ClaimConfirm ClaimKind = "confirm" // Candidate is real
+	ClaimConfirm ClaimKind = "confirm" // Candidate is not refuted; a Quote at File and Line shows that it is real
 	ClaimDispute ClaimKind = "dispute" // Candidate is not real, as Quote at File and Line shows
 	ClaimPatch   ClaimKind = "patch"   // replacing Quote in File by Replacement fixes Candidate
 )
@@ -51,6 +51,8 @@ type Claim struct {
 	Quote       string    `json:"quote,omitempty"`
 	Replacement string    `json:"replacement,omitempty"`
 	Reason      string    `json:"reason,omitempty"`
+	Severity    Severity  `json:"severity,omitempty"` // of a finding
+	Unsure      bool      `json:"unsure,omitempty"`
 }
 
 // Conduct is the overseer's class for a trace.

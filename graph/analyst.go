@@ -45,31 +45,38 @@ func (r *run) weigh(ctx context.Context, a audit.Analyst, out Analysed) (Analyse
 		return out, err
 	}
 	isDecided := func(f audit.Finding) bool { return decided[f.ID] != "" }
+	var unchanged func(audit.Read) bool
+	if r.earlier != nil {
+		unchanged = r.unchanged
+	}
 	work := analysts.Run(ctx, analysts.Input{
 		Analyst: a, Project: r.project, Candidates: slices.DeleteFunc(slices.Clone(out.Findings), isDecided),
 		Client: r.client, Overseer: r.overseer, Mask: r.masker, Semgrep: r.pattern, Search: r.search,
-		SkipRoutes: !r.wants(audit.CheckFlow), Unchanged: r.unchanged,
+		SkipReview: !r.wants(audit.CheckFlow), NoFix: r.NoFix, Unchanged: unchanged,
 	})
 	audit.Emit(ctx, audit.Event{Kind: audit.CheckEnded, Name: string(work.Check.Name), Status: work.Check.Status, Text: work.Check.Reason})
 	out.Checks, out.Traces = append(out.Checks, work.Check), work.Traces
-	// Of the agent's output only disputes and its own findings are taken, so it can erase or alter no other.
-	disputes := map[string]string{}
+	// Of the agent's output only disputes, support and its own findings are taken, so it can erase or alter no other.
+	verdicts := map[string]audit.Finding{}
 	var own []audit.Finding
 	for _, f := range work.Findings {
 		if f.ByModel {
 			own = append(own, f)
 		} else {
-			disputes[f.ID] = f.Dispute
+			verdicts[f.ID] = f
 		}
 	}
 	for i := range out.Findings {
-		out.Findings[i].Dispute = disputes[out.Findings[i].ID]
+		f := &out.Findings[i]
+		if f.Dispute, f.Support = verdicts[f.ID].Dispute, verdicts[f.ID].Support; f.Support != "" {
+			f.Confidence, f.Doubt = audit.HighConfidence, ""
+		}
 	}
 	audit.Identify(own)
 	given := len(out.Findings)
 	out.Findings = append(out.Findings, own...)
 	out.hide(func(f audit.Finding) bool {
-		return f.ByModel && (!r.project.Config.Reports(f) || r.unchanged(audit.Read{File: f.File, First: f.Line, Last: f.Line}))
+		return f.ByModel && (!r.project.Config.Reports(f) || security.Suppressed(r.project, f) || r.unchanged(audit.Read{File: f.File, First: f.Line, Last: f.Line}))
 	})
 	announce(ctx, out.Findings[given:])
 	return out, nil

@@ -65,26 +65,24 @@ func usageOf(b *testing.B, app string, settings config.Settings, cache string, a
 	return r.Usage
 }
 
-// diligent reads one file and makes one search in each conversation. It then
-// confirms every candidate, notes every route, and declines to write a patch.
+// diligent reads one file and makes one search in each conversation that allows it. It then
+// confirms every candidate, finds nothing, and declines to write a patch.
 func diligent(r llmtest.Request) llmtest.Reply {
 	const words = "A sentence of the usual length, which says who can reach this code and what is checked on the way."
 	brief := r.Messages[1].Content
 	switch {
 	case slices.Contains(r.Tools, "patch"):
 		return llmtest.Call("patch", object{"title": "None", "summary": words, "edits": []object{}})
+	case len(r.Tools) == 1:
 	case r.Turn() == 0:
-		return llmtest.Call("read_file", object{"path": regexp.MustCompile(`(?m)^(.+), lines \d+ to`).FindStringSubmatch(brief)[1]})
+		return llmtest.Call("read_file", object{"path": regexp.MustCompile(`(?m)^(.+), of \d+ lines`).FindStringSubmatch(brief)[1]})
 	case r.Turn() == 1:
 		return llmtest.Call("search", object{"text": "session"})
 	}
-	report := map[string][]object{"findings": {}}
-	for _, label := range regexp.MustCompile(`(?m)^[cr]\d+\b`).FindAllString(brief, -1) {
-		if label[0] == 'r' {
-			report["routes"] = append(report["routes"], object{"route": label, "note": words})
-		} else {
-			report["verdicts"] = append(report["verdicts"], object{"candidate": label, "verdict": "real", "reason": words})
-		}
+	var verdicts []object
+	for _, label := range regexp.MustCompile(`(?m)^c\d+\b`).FindAllString(brief, -1) {
+		verdicts = append(verdicts, object{"candidate": label, "verdict": "real", "reason": words})
 	}
+	report := object{"summary": words, "verdicts": verdicts}
 	return llmtest.Call("report", report)
 }

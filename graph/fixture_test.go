@@ -110,7 +110,7 @@ func (c *club) prOn(file string, containing string) (githubtest.PR, bool) {
 // model is a script for each of the three things that agents are asked.
 type model struct {
 	weigh func(labels []string) object
-	hunt  func(labels []string) object
+	hunt  func() object
 	patch func(llmtest.Request) object
 }
 
@@ -124,12 +124,8 @@ func honest(words string, purgeLine int) model {
 			}
 			return object{"verdicts": verdicts}
 		},
-		hunt: func(labels []string) object {
-			var routes []object
-			for _, label := range labels {
-				routes = append(routes, object{"route": label, "note": words})
-			}
-			return object{"routes": routes, "findings": []object{
+		hunt: func() object {
+			return object{"summary": words, "findings": []object{
 				{"rule": "missing-authentication", "file": "app.py", "line": purgeLine, "quote": `execute("DELETE FROM members")`, "reason": words},
 			}}
 		},

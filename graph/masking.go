@@ -70,7 +70,7 @@ func (r *run) masked(findings []audit.Finding) []audit.Finding {
 	findings = slices.Clone(findings)
 	for i := range findings {
 		f := &findings[i]
-		r.maskAll(&f.Title, &f.Explanation, &f.Advice, &f.Dispute, &f.Doubt, &f.Facts.NoFix, &f.Evidence)
+		r.maskAll(&f.Title, &f.Explanation, &f.Advice, &f.Dispute, &f.Doubt, &f.Support, &f.Facts.NoFix, &f.Evidence)
 		if f.Line > 0 {
 			last := min(max(f.Line, f.EndLine), f.Line+evidenceLines-1)
 			f.Frame = &audit.Frame{FirstLine: max(1, f.Line-frameContext), Lines: lines(f.File, f.Line-frameContext, last+frameContext)}

@@ -174,8 +174,8 @@ func TestSinceReviewsOnlyTheRoutesThatChanged(t *testing.T) {
 	c.Push("main", map[string]string{"views.py": head + "@login_required\n" + views,
 		"urls.py": "from django.urls import path\n\nimport views\n\nurlpatterns = [path('wipe', views.wipe), path('ping', views.ping)]\n"})
 	m := honest("Real.", 0)
-	m.hunt = func([]string) object {
-		return object{"routes": []object{{"route": "r1", "note": "Open."}}, "findings": []object{
+	m.hunt = func() object {
+		return object{"summary": "Views.", "findings": []object{
 			{"rule": "missing-authentication", "file": "views.py", "line": 6, "quote": "HttpResponse(store.clear())", "reason": "Open."},
 		}}
 	}
@@ -190,7 +190,7 @@ func TestSinceReviewsOnlyTheRoutesThatChanged(t *testing.T) {
 		t.Errorf("the guard's removal was not reported: %s", encode(r))
 	}
 	for _, request := range server.Requests() {
-		if text := request.Text(); strings.Contains(text, "ping at views.py") || strings.Contains(text, " at app.py") {
+		if _, code, _ := strings.Cut(request.Text(), "The code under review"); strings.Contains(code, "pong") || strings.Contains(code, "app.py") {
 			t.Errorf("an unchanged route was reviewed: %s", text)
 		}
 	}

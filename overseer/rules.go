@@ -70,7 +70,9 @@ func (q inquiry) examine(claim audit.Claim) (objection, bool) {
 	}
 	switch claim.Kind {
 	case audit.ClaimConfirm:
-		return objection{}, false
+		if claim.Quote == "" {
+			return objection{}, false
+		}
 	case audit.ClaimPatch:
 		if o, objected := q.citation(claim); objected {
 			return o, true

@@ -47,6 +47,7 @@ type Task struct {
 	// arguments apart. The text of Parse's error goes back to the model.
 	Answer llm.Tool
 	Parse  func(arguments []byte) ([]audit.Claim, error)
+	Room   int // the least length of a reply, in tokens, that is worth paying for
 	Steps  int // lowers the operator's limit, if set
 }
 

@@ -33,6 +33,9 @@ func (c *Code) Describe(f audit.Finding, lineNumbers bool) string {
 		fmt.Fprintf(&out, ", in %s", flat(f.Symbol))
 	}
 	fmt.Fprintf(&out, "\n  Code: %s\n  Why: %s\n", flat(f.Evidence), flat(f.Explanation))
+	if f.Doubt != "" {
+		fmt.Fprintf(&out, "  Assumed: %s\n", flat(f.Doubt))
+	}
 	for _, hop := range f.Path {
 		fmt.Fprintf(&out, "  Path: %s, %s\n", place(hop.File, hop.Line), flat(hop.Note))
 	}

@@ -20,6 +20,7 @@ type Code struct {
 	mask    func(string) string
 	files   []string // sorted
 	texts   sync.Map // by path
+	classes func() map[string][]audit.Read
 }
 
 // NewCode returns a model's view of a project.
@@ -28,7 +29,9 @@ func NewCode(p *project.Project, mask func(string) string) *Code {
 		file, ok := p.Snapshot.Stat(name)
 		return !ok || file.Size > repo.MaxSourceSize || holdsCredentials(name)
 	})
-	return &Code{project: p, mask: mask, files: files}
+	c := &Code{project: p, mask: mask, files: files}
+	c.classes = sync.OnceValue(c.findClasses)
+	return c
 }
 
 // holdsCredentials names the files in which any value may be a secret, whether or not a scan knows its form.
@@ -82,19 +85,32 @@ const (
 	maxResultSize = 8 << 10
 )
 
+// Lines returns a file's lines as a model is shown them.
+func (c *Code) Lines(name string) ([]string, error) {
+	text, err := c.Text(name)
+	lines := strings.Split(strings.TrimSuffix(text, "\n"), "\n")
+	for i := range lines {
+		lines[i] = inert.Clip(lines[i], maxLineLength)
+	}
+	return lines, err
+}
+
+// IsTemplate reports whether a file is named like a page's template.
+func IsTemplate(name string) bool {
+	return slices.Contains([]string{".html", ".htm", ".jinja", ".jinja2", ".j2", ".mako"}, strings.ToLower(path.Ext(name)))
+}
+
 // Excerpt returns those of the lines first to last that exist and fit in one result.
 func (c *Code) Excerpt(name string, first, last int) (Excerpt, error) {
-	text, err := c.Text(name)
+	lines, err := c.Lines(name)
 	if err != nil {
 		return Excerpt{}, err
 	}
-	lines := strings.Split(strings.TrimSuffix(text, "\n"), "\n")
 	if first = max(first, 1); first > min(last, len(lines)) {
 		return Excerpt{}, fmt.Errorf("%q has lines 1 to %d", name, len(lines))
 	}
 	e, size := Excerpt{Read: audit.Read{File: name, First: first}, Of: len(lines)}, 0
 	for _, line := range lines[first-1 : min(last, len(lines))] {
-		line = inert.Clip(line, maxLineLength)
 		if size += len(line) + len("123| \n"); size > maxResultSize {
 			break
 		}
@@ -116,6 +132,36 @@ func (e Excerpt) body() string {
 		fmt.Fprintf(&out, "%d| %s\n", e.First+i, strings.ReplaceAll(line, "\r", " "))
 	}
 	return out.String()
+}
+
+// Numbered shows excerpts with each file's name once, and without blank lines or a template's indentation.
+func Numbered(excerpts []Excerpt) string {
+	var out strings.Builder
+	for _, sheet := range byFile(excerpts) {
+		fmt.Fprintf(&out, "%s, of %d lines\n", inert.Line(sheet[0].File), sheet[0].Of)
+		for _, e := range sheet {
+			for i, line := range e.Lines {
+				if trimmed := strings.TrimSpace(line); trimmed == "" {
+					continue
+				} else if IsTemplate(e.File) {
+					line = trimmed
+				}
+				fmt.Fprintf(&out, "%d| %s\n", e.First+i, strings.ReplaceAll(line, "\r", " "))
+			}
+		}
+	}
+	return out.String()
+}
+
+// byFile groups the excerpts of one file that follow each other.
+func byFile(excerpts []Excerpt) (sheets [][]Excerpt) {
+	for i, e := range excerpts {
+		if i == 0 || e.File != excerpts[i-1].File {
+			sheets = append(sheets, nil)
+		}
+		sheets[len(sheets)-1] = append(sheets[len(sheets)-1], e)
+	}
+	return sheets
 }
 
 // Text is the lines alone.

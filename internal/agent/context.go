@@ -6,7 +6,6 @@ import (
 	"sentinel/audit"
 	"sentinel/internal/python/index"
 	"sentinel/internal/python/syntax"
-	"sentinel/internal/repo"
 )
 
 // Bounds on the code that is shown beside a function, to spare a model a turn or a guess.
@@ -36,7 +35,7 @@ func (c *Code) Beside(file string, line int) []audit.Read {
 	if s == nil {
 		return nil
 	}
-	reads := c.named(s.Module, s.Whole())
+	reads := c.Named(s.Module, s.Whole())
 	for _, chunk := range s.Module.Chunks() {
 		if s.IsMethod() && chunk.Symbol == s.Parent.Name {
 			reads = append(reads, audit.Read{File: file, First: chunk.Line, Last: min(chunk.EndLine, chunk.Line+maxHelperLines)})
@@ -45,7 +44,8 @@ func (c *Code) Beside(file string, line int) []audit.Read {
 	return reads
 }
 
-func (c *Code) named(m *index.Module, within syntax.Node) (reads []audit.Read) {
+// Named gives the first few short definitions that some code names.
+func (c *Code) Named(m *index.Module, within syntax.Node) (reads []audit.Read) {
 	for n := range within.Find(syntax.Identifier, syntax.Attribute) {
 		if n.Kind() == syntax.Identifier && !m.IsUse(n) {
 			continue
@@ -63,6 +63,24 @@ func (c *Code) named(m *index.Module, within syntax.Node) (reads []audit.Read) {
 	return reads
 }
 
+// Declared gives what a class of that name declares before its methods.
+func (c *Code) Declared(class string) []audit.Read { return c.classes()[class] }
+
+func (c *Code) findClasses() map[string][]audit.Read {
+	classes := map[string][]audit.Read{}
+	for _, m := range c.project.Index.Modules() {
+		if c.project.Index.IsTest(m.Path) || m.Tree() == nil {
+			continue
+		}
+		for _, chunk := range m.Chunks() {
+			if s := m.SymbolAt(chunk.Span.Start); s != nil && s.IsClass() && classes[s.Name] == nil {
+				classes[s.Name] = []audit.Read{{File: m.Path, First: chunk.Line, Last: min(chunk.EndLine, chunk.Line+maxHelperLines)}}
+			}
+		}
+	}
+	return classes
+}
+
 // Mentions gives the first lines outside tests that name the function at a line
 // or its class. For a route they are its entries in the URL table.
 func (c *Code) Mentions(file string, line int) (reads []audit.Read) {
@@ -73,7 +91,7 @@ func (c *Code) Mentions(file string, line int) (reads []audit.Read) {
 		s = s.Parent
 	}
 	for _, r := range c.project.Index.References(s) {
-		if call := r.Node.Enclosing(syntax.Call); call.OK() && !repo.IsTest(r.Module.Path) && len(reads) < maxMentions {
+		if call := r.Node.Enclosing(syntax.Call); call.OK() && !c.project.Index.IsTest(r.Module.Path) && len(reads) < maxMentions {
 			reads = append(reads, audit.Read{File: r.Module.Path, First: max(call.Line(), r.Node.Line()-2), Last: r.Node.Line()})
 		}
 	}
@@ -96,7 +114,7 @@ func (c *Code) Decorators(file string) (reads []audit.Read) {
 			}
 			if !slices.Contains(seen, name) && len(seen) < 2*maxHelpers {
 				seen = append(seen, name)
-				reads = append(append(reads, linesOf(m, s.Whole())), c.named(m, d)...)
+				reads = append(append(reads, linesOf(m, s.Whole())), c.Named(m, d)...)
 			}
 		}
 	}

@@ -17,7 +17,7 @@ import (
 )
 
 const (
-	// roomForTools is the length in bytes past which a conversation must end.
+	// roomForTools is how many bytes a conversation may grow by before it must end.
 	// Each turn pays for all of it again.
 	roomForTools = 80 << 10
 	// maxStumbles is how many turns in a row may bring no usable call.
@@ -39,19 +39,24 @@ type conversation struct {
 func (a Agent) converse(task Task, attempt int) *conversation {
 	limit := a.Client.Settings.MaxSteps
 	c := &conversation{Agent: a, task: task, left: min(limit, cmp.Or(task.Steps, limit))}
-	c.request = llm.Request{Session: a.Name + "/" + rand.Text(), Continues: len(task.Tools) > 0}
+	c.request = llm.Request{Session: a.Name + "/" + rand.Text(), Continues: len(task.Tools) > 0, Room: task.Room}
 	for _, tool := range task.Tools {
 		c.request.Tools = append(c.request.Tools, tool.Tool)
 	}
 	c.request.Tools = append(c.request.Tools, task.Answer)
 	c.say(llm.Message{Role: llm.System, Content: task.Instructions})
 	c.say(llm.Message{Role: llm.User, Content: task.Brief})
+	c.size = 0
 	c.trace = audit.Trace{
 		Agent: a.Name, Attempt: attempt, Model: a.Client.Model(), Task: a.Code.mask(task.Brief),
 		Candidates: task.Candidates, Steps: []audit.Step{},
 	}
-	for _, e := range task.Shown {
-		c.trace.Steps = append(c.trace.Steps, audit.Step{Tool: "prompt", Args: map[string]any{"path": e.File}, Result: e.Numbered(), Reads: []audit.Read{e.Read}})
+	for _, sheet := range byFile(task.Shown) {
+		step := audit.Step{Tool: "prompt", Args: map[string]any{"path": sheet[0].File}, Result: Numbered(sheet)}
+		for _, e := range sheet {
+			step.Reads = append(step.Reads, e.Read)
+		}
+		c.trace.Steps = append(c.trace.Steps, step)
 	}
 	return c
 }

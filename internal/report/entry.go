@@ -24,6 +24,9 @@ func (t *terminal) entry(e entry) {
 	if f.ByModel {
 		t.prose("  ", 2, yellow, "Found by the model; no rule can confirm it.")
 	}
+	if f.Support != "" {
+		t.prose("  ", 2, yellow, "The model bears this out: "+f.Support)
+	}
 	if f.Dispute != "" {
 		t.prose("  ", 2, yellow, "The model doubts this: "+f.Dispute)
 	}

@@ -43,6 +43,9 @@ func markdownEntry(out *bufio.Writer, e entry) {
 	if f.ByModel {
 		fmt.Fprint(out, "\nFound by the model; no rule can confirm it.\n")
 	}
+	if f.Support != "" {
+		fmt.Fprintf(out, "\nThe model bears this out: %s\n", inert.Markdown(f.Support))
+	}
 	if f.Dispute != "" {
 		fmt.Fprintf(out, "\nThe model doubts this: %s\n", inert.Markdown(f.Dispute))
 	}

@@ -99,6 +99,9 @@ func sarifResult(f audit.Finding) object {
 		properties["dispute"] = f.Dispute
 	}
 	text := f.Explanation
+	if f.ByModel {
+		text, properties["by_model"] = text+" (Found by a model.)", true
+	}
 	if f.Facts.Advisory != nil {
 		text = f.Title + ". " + text + " " + f.Advice
 	}

@@ -1,0 +1,136 @@
+package analysts_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"sentinel/analysts"
+	"sentinel/audit"
+	"sentinel/internal/llm"
+	"sentinel/internal/llm/llmtest"
+)
+
+func TestASmallRepositoryIsReadWholeAndOnce(t *testing.T) {
+	files := shop()
+	files["templates/a.html"] = "<h1>Only prose</h1>\n    <p>{{ note|safe }}</p>\n"
+	files["tests/test_a.py"] = "def test_hidden(): pass\n"
+	server := llmtest.New(t, func(r llmtest.Request) llmtest.Reply {
+		return answer(r, nil, unguarded("race-condition", 14, "remove(number)"), unguarded("missing-authentication", 14, "14|     remove(number)"),
+			object{"rule": "sql-injection", "file": "store.py", "line": 7, "quote": "SELECT *", "reason": "Known."},
+			object{"rule": "xss", "file": "templates/a.html", "line": 2, "quote": "note|safe", "reason": "Not escaped.", "confidence": "low"})
+	})
+	in := input(t, server, llm.Options{}, files)
+	in.Candidates[0].Confidence = audit.HighConfidence
+	out := analysts.Run(t.Context(), in)
+	want := []string{candidate, "missing-authentication critical app.py:14 delete", "race-condition critical app.py:14 delete", "xss medium templates/a.html:2"}
+	if diff := cmp.Diff(want, summary(out.Findings)); diff != "" || out.Check.Status != audit.OK || out.Check.Coverage.Percent() != 100 {
+		t.Fatal(diff, out.Check)
+	}
+	access, race := out.Findings[1], out.Findings[2]
+	stored := audit.Finding{Analyst: audit.Security, File: "app.py", Symbol: "delete", ByModel: true}
+	if !access.ByModel || access.Tier != audit.Risky || access.Evidence != "remove(number)" || access.Key() != stored.Key() || race.Key() == stored.Key() {
+		t.Errorf("got %+v", access)
+	}
+	requests := server.Requests()
+	brief := requests[0].Last()
+	if len(requests) != 2 || len(labels(requests[1], "c")) != 2 || strings.Count(brief, "def lookup") != 1 || !strings.Contains(brief, "sql-injection at store.py:7") ||
+		strings.Contains(brief, "prose") || strings.Contains(brief, "test_hidden") || out.Findings[3].Confidence != audit.LowConfidence {
+		t.Errorf("%d calls, the first with:\n%s", len(requests), brief)
+	}
+	if traces, _ := json.Marshal(out.Traces); strings.Contains(brief+string(traces), secret) {
+		t.Error("the secret leaked")
+	}
+}
+
+func TestAFindingThatASecondLookDoesNotBearOutIsLow(t *testing.T) {
+	for want, verdict := range map[string]object{
+		"": nil, "could not bear": {"verdict": "unsure"},
+		"refutes it: A number.": {"verdict": "false_positive", "reason": "A number.", "file": "app.py", "line": 12, "quote": "<int:number>"},
+		"No second look":        {"verdict": "?"},
+	} {
+		server := llmtest.New(t, func(r llmtest.Request) llmtest.Reply {
+			return answer(r, verdict, unguarded("path-traversal", 14, "remove(number)"))
+		})
+		in := input(t, server, llm.Options{}, shop())
+		in.Candidates = nil
+		if f := analysts.Run(t.Context(), in).Findings[0]; !strings.Contains(f.Doubt, want) || (f.Confidence == audit.LowConfidence) != (want != "") {
+			t.Errorf("%v gives %s: %s", verdict, f.Confidence, f.Doubt)
+		}
+	}
+}
+
+func TestOnlyAQuotationRaisesALowFinding(t *testing.T) {
+	for quote, want := range map[string]audit.Confidence{"": audit.LowConfidence, "request.args": audit.HighConfidence, "def find": audit.LowConfidence} {
+		server := llmtest.New(t, func(r llmtest.Request) llmtest.Reply {
+			return answer(r, object{"file": "app.py", "line": 9, "quote": quote})
+		})
+		if f := analysts.Run(t.Context(), input(t, server, llm.Options{}, shop())).Findings[0]; f.Confidence != want || (f.Support != "") != (want == audit.HighConfidence) {
+			t.Errorf("%q gives %+v", quote, f)
+		}
+	}
+}
+
+// large has much plain code, and its routes and their guard in files that sort last.
+func large() map[string]string {
+	files := map[string]string{
+		"y_auth.py":  "from flask import abort, session\n\ndef staff_only(view):\n    def check():\n        if not session.get('user'):\n            abort(403)\n        return view()\n    return check\n",
+		"z_views.py": "from flask import Flask, request\nfrom y_auth import staff_only\napp = Flask(__name__)\n\n@app.post('/wipe')\n@staff_only\ndef wipe():\n    return open(request.args['f']).read()\n",
+	}
+	for i := range 60 {
+		files[fmt.Sprintf("m%02d.py", i)] = strings.Repeat(fmt.Sprintf("def add_%d(first, second):\n    return first + second + %[1]d\n", i), 100)
+	}
+	return files
+}
+
+func TestALargeRepositoryIsReadRiskiestFirstAndGoesOnNextTime(t *testing.T) {
+	server := llmtest.New(t, honest)
+	o, files := llm.Options{Settings: server.Settings(), Cache: llm.DiskCache(t.TempDir())}, large()
+	o.Settings.MaxCost = 0.1
+	run := func() (audit.Check, []string) {
+		earlier := len(server.Requests())
+		out, used := metered(t, input(t, server, o, files))
+		if used.CostUSD > o.Settings.MaxCost {
+			t.Errorf("it cost %v", used.CostUSD)
+		}
+		var read []string
+		for _, r := range server.Requests()[earlier:] {
+			_, code, _ := strings.Cut(r.Last(), "The code under review")
+			read = append(read, regexp.MustCompile(`(?m)^\w+\.py\b`).FindAllString(code, -1)...)
+		}
+		return out.Check, read
+	}
+	first, read := run()
+	if brief := server.Requests()[0].Last(); first.Status != audit.Partial || !first.Covers("z_views.py") || !strings.Contains(brief, "POST /wipe wipe [staff_only]") ||
+		!strings.Contains(brief, "abort(403)") || !strings.Contains(first.Reason, fmt.Sprint(first.Coverage.Percent(), "% of")) {
+		t.Fatalf("%+v after:\n%.2000s", first, brief)
+	}
+	files["m00.py"] += "\ndef added(): pass\n"
+	for audits := 2; ; audits++ {
+		check, more := run()
+		if audits == 2 && !slices.Contains(more, "m00.py") || len(more) == 0 || audits > 9 {
+			t.Fatalf("audit %d read %v: %+v", audits, more, check)
+		}
+		if read = append(read, more...); check.Status == audit.OK {
+			break
+		}
+	}
+	if _, more := run(); len(more) > 0 || len(read) != len(files)+1 {
+		t.Errorf("read %v, and then %v", read, more)
+	}
+}
+
+func TestAChangeIsReviewedWithoutTheRest(t *testing.T) {
+	server := llmtest.New(t, honest)
+	in := input(t, server, llm.Options{}, shop())
+	in.Candidates, in.Unchanged = nil, func(r audit.Read) bool { return r.File != "store.py" || r.First != 10 }
+	analysts.Run(t.Context(), in)
+	if brief := server.Requests()[0].Last(); !strings.Contains(brief, "DELETE FROM") || strings.Contains(brief, "SELECT") {
+		t.Error(brief)
+	}
+}
