@@ -61,6 +61,8 @@ require (
 
 require mvdan.cc/sh/v3 v3.12.0
 
+require github.com/pandatix/go-cvss v0.6.4
+
 require (
 	github.com/BobuSumisu/aho-corasick v1.0.3 // indirect
 	github.com/beorn7/perks v1.0.1 // indirect

@@ -10,13 +10,15 @@ import (
 
 func TestBaseScore(t *testing.T) {
 	for vector, want := range map[string]float64{
-		"CVSS:3.1/AV:N/AC:L/PR:N/UI:N/S:U/C:H/I:H/A:H": 9.8,
-		"CVSS:3.1/AV:N/AC:L/PR:N/UI:R/S:C/C:L/I:L/A:N": 6.1,
-		"CVSS:3.0/AV:N/AC:L/PR:L/UI:N/S:C/C:H/I:H/A:H": 9.9,
-		"CVSS:3.1/AV:N/AC:L/PR:N/UI:N/S:U/C:N/I:N/A:L": 5.3,
+		"CVSS:3.1/AV:N/AC:L/PR:N/UI:N/S:U/C:H/I:H/A:H":                                 9.8,
+		"CVSS:3.1/AV:N/AC:L/PR:N/UI:R/S:C/C:L/I:L/A:N":                                 6.1,
+		"CVSS:3.0/AV:N/AC:L/PR:L/UI:N/S:C/C:H/I:H/A:H":                                 9.9,
+		"CVSS:3.1/AV:N/AC:L/PR:N/UI:N/S:U/C:N/I:N/A:L":                                 5.3,
+		"CVSS:4.0/AV:N/AC:L/AT:N/PR:N/UI:N/VC:H/VI:H/VA:H/SC:N/SI:N/SA:N":              9.3,
+		"CVSS:4.0/AV:N/AC:L/AT:N/PR:N/UI:N/VC:N/VI:N/VA:H/SC:N/SI:N/SA:N/E:X/CR:X/U:X": 8.7,
 		"CVSS:3.1/C:H": 0,
 	} {
-		if got := baseScore(vector); got != want {
+		if got := (Score{Score: vector}).base(); got != want {
 			t.Errorf("%s scores %v, want %v", vector, got, want)
 		}
 	}
@@ -41,8 +43,9 @@ func TestRangesInAnyOrder(t *testing.T) {
 
 func TestSeverityWhereverTheSchemaAllowsIt(t *testing.T) {
 	for text, want := range map[string]audit.Severity{
-		`{"id": "GHSA-1", "database_specific": {"severity": "MODERATE"}}`: audit.Medium,
-		`{"id": "X-1", "database_specific": {"severity": {"score": 9}}}`:  "",
+		`{"id": "GHSA-1", "database_specific": {"severity": "MODERATE"}}`:                                                              audit.Medium,
+		`{"id": "X-1", "database_specific": {"severity": {"score": 9}}}`:                                                               "",
+		`{"id": "X-4", "severity": [{"type": "CVSS_V4", "score": "CVSS:4.0/AV:N/AC:L/AT:N/PR:N/UI:N/VC:H/VI:H/VA:H/SC:N/SI:N/SA:N"}]}`: audit.Critical,
 		`{"id": "MAL-2024-1"}`: audit.Critical,
 		`{"id": "X-2", "affected": [{"severity": [{"type": "CVSS_V3", "score": "CVSS:3.1/AV:N/AC:L/PR:N/UI:N/S:U/C:H/I:N/A:N"}]}]}`: audit.High,
 	} {
