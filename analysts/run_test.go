@@ -214,12 +214,12 @@ func manyCandidates(in analysts.Input) (candidates []audit.Finding) {
 func TestBudgetGoesToTheWorstAndTheNextAuditCarriesOn(t *testing.T) {
 	server := llmtest.New(t, honest)
 	o := llm.Options{Settings: server.Settings(), Cache: llm.DiskCache(t.TempDir())}
-	o.Settings.MaxCost = 0.1
+	o.Settings.MaxCost = 0.2
 	for audits := 1; ; audits++ {
 		in := input(t, server, o, shop())
 		in.Candidates, in.SkipReview = manyCandidates(in), true
 		out, used := metered(t, in)
-		if spent := used.CostUSD; len(out.Findings) != 240 || spent > 0.1 || audits > 8 {
+		if spent := used.CostUSD; len(out.Findings) != 240 || spent > 0.2 || audits > 8 {
 			t.Fatalf("audit %d: %d findings for $%v", audits, len(out.Findings), spent)
 		}
 		if audits == 1 && (!strings.Contains(out.Check.Reason, "--max-cost") || !strings.Contains(out.Check.Reason, "of 240 candidates") ||

@@ -147,7 +147,7 @@ func replacing(words, replacement string) func(llmtest.Request) object {
 }
 
 func (m model) serve(t *testing.T) *llmtest.Server {
-	label := regexp.MustCompile(`(?m)^([cr]\d+): `)
+	label := regexp.MustCompile(`(?m)^(c\d+): `)
 	return llmtest.New(t, func(r llmtest.Request) llmtest.Reply {
 		if slices.Contains(r.Tools, "patch") {
 			return llmtest.Call("patch", m.patch(r))
@@ -156,8 +156,8 @@ func (m model) serve(t *testing.T) *llmtest.Server {
 		for _, match := range label.FindAllStringSubmatch(r.Messages[1].Content, -1) {
 			labels = append(labels, match[1])
 		}
-		if labels[0] == "r1" {
-			return llmtest.Call("report", m.hunt(labels))
+		if len(labels) == 0 {
+			return llmtest.Call("report", m.hunt())
 		}
 		return llmtest.Call("report", m.weigh(labels))
 	})

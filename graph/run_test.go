@@ -191,7 +191,7 @@ func TestSinceReviewsOnlyTheRoutesThatChanged(t *testing.T) {
 	}
 	for _, request := range server.Requests() {
 		if _, code, _ := strings.Cut(request.Text(), "The code under review"); strings.Contains(code, "pong") || strings.Contains(code, "app.py") {
-			t.Errorf("an unchanged route was reviewed: %s", text)
+			t.Errorf("unchanged code was reviewed: %s", code)
 		}
 	}
 }
