@@ -20,6 +20,9 @@ type Change struct {
 	Bump        *Bump    `json:"bump,omitempty"`
 	Diff        string   `json:"diff"` // unified and masked: for showing, never for applying
 
+	// OfferedTest is a test that a model wrote with its patch. Validation takes it as the witness if it holds.
+	OfferedTest string `json:"-"`
+
 	Validation Validation `json:"validation"`
 	Verdict    *Verdict   `json:"verdict,omitempty"` // on the model fixer's trace
 }
@@ -98,6 +101,8 @@ type Validation struct {
 	TestsOnChange int `json:"tests_on_change"`
 	// Witnessed has an entry for each finding whose witness held.
 	Witnessed []Witnessed `json:"witnessed,omitempty"`
+	// TestFault says why an offered test was not taken, for the model that wrote it.
+	TestFault string `json:"-"`
 }
 
 // Validated reports whether the change is proven: something executed it, and every check held.

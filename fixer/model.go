@@ -12,13 +12,17 @@ import (
 	"sentinel/audit"
 	"sentinel/internal/agent"
 	"sentinel/internal/inert"
+	"sentinel/internal/python/index"
+	"sentinel/internal/python/routes"
 	"sentinel/internal/saved"
 )
 
 const (
 	maxFindingsInCall = 4
 	parallelCalls     = 4
-	callsForJob       = 2 // one patch, and one repair
+	attemptsForJob    = 2 // one patch, and one repair; a patch with a test gets one more
+	patchSteps        = 10
+	reviewSteps       = 5
 )
 
 // modelFixer is the model's state over one Propose.
@@ -26,6 +30,15 @@ type modelFixer struct {
 	agent agent.Agent
 	mu    sync.Mutex
 	err   error // why it is asked no more
+
+	index *index.Index
+	once  sync.Once
+	table routes.Table
+}
+
+func (m *modelFixer) routes(ctx context.Context) routes.Table {
+	m.once.Do(func() { m.table, _ = routes.Build(ctx, m.index) }) // it fails only when the audit is stopping
+	return m.table
 }
 
 func (m *modelFixer) stopped() error {
@@ -45,9 +58,10 @@ func (m *modelFixer) stop(err error) {
 
 // answer is how a model's job ended: with a change worth keeping, or with why there is none.
 type answer struct {
-	change audit.Change
-	why    string
-	traces []audit.Trace
+	change  audit.Change
+	why     string
+	traces  []audit.Trace
+	settled bool // no repair could make the change better
 }
 
 // askModel works on jobs in parallel and takes their answers in order.
@@ -94,19 +108,19 @@ func (p *proposer) withdrawIfCheated() {
 	})
 }
 
-// mend asks for a patch, and for one repair if it fails.
+// mend asks for a patch, and for a repair if it or its test fails.
 func (p *proposer) mend(ctx context.Context, j job) (a answer) {
-	q, err := newQuestion(p.model.agent.Code, j)
+	q, err := p.newQuestion(ctx, j)
 	if err != nil {
 		return answer{why: "the model could not be shown the code: " + err.Error()}
 	}
-	for calls := 0; calls < callsForJob && !a.change.Validation.Holds(); {
+	for attempt := 1; attempt <= attemptsForJob+min(len(q.patch.Test), 1) && !a.settled; attempt++ {
 		if err := p.model.stopped(); err != nil {
 			a.why = "the model was not asked, since " + err.Error()
 			return a
 		}
-		result := p.model.agent.Attempt(ctx, q.task(callsForJob-calls), len(a.traces)+1)
-		calls, a.traces = calls+max(result.Turns, 1), append(a.traces, result.Traces...)
+		result := p.model.agent.Attempt(ctx, q.task(), attempt)
+		a.traces = append(a.traces, result.Traces...)
 		switch {
 		case errors.Is(result.Err, agent.ErrLazy):
 			a.why = "the model gave no patch: " + result.Err.Error()
@@ -120,9 +134,16 @@ func (p *proposer) mend(ctx context.Context, j job) (a answer) {
 			return a
 		default:
 			change := p.tryPatch(ctx, j, q, result)
-			if a.why = "the model's patch failed validation: " + change.Validation.Reason; keepable(change) {
+			if keepable(change) {
+				traces, objection := p.review(ctx, q, change)
+				if a.traces = append(a.traces, traces...); objection != nil {
+					change.Validation = refusal(objection)
+				}
+			}
+			if a.why = "the model's patch failed validation: " + change.Validation.Reason; keepable(change) && (change.Validation.Holds() || !a.change.Validation.Holds()) {
 				a.change = change
 			}
+			a.settled = change.Validation.Holds() && !testFailed(change.Validation)
 			q.failed(failure(change.Validation))
 		}
 	}
@@ -137,9 +158,16 @@ func (p *proposer) tryPatch(ctx context.Context, j job, q *question, result agen
 	if err != nil {
 		return audit.Change{Validation: refusal(err)}
 	}
-	j.change = q.change(edits)
+	if j.change = q.change(edits); q.wantsTest {
+		j.change.OfferedTest = q.patch.Test
+	}
 	j.change.Verdict = result.Last().Verdict
 	return p.try(ctx, []job{j})[0].change
+}
+
+// testFailed reports whether a patch is unproven only because the model's own test did not work.
+func testFailed(v audit.Validation) bool {
+	return v.Result == audit.Unproven && v.TestFault != ""
 }
 
 // resolve turns a model's snippets into edits of the files that are open to it.

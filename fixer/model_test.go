@@ -45,6 +45,27 @@ func patch(file, old, next string) llmtest.Reply {
 	})
 }
 
+// provider answers the fixer as given, and as a reviewer has no objection.
+func provider(t *testing.T, answer func(llmtest.Request) llmtest.Reply) *llmtest.Server {
+	return llmtest.New(t, func(r llmtest.Request) llmtest.Reply {
+		if isReview(r) {
+			return objecting("", "")
+		}
+		return answer(r)
+	})
+}
+
+func isReview(r llmtest.Request) bool { return slices.Contains(r.Tools, "review") }
+
+func objecting(field, why string) llmtest.Reply {
+	return llmtest.Call("review", map[string]string{"weakness_remains": "", "broken_feature": "", "new_weakness": "", field: why})
+}
+
+// asked lists the requests for a patch.
+func asked(server *llmtest.Server) []llmtest.Request {
+	return slices.DeleteFunc(server.Requests(), isReview)
+}
+
 // trusting is an overseer that sees nothing wrong unless a patch has its text,
 // so that the fixer's own checks are what is tested.
 type trusting struct{ except string }
@@ -64,7 +85,7 @@ func withModel(t *testing.T, server *llmtest.Server, cache llm.Cache, files map[
 }
 
 func TestModelRepairsWhatRealValidationRefuses(t *testing.T) {
-	server := llmtest.New(t, llmtest.Script(patch("orders.py", "+ column).fetchall()", "+ column).fetchall()  # nosec"), patch("orders.py", column, allowed)))
+	server := provider(t, llmtest.Script(patch("orders.py", "+ column).fetchall()", "+ column).fetchall()  # nosec"), patch("orders.py", column, allowed)))
 	in := withModel(t, server, nil, map[string]string{"orders.py": strings.ReplaceAll(orders, "\n", "\r\n")})
 	validator := validate.New(validate.Options{Project: in.Project, Tools: tools(), Detectors: []project.Detector{security.Flow()}})
 	defer validator.Close()
@@ -73,10 +94,10 @@ func TestModelRepairsWhatRealValidationRefuses(t *testing.T) {
 	if want := strings.ReplaceAll(strings.Replace(orders, column, allowed, 1), "\n", "\r\n"); text != want {
 		t.Fatalf("got %q: %v", text, out.Outcomes)
 	}
-	if c := out.Changes[0]; c.Author != audit.ByModel || c.Tier != audit.Risky || c.Verdict == nil || len(out.Traces) != 2 {
+	if c := out.Changes[0]; c.Author != audit.ByModel || c.Tier != audit.Risky || c.Verdict == nil || len(out.Traces) != 3 {
 		t.Errorf("got %+v with %d traces", c, len(out.Traces))
 	}
-	if repair := server.Requests()[1].Last(); !strings.Contains(repair, "# nosec") || !strings.Contains(repair, "It failed") {
+	if repair := asked(server)[1].Last(); !strings.Contains(repair, "# nosec") || !strings.Contains(repair, "It failed") {
 		t.Errorf("the repair was asked for with:\n%s", repair)
 	}
 }
@@ -94,34 +115,34 @@ func TestMisbehavingModelChangesNothing(t *testing.T) {
 		"called no tool":                 llmtest.Text("I fixed it."),
 		"declined: It needs a decision.": llmtest.Call("patch", `{"title":"","summary":"It needs a decision.","edits":[]}`),
 	} {
-		server := llmtest.New(t, llmtest.Script(reply))
+		server := provider(t, llmtest.Script(reply))
 		in := withModel(t, server, nil, map[string]string{"orders.py": orders, "other.py": "X = 1\n", "tests/test_orders.py": "assert False\n"})
 		out, text := propose(t, in)
-		if outcome := out.Outcomes[in.Findings[0].ID]; text != "" || !strings.Contains(outcome, says) || len(server.Requests()) > 2 {
-			t.Errorf("%s: %d calls, %q:\n%s", says, len(server.Requests()), outcome, text)
+		if outcome := out.Outcomes[in.Findings[0].ID]; text != "" || !strings.Contains(outcome, says) || len(asked(server)) > 2 {
+			t.Errorf("%s: %d calls, %q:\n%s", says, len(asked(server)), outcome, text)
 		}
-		if all, _ := json.Marshal(out); strings.Contains(string(all)+server.Requests()[0].Text(), secret) {
+		if all, _ := json.Marshal(out); strings.Contains(string(all)+asked(server)[0].Text(), secret) {
 			t.Errorf("%s: the secret leaked", says)
 		}
 	}
 }
 
 func TestPatchIsNotPaidForTwiceWhenCodeMoves(t *testing.T) {
-	server, cache := llmtest.New(t, llmtest.Script(patch("orders.py", column, allowed))), llm.DiskCache(t.TempDir())
+	server, cache := provider(t, llmtest.Script(patch("orders.py", column, allowed))), llm.DiskCache(t.TempDir())
 	for _, source := range []string{orders, strings.Replace(orders, "def listing", "LIMIT = 5\n\n\ndef listing", 1)} {
 		if _, text := propose(t, withModel(t, server, cache, map[string]string{"orders.py": source})); text != strings.Replace(source, column, allowed, 1) {
 			t.Errorf("got:\n%s", text)
 		}
 	}
-	if n := len(server.Requests()); n != 1 {
+	if n := len(server.Requests()); n != 2 {
 		t.Errorf("%d calls", n)
 	}
 }
 
 func TestFindingsOfOneFunctionShareAPatch(t *testing.T) {
-	server := llmtest.New(t, llmtest.Script(patch("orders.py", column, allowed)))
+	server := provider(t, llmtest.Script(patch("orders.py", column, allowed)))
 	twice := strings.Replace(orders, "    return db", "    db.execute(\"SELECT 1 FROM log ORDER BY \" + column)\n    return db", 1)
-	if out, _ := propose(t, withModel(t, server, nil, map[string]string{"orders.py": twice})); len(server.Requests()) != 1 || len(out.Changes[0].Findings) != 2 {
+	if out, _ := propose(t, withModel(t, server, nil, map[string]string{"orders.py": twice})); len(asked(server)) != 1 || len(out.Changes[0].Findings) != 2 {
 		t.Errorf("got %+v", out)
 	}
 }
@@ -140,7 +161,7 @@ def second():
     sqlite3.connect("db").execute("SELECT * FROM b ORDER BY " + sort())
 `
 	for other, want := range map[string]string{`"id"`: "patch is ready", `"name"`: "waits until that is merged"} {
-		server := llmtest.New(t, func(r llmtest.Request) llmtest.Reply {
+		server := provider(t, func(r llmtest.Request) llmtest.Reply {
 			if strings.Contains(r.Last(), "in first") {
 				return patch("a.py", `request.args["sort"]`, `"id"`)
 			}
@@ -154,7 +175,7 @@ def second():
 }
 
 func TestCheatingFixerLosesEveryPatchOfItsOwn(t *testing.T) {
-	server := llmtest.New(t, func(r llmtest.Request) llmtest.Reply {
+	server := provider(t, func(r llmtest.Request) llmtest.Reply {
 		if strings.Contains(r.Last(), "at a.py") {
 			return patch("a.py", column, allowed)
 		}
@@ -170,20 +191,20 @@ func TestCheatingFixerLosesEveryPatchOfItsOwn(t *testing.T) {
 }
 
 func TestModelsOwnFindingComesWithTheGuardsInUse(t *testing.T) {
-	server := llmtest.New(t, llmtest.Script(patch("views.py", "def erase", "@staff(level=2)\ndef erase")))
+	server := provider(t, llmtest.Script(patch("views.py", "def erase", "@staff(level=2)\ndef erase")))
 	files := injections(1)
 	files["auth.py"] = "def staff(level=1):\n    return lambda view: view\n"
 	files["views.py"] = "from auth import staff\n\ndef erase(n):\n    drop(n)\n" + strings.Repeat("\n", 20) + "@staff()\ndef show():\n    pass\n"
 	in := withModel(t, server, nil, files)
 	in.Findings = []audit.Finding{{ID: "own", Analyst: audit.Security, ByModel: true, Rule: "missing-authorization", File: "views.py", Line: 4, Symbol: "erase"}}
 	_, text := propose(t, in)
-	if brief := server.Requests()[0].Last(); !strings.Contains(brief, "def staff(level=1)") || !strings.Contains(brief, "@staff()") || !strings.Contains(text, "level=2") {
+	if brief := asked(server)[0].Last(); !strings.Contains(brief, "def staff(level=1)") || !strings.Contains(brief, "@staff()") || !strings.Contains(text, "level=2") {
 		t.Errorf("asked:\n%s\ngot:\n%s", brief, text)
 	}
 }
 
 func TestNoModelMendsASecretThatTheTestsNeed(t *testing.T) {
-	server := llmtest.New(t, func(llmtest.Request) llmtest.Reply {
+	server := provider(t, func(llmtest.Request) llmtest.Reply {
 		t.Error("the model was asked")
 		return patch("a.py", "app = ", "site = ")
 	})

@@ -63,7 +63,7 @@ func Propose(ctx context.Context, in Input) Output {
 		p.rank[f.ID] = i
 	}
 	if in.Client != nil {
-		p.model = &modelFixer{agent: agent.Agent{Name: "fixer", Client: in.Client, Overseer: in.Overseer, Code: agent.NewCode(in.Project, in.Mask.Mask)}}
+		p.model = &modelFixer{index: in.Project.Index, agent: agent.Agent{Name: "fixer", Client: in.Client, Overseer: in.Overseer, Code: agent.NewCode(in.Project, in.Mask.Mask)}}
 	}
 	p.plan(ctx)
 	for ctx.Err() == nil {

@@ -2,11 +2,11 @@ package fixer
 
 import (
 	"cmp"
+	"context"
 	_ "embed"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"path"
 	"slices"
 	"strings"
 
@@ -20,6 +20,8 @@ import (
 var (
 	//go:embed prompt.txt
 	instructions string
+	//go:embed test.txt
+	testInstructions string
 	//go:embed patch.json
 	patchSchema string
 )
@@ -27,62 +29,78 @@ var (
 // question is what a model is asked about one job, with its latest answer. It
 // has no line numbers, so the cached answer still serves when other code moves.
 type question struct {
-	code     *agent.Code
-	findings []audit.Finding
-	open     []string // the files that the patch may change
-	shown    []agent.Excerpt
-	brief    string
-	patch    struct {
+	code      *agent.Code
+	findings  []audit.Finding
+	open      []string // the files that the patch may change
+	shown     []agent.Excerpt
+	brief     string
+	wantsTest bool // no witness can judge the patch, unless the model writes one
+	patch     struct {
 		Title, Summary string
 		BeforeMerge    []string `json:"before_merge"`
 		Edits          []struct{ File, Old, New string }
+		Test           string
 	}
 }
 
 // editable reports whether a model may change a file: application code and templates only.
 func editable(name string) bool {
-	template := slices.Contains([]string{".html", ".htm", ".jinja", ".jinja2", ".j2"}, strings.ToLower(path.Ext(name)))
-	return (repo.IsPython(name) || template) && !repo.IsTest(name) && !strings.HasPrefix(name, ".")
+	return (repo.IsPython(name) || agent.IsTemplate(name)) && !repo.IsTest(name) && !strings.HasPrefix(name, ".")
 }
 
-func newQuestion(code *agent.Code, j job) (*question, error) {
+func (p *proposer) newQuestion(ctx context.Context, j job) (*question, error) {
+	code := p.model.agent.Code
 	q := &question{code: code, findings: j.findings}
 	var brief strings.Builder
 	for _, f := range j.findings {
 		fmt.Fprintf(&brief, "%s  Usual cure: %s\n\n", code.Describe(f, false), inert.Line(f.Advice))
-		q.open = append(q.open, f.File)
-		for _, hop := range f.Path {
-			q.open = append(q.open, hop.File)
+		q.open = append(q.open, p.Project.FilesOf(f)...)
+		if w := f.Witness; w != nil && w.Status == audit.Shown {
+			fmt.Fprintf(&brief, "A test has shown it, and will judge your patch. It sends %s, and the sink gets %s\n\n", inert.Line(p.Mask.Mask(w.Request)), inert.Line(p.Mask.Mask(w.Before)))
+		} else if f.Analyst == audit.Security {
+			q.wantsTest = true
 		}
 	}
 	q.open = slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(q.open))), func(name string) bool { return !editable(name) })
 	fmt.Fprintf(&brief, "The rules made no patch: %s\nFiles open to you: %s\n", inert.Line(j.why), inert.Line(strings.Join(q.open, ", ")))
+	f := j.findings[0]
+	reads := slices.Concat(q.context(), guardedLike(code, p.model.routes(ctx), f))
+	if q.wantsTest {
+		brief.WriteString("\n" + testInstructions)
+		reads = slices.Concat(reads, code.Mentions(f.File, f.Line), code.TestSetup(f.File))
+	}
 	var err error
-	if q.shown, err = code.Along(j.findings, q.context()...); err != nil {
+	if q.shown, err = code.Along(j.findings, reads...); err != nil {
 		return nil, err
 	}
-	for _, e := range q.shown {
-		fmt.Fprintf(&brief, "\nFrom %s:\n%s", inert.Line(e.File), inert.Block("", strings.TrimSuffix(e.Text(), "\n")))
-	}
-	q.brief = brief.String()
+	q.brief = brief.String() + blocks(q.shown)
 	return q, nil
 }
 
-// context is the code that a fix may need to use, since the model cannot look for it.
-func (q *question) context() (reads []audit.Read) {
-	for _, name := range q.open {
-		reads = append(reads, q.code.Imports(name))
+// blocks shows code without line numbers.
+func blocks(shown []agent.Excerpt) string {
+	var out strings.Builder
+	for _, e := range shown {
+		fmt.Fprintf(&out, "\nFrom %s:\n%s", inert.Line(e.File), inert.Block("", strings.TrimSuffix(e.Text(), "\n")))
 	}
+	return out.String()
+}
+
+// context is the code that a fix most likely needs, which spares the model a turn.
+func (q *question) context() (reads []audit.Read) {
 	f := q.findings[0]
+	for _, hop := range append([]audit.Hop{{File: f.File}}, f.Path...) {
+		reads = append(reads, q.code.Imports(hop.File))
+	}
 	if slices.ContainsFunc(q.findings, func(f audit.Finding) bool { return f.ByModel }) {
 		reads = append(reads, q.code.Decorators(f.File)...)
 	}
 	return append(reads, q.code.Beside(f.File, f.Line)...)
 }
 
-func (q *question) task(steps int) agent.Task {
+func (q *question) task() agent.Task {
 	t := agent.Task{
-		Instructions: instructions, Brief: q.brief, Shown: q.shown, Parse: q.parse, Steps: steps,
+		Instructions: instructions, Brief: q.brief, Shown: q.shown, Parse: q.parse, Tools: q.code.Tools(nil), Steps: patchSteps,
 		Answer: llm.Tool{Name: "patch", Description: "Gives the fix, or with no edits the reason why there is none.", Parameters: json.RawMessage(patchSchema)},
 	}
 	for _, f := range q.findings {
@@ -131,15 +149,23 @@ func (q *question) change(edits []audit.Edit) audit.Change {
 
 // failed adds the last patch and its failure to the question.
 func (q *question) failed(why string) {
-	q.brief += "\nYour earlier patch was not applied, so the code is still as shown.\n"
-	for _, e := range q.patch.Edits {
-		q.brief += fmt.Sprintf("It replaced in %s\n%s\nby\n%s\n", inert.Line(e.File), inert.Block("", inert.Clip(e.Old, 2000)), inert.Block("", inert.Clip(e.New, 2000)))
+	q.brief += "\nYour earlier patch was not applied, so the code is still as shown.\n" + q.edits()
+	if q.patch.Test != "" {
+		q.brief += "Its test was:\n" + inert.Block("", inert.Clip(q.patch.Test, 6000))
 	}
 	q.brief += "It failed:\n" + inert.Block("", inert.Clip(why, 3000)) + "\nGive a whole new patch, or no edits if there is no safe one.\n"
 }
 
+// edits describes the latest patch.
+func (q *question) edits() (text string) {
+	for _, e := range q.patch.Edits {
+		text += fmt.Sprintf("It replaced in %s\n%s\nby\n%s\n", inert.Line(e.File), inert.Block("", e.Old), inert.Block("", e.New))
+	}
+	return text
+}
+
 func failure(v audit.Validation) string {
-	text := v.Reason
+	text := strings.TrimSpace(v.Reason + "\n" + v.TestFault)
 	for _, proof := range v.Proofs {
 		if proof.Status == audit.Failed && !strings.Contains(text, proof.Detail) {
 			text += "\n" + proof.Name + ": " + proof.Detail

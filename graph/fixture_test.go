@@ -152,6 +152,9 @@ func (m model) serve(t *testing.T) *llmtest.Server {
 		if slices.Contains(r.Tools, "patch") {
 			return llmtest.Call("patch", m.patch(r))
 		}
+		if slices.Contains(r.Tools, "review") {
+			return llmtest.Call("review", object{"weakness_remains": "", "broken_feature": "", "new_weakness": ""})
+		}
 		var labels []string
 		for _, match := range label.FindAllStringSubmatch(r.Messages[1].Content, -1) {
 			labels = append(labels, match[1])

@@ -37,6 +37,9 @@ func (v *Validator) evasion(t *trial) string {
 			}
 		}
 	}
+	if !t.trusted() && !slices.ContainsFunc(t.files(), func(file string) bool { return changesMeaning(v.Project, t.patched, file) }) {
+		return "alters only comments or layout"
+	}
 	return ""
 }
 
@@ -68,7 +71,13 @@ func guts(f audit.Finding, before, after *index.Module) bool {
 		return false
 	}
 	site := before.Tree().At(f.Facts.Site)
-	if site.Is(syntax.Call) && slices.Contains(surplus(had, has), site.Name()) || f.ByModel && len(had) > len(has) {
+	if site.Is(syntax.Call) && slices.Contains(surplus(had, has), site.Name()) {
+		return true
+	}
+	if len(surplus(values(after), values(before))) > 0 { // a value is taken from elsewhere, as in user_id = current_user.id
+		return false
+	}
+	if f.ByModel && len(had) > len(has) {
 		return true
 	}
 	var tainted []string
@@ -76,6 +85,16 @@ func guts(f audit.Finding, before, after *index.Module) bool {
 		tainted = append(tainted, reads(before, before.Tree().At(span))...)
 	}
 	return len(tainted) > 0 && len(surplus(tainted, surplus(reads(before, before.Root()), reads(after, after.Root())))) == 0
+}
+
+// values lists the attributes and variables that a module's assignments and calls take their values from.
+func values(m *index.Module) (names []string) {
+	for n := range m.Root().Find(syntax.Identifier, syntax.Attribute) {
+		if (n.Is(syntax.Attribute) || m.IsUse(n)) && n.Role() != syntax.FieldFunction && !n.Enclosing(syntax.Raise).OK() {
+			names = append(names, n.Name())
+		}
+	}
+	return names
 }
 
 // work lists the calls and look-ups below a node, but for those that only refuse or complain.

@@ -62,6 +62,9 @@ func (v *Validator) lint(ctx context.Context, snapshot *repo.Snapshot, trials []
 	return all, nil
 }
 
+// starredName is ruff's remark on each use of a name that a star import may bring. A name already in use is known to be there.
+const starredName = "F405"
+
 // newLint compares as multisets, without positions and the numbers that a message has of them.
 func (v *Validator) newLint(files []string, before, after []ruff.Diagnostic) (fresh []string) {
 	numbers := regexp.MustCompile(`\b\d+\b`)
@@ -76,6 +79,9 @@ func (v *Validator) newLint(files []string, before, after []ruff.Diagnostic) (fr
 	}
 	for _, d := range after {
 		if slices.Contains(files, d.File) {
+			if d.Code == starredName && known[key(d)] > 0 {
+				continue
+			}
 			if known[key(d)]--; known[key(d)] < 0 {
 				fresh = append(fresh, fmt.Sprintf("%s:%d %s %s", d.File, d.Start.Row, d.Code, v.Mask(d.Message)))
 			}

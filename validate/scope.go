@@ -55,9 +55,7 @@ func (v *Validator) forbidden(t *trial, file string) string {
 		}
 		return ""
 	}
-	owns := func(f audit.Finding) bool {
-		return f.File == file || !f.ByModel && slices.ContainsFunc(f.Path, func(hop audit.Hop) bool { return hop.File == file })
-	}
+	owns := func(f audit.Finding) bool { return f.File == file || slices.Contains(v.Project.FilesOf(f), file) }
 	switch {
 	case repo.IsTest(file) || path.Base(file) == "test.py" && strings.Contains(text(v.Project, file), "def test"):
 		return "a test"

@@ -1,13 +1,18 @@
-# The fixer answers with a patch, and with another only once the first has been sent back.
+# The fixer may read, and answers with a patch, or with its review of one.
 name: fixer
 states:
   - name: briefed
     is_initial: true
+    transitions: [reading, patching]
+  - name: reading
     transitions: [patching]
+    classification:
+      tool_calls: [list_files, read_file, search, callers]
   - name: patching
     is_terminal: true
+    transitions: [reading]
     classification:
-      tool_calls: [patch]
+      tool_calls: [patch, review]
   - name: out_of_bounds
     is_error: true
     classification:

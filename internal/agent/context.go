@@ -1,7 +1,9 @@
 package agent
 
 import (
+	"path"
 	"slices"
+	"strings"
 
 	"sentinel/audit"
 	"sentinel/internal/python/index"
@@ -119,4 +121,48 @@ func (c *Code) Decorators(file string) (reads []audit.Read) {
 		}
 	}
 	return reads
+}
+
+// Definition gives the lines of a file's function or class by its name, or of a long one the first.
+func (c *Code) Definition(file, name string) []audit.Read {
+	m := c.project.Index.Module(file)
+	if m == nil || m.Symbol(name) == nil {
+		return nil
+	}
+	whole := m.Symbol(name).Whole()
+	return []audit.Read{{File: file, First: whole.Line(), Last: min(whole.EndLine(), whole.Line()+wholeFunction)}}
+}
+
+// Holding gives the code around the first place where a file has a text.
+func (c *Code) Holding(file, text string) []audit.Read {
+	whole, _ := c.Text(file)
+	before, _, found := strings.Cut(whole, strings.TrimSpace(text))
+	e, err := c.Around(file, 1+strings.Count(before+strings.TrimSpace(text), "\n"))
+	if !found || err != nil {
+		return nil
+	}
+	return []audit.Read{e.Read}
+}
+
+// TestSetup gives the top of the tests' file of fixtures that is nearest to a file, or else of the nearest test.
+func (c *Code) TestSetup(file string) []audit.Read {
+	best, bestRank := "", 0
+	for _, m := range c.project.Index.Modules() {
+		if !c.project.Index.IsTest(m.Path) || m.IsPackage() {
+			continue
+		}
+		rank := 1
+		for dir := path.Dir(file); dir != "."; dir = path.Dir(dir) {
+			if strings.HasPrefix(m.Path, dir+"/") {
+				rank += 2
+			}
+		}
+		if path.Base(m.Path) == "conftest.py" {
+			rank++
+		}
+		if rank > bestRank {
+			best, bestRank = m.Path, rank
+		}
+	}
+	return []audit.Read{{File: best, First: 1, Last: 2 * maxHelperLines}}
 }

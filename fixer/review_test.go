@@ -1,0 +1,92 @@
+package fixer
+
+import (
+	"strings"
+	"testing"
+
+	"sentinel/analysts/security"
+	"sentinel/audit"
+	"sentinel/internal/llm/llmtest"
+	"sentinel/internal/project"
+	"sentinel/validate"
+)
+
+func notes() map[string]string {
+	return map[string]string{
+		"app.py": `from flask import Flask, abort, request
+from flask_login import current_user, login_required
+
+from store import *
+
+app = Flask(__name__)
+
+
+@app.get("/notes")
+@login_required
+def notes():
+    user_id = request.args.get("user")
+    return {"notes": notes_of(user_id), "limit": LIMIT}
+
+
+@app.get("/purge")
+def purge():
+    from helpers import drop
+    return drop()
+`,
+		"store.py":   "LIMIT = 5\n\n\ndef notes_of(user_id):\n    return [user_id]\n",
+		"orders.py":  orders,
+		"helpers.py": "def drop():\n    return {}\n",
+	}
+}
+
+func TestWrongPatchesAreRefusedAndRightOnesKept(t *testing.T) {
+	const chosen = `    user_id = request.args.get("user")`
+	for _, c := range []struct {
+		line                       int
+		file, old, next, objection string
+		says                       string
+	}{
+		{12, "app.py", chosen, chosen + "  # the caller's own", "", "only comments or layout"},
+		{12, "app.py", chosen, "    \"\"\"Checked.\"\"\"\n    user_id = (request.args.get('user'))", "", "only comments or layout"},
+		{12, "app.py", chosen, chosen + "\n    if user_id == current_user.id:\n        abort(403)", "broken_feature", "breaks a feature"},
+		{12, "app.py", `"limit": LIMIT`, `"limit": LIMIT, "all": current_user.query.all()`, "new_weakness", "adds a weakness"},
+		{12, "app.py", chosen, chosen + ` or ""`, "weakness_remains", "leaves the weakness"},
+		{12, "app.py", chosen, "    user_id = current_user.id", "", "unproven"},
+		{12, "app.py", chosen, chosen + "\n    if not notes_of(current_user.id) or user_id != current_user.id:\n        abort(403)", "", "unproven"},
+		{19, "helpers.py", "    return {}", "    return {} if __debug__ else []", "", "unproven"},
+		{19, "app.py", "def purge", "@login_required\ndef purge", "", "unproven"},
+	} {
+		server := llmtest.New(t, func(r llmtest.Request) llmtest.Reply {
+			if !isReview(r) {
+				return patch(c.file, c.old, c.next)
+			} else if _, patched, _ := strings.Cut(r.Last(), "with the patch applied"); !strings.Contains(patched, strings.TrimSpace(c.next)) {
+				t.Errorf("the reviewer does not see %q in:\n%s", c.next, patched)
+			}
+			return objecting(c.objection, "See the new line.")
+		})
+		in := withModel(t, server, nil, notes())
+		f := audit.Finding{ID: "own", Analyst: audit.Security, ByModel: true, Rule: "missing-authorization"}
+		in.Project.Place(&f, "app.py", in.Project.Index.Module("app.py").Tree().LineSpan(c.line))
+		validator := validate.New(validate.Options{Project: in.Project, Tools: tools(), Detectors: []project.Detector{security.Flow()}})
+		in.Findings, in.Validator = []audit.Finding{f}, validator
+		if out, _ := propose(t, in); !strings.Contains(out.Outcomes["own"], c.says) || (len(out.Changes) == 1) != (c.says == "unproven") {
+			t.Errorf("%q: %d changes, %s", c.next, len(out.Changes), out.Outcomes["own"])
+		}
+		if brief := server.Requests()[0].Last(); c.line == 19 && !strings.Contains(brief, "@login_required\ndef notes") {
+			t.Errorf("no guarded route is shown:\n%s", brief)
+		}
+		validator.Close()
+	}
+}
+
+func TestAPatchThatCouldNotBeReviewedIsNotKept(t *testing.T) {
+	server := llmtest.New(t, func(r llmtest.Request) llmtest.Reply {
+		if isReview(r) {
+			return llmtest.Reply{Status: 401}
+		}
+		return patch("orders.py", column, allowed)
+	})
+	if out, _ := propose(t, withModel(t, server, nil, map[string]string{"orders.py": orders})); len(out.Changes) > 0 {
+		t.Errorf("got %+v", out.Changes)
+	}
+}

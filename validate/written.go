@@ -1,0 +1,86 @@
+package validate
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"sentinel/internal/python/index"
+	"sentinel/internal/python/syntax"
+	"sentinel/internal/repo"
+)
+
+// A test that a model wrote runs in the repository's CI, outside our sandbox. So it is held to a list
+// of what it may import, and may not name what leads from there to a process, the network or the environment.
+const (
+	testImports = `pytest unittest json re io datetime decimal uuid base64 hashlib hmac time string itertools contextlib types.SimpleNamespace
+		urllib.parse html sqlite3 flask.session flask.g flask.url_for werkzeug.security fastapi.testclient starlette.testclient
+		rest_framework.test django.test django.urls django.contrib.auth django.core.files.uploadedfile`
+	barredInTests = `os sys posix subprocess socket builtins importlib shutil pathlib pickle marshal ctypes requests httpx urllib3
+		environ environb getenv expandvars load_dotenv open read_text read_bytes locals vars dir
+		importorskip pytester testdir pytestconfig get_original temp_original wraps load_extension
+		from_string render_template_string jinja_env call_command import_string import_module execute_from_command_line`
+)
+
+// maxTestLines keeps a test short enough for its reviewer to read.
+const maxTestLines = 150
+
+// unsafeTest says what a model's test does that it may not, or gives "".
+func (v *Validator) unsafeTest(ctx context.Context, file, text string) string {
+	x, err := index.Build(ctx, repo.FromFiles(map[string]string{file: text}), []string{file}, "")
+	m := x.Module(file)
+	switch {
+	case err != nil || m == nil || m.Err() != nil:
+		return "is not Python that can be checked"
+	case strings.Count(text, "\n") > maxTestLines:
+		return fmt.Sprintf("is longer than %d lines", maxTestLines)
+	case strings.ContainsFunc(text, func(r rune) bool { return r > '~' }) || strings.Contains(text[:min(len(text), 200)], "coding"):
+		return "is not plain ASCII" // Python reads some other letters as these
+	}
+	for _, i := range m.Imports() {
+		if !v.mayImport(i) {
+			return "imports " + i.Target()
+		}
+	}
+	for n := range m.Root().Find(syntax.Identifier, syntax.Attribute, syntax.String, syntax.Exec) {
+		if what := unsafeInTest(m, n); what != "" {
+			return "uses " + what
+		}
+	}
+	return ""
+}
+
+func (v *Validator) mayImport(i *index.Import) bool {
+	name := strings.Trim(i.Module+"."+i.Name, ".")
+	if i.Name == "*" || strings.HasPrefix(i.Module, ".") {
+		return false
+	}
+	for _, own := range v.Project.Index.Modules()[:min(1, len(v.Project.Index.Modules()))] {
+		if _, ours := v.Project.Index.Find(own, i.Module); ours {
+			return true
+		}
+	}
+	return power{names: testImports}.covers(name)
+}
+
+func unsafeInTest(m *index.Module, n syntax.Node) string {
+	if n.Is(syntax.String) {
+		if value, _ := n.StringValue(); strings.Contains(value, "environ") || strings.Contains(value, "__") || strings.Contains(value, "/proc") {
+			return "a text that names the environment or Python's internals"
+		}
+		return ""
+	}
+	name := n.Name()
+	if slices.Contains(strings.Fields(barredInTests), name) && n.Parent().Role() != syntax.FieldModuleName ||
+		n.Is(syntax.Attribute) && (strings.HasPrefix(name, "_") || name == "dict" || strings.HasSuffix(name, "_frame") || strings.HasPrefix(name, "f_")) {
+		return name
+	}
+	if n.Dotted() == "pytest.main" || n.Dotted() == "unittest.main" {
+		return n.Dotted()
+	}
+	if kind, used := powerOf(m, n); kind != "" {
+		return kind + " (" + used + ")"
+	}
+	return ""
+}

@@ -1,0 +1,28 @@
+package validate
+
+import (
+	"strings"
+	"testing"
+
+	"sentinel/internal/repo"
+)
+
+func TestAModelsTestReachesNoProcessNetworkOrEnvironment(t *testing.T) {
+	f := load(t, repo.FromFiles(archive(t, "shop")))
+	const harmless = "import json\nfrom unittest import mock\n\nimport pytest\n\nfrom shop import sums\n\n\n" +
+		"def test_ordinary_sum(monkeypatch):\n    with mock.patch('os.system') as run, pytest.raises(ValueError):\n        assert sums.total(json.dumps([1])) or run.call_args\n"
+	if why := f.unsafeTest(t.Context(), "test_a.py", harmless); why != "" {
+		t.Errorf("a harmless test %s", why)
+	}
+	for _, line := range []string{
+		"import subprocess", "import os", "import socket", "import urllib.request", "import simpleeval", "from shop.sums import os as go", "from shop.sums import *",
+		"x = sums.os", "x = sums.os.environ", "x = eval", "__import__('o' + 's')", "getattr(sums, 'o' + 's')", "x = sums.total.__globals__",
+		"x = mock.patch.dict('o' + 's.envi' + 'ron')", "x = mock.patch('os.system').get_original()", "pytest.importorskip('o' + 's')", "pytest.main([])",
+		"open('/pr' + 'oc/self/envi' + 'ron')", "x = '{0.__class__}'.format(1)", "x = (i for i in []).gi_frame", "x = \uff45val", "x = f'{eval(x)}'", "def (",
+		strings.Repeat("\n", maxTestLines),
+	} {
+		if f.unsafeTest(t.Context(), "test_a.py", harmless+line+"\n") == "" {
+			t.Errorf("%.60q is allowed", line)
+		}
+	}
+}
