@@ -6,6 +6,7 @@ import (
 	"context"
 	"slices"
 
+	"sentinel/analysts/security/rules"
 	"sentinel/audit"
 	"sentinel/internal/inert"
 )
@@ -84,7 +85,7 @@ func keepIdentities(findings []audit.Finding) {
 	taken := map[[2]string]bool{}
 	for i := range findings {
 		f := &findings[i]
-		if place := [2]string{f.File, f.Symbol}; !taken[place] && slices.Contains([]string{"missing-authentication", "missing-authorization", "data-exposure"}, f.Rule) {
+		if place := [2]string{f.File, f.Symbol}; !taken[place] && rules.Named(f.Rule).KnownByPlace {
 			f.Subject, taken[place] = "", true
 		}
 	}

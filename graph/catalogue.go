@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"sentinel/analysts"
 	"sentinel/analysts/quality"
 	"sentinel/analysts/security"
 	"sentinel/analysts/security/dependencies"
@@ -17,7 +18,7 @@ import (
 // Catalogue lists every rule, by ID.
 func Catalogue() []audit.Rule {
 	rules := slices.Concat(security.Rules(), semgrep.Rules(), dependencies.Rules(),
-		quality.Rules(), tests.Rules())
+		analysts.ModelRules(), quality.Rules(), tests.Rules())
 	slices.SortStableFunc(rules, func(a, b audit.Rule) int { return strings.Compare(a.ID, b.ID) })
 	return slices.CompactFunc(rules, func(a, b audit.Rule) bool { return a.ID == b.ID })
 }

@@ -144,7 +144,7 @@ func TestEveryRuleIsDescribedAndHasAFixture(t *testing.T) {
 		if r.Title == "" || r.Doc == "" || r.Advice == "" || len(r.CWE) == 0 || r.Severity.Rank() < 0 {
 			t.Errorf("%s lacks a part", r.ID)
 		}
-		if r.Reaches == "" && r.Check == nil && r.Survey == nil && r.Raisable {
+		if r.Reaches == "" && r.Check == nil && r.Survey == nil && r.KnownByPlace {
 			continue
 		}
 		if want := wanted(fixture(t, r.ID)); !strings.Contains(strings.Join(want, "\n"), r.ID) {

@@ -26,8 +26,8 @@ type Rule struct {
 	Literal bool
 	// MendedByRemoval says that deleting the reported code is a true fix.
 	MendedByRemoval bool
-	// Raisable says that a model may raise findings of the rule as it reads the routes.
-	Raisable bool
+	// KnownByPlace says that a model's finding of the rule has its function alone for an identity, as stored decisions expect.
+	KnownByPlace bool
 	// ReadsNames says that the rule tells what a value is for from what variables are called.
 	ReadsNames bool
 

@@ -18,8 +18,8 @@ func missingAuthorization() rule.Rule {
 				"Without a model, this is a record fetched by its ID alone, where most routes of the module that fetch one of its kind check its owner.",
 			Advice: "Limit the query to the current user's records, or check the permission before acting.",
 		},
-		Raisable: true,
-		Survey:   surveyUnowned,
+		KnownByPlace: true,
+		Survey:       surveyUnowned,
 	}
 }
 

@@ -13,6 +13,6 @@ func dataExposure() rule.Rule {
 			Advice: "Return a fixed list of the fields that the caller needs.",
 		},
 		MendedByRemoval: true,
-		Raisable:        true,
+		KnownByPlace:    true,
 	}
 }
