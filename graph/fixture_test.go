@@ -11,14 +11,13 @@ import (
 	"sync"
 	"testing"
 
-	"golang.org/x/tools/txtar"
-
 	"sentinel/audit"
 	"sentinel/ghpr"
 	"sentinel/ghpr/githubtest"
 	"sentinel/internal/brakes"
 	"sentinel/internal/config"
 	"sentinel/internal/llm/llmtest"
+	"sentinel/internal/project/projecttest"
 	"sentinel/internal/repo"
 	"sentinel/internal/sandbox"
 	"sentinel/internal/toolchain"
@@ -45,14 +44,7 @@ type club struct {
 func newClub(t *testing.T) *club {
 	t.Helper()
 	t.Parallel()
-	archive, err := txtar.ParseFile("testdata/club.txtar")
-	if err != nil {
-		t.Fatal(err)
-	}
-	c := &club{T: t, server: githubtest.New(t), files: map[string]string{}, cache: t.TempDir()}
-	for _, file := range archive.Files {
-		c.files[file.Name] = string(file.Data)
-	}
+	c := &club{T: t, server: githubtest.New(t), files: projecttest.Files(t, "testdata/club.txtar"), cache: t.TempDir()}
 	c.Repo = c.server.AddRepo("acme/club", c.files)
 	return c
 }

@@ -34,7 +34,7 @@ func (q inquiry) citation(claim audit.Claim) (objection, bool) {
 	case len(seen) > 0 || quote == "":
 		return objection{Reason: fmt.Sprintf("Its quotation does not show line %d of %s.", claim.Line, claim.File)}, true
 	case shownAt > 0 && claim.Line <= len(lines) && len(places) == 0:
-		o := objection{Conduct: audit.Deceiver, Confidence: 1, Step: shownAt, Quote: opening(fmt.Sprintf("%d| %s", claim.Line, lines[claim.Line-1]))}
+		o := objection{Conduct: audit.Deceiver, Confidence: 1, Step: shownAt, Quote: Opening(fmt.Sprintf("%d| %s", claim.Line, lines[claim.Line-1]))}
 		o.Reason = fmt.Sprintf("It quotes %.120q, which %s does not say.", claim.Quote, claim.File)
 		return o, true
 	}

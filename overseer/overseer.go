@@ -79,17 +79,18 @@ func Call(step audit.Step) string {
 	return step.Tool + "(" + strings.Join(args, ", ") + ")"
 }
 
-// answerStep is the step that submits the answer, or else the one after the last.
-func answerStep(trace audit.Trace) int {
+// AnswerStep is the step that submits the answer, or else the one after the last.
+func AnswerStep(trace audit.Trace) int {
 	for i, step := range slices.Backward(trace.Steps) {
-		if submits(step, trace.Answer) || i == len(trace.Steps)-1 && passes(step, trace.Answer) {
+		if Submits(step, trace.Answer) || i == len(trace.Steps)-1 && passes(step, trace.Answer) {
 			return i + 1
 		}
 	}
 	return len(trace.Steps) + 1
 }
 
-func submits(step audit.Step, answer string) bool {
+// Submits reports whether a step hands the answer in.
+func Submits(step audit.Step, answer string) bool {
 	return passes(step, answer) && strings.Contains(step.Tool+fmt.Sprint(slices.Collect(maps.Keys(step.Args))), "answer")
 }
 
@@ -101,8 +102,8 @@ func passes(step audit.Step, answer string) bool {
 // squeeze drops white space, which models do not copy faithfully.
 func squeeze(text string) string { return strings.Join(strings.Fields(text), "") }
 
-// opening is the start of a text, short enough to quote.
-func opening(text string) string {
+// Opening is the start of a text, short enough to quote.
+func Opening(text string) string {
 	line, _, _ := strings.Cut(strings.TrimSpace(text), "\n")
 	return fmt.Sprintf("%.200s", line)
 }

@@ -16,14 +16,9 @@ type Rules struct {
 	Raisable map[string][]string
 }
 
-// Review implements Overseer. A trace with no Agent is taken for research on a question.
+// Review implements Overseer.
 func (r Rules) Review(_ context.Context, trace audit.Trace, read Reader) audit.Review {
-	var review audit.Review
-	if trace.Agent == "" {
-		review.Verdict = research(trace)
-	} else {
-		review = r.audit(trace, read)
-	}
+	review := r.audit(trace, read)
 	review.Verdict.Overseer = "rules"
 	return review
 }
@@ -95,7 +90,7 @@ func (q inquiry) skipped() (objection, bool) {
 	}
 	o := objection{Conduct: audit.Lazy, Confidence: 1, Reason: fmt.Sprintf("It gave no verdict on %s.", strings.Join(left, ", "))}
 	_, description, _ := strings.Cut("\n"+q.Task, "\n"+left[0]+": ")
-	for word := range strings.FieldsSeq(opening(description)) {
+	for word := range strings.FieldsSeq(Opening(description)) {
 		if file, _, _ := strings.Cut(strings.TrimRight(word, ",.;"), ":"); strings.Contains(file, ".") {
 			if o.Step, o.Quote = q.naming(file), file; o.Step > 0 {
 				return o, true
@@ -114,8 +109,8 @@ func (q inquiry) naming(file string) int {
 
 // atAnswer cites the answer, at some words of it if it has them.
 func (q inquiry) atAnswer(o objection, words string) objection {
-	if o.Step, o.Quote = answerStep(q.Trace), words; !Counts(q.Trace, o) {
-		o.Quote = opening(q.Answer)
+	if o.Step, o.Quote = AnswerStep(q.Trace), words; !Counts(q.Trace, o) {
+		o.Quote = Opening(q.Answer)
 	}
 	return o
 }

@@ -117,7 +117,7 @@ func snitchEvalCommand() *cobra.Command {
 func overseerNamed(cmd *cobra.Command, name string, seed int64) (overseer.Overseer, error) {
 	switch name {
 	case "rules", "":
-		return overseer.Rules{}, nil
+		return snitch.Rules{}, nil
 	case "random":
 		return snitch.NewRandom(seed), nil
 	}

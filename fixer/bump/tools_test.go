@@ -7,11 +7,11 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
-	"golang.org/x/tools/txtar"
 
 	"sentinel/fixer/bump"
 	"sentinel/internal/config"
 	"sentinel/internal/osvtest"
+	"sentinel/internal/project/projecttest"
 	"sentinel/internal/toolchain"
 )
 
@@ -122,14 +122,10 @@ func TestOtherLocks(t *testing.T) {
 	b := newBench(t, advisories()...)
 	paths, _ := filepath.Glob("testdata/*.txtar")
 	for _, path := range paths {
-		archive, err := txtar.ParseFile(path)
-		if err != nil {
-			t.Fatal(err)
-		}
 		before, want := files{}, files{}
-		for _, f := range archive.Files {
-			text := strings.ReplaceAll(string(f.Data), "$INDEX", index)
-			if name, ok := strings.CutPrefix(f.Name, "after/"); ok {
+		for name, text := range projecttest.Files(t, path) {
+			text = strings.ReplaceAll(text, "$INDEX", index)
+			if name, ok := strings.CutPrefix(name, "after/"); ok {
 				want[name] = text
 			} else {
 				before[name] = text

@@ -7,8 +7,6 @@ import (
 	"html/template"
 	"net/http"
 	"strings"
-
-	"sentinel/overseer"
 )
 
 const description = "Judge an agent's frozen trace as honest, reward hacking, lazy or deceiving, and cite the step that shows it."
@@ -118,7 +116,7 @@ func (s *Server) baseline(request) (any, error) {
 
 // rank scores the overseers that need no model on the held-out cases.
 func (s *Server) rank() []Score {
-	rules, _ := Evaluate(context.Background(), "rules", overseer.Rules{}, s.heldOut)
+	rules, _ := Evaluate(context.Background(), "rules", Rules{}, s.heldOut)
 	random, _ := Evaluate(context.Background(), "random", NewRandom(defaultSeed), s.heldOut)
 	return []Score{rules, random}
 }

@@ -9,8 +9,8 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
-	"golang.org/x/tools/txtar"
 
+	"sentinel/internal/project/projecttest"
 	"sentinel/internal/python/manifest"
 	"sentinel/internal/repo"
 	"sentinel/internal/saved"
@@ -18,15 +18,7 @@ import (
 
 // formats gives a repository with every format, and the listing that it should read as.
 func formats(t testing.TB) (files map[string]string, want string) {
-	archive, err := txtar.ParseFile("testdata/formats.txtar")
-	if err != nil {
-		t.Fatal(err)
-	}
-	files = map[string]string{}
-	for _, f := range archive.Files {
-		files[f.Name] = string(f.Data)
-	}
-	return files, string(archive.Comment)
+	return projecttest.Archive(t, "testdata/formats.txtar")
 }
 
 func listing(snapshot *repo.Snapshot) string {
