@@ -6,6 +6,7 @@ import (
 
 	"sentinel/analysts/security"
 	"sentinel/audit"
+	"sentinel/internal/config"
 	"sentinel/internal/llm/llmtest"
 	"sentinel/internal/project"
 	"sentinel/validate"
@@ -88,5 +89,31 @@ func TestAPatchThatCouldNotBeReviewedIsNotKept(t *testing.T) {
 	})
 	if out, _ := propose(t, withModel(t, server, nil, map[string]string{"orders.py": orders})); len(out.Changes) > 0 {
 		t.Errorf("got %+v", out.Changes)
+	}
+}
+
+func TestAModelsOwnTestProvesItsPatchOnceItIsRight(t *testing.T) {
+	const bank = "def withdraw(balance, amount):\n    return balance - amount\n"
+	const test = "from bank import withdraw\n\n\ndef test_ordinary_amount():\n    assert withdraw(5, 2) == 3\n\n\ndef test_negative_amount():\n    assert withdraw(5, -2) <= 5\n"
+	answer := func(amount, test string) llmtest.Reply {
+		return llmtest.Call("patch", map[string]any{"title": "Refuse negative amounts", "summary": "So.", "test": test,
+			"edits": []map[string]string{{"file": "bank.py", "old": "balance - amount", "new": "balance - " + amount}}})
+	}
+	server := provider(t, llmtest.Script(answer("max(amount, 0)", "import subprocess\n"+test), answer("max(amount, 3)", test), answer("max(amount, 0)", test)))
+	in := withModel(t, server, nil, map[string]string{"bank.py": bank, "orders.py": orders})
+	f := audit.Finding{ID: "own", Analyst: audit.Security, ByModel: true, Rule: "business-logic"}
+	in.Project.Place(&f, "bank.py", in.Project.Index.Module("bank.py").Tree().LineSpan(2))
+	validator := validate.New(validate.Options{Project: in.Project, Tools: tools(), Settings: config.Default().Validation, Detectors: []project.Detector{security.Flow()}})
+	defer validator.Close()
+	in.Findings, in.Validator = []audit.Finding{f}, validator
+	out, _ := propose(t, in)
+	if len(out.Changes) != 1 || !out.Changes[0].Validation.Validated() {
+		t.Fatalf("%+v, %v", out.Changes, out.Outcomes)
+	}
+	if validator.AddTests(out.Changes); !strings.Contains(out.Changes[0].Diff, "+++ b/test_withdraw_business_logic.py") {
+		t.Error(out.Changes[0].Diff)
+	}
+	if last := asked(server)[2].Last(); !strings.Contains(last, "imports subprocess") || !strings.Contains(last, "test_ordinary_amount passed before the change and failed after") {
+		t.Error(last)
 	}
 }

@@ -101,6 +101,7 @@ func (v *Validator) TryAll(ctx context.Context, changes []audit.Change, findings
 	v.checkLint(ctx, standing(trials))
 	checked := ctx.Err() == nil
 	v.checkWitnesses(ctx, standing(trials))
+	v.checkOffered(ctx, standing(trials))
 	v.checkAllTests(ctx, standing(trials))
 	results := make([]audit.Validation, len(trials))
 	for i, t := range trials {

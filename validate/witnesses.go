@@ -136,11 +136,11 @@ func (v *Validator) executesChange(t *trial, w witness.Verdict) bool {
 	return false
 }
 
-// creditWitness lets a witness stand for the tests that do not execute the change.
+// creditWitness lets a witness stand for the tests that do not execute the change, and for a detector where only a model saw the finding.
 func (t *trial) creditWitness() {
 	held := false
 	for _, p := range t.Proofs {
-		if held = held || p.Name == proofWitness && p.Status == audit.OK; p.Status != audit.OK && p.Name != proofTests && p.Name != proofSuite {
+		if held = held || p.Name == proofWitness && p.Status == audit.OK; p.Status != audit.OK && p.Name != proofCleared && p.Name != proofTests && p.Name != proofSuite {
 			return
 		}
 	}

@@ -31,7 +31,7 @@ class Outcomes:
         file, *_, test = report.nodeid.split("::")
         if report.when == "call" or not report.passed:
             self.record(file, test, report.outcome if report.when == "call" else "broken")
-        if report.failed and report.when == "setup":
+        if report.failed and (report.when == "setup" or test.startswith("test_ordinary_")):
             self.pytest_collectreport(report)
 
     def pytest_collectreport(self, report: Any) -> None:
@@ -71,7 +71,7 @@ def run_django(command: list[str], files: list[str], outcomes: Outcomes) -> None
 
         def record(result: Any, test: Any, *rest: Any) -> None:
             outcomes.record(type(test).__module__.split(".")[-1] + ".py", test.id().split(".")[-1], outcome)
-            if outcome == "broken" and not outcomes.problem:
+            if (outcome == "broken" or outcome == "failed" and ".test_ordinary_" in test.id()) and not outcomes.problem:
                 outcomes.problem = describe(rest[0][1])
             add(result, test, *rest)
 

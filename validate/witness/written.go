@@ -1,0 +1,67 @@
+package witness
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+
+	"sentinel/audit"
+	"sentinel/internal/repo"
+)
+
+// Try holds a test that was written elsewhere, such as by a model, to a witness's two halves: tests named
+// test_ordinary_* pass before and after a fix, and the others fail before it and pass after. It confirms nothing.
+// The fix is refused if an ordinary test stops passing. If the test is at fault, the verdict is Unproven and says how.
+func (w *Witnesses) Try(ctx context.Context, f audit.Finding, text string, patched *repo.Snapshot) Verdict {
+	if w.Budget <= 0 {
+		return Verdict{Result: audit.Unproven}
+	}
+	w.mu.Lock()
+	t := w.targetOf(f)
+	w.mu.Unlock()
+	s, err := newSites(w).of(ctx, t)
+	if err != nil {
+		return Verdict{Result: audit.Unproven}
+	}
+	file := path.Join(s.testFolder(t.File), "test_"+strings.Trim(t.Name, "_")+".py")
+	o := s.order()
+	o.Replay, o.Files, o.Edited = true, map[string]string{file: text}, patched.Edited()
+	var before run
+	var control sync.WaitGroup
+	control.Go(func() { before = w.run(ctx, s, w.Project.Snapshot, o, w.Budget) })
+	after := w.run(ctx, s, patched, o, w.Budget)
+	control.Wait()
+	was, is := before.Results[""].Tests[path.Base(file)], after.Results[""].Tests[path.Base(file)]
+	if halvesHold(was, is) {
+		return Verdict{Result: audit.Passed, Detail: "a test that the model wrote fails before the change and passes after it", File: file, Text: text}
+	}
+	v := Verdict{Result: audit.Unproven, Detail: "the test needs both halves, and each must end as it should"}
+	for _, name := range slices.Sorted(maps.Keys(was)) {
+		if v.Detail += fmt.Sprintf("; %s %s before the change and %s after it", name, was[name], cmp.Or(is[name], "did not run")); strings.HasPrefix(name, "test_ordinary_") &&
+			was[name] == "passed" && is[name] != "passed" {
+			v.Result = audit.Refused
+		}
+	}
+	if problem := cmp.Or(before.Problem, after.Problem); problem != "" {
+		v.Detail += ": " + problem
+	}
+	return v
+}
+
+// testFolder gives the folder of the site's test that lies nearest to a file, or else the site's own.
+func (s *site) testFolder(file string) string {
+	for dir := path.Dir(file); ; dir = path.Dir(dir) {
+		near := slices.DeleteFunc(slices.Clone(s.tests), func(test string) bool { return !within(test, dir) })
+		if len(near) > 0 {
+			return path.Dir(slices.MinFunc(near, func(a, b string) int { return strings.Count(a, "/") - strings.Count(b, "/") }))
+		}
+		if dir == "." {
+			return s.home
+		}
+	}
+}
