@@ -26,7 +26,7 @@ app = Flask(__name__)
 @login_required
 def notes():
     user_id = request.args.get("user")
-    return {"notes": notes_of(user_id), "limit": LIMIT}
+    return {"notes": notes_of(user_id), "limit": LIMIT, "page": request.path}
 
 
 @app.get("/purge")
