@@ -80,6 +80,10 @@ func (r *reader) workflow(file string, with map[string]string, depth int) (jobs 
 		return nil
 	}
 	w := decode[workflow](r.text(file))
+	var events words
+	_ = w.On.Decode(&events)
+	// One that only a clock or a person starts often tries what the project does not yet support.
+	rare := len(events) > 0 && !slices.ContainsFunc(events, func(event string) bool { return among(event, "push pull_request merge_group workflow_call") })
 	var on struct {
 		Call struct{ Inputs inputs } `yaml:"workflow_call"`
 	}
@@ -93,7 +97,9 @@ func (r *reader) workflow(file string, with map[string]string, depth int) (jobs 
 			if called, local := strings.CutPrefix(j.Uses, "./"); local && depth < maxDepth {
 				jobs = append(jobs, r.workflow(called, c.filled(j.With), depth+1)...)
 			} else if job, ok := r.job(w, j, c, path.Base(file)+" "+id+" "+j.Name, matrix); ok {
-				job.Source = file + ", job " + id
+				if job.Source = file + ", job " + id; rare {
+					job.merit -= 15
+				}
 				jobs = append(jobs, job)
 			}
 		}

@@ -21,7 +21,7 @@ const (
 	checkers = `ruff flake8 pyflakes pylint mypy pyright basedpyright ty pyrefly black isort yapf autopep8 pycodestyle pydocstyle bandit safety pip-audit
 		pre-commit pre_commit prek codespell djlint djhtml vulture deptry coverage coveralls codecov diff-cover sphinx-build mkdocs`
 	// idlers only wait or print.
-	idlers = "sleep ls pwd which whoami printenv env id uname nproc df free ps date tree pg_isready wait-for-it wait-for-it.sh nc"
+	idlers = "sleep ls pwd which whoami printenv env id uname nproc df free ps date tree pg_isready wait-for-it wait-for-it.sh nc wait kill"
 )
 
 // options are a command's, each with the values that it was given.
@@ -92,7 +92,7 @@ func (s *shell) unwrap(args []string) []string {
 			return args
 		case name == "coverage" && args[1] == "run":
 			_, script := splitOptions(args[2:], "--source --omit --include --rcfile --concurrency --context --data-file")
-			if i := slices.Index(args[:len(args)-len(script)], "-m"); i >= 0 {
+			if slices.ContainsFunc(args[:len(args)-len(script)], func(arg string) bool { return among(arg, "-m --module") }) {
 				script = slices.Concat([]string{"-m"}, script)
 			}
 			args = script

@@ -132,6 +132,8 @@ func (s *shell) finish() Job {
 	job := *s.job
 	if job.Test.Runner == Unknown {
 		job.Vars, job.Test.Dir = s.variables(), s.dir
+		// It is not known which steps come before the tests, so only those that make files are kept.
+		job.Steps = slices.DeleteFunc(job.Steps, func(step Step) bool { return !among(strings.Fields(step.Script + " _")[0], "mkdir cp touch ln") })
 	}
 	for _, variable := range job.Vars {
 		_, value, _ := strings.Cut(variable, "=")

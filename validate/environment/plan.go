@@ -26,6 +26,8 @@ type Plan struct {
 	Local []manifest.Project
 	// Optional is what the project, or one around it, declares for any purpose, and the repository's other projects.
 	Optional []manifest.Requirement
+	// Elsewhere names what it takes from a URL. That is never fetched, but the indexes may have a release of it.
+	Elsewhere []string
 }
 
 // Wants is what a project's tests need, and its manifests do not say.
@@ -63,6 +65,7 @@ func PlanFor(snapshot *repo.Snapshot, set *manifest.Set, root string, wants Want
 	}
 	p.addPins(project)
 	p.Optional = optional(set, project.Root)
+	p.addArchives(snapshot, slices.Concat(main, forTests))
 	for _, name := range slices.Concat(p.missingPlugins(), wants.Packages) {
 		p.addByName(name)
 	}
@@ -92,6 +95,8 @@ func (p *planner) add(into *[]manifest.Requirement, requirements []manifest.Requ
 			p.addLocal(into, p.set.Projects[local], r.Extras)
 		case !r.Direct:
 			*into = append(*into, r)
+		case r.Name != "":
+			p.Elsewhere = append(p.Elsewhere, r.Name)
 		}
 	}
 }

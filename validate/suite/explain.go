@@ -52,7 +52,13 @@ func (s Setup) Choices() []Choice {
 	for _, step := range s.Steps {
 		all = append(all, Choice{"setup", within(step.Dir, step.Script), s.From.Steps.String()})
 	}
-	return distinct(all)
+	all = distinct(all)
+	for i := len(all) - 1; i > 0; i-- {
+		if all[i].Name == all[i-1].Name && all[i].Origin == all[i-1].Origin {
+			all[i].Origin = "" // once is enough
+		}
+	}
+	return all
 }
 
 // commandLine is the suite's command as the setting `test` would give it.
@@ -104,7 +110,7 @@ func (s Setup) Mends(report Report, snapshot *repo.Snapshot, set *manifest.Set) 
 		if fault.Step < 0 {
 			mends = append(mends, Mend{Cause: fault.String(), Advice: "Mend this machine's installation of that server."})
 		} else {
-			explain(Mend{Cause: fault.String()}, "It was passed over. List the steps that work without a network:", map[string]any{"setup": r.scripts(fault.Step)})
+			explain(Mend{Cause: fault.String()}, "It was passed over. List the steps that work without a network:", map[string]any{"setup": r.scripts()})
 		}
 	}
 	if report.Stopped != "" || len(report.With(Unreached)) > 0 {
@@ -123,11 +129,11 @@ func (s Setup) Mends(report Report, snapshot *repo.Snapshot, set *manifest.Set) 
 	return mends
 }
 
-// scripts lists the set-up steps but one, as the setting `setup` would.
-func (s Suite) scripts(without int) []string {
+// scripts lists the set-up steps that worked, as the setting `setup` would.
+func (r *remedy) scripts() []string {
 	scripts := []string{}
-	for i, step := range s.Steps {
-		if i != without {
+	for i, step := range r.Steps {
+		if !slices.ContainsFunc(r.Faults, func(f Fault) bool { return f.Step == i }) {
 			scripts = append(scripts, within(step.Dir, step.Script))
 		}
 	}
@@ -151,15 +157,15 @@ func (r *remedy) advise() (advice string, settings map[string]any) {
 		return "Try another Python:", map[string]any{"python": version}
 	}
 	if files := r.named(`No such file or directory: '([^/'][^']*/[^']*)'`); len(files) > 0 {
-		return "Make what they miss, or at least its folder:", map[string]any{"setup": append(r.scripts(-1), "mkdir -p "+path.Dir(files[0]))}
+		return "Make what they miss, or at least its folder:", map[string]any{"setup": append(r.scripts(), "mkdir -p "+path.Dir(files[0]))}
 	}
 	switch {
 	case len(r.named(`unable to open database file`)) > 0:
-		return "Make the folder of the SQLite database:", map[string]any{"setup": append(r.scripts(-1), "mkdir -p FOLDER")}
+		return "Make the folder of the SQLite database:", map[string]any{"setup": append(r.scripts(), "mkdir -p FOLDER")}
 	case len(r.named(`Missing staticfiles manifest entry`)) > 0:
-		return "Gather Django's static files, which must all be in the repository:", map[string]any{"setup": distinct(r.scripts(-1), []string{within(r.Dir, collectStatic)})}
+		return "Gather Django's static files, which must all be in the repository:", map[string]any{"setup": distinct(r.scripts(), []string{within(r.Dir, collectStatic)})}
 	case len(r.named(`No module named|fixture '\w+' not found`)) > 0:
-		return "Declare the package among the project's test requirements: Sentinel installs only what the repository names, and nothing from a URL.", nil
+		return "Declare the package among the project's test requirements: Sentinel installs only what the repository names, from the operator's indexes.", nil
 	case len(r.named(`(?i)name resolution|dns\.resolver|Name or service not known|Network is unreachable|Failed to resolve|playwright|webdriver|selenium`)) > 0:
 		return "It needs the internet or a browser, which the sandbox does not have. It is left out of every proof.", nil
 	}

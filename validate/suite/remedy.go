@@ -70,7 +70,7 @@ func (r *remedy) skipTest() bool {
 	return true
 }
 
-// addPackages installs what is missed and either declared for another purpose or one of a
+// addPackages installs what is missed and either declared for another purpose or by a URL, or one of a
 // few usual test tools. A name is never guessed from an import, for anyone could have registered it.
 func (r *remedy) addPackages() (added bool) {
 	usual := map[string]string{
@@ -84,8 +84,14 @@ func (r *remedy) addPackages() (added bool) {
 		if i := slices.IndexFunc(r.plan.Optional, func(o manifest.Requirement) bool { return slices.Contains(spellings, o.Name) }); i >= 0 && name == "" {
 			name = r.plan.Optional[i].Name
 		}
+		elsewhere := slices.IndexFunc(r.plan.Elsewhere, func(name string) bool { return slices.Contains(spellings, name) })
+		if elsewhere >= 0 {
+			name = r.plan.Elsewhere[elsewhere]
+		}
 		if name != "" && (r.Env.Installed[name] == "" || name == "setuptools") && !slices.Contains(r.Packages, name) {
-			r.Packages, added = append(slices.Clip(r.Packages), name), true
+			if r.Packages, added = append(slices.Clip(r.Packages), name), true; elsewhere >= 0 {
+				r.Notes = append(slices.Clip(r.Notes), name+" is sought in the operator's indexes, and not at the repository's URL")
+			}
 		}
 	}
 	return added

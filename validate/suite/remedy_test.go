@@ -16,7 +16,8 @@ import (
 func TestRemedies(t *testing.T) {
 	snapshot := repo.FromFiles(map[string]string{
 		"pyproject.toml": "[project]\nname = 'app'\n[dependency-groups]\nother = ['PyYAML', 'sphinx']\n", "manage.py": "",
-		"compose.yml": "services:\n  db:\n    image: mariadb:11\n    environment: [MARIADB_USER=app, 'MARIADB_PASSWORD=${PW:-pw}']\n",
+		"requirements.txt": "django-feeds @ git+https://example.test/a.git\nhttps://github.com/acme/Sql_Board/archive/1.zip\n",
+		"compose.yml":      "services:\n  db:\n    image: mariadb:11\n    environment: [MARIADB_USER=app, 'MARIADB_PASSWORD=${PW:-pw}']\n",
 	})
 	setup := Setup{Suite: Suite{Root: ".", Invocation: Invocation{Runner: Django, Dir: ".", Args: []string{"manage.py", "test"}}}}
 	for complaint, want := range map[string]string{
@@ -28,6 +29,8 @@ func TestRemedies(t *testing.T) {
 		"ValueError: Missing staticfiles manifest entry for 'a'":                                            "{. python manage.py collectstatic --noinput",
 		"TypeError: __call__() got an unexpected keyword argument 'wrapper'":                                "PYTEST_DISABLE_PLUGIN_AUTOLOAD=1",
 		"TemplateSyntaxError: add requires 2 arguments":                                                     "",
+		"No module named 'django_feeds'":                                                                    "django-feeds",
+		"No module named 'sql_board'":                                                                       "sql-board",
 		"ConnectionRefusedError: 5432":                                                                      "",
 		`OperationalError: connection to server at "localhost" (::1), port 5433 failed: Connection refused`: "postgres://localhost:5433",
 		`OperationalError: could not translate host name "pg" to address`:                                   "postgres://pg:5432",
