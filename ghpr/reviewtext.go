@@ -111,7 +111,7 @@ func (w *reviewer) remedy(f audit.Finding, on anchor) string {
 		return w.prose(f.Advice)
 	}
 	change := w.Changes[i]
-	text := "**" + change.Validation.Result.Words() + ":** " + w.prose(change.Title) + ". " + w.prose(change.Validation.Reason) + "\n\n"
+	text := strings.TrimSpace("**"+change.Validation.Result.Words()+":** "+w.prose(change.Title)+". "+w.prose(change.Validation.Reason)) + "\n"
 	for _, step := range change.BeforeMerge {
 		text += "- Before you merge: " + w.prose(step) + "\n"
 	}

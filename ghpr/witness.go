@@ -1,6 +1,10 @@
 package ghpr
 
-import "sentinel/audit"
+import (
+	"strings"
+
+	"sentinel/audit"
+)
 
 // witness tells what a generated test showed of a finding, if one was tried.
 func (q quoter) witness(w *audit.Witness) string {
@@ -10,7 +14,7 @@ func (q quoter) witness(w *audit.Witness) string {
 	case w.Status == audit.Unreached:
 		return "**Not shown by a test.** " + q.prose(w.Reason)
 	}
-	text := "**Shown by a test.** A harmless marker changed what reached the sink. " + q.prose(w.Reason) + "\n\n"
+	text := strings.TrimSpace("**Shown by a test.** A harmless marker changed what reached the sink. "+q.prose(w.Reason)) + "\n\n"
 	if w.Status == audit.Harmless {
 		text = "**A test's marker arrived, and changed nothing.** Other input may.\n\n"
 	}

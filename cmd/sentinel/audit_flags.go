@@ -139,6 +139,9 @@ func (f *auditFlags) settleJob(s *config.Settings) (err error) {
 		}
 		f.job.Only = append(f.job.Only, check)
 	}
+	if f.staged && len(f.only) == 0 { // a commit should not wait to hear what no test reaches
+		f.job.Only = slices.DeleteFunc(audit.CheckNames(), func(check audit.CheckName) bool { return check == audit.CheckTests })
+	}
 	if f.noModel {
 		f.job.NoModel, s.Model = "--no-model was given, so the audit ran on rules alone", ""
 	}

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -27,7 +28,9 @@ func BenchmarkReview(b *testing.B) {
 	advisories := osvtest.New()
 	defer advisories.Close()
 	files := filesOf(b, filepath.Join(material, "reviewed"))
-	modules := slices.DeleteFunc(slices.Sorted(maps.Keys(files)), func(file string) bool { return !strings.HasSuffix(file, ".py") || strings.Contains(file, "test") })
+	modules := slices.DeleteFunc(slices.Sorted(maps.Keys(files)), func(file string) bool {
+		return !strings.HasSuffix(file, ".py") || regexp.MustCompile(`test|script|example|doc`).MatchString(file)
+	})
 	for _, adds := range []bool{false, true} {
 		change := func(i int) map[string]string {
 			file := modules[(i*37+11)%len(modules)]
