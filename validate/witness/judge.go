@@ -140,6 +140,9 @@ func (f *found) compare(before, after run) Verdict {
 		difference, told := was.differs(now.Honest[i])
 		if difference != "" {
 			v.Result, v.Detail = audit.Refused, fmt.Sprintf("with the change, the ordinary value %q %s", was.Value, difference)
+			if f.sink.guessed {
+				v.Result = audit.Unproven
+			}
 			return v
 		}
 		if told {

@@ -52,6 +52,7 @@ type found struct {
 	result
 	site   *site
 	target target
+	sink   sink
 }
 
 // New starts nothing.
@@ -62,8 +63,15 @@ func New(o Options) *Witnesses {
 // Seek searches for the witnesses of the findings to which one applies, in the order given, and returns them by finding ID.
 func (w *Witnesses) Seek(ctx context.Context, findings []audit.Finding) map[string]audit.Witness {
 	all := map[string]audit.Witness{}
-	for id, f := range w.seek(ctx, findings) {
-		all[id] = audit.Witness{Status: f.Status, Request: f.Request, Before: f.Before, Reason: sentence(f.Reason)}
+	sought := w.seek(ctx, findings)
+	for _, finding := range findings {
+		if f := sought[finding.ID]; f != nil {
+			one := audit.Witness{Status: f.Status, Request: f.Request, Before: f.Before, Reason: sentence(f.Reason)}
+			if one.Confirms() && f.sink.intent && finding.Confidence == audit.LowConfidence {
+				one.Reason = "It cannot tell whether that is meant."
+			}
+			all[finding.ID] = one
+		}
 	}
 	return all
 }
@@ -75,7 +83,7 @@ func (w *Witnesses) Offer(ctx context.Context, f audit.Finding, file, text strin
 	if known := w.seek(ctx, []audit.Finding{f})[f.ID]; known != nil && known.site != nil && known.Status != audit.Shown {
 		w.mu.Lock()
 		defer w.mu.Unlock()
-		w.found[f.ID] = &found{result{File: file, Texts: []string{text}}, known.site, known.target}
+		w.found[f.ID] = &found{result{File: file, Texts: []string{text}}, known.site, known.target, known.sink}
 	}
 }
 
@@ -106,7 +114,7 @@ func (r result) confirms() bool { return r.Status == audit.Shown && r.Reason == 
 func (w *Witnesses) bySite(ctx context.Context, findings []audit.Finding) (groups [][]*found) {
 	sites := newSites(w)
 	for _, f := range findings {
-		one := &found{target: w.targetOf(f), result: result{Status: audit.Unreached, Reason: "the time for witnesses was used up"}}
+		one := &found{target: w.targetOf(f), sink: sinkOf(f), result: result{Status: audit.Unreached, Reason: "the time for witnesses was used up"}}
 		w.found[f.ID] = one
 		var err error
 		if one.site, err = sites.of(ctx, one.target); err != nil {

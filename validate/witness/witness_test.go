@@ -84,7 +84,7 @@ func (a audited) fix(symbol, old, text string) audit.Change {
 		a.Fatalf("no finding in %s", symbol)
 	}
 	f := a.findings[i]
-	from := a.Project.Index.Module(f.File).Symbol(symbol).Node.Span().Start
+	from := a.Project.Index.Module(f.File).Symbol(symbol).Whole().Span().Start
 	at := strings.Index(a.files[f.File][from:], old)
 	if at < 0 {
 		a.Fatalf("%s does not hold %q", symbol, old)
@@ -130,6 +130,8 @@ func TestWitnesses(t *testing.T) {
 			a.fix("settings", "yaml.Loader", "yaml.SafeLoader"),
 			a.fix("feed", "True", "False"),
 			a.fix("shelf", `'%s'" % request.GET["name"]`, `%s", [request.GET["name"]]`),
+			a.fix("orders", "@login_required  # confirmed\n@app.get(\"/orders\")", "@app.get(\"/orders\")\n@login_required"),
+			a.fix("remove", "Shelf.objects.get(pk=pk)", "get_object_or_404(Shelf, pk=pk, owner=request.user)"),
 			a.fix("find", `'" + name + "'"`, `?", (name,)`),
 		)
 	})

@@ -29,7 +29,8 @@ def readers(answer: Any) -> dict[str, str]:
         found = {"status": "answer.status_code", "body": "answer.text", "json": "answer.json()"}
     else:
         return {"body": "str(answer)", "json": "answer"}
-    return {**found, "type": header.format("Content-Type"), "location": header.format("Location")}
+    found.update(type=header.format("Content-Type"), location=header.format("Location"))
+    return {**found, "verdict": "{status}, {location}".format(**found)}
 
 
 def part(answer: Any, name: str) -> Any:

@@ -153,10 +153,10 @@ def flask_entries(host: Host, thing: Any, path: list[Function]) -> Iterator[Entr
     client, setup = (host.name, []) if is_client else ("client", [f"client = {name}.test_client()"])
     extras = [Extra(within=f"mock.patch.dict({name}.config, WTF_CSRF_ENABLED=False)")]
     if hasattr(app, "login_manager"):
-        extras.append(Extra([f'with {client}.session_transaction() as session:\n    session["_user_id"] = "1"']))
-        extras.append(Extra(within=f"mock.patch.dict({name}.config, LOGIN_DISABLED=True)"))
+        extras.append(Extra([f'with {client}.session_transaction() as session:\n    session["_user_id"] = "1"'], signs_in=True))
+        extras.append(Extra(within=f"mock.patch.dict({name}.config, LOGIN_DISABLED=True)", signs_in=True))
     if not app.secret_key:
-        extras.append(Extra(within=f'mock.patch.dict({name}.config, SECRET_KEY="test")'))
+        extras.append(Extra(within=f'mock.patch.dict({name}.config, SECRET_KEY="test")', presumed=True))
     for route, method in leading_to(path, routes_of(app, flask_routes)):
         write = functools.partial(clients.flask, client, method, route.template)
         label = f"{method} {route.template}"
@@ -201,7 +201,7 @@ def overrides(app: str, dependant: Any) -> Iterator[Extra]:
         if name.isidentifier() and (signs_in or re.search(r"(?i)db|session|conn", name)):
             value = "mock.MagicMock(is_superuser=False, is_admin=False)" if signs_in else "database"
             within = f"mock.patch.dict({app}.dependency_overrides, {{{name}: lambda: {value}}})"
-            yield Extra(within=within, imports=[f"from {module} import {name}"], caveat=ADMINISTRATOR * is_privileged(name))
+            yield Extra([], within, [f"from {module} import {name}"], ADMINISTRATOR * is_privileged(name), bool(signs_in))
         else:
             yield from overrides(app, inner)
 

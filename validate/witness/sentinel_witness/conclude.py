@@ -48,6 +48,9 @@ def hazard(plan: Plan, observations: list[Observation]) -> str:
     wanted = ["commands()"] * (PROCESS in tried) + ["offline()"] * (NETWORK in tried or SERVER in tried and not has_own_setup)
     plan.watch = plan.watch + [watcher for watcher in wanted if watcher not in plan.watch]
     changed = tried.get(WRITE) or tried.get(DELETE)
+    statements = [item[0] for now in observations for item in now.seen if plan.watch[:1] == ["engine_statements()"]]
+    if not has_own_setup and any(re.match(r"(?i)\s*(insert|update|delete|drop|alter)", sql) for sql in statements):
+        return "it would write to the application's own database"
     return f"it would change {answers.steady(changed)}" if changed and (DELETE in tried or not plan.road.fixtures) else ""
 
 

@@ -34,6 +34,7 @@ class Extra:
     within: str = ""  # a context manager around the request
     imports: list[str] = field(default_factory=list)
     caveat: str = ""
+    signs_in: bool = False
     presumed: bool = False  # it is tried from the start, since its lack shows only after the sink
 
 

@@ -18,6 +18,8 @@ WIDTH = 160
 
 def shown(item: Any) -> str:
     """Say in a line what reached a sink."""
+    if isinstance(item, tuple) and isinstance(item[0], int):
+        return f"the handler, which answers {item[0]}"
     if isinstance(item, tuple):
         item = item[0] + (f" with {item[1]!r}" if item[1] else "")
     text = " ".join(answers.steady(str(item)).split())

@@ -8,7 +8,7 @@ from typing import Iterator
 
 from . import answers, assemble
 from .assemble import indented, literal
-from .order import Plan, Stage, Target
+from .order import MARK, Plan, Stage, Target
 from .probe import Observation, function_text
 from .sinks import SINKS
 
@@ -22,13 +22,11 @@ def tests(target: Target, plan: Plan, hostile: Observation, sent: dict[str, Obse
     name = re.sub(r"\W+", "_", road.parameter, flags=re.A).strip("_").lower() or "value"
     summary = f"{target.title} in {target.symbol or target.file}: `{road.parameter}` of {road.label} {sink.claim}."
     doc = textwrap.fill(summary.replace("\\", "/").replace('"', "'"), 84)
-    doc += '\n\n"xmarker" is a word that does nothing. The first test fails without the fix.\n'
-    first = f"test_{name}_" + sink.claim.lower().replace(" ", "_"), hostile_half(target, plan, hostile)
+    doc += "\n\n" + f'"{MARK}" is a word that does nothing. ' * (MARK in plan.marker) + "The first test fails without the fix.\n"
+    first = f"test_{name.replace('ordinary', 'value')}_" + sink.claim.lower().replace(" ", "_"), hostile_half(target, plan, hostile)
     chosen = dict(list(sent.items())[: 1 if plan.stage.replayed else 2])
-    return [
-        module(plan.stage, doc, road.imports, [*road.shared, function_text(road)], dict([first, (f"test_ordinary_{name}_still_works", body)]), road.fixtures)
-        for body in honest_halves(target, plan, chosen)
-    ]
+    versions = [dict([first, (f"test_ordinary_{name}_still_works", body)]) for body in honest_halves(target, plan, chosen)]
+    return [module(plan.stage, doc, road.imports, [*road.shared, function_text(road)], bodies, road.fixtures) for bodies in versions]
 
 
 def module(stage: Stage, doc: str, imports: list[str], top: list[str], bodies: dict[str, list[str]], fixtures: list[str]) -> str:

@@ -15,10 +15,12 @@ import traceback
 from typing import Any, Callable
 
 from . import judge, probe, render, runners, source
+from .access import AccessSearch
 from .conclude import conclude
 from .explore import Search
 from .order import Plan, Stage, Target
 from .probe import Prober
+from .sinks import SINKS
 from .stages import Layout
 
 
@@ -52,7 +54,8 @@ class Session:
             if self.order["replay"]:
                 self.answer(target.id, judge.replay(prober, self.plans[target.id]))
                 return
-            search = self.searches.setdefault(target.id, Search(prober, self.layout))
+            kind = AccessSearch if SINKS[target.sink].checks[0].reads == "verdict" else Search
+            search = self.searches.setdefault(target.id, kind(prober, self.layout))
             search.prober, before = prober, search.plan
             search.visit(stage, last)
             if not search.plan or search.plan is not before:

@@ -18,6 +18,7 @@ from .probe import Observation, define
 
 Watches = Callable[[Target], List[List[str]]]
 UP = "../" * 20
+NOBODY, MEMBER = "nobody", "visitor"
 HOST = MARK + ".invalid"
 
 
@@ -123,7 +124,15 @@ def quoted(middle: str) -> tuple[str, ...]:
 PATH = Check(f'path.startswith("/{MARK}")', (UP + MARK + ".txt", f"/{MARK}.txt", "....//" * 20 + MARK + ".txt"), "path")
 ADDRESSES = (f"https://{HOST}/", HOST, f"//{HOST}/", f"/\\{HOST}/", f".{HOST}/", f"@{HOST}/")
 
+
+
+def admits(who: str) -> tuple[Check]:
+    return (Check("lets_in(status, location)", (who,), "status, location", "verdict"),)
+
+
 SINKS = {
+    "sign-in": Sink("must be signed in", admits(NOBODY), ordinary=lambda _: [MEMBER]),
+    "owner": Sink("must own the record", admits("stranger"), ordinary=lambda _: [MEMBER]),
     "sql": Sink(
         "cannot change the SQL",
         (Check(f'"{MARK}" in outside_quotes(sql)', (f"a'/*{MARK}*/||'b", f"1/*{MARK}*/", f'a"/*{MARK}*/||"b'), "sql, _"),),

@@ -11,6 +11,7 @@ from . import apps, clients, fields, source
 from .apps import Route
 from .assemble import Code, call, literal
 from .entry import ADMINISTRATOR, Entry, Extra, Field
+from .sinks import MEMBER
 from .source import Function
 
 IMPORTS = [
@@ -44,12 +45,10 @@ def routes(resolver: Any, prefix: str = "", converters: Any = ()) -> Iterator[Ro
         yield Route("/" + re.sub(r"%\((\w+)\)s", r"{\1}", form), methods, item.callback, declared)
 
 
-def user_line() -> str:
+def user_line(variable: str = "user", value: str = literal(MEMBER)) -> str:
     from django.contrib.auth import get_user_model
 
-    name = get_user_model().USERNAME_FIELD
-    value = "visitor@example.invalid" if "mail" in name else "visitor"
-    return f'user, _ = get_user_model().objects.get_or_create({name}="{value}")'
+    return f"{variable}, _ = get_user_model().objects.get_or_create({get_user_model().USERNAME_FIELD}={value})"
 
 
 def row(model: Any, made: Extra, depth: int = 3) -> str:
@@ -98,8 +97,8 @@ def sign_ins(uses_rest: bool) -> Iterator[Extra]:
     if "django.contrib.auth.models" in sys.modules:
         signing = ["client.force_login(user)"] * ("django.contrib.sessions.models" in sys.modules)
         signing += ["client.force_authenticate(user)"] * uses_rest
-        yield Extra([user_line(), *signing])
-        yield Extra([user_line(), "user.is_staff = user.is_superuser = True", "user.save()", *signing], caveat=ADMINISTRATOR)
+        yield Extra([user_line(), *signing], signs_in=True)
+        yield Extra([user_line(), "user.is_staff = user.is_superuser = True", "user.save()", *signing], caveat=ADMINISTRATOR, signs_in=True)
 
 
 def static_files() -> Iterator[Extra]:

@@ -34,6 +34,10 @@ def host(url: str) -> str:
     return urlsplit(re.sub("^///+", "//", url.replace("\\", "/"))).hostname or ""
 
 
+def lets_in(status: int, location: str) -> bool:
+    return status < 400 and not re.search("log.?in|sign.?in|auth", location)
+
+
 @contextlib.contextmanager
 def templates() -> Iterator[list[str]]:
     """Record the source of each template that is compiled from a string."""

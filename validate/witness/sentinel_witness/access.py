@@ -1,0 +1,62 @@
+"""Witnesses of missing checks. The value that they send is who asks."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import replace
+
+from . import answers, fields, sites, source
+from .assemble import indented, literal
+from .entry import Entry, Extra
+from .explore import Draft, Search
+from .order import Plan, Stage
+from .sinks import MEMBER, NOBODY
+
+
+class AccessSearch(Search):
+    """Asks as nobody, or as a user who does not own the row."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.target.sink == "sign-in" and self.path:
+            self.target.line, self.target.end_line = self.path[-1].node.body[0].lineno, self.path[-1].last
+
+    def visit(self, stage: Stage, last: bool) -> None:
+        super().visit(stage, last=False)
+
+    def enter(self, stage: Stage, entry: Entry) -> None:
+        signing = [extra for extra in entry.extras if extra.signs_in]
+        rest = [replace(extra, presumed=bool(extra.lines) or extra.presumed) for extra in entry.extras if not extra.signs_in]
+        if self.target.sink == "sign-in" and not any(map(re.compile("auth|log|user|admin").search, entry.fixtures)):
+            self.sign_in = [unless_nobody(extra) for extra in (signing[-1:] if sites.is_ready() else signing) + self.session(entry)]
+        elif sites.is_ready() and signing and any("user" in " ".join(extra.lines[1:]) for extra in rest):
+            as_other = sites.user_line("asker", "value")
+            self.sign_in = [Extra([as_other, *(line.replace("(user)", "(asker)") for line in signing[0].lines[1:])])]
+            rest += [replace(self.sign_in[0], lines=[line.replace("=value", '="other"') for line in self.sign_in[0].lines], presumed=True, signs_in=True)]
+        else:
+            self.note("no way is known to make a row that belongs to another user")
+            return
+        super().enter(stage, replace(entry, extras=rest, places=tuple(place for place in entry.places if place != "session")))
+
+    def session(self, entry: Entry) -> list[Extra]:
+        """Fill the keys of Flask's session that the file's guards read."""
+        read = [item for function in source.functions(self.target.file) for item in fields.read_by(function, False)]
+        keys = {item.name: "1" for item in read if item.place == "session"}
+        client = entry.fixtures[0] if entry.fixtures and not entry.setup else "client"
+        lines = [f"with {client}.session_transaction() as session:\n    session.update({literal(keys)})"]
+        return [Extra(lines)] if keys and "session" in entry.places and not sites.is_ready() else []
+
+    def mark(self, stage: Stage, draft: Draft) -> bool:
+        check = self.sink.checks[0]
+        road = draft.entry.road(draft.values, [extra for extra in draft.extras if not extra.signs_in] + self.sign_in, "user")
+        outsider, member = (self.send(road, [], value) for value in (check.markers[0], MEMBER))
+        statuses = {answers.part(now.answer, "status") for now in (outsider, member)}
+        if check.failing(check.items(outsider)) and len(statuses) == 1 and not answers.crashed(outsider):
+            self.plan = Plan(stage, road, [], 0, check.markers[0])
+        return bool(self.plan)
+
+
+def unless_nobody(extra: Extra) -> Extra:
+    condition = f'value != "{NOBODY}"'
+    lines = ["\n".join([f"if {condition}:", *indented("\n".join(extra.lines).split("\n"))])] * bool(extra.lines)
+    return Extra(lines, extra.within and f"{extra.within} if {condition} else contextlib.nullcontext()", extra.imports)
