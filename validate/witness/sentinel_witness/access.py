@@ -28,11 +28,20 @@ class AccessSearch(Search):
         signing = [extra for extra in entry.extras if extra.signs_in]
         rest = [replace(extra, presumed=bool(extra.lines) or extra.presumed) for extra in entry.extras if not extra.signs_in]
         if self.target.sink == "sign-in" and not any(map(re.compile("auth|log|user|admin").search, entry.fixtures)):
-            self.sign_in = [unless_nobody(extra) for extra in (signing[-1:] if sites.is_ready() else signing) + self.session(entry)]
+            self.sign_in = [
+                unless_nobody(extra) for extra in (signing[-1:] if sites.is_ready() else signing) + self.session(entry)
+            ]
         elif sites.is_ready() and signing and any("user" in " ".join(extra.lines[1:]) for extra in rest):
             as_other = sites.user_line("asker", "value")
             self.sign_in = [Extra([as_other, *(line.replace("(user)", "(asker)") for line in signing[0].lines[1:])])]
-            rest += [replace(self.sign_in[0], lines=[line.replace("=value", '="other"') for line in self.sign_in[0].lines], presumed=True, signs_in=True)]
+            rest += [
+                replace(
+                    self.sign_in[0],
+                    lines=[line.replace("=value", '="other"') for line in self.sign_in[0].lines],
+                    presumed=True,
+                    signs_in=True,
+                )
+            ]
         else:
             self.note("no way is known to make a row that belongs to another user")
             return

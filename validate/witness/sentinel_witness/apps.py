@@ -63,7 +63,11 @@ def hosts_in(file: str) -> Iterator[Host]:
 
 
 def stand_in(name: str) -> str:
-    return "database" if re.search(r"(?i)^_?(db|c|cur|cursor|con|conn|cnx|pool|engine|session)$|conn|database|_db$", name) else "mock.MagicMock()"
+    return (
+        "database"
+        if re.search(r"(?i)^_?(db|c|cur|cursor|con|conn|cnx|pool|engine|session)$|conn|database|_db$", name)
+        else "mock.MagicMock()"
+    )
 
 
 def codes(thing: Any, depth: int = 6) -> Iterator[types.CodeType]:
@@ -184,7 +188,9 @@ def dependant_fields(dependant: Any) -> Iterator[Field]:
             info = parameter.field_info
             annotation = getattr(parameter, "outer_type_", None) or info.annotation
             where = {"Form": "form", "File": "file"}.get(type(info).__name__, "json") if place == "body" else place
-            whole = hasattr(annotation, "__fields__") and (where != "json" or len(parameters) == 1 and not getattr(info, "embed", 0))
+            whole = hasattr(annotation, "__fields__") and (
+                where != "json" or len(parameters) == 1 and not getattr(info, "embed", 0)
+            )
             if where == "file":
                 yield Field("file", parameter.alias, "sample")
             else:
@@ -213,7 +219,10 @@ def starlette_entries(host: Host, thing: Any, path: list[Function]) -> Iterator[
         extras = list(overrides(name, route.dependant))
         write, setup = functools.partial(clients.starlette, host.name, method, route.template), []
         if not is_client and importlib.util.find_spec("httpx"):
-            write, setup = functools.partial(clients.starlette, "client", method, route.template), [f"client = TestClient({name})"]
+            write, setup = (
+                functools.partial(clients.starlette, "client", method, route.template),
+                [f"client = TestClient({name})"],
+            )
             extras.append(Extra(within="client"))  # which runs the application's start-up
         elif not is_client:
             write = functools.partial(clients.serverless, "ask_asgi", name, method, route.template)
@@ -252,7 +261,10 @@ def tool_entries(host: Host, server: Any, path: list[Function]) -> Iterator[Entr
     calling = host.name + (".call_tool" if hasattr(server, "call_tool") else "._tool_manager.call_tool")
 
     def write(tool: str, values: Values) -> list[str]:
-        return [*call(f"calling = {calling}", [literal(tool), literal(nested(at(values, "argument")))]), "return asyncio.run(calling)"]
+        return [
+            *call(f"calling = {calling}", [literal(tool), literal(nested(at(values, "argument")))]),
+            "return asyncio.run(calling)",
+        ]
 
     for route, _ in leading_to(path, routes_of(server, tool_routes)):
         yield host.entry(f"the tool {route.template}", functools.partial(write, route.template), fields=route.fields)

@@ -21,7 +21,9 @@ FOLDERS = r"(?i)dir|folder|root|base|dest"
 def carrying(function: Function, target: Target) -> set[str]:
     """Name the variables from which the untrusted value is made."""
     lines = source.read(function.file).split("\n")
-    own = [lines[hop.line - 1] for hop in target.hops if hop.file == function.file and function.first <= hop.line <= function.last]
+    own = [
+        lines[hop.line - 1] for hop in target.hops if hop.file == function.file and function.first <= hop.line <= function.last
+    ]
     is_sink = function.file == target.file and function.first <= target.line <= function.last
     names = set(re.findall(r"\w+", " ".join(target.carriers if is_sink and target.carriers else own)))
     for node in reversed(sorted(ast.walk(function.node), key=lambda node: getattr(node, "lineno", 0))):
@@ -59,7 +61,9 @@ def callees(function: Function) -> Iterator[tuple[str, list[str]]]:
     """List ways to name the function, each with the arguments that come first."""
     name = function.node.name
     owner = ".".join(getattr(node, "name", "") for node in function.owners)
-    if not owner or re.search(r"static|classmethod", "".join(source.text(function.file, d) for d in function.node.decorator_list)):
+    if not owner or re.search(
+        r"static|classmethod", "".join(source.text(function.file, d) for d in function.node.decorator_list)
+    ):
         yield f"{owner}.{name}".lstrip("."), []
         return
     yield (owner, []) if name == "__init__" else (f"{owner}().{name}", [])
@@ -71,7 +75,11 @@ def callees(function: Function) -> Iterator[tuple[str, list[str]]]:
 
 def write(function: Function, callee: str, first: list[str], values: Values) -> list[str]:
     given, arguments = nested(at(values, "argument")), list(first)
-    order = [argument.arg for argument in function.node.args.posonlyargs + function.node.args.args if argument.arg not in ("self", "cls")]
+    order = [
+        argument.arg
+        for argument in function.node.args.posonlyargs + function.node.args.args
+        if argument.arg not in ("self", "cls")
+    ]
     while order and order[0] in given:
         arguments.append(literal(given.pop(order.pop(0))))
     arguments += [f"{name}={literal(value)}" for name, value in given.items()]
@@ -111,5 +119,6 @@ def entries(target: Target, path: list[Function]) -> Iterator[Entry]:
             entry = functools.partial(Entry, f"{function.node.name}()", fields=declared, imports=imports, caveat=CAVEAT)
             if any(field.carries for field in declared):
                 yield entry(write=calling)
-            for method in ("POST", "GET") if around else ():
-                yield entry(write=functools.partial(around, calling, method), places=apps.places(method))  # type: ignore[arg-type]
+            if around:
+                for method in ("POST", "GET"):
+                    yield entry(write=functools.partial(around, calling, method), places=apps.places(method))

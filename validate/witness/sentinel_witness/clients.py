@@ -62,7 +62,9 @@ def flask_arguments(template: str, values: Values, headers: dict[str, Any]) -> l
 def flask(client: str, method: str, template: str, values: Values) -> list[str]:
     from werkzeug.test import Client
 
-    server = ['"localhost"'] * ("server_name" in inspect.signature(Client.set_cookie).parameters and not hasattr(Client, "get_cookie"))
+    server = ['"localhost"'] * (
+        "server_name" in inspect.signature(Client.set_cookie).parameters and not hasattr(Client, "get_cookie")
+    )
     lines = [f"{client}.set_cookie({', '.join([*server, literal(k), literal(v)])})" for k, v in at(values, "cookie").items()]
     if at(values, "session"):
         lines += [f"with {client}.session_transaction() as session:", f"    session.update({literal(at(values, 'session'))})"]

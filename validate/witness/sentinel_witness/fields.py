@@ -71,12 +71,21 @@ def read_by(function: Function, on_path: bool) -> list[Field]:
     found = []
     for node in nodes:
         holder, name = reading(node)
-        if not holder or not name or not re.fullmatch(r"[\w.\[\]-]{1,60}", name) or isinstance(getattr(node, "ctx", 0), ast.Store):
+        if (
+            not holder
+            or not name
+            or not re.fullmatch(r"[\w.\[\]-]{1,60}", name)
+            or isinstance(getattr(node, "ctx", 0), ast.Store)
+        ):
             continue
         text, keys = origin(holder)
         text += "." + getattr(getattr(node, "func", None), "attr", "")
         place = next((place for place, pattern in PLACES if re.search(pattern, text)), "any")
-        if not on_path and (place == "any" or not re.search(r"req|session", text)) or re.search(r"os\.environ|config|settings", text):
+        if (
+            not on_path
+            and (place == "any" or not re.search(r"req|session", text))
+            or re.search(r"os\.environ|config|settings", text)
+        ):
             continue
         if place == "header" and re.search("META|environ", text):
             name = name[5:].replace("_", "-").title() if name.startswith("HTTP_") else ""
@@ -103,7 +112,9 @@ def field_for(place: str, name: str, node: Any, parents: dict[Any, Any], functio
     parent = parents[node]
     variable = source.text(function.file, parent.targets[0]) if isinstance(parent, ast.Assign) else ""
     spellings = (source.text(function.file, node), variable or "?")
-    numeric = "type=int" in spellings[0] or any(f"{cast}({text})" in function.text for cast in ("int", "float") for text in spellings)
+    numeric = "type=int" in spellings[0] or any(
+        f"{cast}({text})" in function.text for cast in ("int", "float") for text in spellings
+    )
     default = getattr(node.args[1], "value", None) if len(getattr(node, "args", [])) > 1 else None
     typical = [str(default)] if isinstance(default, (str, int)) and default else []
     for compare in parents:
@@ -143,7 +154,7 @@ def of_form(form: Any) -> list[Field]:
 
 
 def mro(thing: Any) -> tuple[type, ...]:
-    return thing.__mro__ if issubclass(type(thing), type) else type(thing).__mro__  # type: ignore[no-any-return]
+    return thing.__mro__ if issubclass(type(thing), type) else type(thing).__mro__
 
 
 def form_field(name: str, field: Any) -> Field:

@@ -43,7 +43,11 @@ def aspects(sink: Sink, plan: Plan, now: Observation) -> dict[str, str]:
     }
     if not answers.crashed(now):
         data, body = answers.part(now.answer, "json"), str(answers.part(now.answer, "body"))
-        body = json.dumps(data, sort_keys=True) if isinstance(data, (dict, list)) and answers.plain_data(data) else meaning.page(body)
+        body = (
+            json.dumps(data, sort_keys=True)
+            if isinstance(data, (dict, list)) and answers.plain_data(data)
+            else meaning.page(body)
+        )
         body = "" if answers.is_stand_in(now.answer) else body
         found["answer"] = f"{answers.part(now.answer, 'location') or ''} {body}".strip()
     return {name: answers.steady(text)[:100_000] for name, text in found.items()}
@@ -56,7 +60,9 @@ def honest(prober: Prober, plan: Plan, lines: set[tuple[str, int]]) -> list[dict
         lines |= first.lines
         once, again = aspects(sink, plan, first), aspects(sink, plan, second)
         unsteady = [name for name in once if once[name] != again.get(name)]
-        records.append({"value": value, "aspects": once, "unsteady": unsteady, "crashed": answers.crashed(first), "ending": ending(first)})
+        records.append(
+            {"value": value, "aspects": once, "unsteady": unsteady, "crashed": answers.crashed(first), "ending": ending(first)}
+        )
     return records
 
 

@@ -114,8 +114,11 @@ def parts_of_addresses(c: Context) -> list[str]:
 
 
 def xml_documents(c: Context) -> list[str]:
-    tags = re.findall(r"""(?:(?:tag|tagName|nodeName) *== *|(?:find|findall|findtext|iter|ByTagName)\()["'][./]*([A-Za-z]\w*)["']""", c.code)
-    return ["<a>" + "".join(f"<{tag}>{text}</{tag}>" for tag in dict.fromkeys(tags or ["b"])) + "</a>" for text in ("7", "R&amp;D")]
+    asks_for = r"(?:tag|tagName|nodeName) *== *|(?:find|findall|findtext|iter|ByTagName)\("
+    tags = re.findall(rf"""(?:{asks_for})["'][./]*([A-Za-z]\w*)["']""", c.code)
+    return [
+        "<a>" + "".join(f"<{tag}>{text}</{tag}>" for tag in dict.fromkeys(tags or ["b"])) + "</a>" for text in ("7", "R&amp;D")
+    ]
 
 
 def documents(c: Context) -> list[str]:

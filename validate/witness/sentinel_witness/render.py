@@ -23,10 +23,15 @@ def tests(target: Target, plan: Plan, hostile: Observation, sent: dict[str, Obse
     summary = f"{target.title} in {target.symbol or target.file}: `{road.parameter}` of {road.label} {sink.claim}."
     doc = textwrap.fill(summary.replace("\\", "/").replace('"', "'"), 84)
     doc += "\n\n" + f'"{MARK}" is a word that does nothing. ' * (MARK in plan.marker) + "The first test fails without the fix.\n"
-    first = f"test_{name.replace('ordinary', 'value')}_" + sink.claim.lower().replace(" ", "_"), hostile_half(target, plan, hostile)
+    first = (
+        f"test_{name.replace('ordinary', 'value')}_" + sink.claim.lower().replace(" ", "_"),
+        hostile_half(target, plan, hostile),
+    )
     chosen = dict(list(sent.items())[: 1 if plan.stage.replayed else 2])
     versions = [dict([first, (f"test_ordinary_{name}_still_works", body)]) for body in honest_halves(target, plan, chosen)]
-    return [module(plan.stage, doc, road.imports, [*road.shared, function_text(road)], bodies, road.fixtures) for bodies in versions]
+    return [
+        module(plan.stage, doc, road.imports, [*road.shared, function_text(road)], bodies, road.fixtures) for bodies in versions
+    ]
 
 
 def module(stage: Stage, doc: str, imports: list[str], top: list[str], bodies: dict[str, list[str]], fixtures: list[str]) -> str:
@@ -63,7 +68,8 @@ def holds(plan: Plan, item: str, container: str, truth: bool = True) -> str:
 
 def denies(plan: Plan, condition: str) -> str:
     if re.fullmatch(r'"[^"]*" in \w+(\(\w+\))?', condition):
-        return holds(plan, *condition.rsplit(" in ", 1), truth=False)  # type: ignore[misc]
+        item, container = condition.rsplit(" in ", 1)
+        return holds(plan, item, container, truth=False)
     if plan.stage.style != "pytest":
         return f"self.assertFalse({condition})"
     return f"assert {condition.replace(' == ', ' != ')}" if " == " in condition else f"assert not {condition}"
@@ -103,7 +109,9 @@ def honest_halves(target: Target, plan: Plan, sent: dict[str, Observation]) -> I
             break
     statuses = {answers.part(now.answer, "status") for now in observations}
     arrives = all(value in str(now.seen) for value, now in sent.items())
-    assertions = [equal(plan, readers["status"], str(*statuses))] if answered and len(statuses) == 1 and None not in statuses else []
+    assertions = (
+        [equal(plan, readers["status"], str(*statuses))] if answered and len(statuses) == 1 and None not in statuses else []
+    )
     if answered and not arrives and all(value in str(answers.part(now.answer, "body")) for value, now in sent.items()):
         assertions.append(holds(plan, "value", readers["body"]))
     if assertions or arrives:

@@ -50,7 +50,9 @@ def swapped(file: str, node: Any, slot: Slot | None, value: str) -> str:
     if slot and any(inner is slot.node for inner in ast.walk(node)):
         if slot.around:
             value = " + ".join([literal(slot.around[0]), f"quote({value})"] + [literal(slot.around[1])] * bool(slot.around[1]))
-        span = ast.Pass(lineno=node.lineno, col_offset=node.col_offset, end_lineno=slot.node.lineno, end_col_offset=slot.node.col_offset)
+        span = ast.Pass(
+            lineno=node.lineno, col_offset=node.col_offset, end_lineno=slot.node.lineno, end_col_offset=slot.node.col_offset
+        )
         before = source.text(file, span)
         text = before + value + text[len(before) + len(source.text(file, slot.node)) :]
     first, *rest = text.split("\n")
@@ -61,7 +63,9 @@ def swapped(file: str, node: Any, slot: Slot | None, value: str) -> str:
 def acting_call(file: str, statement: ast.stmt) -> ast.Call | None:
     """Find the outermost call of a simple statement that is not an assertion."""
     calls = [node for node in ast.walk(statement) if isinstance(node, ast.Call) and (node.args or node.keywords)]
-    acting = [node for node in calls if not re.search(r"assert|^(len|str|list|sorted|json\.loads)$", source.text(file, node.func))]
+    acting = [
+        node for node in calls if not re.search(r"assert|^(len|str|list|sorted|json\.loads)$", source.text(file, node.func))
+    ]
     return acting[0] if acting and isinstance(statement, (ast.Assign, ast.AnnAssign, ast.Expr, ast.Assert)) else None
 
 

@@ -74,7 +74,9 @@ def patching(helper: str, target: Target, name: str) -> str:
 
 
 def sql_watches(target: Target) -> list[list[str]]:
-    drivers = [name for name in meaning.PLACEHOLDERS if name in sys.modules and (name != "sqlite3" or "django" not in sys.modules)]
+    drivers = [
+        name for name in meaning.PLACEHOLDERS if name in sys.modules and (name != "sqlite3" or "django" not in sys.modules)
+    ]
     own = [name for name in meaning.PLACEHOLDERS if re.search(rf"\b{name}\b", target.callee + source.read(target.file))]
     watches = ["django_statements()"] * ("django.db" in sys.modules) + ["engine_statements()"] * ("sqlalchemy" in sys.modules)
     if "sqlite3" in own + drivers:
@@ -123,7 +125,6 @@ def quoted(middle: str) -> tuple[str, ...]:
 
 PATH = Check(f'path.startswith("/{MARK}")', (UP + MARK + ".txt", f"/{MARK}.txt", "....//" * 20 + MARK + ".txt"), "path")
 ADDRESSES = (f"https://{HOST}/", HOST, f"//{HOST}/", f"/\\{HOST}/", f".{HOST}/", f"@{HOST}/")
-
 
 
 def admits(who: str) -> tuple[Check]:
@@ -176,7 +177,12 @@ SINKS = {
         canonical=lambda *_: "",
     ),
     "path": Sink(
-        "cannot leave its folder", (PATH,), path_watches, ("..\\" * 20 + MARK, "a/" + UP + MARK), meaning.file_names, replaced=True
+        "cannot leave its folder",
+        (PATH,),
+        path_watches,
+        ("..\\" * 20 + MARK, "a/" + UP + MARK),
+        meaning.file_names,
+        replaced=True,
     ),
     "archive": Sink(
         "cannot unpack outside its folder",
@@ -224,7 +230,11 @@ SINKS = {
         (
             Check(
                 f'call == "{MARK}.note()"',
-                (f"c{MARK}\nnote\n(tR.", f"!!python/object/apply:{MARK}.note []", f'{{"py/reduce": [{{"py/function": "{MARK}.note"}}, []]}}'),
+                (
+                    f"c{MARK}\nnote\n(tR.",
+                    f"!!python/object/apply:{MARK}.note []",
+                    f'{{"py/reduce": [{{"py/function": "{MARK}.note"}}, []]}}',
+                ),
                 "call",
             ),
         ),

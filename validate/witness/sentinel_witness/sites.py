@@ -67,7 +67,13 @@ def row(model: Any, made: Extra, depth: int = 3) -> str:
             if depth and (owner or not optional) and column.related_model is not model:
                 defaults[column.name] = Code(row(column.related_model, made, depth - 1))
         elif not optional and not column.primary_key and not (column.blank and column.empty_strings_allowed):
-            samples = {"Date": Code("timezone.now()"), "Integer|Decimal|Float": 1, "Boolean": True, "JSON": {}, "UUID": fields.UUID}
+            samples = {
+                "Date": Code("timezone.now()"),
+                "Integer|Decimal|Float": 1,
+                "Boolean": True,
+                "JSON": {},
+                "UUID": fields.UUID,
+            }
             text = column.choices[0][0] if column.choices else fields.guess(column.name, kind)[: column.max_length]
             defaults[column.name] = next((value for name, value in samples.items() if re.search(name, kind)), text)
     key = fields.UUID if model._meta.pk.get_internal_type() == "UUIDField" else 1
@@ -98,7 +104,11 @@ def sign_ins(uses_rest: bool) -> Iterator[Extra]:
         signing = ["client.force_login(user)"] * ("django.contrib.sessions.models" in sys.modules)
         signing += ["client.force_authenticate(user)"] * uses_rest
         yield Extra([user_line(), *signing], signs_in=True)
-        yield Extra([user_line(), "user.is_staff = user.is_superuser = True", "user.save()", *signing], caveat=ADMINISTRATOR, signs_in=True)
+        yield Extra(
+            [user_line(), "user.is_staff = user.is_superuser = True", "user.save()", *signing],
+            caveat=ADMINISTRATOR,
+            signs_in=True,
+        )
 
 
 def static_files() -> Iterator[Extra]:

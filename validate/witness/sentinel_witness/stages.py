@@ -45,8 +45,12 @@ class Layout:
         return [stage for stage in map(with_fixtures, providers[:200]) if stage][:3] + [plain]
 
     def file_name(self, folder: str, name: str) -> str:
-        suffixed = Counter(file.endswith("_test.py") for file in self.tests if "test" in os.path.basename(file).replace("conftest", ""))
-        return os.path.normpath(os.path.join(folder, f"{name}_test.py" if suffixed[True] > suffixed[False] else f"test_{name}.py"))
+        suffixed = Counter(
+            file.endswith("_test.py") for file in self.tests if "test" in os.path.basename(file).replace("conftest", "")
+        )
+        return os.path.normpath(
+            os.path.join(folder, f"{name}_test.py" if suffixed[True] > suffixed[False] else f"test_{name}.py")
+        )
 
     def replaying(self, name: str) -> Stage | None:
         if "::" not in name:  # as unittest names a test
@@ -64,7 +68,9 @@ class Layout:
             aliases = aliased(test.file, [argument.arg for argument in test.node.args.args])
             marks = ["pytestmark = pytest.mark.django_db"] * ("django_db" in source.read(test.file))
             return Stage(folder, "pytest", [*imports_of(test.file), "import pytest"], aliases + marks, replayed=name)
-        kept = [node for node in owner.body if not getattr(node, "name", "").startswith("test") and not isinstance(node, ast.Expr)]
+        kept = [
+            node for node in owner.body if not getattr(node, "name", "").startswith("test") and not isinstance(node, ast.Expr)
+        ]
         members = "\n\n".join(whole_lines(test.file, node) for node in kept)
         bases = ", ".join(source.text(test.file, base) for base in owner.bases)
         members = members.replace(f"super({owner.name}, self)", "super()").replace(f"super({owner.name}, cls)", "super()")

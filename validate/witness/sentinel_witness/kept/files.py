@@ -18,7 +18,7 @@ def paths() -> Iterator[list[str]]:
     watching = True
 
     def record(event: str, args: Any) -> None:
-        if watching and event.startswith(("open", "os.", "shutil.", "glob.", "sqlite3.")):
+        if watching and event.startswith(("open", "os.", "shutil", "glob", "sqlite3")):
             for arg in args[:2]:
                 if isinstance(arg, (str, os.PathLike)) and "xmarker" in str(arg):
                     seen.append(os.path.abspath(arg))

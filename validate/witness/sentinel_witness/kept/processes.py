@@ -22,7 +22,8 @@ def commands(system: str = "os.system") -> Iterator[list[str]]:
             shell.whitespace_split = True
             words = list(shell)
         seen.append(" ".join(words))
-        start(process, ["echo", "0"], *rest, **{**options, "executable": None})
+        options["executable"] = None
+        start(process, ["echo", "0"], *rest, **options)
 
     def call(line: str) -> int:
         return subprocess.call(line, shell=True)

@@ -6,7 +6,8 @@ from typing import Any
 from unittest import mock
 from urllib.parse import unquote
 
-from aiohttp import streams, test_utils, web
+from aiohttp import streams, web
+from aiohttp.test_utils import make_mocked_request
 from starlette.datastructures import Headers
 
 
@@ -27,14 +28,13 @@ async def ask_asgi(app: Any, method: str, url: str, headers: Any, body: bytes) -
     )
 
 
-async def ask_aiohttp(app: Any, method: str, url: str, headers: Any, body: bytes) -> Any:
+async def ask_aiohttp(app: Any, verb: str, url: str, headers: Any, body: bytes) -> Any:
     """Hand one request to the application, with no server."""
     payload = streams.StreamReader(mock.Mock(), 2**16, loop=asyncio.get_running_loop())
     payload.feed_data(body)
     payload.feed_eof()
-    app = await app if asyncio.iscoroutine(app) else app
     app.freeze()
-    request = test_utils.make_mocked_request(method, url, headers, app=app, payload=payload)
+    request = make_mocked_request(verb, url, headers, app=app, payload=payload)
     request._match_info = None
     try:
         return await app._handle(request)
