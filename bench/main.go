@@ -15,6 +15,7 @@ import (
 	"strings"
 
 	"sentinel/internal/config"
+	"sentinel/internal/sandbox"
 	"sentinel/internal/toolchain"
 )
 
@@ -43,6 +44,10 @@ func parts() []part {
 		{"reversals", "published fixes, undone, that a review fails", (*bench).reversals},
 		{"speed", "the flow check on django, cold, warm and ten times over", (*bench).speed},
 		{"fixes", "true findings of the labelled apps that get a patch", (*bench).fixes},
+		{"witness-owasp", "real and safe cases of the OWASP Benchmark that a witness confirms", (*bench).witnessOWASP},
+		{"witness-apps", "true findings of the labelled apps that are confirmed, and their fixes that are proven", (*bench).witnessApps},
+		{"witness-cves", "the same for published flaws", (*bench).witnessFlaws},
+		{"witness-wrong", "wrong patches that a witness refuses", (*bench).wrong},
 		{"audits", "whole audits through the command line, cold and warm", (*bench).audits},
 		{"suites", "each project's own tests, before and after all.patch", (*bench).suites},
 		{"proofs", "the time to each application's first proven fix, against one whole run of its suite", (*bench).proofs},
@@ -52,6 +57,7 @@ func parts() []part {
 }
 
 func main() {
+	sandbox.Main()
 	if err := run(); err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
 		os.Exit(1)

@@ -33,3 +33,13 @@ func (v *Validator) Executing(ctx context.Context, file string, line int) []suit
 	tests, _ := b.Executing(file, func(l int) bool { return l == line })
 	return tests
 }
+
+// Remedied gives an environment adjusted for what Python complained of in it, if anything may help.
+func (v *Validator) Remedied(ctx context.Context, ready suite.Ready, complaints []string) (suite.Ready, bool) {
+	adjusted, ok := ready.Remedy(suite.Report{Problems: complaints, Started: true}, v.Project.Snapshot, v.manifests())
+	if !ok {
+		return ready, false
+	}
+	setup, err := v.runner.Prepare(ctx, adjusted, v.Project.Snapshot, v.manifests())
+	return v.runner.Ready(setup), err == nil
+}

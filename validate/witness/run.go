@@ -69,8 +69,10 @@ type result struct {
 	Hostile breakout
 	Lines   []string // those executed, as file:line
 
-	// Of the last line, which has no ID: outcomes by the file's base name and the test's.
-	Tests map[string]map[string]string
+	// Of the last line, which has no ID.
+	Tests      map[string]map[string]string // outcomes, by the file's base name and the test's
+	Complaints []string                     // why modules did not load
+	Uncompiled []string                     // those that did, and have no bytecode
 }
 
 // record is what an ordinary value did.
@@ -116,7 +118,11 @@ func (w *Witnesses) run(ctx context.Context, s *site, snapshot *repo.Snapshot, o
 		return run{Problem: "it could not be run: " + w.Mask(err.Error())}
 	}
 	r, holdsSecret := w.read(out)
-	if r.Took = time.Since(start); !holdsSecret {
+	r.Took = time.Since(start)
+	last := r.Results[""]
+	s.ready.Env.Compile(ctx, last.Uncompiled)
+	last.Uncompiled = nil
+	if r.Results[""] = last; !holdsSecret {
 		entry.Save(r)
 	}
 	return r
@@ -139,6 +145,9 @@ func (w *Witnesses) read(out suite.Output) (r run, holdsSecret bool) {
 			one.Status = audit.Unreached
 		}
 		show(&one.Request, &one.Before, &one.Reason, &one.Unkept, &one.Hostile.Marker, &one.Hostile.Parameter, &one.Hostile.Reached)
+		for i := range one.Complaints {
+			show(&one.Complaints[i])
+		}
 		for i := range one.Honest {
 			show(&one.Honest[i].Value, &one.Honest[i].Ending)
 			for name, text := range one.Honest[i].Aspects {

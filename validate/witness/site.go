@@ -1,6 +1,7 @@
 package witness
 
 import (
+	"bytes"
 	"context"
 	"path"
 	"regexp"
@@ -41,11 +42,18 @@ func mayMake(source string) bool {
 // sites finds each site once.
 type sites struct {
 	*Witnesses
+	roots  map[string]bool // the folders from which applications are imported
 	byHome map[string]*site
 	failed map[string]error
 }
 
-func newSites(w *Witnesses) sites { return sites{w, map[string]*site{}, map[string]error{}} }
+func newSites(w *Witnesses) sites {
+	s := sites{w, map[string]bool{}, map[string]*site{}, map[string]error{}}
+	for _, app := range w.apps() {
+		s.roots[s.importRoot(app)] = true
+	}
+	return s
+}
 
 func (s sites) has(file string) bool {
 	_, ok := s.Project.Snapshot.Stat(file)
@@ -58,8 +66,8 @@ func within(file, folder string) bool { return folder == "." || strings.HasPrefi
 func (s sites) importRoot(file string) string {
 	content, _ := s.Project.Snapshot.Read(file)
 	dir := path.Dir(file)
-	inPackage := regexp.MustCompile(`(?m)^(from \.|(from|import) ` + regexp.QuoteMeta(path.Base(dir)) + `\.)`)
-	if !s.has(path.Join(dir, "__init__.py")) && inPackage.Match(content) {
+	inPackage := func(start string) bool { return bytes.Contains(content, []byte(start)) }
+	if !s.has(path.Join(dir, "__init__.py")) && slices.ContainsFunc([]string{"from .", "from " + path.Base(dir) + ".", "import " + path.Base(dir) + "."}, inPackage) {
 		dir = path.Dir(dir)
 	}
 	for dir != "." && s.has(path.Join(dir, "__init__.py")) {
@@ -74,7 +82,7 @@ func (s sites) homeOf(file string) (home string, managed bool) {
 		if content, _ := s.Project.Snapshot.Read(path.Join(dir, "manage.py")); strings.Contains(string(content), "django") {
 			return dir, true
 		}
-		if slices.ContainsFunc(s.apps(), func(app string) bool { return within(app, dir) && s.importRoot(app) == dir }) {
+		if s.roots[dir] {
 			return dir, false
 		}
 		if dir == "." {

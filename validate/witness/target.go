@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"sentinel/audit"
+	"sentinel/internal/repo"
 )
 
 // target is a finding as the search takes it. order.py has its other side.
@@ -73,18 +74,20 @@ func (t target) start() string {
 func (w *Witnesses) testName(f audit.Finding) string {
 	words := regexp.MustCompile(`[A-Z]*[a-z0-9]+|[A-Z]+`).FindAllString(f.Symbol, -1)
 	base := strings.ToLower(strings.Join(append(words[max(0, len(words)-4):], strings.ReplaceAll(f.Rule, "-", "_")), "_"))
-	taken := map[string]bool{}
-	for _, other := range w.found {
-		taken[other.target.Name] = true
+	name := base
+	for taken := w.names(); taken[name] > 0; name = base + "_" + strconv.Itoa(taken[base]) {
+		taken[base]++
 	}
-	for _, file := range w.Project.Snapshot.Files() {
-		if stem := path.Base(file.Path); strings.Contains(stem, base) {
-			taken[strings.TrimSuffix(strings.TrimSuffix(strings.TrimPrefix(stem, "test_"), ".py"), "_test")] = true
+	w.names()[name]++
+	return name
+}
+
+func testNames(snapshot *repo.Snapshot) map[string]int {
+	names := map[string]int{}
+	for _, file := range snapshot.Files() {
+		if stem, ok := strings.CutSuffix(path.Base(file.Path), ".py"); ok {
+			names[strings.TrimSuffix(strings.TrimPrefix(stem, "test_"), "_test")] = 1
 		}
 	}
-	name := base
-	for n := 2; taken[name]; n++ {
-		name = base + "_" + strconv.Itoa(n)
-	}
-	return name
+	return names
 }

@@ -20,12 +20,15 @@ import (
 	"sentinel/validate/suite"
 )
 
-// maxReplayed bounds the repository's tests that are replayed for one finding.
-const maxReplayed = 8
+const (
+	maxReplayed = 8 // of the repository's tests, for one finding
+	maxRemedies = 3 // of an environment in which the application does not load
+)
 
 // Environments runs a repository's code.
 type Environments interface {
 	Ready(ctx context.Context, file string) (suite.Ready, error)
+	Remedied(ctx context.Context, ready suite.Ready, complaints []string) (suite.Ready, bool)
 	Executing(ctx context.Context, file string, line int) []suite.Test
 }
 
@@ -40,7 +43,8 @@ type Options struct {
 // Witnesses are those of one project. They are safe for concurrent use.
 type Witnesses struct {
 	Options
-	apps func() []string
+	apps  func() []string
+	names func() map[string]int // how often each name of a test is taken
 
 	mu    sync.Mutex // held for a whole search
 	found map[string]*found
@@ -57,7 +61,11 @@ type found struct {
 
 // New starts nothing.
 func New(o Options) *Witnesses {
-	return &Witnesses{Options: o, found: map[string]*found{}, apps: sync.OnceValue(func() []string { return appFiles(o.Project) })}
+	return &Witnesses{
+		Options: o, found: map[string]*found{},
+		apps:  sync.OnceValue(func() []string { return appFiles(o.Project) }),
+		names: sync.OnceValue(func() map[string]int { return testNames(o.Project.Snapshot) }),
+	}
 }
 
 // Seek searches for the witnesses of the findings to which one applies, in the order given, and returns them by finding ID.
@@ -112,12 +120,17 @@ func (r result) confirms() bool { return r.Status == audit.Shown && r.Reason == 
 
 // bySite groups findings by the application that they lie in, keeping their order.
 func (w *Witnesses) bySite(ctx context.Context, findings []audit.Finding) (groups [][]*found) {
+	if len(findings) == 0 {
+		return nil
+	}
 	sites := newSites(w)
 	for _, f := range findings {
 		one := &found{target: w.targetOf(f), sink: sinkOf(f), result: result{Status: audit.Unreached, Reason: "the time for witnesses was used up"}}
 		w.found[f.ID] = one
 		var err error
-		if one.site, err = sites.of(ctx, one.target); err != nil {
+		if ctx.Err() != nil {
+			continue
+		} else if one.site, err = sites.of(ctx, one.target); err != nil {
 			one.Reason = "its environment could not be made: " + w.Mask(err.Error())
 		} else if i := slices.IndexFunc(groups, func(group []*found) bool { return group[0].site == one.site }); i >= 0 {
 			groups[i] = append(groups[i], one)
@@ -131,7 +144,7 @@ func (w *Witnesses) bySite(ctx context.Context, findings []audit.Finding) (group
 // withTests chooses the findings that are still open and whose sink a test of the repository's executes.
 func (w *Witnesses) withTests(ctx context.Context, group []*found) (open []*found) {
 	for _, f := range group {
-		if f.confirms() || f.Status == audit.Harmless || len(f.site.tests) == 0 || w.spent >= w.Budget {
+		if f.confirms() || f.Status == audit.Harmless || len(f.site.tests) == 0 || w.spent >= w.Budget || ctx.Err() != nil {
 			continue
 		}
 		for _, test := range w.Environments.Executing(ctx, f.target.File, f.target.Line) {
@@ -154,8 +167,7 @@ func (w *Witnesses) search(ctx context.Context, group []*found) {
 	for _, f := range group {
 		o.Targets = append(o.Targets, f.target)
 	}
-	run := w.run(ctx, group[0].site, w.Project.Snapshot, o, w.Budget-w.spent)
-	w.spent += run.Took
+	run := w.runRemedied(ctx, group[0].site, o)
 	for _, f := range group {
 		r, ok := run.Results[f.target.ID]
 		switch first := f.target.Tests == nil; {
@@ -165,6 +177,37 @@ func (w *Witnesses) search(ctx context.Context, group []*found) {
 			f.Reason = run.Problem
 		}
 	}
+}
+
+// runRemedied adjusts the environment for as long as the application fails to load, and keeps the one in which most is shown.
+func (w *Witnesses) runRemedied(ctx context.Context, s *site, o order) run {
+	best := w.run(ctx, s, w.Project.Snapshot, o, w.Budget-w.spent)
+	w.spent += best.Took
+	last, trial := best, *s
+	for i := 0; i < maxRemedies && w.spent < w.Budget && best.worth() < 2*len(o.Targets) && o.Targets[0].Tests == nil; i++ {
+		var ok bool
+		if trial.ready, ok = w.Environments.Remedied(ctx, trial.ready, last.Results[""].Complaints); !ok {
+			break
+		}
+		o.Spare = trial.ready.Env.Spare
+		last = w.run(ctx, &trial, w.Project.Snapshot, o, w.Budget-w.spent)
+		if w.spent += last.Took; last.worth() > best.worth() {
+			best, s.ready = last, trial.ready
+		}
+	}
+	return best
+}
+
+// worth counts one for each witness that is shown, and two for each that settles its finding.
+func (r run) worth() (sum int) {
+	for _, one := range r.Results {
+		if one.confirms() || one.Status == audit.Harmless {
+			sum += 2
+		} else if one.Status == audit.Shown {
+			sum++
+		}
+	}
+	return sum
 }
 
 func sentence(text string) string {

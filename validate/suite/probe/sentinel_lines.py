@@ -6,6 +6,7 @@ where coverage.py writes to a database each time.
 
 from __future__ import annotations
 
+import contextlib
 import os
 import sys
 import threading
@@ -84,3 +85,14 @@ def line_tracer(lines: set[int]) -> Any:
         return on_line
 
     return on_line
+
+
+def uncompiled() -> list[str]:
+    """List the loaded files that have no bytecode, without waking a lazy module."""
+    files = []
+    for module in list(sys.modules.values()):
+        with contextlib.suppress(Exception):
+            spec = object.__getattribute__(module, "__spec__")
+            if isinstance(spec.origin, str) and not os.path.exists(spec.cached):
+                files.append(spec.origin)
+    return files

@@ -18,7 +18,7 @@ from os import open as os_open
 from os import write as os_write
 from typing import Any, Sequence
 
-from sentinel_lines import Lines
+from sentinel_lines import Lines, uncompiled
 
 # How often, in seconds, what is known so far is saved, for a run that is stopped.
 SAVE_EVERY = 15
@@ -145,17 +145,6 @@ class Recorder:
             self.owner = -1
             self.leave()
             self.put("report", self.session(imported=uncompiled()), os.O_APPEND)
-
-
-def uncompiled() -> list[str]:
-    """List the loaded files that have no bytecode, without waking a lazy module."""
-    files = []
-    for module in list(sys.modules.values()):
-        with contextlib.suppress(Exception):
-            spec = object.__getattribute__(module, "__spec__")
-            if isinstance(spec.origin, str) and not os.path.exists(spec.cached):
-                files.append(spec.origin)
-    return files
 
 
 def clock() -> float:

@@ -40,9 +40,10 @@ class Draft:
             return self.entry.road(self.values, self.extras)
         values = dict(self.values)
         if carrier.place.split()[0] in BODIES:  # a request has one body
-            values = {key: value for key, value in values.items() if key[0] not in BODIES or carrier.place.startswith(key[0])}
+            values = {k: v for k, v in values.items() if k[0] not in BODIES or carrier.place.startswith(k[0])}
         values[carrier.key] = [Code(shape)] if isinstance(carrier.value, list) else Code(shape)
-        twin = rf"(?i)(confirm|repeat|re)_?{re.escape(carrier.name)}|{re.escape(carrier.name.rstrip('1'))}_?(again|confirm\w*|repeat|2)"
+        stem = re.escape(carrier.name.rstrip("1"))
+        twin = rf"(?i)(confirm|repeat|re)_?{stem}|{stem}_?(again|confirm\w*|repeat|2)"
         values.update({key: Code(shape) for key in values if key[0] == carrier.place and re.fullmatch(twin, key[1])})
         name = {"filename": "filename", "body": "body"}.get(carrier.place, "key" if " " in carrier.place else carrier.name)
         return replace(self.entry.road(values, self.extras, name.split("/")[-1]), typical=carrier.typical)

@@ -121,6 +121,9 @@ def compiled(code: str) -> CodeType:
     return compile("from __future__ import annotations\n" + code, "<witness>", "exec")
 
 
+FAILED: dict[str, BaseException] = {}  # by the statement, which is not run again
+
+
 @functools.lru_cache(maxsize=None)
 def module_of(_shared: tuple[str, ...]) -> tuple[dict[str, Any], set[str]]:
     """Give the names of a file that begins with these statements, and the parts of it that have run."""
@@ -133,7 +136,13 @@ def define(code: str, imports: Sequence[str] = (), shared: Sequence[str] = ()) -
     needed, helpers = assemble.needs("\n".join([*shared, code]), list(imports))
     with GUARD.loading(), time_limit(LOAD_SECONDS):
         for part in (*needed, *(part for part in (*helpers, *shared) if part not in done or "def " in part), code):
-            exec(compiled(part), names)
+            if part in FAILED:
+                raise FAILED[part].with_traceback(None)
+            try:
+                exec(compiled(part), names)
+            except BaseException as error:
+                FAILED[part] = error
+                raise
             done.add(part)
     return names
 
@@ -185,6 +194,7 @@ class Prober:
         except BaseException as error:  # the application may call sys.exit
             now.error = error
         now.seen = list(now.seen)
+        FAILED.update({str(error): error for error in (now.error, *now.raised) if isinstance(error, ModuleNotFoundError)})
         return now
 
 

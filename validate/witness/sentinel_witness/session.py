@@ -14,6 +14,8 @@ import time
 import traceback
 from typing import Any, Callable
 
+from sentinel_lines import uncompiled
+
 from . import judge, probe, render, runners, source
 from .access import AccessSearch
 from .conclude import conclude
@@ -95,7 +97,10 @@ class Session:
         for index, (stage, _, _) in enumerate(self.visits):
             if index not in self.visited and not stage.fixtures and not stage.replayed:  # the runner did not get that far
                 self.visit(index, lambda _: None, False)
-        self.answer("", {"tests": outcomes.by_file, "reason": outcomes.problem})
+        complaints = [outcomes.problem, *map(probe.describe, probe.FAILED.values())][:20]
+        self.answer(
+            "", {"tests": outcomes.by_file, "reason": outcomes.problem, "complaints": complaints, "uncompiled": uncompiled()}
+        )
 
 
 def main(order_file: str) -> None:
