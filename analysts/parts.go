@@ -36,8 +36,8 @@ func (p *part) holds(file string, line int) bool {
 	return file == p.File && p.First <= line && line <= p.Last
 }
 
-// active matches a template's line in which a value is written out, or a form or script handles one.
-var active = regexp.MustCompile(`(?i)\{\{|\$\{|\{%-?\s*(?:autoescape|csrf_token|raw|module|set|filter)|<form|type=["']?(?:hidden|password)|` +
+// active matches a template's line in which a value is written out, a form or script handles one, or the user decides what is shown.
+var active = regexp.MustCompile(`(?i)\{\{|\$\{|\{%-?\s*(?:autoescape|csrf_token|raw|module|set|filter)|\{%-?\s*if\b.*(?:user|admin|perm)|<form|type=["']?(?:hidden|password)|` +
 	`(?:inner|outer)HTML|document\.(?:write|cookie)|\beval\(|\.html\(|localStorage`)
 
 // perilous matches what tends to stand near a weakness. It only decides what is read first.

@@ -63,6 +63,7 @@ func ModelRules() []audit.Rule {
 // raisable lists every rule under which the security agent may report: its own, and those of the tools that read code.
 func raisable() []audit.Rule {
 	rules := slices.Concat(security.Rules(), semgrep.Rules(), ModelRules())
+	rules = slices.DeleteFunc(rules, func(r audit.Rule) bool { return len(r.CWE) == 0 }) // it names no weakness
 	slices.SortStableFunc(rules, func(a, b audit.Rule) int { return strings.Compare(a.ID, b.ID) })
 	return slices.CompactFunc(rules, func(a, b audit.Rule) bool { return a.ID == b.ID })
 }
