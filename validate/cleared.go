@@ -94,24 +94,25 @@ func (v *Validator) overlay(ctx context.Context, r round) (*project.Project, err
 // compare takes the change's own findings from those before it, and holds what
 // is found after it against the rest, as multisets of keys.
 func (v *Validator) compare(t *trial, check audit.CheckName, before, after audit.Detection) verdict {
-	own, expected := t.raisedBy(check), within(before.Findings, t.focus())
-	for _, f := range own {
-		if !after.Check.Covers(f.File) {
+	focus, expected, ownKeys, ownRules := t.focus(), pool{}, map[string]bool{}, map[string]bool{}
+	for _, f := range before.Findings {
+		if slices.Contains(focus, f.File) {
+			expected[ruleOf(f)] = append(expected[ruleOf(f)], pooled{f.Key(), f.Line})
+		}
+	}
+	for _, f := range t.raisedBy(check) {
+		if ownKeys[f.Key()], ownRules[f.Rule] = true, true; !after.Check.Covers(f.File) {
 			return refused("the %s check could not look at %s again: %s", check, f.File, after.Check.Reason)
 		}
 		// The reported finding is masked, and so may have another key.
-		if !take(&expected, f, sameKey) && !take(&expected, f, sameLine) {
+		if !expected.takeKey(f) && !expected.take(f, func(p pooled) bool { return p.line == f.Line }) {
 			return refused("the %s check does not see the finding without the change, so it cannot confirm the fix", check)
 		}
 	}
-	found := slices.DeleteFunc(within(after.Findings, t.focus()), func(f audit.Finding) bool { return take(&expected, f, sameKey) })
-	for _, f := range found {
-		isOwn := func(same func(a, b audit.Finding) bool) bool {
-			return slices.ContainsFunc(own, func(o audit.Finding) bool { return same(o, f) })
-		}
+	for _, f := range slices.DeleteFunc(slices.Clone(after.Findings), func(f audit.Finding) bool { return !slices.Contains(focus, f.File) || expected.takeKey(f) }) {
 		switch on, set := v.Project.Config.Rules[f.Rule]; {
-		case !isOwn(sameKey) && t.change.Author != audit.ByBump && take(&expected, f, sameSymbol): // a neighbour whose text has changed
-		case isOwn(sameKey) || isOwn(sameRule) && t.change.Author != audit.ByBump:
+		case !ownKeys[f.Key()] && t.change.Author != audit.ByBump && expected.take(f, func(pooled) bool { return true }): // a neighbour whose text has changed
+		case ownKeys[f.Key()] || ownRules[f.Rule] && t.change.Author != audit.ByBump:
 			return refused("the finding is still there after the change: %s at %s:%d", f.Rule, f.File, f.Line)
 		case on || !set:
 			t.appeared = append(t.appeared, fmt.Sprintf("%s:%d %s %s", f.File, f.Line, f.Rule, f.Title))
@@ -120,22 +121,30 @@ func (v *Validator) compare(t *trial, check audit.CheckName, before, after audit
 	return passed("")
 }
 
-func within(findings []audit.Finding, files []string) []audit.Finding {
-	return slices.DeleteFunc(slices.Clone(findings), func(f audit.Finding) bool { return !slices.Contains(files, f.File) })
+// pool holds findings by their rule and symbol.
+type pool map[ruleIn][]pooled
+
+type ruleIn struct{ rule, file, symbol string }
+
+type pooled struct {
+	key  string
+	line int
 }
 
-// take removes one finding that is the same as f, and reports whether there was one.
-func take(findings *[]audit.Finding, f audit.Finding, same func(a, b audit.Finding) bool) bool {
-	i := slices.IndexFunc(*findings, func(other audit.Finding) bool { return same(f, other) })
+func ruleOf(f audit.Finding) ruleIn { return ruleIn{f.Rule, f.File, f.Symbol} }
+
+// take removes one finding of f's rule and symbol that passes a test, and reports whether there was one.
+func (p pool) take(f audit.Finding, same func(pooled) bool) bool {
+	held := p[ruleOf(f)]
+	i := slices.IndexFunc(held, same)
 	if i >= 0 {
-		*findings = slices.Delete(*findings, i, i+1)
+		held[i] = held[0]
+		p[ruleOf(f)] = held[1:]
 	}
 	return i >= 0
 }
 
-func sameRule(a, b audit.Finding) bool { return a.Rule == b.Rule }
-func sameSymbol(a, b audit.Finding) bool {
-	return sameRule(a, b) && a.File == b.File && a.Symbol == b.Symbol
+func (p pool) takeKey(f audit.Finding) bool {
+	key := f.Key()
+	return p.take(f, func(other pooled) bool { return other.key == key })
 }
-func sameLine(a, b audit.Finding) bool { return sameSymbol(a, b) && a.Line == b.Line }
-func sameKey(a, b audit.Finding) bool  { return sameSymbol(a, b) && a.Key() == b.Key() }

@@ -43,7 +43,7 @@ func spellPiece(r *rand.Rand, piece string) string {
 			text.WriteString([]string{quote + " + " + name + " + " + quote, "{" + name + "}", "%s", "%(" + key + ")s", "{}", "{" + key + "}"}[style])
 			values = append(values, []string{"", "", name, `"` + key + `": ` + name, name, key + "=" + name}[style])
 		}
-		part = strings.ReplaceAll(part, quote, `\`+quote)
+		part = strings.NewReplacer(`\`, `\\`, quote, `\`+quote).Replace(part)
 		for _, special := range []string{"", "{}", "%", "%", "{}", "{}"}[style] {
 			part = strings.ReplaceAll(part, string(special), strings.Repeat(string(special), 2))
 		}
