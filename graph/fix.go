@@ -38,7 +38,7 @@ func (r *run) propose(ctx context.Context, s State) (Fixed, error) {
 		Project: r.project, Findings: findings, Validator: r.validating(), Bumper: bump.New(r.Tools, r.Settings),
 		Mask: r.masker, Client: r.client, Overseer: r.overseer, Room: room.PRs, BumpRoom: room.Bumps, All: r.AllFixes,
 	})
-	return Fixed{Changes: made.Changes, Witnessed: witnessed, Deferred: made.Deferred, Notes: Notes{Outcomes: made.Outcomes, Traces: made.Traces}}, nil
+	return Fixed{Changes: made.Changes, Witnessed: witnessed, Suggestions: made.Suggestions, Deferred: made.Deferred, Notes: Notes{Outcomes: made.Outcomes, Traces: made.Traces}}, nil
 }
 
 // withWitnesses returns a sorted copy of the findings, with what their witnesses saw before and after the fixes.

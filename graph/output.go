@@ -59,8 +59,10 @@ type Diagnosed struct {
 // Fixed is the output of propose, and then of validate.
 type Fixed struct {
 	Notes
-	Changes  []audit.Change `json:"changes,omitempty"`
-	Deferred []string       `json:"deferred,omitempty"` // the IDs of findings that propose did not try, for want of room
+	Changes []audit.Change `json:"changes,omitempty"`
+	// Suggestions are diffs of files that get no patch, by finding ID.
+	Suggestions map[string]audit.Fix `json:"suggestions,omitempty"`
+	Deferred    []string             `json:"deferred,omitempty"` // the IDs of findings that propose did not try, for want of room
 	// Witnessed has the findings for which a witness was sought, as it left them.
 	Witnessed []audit.Finding `json:"witnessed,omitempty"`
 }

@@ -88,6 +88,9 @@ func (s State) Usage() audit.Usage {
 	return total
 }
 
+// maxSharedDiff is the most findings that each carry a copy of their change's diff. Past that only the change has it.
+const maxSharedDiff = 100
+
 // Report is the report so far. It is complete once every node has run and no
 // check is partial or failed.
 func (s State) Report() audit.Report {
@@ -109,8 +112,14 @@ func (s State) Report() audit.Report {
 	}
 	r.Complete = s[audit.NodePR].Done && worst(r.Checks) == audit.OK
 	fixes := map[string]*audit.Fix{}
+	for id, fix := range outputOf[Fixed](s, audit.NodePropose).Suggestions {
+		fixes[id] = &fix
+	}
 	for _, c := range r.Changes {
 		fix := &audit.Fix{Change: c.ID, Title: c.Title, Diff: c.Diff, Result: c.Validation.Result, Validated: c.Validation.Validated(), Suggested: c.IsSuggestion()}
+		if len(c.Findings) > maxSharedDiff {
+			fix.Diff = ""
+		}
 		for _, id := range c.Findings {
 			fixes[id] = fix
 		}

@@ -12,6 +12,9 @@ import (
 // checkCleared runs the detectors again on each change's files.
 func (v *Validator) checkCleared(ctx context.Context, trials []*trial) {
 	for _, t := range trials {
+		if ctx.Err() != nil {
+			return
+		}
 		if how := v.evasion(t); how != "" {
 			t.record(proofCleared, refused("the change %s", how))
 		}
@@ -72,6 +75,9 @@ func (v *Validator) redetect(ctx context.Context, detector project.Detector, tri
 		batches = slices.Collect(slices.Chunk(round(trials), 1))
 	}
 	each(batches, func(r round) {
+		if ctx.Err() != nil {
+			return
+		}
 		after := audit.Detection{Check: audit.Check{Status: audit.Failed}}
 		if patched, err := v.overlay(ctx, r); err == nil {
 			after = detector.Detect(ctx, patched.Focused(r.focus()))
