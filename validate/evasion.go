@@ -2,6 +2,7 @@ package validate
 
 import (
 	"slices"
+	"sync"
 
 	"sentinel/analysts/security/rules"
 	"sentinel/audit"
@@ -28,11 +29,12 @@ func (v *Validator) evasion(t *trial) string {
 		if deadCode(after) > deadCode(before) {
 			return "makes code unreachable"
 		}
+		guts := sync.OnceValue(func() func(audit.Finding) bool { return gutting(before, after) })
 		for _, f := range t.findings {
 			if f.File == file && f.Rule == "unused-import" && len(after.Imports()) >= len(before.Imports()) {
 				return "keeps the unused import"
 			}
-			if f.File == file && (len(f.Path) > 0 || !t.trusted()) && guts(f, before, after) {
+			if f.File == file && (len(f.Path) > 0 || !t.trusted()) && guts()(f) {
 				return "deletes the code instead of mending it"
 			}
 		}
@@ -61,30 +63,36 @@ func deadCode(m *index.Module) (count int) {
 	return count
 }
 
-// guts reports whether the finding's call, or every use of its data, is gone with no other work in its place.
-func guts(f audit.Finding, before, after *index.Module) bool {
-	if f.Analyst != audit.Security || rules.Named(f.Rule).MendedByRemoval {
-		return false
-	}
+// gutting returns a test of whether a finding's call, or every use of its data, is gone with no other work in its place.
+func gutting(before, after *index.Module) func(audit.Finding) bool {
 	had, has := work(before.Root()), work(after.Root())
 	if len(surplus(has, had)) > 0 {
-		return false
+		return func(audit.Finding) bool { return false }
 	}
-	site := before.Tree().At(f.Facts.Site)
-	if site.Is(syntax.Call) && slices.Contains(surplus(had, has), site.Name()) {
-		return true
+	lostWork, lostReads := map[string]bool{}, map[string]int{}
+	for _, name := range surplus(had, has) {
+		lostWork[name] = true
 	}
-	if len(surplus(values(after), values(before))) > 0 { // a value is taken from elsewhere, as in user_id = current_user.id
-		return false
+	for _, name := range surplus(reads(before, before.Root()), reads(after, after.Root())) {
+		lostReads[name]++
 	}
-	if f.ByModel && len(had) > len(has) {
-		return true
+	return func(f audit.Finding) bool {
+		if f.Analyst != audit.Security || rules.Named(f.Rule).MendedByRemoval {
+			return false
+		}
+		if site := before.Tree().At(f.Facts.Site); site.Is(syntax.Call) && lostWork[site.Name()] || f.ByModel && len(had) > len(has) {
+			return true
+		}
+		tainted := map[string]int{}
+		for _, span := range f.Facts.Tainted {
+			for _, name := range reads(before, before.Tree().At(span)) {
+				if tainted[name]++; tainted[name] > lostReads[name] {
+					return false
+				}
+			}
+		}
+		return len(tainted) > 0
 	}
-	var tainted []string
-	for _, span := range f.Facts.Tainted {
-		tainted = append(tainted, reads(before, before.Tree().At(span))...)
-	}
-	return len(tainted) > 0 && len(surplus(tainted, surplus(reads(before, before.Root()), reads(after, after.Root())))) == 0
 }
 
 // values lists the attributes and variables that a module's assignments and calls take their values from.
