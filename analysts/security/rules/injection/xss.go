@@ -11,6 +11,7 @@ import (
 	"sentinel/audit"
 	"sentinel/internal/python/flow"
 	"sentinel/internal/python/naming"
+	"sentinel/internal/python/semantic"
 	"sentinel/internal/python/syntax"
 	"sentinel/internal/python/templates"
 )
@@ -117,7 +118,8 @@ func mediaTypeAround(site syntax.Node) string {
 		}
 		media := ""
 		for statement := range n.Parent().Each() {
-			if statement.Is(syntax.ExpressionStatement, syntax.Return) && (media == "" || statement.Span().Start < n.Span().Start) {
+			if statement.Is(syntax.ExpressionStatement, syntax.Return) && (media == "" || statement.Span().Start < n.Span().Start) &&
+				!semantic.Exclusive(site.Statement(), statement) {
 				media = cmp.Or(mediaType(statement), media)
 			}
 		}
