@@ -59,7 +59,7 @@ func standing(units []unit) (candidates []candidate) {
 	}
 	return slices.DeleteFunc(candidates, func(c candidate) bool {
 		open, called := passed[c.Start]
-		return c.Unseen && called && (!open || c.Uncalled) || c.Field != nil && !filled[*c.Field]
+		return c.Unseen && called && !open || c.Field != nil && !filled[*c.Field]
 	})
 }
 

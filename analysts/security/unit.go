@@ -33,16 +33,15 @@ type unit struct {
 
 // candidate is a finding before those of all modules are merged.
 type candidate struct {
-	Finding  audit.Finding
-	Start    flow.Position // of its path
-	Item     flow.Position // as in flow.Flow
-	Uncalled bool          // as in rule
-	Unseen   bool          // the path starts at a parameter
-	Minor    bool
-	Once     bool
-	Relayed  bool              // as in flow.Flow
-	Field    *flow.StoredField // as in flow.Flow
-	Depth    int               // as in flow.Flow
+	Finding audit.Finding
+	Start   flow.Position // of its path
+	Item    flow.Position // as in flow.Flow
+	Unseen  bool          // the path starts at a parameter
+	Minor   bool
+	Once    bool
+	Relayed bool              // as in flow.Flow
+	Field   *flow.StoredField // as in flow.Flow
+	Depth   int               // as in flow.Flow
 }
 
 // analysis is the engine and the rules at work on one project.
@@ -87,6 +86,9 @@ func (a *analysis) unit(ctx context.Context, m *index.Module) unit {
 	result := a.engine.Analyse(ctx, m)
 	u := unit{Dependencies: result.Dependencies, Stores: result.Stores, Digest: a.engine.Digest(m), Passed: result.Passed}
 	for _, found := range result.Flows {
+		if meant := rules.Named(found.Rule).Meant; meant != nil && meant(found) {
+			continue
+		}
 		if found.Rendered.Template == "" {
 			u.Candidates = append(u.Candidates, a.candidate(found))
 		} else if !a.project.Index.IsTest(found.File) {
@@ -131,7 +133,7 @@ func (a *analysis) candidate(found flow.Flow) candidate {
 	if r.Amend != nil {
 		r.Amend(&f, site)
 	}
-	return candidate{f, found.Start, found.Item, r.Uncalled, found.Kind == flow.Unseen, found.Minor, r.Once || found.Entry.Kind == flow.Public, found.Relayed, found.Field, found.Depth}
+	return candidate{f, found.Start, found.Item, found.Kind == flow.Unseen, found.Minor, r.Once || found.Entry.Kind == flow.Public, found.Relayed, found.Field, found.Depth}
 }
 
 // describe names the data at the start of a flow.

@@ -1,6 +1,10 @@
 # The standard library's archives and compressed files, and the packages that copy their interface.
 kinds:
-  - {name: archive-member, like: untrusted, data: An archive's member, rules: path-traversal command-injection}
+  - name: archive-member
+    like: untrusted
+    data: An archive's member
+    doubt: The members' names may have been checked before, in a way that was not understood.
+    rules: path-traversal command-injection
 aliases:
   - {name: tarfile.TarFile.open, type: tarfile.open}
   - {name: "{pyzipper.AESZipFile,rarfile.RarFile,py7zr.SevenZipFile}", type: zipfile.ZipFile}

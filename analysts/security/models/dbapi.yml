@@ -20,9 +20,9 @@ sinks:
     rule: sql-injection
     args: 0 sql query operation statement
   - {name: "*.execute", rule: sql-injection, args: 0 sql query operation statement, form: if-handle}
-  - name: "*.{query,text,fetch,fetchrow,fetchval,fetch_all,fetch_one,execute_query,execute_query_dict,exec,sql}"
+  - name: "*.{query,text,fetch,fetchrow,fetchval,fetch_all,fetch_one,execute_query,execute_query_dict,exec,sql,execute_statement,execute_raw,run_query,run_sql,raw_sql,query_df}"
     rule: sql-injection
-    args: 0 sql query
+    args: 0 sql query statement
     form: if-sql
   - {name: "{sqlite3,aiosqlite,duckdb}.connect", rule: path-traversal, args: 0 database}
 propagators:

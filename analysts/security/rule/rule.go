@@ -37,8 +37,8 @@ type Rule struct {
 	Reaches string
 	// Once reports one finding for all that a function does with one source.
 	Once bool
-	// Uncalled reports a path from a parameter only if nothing in the repository calls its function.
-	Uncalled bool
+	// Meant, if set, reports whether a whole flow is what the code is for, and so no finding.
+	Meant func(flow.Flow) bool
 	// Evident, if set, reports whether the code at a sink is wrong whoever supplies the data. The doubt about its source is then dropped.
 	Evident func(found flow.Flow, site syntax.Node) bool
 	// Amend, if set, may change a finding that the engine made.

@@ -23,6 +23,9 @@ func (f *frame) binary(operator string, left, right piece) *Value {
 		return f.percent(left, right)
 	case operator == "/" && (a.refs != nil || b.Tainted() || a.Tainted()):
 		f.noteBuilt(right.node)
+		if a.refs == nil && (b.Tainted() || b.form == str) { // only a path is divided by text
+			return some(joinPath(a, b), libraryRef(f.model.Find("pathlib.Path")))
+		}
 		return some(joinPath(a, b), refer(a.refs...))
 	case operator == "|" && (a.form == mapping || b.form == mapping):
 		return a.updated(b)

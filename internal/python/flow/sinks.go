@@ -13,6 +13,7 @@ type Use struct {
 	Operand  *Value
 	Receiver *Value
 	Kind     string      // of the taint, or the kind that it is like
+	Public   bool        // the data is a public function's parameter
 	Form     string      // as the model gives it
 	Callee   string      // the model's name for the sink
 	Site     syntax.Node // the call, assignment or return
@@ -108,11 +109,11 @@ func (f *frame) dangerous(at *model.Member, s model.CompiledSink, c *call, opera
 		}
 		if narrow := f.model.rules[s.Rule].Narrow; narrow != nil {
 			f.steps += maxItems
-			if v = narrow(Use{operand, c.receiver.value, as, s.Form, at.Name, c.node, c}); v == nil {
+			if v = narrow(Use{operand, c.receiver.value, as, f.outsider, s.Form, at.Name, c.node, c}); v == nil {
 				continue
 			}
 		}
-		if f.outsider && rule&f.paths != 0 && !strings.Contains(operand.Text(), "/"+TaintedHole) {
+		if f.outsider && rule&f.paths != 0 && (s.Minor || !strings.Contains(operand.Text(), "/"+TaintedHole)) {
 			continue // a caller may name any file, unless the code means to keep it within a folder
 		}
 		for _, t := range v.allTaints() {

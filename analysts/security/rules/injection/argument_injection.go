@@ -7,6 +7,7 @@ import (
 	"sentinel/audit"
 	"sentinel/internal/python/flow"
 	"sentinel/internal/python/naming"
+	"sentinel/internal/python/syntax"
 )
 
 func argumentInjection() rule.Rule {
@@ -20,6 +21,10 @@ func argumentInjection() rule.Rule {
 		Aliases: "603 argument subprocess",
 		Reaches: "an argument that the program may read as an option",
 		Flow:    flow.Rule{Context: flow.Option, Forms: []string{"arguments", "argv", "words"}, Narrow: narrowOption},
+		// A repository's address is the one argument that never starts with "-", and the one that a package's users take from strangers.
+		Evident: func(found flow.Flow, site syntax.Node) bool {
+			return found.Entry.Kind == flow.Public && rule.Uses(rule.Region(site), "clone ls-remote") && naming.SpeaksOf(found.Source, "url uri remote")
+		},
 	}
 }
 
@@ -46,7 +51,9 @@ func narrowOption(u flow.Use) *flow.Value {
 		text := word.Text()
 		switch {
 		case program == "":
-			if program = programOf(word); !naming.Among(program, armedPrograms) {
+			if program = programOf(word); program == flow.Hole && len(words) > 1 && naming.Among(words[1].Text(), "clone ls-remote") {
+				program = "git" // or another that keeps versions, found on the path or in a setting
+			} else if !naming.Among(program, armedPrograms) {
 				if program = ""; i > 0 || !naming.Among(programOf(word), "sudo env nice") {
 					return nil
 				}

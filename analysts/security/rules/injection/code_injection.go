@@ -31,6 +31,9 @@ func codeInjection() rule.Rule {
 // narrowCode passes over a name whose start the program chose, that of a member unless
 // its module can run anything, and that of a global which is not called.
 func narrowCode(u flow.Use) *flow.Value {
+	if u.Form == "module" && (u.Public || u.Kind == rule.Typed) { // as a plug-in is named
+		return nil
+	}
 	if u.Kind == flow.Untraced && (u.Form != "" || !naming.Among(u.Site.Name(), "eval exec")) {
 		return nil
 	}

@@ -18,16 +18,16 @@ func commandInjection() rule.Rule {
 			ID: "command-injection", Title: "Command injection", CWE: []int{78}, Severity: audit.Critical,
 			Doc: "Request data becomes part of a shell command, or names the program to run, so whoever sends it can run " +
 				"commands on the server. An argument in a list that no shell reads is not reported. " +
-				"A function that nothing in the repository calls or decorates is reported, at medium severity, if it puts its parameter " +
-				"into a shell command.",
+				"A function that puts its parameter into a shell line is reported too, unless every call in the repository passes a constant.",
 			Advice: "Pass the program and its arguments as a list, without a shell. Where a shell is needed, quote each value" +
 				" with shlex.quote.",
 		},
-		Aliases:  "601 602 603 604 605 606 607 609 command subprocess shell system spawn",
-		Reaches:  "a command that the server runs",
-		Flow:     flow.Rule{IfFilled: []string{rule.Stored}, Forms: []string{"argv", "line-or-argv", "words"}, Kinds: []string{flow.Untrusted, rule.Typed, flow.Unseen}, Narrow: narrowCommand, Suspect: mentionsShell, AtBuilder: true},
-		Evident:  func(found flow.Flow, _ syntax.Node) bool { return isInterpolated(found, flow.Public) },
-		Uncalled: true,
+		Aliases: "601 602 603 604 605 606 607 609 command subprocess shell system spawn",
+		Reaches: "a command that the server runs",
+		Flow:    flow.Rule{IfFilled: []string{rule.Stored}, Forms: []string{"argv", "line-or-argv", "words"}, Kinds: []string{flow.Untrusted, rule.Typed, flow.Unseen}, Narrow: narrowCommand, Suspect: mentionsShell, AtBuilder: true},
+		Evident: func(found flow.Flow, _ syntax.Node) bool {
+			return isInterpolated(found, flow.Public) && !naming.Among(found.Facts.Library, "invoke fabric") // which run a developer's own tasks
+		},
 	}
 }
 
@@ -42,9 +42,9 @@ func narrowCommand(u flow.Use) *flow.Value {
 	if u.Form == "" || isLine && u.Form != "words" {
 		return u.Operand
 	}
-	words := wordsOf(u)
+	words, mayNameProgram := wordsOf(u), u.Public || u.Kind == rule.Typed
 	if len(words) == 0 {
-		if u.Operand.IsSequence() || strings.Contains(u.Operand.Lead(), " ") {
+		if mayNameProgram || u.Operand.IsSequence() || strings.Contains(u.Operand.Lead(), " ") {
 			return nil
 		}
 		return u.Operand
@@ -55,6 +55,8 @@ func narrowCommand(u flow.Use) *flow.Value {
 		return u.Operand
 	case script > 0 && script < len(words) && words[script].Tainted():
 		return ifOperand(u, words[script])
+	case mayNameProgram:
+		return nil
 	}
 	return ifOperand(u, words[0])
 }

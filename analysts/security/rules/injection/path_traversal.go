@@ -4,6 +4,7 @@ import (
 	"sentinel/analysts/security/rule"
 	"sentinel/audit"
 	"sentinel/internal/python/flow"
+	"sentinel/internal/python/syntax"
 )
 
 func pathTraversal() rule.Rule {
@@ -18,6 +19,7 @@ func pathTraversal() rule.Rule {
 		Aliases: "path traversal",
 		Reaches: "a file's path",
 		Flow:    flow.Rule{Context: flow.Path, IfFilled: []string{rule.Stored}, Forms: []string{"path-or-file", "upload"}, Narrow: narrowPath},
+		Evident: extractsByHand,
 		Once:    true,
 	}
 }
@@ -33,4 +35,12 @@ func narrowPath(u flow.Use) *flow.Value {
 		return u.Operand.NotUploaded()
 	}
 	return u.Operand
+}
+
+// extractsByHand reports whether one function lists an archive's members and writes them, with no sign of a check on their names.
+func extractsByHand(found flow.Flow, site syntax.Node) bool {
+	function := rule.Region(site)
+	span := function.Span()
+	return found.Entry.Kind == "archive-member" && found.Start.File == found.File && span.Start <= found.Start.Offset && found.Start.Offset < span.End &&
+		!rule.HasText(function, "..") && !rule.Uses(function, "pardir commonpath commonprefix relative_to is_relative_to parents realpath resolve")
 }

@@ -23,8 +23,10 @@ func sqlInjection() rule.Rule {
 		Aliases: "608 610 611 sql sqli sqlalchemy raw extra rawsql",
 		Reaches: "the text of an SQL statement",
 		Flow:    flow.Rule{Context: flow.SQL, Forms: []string{"fragments", "if-condition", "if-handle", "if-sql"}, Kinds: []string{flow.Untrusted, rule.Typed, rule.Stored, flow.Unseen}, Narrow: narrowSQL, Suspect: mentionsSQL, AtBuilder: true},
+		// A function that runs its caller's whole statement is there to do that.
+		Meant: func(found flow.Flow) bool { return found.Entry.Kind == flow.Public && found.Text == flow.TaintedHole },
 		Evident: func(found flow.Flow, _ syntax.Node) bool {
-			return isInterpolated(found, flow.Public) && strings.Contains(found.Text, "'"+flow.TaintedHole)
+			return isInterpolated(found, flow.Public) && strings.Contains(found.Text, "'"+flow.TaintedHole) && sqlQuery().MatchString(found.Text)
 		},
 	}
 }
@@ -37,6 +39,7 @@ var (
 	sqlValue = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`(?is)\b(where|set|having)\b.*([=<>]|\blike)\s*['"]?%?\x01|\bvalues\s*\(.*['"]\x01`)
 	})
+	sqlQuery  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)^[\s(]*(select|insert|update|delete|with)\s`) })
 	sqlHandle = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`(?i)^(c|cu|cr|cx|tx)$|cur|conn?($|n|ection|_|\d)|cnx|db|database|session|engine|sql|pool`)
 	})
