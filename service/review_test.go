@@ -83,7 +83,7 @@ func (d desk) setModes(modes string) {
 func (d desk) cacheFiles() map[string]string {
 	hashes := map[string]string{}
 	roots, _ := filepath.Glob(filepath.Join(d.Server.Settings.Cache, "service", "*", "1", "cache"))
-	_ = filepath.WalkDir(roots[0], func(path string, entry fs.DirEntry, _ error) error {
+	_ = filepath.WalkDir(roots[0], func(path string, _ fs.DirEntry, _ error) error {
 		if content, err := os.ReadFile(path); err == nil {
 			hashes[path] = audit.Hash(content)
 		}
