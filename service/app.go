@@ -155,7 +155,7 @@ func (s *Service) IsAdmin(ctx context.Context, app *App, user ghpr.User) (bool, 
 }
 
 // ErrAppGone reports that GitHub no longer takes the App's key.
-var ErrAppGone = errors.New("GitHub no longer knows this App: it was deleted, or its key was revoked")
+var ErrAppGone = errors.New("GitHub refuses this App: it was deleted, its key was revoked, or this address is barred")
 
 // CheckApp asks GitHub whether the App still exists. The error is ErrAppGone if it does not.
 func (s *Service) CheckApp(ctx context.Context, app *App) error {

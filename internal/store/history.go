@@ -18,7 +18,7 @@ type past struct {
 	DismissedBy string
 	Dismissal   string
 	Refused     int  // the PR that a person closed, for this finding where it is or was
-	InPR        bool // its latest PR is open
+	InPR        bool // its latest PR is open, or a person closed it and may reopen it
 	Judged      Standing
 	Awaits      int
 	Finding     audit.Finding
@@ -27,7 +27,7 @@ type past struct {
 // recall reads the repository's findings by key.
 func recall(ctx context.Context, tx pgx.Tx, repository int64) (map[string]past, error) {
 	rows, err := all[past](ctx, tx, `SELECT f.id, f.key, f.state, f.dismissed_by, f.dismissal, f.judged, f.awaits, d.finding,
-		EXISTS (SELECT FROM pull_requests p WHERE p.repository_id = $1 AND p.number = f.pull_request AND p.state = 'open') AS in_pr,
+		EXISTS (SELECT FROM pull_requests p WHERE p.repository_id = $1 AND p.number = f.pull_request AND p.state IN ('open', 'refused')) AS in_pr,
 		(SELECT coalesce(max(number), 0) FROM pull_requests p
 			WHERE p.repository_id = $1 AND p.state = 'refused' AND p.findings && (f.former_keys || f.key)) AS refused
 		FROM findings f JOIN finding_details d ON d.finding_id = f.id WHERE f.repository_id = $1`, repository)

@@ -125,3 +125,18 @@ func TestADisputeOutlastsDaysWithoutTheModel(t *testing.T) {
 		t.Errorf("the model is not asked again: %v", reasons)
 	}
 }
+
+func TestAClosedPullRequestKeepsItsFixThroughAReturn(t *testing.T) {
+	w, ctx, f := newWorld(t), t.Context(), injection("db.py", "find", "users")
+	r, fixed := w.repository(1), f
+	fixed.Fix, fixed.Confidence, fixed.Witness = &audit.Fix{Change: "c", Result: audit.Passed}, audit.Confirmed, &audit.Witness{Status: audit.Shown}
+	seen := sighting(fixed)
+	seen.Changes = []audit.Change{{ID: "c", Diff: "the diff"}}
+	check(w.lease(r).Record(ctx, seen))
+	check(w.SavePullRequests(ctx, r.ID, []audit.PullRequest{{Number: 1, State: audit.PRRefused, Findings: []string{f.ID}}}))
+	w.see(r)
+	w.see(r, f)
+	if got := must(w.Finding(ctx, store.Everything(), 1)); got.Change == nil || got.Change.Diff != "the diff" || got.Confidence != audit.Confirmed || got.Detail.Witness == nil {
+		t.Errorf("it is now %+v", got)
+	}
+}

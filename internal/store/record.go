@@ -120,7 +120,7 @@ func (r *recording) close(p past) {
 }
 
 // inherit leaves a finding what earlier audits learned and this one did not look into: the fix that
-// is in its open PR or was not tried again, with its witness, and the judgement from before a decision.
+// is in its PR or was not tried again, with its witness, and the judgement from before a decision.
 func (r *recording) inherit(f *audit.Finding, was past) (j Judgement, keepsFix bool) {
 	j = r.seen.Judgements[f.ID]
 	j.Standing = cmp.Or(j.Standing, Pending)

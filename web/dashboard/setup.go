@@ -58,7 +58,7 @@ func (d dashboard) readApp(ctx context.Context, data *setupData) error {
 	}
 	switch err := d.CheckApp(ctx, app); {
 	case errors.Is(err, service.ErrAppGone):
-		data.appFault = err.Error() + ". Create another, and each repository keeps its history when you install that one on it"
+		data.appFault = err.Error() + ". If it is gone, create another: each repository keeps its history when you install that one on it"
 		return nil
 	case err != nil:
 		data.unchecked = err.Error()

@@ -55,7 +55,7 @@ func TestADeletedAppCanBeReplaced(t *testing.T) {
 	})
 	b := signedInTab(t, w.Service)
 	b.open("/setup")
-	b.sees(".checklist .error", "GitHub no longer knows this App")
+	b.sees(".checklist .error", "GitHub refuses this App: it was deleted")
 	if done := eval[int](b, `document.querySelectorAll(".checklist .done").length`); done != 1 {
 		t.Errorf("%d steps are ticked, want only the first audit", done)
 	}

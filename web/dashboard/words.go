@@ -175,7 +175,7 @@ func retry(a store.Audit) string {
 	case wait > 0:
 		return tries + "The next try is in " + span(wait) + "."
 	}
-	return tries + "It goes on as soon as a worker is free."
+	return tries + "It will go on by itself."
 }
 
 func shortCommit(commit string) string { return commit[:min(len(commit), 7)] }

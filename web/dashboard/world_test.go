@@ -40,7 +40,7 @@ func injections(tables ...string) map[string]string {
 }
 
 func installed(t *testing.T, v visibility, files map[string]string, change ...func(*config.Settings)) world {
-	s := start(t, append([]func(*config.Settings){onlyFlow}, change...)...)
+	s := start(t, append([]func(*config.Settings){onlyFlow, func(s *config.Settings) { s.WitnessTime = 0 }}, change...)...)
 	w := world{s, t, s.GitHub.AddRepo("acme/shop", files).SetPrivate(bool(v)), must(pgx.Connect(t.Context(), s.Server.Settings.DatabaseURL))}
 	t.Cleanup(func() { _ = w.db.Close(t.Context()) })
 	s.Work()

@@ -3,8 +3,12 @@ import { all } from "./dom.js";
 
 const pollEvery = 3000;
 
+/** A region's markup without its relative times, whose ageing is no reason to disturb a reader.
+ * @type {(region: HTMLElement) => string} */
+const timeless = (region) => region.outerHTML.replace(/[^<>]*<\/time>/g, "");
+
 /** What the server last sent for each region, and in answer to which request. */
-const sent = new Map(all("[data-live]").map((region) => [region.id, { html: region.outerHTML, turn: 0 }]));
+const sent = new Map(all("[data-live]").map((region) => [region.id, { html: timeless(region), turn: 0 }]));
 let turns = 0;
 
 /** Reads one of our pages. It leaves for the sign-in page if the session has ended.
@@ -24,10 +28,12 @@ export const refreshSwitch = () => refresh("/activity?per_page=1", ["switch", "h
 export async function refresh(url = location.href, only = undefined) {
   const turn = ++turns;
   const page = await read(url).catch(() => null);
+  const ages = new Map((page ? all("time", page) : []).map((time) => [time.getAttribute("datetime"), time.textContent]));
+  for (const time of all("time")) time.textContent = ages.get(time.getAttribute("datetime")) ?? time.textContent;
   for (const fresh of page ? all("[data-live]", page) : []) {
     const last = sent.get(fresh.id);
     if (!last || last.turn > turn || (only && !only.includes(fresh.id))) continue;
-    const html = fresh.outerHTML;
+    const html = timeless(fresh);
     sent.set(fresh.id, { html, turn });
     if (html !== last.html) swap(fresh);
   }
