@@ -65,7 +65,7 @@ func firstProof(ctx context.Context, c command) (first time.Duration, err error)
 		return 0, err
 	}
 	for lines := bufio.NewScanner(progress); lines.Scan(); {
-		if words := strings.Fields(lines.Text()); first == 0 && len(words) > 1 && words[1] == "proven:" {
+		if words := strings.Fields(lines.Text()); first == 0 && len(words) > 1 && strings.TrimSuffix(words[1], ":") == "proven" {
 			first, err = time.Since(started), cmd.Process.Signal(os.Interrupt)
 		}
 	}

@@ -157,7 +157,7 @@ func (v *Validator) nextStage(b *baseline, places []place) suite.Request {
 func (v *Validator) runStage(ctx context.Context, b *baseline, request suite.Request) *baseline {
 	best := v.runOnce(ctx, b, b.Suite, request)
 	last, spent := best, best.Took-b.Took
-	for remedies := 0; last.Env.Dir != "" && remedies < maxRemedies && spent < v.builder.Limits.Time && ctx.Err() == nil; remedies++ {
+	for remedies := 0; last.Env.Dir != "" && remedies < maxRemedies+len(last.Skip) && spent < v.builder.Limits.Time && ctx.Err() == nil; remedies++ {
 		adjusted, ok := last.Remedy(last.Report, v.Project.Snapshot, v.manifests())
 		if !ok {
 			break

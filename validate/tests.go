@@ -5,9 +5,11 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"sentinel/audit"
+	"sentinel/internal/python/index"
 	"sentinel/internal/python/manifest"
 	"sentinel/validate/suite"
 )
@@ -17,9 +19,6 @@ type testPlan struct {
 	comparison
 	selection
 }
-
-// bumpTime is how much of a long suite is run for one bump. The whole of it runs on all the changes together.
-const bumpTime = 3 * quick
 
 // planTests picks, from each suite around the change, the tests that execute what it
 // changes. Where none is known to and more have yet to run, the change awaits those.
@@ -39,10 +38,12 @@ func (v *Validator) planTests(ctx context.Context, t *trial) {
 		}
 		plan := testPlan{v.comparisonOf(t, b), v.choose(t, b, bySuite[root])}
 		switch {
+		case t.change.Bump != nil && !b.final && len(b.Passing()) == 0:
+			t.awaited[root] = v.users(t.change.Bump.Package, bySuite[root])
+		case t.change.Bump != nil && b.long():
+			plan.only = drawn(quick, b.Passing())
 		case !b.final && (plan.unproven != "" || len(b.Passing()) == 0):
 			t.awaited[root] = t.places(bySuite[root])
-		case t.change.Bump != nil && b.long():
-			plan.only = drawn(bumpTime, b.Passing())
 		case b.long():
 			plan.only = plan.likeliest(b.Passing())
 		case !plan.all:
@@ -64,9 +65,25 @@ func (t *trial) places(files []string) (places []place) {
 		for _, e := range edits[file] {
 			at.spans = append(at.spans, audit.Span{Start: e.Start, End: e.End})
 		}
-		if t.isPython(file) && t.change.Bump == nil {
+		if t.isPython(file) {
 			places = append(places, at)
 		}
+	}
+	return places
+}
+
+// users lists the first few modules that import a package by its own name, or else the manifests that pin it.
+func (v *Validator) users(name string, manifests []string) (places []place) {
+	for _, m := range v.Project.Index.Modules() {
+		if len(places) < 5 && slices.ContainsFunc(m.Imports(), func(i *index.Import) bool {
+			top, _, _ := strings.Cut(i.Module, ".")
+			return manifest.Normalise(top) == name
+		}) {
+			places = append(places, place{file: m.Path})
+		}
+	}
+	if len(places) == 0 {
+		return []place{{file: manifests[0]}}
 	}
 	return places
 }
