@@ -27,7 +27,7 @@ func entries(r audit.Report) (list []entry, untested []audit.Finding) {
 		key := "finding " + f.ID
 		if a := f.Facts.Advisory; a != nil {
 			key = "package " + f.File + " " + a.Package
-		} else if f.Fix != nil {
+		} else if f.Fix != nil && f.Fix.Change != "" {
 			key = "change " + f.Fix.Change
 		}
 		if _, ok := position[key]; !ok {
@@ -37,7 +37,10 @@ func entries(r audit.Report) (list []entry, untested []audit.Finding) {
 		e := &list[position[key]]
 		e.findings = append(e.findings, f)
 		if f.Fix != nil && e.change == nil {
-			change := changes[f.Fix.Change]
+			change, patched := changes[f.Fix.Change]
+			if !patched { // only a suggested diff
+				change = audit.Change{Title: f.Fix.Title, Diff: f.Fix.Diff, Validation: audit.Validation{Result: f.Fix.Result}}
+			}
 			e.change = &change
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"sentinel/internal/python/flow"
 	"sentinel/internal/python/naming"
 	"sentinel/internal/python/syntax"
+	"sentinel/internal/shell"
 )
 
 func commandInjection() rule.Rule {
@@ -17,7 +18,8 @@ func commandInjection() rule.Rule {
 		Rule: audit.Rule{
 			ID: "command-injection", Title: "Command injection", CWE: []int{78}, Severity: audit.Critical,
 			Doc: "Request data becomes part of a shell command, or names the program to run, so whoever sends it can run " +
-				"commands on the server. An argument in a list that no shell reads is not reported. " +
+				"commands on the server. So does a value that is quoted for the shell, and then run by awk, an interpreter or another shell. " +
+				"An argument in a list that no program runs is not reported. " +
 				"A function that puts its parameter into a shell line is reported too, unless every call in the repository passes a constant.",
 			Advice: "Pass the program and its arguments as a list, without a shell. Where a shell is needed, quote each value" +
 				" with shlex.quote.",
@@ -40,7 +42,7 @@ func narrowCommand(u flow.Use) *flow.Value {
 		return nil
 	}
 	if u.Form == "" || isLine && u.Form != "words" {
-		return u.Operand
+		return inLine(u, u.Operand)
 	}
 	words, mayNameProgram := wordsOf(u), u.Public || u.Kind == rule.Typed
 	if len(words) == 0 {
@@ -54,11 +56,66 @@ func narrowCommand(u flow.Use) *flow.Value {
 	case script == len(words) && u.Form != "words": // it is among the words that are not known one by one
 		return u.Operand
 	case script > 0 && script < len(words) && words[script].Tainted():
+		if naming.Among(programOf(words[script-2]), "sh bash zsh dash ksh") {
+			return ifOperand(u, inLine(u, words[script]))
+		}
 		return ifOperand(u, words[script])
 	case mayNameProgram:
 		return nil
 	}
+	if code := codeAmong(words); code != nil {
+		return ifOperand(u, code)
+	}
 	return ifOperand(u, words[0])
+}
+
+// inLine gives a shell line's dangerous taint. Quoting makes a value one word, which
+// does not help inside other quotes, or where the word is itself a program or its text.
+func inLine(u flow.Use, value *flow.Value) *flow.Value {
+	region := rule.Region(u.Site)
+	if quoted := value.Unescaped(); quoted.Tainted() && rule.Uses(region, "quote") && !rule.Uses(region, "urllib parse") && !quotesTwice(region) {
+		text := value.Text()
+		line := shell.Scan(strings.ReplaceAll(text, flow.TaintedHole, flow.Hole))
+		for _, word := range line.Words {
+			for _, at := range word.Kept {
+				if _, inQuotes := line.Quote[at]; text[at:at+1] == flow.TaintedHole && !line.Opaque && (inQuotes || word.Use().Role == shell.Code) {
+					return quoted
+				}
+			}
+		}
+	}
+	return value
+}
+
+// quotesTwice reports whether code quotes a text that it built from a quoted value, as a command for a second shell needs.
+func quotesTwice(code syntax.Node) bool {
+	quoted := map[string]bool{}
+	for call := range code.Find(syntax.Call) {
+		if !naming.Among(call.Name(), "quote join") || call.Name() == "join" && call.First().Dotted() != "shlex.join" {
+			continue
+		}
+		for id := range call.Field(syntax.FieldArguments).Find(syntax.Identifier) {
+			if quoted[id.Text()] || naming.Among(id.Text(), "quote shlex") {
+				return true
+			}
+		}
+		quoted[call.Enclosing(syntax.Assignment, syntax.AugmentedAssignment).First().Text()] = true
+	}
+	return false
+}
+
+// codeAmong returns an untrusted word of an argument list that its program runs, as awk does its first operand.
+func codeAmong(words []*flow.Value) *flow.Value {
+	var texts []string
+	for _, word := range words {
+		texts = append(texts, strings.ReplaceAll(word.Text(), flow.TaintedHole, flow.Hole))
+	}
+	for i, word := range shell.Arguments(texts).Words {
+		if words[i].Tainted() && word.Use().Role == shell.Code && (word.Use().Operand < 0 || naming.Among(word.Use().By, "awk gawk mawk sed")) {
+			return words[i]
+		}
+	}
+	return nil
 }
 
 // isBuiltLine reports whether a shell is given a line of the program's with values in it, and the function quotes none.

@@ -9,6 +9,7 @@ import (
 
 	"sentinel/analysts/security/rule"
 	"sentinel/audit"
+	"sentinel/internal/markup"
 	"sentinel/internal/python/flow"
 	"sentinel/internal/python/naming"
 	"sentinel/internal/python/semantic"
@@ -21,7 +22,8 @@ func xss() rule.Rule {
 		Rule: audit.Rule{
 			ID: "xss", Title: "Cross-site scripting", CWE: []int{79}, Severity: audit.Medium,
 			Doc: "Request data, or a database row, goes into an HTML response or is marked as safe HTML without being " +
-				"escaped, so it can run scripts in a visitor's browser. Responses of other media types are not reported.",
+				"escaped, so it can run scripts in a visitor's browser. Escaping does not count inside a script or a tag, or at the start of a link. " +
+				"Responses of other media types are not reported.",
 			Advice: "Render the page from a template with autoescaping, or escape each value with html.escape.",
 		},
 		Aliases: "308 703 704 xss markup safe html",
@@ -56,7 +58,32 @@ func narrowPage(u flow.Use) *flow.Value {
 	if body.Name() == "<response>" || body.Attribute("headers") != nil || u.Kind == rule.Stored && !htmlTag().MatchString(body.Text()) {
 		return nil
 	}
+	if escaped := body.Unescaped(); escaped.Tainted() && escapesInVain(u, body.Text()) {
+		return escaped
+	}
 	return body.Unparsed()
+}
+
+// escapesInVain reports whether a function escapes only as HTML, and puts a value into a script, a tag or the start of a link.
+func escapesInVain(u flow.Use, page string) bool {
+	region := rule.Region(u.Site)
+	if !rule.Uses(region, "escape") || rule.Uses(region, "quote quote_plus urlencode dumps escapejs url_for reverse urlparse startswith") {
+		return false
+	}
+	const whole = 300 // the engine may leave out the middle of a longer text
+	for i := range len(page) {
+		if page[i:i+1] != flow.TaintedHole {
+			continue
+		}
+		before := page[:i]
+		if i > whole {
+			before = before[strings.LastIndex(before, flow.Hole)+1:]
+		}
+		if place := markup.After(strings.ReplaceAll(before, flow.TaintedHole, flow.Hole)); place == markup.Script || place == markup.Tag || place == markup.Link {
+			return true
+		}
+	}
+	return false
 }
 
 // narrowContext keeps a variable that a template in the code exposes. One too long for the engine to keep is looked for among the file's strings.
