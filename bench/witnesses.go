@@ -206,3 +206,37 @@ func (b *bench) witnessRow(ctx context.Context, name, dir string, isTrue func(au
 	}
 	return nil
 }
+
+// witnessFalse counts the findings that were judged false and are confirmed. Any is a fault.
+func (b *bench) witnessFalse(ctx context.Context) error {
+	content, err := os.ReadFile(b.path("verdicts.tsv"))
+	if err != nil {
+		return err
+	}
+	judged := map[string][]string{}
+	for line := range strings.Lines(string(content)) {
+		if c := strings.Split(line, "\t"); len(c) > 5 && c[5] == "false" && path.Ext(c[3]) == ".py" && witness.Applies(audit.Finding{Rule: c[2]}) {
+			tree := strings.Replace(c[0], "/", "+", 1) + "@" + c[1]
+			judged[tree] = append(judged[tree], strings.Join(c[2:5], " "))
+		}
+	}
+	header("Application", "Judged false", "Still found", "Confirmed")
+	for _, tree := range slices.Sorted(maps.Keys(judged)) {
+		w, err := b.witnessing(ctx, b.path("trees", tree), security.Flow())
+		if err != nil {
+			return err
+		}
+		found := w.Witness(ctx, slices.DeleteFunc(w.findings, func(f audit.Finding) bool {
+			return !slices.Contains(judged[tree], fmt.Sprint(f.Rule, " ", f.File, " ", f.Line))
+		}), false)
+		w.Close()
+		confirmed := 0
+		for _, f := range found {
+			if fmt.Fprintf(os.Stderr, "%s:%d %+v\n", f.File, f.Line, *f.Witness); f.Confidence == audit.Confirmed {
+				confirmed++
+			}
+		}
+		row(tree, len(judged[tree]), len(found), confirmed)
+	}
+	return nil
+}

@@ -39,18 +39,16 @@ func (v Verdict) Executed(file string, line int) bool {
 func (w *Witnesses) Known(ctx context.Context, findings []audit.Finding) map[string]bool {
 	known := map[string]bool{}
 	for id, f := range w.seek(ctx, findings) {
-		known[id] = f.judges()
+		known[id] = f.Plan != nil
 	}
 	return known
 }
-
-func (f *found) judges() bool { return f.Plan != nil || len(f.Texts) > 0 }
 
 // Judge runs the findings' witnesses without and with some edits, and gives a verdict, by ID, for each finding that has one.
 func (w *Witnesses) Judge(ctx context.Context, findings []audit.Finding, patched *repo.Snapshot) map[string]Verdict {
 	sought, bySite := w.seek(ctx, findings), map[string][]*found{}
 	for _, id := range slices.Sorted(maps.Keys(sought)) {
-		if f := sought[id]; f.judges() {
+		if f := sought[id]; f.Plan != nil {
 			bySite[f.site.home] = append(bySite[f.site.home], f)
 		}
 	}
@@ -74,9 +72,7 @@ func replayOf(group []*found) order {
 	o := group[0].site.order()
 	o.Replay, o.Plans, o.Files = true, map[string]json.RawMessage{}, map[string]string{}
 	for _, f := range group {
-		if f.Plan != nil {
-			o.Targets, o.Plans[f.target.ID] = append(o.Targets, f.target), f.Plan
-		}
+		o.Targets, o.Plans[f.target.ID] = append(o.Targets, f.target), f.Plan
 		for i, text := range f.Texts {
 			o.Files[f.version(i)] = text
 		}
@@ -90,17 +86,12 @@ func (f *found) version(i int) string {
 }
 
 func (f *found) verdict(before, after run) Verdict {
-	v := Verdict{Result: audit.Unproven, Detail: "its test does not fail before the change and pass after it"}
-	if f.Plan != nil {
-		v = f.compare(before, after)
-	}
+	v := f.compare(before, after)
 	v.Unkept = cmp.Or(f.Unkept, after.Problem, "it does not fail before the change and pass after it under the repository's runner")
 	for i, text := range f.Texts {
 		name := path.Base(f.version(i))
 		if halvesHold(before.Results[""].Tests[name], after.Results[""].Tests[name]) {
-			if v.File, v.Text, v.Unkept = f.File, text, ""; f.Plan == nil {
-				v.Result, v.Detail = audit.Passed, "its test fails before the change and passes after it"
-			}
+			v.File, v.Text, v.Unkept = f.File, text, ""
 			break
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"sentinel/audit"
-	"sentinel/internal/repo"
 )
 
 // sink is a kind of sink. How it is watched, and what a change of its structure is, stands under the same name in sinks.py.
@@ -37,7 +36,7 @@ func sinks() []sink {
 
 func sinkOf(f audit.Finding) sink {
 	for _, s := range sinks() {
-		if slices.Contains(s.rules, f.Rule) && repo.IsPython(f.File) && f.Symbol != "" {
+		if slices.Contains(s.rules, f.Rule) {
 			return s
 		}
 	}

@@ -17,6 +17,7 @@ import (
 
 	"sentinel/audit"
 	"sentinel/internal/project"
+	"sentinel/internal/repo"
 	"sentinel/validate/suite"
 )
 
@@ -84,17 +85,6 @@ func (w *Witnesses) Seek(ctx context.Context, findings []audit.Finding) map[stri
 	return all
 }
 
-// Offer takes a test that was written elsewhere, such as by a model, as the witness of a finding that has none.
-// It is held to the same two halves: tests named test_ordinary_* must pass before and after a fix, and the
-// others must fail before it and pass after. It confirms nothing.
-func (w *Witnesses) Offer(ctx context.Context, f audit.Finding, file, text string) {
-	if known := w.seek(ctx, []audit.Finding{f})[f.ID]; known != nil && known.site != nil && known.Status != audit.Shown {
-		w.mu.Lock()
-		defer w.mu.Unlock()
-		w.found[f.ID] = &found{result{File: file, Texts: []string{text}}, known.site, known.target, known.sink}
-	}
-}
-
 func (w *Witnesses) seek(ctx context.Context, findings []audit.Finding) map[string]*found {
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -128,7 +118,9 @@ func (w *Witnesses) bySite(ctx context.Context, findings []audit.Finding) (group
 		one := &found{target: w.targetOf(f), sink: sinkOf(f), result: result{Status: audit.Unreached, Reason: "the time for witnesses was used up"}}
 		w.found[f.ID] = one
 		var err error
-		if ctx.Err() != nil {
+		if !repo.IsPython(f.File) || f.Symbol == "" {
+			one.Reason = "it does not lie in a function of a Python module"
+		} else if ctx.Err() != nil {
 			continue
 		} else if one.site, err = sites.of(ctx, one.target); err != nil {
 			one.Reason = "its environment could not be made: " + w.Mask(err.Error())

@@ -21,6 +21,11 @@ MAX_FIELDS, MAX_CARRIERS = 24, 8
 BODIES = ("form", "json", "body")
 
 
+def effort() -> float:
+    """Tell the time by the work done, so that a busy machine finds what an idle one does. Waiting counts for a tenth."""
+    return time.process_time() + time.monotonic() / 10
+
+
 class Exhausted(Exception):
     pass
 
@@ -104,7 +109,7 @@ class Search:
                 for entry in way:
                     if self.plan and (entry.caveat or not self.plan.road.caveat) or self.harmless and entry.caveat:
                         break
-                    self.deadline = self.deadline or time.monotonic() + MAX_SECONDS
+                    self.deadline = self.deadline or effort() + MAX_SECONDS
                     self.enter(stage, entry)
             except Exhausted:
                 self.note("the search for a request took too long")
@@ -112,7 +117,7 @@ class Search:
                 self.note(f"the application could not be loaded ({describe(error)})")
 
     def send(self, road: Road, watch: list[str], value: str) -> Observation:
-        if self.prober.sent > MAX_PROBES or time.monotonic() > self.deadline:
+        if self.prober.sent > MAX_PROBES or effort() > self.deadline:
             raise Exhausted
         return self.prober.send(road, watch, value)
 

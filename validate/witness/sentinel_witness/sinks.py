@@ -197,7 +197,15 @@ SINKS = {
         (
             Check(
                 f'"{MARK}" in markup(page)',
-                (f"<{MARK}>", f'"><{MARK}>', f'a" {MARK}="', f"a' {MARK}='", f"a {MARK}=", f"</script></textarea><{MARK}>"),
+                (
+                    f"<{MARK}>",
+                    f'"><{MARK}>',
+                    f'a" {MARK}="',
+                    f"a' {MARK}='",
+                    f"a {MARK}=",
+                    f"</script></textarea><{MARK}>",
+                    f"some words <{MARK}> more words",
+                ),
                 "page",
                 "body",
             ),
