@@ -11,6 +11,7 @@ import (
 
 	"sentinel/audit"
 	"sentinel/ghpr"
+	"sentinel/internal/config"
 	"sentinel/internal/llm/llmtest"
 )
 
@@ -123,6 +124,7 @@ func TestSecretsStayInTheSnapshot(t *testing.T) {
 			c := newClub(t)
 			server, checkpoints := honest("Real.", purgeLine).serve(t), &saved{}
 			g := c.opening(c.graph(server))
+			g.Settings.Defaults.Env = config.Variables{"SMTP_PASSWORD": "for-tests"} // so that the secret's fix is proven
 			var events []audit.Event
 			g.Only, g.Checkpoints, g.Emit = []audit.CheckName{only}, checkpoints, func(e audit.Event) { events = append(events, e) }
 			r := c.run(g)
