@@ -1,6 +1,7 @@
 package codemod
 
 import (
+	"cmp"
 	"maps"
 	"path"
 	"slices"
@@ -12,10 +13,11 @@ import (
 	"sentinel/internal/python/naming"
 	"sentinel/internal/python/rewrite"
 	"sentinel/internal/python/syntax"
+	"sentinel/internal/repo"
 )
 
-// autoescapeFix makes Jinja escape the values in templates that are named as HTML. That is right where
-// the repository holds the templates, its pages are so named, and the code hands them no markup of its own.
+// autoescapeFix makes Jinja escape the values in HTML templates. That is right where the repository
+// holds the templates, its pages are named as HTML or it has no others, and the code hands them no markup of its own.
 func autoescapeFix() fix.Codemod {
 	return fix.Codemod{Rule: "autoescape-off", Basis: audit.OnIntent, Run: enableAutoescape}
 }
@@ -25,32 +27,46 @@ func enableAutoescape(x *fix.Context) error {
 	if call.Kind() != syntax.Call || rewrite.Spreads(call) || s.Value.OK() && s.Value.Kind() != syntax.False {
 		return fix.Decline("the setting is not made where the templates are chosen, so nothing shows that all are HTML")
 	}
-	templates, pages := templatesOf(x, call), 0
-	for _, name := range slices.Sorted(maps.Keys(templates)) {
-		switch named, tagged := naming.Among(path.Ext(name), ".html .htm .xml"), markup.HasTag(templates[name]); {
-		case named && !tagged && !strings.Contains(templates[name], "{%"):
-			return fix.Decline("%s is named as HTML and has no tags, so escaping might garble it", name)
-		case named:
-			pages++
-		case tagged && path.Ext(name) != ".txt":
-			return fix.Decline("%s holds HTML and is not named so: pass select_autoescape the extensions of your pages", name)
-		}
-	}
-	if pages == 0 {
-		return fix.Decline("nothing shows that these templates are HTML")
-	}
-	if err := checkRendering(x); err != nil {
+	byName, err := checkTemplates(templatesOf(x, call))
+	if err = cmp.Or(err, checkRendering(x)); err != nil {
 		return err
 	}
-	value := x.UseName(call, "jinja2", "select_autoescape") + "()"
+	value, which := "True", "its templates show, so a browser takes it as text."
+	if byName {
+		value, which = x.UseName(call, "jinja2", "select_autoescape")+"()", "an .html, .htm or .xml template shows, so a browser takes it as text. Other templates stay as they were."
+	}
 	if s.Value.OK() {
 		x.Replace(s.Value, value)
 	} else {
 		x.Pass(call, "autoescape="+value)
 	}
-	x.Describe("Escape values in templates", "Jinja now escapes every value that an .html, .htm or .xml template shows, so a browser takes it as text. Other templates stay as they were.",
+	x.Describe("Escape values in templates", "Jinja now escapes every value that "+which,
 		"Mark with `|safe` any value that is meant to hold HTML of your own.")
 	return nil
+}
+
+// checkTemplates reports whether the pages can be told by their names. If not, it passes only if all templates are pages.
+func checkTemplates(templates map[string]string) (byName bool, err error) {
+	var misnamed, text string
+	for _, name := range slices.Sorted(maps.Keys(templates)) {
+		switch named, page := naming.Among(path.Ext(name), ".html .htm .xml"), markup.HasTag(templates[name]) && path.Ext(name) != ".txt"; {
+		case named && !page && !strings.Contains(templates[name], "{%"):
+			return false, fix.Decline("%s is named as HTML and has no tags, so escaping might garble it", name)
+		case named:
+			byName = true
+		case page:
+			misnamed = name
+		default:
+			text = name
+		}
+	}
+	switch {
+	case misnamed != "" && text != "":
+		return false, fix.Decline("%s is HTML and %s is not, and their names do not say so: pass select_autoescape the extensions of your pages", misnamed, text)
+	case misnamed == "" && !byName:
+		return false, fix.Decline("nothing shows that these templates are HTML")
+	}
+	return misnamed == "", nil
 }
 
 // templatesOf gives the text of the templates that an environment's loader finds in the repository, by name.
@@ -72,9 +88,10 @@ func templatesOf(x *fix.Context, environment syntax.Node) map[string]string {
 			folder = path.Base(literals[len(literals)-1])
 		}
 	}
-	for name, content := range x.Texts(".html", ".htm", ".xml", ".jinja", ".jinja2", ".j2", ".tpl", ".tmpl", ".txt") {
-		if folder != "" && strings.Contains("/"+name, "/"+folder+"/") {
-			templates[name] = content
+	for _, f := range x.Snapshot.Files() {
+		if folder != "" && strings.Contains("/"+f.Path, "/"+folder+"/") && f.Size <= repo.MaxSourceSize && !f.Python {
+			content, _ := x.Snapshot.Read(f.Path)
+			templates[f.Path] = repo.Text(content)
 		}
 	}
 	return templates

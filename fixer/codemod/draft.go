@@ -52,7 +52,12 @@ func (p *planner) draft(f audit.Finding) (_ *draft, err error) {
 		if x.Site, x.Operand = m.Tree().At(site.Site), (syntax.Node{}); site.Operand.End > 0 {
 			x.Operand = m.Tree().At(site.Operand)
 		}
-		if err := codemod.Run(x); err != nil || x.Err != nil {
+		kept := x.Draft
+		if err := codemod.Run(x); (err != nil || x.Err != nil) && i > 0 && i <= len(f.Facts.Others) {
+			// Another sink often gets the value that is already fixed. If not, validation still finds it.
+			x.Draft, x.Err = kept, nil
+			continue
+		} else if err != nil || x.Err != nil {
 			why := declined(cmp.Or(err, x.Err))
 			if i > 0 {
 				why.Reason = fmt.Sprintf("at line %d, %s", x.Site.Line(), why.Reason)

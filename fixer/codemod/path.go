@@ -22,7 +22,7 @@ const (
 	// fileUses fail on a folder.
 	fileUses = "open save read_text read_bytes write_text write_bytes copyfile remove unlink send_file FileResponse ZipFile exists isfile is_file getsize"
 	// harmlessUses read or add, and so do no harm to the folder that they are given.
-	harmlessUses = "open save read_text read_bytes write_text write_bytes copy copy2 copyfile send_file FileResponse ZipFile exists isfile isdir is_file is_dir " +
+	harmlessUses = "open save read_text read_bytes write_text write_bytes copy copy2 copyfile send_file send_from_directory FileResponse ZipFile exists isfile isdir is_file is_dir " +
 		"getsize getmtime stat listdir scandir walk iterdir glob rglob makedirs mkdir extractall " +
 		"join basename dirname splitext relpath abspath realpath normpath resolve relative_to"
 )
@@ -95,7 +95,24 @@ func (c confinement) confine(n syntax.Node) error {
 	case len(p.inName) > 0:
 		return refuseSeparators(c.Context, p.inName)
 	}
+	if !c.onlyUsedBy(n, harmlessUses) && c.mayBeLeftOut(n) {
+		return fix.Decline("the code tests only later whether a name was given, and a check here would refuse an empty one")
+	}
 	return c.contain(p)
+}
+
+// mayBeLeftOut reports whether a variable in a path is tested for being empty after the path is built.
+func (c confinement) mayBeLeftOut(n syntax.Node) bool {
+	for id := range n.Find(syntax.Identifier) {
+		for _, b := range c.Reaching(id) {
+			if semantic.Body(b.Name) == semantic.Body(n) && slices.ContainsFunc(c.Readers(b.Name), func(use syntax.Node) bool {
+				return use.Span().Start > n.Span().End && (use.Role() == syntax.FieldCondition || use.Parent().Is(syntax.Not, syntax.Boolean))
+			}) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // contain puts a check behind the place where a path is built.

@@ -23,6 +23,9 @@ func redirectFix() fix.Codemod { return fix.Codemod{Rule: "open-redirect", Run: 
 
 func confineRedirect(x *fix.Context) error {
 	at, value := x.Operand, x.Value(x.Operand)
+	if slices.ContainsFunc(append(x.Sources(at), at), func(n syntax.Node) bool { return x.Helper(n) != nil }) {
+		return fix.Decline("a function of the repository chooses the target, so the check belongs there")
+	}
 	if !meansThisSite(x, at) {
 		return fix.Decline("nothing shows that this redirect is not meant to reach other sites: check the target against a list of allowed hosts")
 	}

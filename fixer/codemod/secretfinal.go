@@ -78,8 +78,12 @@ func replacer(x *fix.Context, s semantic.Setting) syntax.Node {
 			}
 		}
 	}
-	if class := semantic.Body(s.Node); class.Kind() == syntax.Class && len(class.Arguments()) > 0 && class.Arguments()[0].Value.Text() != "object" {
-		return class.Arguments()[0].Value // it is one of several sets of settings, and all are made on import
+	if class := semantic.Body(s.Node); class.Kind() == syntax.Class && len(class.Arguments()) > 0 {
+		for other := range x.File.Root().Find(syntax.Class) {
+			if other != class && other.Field(syntax.FieldSuperclasses).Text() == class.Field(syntax.FieldSuperclasses).Text() {
+				return other // it is one of several sets of settings, and all are made on import
+			}
+		}
 	}
 	return syntax.Node{}
 }

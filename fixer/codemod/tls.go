@@ -57,19 +57,20 @@ func verifyCertificates(x *fix.Context) error {
 // serverOf gives the host of the first address that a call is given, or "" if the code does not show one.
 func serverOf(x *fix.Context, call syntax.Node) string {
 	for _, a := range call.Arguments() {
-		for _, text := range x.OriginOf(a.Value).Literals {
-			if address, err := url.Parse(text); err == nil && address.Scheme == "https" {
-				return address.Hostname()
-			}
+		start, _, _ := strings.Cut(x.ReadText(x.Follow(a.Value), func(before, _ string) bool { return before == "" }).Content, string(rewrite.HoleMark))
+		if address, err := url.Parse(start); err == nil && address.Scheme == "https" {
+			return address.Hostname()
 		}
 	}
 	return ""
 }
 
+const requestMethods = "get post put patch delete head request"
+
 // isChoice reports whether code runs only under a condition, as an operator's switch or a retry does. A function
 // that sets up a connection, or a class, is asked for by the code that names it.
 func isChoice(x *fix.Context, n syntax.Node, depth int) bool {
-	body, isRequest := semantic.Body(n), depth == 0 && n.Kind() == syntax.Call && naming.Among(n.Name(), "get post put patch delete head request")
+	body, isRequest := semantic.Body(n), depth == 0 && n.Kind() == syntax.Call && naming.Among(n.Name(), requestMethods)
 	for ; n.OK() && n != body; n = n.Parent() {
 		if parent := n.Parent(); parent.Is(syntax.Except, syntax.Conditional, syntax.Case) || parent.Kind() == syntax.If && n != parent.First() && (body.Kind() != syntax.Module || !semantic.InMain(n)) {
 			return true
@@ -83,6 +84,9 @@ func isChoice(x *fix.Context, n syntax.Node, depth int) bool {
 	function := x.Function(body.Child(syntax.Block))
 	if function == nil || depth > 1 || body.Kind() != syntax.Function {
 		return false
+	}
+	if session := semantic.Target(x.Value(x.Site.First().First())); depth == 0 && session.OK() {
+		isRequest = isRequest || slices.ContainsFunc(x.Readers(session), func(use syntax.Node) bool { return naming.Among(use.Parent().Name(), requestMethods) })
 	}
 	references := slices.Clone(x.Index.References(function))
 	if function.IsMethod() && !isRequest {

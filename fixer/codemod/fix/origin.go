@@ -204,7 +204,7 @@ func (t *tracer) owner(objects ...syntax.Node) {
 
 const (
 	// lookups give a part of their receiver, or their second argument.
-	lookups = "get getlist getall getone getfirst getvalue pop setdefault get_argument get_arguments get_query_argument get_body_argument get_cookie"
+	lookups = "get getlist getall getone getfirst getvalue get_param pop setdefault get_argument get_arguments get_query_argument get_body_argument get_cookie"
 	// tidiers give their receiver's text, or a part of it.
 	tidiers = "strip lstrip rstrip lower upper title capitalize casefold decode split rsplit splitlines partition rpartition " +
 		"removeprefix removesuffix values items keys copy to_dict dict group resolve absolute"
@@ -244,7 +244,7 @@ func (t *tracer) call(call syntax.Node) {
 		t.visit(call.Argument(1, "repl"), call.Argument(2, "string"))
 	case naming.Among(name, "join format joinpath"):
 		t.visit(receiver, arguments)
-	case naming.Among(name, readers):
+	case naming.Among(name, readers) || t.isSource(call) || receiver.Name() == "request" && name != "read":
 		t.Fields, t.Open = append(t.Fields, call), t.Open || name == "input"
 		t.owner(receiver)
 	default:

@@ -24,6 +24,9 @@ type wanted struct {
 
 // Use spells module.name at a node, and adds `import module` if it must.
 func (x *Editor) Use(at syntax.Node, module, name string) string {
+	if whole := x.Imported(at, module, "__name__"); whole == module+".__name__" {
+		return module + "." + name
+	}
 	if spelled := x.Imported(at, module, name); spelled != "" {
 		return spelled
 	}
