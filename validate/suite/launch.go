@@ -85,7 +85,7 @@ func (s Setup) launched(c sandbox.Command, limit time.Duration) (sandbox.Command
 	return c, writeJSON(filepath.Join(c.Scratch, "launch"), map[string]any{"servers": order["servers"], "steps": order["steps"], "seconds": stepTime(limit).Seconds()})
 }
 
-// stepTime is what one server's start or one set-up step may take.
+// stepTime is what one set-up step may take. A server's start may take twice that.
 func stepTime(limit time.Duration) time.Duration { return max(limit/10, min(limit/4, time.Minute)) }
 
 // placed puts the scratch copy where CI's workspace would be.

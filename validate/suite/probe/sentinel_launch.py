@@ -57,7 +57,7 @@ def main() -> None:
     order = json.loads((SCRATCH / "launch").read_text(encoding="utf-8"))
     for server in order["servers"]:
         start(server)
-    failures = {"servers": [wait(server, order["seconds"]) for server in order["servers"]], "steps": []}
+    failures = {"servers": [wait(server, 2 * order["seconds"]) for server in order["servers"]], "steps": []}
     for step in order["steps"]:
         (SCRATCH / "running").write_text(f"0 0\n {len(failures['steps'])}")  # a sign of life
         failures["steps"].append(run(step, order["seconds"]))

@@ -121,7 +121,7 @@ class Recorder:
         if now > self.saved + SAVE_EVERY and self.order["trace"]:
             self.put("partial", self.session())
             self.saved = clock()
-        self.cut = now > self.deadline
+        self.cut = bool(now > self.deadline)
         return self.cut
 
     def record(self, name: str, outcome: str, message: str = "") -> None:
