@@ -64,6 +64,17 @@ func (b *baseline) left() map[string]int {
 	return left
 }
 
+// finished lists the files whose tests have all run. One that gave no test is not among them, as it may yet.
+func (b *baseline) finished() (files []string) {
+	for _, test := range b.Tests {
+		if b.done[test.File] {
+			files = append(files, test.File)
+		}
+	}
+	slices.Sort(files)
+	return slices.Compact(files)
+}
+
 // baselines holds each suite's, by root.
 type baselines struct {
 	mu     sync.Mutex
@@ -189,7 +200,7 @@ func (v *Validator) runOnce(ctx context.Context, from *baseline, s suite.Suite, 
 	b := *from
 	var err error
 	var ran suite.Report
-	request.Skip, request.Except = from.Tests, slices.Sorted(maps.Keys(from.done))
+	request.Skip, request.Except = from.Tests, from.finished()
 	if s.Fingerprint() != from.Suite.Fingerprint() {
 		b.Setup, err = v.runner.Prepare(ctx, s, v.Project.Snapshot, v.manifests())
 	}

@@ -94,7 +94,7 @@ func (v *Validator) open(ctx context.Context, p suite.Project) *baseline {
 	v.ledgerEntry(p).Load(&b.earlier, memo.Forever)
 	was := b.earlier
 	changed, bounded := v.changedSince(p, was)
-	usable := bounded && was.Origin == v.origin(p) && (was.Cannot == "" || len(changed) == 0 && v.ledgerEntry(p).Load(new(ledger), retryAfter))
+	usable := bounded && was.Origin == v.origin(p) && (was.Cannot == "" && was.Report.Stopped == "" || len(changed) == 0 && v.ledgerEntry(p).Load(new(ledger), retryAfter))
 	var err error
 	if adjusted, ok := p.Decode(was.Suite); usable && ok {
 		if b.Setup, err = v.runner.Prepare(ctx, adjusted, v.Project.Snapshot, v.manifests()); err == nil && b.Setup.Fingerprint() == was.Fingerprint {

@@ -176,6 +176,12 @@ func TestTheRepositorysOwnCommand(t *testing.T) {
 	expect(t, f.mend(), audit.Regressed, "checks.T.test_sum (ValueError: malformed")
 }
 
+func TestACommandGoesOnAfterARunThatHasNoneOfTheChosenTests(t *testing.T) {
+	t.Parallel()
+	f := load(t, small(map[string]string{"test_first.py": "def test_it(): pass\n"}), func(o *Options) { o.Project.Config.Test = "pytest test_first.py && pytest test_app.py" })
+	expect(t, f.mend(), audit.Passed, "1 test executed the changed lines")
+}
+
 func TestEachProjectHasItsOwnSuite(t *testing.T) {
 	t.Parallel()
 	f := load(t, repo.FromFiles(map[string]string{

@@ -64,7 +64,9 @@ func (r *Runner) Run(ctx context.Context, s Setup, request Request) (Report, err
 	group.Wait()
 	report := reports[0]
 	for _, more := range reports[1:] {
+		started := report.Started && more.Started
 		report = report.Plus(more)
+		report.Started = started
 	}
 	s.Env.Compile(ctx, distinct(report.imported))
 	report.imported, report.Took = nil, time.Since(start)
