@@ -149,6 +149,9 @@ func (all *pages) report(f audit.Finding, data string, o templates.Output, subje
 		case markup.Script:
 			subject, how = "template-script", "goes into a script or an event handler, where escaping it as HTML does not protect"
 		case markup.Link:
+			if f.Confidence == audit.LowConfidence { // most values that start a link are the program's own addresses
+				return
+			}
 			subject, how = "template-link", "starts a link's address, which may then be a javascript: one"
 			f.Lower("A check of the address may have been missed, and the visitor must follow the link.")
 		default:
