@@ -17,6 +17,7 @@ type entry struct {
 	// onlyFromPath is set for frameworks that pass no query or body as parameters.
 	onlyFromPath     bool
 	types            []string // of its first parameters
+	controls         controls
 	harmless, bodies []string // as in Operation
 }
 
@@ -24,15 +25,7 @@ type entry struct {
 func (r *run) functionSummary(q query) *summary {
 	fn := r.function(q.place)
 	outside := r.newFrame(fn.module, fn.scope.Parent)
-	route := &entry{path: q.name, html: q.html, kind: q.kind}
-	for i, p := range fn.parameters {
-		if fn.hasSelf() {
-			i--
-		}
-		if i >= 0 && q.inert&(1<<i) != 0 {
-			route.harmless = append(route.harmless, p.Name.Text())
-		}
-	}
+	route := &entry{path: q.name, html: q.html, kind: q.kind, controls: controls(q.inert)}
 	if q.about == aFunction {
 		route = outside.entryOf(fn)
 	}
@@ -181,7 +174,7 @@ func (f *frame) register(router *model.CompiledRouter, c *call) {
 				if fn := f.function(r.place); fn.suspect {
 					f.noteCall(fn, make([]piece, len(fn.parameters)))
 				}
-				s := f.demand(query{about: aRoute, place: r.place, name: path, inert: c.inertInputs(router), html: router.HTML, kind: router.Kind})
+				s := f.demand(query{about: aRoute, place: r.place, name: path, inert: uint64(c.controls(router)), html: router.HTML, kind: router.Kind})
 				f.exhausted, f.stores = f.exhausted || s.exhausted, union(f.stores, s.stores)
 				for _, h := range s.hits {
 					h.entry = r.place
@@ -190,30 +183,6 @@ func (f *frame) register(router *model.CompiledRouter, c *call) {
 			}
 		}
 	}
-}
-
-// inertInputs has a bit for each parameter that a registering call feeds from a harmless control, or from none.
-func (c *call) inertInputs(router *model.CompiledRouter) (inert uint64) {
-	if router.Inputs == "" {
-		return 0
-	}
-	picked := c.pick(strings.Fields(router.Inputs))
-	if len(picked) == 0 || picked[0].value == none {
-		return ^uint64(0)
-	}
-	controls := picked[0].value
-	if !controls.IsSequence() {
-		controls = list(controls)
-	}
-	if controls.closed {
-		inert = ^uint64(0) << len(controls.items)
-	}
-	for i, control := range controls.items {
-		if control.fixed && control.form != str {
-			inert |= 1 << i
-		}
-	}
-	return inert
 }
 
 // reply checks what a route returns.

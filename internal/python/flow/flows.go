@@ -30,6 +30,8 @@ type Flow struct {
 	Minor bool
 	// Text is what is known of the operand, with a hole for each unknown part.
 	Text string
+	// Whole says that the source itself reaches the sink, and not an entry or an attribute of it.
+	Whole bool
 	// Rendered is set if the sink is a template's context.
 	Rendered Rendered
 	// Depth counts the calls that the data is passed into and does not return from.
@@ -51,6 +53,7 @@ func (h hit) flow(m *Model) Flow {
 		File: h.module.Path, Facts: h.facts(), Entry: h.source(kind, all), Relayed: h.relayed, Minor: h.minor,
 		Text: h.text, Rendered: h.rendered,
 	}
+	flow.Whole = !slices.ContainsFunc(all, func(s *step) bool { return s.note == readAs || s.note == readAsAttribute })
 	if h.ifFilled {
 		field := storedField(all)
 		flow.Field = &field

@@ -58,7 +58,7 @@ func (f *frame) seedParameter(fn *function, p syntax.Parameter, route *entry) *V
 	case typed.refs == nil && isRequest(name):
 		return some(libraryRef(f.requestType(fn.module)))
 	case route != nil && typed.Name() == "" && route.fills(name):
-		v = f.sent(fn, p, typed, route)
+		v = f.controlled(f.sent(fn, p, typed, route), fn, p, route.controls)
 	case route != nil || !fn.suspect || typed.refs != nil:
 		return typed
 	default:

@@ -167,7 +167,9 @@ func (e *expression) postfixed() value {
 			v = v.member(key)
 		case e.take("."):
 			step := e.next()
-			if name += "." + step; e.peek(0) != "(" {
+			if name += "." + step; step == "urlencode" {
+				v = nil
+			} else if e.peek(0) != "(" {
 				v = v.member(stepOf(step))
 			} else if step == "get" {
 				v = v.member(keyOf(e.peek(1)))

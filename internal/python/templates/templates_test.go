@@ -31,7 +31,7 @@ func TestOutputs(t *testing.T) {
 		`{{ a|escape|linebreaks|safe }} {{ b|tojson|safe }} {{ c|safe|e }} {{ "<br>"|safe }}`:                      "c safe",
 		`{{ a|markdown|safe }} {{ clean(b)|safe }} {{ url_for("x", q=c)|safe }}`:                                   "a safe markdown, b safe clean",
 		`{{ (a if b > 1 else c)|safe }} {{ d ~ e|safe }} {{ f|default:g|safe }}`:                                   "a safe, c safe, e safe, f safe, g safe",
-		`{{ request.args.get("q")|safe }} {{ (a == b)|safe }}`:                                                     "request.args.q safe",
+		`{{ request.args.get("q")|safe }} {{ (a == b)|safe }} {{ request.GET.urlencode|safe }}`:                    "request.args.q safe",
 		`{# {{ a|safe }} #}{% comment %}{{ b|safe }}{% endcomment %}{% raw %}{{ c|safe }}{% endraw %}{{ d|safe }}`: "d safe",
 		`{% for k, v in a.items() %}{{ v.name|safe }}{% endfor %}{{ v|safe }}`:                                     "a.*.name safe, v safe",
 		`{% with b=a.x c="1" %}{{ b|safe }}{{ c|safe }}{% endwith %}{% with a.y as d %}{{ d|safe }}{% endwith %}`:  "a.x safe, a.y safe",

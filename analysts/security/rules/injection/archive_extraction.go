@@ -5,6 +5,7 @@ import (
 	"sentinel/audit"
 	"sentinel/internal/python/flow"
 	"sentinel/internal/python/syntax"
+	"strings"
 )
 
 func archiveExtraction() rule.Rule {
@@ -26,6 +27,9 @@ func narrowArchive(u flow.Use) *flow.Value {
 	if filter := u.Argument("filter", "members"); filter != nil && filter.Text() != "fully_trusted" {
 		return nil
 	}
+	if format := u.Argument("2", "format"); u.Callee == "shutil.unpack_archive" && (format != nil && format.Text() == "zip" || strings.HasSuffix(u.Operand.Text(), ".zip")) {
+		return nil // zipfile keeps its members within the folder
+	}
 	if u.Receiver.Attribute("extraction_filter") != nil {
 		return nil
 	}
@@ -35,6 +39,15 @@ func narrowArchive(u flow.Use) *flow.Value {
 // checksNoMember reports whether a whole tar archive is extracted by a function that looks at none of its members.
 // Python has warned of that since version 3.12, whoever made the archive.
 func checksNoMember(found flow.Flow, site syntax.Node) bool {
-	return found.Facts.Library == "tarfile" && !rule.Uses(rule.Region(site), "getmembers getnames realpath commonpath commonprefix is_relative_to data_filter") &&
-		(site.Name() == "extractall" || site.Enclosing(syntax.For).OK() && !site.Enclosing(syntax.If).OK())
+	return found.Facts.Library == "tarfile" && !rule.Uses(rule.Region(site), "getmembers getnames realpath commonpath commonprefix is_relative_to data_filter basename") &&
+		(site.Name() == "extractall" || isForEach(site))
+}
+
+// isForEach reports whether a call is in a loop that tests nothing.
+func isForEach(call syntax.Node) bool {
+	loop := call.Enclosing(syntax.For)
+	for range loop.Find(syntax.If) {
+		return false
+	}
+	return loop.OK()
 }

@@ -137,7 +137,8 @@ type Router struct {
 	HTML bool   `yaml:"html"` // returned text is served as a page
 	// FromPath says that only the variables of the URL pattern are passed as parameters.
 	FromPath bool `yaml:"from_path"`
-	// Inputs lists the arguments that may hold a control for each parameter. One that a Sanitiser has made leaves its parameter harmless.
+	// Inputs lists the arguments that may hold a control for each parameter. One that a Sanitiser has made leaves its
+	// parameter harmless. "<file-control>" gives it an upload, and "<choice-control>" a choice that may not be enforced.
 	Inputs string `yaml:"inputs"`
 	// Kind is that of the parameters, for a function that is called by something other than a web request.
 	Kind string `yaml:"kind"`
