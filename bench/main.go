@@ -43,6 +43,7 @@ func parts() []part {
 		{"replays", "the comments that reviews of real applications' last commits would get", (*bench).replays},
 		{"reversals", "published fixes, undone, that a review fails", (*bench).reversals},
 		{"speed", "the flow check on django, cold, warm and ten times over", (*bench).speed},
+		{"cpu", "the flow check's CPU time as a share of bandit's, on each of projects/", (*bench).cpu},
 		{"fixes", "true findings of the labelled apps that get a patch", (*bench).fixes},
 		{"witness-owasp", "real and safe cases of the OWASP Benchmark that a witness confirms", (*bench).witnessOWASP},
 		{"witness-apps", "true findings of the labelled apps that are confirmed, and their fixes that are proven", (*bench).witnessApps},

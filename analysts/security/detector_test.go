@@ -200,3 +200,20 @@ func TestKnownCallsWithOddArgumentsDoNotPanic(t *testing.T) {
 		t.Error(check.Reason)
 	}
 }
+
+func TestAFindingListsEachEntryPointThatReachesIt(t *testing.T) {
+	files := map[string]string{
+		"store.py": "import os\nfrom flask import request\ndef run(name): os.system('ls ' + name)\ndef own(): run(request.cookies['c'])\n",
+		"app.py": "from flask import Flask, request\nfrom store import run, own\napp = Flask(__name__)\n" +
+			"@app.get('/a')\ndef a(): run(request.args.get('q'))\n@app.post('/b/<path:p>')\ndef b(p): run(p)\n@app.get('/c')\ndef c(): own()\n",
+	}
+	findings := detect(t, files).Findings
+	var got []string
+	for _, s := range findings[0].Facts.Sources {
+		got = append(got, fmt.Sprintf("%s %s:%d %s %s %s [%s]", s.Kind, s.File, s.Line, s.Symbol, s.In, s.Name, files[s.File][s.Span.Start:s.Span.End]))
+	}
+	want := []string{"request app.py:5 a query q [request.args.get('q')]", "request app.py:7 b path p [p]", "request app.py:9 c cookie c []"}
+	if diff := cmp.Diff(want, got); diff != "" || len(findings) != 1 {
+		t.Errorf("%d findings: %s", len(findings), diff)
+	}
+}

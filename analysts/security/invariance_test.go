@@ -126,7 +126,7 @@ func renameFiles(x *index.Index, files map[string]string, random *rand.Rand) map
 		folder, name := path.Split(m.Path)
 		stem := strings.TrimSuffix(name, ".py")
 		reference := regexp.MustCompile(`(?m)(import|from|operationId|controller|ROOT_URLCONF|include\(|name:).*\b` + regexp.QuoteMeta(stem) + `\b|["']` + regexp.QuoteMeta(stem) + `\.`)
-		if stem == name || x.IsTest(m.Path) || m.IsPackage() || stem == "settings" || semantic.StageOfFile(name) != semantic.Deployed ||
+		if stem == name || x.IsTest(m.Path) || m.IsPackage() || stem == "settings" || stem == "setup" || semantic.StageOfFile(name) != semantic.Deployed ||
 			slices.ContainsFunc(slices.Collect(maps.Values(files)), reference.MatchString) {
 			continue
 		}

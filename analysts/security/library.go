@@ -12,7 +12,8 @@ func isLibrary(s *repo.Snapshot) bool {
 	if has("manage.py") {
 		return false
 	}
-	project, _ := s.Read("pyproject.toml")
-	return has("setup.py") || regexp.MustCompile(`(?m)^\s*\[(project|tool\.poetry|build-system)\]`).Match(project) &&
-		!regexp.MustCompile(`(?m)^\s*package(-mode)?\s*=\s*false`).Match(project)
+	content, _ := s.Read("pyproject.toml")
+	project := repo.Text(content)
+	return has("setup.py") || regexp.MustCompile(`(?m)^\s*\[(project|tool\.poetry|build-system)\]`).MatchString(project) &&
+		!regexp.MustCompile(`(?m)^\s*package(-mode)?\s*=\s*false`).MatchString(project)
 }

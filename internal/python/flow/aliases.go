@@ -1,31 +1,24 @@
 package flow
 
 import (
-	"slices"
-
 	"sentinel/internal/python/syntax"
 )
 
 // Values never change, so two names for one object hold the same *Value. When taint is written
 // into an object, every variable and field that holds the old value is given the new one.
 
-// mutate records that the object which an expression names has changed.
-func (f *frame) mutate(n syntax.Node, v *Value) {
-	if !v.Tainted() || !isPath(n) {
-		f.replace(n, v)
+// mutate records that the object which an expression gave has changed.
+func (f *frame) mutate(object piece, v *Value) {
+	f.replace(object.node, v)
+	if !v.Tainted() || object.value == v {
 		return
 	}
-	old := f.eval(n)
-	f.replace(n, v)
-	if old == v {
-		return
-	}
-	if old.isObject() {
+	if object.value.isObject() {
 		for i, holder := range f.env {
-			f.env[i] = holder.substituted(old, v)
+			f.env[i] = holder.substituted(object.value, v)
 		}
 	}
-	if n = n.Unparen(); n.Kind() == syntax.Identifier {
+	if n := object.node.Unparen(); n.Kind() == syntax.Identifier {
 		f.mutateOwner(n, v)
 	}
 }
@@ -86,17 +79,25 @@ type home struct {
 	within bool
 }
 
-// homeOf finds where a method's object keeps a value that it returns.
+// homeOf finds where a method's object keeps what the method returns.
 func (f *frame) homeOf(result syntax.Node, v *Value) home {
-	if f.scope.Symbol == nil || !f.scope.Symbol.IsMethod() || v.constant != nil || v.form == str {
+	isOwn := func(n syntax.Node) bool { return n.Kind() == syntax.Attribute && n.First().Text() == "self" }
+	switch {
+	case !v.isObject():
+		return home{}
+	case isOwn(result):
+		return home{field: "." + result.Name()}
+	case result.Kind() != syntax.Identifier:
 		return home{}
 	}
-	if result.Kind() == syntax.Attribute && result.First().Text() == "self" {
-		return home{field: "." + result.Name()}
-	}
-	if self := f.get("self"); self != nil && v.isObject() {
-		if i := slices.IndexFunc(self.fields, func(kept field) bool { return kept.key[0] == '.' && kept.value.holds(v) }); i >= 0 {
-			return home{self.fields[i].key, self.fields[i].value != v}
+	for _, use := range f.scope.Uses(result.Text()) {
+		n := use.Statement().First()
+		switch target := n.First(); {
+		case !n.Is(syntax.Assignment, syntax.Call) || written(n).Text() != "self" || use.Parent() != n && use.Parent().Parent() != n:
+		case n.Kind() == syntax.Assignment && isOwn(target):
+			return home{field: "." + target.Name()}
+		case isOwn(target.First()) && target.Is(syntax.Subscript, syntax.Attribute):
+			return home{"." + target.First().Name(), true}
 		}
 	}
 	return home{}

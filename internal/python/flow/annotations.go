@@ -71,3 +71,14 @@ func typeNamesOf(nodes []syntax.Node) []syntax.Node {
 	}
 	return names
 }
+
+// typeIn is annotated for a part of a function's signature.
+func (f *frame) typeIn(fn *function, annotation syntax.Node) *Value {
+	switch text := annotation.Text(); {
+	case oneOf(text, "str None Any bytes object dict list"):
+		return unknown
+	case oneOf(text, harmlessTypes):
+		return number
+	}
+	return f.newFrame(fn.module, fn.scope.Parent).annotated(annotation)
+}

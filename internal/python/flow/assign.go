@@ -53,7 +53,7 @@ func (f *frame) put(target syntax.Node, p piece) {
 			f.store(recordIn(object.value), target.Name(), p.value)
 		}
 		if !f.callSetter(target.Name(), c) {
-			f.mutate(object.node, object.value.with("."+target.Name(), p.value))
+			f.mutate(object, object.value.with("."+target.Name(), p.value))
 		}
 		return
 	}
@@ -63,7 +63,7 @@ func (f *frame) put(target syntax.Node, p piece) {
 	}
 	c.args = []argument{{piece: key}, {piece: p}}
 	f.reachAll(object.value, "__setitem__", c)
-	f.mutate(object.node, object.value.withEntry(key.value, p.value))
+	f.mutate(object, object.value.withEntry(key.value, p.value))
 }
 
 // replace records that the object which an expression names has changed, or that more is known of it.
@@ -91,7 +91,7 @@ func (f *frame) replace(n syntax.Node, v *Value) {
 
 // isPath reports whether an expression only reads a part of a variable.
 func isPath(n syntax.Node) bool {
-	const maxLength = 6
+	const maxLength = 16
 	for range maxLength {
 		switch n = n.Unparen(); {
 		case n.Kind() == syntax.Identifier:

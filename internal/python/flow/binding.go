@@ -27,12 +27,14 @@ type actual struct {
 	hidden ruleSet
 }
 
-// A query follows calls in detail, with their constants, texts and fields, only within these limits.
-// So its work is at most their product, however the code calls itself. Past them it uses coarse
-// summaries, of which a function has one for each input and way of being tainted.
+// A query follows calls in detail, with their constants, texts and fields, only within a budget, which
+// shrinks with its depth. So its work has a bound, however the code calls itself. Past that it uses
+// coarse summaries, of which a function has one for each input and class of taint.
 const (
 	maxDepth = 10   // of calls
-	maxSpent = 6000 // steps on the calls that one query makes, with theirs
+	maxSpent = 4000 // steps on the calls that a query of depth 0 makes, with theirs
+	// bytesPerStep estimates a function's steps from its length.
+	bytesPerStep = 16
 )
 
 func (f *frame) callQuery(fn *function, b binding) query {
@@ -43,8 +45,18 @@ func (f *frame) callQuery(fn *function, b binding) query {
 	return q
 }
 
-func (f *frame) affords(fn *function, b binding) bool {
-	return f.depth < maxDepth && (f.spent < maxSpent || f.asked[f.callQuery(fn, b)] != nil)
+// affords reports whether a call is within the budget. Data that no outsider chooses gets a smaller one, and recursion none.
+func (f *frame) affords(fn *function, inputs []input) bool {
+	var kinds kindSet
+	for _, in := range inputs {
+		kinds |= some(in.value).kinds
+	}
+	depth := int(f.depth)
+	if kinds&(f.model.Outside|yieldsTaint) == 0 {
+		depth *= 3
+	}
+	span := fn.node.Span()
+	return depth < maxDepth && (depth == 0 || fn.place != f.task.place) && f.spent+min(depth, 1)*(span.End-span.Start)/bytesPerStep < maxSpent/(depth+1)
 }
 
 // slot puts taints behind a new slot, and returns its bit. The last slot takes all that are left.
@@ -55,14 +67,6 @@ func (b *binding) slot(behind ...actual) slotSet {
 	last := len(b.actuals) - 1
 	b.actuals[last] = append(b.actuals[last], behind...)
 	return 1 << last
-}
-
-// standIn is the kind that a shape has for data of some kind. Rules judge all outside data alike, so one summary serves it all.
-func (e *Engine) standIn(k kind) kind {
-	if e.alike&(1<<k) != 0 {
-		return untrusted
-	}
-	return k
 }
 
 func (b binding) keyed() binding {
@@ -82,7 +86,7 @@ func (e *Engine) detailed(inputs []input) (b binding) {
 		v := in.value
 		if v != nil {
 			v = v.trimmed(2).retaint(func(t taint) taint {
-				return taint{kind: e.standIn(t.kind), traits: t.traits &^ built, safe: t.safe, slots: b.slot(actual{taint: t, node: in.node})}
+				return taint{kind: e.standIns[t.kind], traits: t.traits &^ (built | inFolder), safe: t.safe, slots: b.slot(actual{taint: t, node: in.node})}
 			})
 		}
 		b.shapes = append(b.shapes, input{in.name, piece{value: v}})
@@ -128,23 +132,7 @@ func (f *frame) callCoarsely(fn *function, c *call, inputs []input) *Value {
 		if in.value == nil || !in.value.carries() {
 			continue
 		}
-		classes := map[taint]int{}
-		for _, t := range in.value.allTaints() {
-			if len(in.value.taints) == 0 && in.value.form == other || in.value.form == str && in.value.Lead() != "" {
-				t = t.doubted(Approximated, f.at(c.node), fn.node.Name())
-			}
-			shape := taint{kind: f.standIn(t.kind), traits: t.traits & (parsed | upload | segment), slots: 1}
-			if t.traits&escaped != 0 { // decoding would undo it
-				shape.safe = t.safe
-			}
-			if _, known := classes[shape]; !known {
-				b := f.blank(fn, inputs)
-				b.shapes[i].value, b.actuals = join(b.shapes[i].value, tainted([]taint{shape})), make([][]actual, 1)
-				classes[shape], bindings = len(bindings), append(bindings, b)
-			}
-			behind := &bindings[classes[shape]].actuals[0]
-			*behind = append(*behind, actual{t, in.node, t.safe &^ shape.safe})
-		}
+		bindings = append(bindings, f.coarse(fn, inputs, i, c)...)
 		if holder := in.value.sourceHolder(); holder != nil && (i > 0 || !fn.hasSelf()) {
 			b := f.blank(fn, inputs)
 			b.shapes[i].value = holder
@@ -152,9 +140,42 @@ func (f *frame) callCoarsely(fn *function, c *call, inputs []input) *Value {
 		}
 	}
 	if bindings == nil {
-		bindings = append(bindings, f.blank(fn, inputs))
+		return f.callAlone(fn, c, inputs)
 	}
 	return f.anyOf(len(bindings), func(i int) *Value { return f.instantiate(fn, bindings[i].keyed(), c, inputs) })
+}
+
+// coarse makes a binding for each class of taint in one input. An object is taken to be tainted as a
+// whole, which reaches far and proves little, so that is done only for outside data.
+func (f *frame) coarse(fn *function, inputs []input, i int, c *call) (bindings []binding) {
+	v, classes := inputs[i].value, map[taint]int{}
+	isObject := len(v.taints) == 0 && v.form == other
+	for _, t := range v.allTaints() {
+		if isObject && f.model.Outside&(1<<t.kind) == 0 {
+			continue
+		}
+		if isObject || v.form == str && v.Lead() != "" {
+			t = t.doubted(Approximated, f.at(c.node), fn.node.Name())
+		}
+		class := taint{kind: f.standIns[t.kind], traits: t.traits & (parsed | upload | segment), slots: 1}
+		if t.traits&escaped != 0 { // decoding would undo it
+			class.safe = t.safe
+		}
+		if _, known := classes[class]; !known {
+			b := f.blank(fn, inputs)
+			b.shapes[i].value, b.actuals = join(b.shapes[i].value, tainted([]taint{class})), make([][]actual, 1)
+			classes[class], bindings = len(bindings), append(bindings, b)
+		}
+		behind := &bindings[classes[class]].actuals[0]
+		*behind = append(*behind, actual{t, inputs[i].node, t.safe &^ class.safe})
+	}
+	return bindings
+}
+
+func (v *Value) withoutAttributes() *Value {
+	next := *v
+	next.fields = slices.DeleteFunc(slices.Clone(v.fields), func(f field) bool { return f.key[0] == '.' })
+	return next.sealed()
 }
 
 // sourceHolder finds an object within the value that has sources among its members, such as a request.

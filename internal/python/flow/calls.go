@@ -29,6 +29,14 @@ func (f *frame) callValue(callee *Value, c *call) *Value {
 	if c.receiver.node.OK() && oneOf(c.node.Name(), "create update get_or_create update_or_create") && c.carries() {
 		f.storeKeywords(recordOf(c.receiver.node), c)
 	}
+	if f.mayExpose(c) {
+		if f.noteCallees(callee); callee.refs == nil && c.receiver.node.OK() && c.receiver.value.refs == nil && c.receiver.value.form == other {
+			f.noteCallees(f.guessMethod(unknown, c.node.Name(), c))
+		}
+		for _, a := range c.args {
+			f.noteCallees(a.value)
+		}
+	}
 	if len(callee.refs) > 0 {
 		return f.apply(callee, c)
 	}
@@ -84,8 +92,10 @@ func (f *frame) apply(callee *Value, c *call) *Value {
 		case modelled:
 		case r.is == isFunction || r.is == isMethod:
 			v := f.callFunction(r, callee, c)
-			if c.carries() {
-				f.mayCheck(c, false)
+			if fn := f.function(r.place); c.carries() && fn.refuses && !fn.gives {
+				f.mayCheck(c, refusingCallee)
+			} else if c.carries() {
+				f.mayCheck(c, ownCallee)
 			}
 			return v
 		case r.is == isClass:

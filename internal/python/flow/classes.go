@@ -124,7 +124,6 @@ func (f *frame) construct(class place, c *call) *Value {
 	if !c.carries() && !slices.ContainsFunc(c.args, func(a argument) bool { return a.value.IsInstance() && a.node.Kind() == syntax.Identifier }) {
 		return object
 	}
-	f.storeKeywords(class.node.Name(), c)
 	if initialiser := f.method(object, "__init__"); initialiser != nil && !c.carries() {
 		return f.keeping(object, f.function(initialiser.refs[0].place), c)
 	} else if initialiser != nil {
@@ -132,6 +131,7 @@ func (f *frame) construct(class place, c *call) *Value {
 		f.apply(initialiser, made)
 		return made.self
 	}
+	f.storeKeywords(recordIn(object), c)
 	for _, base := range f.ancestry(class) {
 		if f.reach(base.lib, c); base.lib != nil && base.lib.Does == model.Dict {
 			return join(object, mappingFrom(c))

@@ -42,7 +42,10 @@ func (f *frame) test(n syntax.Node) (v *Value, whenTrue, whenFalse env) {
 		return f.comparison(n)
 	}
 	v = f.eval(n)
-	whenTrue, whenFalse = f.split(v, func(holds bool) { f.learn(n, holds) })
+	whenTrue, whenFalse = f.split(v, func(holds bool) {
+		f.learn(n, holds)
+		f.learnUnclear(n, holds)
+	})
 	return v, whenTrue, whenFalse
 }
 
@@ -97,6 +100,9 @@ func (f *frame) comparison(n syntax.Node) (v *Value, whenTrue, whenFalse env) {
 	}
 	v = compare(n.Operator(), left.value, right.value)
 	operator, negated := semantic.Negation(n.Operator())
-	whenTrue, whenFalse = f.split(v, func(holds bool) { f.learnComparison(operator, left, right, holds != negated) })
+	whenTrue, whenFalse = f.split(v, func(holds bool) {
+		f.learnComparison(operator, left, right, holds != negated)
+		f.learnUnclear(n, holds)
+	})
 	return v, whenTrue, whenFalse
 }

@@ -83,6 +83,6 @@ func (f *frame) changeMethod(name string, c *call) bool {
 	if len(c.args) > 0 && c.args[0].value.Tainted() {
 		f.noteBuilt(c.args[0].node)
 	}
-	f.mutate(c.receiver.node, object.through(f.at(c.node), addedTo, c.receiver.node.Text()))
+	f.mutate(c.receiver, object.through(f.at(c.node), addedTo, c.receiver.node.Text()))
 	return true
 }

@@ -24,8 +24,8 @@ type Engine struct {
 	paths, redirects, urls, headers, markup, sql, quotable, fieldNames, programs, options ruleSet
 	// injections are the rules that mind untrusted data.
 	injections ruleSet
-	// alike are the kinds of outside data that only those rules mind.
-	alike kindSet
+	// standIns gives, by kind, the one that a shape has for it. Rules judge like kinds alike, so one summary serves them all.
+	standIns []kind
 
 	functions, written, links, frameworks, matches, methods, neighbourhoods, validators sync.Map
 
@@ -43,7 +43,7 @@ type Project struct {
 // New makes an engine.
 func New(x *index.Index, m *Model, p Project) *Engine {
 	e := &Engine{
-		index: x, model: m, answers: newAnswers(), operations: map[string][]Operation{}, builtins: m.Find("builtins"), alike: m.Outside,
+		index: x, model: m, answers: newAnswers(), operations: map[string][]Operation{}, builtins: m.Find("builtins"),
 		paths: m.reading(Path), redirects: m.reading(Redirect), urls: m.reading(Redirect, Address), headers: m.reading(Header),
 		markup: m.reading(Markup), sql: m.reading(SQL), quotable: m.reading(SQL, Expression), fieldNames: m.reading(FieldName),
 		programs: m.reading(Program), options: m.reading(Option),
@@ -54,11 +54,10 @@ func New(x *index.Index, m *Model, p Project) *Engine {
 	for i, kinds := range m.Minds {
 		if slices.Contains(kinds, untrusted) {
 			e.injections |= 1 << i
-			continue
 		}
-		for _, k := range kinds {
-			e.alike &^= 1 << k
-		}
+	}
+	for id := range m.Kinds {
+		e.standIns = append(e.standIns, m.standIn(kind(id)))
 	}
 	if id := slices.IndexFunc(m.Kinds, func(k model.Kind) bool { return k.Name == Public }); id >= 0 {
 		e.public, e.isLibrary = kind(id), p.IsLibrary

@@ -111,6 +111,9 @@ func (f *frame) subscript(n syntax.Node) *Value {
 	if method := f.method(object, "__getitem__"); method != nil && object.Tainted() {
 		return f.apply(method, &call{node: n, receiver: piece{object, n.First()}, args: []argument{{piece: piece{key, index}}}})
 	}
+	if n.Role() != syntax.FieldLeft {
+		defer f.learnKey(object, key, n)
+	}
 	return f.withoutSeparator(f.lookUp(object, key, n), n.First(), key)
 }
 

@@ -27,6 +27,7 @@ type frame struct {
 	built          []syntax.Node // tainted expressions that were put into texts
 	aliases        [][2]string   // variables that are assigned once, one from the other
 	vouched        vouched
+	reported       map[hitKey]int // by their places in out.hits
 	unclear        unclear
 }
 

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"sentinel/internal/python/flow/model"
 	"sentinel/internal/python/index"
 	"sentinel/internal/python/naming"
 	"sentinel/internal/python/semantic"
@@ -78,7 +79,9 @@ func (f *frame) learn(n syntax.Node, holds bool) {
 	for n.Is(syntax.Walrus, syntax.Await) {
 		n = n.Children()[len(n.Children())-1].Unparen()
 	}
-	f.learnUnclear(n, holds)
+	if n.Kind() == syntax.Call && n.Name() == "isinstance" && holds && n.Argument(1, "").Name() == "dict" {
+		f.refine(n.Argument(0, ""), f.asDict)
+	}
 	if !holds {
 		f.learnFalse(n)
 	} else if n.Kind() == syntax.Call && n.Name() == "isinstance" {
@@ -107,6 +110,17 @@ func (f *frame) learnType(subject, classes syntax.Node) {
 	case allAmong("FileStorage UploadFile UploadedFile"):
 		f.mark(subject, upload)
 	}
+}
+
+// asDict is a value where it is known to be a dictionary. An object of a class with no such base is none.
+func (f *frame) asDict(v *Value) *Value {
+	isDict := func(r ref) bool {
+		return r.is != isInstance || slices.ContainsFunc(f.ancestry(r.place), func(base ref) bool { return base.lib != nil && base.lib.Does == model.Dict })
+	}
+	if v.refs == nil || v.form == mapping || slices.ContainsFunc(v.refs, isDict) {
+		return v
+	}
+	return unknown
 }
 
 func (f *frame) learnFalse(n syntax.Node) {

@@ -37,7 +37,7 @@ func (f *frame) parameter(fn *function, p syntax.Parameter, v *Value) *Value {
 		v = unknown
 	}
 	if p.Type.OK() && v.refs == nil && v.form == other && v.constant == nil && p.Stars == 0 {
-		if typed := f.newFrame(fn.module, fn.scope.Parent).annotated(p.Type); typed.refs != nil {
+		if typed := f.typeIn(fn, p.Type); typed.refs != nil {
 			v = join(typed, v)
 		}
 	}

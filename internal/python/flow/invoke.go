@@ -26,14 +26,18 @@ func (f *frame) callFunction(r ref, callee *Value, c *call) *Value {
 		f.noteCall(fn, match(fn.parameters, args))
 	}
 	switch {
-	case f.outsider && (c.carries() || callee.carries() || fn.gives && c.isUsed()):
+	case f.outsider && f.mattersToOutsider(fn, c):
 		return f.callWithAny(fn, c, f.inputs(fn, args, callee))
 	case f.outsider || !c.forced && !callee.carries() && !f.passesTaint(fn, c, args):
-		return f.callAlone(fn, c, args)
+		var inputs []input
+		if fn.changes != nil {
+			inputs = f.inputs(fn, args, unknown)
+		}
+		return f.callAlone(fn, c, inputs)
 	}
 	inputs := f.inputs(fn, args, callee)
-	if b := f.detailed(inputs); f.affords(fn, b) {
-		return f.instantiate(fn, b, c, inputs)
+	if f.affords(fn, inputs) {
+		return f.instantiate(fn, f.detailed(inputs), c, inputs)
 	}
 	return f.callCoarsely(fn, c, inputs)
 }
@@ -73,14 +77,14 @@ func selfNode(c *call, fn *function) syntax.Node {
 }
 
 // callAlone handles a call that passes no taint, by what the function does on its own.
-func (f *frame) callAlone(fn *function, c *call, args []argument) *Value {
+func (f *frame) callAlone(fn *function, c *call, inputs []input) *Value {
 	needed := fn.gives && c.isUsed() || fn.changes != nil || fn.raises && fn.class.module == nil
 	if !needed && (f.route == nil || f.outsider) {
 		return unknown
 	}
 	s := f.demand(query{about: aFunction, place: fn.place})
 	for _, h := range s.hits {
-		if !f.outsider && h.taint.kind != unseen && h.entry.module == nil {
+		if !f.outsider && f.model.Outside&(1<<h.taint.kind) != 0 && h.entry.module == nil {
 			h.relayed = true
 			f.report(h)
 		}
@@ -89,9 +93,9 @@ func (f *frame) callAlone(fn *function, c *call, args []argument) *Value {
 		f.env = nil
 	}
 	if fn.changes != nil {
-		for _, in := range f.inputs(fn, args, unknown) {
+		for _, in := range inputs {
 			if after := s.variable(in.name); in.value != nil && after != nil && after.Tainted() && slices.Contains(fn.changes, in.name) {
-				f.mutate(in.node, join(in.value.opened(), after))
+				f.mutate(in.piece, join(in.value.opened(), after))
 			}
 		}
 	}
@@ -103,7 +107,7 @@ func (f *frame) callAlone(fn *function, c *call, args []argument) *Value {
 
 func (f *frame) orAnnotated(fn *function, v *Value) *Value {
 	if annotation := fn.node.Field(syntax.FieldReturnType); annotation.OK() && v.refs == nil && v.form == other && !v.Tainted() {
-		return f.newFrame(fn.module, fn.scope.Parent).annotated(annotation)
+		return f.typeIn(fn, annotation)
 	}
 	return v
 }
@@ -157,7 +161,7 @@ func (f *frame) writeBack(fn *function, i int, in input, v *Value, c *call) {
 		c.self = v
 		fallthrough
 	default:
-		f.mutate(in.node, v)
+		f.mutate(in.piece, v)
 	}
 }
 

@@ -36,6 +36,10 @@ func join(a, b *Value) *Value {
 		return b.orNone()
 	case b.constant == None{} && a.constant != None{}:
 		return a.orNone()
+	case a.absorbs(b):
+		return a
+	case b.absorbs(a) && len(a.taints) == 0:
+		return b
 	}
 	v := &Value{taints: mergeAll(a.taints, b.taints), refs: a.refs, form: max(a.form, b.form), fixed: a.fixed && b.fixed}
 	for _, r := range b.refs {
@@ -57,6 +61,13 @@ func join(a, b *Value) *Value {
 	v = v.sealed()
 	v.fixed = v.fixed && fixed
 	return v
+}
+
+// absorbs reports whether a value plainly covers another. It spares most joins a new value.
+func (v *Value) absorbs(w *Value) bool {
+	return v.size == 0 && w.size == 0 && v.form == other && w.form == other && v.constant == nil && (w.fixed || !v.fixed) &&
+		!slices.ContainsFunc(w.refs, func(r ref) bool { return !slices.Contains(v.refs, r) }) &&
+		!slices.ContainsFunc(w.taints, func(t taint) bool { return !slices.ContainsFunc(v.taints, func(u taint) bool { return u.covers(t) }) })
 }
 
 // joinForms prefers the form of the tainted value, which is the one that a sink minds.

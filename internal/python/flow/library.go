@@ -14,6 +14,7 @@ func (f *frame) callLibrary(at *model.Member, callee *Value, c *call) *Value {
 	if c.receiver.node.OK() && !at.Acts() && at.Members == nil {
 		return f.unknownMethod(c.node.Name(), c)
 	}
+	f.noteSinks(at, c)
 	var broken ruleSet
 	if !slices.ContainsFunc(callee.fields, isSetting) { // else it is an object, which only goes by the name of its maker
 		broken = f.reach(at, c)

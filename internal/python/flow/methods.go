@@ -40,13 +40,13 @@ func (f *frame) unknownMethod(name string, c *call) *Value {
 		if method != nil {
 			return join(v, f.apply(method, c))
 		}
+		if oneOf(name, "load loads") && v.Tainted() { // of a schema
+			return f.cleaned(object, v)
+		}
 		return v
 	}
 	if method != nil {
 		return f.apply(method, c)
-	}
-	if oneOf(name, "load loads") && object.IsInstance() && c.arg(0).Tainted() { // a schema
-		return f.cleaned(object, blend(c.arg(0)).safeFor(f.fieldNames))
 	}
 	f.callBack(c)
 	if oneOf(name, "model_dump _asdict") || name == "dict" && object.Name() == "" {

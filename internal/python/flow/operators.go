@@ -39,7 +39,10 @@ func (f *frame) binary(operator string, left, right piece) *Value {
 func joinPath(parts ...*Value) *Value {
 	var texts []string
 	v := &Value{form: str, fixed: true}
-	for _, part := range parts {
+	for i, part := range parts {
+		if i > 0 {
+			part = part.marked(inFolder, 0)
+		}
 		v.taints, v.fixed = mergeAll(v.taints, part.allTaints()), v.fixed && part.fixed
 		texts = append(texts, part.Text())
 	}

@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"iter"
 	"slices"
 	"strings"
 	"sync"
@@ -31,6 +32,7 @@ type function struct {
 	gives      bool     // it returns or yields a value
 	raises     bool     // it ends by raising
 	changes    []string // the parameters, but self, that it stores into
+	refuses    bool     // it is nothing but tests that raise
 	nests      bool
 	abstract   bool // it does nothing but raise or pass
 	suspect    bool // a rule wants its parameters followed
@@ -51,6 +53,7 @@ func (e *Engine) function(at place) *function {
 			fn.raises = last.Kind() == syntax.Raise || last.First().Name() == "abort"
 			fn.abstract = !fn.gives && (last.Is(syntax.Raise, syntax.Pass) || last.First().Is(syntax.Ellipsis, syntax.String))
 		}
+		fn.refuses = onlyRefuses(body)
 		fn.changes = changedParameters(fn)
 		fn.free = freeNames(fn)
 		words := wording(body)
@@ -129,7 +132,7 @@ func freeNames(fn *function) []string {
 func (e *Engine) writers(owner place) map[string][]syntax.Node {
 	return remember(&e.written, owner.node, func() map[string][]syntax.Node {
 		writers := map[string][]syntax.Node{}
-		for n := range owner.node.Find(syntax.Assignment, syntax.AugmentedAssignment, syntax.Call) {
+		for n := range writes(owner.node) {
 			name := writtenName(owner, n)
 			if name == "" {
 				continue
@@ -145,9 +148,28 @@ func (e *Engine) writers(owner place) map[string][]syntax.Node {
 	})
 }
 
+// writes visits the nodes within some code that may write: assignments, calls, and each target of an unpacking.
+func writes(code syntax.Node) iter.Seq[syntax.Node] {
+	return func(yield func(syntax.Node) bool) {
+		for n := range code.Find(syntax.Assignment, syntax.AugmentedAssignment, syntax.Call) {
+			if !n.First().Is(syntax.PatternList, syntax.TuplePattern) && !yield(n) {
+				return
+			}
+			for target := n.First().First(); n.First().Is(syntax.PatternList, syntax.TuplePattern) && target.OK(); target = target.Next() {
+				if !yield(target) {
+					return
+				}
+			}
+		}
+	}
+}
+
 // written returns the variable that a node assigns to or stores into, if it does.
 func written(n syntax.Node) syntax.Node {
 	root := n.First()
+	if n.Kind() == syntax.Identifier {
+		return n
+	}
 	if n.Kind() == syntax.Call && (root.Kind() != syntax.Attribute || !oneOf(root.Name(), "append extend insert add update setdefault")) {
 		return syntax.Node{}
 	}
@@ -170,6 +192,9 @@ func changedParameters(fn *function) []string {
 
 func writtenName(owner place, n syntax.Node) string {
 	target, root := n.First(), written(n)
+	if n.Kind() == syntax.Identifier {
+		target = n
+	}
 	switch {
 	case root.Kind() != syntax.Identifier:
 	case owner.node.Kind() == syntax.Class:
@@ -209,4 +234,15 @@ func (r *run) requestType(m *index.Module) *model.Member {
 		return r.model.Find("<request>")
 	}
 	return r.model.Find("<maybe-request>")
+}
+
+// onlyRefuses reports whether a function raises under some condition, and calls nothing for its effect but on the way to that.
+func onlyRefuses(body syntax.Node) (raises bool) {
+	for n := range body.Find(syntax.Raise, syntax.ExpressionStatement, syntax.With) {
+		refusal := n.Kind() == syntax.Raise || n.First().Name() == "abort"
+		if raises = raises || refusal; !refusal && (n.Kind() == syntax.With || n.First().Is(syntax.Call, syntax.Await) && !n.Next().Is(syntax.Raise)) {
+			return false
+		}
+	}
+	return raises
 }

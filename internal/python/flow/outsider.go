@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"sentinel/internal/python/flow/model"
 	"sentinel/internal/python/semantic"
 	"sentinel/internal/python/syntax"
 )
@@ -36,7 +37,8 @@ func (f *frame) callAsOutsider(fn *function) *Value {
 	}
 	c := &call{node: fn.node.Field(syntax.FieldName), receiver: piece{value: unknown}, self: unknown}
 	f.callWithAny(fn, c, inputs)
-	f.out.hits = slices.DeleteFunc(f.out.hits, func(h hit) bool { return h.taint.kind != f.public })
+	// A caller may name any file, unless the code means to keep it within a folder.
+	f.out.hits = slices.DeleteFunc(f.out.hits, func(h hit) bool { return f.paths&(1<<h.rule) != 0 && h.taint.traits&inFolder == 0 })
 	return c.self
 }
 
@@ -49,8 +51,17 @@ func (f *frame) takesData(fn *function, i int) bool {
 	if !p.Type.OK() {
 		return true
 	}
-	typed := f.newFrame(fn.module, fn.scope.Parent).annotated(p.Type)
+	typed := f.typeIn(fn, p.Type)
 	return !typed.fixed && !typed.IsInstance()
+}
+
+// mattersToOutsider reports whether a call can take a caller's data to a sink, or give any back.
+// What an object is given is not followed here: reading the attribute finds it.
+func (f *frame) mattersToOutsider(fn *function, c *call) bool {
+	if fn.gives && c.isUsed() {
+		return c.carries() || fn.hasSelf()
+	}
+	return c.carries() && (fn.raises || fn.refuses || fn.changes != nil || f.isExposed(fn.place))
 }
 
 // callWithAny applies the one summary that a function has for the data of a library's callers.
@@ -62,7 +73,7 @@ func (f *frame) callWithAny(fn *function, c *call, inputs []input) *Value {
 			continue
 		}
 		var behind []actual
-		for _, t := range some(in.value).allTaints() {
+		for _, t := range some(in.value).withoutAttributes().allTaints() {
 			if t.kind == f.public {
 				behind = append(behind, actual{t, in.node, t.safe})
 			}
@@ -73,4 +84,50 @@ func (f *frame) callWithAny(fn *function, c *call, inputs []input) *Value {
 		}
 	}
 	return f.instantiate(fn, b, c, inputs)
+}
+
+// exposure says where the data that a function is given could come to a sink, if it were a caller's.
+type exposure struct {
+	direct  bool    // in the function itself
+	callees []place // to which it passes something that is not fixed
+}
+
+// exposureSummary spares the second interpretation to most of a library's functions, which lead to no sink.
+func (r *run) exposureSummary(q query) *summary {
+	own := r.demand(query{about: aFunction, place: q.place}).exposure
+	r.exposure.direct = own.direct || slices.ContainsFunc(own.callees, r.isExposed)
+	return &summary{}
+}
+
+func (r *run) isExposed(function place) bool {
+	return r.demand(query{about: anExposure, place: function}).exposure.direct
+}
+
+// mayExpose reports whether the running function's exposure is wanted, and a call could add to it.
+func (f *frame) mayExpose(c *call) bool {
+	return f.isLibrary && f.about == aFunction && f.task.module != nil && !f.exposure.direct &&
+		slices.ContainsFunc(c.args, func(a argument) bool { return !a.value.fixed })
+}
+
+func (f *frame) noteSinks(at *model.Member, c *call) {
+	if !f.isLibrary || f.about != aFunction {
+		return
+	}
+	for _, s := range at.Sinks {
+		if !f.exposure.direct && !s.Minor && slices.Contains(f.model.Minds[s.Rule], f.public) && c.meets(s) {
+			f.exposure.direct = slices.ContainsFunc(c.pick(s.Args), func(p piece) bool { return !p.value.fixed })
+		}
+	}
+}
+
+// noteCallees records the functions that a value may be. Arguments that are functions count too, as they may be called back.
+func (f *frame) noteCallees(callee *Value) {
+	for _, r := range some(callee).refs {
+		switch r.is {
+		case isFunction, isMethod:
+			f.exposure.callees = union(f.exposure.callees, []place{r.place})
+		case isClass:
+			f.noteCallees(f.method(refer(ref{is: isInstance, place: r.place}), "__init__"))
+		}
+	}
 }

@@ -84,7 +84,7 @@ func (f *frame) sent(fn *function, p syntax.Parameter, typed *Value, route *entr
 	case variable.pattern != "":
 		known := f.provenBy(variable.pattern, true)
 		if known.traits&noSlash != 0 {
-			known.traits |= segment
+			known.traits ^= noSlash | segment
 		}
 		v = f.proven(v, known)
 	case oneOf(variable.converter, "int float uuid slug any"):

@@ -142,7 +142,7 @@ func (f *frame) regexCall(at *model.Member, c *call, result *Value) *Value {
 	name := at.Name[strings.LastIndex(at.Name, ".")+1:]
 	switch {
 	case !known && name != "sub":
-		f.mayCheck(c, true)
+		f.mayCheck(c, unknownCallee)
 	case !known || first >= len(c.args):
 	case name == "sub":
 		if subject := c.arg(first + 1); subject.form == str && subject.Tainted() && !c.arg(first).Tainted() {

@@ -1,5 +1,7 @@
 package flow
 
+import "slices"
+
 // query asks what some code does. Its answer is a summary, which depends on nothing but the query and the code.
 type query struct {
 	about subject
@@ -20,6 +22,7 @@ const (
 	aDependency                // a function that a framework calls for a route
 	aClass                     // its ancestry
 	aFamily                    // a class's subclasses, or those that define a method
+	anExposure                 // whether a function, or one that it calls, has a sink for a library's parameters
 	aVariable
 	anAttribute
 	aContext // an object such as flask.g, which all the modules that import it share
@@ -43,31 +46,29 @@ type run struct {
 	*solver
 	*task
 	mode
-	asked          map[query]*summary
 	steps, nesting int
-	spent          int // on the calls that it has followed in detail, with theirs
+	spent          int     // on the calls that it has followed in detail, with theirs
+	charged        []query // those calls
 	exhausted      bool
 	passed         map[Position]bool // as in Result
 	stores         []StoredField     // as in Result
+	exposure       exposure
 }
 
 func (s *solver) newRun(t *task) *run { return &run{solver: s, task: t, mode: t.mode} }
 
 // demand answers a query on which the run depends.
 func (r *run) demand(q query, inputs ...input) *summary {
-	if s := r.asked[q]; s != nil {
-		return s
-	}
 	s := r.answer(q, inputs, r.task)
-	if r.asked == nil {
-		r.asked = map[query]*summary{}
-	}
-	r.asked[q] = s
-	if s.reads != nil {
+	if recent := r.reads.below[max(len(r.reads.below)-maxItems, 0):]; s.reads != nil && !slices.Contains(recent, s.reads) {
 		r.reads.below = append(r.reads.below, s.reads)
 	}
-	if q.about == aCall {
-		r.spent += s.cost
+	if q.about == aCall && q.depth <= maxDepth && !slices.Contains(r.charged, q) {
+		cost := s.cost
+		if s.reads == nil { // it is in a cycle with this run, so its cost is not known yet
+			cost = maxSpent / 4
+		}
+		r.spent, r.charged = r.spent+cost, append(r.charged, q)
 	}
 	return s
 }
@@ -78,6 +79,8 @@ func (r *run) compute() *summary {
 		return r.sealed(&summary{returns: refer(r.findAncestry(q.place)...)})
 	case aFamily:
 		return r.sealed(r.familySummary(q))
+	case anExposure:
+		return r.sealed(r.exposureSummary(q))
 	case aVariable:
 		return r.sealed(r.variableSummary(q))
 	case aContext:
@@ -93,5 +96,6 @@ func (r *run) compute() *summary {
 
 func (r *run) sealed(s *summary) *summary {
 	s.cost, s.exhausted, s.passed, s.stores = r.steps+r.spent, r.exhausted || r.steps >= maxSteps, r.passed, r.stores
+	s.exposure = r.exposure
 	return s
 }

@@ -21,7 +21,7 @@ func (f *frame) reflect(does model.Behaviour, c *call) *Value {
 		return f.attributeNamed(c.receiver.value, c.arg(0), c.node).orNone()
 	case model.SetAttr:
 		if name, ok := c.arg(1).constant.(string); ok {
-			f.mutate(c.args[0].node, c.arg(0).with("."+name, c.arg(2)))
+			f.mutate(c.args[0].piece, c.arg(0).with("."+name, c.arg(2)))
 		}
 		return unknown
 	case model.Import:

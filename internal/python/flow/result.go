@@ -42,11 +42,13 @@ func (e *Engine) Analyse(ctx context.Context, m *index.Module) Result {
 			break
 		}
 		fn := e.function(place{m, symbol.Node})
+		var isExposed bool
 		root(fn.node, mode{}, func(f *frame) {
+			isExposed = e.isLibrary && isShipped(fn) && f.isExposed(fn.place)
 			result.add(e.model, f.demand(query{about: aFunction, place: fn.place}), fn.place)
 			f.throughDecorators(fn)
 		})
-		if e.isLibrary && isShipped(fn) {
+		if isExposed {
 			root(fn.node, mode{outsider: true}, func(f *frame) { f.callAsOutsider(fn) })
 		}
 	}

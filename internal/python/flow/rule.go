@@ -97,3 +97,12 @@ func (e *Engine) named(name string) *model.Member {
 }
 
 const maxName = 64
+
+// standIn is the kind that another is like, unless some rule minds only the latter.
+func (m *Model) standIn(k kind) kind {
+	base := kind(slices.IndexFunc(m.Kinds, func(other model.Kind) bool { return other.Name == m.Kinds[k].Base() }))
+	if slices.ContainsFunc(m.judged, func(kinds []kind) bool { return slices.Contains(kinds, k) && !slices.Contains(kinds, base) }) {
+		return k
+	}
+	return base
+}

@@ -73,7 +73,7 @@ func (f *frame) reach(at *model.Member, c *call) (broken ruleSet) {
 			}
 			if taints != nil {
 				broken |= 1 << s.Rule
-			} else {
+			} else if f.about != aCall {
 				f.reachUntraced(at, s, c, operand)
 			}
 			if slices.ContainsFunc(taints, func(t taint) bool { return t.doubts == 0 && t.kind == untrusted }) {
@@ -101,7 +101,7 @@ func (f *frame) dangerous(at *model.Member, s model.CompiledSink, c *call, opera
 	rule := ruleSet(1) << s.Rule
 	for i, k := range f.model.judged[s.Rule] {
 		v, as := operand, f.model.Kinds[k].Base()
-		if v.kinds&(1<<k) == 0 || f.steps >= maxSteps || f.outsider && k != f.public {
+		if v.kinds&(1<<k) == 0 || f.steps >= maxSteps || f.outsider && (k != f.public || s.Minor) {
 			continue
 		}
 		if i >= len(f.model.Minds[s.Rule]) {
@@ -112,9 +112,6 @@ func (f *frame) dangerous(at *model.Member, s model.CompiledSink, c *call, opera
 			if v = narrow(Use{operand, c.receiver.value, as, f.outsider, s.Form, at.Name, c.node, c}); v == nil {
 				continue
 			}
-		}
-		if f.outsider && rule&f.paths != 0 && (s.Minor || !strings.Contains(operand.Text(), "/"+TaintedHole)) {
-			continue // a caller may name any file, unless the code means to keep it within a folder
 		}
 		for _, t := range v.allTaints() {
 			if t.kind != k || t.safe&rule != 0 {
@@ -134,7 +131,8 @@ func (f *frame) dangerous(at *model.Member, s model.CompiledSink, c *call, opera
 func leadsOn(t taint, path *Value, c *call) bool {
 	_, rest, _ := strings.Cut(path.Text(), TaintedHole)
 	_, below, isFolder := strings.Cut(rest, "/")
-	return strings.Contains(below, TaintedHole) || len(c.args) > 1 && c.args[0].value == path && c.args[1].value.Tainted() ||
+	mayDescend := slices.ContainsFunc(path.allTaints(), func(u taint) bool { return u.traits&segment == 0 }) && strings.Contains(below, TaintedHole)
+	return mayDescend || len(c.args) > 1 && c.args[0].value == path && c.args[1].value.Tainted() ||
 		t.traits&segment == 0 && (isFolder || oneOf(c.node.Name(), "rmtree copytree listdir scandir walk send_from_directory"))
 }
 
@@ -160,19 +158,28 @@ func (f *frame) given(name string, site syntax.Node, p piece) *Value {
 	return p.value.safeFor(f.reach(at, &call{node: site, receiver: piece{value: unknown}, args: []argument{{piece: p}}}))
 }
 
+// hitKey is what tells hits apart.
+type hitKey struct {
+	site, entry syntax.Node
+	rendered    Rendered
+	slots       slotSet
+	rule        int
+	kind        kind
+}
+
 // report keeps one hit for each sink, rule, entry point and origin of taint: one with no doubt, if there is any.
 func (f *frame) report(h hit) {
 	if f.env == nil {
 		return
 	}
-	f.steps += len(f.out.hits) / 16
-	i := slices.IndexFunc(f.out.hits, func(g hit) bool {
-		return g.node == h.node && g.rule == h.rule && g.taint.kind == h.taint.kind && g.taint.slots == h.taint.slots && g.entry == h.entry &&
-			g.rendered == h.rendered
-	})
-	if i < 0 {
-		f.out.hits = append(f.out.hits, h)
-	} else if known := f.out.hits[i]; known.taint.doubts != 0 && h.taint.doubts == 0 || known.relayed && !h.relayed && h.taint.doubts == 0 {
+	f.steps++
+	key := hitKey{h.node, h.entry.node, h.rendered, h.taint.slots, h.rule, h.taint.kind}
+	if i, known := f.reported[key]; !known {
+		if f.reported == nil {
+			f.reported = map[hitKey]int{}
+		}
+		f.reported[key], f.out.hits = len(f.out.hits), append(f.out.hits, h)
+	} else if old := f.out.hits[i]; h.taint.doubts == 0 && (old.taint.doubts != 0 || old.relayed && !h.relayed) {
 		f.out.hits[i] = h
 	}
 }

@@ -166,9 +166,7 @@ func (s *solver) publish(cycle []*task) {
 		return
 	}
 	for _, t := range cycle {
-		final := *t.latest
-		final.reads = reads
-		a.final[t.query] = &final
+		t.latest.reads, a.final[t.query] = reads, t.latest
 		delete(a.owners, t.query)
 	}
 }

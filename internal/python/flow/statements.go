@@ -122,8 +122,8 @@ func (f *frame) ifStatement(n syntax.Node) {
 	f.env = joinEnvs(done, f.env)
 }
 
-// maxRounds bounds the passes over a loop, each of which moves taint one variable on.
-const maxRounds = 8
+// maxRounds bounds the passes over a loop that only refine its values. It is passed over again for as long as taint spreads.
+const maxRounds = 4
 
 func (f *frame) loopStatement(n syntax.Node) {
 	outer, inner := f.loop, &loop{}
@@ -133,7 +133,7 @@ func (f *frame) loopStatement(n syntax.Node) {
 	}
 	f.loop = inner
 	keysListed := element.Tainted()
-	for round, again := 0, f.env != nil; again && round < maxRounds; round++ {
+	for round, again := 0, f.env != nil; again; round++ {
 		head := f.fork()
 		if n.Kind() == syntax.While {
 			f.env, _ = f.branch(n.First())
@@ -143,7 +143,7 @@ func (f *frame) loopStatement(n syntax.Node) {
 		f.block(n.Field(syntax.FieldBody))
 		keysListed = keysListed && f.env != nil && f.vouchedForKey(n.First(), f.env, inner.continued)
 		f.env = joinEnvs(joinEnvs(joinEnvs(nil, head), f.env), inner.continued)
-		again = changed(head, f.env)
+		again = round < maxRounds && changed(head, f.env, grown) || changed(head, f.env, newlyTainted)
 	}
 	if n.Kind() == syntax.While && f.env != nil {
 		_, f.env = f.branch(n.First())
@@ -156,14 +156,16 @@ func (f *frame) loopStatement(n syntax.Node) {
 	f.env = joinEnvs(f.env, inner.broken)
 }
 
-func changed(before, after env) bool {
+func changed(before, after env, differ func(before, after *Value) bool) bool {
 	for i, v := range after {
-		if i >= len(before) && grown(nil, v) || i < len(before) && grown(before[i], v) {
+		if i >= len(before) && differ(nil, v) || i < len(before) && differ(before[i], v) {
 			return true
 		}
 	}
 	return false
 }
+
+func newlyTainted(before, after *Value) bool { return some(after).kinds&^some(before).kinds != 0 }
 
 func (f *frame) jump(kind syntax.Kind) {
 	switch {

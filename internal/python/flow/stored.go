@@ -26,6 +26,9 @@ func storedField(steps []*step) StoredField {
 
 // recordOf names the class in `Class.objects.filter()`, `get_object_or_404(Class)` or `session.query(Class)`.
 func recordOf(n syntax.Node) string {
+	if n.Role() == syntax.FieldFunction {
+		n = n.Parent()
+	}
 	for ; n.Is(syntax.Call, syntax.Attribute); n = n.First() {
 		if first := n.Argument(0, ""); n.Kind() == syntax.Call && isClassName(first.Name()) {
 			return first.Name()
@@ -66,10 +69,10 @@ func (f *frame) storeKeywords(record string, c *call) {
 	}
 }
 
-// recordIn names the class of an object that the repository makes, or that a query returns.
+// recordIn names the class of an object that a database keeps, or that a query returns.
 func recordIn(object *Value) string {
 	for _, r := range object.refs {
-		if r.is == isInstance {
+		if r.is == isInstance && isRecord(r.place) {
 			return r.node.Name()
 		}
 	}
@@ -79,4 +82,11 @@ func recordIn(object *Value) string {
 		}
 	}
 	return ""
+}
+
+// isRecord reports whether a class declares its fields by calls and has a base, as an ORM's models do.
+func isRecord(class place) bool {
+	return class.node.Field(syntax.FieldSuperclasses).OK() && slices.ContainsFunc(class.node.Field(syntax.FieldBody).Children(), func(s syntax.Node) bool {
+		return s.First().Kind() == syntax.Assignment && s.First().Field(syntax.FieldRight).Kind() == syntax.Call
+	})
 }

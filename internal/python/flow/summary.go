@@ -20,6 +20,7 @@ type summary struct {
 
 	passed    map[Position]bool
 	stores    []StoredField
+	exposure  exposure
 	cost      int        // in steps, with the calls that it followed in detail
 	exhausted bool       // by maxSteps or maxNesting
 	reads     *footprint // nil until the summary is final
@@ -59,7 +60,7 @@ func (s *summary) facts(set map[string]bool) {
 	for _, stored := range s.stores {
 		set[fmt.Sprint(stored)] = true
 	}
-	set[fmt.Sprint(s.never, s.exhausted)] = true
+	set[fmt.Sprint(s.never, s.exhausted, s.exposure.direct)] = true
 }
 
 func (v *Value) facts(key string, set map[string]bool) {
@@ -81,9 +82,10 @@ func (v *Value) facts(key string, set map[string]bool) {
 
 // union adds to a short list what it lacks of another.
 func union[T comparable](a, b []T) []T {
+	a = slices.Clip(a)
 	for _, item := range b {
 		if !slices.Contains(a, item) {
-			a = append(slices.Clip(a), item)
+			a = append(a, item)
 		}
 	}
 	return a

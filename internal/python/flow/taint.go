@@ -36,6 +36,7 @@ const (
 	noBracket // that closes
 	noSlash   // a filter or a pattern has left it none
 	segment   // it is one segment of a URL's path
+	inFolder  // the code has put it after a folder in a path
 	escaped   // it is safe for some rules because it was quoted or escaped
 )
 
@@ -78,7 +79,7 @@ func merge(a []taint, b ...taint) []taint {
 				}
 			}
 		}
-		a = append(slices.DeleteFunc(slices.Clone(a), t.covers), t)
+		a = append(slices.DeleteFunc(append(make([]taint, 0, len(a)+1), a...), t.covers), t)
 		if len(a) > maxTaints {
 			a = widen(a)
 		}

@@ -150,6 +150,9 @@ func (f *frame) placed(t taint, before string, after []piece) taint {
 	if t.traits&relative != 0 && before == "/" {
 		t.safe |= f.redirects
 	}
+	if strings.HasSuffix(before, "/") {
+		t.traits |= inFolder
+	}
 	if t.traits&noDots != 0 && before != "" {
 		t.safe |= f.paths
 	}

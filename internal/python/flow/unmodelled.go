@@ -1,6 +1,8 @@
 package flow
 
 import (
+	"cmp"
+
 	"sentinel/internal/python/naming"
 	"sentinel/internal/python/semantic"
 	"sentinel/internal/python/syntax"
@@ -22,7 +24,7 @@ func (f *frame) unmodelled(c *call) *Value {
 	} else if known {
 		return unknown
 	}
-	f.mayCheck(c, true)
+	f.mayCheck(c, unknownCallee)
 	if f.outsider || !c.isUsed() {
 		return unknown
 	}
@@ -32,29 +34,65 @@ func (f *frame) unmodelled(c *call) *Value {
 // checkWords are those by which a function's name says that it checks its argument. A name is grounds for a doubt, never for a barrier.
 const checkWords = "valid validate validated invalid validator safe unsafe allowed allow permitted check verify ensure assert trusted whitelisted"
 
+// calleeKind says what is known of a function that may be a check.
+type calleeKind uint8
+
+const (
+	unknownCallee  calleeKind = iota
+	ownCallee                 // of the repository
+	refusingCallee            // one of those that does nothing but raise or not
+)
+
 // mayCheck notes that a call which was not understood may check its arguments: by its result, if
-// the code goes on to test that, or by raising. Of the repository's own functions only the name tells.
-func (f *frame) mayCheck(c *call, isUnknown bool) {
+// the code goes on to test that, or by raising. Of the repository's own functions the name or the shape must say so.
+func (f *frame) mayCheck(c *call, what calleeKind) {
+	isUnknown, isRefusal := what == unknownCallee, what == refusingCallee
 	named := c.node.Kind() == syntax.Call && naming.SpeaksOf(c.node.Name(), checkWords)
-	if !named && !isUnknown {
+	if !named && what == ownCallee {
 		return
 	}
 	doubt := func(why Reason) {
 		for _, a := range c.args {
-			f.refine(a.node, func(v *Value) *Value {
-				if v.IsInstance() || v.kinds&yieldsTaint != 0 {
-					return v
-				}
-				return v.doubted(why, f.at(c.node), calleeName(c.node))
-			})
+			f.doubtWithin(a.node, why, c.node)
 		}
 	}
 	statement := c.node.Statement()
-	tried := statement.Parent().Parent().Kind() == syntax.Try && !statement.Next().OK() && !statement.Previous().OK()
-	if !c.isUsed() && (named || tried) {
+	tried := isUnknown && statement.Parent().Parent().Kind() == syntax.Try && !statement.Next().OK() && !statement.Previous().OK()
+	if !c.isUsed() && (named || tried || isRefusal) {
 		doubt(UnknownValidator)
 	} else if named || c.node.Parent().Kind() != syntax.Assignment {
 		f.unclear = unclear{c.node, doubt}
+	}
+}
+
+// doubtWithin doubts an expression that a check was given, or the variables that it was computed from.
+func (f *frame) doubtWithin(n syntax.Node, why Reason, check syntax.Node) {
+	doubt := func(v *Value) *Value {
+		if v.IsInstance() || v.kinds&yieldsTaint != 0 {
+			return v
+		}
+		return v.doubted(why, f.at(check), cmp.Or(calleeName(check), check.Text()))
+	}
+	if isPath(n) {
+		f.refine(n, doubt)
+		return
+	}
+	for id := range n.Find(syntax.Identifier) {
+		if v := f.get(id.Text()); v != nil && v.Tainted() && f.module.IsUse(id) {
+			f.refine(id, doubt)
+		}
+	}
+}
+
+// learnKey handles `container[key]` having been read, which raises for a key that is not there.
+func (f *frame) learnKey(container, key *Value, n syntax.Node) {
+	if key.kinds&f.model.Outside == 0 || container.form == sequence || container.form == str || container.Name() != "" || !f.isList(container) {
+		return
+	}
+	if index := n.Field(syntax.FieldSubscript); container.form == mapping && container.closed && container.size > 0 {
+		f.clear(index, allRules)
+	} else if index.Kind() == syntax.Identifier {
+		f.doubtWithin(index, UnknownValidator, n)
 	}
 }
 
@@ -66,7 +104,7 @@ type unclear struct {
 
 func (f *frame) learnUnclear(n syntax.Node, holds bool) {
 	switch {
-	case f.unclear.call != n && f.unclear.call != f.origin(n) || !f.unclear.call.OK():
+	case !f.unclear.call.OK() || !n.Contains(f.unclear.call) && f.unclear.call != f.origin(n):
 	case holds:
 		f.unclear.doubt(UnknownValidator)
 	default:

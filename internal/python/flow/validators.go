@@ -14,6 +14,7 @@ const (
 	objectDecorators = "model_validator root_validator validates_schema"
 	wrappers         = "AfterValidator BeforeValidator PlainValidator"
 	patternChecks    = "Regexp RegexValidator RegexField"
+	harmlessFields   = "Int Integer Float Number Decimal Bool Boolean UUID Date DateTime Time Enum"
 	// listChecks let through only values that the program lists, or that spell nothing dangerous.
 	listChecks = "OneOf AnyOf Equal ContainsOnly UUID IPAddress MacAddress validate_slug validate_ipv4_address validate_ipv46_address"
 	// shapeChecks say nothing of the characters in a text, or too little to matter.
@@ -167,6 +168,9 @@ func (f *frame) constrained(v *Value, how style, parts ...syntax.Node) *Value {
 }
 
 func (f *frame) constrainedBy(n syntax.Node, v *Value, how style) *Value {
+	if how == asForm && n.Parent().Kind() == syntax.Assignment && oneOf(n.Name(), harmlessFields) {
+		return f.harmless(v)
+	}
 	if oneOf(n.Name(), wrappers) {
 		return f.checkedBy(n.Argument(0, "func"), v, how)
 	}

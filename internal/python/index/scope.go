@@ -2,7 +2,6 @@ package index
 
 import (
 	"slices"
-	"sort"
 	"strings"
 
 	"sentinel/internal/python/syntax"
@@ -195,25 +194,4 @@ func (m *Module) IsUse(id syntax.Node) bool {
 	}
 	_, isTarget := slices.BinarySearch(m.names().targets, id.Span().Start)
 	return id.Kind() == syntax.Identifier && !isTarget
-}
-
-// Reaching returns the last binding of a variable before a use, or else its first. It is zero for other expressions.
-func (m *Module) Reaching(use syntax.Node) Binding {
-	if use.Kind() != syntax.Identifier {
-		return Binding{}
-	}
-	bindings := m.Bindings(use)
-	if len(bindings) == 0 {
-		return Binding{}
-	}
-	i := sort.Search(len(bindings), func(i int) bool {
-		return bindings[i].Name.Span().Start > use.Span().Start || bindings[i].Value.Contains(use)
-	})
-	b := bindings[max(i-1, 0)]
-	if targets := b.Name.Parent(); targets.Kind() == syntax.PatternList && targets.Next().Kind() == syntax.ExpressionList {
-		if values := targets.Next().Children(); len(values) == len(targets.Children()) {
-			b.Kind, b.Value = Assigned, values[slices.Index(targets.Children(), b.Name)]
-		}
-	}
-	return b
 }
