@@ -30,7 +30,7 @@ func StageOfFile(file string) Stage {
 	folders, name := path.Split(strings.ToLower(file))
 	for depth, folder := range strings.Split(folders, "/") {
 		switch {
-		case naming.Among(folder, "example examples demo demos sample samples tutorial tutorials cookbook docs_src"),
+		case naming.Among(folder, "example examples demo demos sample samples tutorial tutorials docs_src"),
 			depth == 0 && naming.Among(folder, "doc docs documentation"):
 			return Example
 		case naming.Among(folder, ".github .devcontainer .circleci benchmarks devtools devscripts"),
