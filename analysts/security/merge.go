@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"sentinel/analysts/security/rule"
 	"sentinel/audit"
 	"sentinel/internal/python/flow"
 )
@@ -14,10 +15,15 @@ func merge(units []unit) []audit.Finding {
 	slices.SortStableFunc(candidates, mostTellingFirst)
 	var findings []audit.Finding
 	holders, reaching := map[claim]int{}, map[int][]candidate{}
+	used := map[claim]bool{} // the causes that reach more than a minor sink
+	for _, c := range candidates {
+		used[claim{rule: c.Finding.Rule, at: c.Item}] = used[claim{rule: c.Finding.Rule, at: c.Item}] || !c.Minor
+	}
 	for _, c := range candidates {
 		f := c.Finding
 		site, function := claim{f.Rule, f.File, "", flow.Position{Offset: f.Line}}, claim{rule: f.Rule, file: f.File, symbol: f.Symbol}
 		cause := claim{rule: f.Rule, at: c.Item}
+		rule.Lower(&f, rule.When(c.Minor && !used[cause], "The value is not seen to be used for more than a look-up."))
 		first, isRepeat := holders[cause]
 		_, hasOther := holders[function]
 		i, isKnown := holders[site]
@@ -95,14 +101,18 @@ type claim struct {
 }
 
 func mostTellingFirst(a, b candidate) int {
-	rank := func(c candidate) (rank int) {
-		for _, isWorse := range []bool{c.Finding.Confidence == audit.LowConfidence, c.isUntraced(), c.Minor, c.Unseen} {
-			if rank *= 2; isWorse {
-				rank++
-			}
-		}
-		return rank
-	}
-	return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(a.Depth, b.Depth), cmp.Compare(a.Finding.Line, b.Finding.Line),
+	isLow := func(c candidate) bool { return c.Finding.Confidence == audit.LowConfidence }
+	return cmp.Or(compareFlags(isLow(a), isLow(b)), compareFlags(a.Unseen, b.Unseen), cmp.Compare(a.Depth, b.Depth), compareFlags(a.Minor, b.Minor),
+		cmp.Compare(a.Finding.Line, b.Finding.Line),
 		cmp.Compare(len(a.Finding.Path), len(b.Finding.Path)))
+}
+
+// compareFlags puts false first.
+func compareFlags(a, b bool) int {
+	if a == b {
+		return 0
+	} else if b {
+		return -1
+	}
+	return 1
 }

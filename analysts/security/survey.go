@@ -47,35 +47,27 @@ func weigh(app *rule.Application, f *audit.Finding) {
 	if site.OK() {
 		rule.Lower(f, rule.StageDoubt(semantic.StageOf(site.Module, site.Node)))
 	}
-	entries := entriesOf(f)
-	all := func(holds func(audit.Hop) bool) bool {
-		return !slices.ContainsFunc(entries, func(entry audit.Hop) bool { return !holds(entry) })
-	}
-	if all(func(entry audit.Hop) bool { return semantic.StageOfFile(entry.File) != semantic.Deployed }) {
+	sources := f.Facts.Sources
+	if len(sources) > 0 && !slices.ContainsFunc(sources, func(s audit.Source) bool { return semantic.StageOfFile(s.File) == semantic.Deployed }) {
 		f.Lower("Only an example or a developer's script is seen to send data here.")
 	}
-	if len(f.Path) > 0 && all(func(entry audit.Hop) bool { return isForAdmins(app.Routes.At(entry.File, entry.Line)) }) {
-		f.Lower("Only an administrator can reach this, who may be meant to have such power.")
-	}
-	if doubt := rules.Named(f.Rule).Doubt; doubt != nil && site.OK() && f.Confidence != audit.LowConfidence {
-		rule.Lower(f, doubt(app, f))
+	for _, doubt := range []func(*rule.Application, *audit.Finding) string{routeDoubt, rules.Named(f.Rule).Doubt} {
+		if doubt != nil && f.Confidence != audit.LowConfidence {
+			rule.Lower(f, doubt(app, f))
+		}
 	}
 }
 
-// entriesOf lists where a finding's data enters the program, or else the finding's own place.
-func entriesOf(f *audit.Finding) (entries []audit.Hop) {
-	for _, source := range f.Facts.Sources {
-		entries = append(entries, audit.Hop{File: source.File, Line: source.Line})
-	}
+func routeDoubt(app *rule.Application, f *audit.Finding) string {
 	switch {
-	case entries != nil:
-		return entries
-	case len(f.Path) > 0:
-		return f.Path[:1]
+	case app.OnlyThrough(f, func(r routes.Route, _ audit.Source) bool { return r.Access() == routes.Admin }):
+		return "Only an administrator can reach this, who may be meant to have such power."
+	case app.OnlyThrough(f, isNumbered):
+		return "The route's pattern seems to allow only a number here."
 	}
-	return []audit.Hop{{File: f.File, Line: f.Line}}
+	return ""
 }
 
-func isForAdmins(table routes.Table) bool {
-	return len(table) > 0 && !slices.ContainsFunc(table, func(r routes.Route) bool { return r.Access() != routes.Admin })
+func isNumbered(r routes.Route, source audit.Source) bool {
+	return slices.ContainsFunc(r.Parameters, func(p routes.Parameter) bool { return p.In == "path" && p.Type == "int" && p.Name == source.Name })
 }

@@ -89,6 +89,12 @@ func (m *Module) SymbolAt(offset int) *Symbol {
 	return s
 }
 
+// SymbolAtLine is SymbolAt for the first thing on a line.
+func (m *Module) SymbolAtLine(line int) *Symbol {
+	span := m.Tree().LineSpan(line)
+	return m.SymbolAt(span.End - len(strings.TrimLeft(m.Tree().Source()[span.Start:span.End], " \t\ufeff")))
+}
+
 // Chunk is a function or method, or the code of a class or module between those.
 type Chunk struct {
 	Symbol        string // empty at module level

@@ -146,10 +146,7 @@ func (t Table) At(file string, line int) (found Table) {
 	if !ok {
 		return nil
 	}
-	m := t[first].Handler.Module
-	span := m.Tree().LineSpan(line)
-	text := m.Tree().Source()[span.Start:span.End]
-	for s := m.SymbolAt(span.End - len(strings.TrimLeft(text, " \t\ufeff"))); s != nil; s = s.Parent {
+	for s := t[first].Handler.Module.SymbolAtLine(line); s != nil; s = s.Parent {
 		i, _ := slices.BinarySearchFunc(t, s, func(r Route, s *index.Symbol) int { return compareHandlers(r.Handler, s) })
 		for ; i < len(t) && t[i].Handler == s; i++ {
 			found = append(found, t[i])

@@ -28,6 +28,9 @@ const developmentStages = "dev devel develop development local test tests testin
 // that says nothing but a stage, as dev.py and local_settings.py do. One word in a name is not enough.
 func StageOfFile(file string) Stage {
 	folders, name := path.Split(strings.ToLower(file))
+	if strings.HasSuffix(folders, "management/commands/") { // Django's
+		return Tooling
+	}
 	for depth, folder := range strings.Split(folders, "/") {
 		switch {
 		case naming.Among(folder, "example examples demo demos sample samples tutorial tutorials docs_src"),

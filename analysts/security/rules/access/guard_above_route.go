@@ -31,7 +31,8 @@ func surveySkipped(r *rule.Rule, app *rule.Application) (findings []audit.Findin
 			}
 			seen[guard.At] = true
 			f.Explanation = "`" + guard.Name + "` stands above the route, so requests for " + route.Path + " never pass through it."
-			rule.Lower(&f, rule.When(isRoutedAbove(app.Routes.At(f.File, f.Line), route, guard), "Another route of this function is guarded, so this one may be open on purpose."))
+			rule.Lower(&f, rule.When(isRoutedAbove(app.Routes.At(f.File, f.Line), route, guard), "Another route of this function is guarded, so this one may be open on purpose."),
+				rule.When(route.Access() == routes.Unclear, "Another check may cover this route."))
 			findings = append(findings, f)
 		}
 	}

@@ -1,12 +1,14 @@
 package access
 
 import (
+	"slices"
 	"strings"
 
 	"sentinel/analysts/security/rule"
 	"sentinel/audit"
 	"sentinel/internal/python/flow"
 	"sentinel/internal/python/naming"
+	"sentinel/internal/python/routes"
 	"sentinel/internal/python/semantic"
 	"sentinel/internal/python/syntax"
 )
@@ -21,6 +23,7 @@ func massAssignment() rule.Rule {
 			Advice: "Copy only the fields that the caller may set, by name.",
 		},
 		Aliases: "mass",
+		Doubt:   doubtSchema,
 		Reaches: "the names of the fields that are set",
 		Flow:    flow.Rule{Context: flow.FieldName, Forms: []string{"set"}, Narrow: narrowFields},
 		On:      rule.SettingsAnd(),
@@ -87,4 +90,14 @@ func choosesPrivilege(p *rule.Pass, s semantic.Setting) bool {
 		}
 	}
 	return p.Origin(s.Value).Kind() != syntax.Attribute // a schema's field may be an enumeration
+}
+
+// doubtSchema knows a body that FastAPI has read into a model, whose fields are the only keys unless it allows more.
+func doubtSchema(app *rule.Application, f *audit.Finding) string {
+	return rule.When(app.OnlyThrough(f, func(r routes.Route, source audit.Source) bool {
+		return slices.ContainsFunc(r.Handler.Node.Parameters(), func(p syntax.Parameter) bool {
+			return p.Name.Span().Start == source.Span.Start && slices.ContainsFunc(slices.Collect(p.Type.Find(syntax.Identifier, syntax.Attribute)),
+				func(name syntax.Node) bool { return app.Reader.Definition(r.Handler.Module, name) != nil })
+		})
+	}), "The body is declared as a model, which may fix its keys.")
 }

@@ -20,7 +20,10 @@ func openRedirect() rule.Rule {
 		Aliases: "redirect",
 		Reaches: "the target of a redirect",
 		Flow:    flow.Rule{Context: flow.Redirect, Forms: []string{"header", "headers", "tuple"}, Narrow: narrowRedirect},
-		Once:    true,
+		Doubt: func(app *rule.Application, f *audit.Finding) string {
+			return app.CheckOnPath(f, "urlparse urlsplit url_map netloc")
+		},
+		Once: true,
 	}
 }
 

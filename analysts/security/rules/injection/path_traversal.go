@@ -1,6 +1,8 @@
 package injection
 
 import (
+	"cmp"
+
 	"sentinel/analysts/security/rule"
 	"sentinel/audit"
 	"sentinel/internal/python/flow"
@@ -20,6 +22,7 @@ func pathTraversal() rule.Rule {
 		Reaches: "a file's path",
 		Flow:    flow.Rule{Context: flow.Path, IfFilled: []string{rule.Stored}, Forms: []string{"path-or-file", "upload"}, Narrow: narrowPath},
 		Evident: extractsByHand,
+		Doubt:   doubtPath,
 		Once:    true,
 	}
 }
@@ -43,4 +46,8 @@ func extractsByHand(found flow.Flow, site syntax.Node) bool {
 	span := function.Span()
 	return found.Entry.Kind == "archive-member" && found.Start.File == found.File && span.Start <= found.Start.Offset && found.Start.Offset < span.End &&
 		!rule.HasText(function, "..") && !rule.Uses(function, "pardir commonpath commonprefix relative_to is_relative_to parents realpath resolve")
+}
+
+func doubtPath(app *rule.Application, f *audit.Finding) string {
+	return cmp.Or(app.CheckOnPath(f, "commonpath commonprefix is_relative_to safe_join"), app.Configures(f))
 }

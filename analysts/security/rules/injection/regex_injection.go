@@ -4,6 +4,7 @@ import (
 	"sentinel/analysts/security/rule"
 	"sentinel/audit"
 	"sentinel/internal/python/flow"
+	"sentinel/internal/python/routes"
 )
 
 func regexInjection() rule.Rule {
@@ -15,6 +16,7 @@ func regexInjection() rule.Rule {
 		},
 		Aliases: "regex redos",
 		Flow:    flow.Rule{Forms: []string{"filter"}, Narrow: narrowPattern},
+		Doubt:   doubtPattern,
 		Reaches: "a regular expression's pattern",
 	}
 }
@@ -25,4 +27,10 @@ func narrowPattern(u flow.Use) *flow.Value {
 		return u.Operand.Within("$regex")
 	}
 	return u.Operand
+}
+
+// doubtPattern is sure only of a pattern that a stranger can send. Searching by pattern is a common feature for those who are trusted.
+func doubtPattern(app *rule.Application, f *audit.Finding) string {
+	return rule.When(!app.OnlyThrough(f, func(r routes.Route, _ audit.Source) bool { return r.Access() == routes.Open }),
+		"No route that is open to anyone is seen to send the pattern, and users may be meant to write one.")
 }

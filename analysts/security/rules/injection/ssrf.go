@@ -1,9 +1,13 @@
 package injection
 
 import (
+	"cmp"
+
 	"sentinel/analysts/security/rule"
 	"sentinel/audit"
 	"sentinel/internal/python/flow"
+	"sentinel/internal/python/naming"
+	"sentinel/internal/python/syntax"
 )
 
 func ssrf() rule.Rule {
@@ -17,6 +21,7 @@ func ssrf() rule.Rule {
 		Aliases: "310 ssrf urllib urlopen",
 		Reaches: "the address of a request that the server makes",
 		Flow:    flow.Rule{Context: flow.Address, IfFilled: []string{rule.Stored}, Narrow: narrowHost},
+		Doubt:   doubtAddress,
 		Once:    true,
 	}
 }
@@ -28,4 +33,17 @@ func narrowHost(u flow.Use) *flow.Value {
 		return nil
 	}
 	return u.Operand
+}
+
+func doubtAddress(app *rule.Application, f *audit.Finding) string {
+	site := app.Site(f)
+	for _, s := range app.Functions(f) {
+		for keyword := range s.Node.Find(syntax.KeywordArgument) {
+			if naming.Among(keyword.Name(), "transport connector") && app.Reader.Definition(s.Module, keyword.First().Next().First()) != nil {
+				return "The client has a transport of the application's own, which may refuse private addresses."
+			}
+		}
+	}
+	return cmp.Or(rule.When(rule.IsAskedFor(site.Node, "localhost private internal unsafe insecure"), "This runs only when a setting allows such addresses."),
+		app.CheckOnPath(f, "ipaddress is_private is_global is_loopback getaddrinfo gethostbyname"), app.Configures(f))
 }

@@ -1,11 +1,10 @@
 package injection
 
 import (
-	"strings"
-
 	"sentinel/analysts/security/rule"
 	"sentinel/audit"
 	"sentinel/internal/python/flow"
+	"sentinel/internal/python/naming"
 	"sentinel/internal/python/syntax"
 )
 
@@ -52,8 +51,12 @@ func expandsEntities(parser *flow.Value) bool {
 	return truth || !known
 }
 
+// rateParser is sure only of a parser that the code sets up to expand entities.
 func rateParser(f *audit.Finding, site syntax.Node) {
-	if f.Facts.Library == "xml" && !strings.Contains(site.Text(), "parser") {
+	if site.Argument(1, "parser").OK() || naming.SpeaksOf(f.Facts.Callee, "parser xmlparser") {
+		return
+	}
+	if f.Lower("This parser is safe by default since lxml 5 and Expat 2.4, and the installed version is not known."); f.Facts.Library == "xml" {
 		f.Severity = audit.Medium
 	}
 }

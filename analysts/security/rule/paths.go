@@ -1,0 +1,89 @@
+package rule
+
+import (
+	"slices"
+
+	"sentinel/audit"
+	"sentinel/internal/python/index"
+	"sentinel/internal/python/naming"
+	"sentinel/internal/python/routes"
+	"sentinel/internal/python/syntax"
+)
+
+// OnlyThrough reports whether all of a finding's data enters through routes, and each of them passes a test.
+func (a *Application) OnlyThrough(f *audit.Finding, holds func(routes.Route, audit.Source) bool) bool {
+	return len(f.Facts.Sources) > 0 && !slices.ContainsFunc(f.Facts.Sources, func(source audit.Source) bool {
+		table := a.entering(source.File, source.Line)
+		return len(table) == 0 || slices.ContainsFunc(table, func(r routes.Route) bool { return !holds(r, source) })
+	})
+}
+
+// entering lists the routes that a line runs under: those of its own handler, or else those of all its function's callers.
+func (a *Application) entering(file string, line int) routes.Table {
+	if table := a.Routes.At(file, line); len(table) > 0 || len(a.Routes) == 0 {
+		return table
+	}
+	return a.callingRoutes(a.functionAt(file, line), map[*index.Symbol]bool{})
+}
+
+// callingRoutes is empty unless every chain of calls to a function starts at a route.
+func (a *Application) callingRoutes(function *index.Symbol, seen map[*index.Symbol]bool) (table routes.Table) {
+	const maxFunctions = 16
+	if seen[function] = true; function == nil || len(seen) > maxFunctions {
+		return nil
+	}
+	for _, call := range a.Index.Callers(function) {
+		if seen[call.From] && call.From != nil || a.Index.IsTest(call.Module.Path) {
+			continue
+		}
+		found := a.Routes.At(call.Module.Path, call.Node.Line())
+		if len(found) == 0 {
+			if found = a.callingRoutes(call.From, seen); len(found) == 0 {
+				return nil
+			}
+		}
+		table = append(table, found...)
+	}
+	return table
+}
+
+func (a *Application) functionAt(file string, line int) *index.Symbol {
+	m := a.Index.Module(file)
+	if m == nil || m.Tree() == nil {
+		return nil
+	}
+	if s := m.SymbolAtLine(line); s != nil && !s.IsClass() {
+		return s
+	}
+	return nil
+}
+
+// Functions lists the functions that a finding's data passes through.
+func (a *Application) Functions(f *audit.Finding) (functions []*index.Symbol) {
+	for _, hop := range f.Path {
+		if s := a.functionAt(hop.File, hop.Line); s != nil && !slices.Contains(functions, s) {
+			functions = append(functions, s)
+		}
+	}
+	return functions
+}
+
+// CheckOnPath doubts a finding whose data passes through a function that branches and uses one of some names: those
+// with which data for the sink is usually checked. The engine sees the whole of a function that both reads and uses the data.
+func (a *Application) CheckOnPath(f *audit.Finding, names string) string {
+	for _, s := range a.Functions(f) {
+		isEnd := s == a.functionAt(f.File, f.Line) && s == a.functionAt(f.Path[0].File, f.Path[0].Line)
+		if !isEnd && Uses(s.Node, names) && slices.Collect(s.Node.Find(syntax.If, syntax.Try, syntax.Assert, syntax.Conditional)) != nil {
+			return "The value passes through `" + s.Node.Name() + "`, which seems to check it."
+		}
+	}
+	return ""
+}
+
+// Configures doubts a finding whose data only enters through routes that set the application up, where a
+// user is meant to name its folders and servers.
+func (a *Application) Configures(f *audit.Finding) string {
+	return When(a.OnlyThrough(f, func(r routes.Route, _ audit.Source) bool {
+		return r.Access() > routes.Open && naming.SpeaksOf(r.Path+" "+r.Handler.Name, "settings config configuration setup wizard connection connections")
+	}), "The value comes from a page of settings, whose user may be meant to choose it.")
+}
