@@ -51,15 +51,20 @@ func weigh(app *rule.Application, f *audit.Finding) {
 	if len(sources) > 0 && !slices.ContainsFunc(sources, func(s audit.Source) bool { return semantic.StageOfFile(s.File) == semantic.Deployed }) {
 		f.Lower("Only an example or a developer's script is seen to send data here.")
 	}
-	for _, doubt := range []func(*rule.Application, *audit.Finding) string{routeDoubt, rules.Named(f.Rule).Doubt} {
+	for _, doubt := range []func(*rule.Application, *audit.Finding) string{pathDoubt, rules.Named(f.Rule).Doubt} {
 		if doubt != nil && f.Confidence != audit.LowConfidence {
 			rule.Lower(f, doubt(app, f))
 		}
 	}
 }
 
-func routeDoubt(app *rule.Application, f *audit.Finding) string {
+// longPath is the most steps of a path that is trusted. Of the longer ones in real applications, about one in twenty was true.
+const longPath = 12
+
+func pathDoubt(app *rule.Application, f *audit.Finding) string {
 	switch {
+	case len(f.Path) > longPath:
+		return "The path is long, and may join values that never meet or pass a check that was missed."
 	case app.OnlyThrough(f, func(r routes.Route, _ audit.Source) bool { return r.Access() == routes.Admin }):
 		return "Only an administrator can reach this, who may be meant to have such power."
 	case app.OnlyThrough(f, isNumbered):

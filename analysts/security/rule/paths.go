@@ -84,6 +84,15 @@ func (a *Application) CheckOnPath(f *audit.Finding, names string) string {
 // user is meant to name its folders and servers.
 func (a *Application) Configures(f *audit.Finding) string {
 	return When(a.OnlyThrough(f, func(r routes.Route, _ audit.Source) bool {
-		return r.Access() > routes.Open && naming.SpeaksOf(r.Path+" "+r.Handler.Name, "settings config configuration setup wizard connection connections")
-	}), "The value comes from a page of settings, whose user may be meant to choose it.")
+		const words = "settings config configuration setup wizard connection connections install backup backups restore plugin plugins"
+		return r.Access() > routes.Open && naming.SpeaksOf(r.Path+" "+r.Handler.Name, words) ||
+			slices.ContainsFunc(r.Guards, func(g routes.Guard) bool {
+				return g.Reach == routes.OnHandler && g.Access > routes.Unclear && naming.Mentions(g.At.Node, words)
+			})
+	}), "The value comes from a route that sets the application up, whose user may be meant to choose it.")
+}
+
+// From reports whether a finding's own path starts at a source of one of some kinds.
+func From(f *audit.Finding, kinds string) bool {
+	return len(f.Facts.Sources) > 0 && naming.Among(f.Facts.Sources[0].Kind, kinds)
 }

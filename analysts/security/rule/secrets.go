@@ -14,11 +14,15 @@ func SecretDoubt(name, value string) string {
 	const shortest = 10
 	says := func(words string) bool { return naming.SpeaksOf(name, words) }
 	switch isPassword := says("password passwd pass pwd"); {
-	case says("public not client") && !says("password") || says("verification website csrf"):
+	case says("public not client") && !says("password") || says("verification website csrf captcha recaptcha hcaptcha sentry dsn") || strings.HasPrefix(value, "AIza"):
 		return "Keys of this kind are often meant to be seen, or guard little."
 	case says("test testing demo dev example"):
 		return "The name says that this is for tests or a demonstration."
+	case strings.Contains(strings.ToLower(value), "fake"):
+		return "The value reads as a stand-in."
 	case len(value) >= shortest && mask.LooksRandom(value):
+		return When(name != "" && !isPassword && !mask.IsSecretName(strings.Fields(name + " _")[0]) && !says("secret token"),
+			"The value looks generated, but its name does not say that it is secret.")
 	case !isPassword && (says("secret") && (says("key") && !says("aws s3 access minio") || says("jwt session cookie app token")) || says("signing encryption")):
 	case isPassword && (says("admin superuser default") || isComposed(value)) && !says("db database postgres mysql mongo redis ldap"):
 	default:

@@ -119,14 +119,14 @@ func isDeployed(file string) bool { return semantic.StageOfFile(file) == semanti
 func (c candidate) doubt() string {
 	forBrowsers := naming.Among(path.Ext(c.file), ".js .jsx .mjs .ts .tsx .vue .svelte .html")
 	switch before := strings.TrimSpace(c.before); {
-	case c.Kind == mask.Known && !naming.Among(c.Rule, "gcp-api-key jwt private-key"):
+	case c.Kind == mask.Known && !naming.Among(c.Rule, "gcp-api-key jwt private-key") && !strings.HasPrefix(c.Rule, "curl-"):
 		return ""
 	case !isDeployed(c.file):
 		return rule.StageDoubt(semantic.StageOfFile(c.file))
-	case c.Rule == "gcp-api-key" || c.Rule == "jwt" || c.Kind != mask.Known && forBrowsers:
+	case c.Rule == "gcp-api-key" || c.Rule == "jwt" || forBrowsers || strings.Contains(c.after+c.value, "sentry"):
 		return "Keys like this are often given to every browser, or have expired."
 	case c.Kind == mask.Known:
-		return ""
+		return rule.When(strings.HasPrefix(path.Base(c.file), "localhost."), "A key for localhost guards nothing.")
 	case strings.HasPrefix(before, "#") || strings.HasPrefix(before, "//"):
 		return "The line is commented out, and may be only an illustration."
 	case c.Kind == mask.InURL:

@@ -149,6 +149,9 @@ func (b *builder) guardWithin(e semantic.Expr, reach Reach, depth int) Guard {
 	}
 	name := cmp.Or(b.Name(maker.Module, maker.Node), g.Name)
 	named := max(accessByName(g.Name), accessByName(name))
+	if holder := e.First().First(); e.Kind() == syntax.Call && naming.SpeaksOf(g.Name, "require required") { // Permissions.ADMIN.require()
+		named = max(named, accessByName(strings.ReplaceAll(holder.Dotted(), ".", "_")))
+	}
 	switch own := cmp.Or(b.Definition(maker.Module, maker.Node), b.imported(e)); {
 	case declaresPublic(g.Name), b.IsOn(e.Module, e.Argument(-1, "optional")), e.Argument(-1, "auto_error").Kind() == syntax.False:
 	case own != nil:

@@ -89,6 +89,9 @@ func Reaching(m *index.Module, use syntax.Node) []index.Binding {
 	}
 	found := slices.Collect(backward(all, use))
 	slices.Reverse(found)
+	if !use.Enclosing(syntax.For, syntax.While).OK() {
+		return found
+	}
 	for _, b := range all[firstAfter(all, use):] {
 		if loop := SharedLoop(b.Name, use); loop.OK() && len(found) > 0 && !loop.Contains(found[0].Name) && !paired(b).Value.Contains(use) {
 			return nil
@@ -180,7 +183,20 @@ func Origin(m *index.Module, n syntax.Node) syntax.Node {
 
 // Readers lists the identifiers that may read what is bound to a name.
 func Readers(m *index.Module, name syntax.Node) []syntax.Node {
+	all, body, looped := m.Bindings(name), Body(name), name.Enclosing(syntax.For, syntax.While).OK()
+	owner := m.ScopeOf(name).Owner(name.Text())
+	local := owner != nil && owner.Node == body
+	var next syntax.Node // the statement that assigns the variable anew
+	if i := sort.Search(len(all), func(i int) bool { return all[i].Name.Span().Start > name.Span().Start }); i < len(all) && all[i].Kind == index.Assigned &&
+		all[i].Name.Parent().Kind() == syntax.Assignment && Body(all[i].Name) == body {
+		next = all[i].Name.Statement()
+	}
 	return slices.DeleteFunc(m.ScopeOf(name).Uses(name.Text()), func(use syntax.Node) bool {
+		// These two cases need no search, which keeps a variable that is used over and over cheap.
+		earlier, replaced := !looped && use.Span().End < name.Span().Start, next.OK() && use.Span().Start > next.Span().End && Dominates(next, use)
+		if (earlier || replaced) && body.Kind() == syntax.Function && Body(use) == body && local {
+			return true
+		}
 		if use.Role() == syntax.FieldLeft && use.Parent().Kind() == syntax.AugmentedAssignment {
 			return true
 		}

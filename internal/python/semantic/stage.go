@@ -34,6 +34,7 @@ func StageOfFile(file string) Stage {
 	for depth, folder := range strings.Split(folders, "/") {
 		switch {
 		case naming.Among(folder, "example examples demo demos sample samples tutorial tutorials docs_src"),
+			depth == 0 && strings.HasPrefix(folder, "demo") && !strings.HasPrefix(folder, "democ"),
 			depth == 0 && naming.Among(folder, "doc docs documentation"):
 			return Example
 		case naming.Among(folder, ".github .devcontainer .circleci benchmarks devtools devscripts"),

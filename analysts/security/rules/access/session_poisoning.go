@@ -49,7 +49,10 @@ func isTrustedKey(key string) bool {
 
 // doubtKey is sure only of a key that the request chooses, or that is the visitor's identity or role itself.
 func doubtKey(f *audit.Finding, site syntax.Node) {
-	if key, fixed := site.First().Field(syntax.FieldSubscript).StringValue(); fixed && !naming.Among(strings.Join(naming.Words(key), ""), "user userid uid role admin isadmin") {
+	const nearby = 6 // steps, beyond which a key has mostly been given a prefix
+	key := site.First().Field(syntax.FieldSubscript)
+	name, _ := key.StringValue()
+	if key.OK() && (key.Span() != f.Facts.Operand || len(f.Path) > nearby) && !naming.Among(strings.Join(naming.Words(name), ""), "user userid uid role admin isadmin") {
 		f.Lower("That later code trusts this entry is guessed from its key.")
 	}
 }

@@ -34,8 +34,7 @@ func checkCipher(p *rule.Pass, call syntax.Node) {
 	if flaw := cipherFlaw(p, call, callee); flaw != "" {
 		p.ReportHabit(cmp.Or(call.Enclosing(syntax.Class), p.Module.Root()), rule.Report{
 			Site: call, Explanation: flaw,
-			Doubt: rule.When(p.Imports(rule.Clients) || rule.Calls(p.Scan(rule.Region(call)), "decrypt decryptor") && !rule.Calls(p.Module.Root(), "encrypt encryptor"),
-				"Another party's protocol or format may dictate this cipher."),
+			Doubt: rule.When(!naming.SpeaksOf(call.Name(), "generate newkeys") && !isOwnData(p, call), "Another party's protocol or format may dictate this cipher."),
 			NoFix: "what is already encrypted could no longer be read: decrypt and encrypt it again in a migration",
 		})
 	}
@@ -80,4 +79,11 @@ func isFixedText(n syntax.Node) bool {
 	}
 	_, fixed := n.StringValue()
 	return fixed
+}
+
+// isOwnData reports whether a module encrypts with a key from the application's settings, and so for itself.
+func isOwnData(p *rule.Pass, call syntax.Node) bool {
+	module := p.Scan(p.Module.Root())
+	return !naming.SpeaksOf(rule.Region(call).Name(), "legacy old") && rule.Calls(module, "encrypt encryptor") && !p.Imports(rule.Clients) &&
+		(p.Imports(rule.WebFrameworks) || rule.Uses(module, "settings environ getenv SECRET_KEY"))
 }

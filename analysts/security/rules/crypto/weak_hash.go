@@ -52,7 +52,7 @@ func checkHash(p *rule.Pass, n syntax.Node) {
 			return
 		}
 		r.Severity, r.Explanation = audit.High, "A password is hashed with "+strings.ToUpper(algorithm)+", which is fast enough to guess passwords from stolen hashes."
-		r.Doubt = rule.When(p.Imports(rule.Clients) && !p.Imports(rule.WebFrameworks), "Another party's protocol may dictate this hash.")
+		r.Doubt = rule.When(!isKept(p, n), "The hash is not seen to be stored for new passwords: a protocol or old data may dictate it.")
 	case !naming.Among(algorithm, brokenHashes) || p.IsOff(n.Argument(-1, "usedforsecurity")):
 		return
 	default:
@@ -133,6 +133,18 @@ func hashMatters(p *rule.Pass, call syntax.Node, input []syntax.Node) audit.Seve
 		return audit.Low
 	}
 	return ""
+}
+
+// isKept reports whether a password's hash seems to go into the application's own store, or to be compared with one there.
+func isKept(p *rule.Pass, hash syntax.Node) bool {
+	function := rule.Region(hash)
+	if naming.SpeaksOf(function.Name(), "legacy old") || p.Imports(rule.Clients) && !p.Imports(rule.WebFrameworks) {
+		return false
+	}
+	target := hash.Enclosing(syntax.Assignment).First()
+	return rule.IsRoute(function) || p.Imports(rule.WebFrameworks+" passlib") || rule.Calls(function, "execute save commit insert_one") || hash.Enclosing(syntax.Comparison).OK() ||
+		target.Kind() == syntax.Attribute && target.First().Text() != "self" ||
+		naming.SpeaksOf(function.Name(), "hash encrypt check verify set store") && naming.SpeaksOf(function.Name(), "password passwd pwd pw")
 }
 
 // isForCredentials knows a route that handles passwords, and a function that makes a token to reset one.

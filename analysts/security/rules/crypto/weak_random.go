@@ -41,7 +41,7 @@ func checkRandom(p *rule.Pass, call syntax.Node) {
 		if (use == secretPurpose || isKeyMaterial(call, names[:telling])) && !picksFromData(p, call) && !hasFewValues(p, call) && !p.Imports("faker factory") {
 			p.ReportHabit(rule.Region(call), rule.Report{Site: call, Subject: "random",
 				Explanation: "A value that must be hard to guess comes from `" + callee + "`, whose output can be predicted.",
-				Doubt:       rule.When(use != secretPurpose || !isCredential(names[telling]), "That the value must be hard to guess is only suggested by a name.")})
+				Doubt:       rule.When(use != secretPurpose || !isCredential(names[telling]) || !rule.IsRoute(rule.Region(call)) && !makesSecret(call, names, telling), "That the value must be hard to guess is only suggested by a name.")})
 		}
 	}
 }
@@ -62,6 +62,13 @@ func hasFewValues(p *rule.Pass, call syntax.Node) bool {
 	most, known := p.Constant(call.Argument(1, "b")).(int64)
 	return call.Name() == "randint" && known && most < fewest && !call.Enclosing(syntax.Generator, syntax.ListComprehension, syntax.AugmentedAssignment).OK() &&
 		!rule.Calls(call.Statement(), "append join")
+}
+
+// makesSecret knows a code or a string of characters whose nearest names say that it is secret. Cookies outside a route are a client's.
+func makesSecret(call syntax.Node, names []string, telling int) bool {
+	const near = 4
+	isCode := naming.Among(call.Name(), "randint randrange getrandbits randbytes") || rule.Calls(call.Statement(), "join str append") || call.Enclosing(syntax.AugmentedAssignment).OK()
+	return isCode && (telling < near || telling == len(names)-1) && !naming.SpeaksOf(names[telling], "cookie")
 }
 
 // isCredential knows the names of what lets its holder in. A salt, a nonce or a captcha does not.

@@ -2,11 +2,14 @@ package injection
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"sentinel/analysts/security/rule"
 	"sentinel/audit"
 	"sentinel/internal/python/flow"
+	"sentinel/internal/python/semantic"
+	"sentinel/internal/python/syntax"
 )
 
 func openRedirect() rule.Rule {
@@ -20,10 +23,8 @@ func openRedirect() rule.Rule {
 		Aliases: "redirect",
 		Reaches: "the target of a redirect",
 		Flow:    flow.Rule{Context: flow.Redirect, Forms: []string{"header", "headers", "tuple"}, Narrow: narrowRedirect},
-		Doubt: func(app *rule.Application, f *audit.Finding) string {
-			return app.CheckOnPath(f, "urlparse urlsplit url_map netloc")
-		},
-		Once: true,
+		Doubt:   doubtRedirect,
+		Once:    true,
 	}
 }
 
@@ -52,4 +53,25 @@ func narrowRedirect(u flow.Use) *flow.Value {
 // mayRedirect passes over a status such as 201, whose Location no browser follows.
 func mayRedirect(status *flow.Value) bool {
 	return status == nil || status.Constant() == nil || strings.HasPrefix(status.Text(), "3")
+}
+
+// doubtRedirect trusts only a target that is used much as it came. Applications build most of their own addresses in helpers, from parts of the request.
+func doubtRedirect(app *rule.Application, f *audit.Finding) string {
+	const mostFunctions = 2
+	return cmp.Or(app.CheckOnPath(f, "urlparse urlsplit url_map netloc"),
+		rule.When(isBuilt(app, f) || len(app.Functions(f)) > mostFunctions, "The target is put together by the application, which may fix its host."))
+}
+
+// isBuilt reports whether a target starts with a part that the engine does not know, such as the site's own address, before the data.
+func isBuilt(app *rule.Application, f *audit.Finding) bool {
+	site := app.Site(f)
+	if !site.OK() {
+		return false
+	}
+	start := semantic.Origin(site.Module, site.Tree().At(f.Facts.Operand))
+	built := start.Is(syntax.Binary, syntax.String)
+	for start.Is(syntax.Binary, syntax.String) {
+		start = start.First()
+	}
+	return built && start.OK() && !slices.ContainsFunc(f.Facts.Tainted, func(s audit.Span) bool { return s.Start < start.Span().End && start.Span().Start < s.End })
 }

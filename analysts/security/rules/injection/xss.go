@@ -27,6 +27,7 @@ func xss() rule.Rule {
 			Advice: "Render the page from a template with autoescaping, or escape each value with html.escape.",
 		},
 		Aliases: "308 703 704 xss markup safe html",
+		Doubt:   doubtPage,
 		Reaches: "an HTML page unescaped",
 		Flow:    flow.Rule{Context: flow.Markup, Forms: []string{"cgi", "context", "markup", "page", "plain", "response", "returned", "text"}, Kinds: []string{flow.Untrusted, rule.Stored}, Narrow: narrowPage},
 		Once:    true,
@@ -175,4 +176,12 @@ func mediaType(code syntax.Node) string {
 		}
 	}
 	return media
+}
+
+func doubtPage(app *rule.Application, f *audit.Finding) string {
+	const mostFunctions = 2
+	site := app.Site(f)
+	return cmp.Or(rule.When(rule.From(f, rule.Stored) && site.OK(), "No request is seen to write the stored value."),
+		rule.When(site.Kind() == syntax.Return && len(app.Functions(f)) > mostFunctions && !rule.HasText(rule.Region(site.Node), "<"),
+			"What the helpers return may be a response of another type than HTML."))
 }

@@ -27,7 +27,7 @@ func hardcodedSecret() rule.Rule {
 		Literal:    true,
 		On:         rule.SettingsAnd(syntax.Call, syntax.Comparison, syntax.DefaultParameter, syntax.TypedDefaultParameter),
 		ReadsNames: true,
-		Doubt:      rule.Overridden,
+		Doubt:      doubtSecret,
 		Check:      checkSecret,
 	}
 }
@@ -79,6 +79,9 @@ func checkSecretSetting(p *rule.Pass, s semantic.Setting) {
 		}
 	}
 	literal, text := secretLiteral(p, s.Value)
+	if semantic.LookupAt(p.Module, s.Value).Supplier == semantic.Presumed && s.Value.Name() == "get" && !naming.SpeaksOf(p.Text(s.Value.Argument(0, "")), "secret key password") && repeatsName(s.Name, text) {
+		return // configparser's get(section, option)
+	}
 	if !literal.OK() || !isSecret && !looksLikeKey(s.Name, text) || isSecret && isLabel(s, text) {
 		return
 	}
@@ -148,4 +151,10 @@ func checkAddress(p *rule.Pass, s semantic.Setting) {
 	if isStock := match[2] == match[1] || mask.IsCommon(match[2]); !isStock || !naming.Among(match[3], "localhost 127.0.0.1") {
 		reportSecret(p, s.Node, literal, "A connection string with its password is written in the source.", rule.SecretDoubt("", match[2]))
 	}
+}
+
+// doubtSecret also knows Django's settings.configure, with which test runners and scripts set it up.
+func doubtSecret(app *rule.Application, f *audit.Finding) string {
+	site := app.Site(f)
+	return cmp.Or(rule.When(site.Enclosing(syntax.Call).First().Dotted() == "settings.configure", rule.StageDoubt(semantic.Development)), rule.Overridden(app, f))
 }

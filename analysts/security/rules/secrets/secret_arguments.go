@@ -90,7 +90,8 @@ func checkSecretArgument(p *rule.Pass, call syntax.Node) {
 	case origin != argument:
 		reportSecret(p, origin.Enclosing(syntax.Assignment, syntax.Walrus), literal, explanation, "")
 	case !makesFakeData(p, call):
-		p.ReportHabit(p.Module.Root(), rule.Report{Site: literal, Operand: literal, Subject: semantic.Library(cmp.Or(p.Callee(call), call.Name())) + " secret", Explanation: explanation})
+		p.ReportHabit(p.Module.Root(), rule.Report{Site: literal, Operand: literal, Subject: semantic.Library(cmp.Or(p.Callee(call), call.Name())) + " secret", Explanation: explanation,
+			Doubt: rule.When(naming.SpeaksOf(p.Text(literal), "test dummy"), "The value may only try the function out, or even out its timing.")})
 	}
 }
 

@@ -41,7 +41,7 @@ var storedHash = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompil
 var notSecret = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^(?:<.*>|\[.*\]|\$\{?[A-Z_]+\}?|(?:\.{0,2}|~)/[\w./-]*|--?[a-z-]+|[a-z_]\w*(?:[.:][A-Za-z_]+){2,}|[\w/-]+\.(?:html|txt|pem|key|json)|` +
 		`[A-Z_]+_(?:KEY|SECRET|TOKEN|PASSWORD)|(?i:none|null|undefined|true|false|required|optional|string|str|redacted|hidden))$|` +
-		`^(?:\w+://|\^|\d+/\w|(?i:not[-_ ]a[-_ ]|dummy|unused))|%s|%\(\w+\)s|\{\w*\}|\{\{`)
+		`^(?:\w+://|\^|\(\?|\d+/\w|(?i:not[-_ ]a[-_ ]|dummy|unused))|%s|%\(\w+\)s|\{\w*\}|\{\{`)
 })
 
 // looksLikeKey judges the value of a name, such as "key", that need not be secret.

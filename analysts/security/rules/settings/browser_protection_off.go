@@ -36,6 +36,8 @@ func checkBrowserProtection(p *rule.Pass, n syntax.Node) {
 		}
 	}
 	if explanation != "" {
-		p.Report(rule.Report{Site: n, Operand: s.Value, Subject: s.Name, Explanation: explanation, NoFix: "the code does not show who relies on plain HTTP or on framing the site"})
+		p.Report(rule.Report{Site: n, Operand: s.Value, Subject: s.Name, Explanation: explanation,
+			Doubt: "The site may be meant to be embedded, or to be served without HTTPS.",
+			NoFix: "the code does not show who relies on plain HTTP or on framing the site"})
 	}
 }

@@ -36,6 +36,9 @@ func checkCORS(p *rule.Pass, n syntax.Node) {
 	if credentials {
 		r.Severity, r.Doubt, r.Explanation = audit.Medium, "", "Pages of any site may read this application's responses, with the visitor's cookies."
 	}
+	if n.Enclosing(syntax.If).OK() && rule.IsAskedFor(n, "cors") {
+		r.Doubt = "This holds only when a setting asks for it."
+	}
 	p.ReportHabit(p.Module.Root(), r)
 }
 
