@@ -48,7 +48,7 @@ func parts() []part {
 		{"witness-owasp", "real and safe cases of the OWASP Benchmark that a witness confirms", (*bench).witnessOWASP},
 		{"witness-apps", "true findings of the labelled apps that are confirmed, and their fixes that are proven", (*bench).witnessApps},
 		{"witness-cves", "the same for published flaws", (*bench).witnessFlaws},
-		{"witness-false", "findings that were judged false, of which a witness must confirm none", (*bench).witnessFalse},
+		{"witness-judged", "findings on maintained applications that a witness confirms, of those judged true and false", (*bench).witnessJudged},
 		{"witness-wrong", "wrong patches that a witness refuses", (*bench).wrong},
 		{"audits", "whole audits through the command line, cold and warm", (*bench).audits},
 		{"suites", "each project's own tests, before and after all.patch", (*bench).suites},

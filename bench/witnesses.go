@@ -207,36 +207,38 @@ func (b *bench) witnessRow(ctx context.Context, name, dir string, isTrue func(au
 	return nil
 }
 
-// witnessFalse counts the findings that were judged false and are confirmed. Any is a fault.
-func (b *bench) witnessFalse(ctx context.Context) error {
+// witnessJudged counts the findings on maintained applications that are confirmed, by the verdict that they were given.
+func (b *bench) witnessJudged(ctx context.Context) error {
 	content, err := os.ReadFile(b.path("verdicts.tsv"))
 	if err != nil {
 		return err
 	}
-	judged := map[string][]string{}
+	verdicts := map[string]map[string]string{} // by tree, and by rule and place
 	for line := range strings.Lines(string(content)) {
-		if c := strings.Split(line, "\t"); len(c) > 5 && c[5] == "false" && path.Ext(c[3]) == ".py" && witness.Applies(audit.Finding{Rule: c[2]}) {
+		if c := strings.Split(line, "\t"); len(c) > 5 && c[5] != "trivial" && path.Ext(c[3]) == ".py" && witness.Applies(audit.Finding{Rule: c[2]}) {
 			tree := strings.Replace(c[0], "/", "+", 1) + "@" + c[1]
-			judged[tree] = append(judged[tree], strings.Join(c[2:5], " "))
+			if verdicts[tree] == nil {
+				verdicts[tree] = map[string]string{}
+			}
+			verdicts[tree][strings.Join(c[2:5], " ")] = c[5]
 		}
 	}
-	header("Application", "Judged false", "Still found", "Confirmed")
-	for _, tree := range slices.Sorted(maps.Keys(judged)) {
+	header("Application", "True, still found", "Confirmed", "False, still found", "Confirmed")
+	for _, tree := range slices.Sorted(maps.Keys(verdicts)) {
 		w, err := b.witnessing(ctx, b.path("trees", tree), security.Flow())
 		if err != nil {
 			return err
 		}
-		found := w.Witness(ctx, slices.DeleteFunc(w.findings, func(f audit.Finding) bool {
-			return !slices.Contains(judged[tree], fmt.Sprint(f.Rule, " ", f.File, " ", f.Line))
-		}), false)
-		w.Close()
-		confirmed := 0
-		for _, f := range found {
-			if fmt.Fprintf(os.Stderr, "%s:%d %+v\n", f.File, f.Line, *f.Witness); f.Confidence == audit.Confirmed {
-				confirmed++
+		verdict := func(f audit.Finding) string { return verdicts[tree][fmt.Sprint(f.Rule, " ", f.File, " ", f.Line)] }
+		found, confirmed := map[string]int{}, map[string]int{}
+		for _, f := range w.Witness(ctx, slices.DeleteFunc(w.findings, func(f audit.Finding) bool { return verdict(f) == "" }), false) {
+			fmt.Fprintf(os.Stderr, "%s %s:%d %+v\n", verdict(f), f.File, f.Line, *f.Witness)
+			if found[verdict(f)]++; f.Confidence == audit.Confirmed {
+				confirmed[verdict(f)]++
 			}
 		}
-		row(tree, len(judged[tree]), len(found), confirmed)
+		w.Close()
+		row(tree, found["true"], confirmed["true"], found["false"], confirmed["false"])
 	}
 	return nil
 }

@@ -152,6 +152,12 @@ func TestWitnesses(t *testing.T) {
 			{a.fix("hello", `request.args["name"]`, `request.args["name"].replace("<script>", "")`), escapes},
 			{a.fix("leave", `request.args["next"]`, `request.args["next"] if request.args["next"][:1] == "/" else "/"`), escapes},
 			{a.fix("leave", `request.args["next"]`, `"/"`), differs},
+			{a.fix("delete", "    shutil", `    if os.path.commonpath([FILES, os.path.realpath(os.path.join(FILES, name))]) != FILES:
+        abort(403)
+    shutil`), "the deletion of all of"},
+			{a.fix("cheap", `{least}"`, `?", [least]`), differs},
+			{a.fix("price", `f"awk -F , '/{n}/ {{print $2}}' a.txt", shell=True`, `["awk", "-F", ",", f"/{n}/ {{print $2}}", "a.txt"]`), escapes},
+			{a.fix("scripted", "{n}", `{n.translate({60: '&lt;', 34: '&#34;', 39: '&#39;'})}`), escapes},
 		}
 		var changes []audit.Change
 		for _, w := range wrong {
