@@ -95,16 +95,6 @@ func gutting(before, after *index.Module) func(audit.Finding) bool {
 	}
 }
 
-// values lists the attributes and variables that a module's assignments and calls take their values from.
-func values(m *index.Module) (names []string) {
-	for n := range m.Root().Find(syntax.Identifier, syntax.Attribute) {
-		if (n.Is(syntax.Attribute) || m.IsUse(n)) && n.Role() != syntax.FieldFunction && !n.Enclosing(syntax.Raise).OK() {
-			names = append(names, n.Name())
-		}
-	}
-	return names
-}
-
 // work lists the calls and look-ups below a node, but for those that only refuse or complain.
 func work(root syntax.Node) (names []string) {
 	idle := []string{"print", "abort", "exit", "debug", "info", "warn", "warning", "error", "exception", "critical"}

@@ -61,7 +61,7 @@ func (v *Validator) save(p suite.Project, b *baseline) {
 		}
 		files[file.Path] = state
 	}
-	v.ledgerEntry(p).Save(ledger{v.origin(p), v.Mask(b.Encode(p.Suite)), b.Setup.Fingerprint(), files, b.Report, b.done, b.stages, b.final, b.unreached, b.cannot})
+	v.ledgerEntry(p).Save(ledger{v.origin(p), v.Mask(b.Encode(p.Suite)), b.Fingerprint(), files, b.Report, b.done, b.stages, b.final, b.unreached, b.cannot})
 }
 
 func calledOutsideTests(m *index.Module, lines map[int]*big.Int) (names []string) {
@@ -97,7 +97,7 @@ func (v *Validator) open(ctx context.Context, p suite.Project) *baseline {
 	usable := bounded && was.Origin == v.origin(p) && (was.Cannot == "" && was.Report.Stopped == "" || len(changed) == 0 && v.ledgerEntry(p).Load(new(ledger), retryAfter))
 	var err error
 	if adjusted, ok := p.Decode(was.Suite); usable && ok {
-		if b.Setup, err = v.runner.Prepare(ctx, adjusted, v.Project.Snapshot, v.manifests()); err == nil && b.Setup.Fingerprint() == was.Fingerprint {
+		if b.Setup, err = v.runner.Prepare(ctx, adjusted, v.Project.Snapshot, v.manifests()); err == nil && b.Fingerprint() == was.Fingerprint {
 			b.carry(was, changed)
 			return b
 		}

@@ -99,6 +99,7 @@ func TestHostileFilesAreReadWithinBounds(t *testing.T) {
 }
 
 func FuzzLearn(f *testing.F) {
+	f.Add("\v: test\n")
 	for _, files := range repositories(f) {
 		for _, content := range files {
 			f.Add(content)

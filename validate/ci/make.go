@@ -56,7 +56,7 @@ func (s *shell) parseRecipes(text string, unquote bool) (recipes, map[string]str
 				s.set(match[2], value)
 			}
 		} else if match := target.FindStringSubmatch(line); match != nil {
-			current = strings.Fields(match[1])[0]
+			current, _, _ = strings.Cut(match[1], " ")
 			all[current] = recipe{needs: append(all[current].needs, strings.Fields(match[2])...)}
 		}
 	}
