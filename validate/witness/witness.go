@@ -183,7 +183,7 @@ func (w *Witnesses) runRemedied(ctx context.Context, s *site, o order) run {
 		}
 		o.Spare = trial.ready.Env.Spare
 		last = w.run(ctx, &trial, w.Project.Snapshot, o, w.Budget-w.spent)
-		if w.spent += last.Took; last.worth() > best.worth() {
+		if w.spent += last.Took; last.worth() > best.worth() || best.worth() == 0 {
 			best, s.ready = last, trial.ready
 		}
 	}

@@ -159,7 +159,7 @@ def flask_entries(host: Host, thing: Any, path: list[Function]) -> Iterator[Entr
     if hasattr(app, "login_manager"):
         extras.append(Extra([f'with {client}.session_transaction() as session:\n    session["_user_id"] = "1"'], signs_in=True))
         extras.append(Extra(within=f"mock.patch.dict({name}.config, LOGIN_DISABLED=True)", signs_in=True))
-    if not app.secret_key:
+    if not app.secret_key and any(re.search("session|flash", source.read(function.file)) for function in path):
         extras.append(Extra(within=f'mock.patch.dict({name}.config, SECRET_KEY="test")', presumed=True))
     for route, method in leading_to(path, routes_of(app, flask_routes)):
         write = functools.partial(clients.flask, client, method, route.template)

@@ -11,9 +11,11 @@ from . import apps, clients, fields, sites, source
 from .assemble import Code, call, indented, literal
 from .entry import Entry, Field, Values, at, nested
 from .order import Target
+from .probe import define
 from .source import Function
 
 CAVEAT = "it calls the function, not the application's entry point"
+MAX_MISSING = 30
 OBJECTS = r"(?i)^(request|req|response|resp|user|ctx|context|app|client|logger|config|settings|obj|instance|handler)$"
 FOLDERS = r"(?i)dir|folder|root|base|dest"
 
@@ -101,7 +103,23 @@ def with_django_request(inner: Any, method: str, values: Values) -> list[str]:
     return ["factory = RequestFactory()", *making, "request.user, request.session = mock.MagicMock(), {}", *calling]
 
 
-def entries(target: Target, path: list[Function]) -> Iterator[Entry]:
+def without_packages(line: str) -> list[str]:
+    """Give statements that stand in for the packages which an import misses, and then make it."""
+    missing: list[str] = []
+    while len(missing) < MAX_MISSING:
+        steps = [f"sys.modules[{literal(name)}] = mock.MagicMock()" for name in missing] + [f"{line}  # {len(missing)}"]
+        try:
+            define("", shared=steps)
+            return steps
+        except ImportError as error:
+            place = getattr(error, "path", None) or ""
+            if not error.name or error.name in missing or place and "-packages/" not in place:
+                raise
+            missing.append(error.name)
+    return [line]
+
+
+def entries(target: Target, path: list[Function], lacking: bool = False) -> Iterator[Entry]:
     for function in path[::-1][:3]:
         module = source.module_name(function.file)
         if any(isinstance(owner, source.DEFS) for owner in function.owners) or not all(map(str.isidentifier, module.split("."))):
@@ -109,14 +127,16 @@ def entries(target: Target, path: list[Function]) -> Iterator[Entry]:
         declared = list(parameters(function, carrying(function, target)))
         top = getattr(function.owners[0], "name", "") if function.owners else function.node.name
         imports = [f"from {module} import {top}", "from flask import Flask", *sites.IMPORTS]
-        around = None
+        shared, around = without_packages(imports.pop(0)) if lacking else [], None
         if re.search(r"\brequest\b", function.text):
             takes_it = any(field.name == "request" for field in declared)
             around = with_django_request if takes_it and sites.is_ready() else None
             around = in_flask_request if not takes_it and "flask" in source.read(function.file) else around
         for callee, first in callees(function):
             calling = functools.partial(write, function, callee, first)
-            entry = functools.partial(Entry, f"{function.node.name}()", fields=declared, imports=imports, caveat=CAVEAT)
+            entry = functools.partial(
+                Entry, f"{function.node.name}()", fields=declared, imports=imports, shared=shared, caveat=CAVEAT
+            )
             if any(field.carries for field in declared):
                 yield entry(write=calling)
             if around:

@@ -47,6 +47,8 @@ def hazard(plan: Plan, observations: list[Observation]) -> str:
     has_own_setup = plan.road.fixtures or plan.stage.style == "django"
     wanted = ["commands()"] * (PROCESS in tried) + ["offline()"] * (NETWORK in tried or SERVER in tried and not has_own_setup)
     plan.watch = plan.watch + [watcher for watcher in wanted if watcher not in plan.watch]
+    if "sys.modules" in str(plan.road.shared):
+        return "it needs stand-ins for packages that could not be installed"
     changed = tried.get(WRITE) or tried.get(DELETE)
     statements = [item[0] for now in observations for item in now.seen if plan.watch[:1] == ["engine_statements()"]]
     if not has_own_setup and any(re.match(r"(?i)\s*(insert|update|delete|drop|alter)", sql) for sql in statements):

@@ -104,17 +104,20 @@ class Search:
         """Try a stage's requests and, on the last, plain calls."""
         ways = [self.requests(stage)] + [calls.entries(self.target, self.path)] * (last and not stage.replayed)
         for way in ways:
-            self.prober.sent, self.deadline = 0, 0
-            try:
-                for entry in way:
-                    if self.plan and (entry.caveat or not self.plan.road.caveat) or self.harmless and entry.caveat:
-                        break
-                    self.deadline = self.deadline or effort() + MAX_SECONDS
-                    self.enter(stage, entry)
-            except Exhausted:
-                self.note("the search for a request took too long")
-            except Exception as error:
-                self.note(f"the application could not be loaded ({describe(error)})")
+            self.follow(stage, way)
+
+    def follow(self, stage: Stage, way: Iterator[Entry]) -> None:
+        self.prober.sent, self.deadline = 0, 0
+        try:
+            for entry in way:
+                if self.plan and (entry.caveat or not self.plan.road.caveat) or self.harmless and entry.caveat:
+                    break
+                self.deadline = self.deadline or effort() + MAX_SECONDS
+                self.enter(stage, entry)
+        except Exhausted:
+            self.note("the search for a request took too long")
+        except Exception as error:
+            self.note(f"the application could not be loaded ({describe(error)})")
 
     def send(self, road: Road, watch: list[str], value: str) -> Observation:
         if self.prober.sent > MAX_PROBES or effort() > self.deadline:
@@ -267,7 +270,7 @@ class Search:
         for key in [key for key in draft.values if key != carrier.key and key[0] not in ("path", "literal")]:
             trial = replace(draft, values={other: value for other, value in draft.values.items() if other != key})
             draft = trial if outcome(trial) == wanted else draft
-        for extra in draft.extras[::-1]:
+        for extra in [extra for extra in draft.extras[::-1] if not extra.presumed]:
             trial = replace(draft, extras=[other for other in draft.extras if other is not extra])
             draft = trial if outcome(trial) == wanted else draft
         return draft

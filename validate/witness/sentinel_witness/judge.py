@@ -49,6 +49,8 @@ def aspects(sink: Sink, plan: Plan, now: Observation) -> dict[str, str]:
             else meaning.page(body)
         )
         body = "" if answers.is_stand_in(now.answer) else body
+        for item in now.seen:  # a page may show the statement, which a fix must change
+            body = body.replace(" ".join(item[0].split()), "the SQL") if isinstance(item, tuple) and len(item[0]) > 20 else body
         found["answer"] = f"{answers.part(now.answer, 'location') or ''} {body}".strip()
     return {name: answers.steady(text)[:100_000] for name, text in found.items()}
 

@@ -9,14 +9,16 @@ from __future__ import annotations
 import contextlib
 import json
 import os
+import re
 import sys
 import time
 import traceback
+from dataclasses import replace
 from typing import Any, Callable
 
 from sentinel_lines import uncompiled
 
-from . import judge, probe, render, runners, source
+from . import calls, judge, probe, render, runners, source
 from .access import AccessSearch
 from .conclude import conclude
 from .explore import Search
@@ -66,6 +68,17 @@ class Session:
             traceback.print_exc(file=sys.__stderr__)
             self.answer(target.id, {"status": "unreached", "reason": f"the witness itself failed ({probe.describe(error)})"})
 
+    def call_without_packages(self) -> None:
+        """Last of all, since nothing may be confirmed in a process that has stand-ins for packages."""
+        for stage, target, last in self.visits:
+            search, reason = self.searches.get(target.id), self.results.get(target.id, {}).get("reason", "")
+            lacking = last and not stage.replayed and re.search("ModuleNotFoundError|ImportError", reason)
+            if type(search) is Search and not search.plan and lacking and time.monotonic() < self.deadline:
+                search.prober = replace(search.prober, isolation=contextlib.nullcontext)
+                search.follow(stage, calls.entries(target, search.path, lacking=True))
+                if search.plan:
+                    self.answer(target.id, conclude(search))
+
     def answer(self, key: str, result: dict[str, Any]) -> None:
         """Write at once: the repository's code may end the process."""
         self.results[key] = result
@@ -98,6 +111,7 @@ class Session:
             if index not in self.visited and not stage.fixtures and not stage.replayed:  # the runner did not get that far
                 self.visit(index, lambda _: None, False)
         complaints = [outcomes.problem, *map(probe.describe, probe.FAILED.values())][:20]
+        self.call_without_packages()
         self.answer(
             "", {"tests": outcomes.by_file, "reason": outcomes.problem, "complaints": complaints, "uncompiled": uncompiled()}
         )
