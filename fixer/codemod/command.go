@@ -43,6 +43,9 @@ func separateArguments(x *fix.Context) error {
 		return fix.Decline("the command's quoting is too intricate to change safely")
 	}
 	for _, word := range c.line.Words {
+		if word.Text == string(shell.Hole) && x.Resolve(c.text.Cells[word.Kept[0]].Hole.Node) == "sys.executable" {
+			word.Text = "python"
+		}
 		if err := c.check(word); err != nil {
 			return err
 		}

@@ -95,7 +95,7 @@ func (c confinement) confine(n syntax.Node) error {
 	case len(p.inName) > 0:
 		return refuseSeparators(c.Context, p.inName)
 	}
-	if !c.onlyUsedBy(n, harmlessUses) && c.mayBeLeftOut(n) {
+	if c.mayHarm(n) && c.mayBeLeftOut(n) {
 		return fix.Decline("the code tests only later whether a name was given, and a check here would refuse an empty one")
 	}
 	return c.contain(p)
@@ -178,7 +178,7 @@ func (c confinement) isRepeatable(n syntax.Node) bool {
 
 // containment writes the check. The folder itself passes only if all that is done with the path is known to be harmless to it.
 func (c confinement) containment(p joinedPath, root, name string) (assignment, condition string) {
-	f, strict := c.FileOf(p.node), !c.onlyUsedBy(p.node, harmlessUses)
+	f, strict := c.FileOf(p.node), c.mayHarm(p.node)
 	c.Describe("Keep paths inside their folder", "The path is now refused if, with links and `..` resolved, it lies outside the folder "+
 		"that it is joined to. Files in that folder and below it open as before.")
 	if strict {
@@ -203,6 +203,16 @@ func (c confinement) containment(p joinedPath, root, name string) (assignment, c
 		c.Fail(fix.Decline("os.path.commonpath is missing from a Python that this file must run on"))
 	}
 	return assignment, c.Use(p.node, "os", "path.commonpath") + "([" + root + ", " + realpath + "(" + name + ")]) != " + root
+}
+
+// mayHarm reports whether the folder could come to harm if a path were the folder itself, also by the removal of what it lists.
+func (c confinement) mayHarm(n syntax.Node) bool {
+	type key struct{ syntax.Node }
+	return !c.onlyUsedBy(n, harmlessUses) || rewrite.Once(c.Workspace, key{semantic.Body(n)}, func() bool {
+		return slices.ContainsFunc(slices.Collect(semantic.Body(n).Find(syntax.Call)), func(call syntax.Node) bool {
+			return naming.Among(call.Name(), "unlink rmtree rmdir") || naming.Among(c.Callee(call), "os.remove os.rename shutil.move")
+		})
+	})
 }
 
 // onlyUsedBy reports whether the finding's sinks, and what else the file system is asked to do with a path, are all in a list.

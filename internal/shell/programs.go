@@ -81,7 +81,7 @@ func utility(name string) (program, bool) {
 		return program{answers: true}, true
 	case "ping", "ping6", "traceroute", "tracepath", "nslookup", "dig", "host", "whois", "getent", "id", "which", "whereis", "date", "cal",
 		"uname", "uptime", "whoami", "hostname", "pwd", "cd", "ps", "pgrep", "pkill", "kill", "sleep", "seq", "true", "false", "test", "chmod", "chown",
-		"nl", "paste", "od", "xxd", "hexdump", "strings", "tree", "unzip", "netstat", "jq", "cowsay", "figlet", "fortune", "pdftotext", "pdfinfo", "ffprobe":
+		"nl", "paste", "od", "xxd", "hexdump", "strings", "tree", "unzip", "netstat", "cowsay", "figlet", "fortune", "pdftotext", "pdfinfo", "ffprobe":
 		return program{}, true
 	}
 	return program{}, false
@@ -110,6 +110,8 @@ func dangerous(name string) (program, bool) {
 		return program{ends: true, valued: "-b --branch --depth", code: "-u --upload-pack -c --config", flags: "-q --quiet --bare --mirror --single-branch --heads --tags"}, true
 	case "git commit":
 		return program{ends: true, valued: "-m --message --author", flags: "-a -q"}, true
+	case "git log", "git diff", "git show", "git blame": // here "--" comes only before paths
+		return program{valued: "-n --format --pretty --author --grep --since --until", flags: "-p --oneline --stat --name-only --follow"}, true
 	case "git add":
 		return program{ends: true, flags: "-A -f"}, true
 	case "ffmpeg":
@@ -135,6 +137,8 @@ func interpreter(name string) (program, bool) {
 		return program{operands: asScriptFile, code: "-r", flags: "-n"}, true
 	case "awk", "gawk", "mawk", "nawk":
 		return program{operands: asScript, valued: "-F -v", code: "-f -e", flags: "--posix"}, true
+	case "jq":
+		return program{operands: asScript, code: "-f", flags: "-c -e -r -s"}, true
 	case "sed":
 		return program{operands: asScript, ends: true, code: "-e -f --expression", flags: "-n -E -r -i"}, true
 	case "psql":

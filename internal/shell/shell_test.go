@@ -19,17 +19,17 @@ func TestRoles(t *testing.T) {
 		Data: {
 			"wc -l @", "sudo -u www timeout 5 /bin/ls -la '@' 2>&1 | head -n 3", "cd /srv && grep -ie @ log || true", "echo @ >> notes.txt", "date > @",
 			"awk -v n=@ '$1 == n' f", "awk '{print $1}' @", "cat @ | awk '{print $2}' | sed s/a/b/g", "python3.11 tool.py @", "./run.sh @",
-			"tar czf out.tgz @", "git clone --depth 1 @", "find . -name @", "flock /tmp/lock cat @", "ping -c 1 @",
+			"tar czf out.tgz @", "git clone --depth 1 @", "find . -name @", "flock /tmp/lock cat @", "ping -c 1 @", "git log --oneline -- @",
 		},
 		Code: {
 			"awk -F , '/@/ {print}' f", "perl -ne 'print if /@/' f", "python3.11 -u -c 'print(@)'", "flock /tmp/lock -c 'ls @'", "flock -n l -c @",
-			"echo @ | sh", "echo @ | tr a b | sudo bash -", "sed s/@/x/ f", "sudo bash -lc 'ls @'", "ssh host ls @", "eval ls @", "sh @",
+			"echo @ | sh", "echo @ | tr a b | sudo bash -", "sed s/@/x/ f", "sudo bash -lc 'ls @'", "ssh host ls @", "eval ls @", "sh @", "jq .@ f",
 			"docker exec web sh -c 'ls @'", "echo @ | python3", "find . -exec sh -c 'ls @' \\;", "env A=b nice -n 3 sh -ec @", "echo @ | psql", "xargs sh -c @",
 		},
 		Program: {"@", "date | @ -x", "sudo @"},
 		Unclear: {
 			"tool @", "echo @ | xargs ls", "echo @ > run.sh", "echo @ > a.txt; sh a.txt", "$(echo @)", "(echo @) | sh", "{ true; echo @; } | sh",
-			"A=@ ls", "sudo -i ls @", "git log @", "find @ -exec rm {} +", "sh -c 'eval $1' _ @", "echo @ | awk '{system($0)}'", "echo @ | sed s/a/b/e",
+			"A=@ ls", "sudo -i ls @", "git fetch @", "find @ -exec rm {} +", "sh -c 'eval $1' _ @", "echo @ | awk '{system($0)}'", "echo @ | sed s/a/b/e",
 			"curl -K @", "echo @ | tee /etc/cron.d/job",
 		},
 	} {

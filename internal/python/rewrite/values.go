@@ -9,7 +9,7 @@ import (
 	"sentinel/internal/python/syntax"
 )
 
-// maxDepth bounds how many variables and calls a value is followed through.
+// MaxDepth bounds how many variables and calls a value is followed through.
 const MaxDepth = 12
 
 // TextMethods are the methods of str that return one.
