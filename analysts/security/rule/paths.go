@@ -96,3 +96,9 @@ func (a *Application) Configures(f *audit.Finding) string {
 func From(f *audit.Finding, kinds string) bool {
 	return len(f.Facts.Sources) > 0 && naming.Among(f.Facts.Sources[0].Kind, kinds)
 }
+
+// Unrouted doubts, in a web application, a finding whose source is of a kind that stands for callers who are not seen.
+func (a *Application) Unrouted(f *audit.Finding, kinds string) string {
+	const fewestRoutes = 10
+	return When(From(f, kinds) && len(a.Routes) >= fewestRoutes, "This is an application, and none of its routes is seen to send data here.")
+}

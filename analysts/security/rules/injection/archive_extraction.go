@@ -1,11 +1,12 @@
 package injection
 
 import (
+	"strings"
+
 	"sentinel/analysts/security/rule"
 	"sentinel/audit"
 	"sentinel/internal/python/flow"
 	"sentinel/internal/python/syntax"
-	"strings"
 )
 
 func archiveExtraction() rule.Rule {

@@ -27,7 +27,7 @@ func commandInjection() rule.Rule {
 		Aliases: "601 602 603 604 605 606 607 609 command subprocess shell system spawn",
 		Reaches: "a command that the server runs",
 		Flow:    flow.Rule{IfFilled: []string{rule.Stored}, Forms: []string{"argv", "line-or-argv", "words"}, Kinds: []string{flow.Untrusted, rule.Typed, flow.Unseen}, Narrow: narrowCommand, Suspect: mentionsShell, AtBuilder: true},
-		Doubt:   doubtCommand,
+		Doubt:   func(app *rule.Application, f *audit.Finding) string { return app.Unrouted(f, flow.Public) },
 		Evident: func(found flow.Flow, _ syntax.Node) bool {
 			return isInterpolated(found, flow.Public) && !naming.Among(found.Facts.Library, "invoke fabric") // which run a developer's own tasks
 		},
@@ -172,10 +172,4 @@ func scriptOf(words []*flow.Value) int {
 		}
 	}
 	return 0
-}
-
-// doubtCommand knows that the functions of a web application have no users but itself.
-func doubtCommand(app *rule.Application, f *audit.Finding) string {
-	const fewest = 10
-	return rule.When(rule.From(f, flow.Public) && len(app.Routes) >= fewest, "This is an application, and none of its routes is seen to send data here.")
 }

@@ -32,7 +32,7 @@ func narrowPath(u flow.Use) *flow.Value {
 	switch {
 	case u.Operand.Name() == "io.StringIO", u.Operand.IsMapping(), u.Operand.IsInstance():
 		return nil
-	case u.Form == "upload" && (!u.Receiver.Tainted() || u.Receiver.IsInstance()):
+	case u.Form == "upload" && (!u.Receiver.Tainted() || u.Receiver.IsInstance() || u.Receiver.NotUploaded().Tainted()):
 		return nil
 	case u.Form == "path-or-file":
 		return u.Operand.NotUploaded()

@@ -20,6 +20,7 @@ func unsafeDeserialization() rule.Rule {
 		Aliases: "301 302 506 614 deserialization pickle marshal yaml pyyaml dill shelve",
 		Reaches: "a loader that can run code",
 		Flow:    flow.Rule{Context: flow.Program, IfFilled: []string{rule.Stored}, Forms: []string{"ruamel", "yaml"}, Kinds: []string{flow.Untrusted, rule.Typed}, Narrow: narrowLoader},
+		Doubt:   func(app *rule.Application, f *audit.Finding) string { return app.Unrouted(f, "untraced") },
 		Evident: readsYAMLAsCode,
 	}
 }
