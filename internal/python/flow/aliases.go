@@ -1,6 +1,10 @@
 package flow
 
 import (
+	"cmp"
+	"slices"
+
+	"sentinel/internal/python/index"
 	"sentinel/internal/python/syntax"
 )
 
@@ -73,16 +77,19 @@ func (v *Value) substituted(old, replacement *Value) *Value {
 	return v.mapParts(func(part *Value) *Value { return part.substituted(old, replacement) }).sealed()
 }
 
-// home is the attribute of a method's object that is, or holds, what the method returns.
+// home is the argument that a function returns, or the attribute of a method's object that is or holds what it returns.
 type home struct {
-	field  string
-	within bool
+	argument int // from 1, without self; -1 for self
+	field    string
+	within   bool
 }
 
 // homeOf finds where a method's object keeps what the method returns.
 func (f *frame) homeOf(result syntax.Node, v *Value) home {
 	isOwn := func(n syntax.Node) bool { return n.Kind() == syntax.Attribute && n.First().Text() == "self" }
 	switch {
+	case f.parameterAt(result) != 0:
+		return home{argument: f.parameterAt(result)}
 	case !v.isObject():
 		return home{}
 	case isOwn(result):
@@ -97,14 +104,37 @@ func (f *frame) homeOf(result syntax.Node, v *Value) home {
 		case n.Kind() == syntax.Assignment && isOwn(target):
 			return home{field: "." + target.Name()}
 		case isOwn(target.First()) && target.Is(syntax.Subscript, syntax.Attribute):
-			return home{"." + target.First().Name(), true}
+			return home{field: "." + target.First().Name(), within: true}
 		}
 	}
 	return home{}
 }
 
+// parameterAt gives the place, as in home, of the parameter that an expression is, if that is never rebound. Else it is 0.
+func (f *frame) parameterAt(n syntax.Node) int {
+	if n.Kind() != syntax.Identifier || f.scope.Symbol == nil {
+		return 0
+	}
+	if own := f.scope.Own(n.Text()); len(own) != 1 || own[0].Kind != index.Parameter {
+		return 0
+	}
+	fn := f.function(f.at(f.scope.Node))
+	i := slices.IndexFunc(fn.parameters, func(p syntax.Parameter) bool { return p.Name.Text() == n.Text() })
+	if !fn.hasSelf() {
+		return i + 1
+	}
+	return cmp.Or(i, -1)
+}
+
 // housed gives a call's result, and puts that very value where the method's object keeps it.
 func (f *frame) housed(v *Value, h home, c *call) *Value {
+	same := c.receiver.value
+	if h.argument > 0 {
+		same = c.arg(h.argument - 1)
+	}
+	if h.argument != 0 && same.isObject() && !same.Tainted() && !v.Tainted() && v.form == other && (v.refs == nil || h.argument < 0) {
+		return same
+	}
 	if v = v.another(); h.field == "" || !v.isObject() || !isPath(c.receiver.node) {
 		return v
 	}

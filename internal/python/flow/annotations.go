@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"cmp"
 	"slices"
 
 	"sentinel/internal/python/flow/model"
@@ -81,4 +82,12 @@ func (f *frame) typeIn(fn *function, annotation syntax.Node) *Value {
 		return number
 	}
 	return f.newFrame(fn.module, fn.scope.Parent).annotated(annotation)
+}
+
+// elementOf is an object of the type X in `list[X]`.
+func (f *frame) elementOf(annotation syntax.Node) *Value {
+	if n := annotation.Unparen(); n.Is(syntax.GenericType, syntax.Subscript) && oneOf(n.First().Name(), "List list Set set Sequence") {
+		return f.annotated(cmp.Or(n.Field(syntax.FieldSubscript), n.Child(syntax.TypeParameter).First()))
+	}
+	return unknown
 }

@@ -26,6 +26,9 @@ func (f *frame) attribute(v *Value, name string, n syntax.Node) *Value {
 	} else if len(v.taints) > 0 && member.holdsData() {
 		member = join(member, tainted(v.taints))
 	}
+	if !member.Tainted() && n.Kind() == syntax.Attribute && n.First().Text() == "self" && f.about == aFunction && isTextField(v, name) {
+		member = f.fromRecord(member, n.First()).readUnder(f.at(n), readAsAttribute, name)
+	}
 	if (name == "id" || name == "pk") && member.Tainted() && member.kinds&(f.model.Outside|1<<unseen) == 0 {
 		member = number // of a row
 	}

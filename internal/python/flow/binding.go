@@ -163,13 +163,25 @@ func (f *frame) coarse(fn *function, inputs []input, i int, c *call) (bindings [
 		}
 		if _, known := classes[class]; !known {
 			b := f.blank(fn, inputs)
-			b.shapes[i].value, b.actuals = join(b.shapes[i].value, tainted([]taint{class})), make([][]actual, 1)
+			b.shapes[i].value, b.actuals = v.outline(join(b.shapes[i].value, tainted([]taint{class}))), make([][]actual, 1)
 			classes[class], bindings = len(bindings), append(bindings, b)
 		}
 		behind := &bindings[classes[class]].actuals[0]
 		*behind = append(*behind, actual{t, inputs[i].node, t.safe &^ class.safe})
 	}
 	return bindings
+}
+
+// outline puts a value into a container like this one, if this is a container whose keys the program chose.
+func (v *Value) outline(content *Value) *Value {
+	switch {
+	case len(v.taints) > 0:
+	case v.form == sequence:
+		return listOf(content)
+	case v.form == mapping && !v.element().Tainted():
+		return mappingOf(content)
+	}
+	return content
 }
 
 func (v *Value) withoutAttributes() *Value {
@@ -243,7 +255,7 @@ func (b binding) changed(i int, before, after *Value) *Value {
 	if !b.coarse {
 		return b.restore(after)
 	}
-	if own := b.shapes[i].value.taints; own != nil {
+	if own := b.shapes[i].value.allTaints(); own != nil {
 		left := tainted(slices.DeleteFunc(slices.Clone(after.taints), func(t taint) bool { return t.slots != own[0].slots }))
 		if after.size == 0 {
 			return before.checkedAs(left)

@@ -29,6 +29,12 @@ func (f *frame) callValue(callee *Value, c *call) *Value {
 	if c.receiver.node.OK() && oneOf(c.node.Name(), "create update get_or_create update_or_create") && c.carries() {
 		f.storeKeywords(recordOf(c.receiver.node), c)
 	}
+	if first := c.arg(0); oneOf(c.node.Name(), "get get_or_404 query") && len(first.refs) == 1 && first.refs[0].is == isClass && isRecord(first.refs[0].place) {
+		return f.fromRecord(unknown, c.node)
+	}
+	if refs := c.receiver.value.refs; c.node.Name() == "__subclasses__" && len(refs) > 0 && refs[0].is == isClass {
+		return listOf(some(f.classesBelow(refs[0].place)))
+	}
 	if f.mayExpose(c) {
 		if f.noteCallees(callee); callee.refs == nil && c.receiver.node.OK() && c.receiver.value.refs == nil && c.receiver.value.form == other {
 			f.noteCallees(f.guessMethod(unknown, c.node.Name(), c))

@@ -82,7 +82,11 @@ func (f *frame) bind(member, object *Value, isObject bool, n syntax.Node) *Value
 	}
 	method := (&Value{refs: []ref{{is: isMethod, place: fn.place}}, fields: []field{{key: selfField, value: object}}}).sealed()
 	if fn.binding == propertyGetter {
-		return f.apply(method, &call{node: n, receiver: piece{value: object}})
+		receiver := piece{value: object}
+		if n.Kind() == syntax.Attribute {
+			receiver.node = n.First()
+		}
+		return f.apply(method, &call{node: n, receiver: receiver})
 	}
 	return method
 }
@@ -132,6 +136,7 @@ func (f *frame) construct(class place, c *call) *Value {
 		return made.self
 	}
 	f.storeKeywords(recordIn(object), c)
+	f.storeListed(class, c)
 	for _, base := range f.ancestry(class) {
 		if f.reach(base.lib, c); base.lib != nil && base.lib.Does == model.Dict {
 			return join(object, mappingFrom(c))

@@ -2,13 +2,14 @@ package flow
 
 import (
 	"slices"
+	"strings"
 
 	"sentinel/internal/python/index"
 	"sentinel/internal/python/syntax"
 )
 
 // usersOf lists, from all modules, the classes that have a base of some name, the definitions that have a
-// decorator of that name, and the calls of it that a module's top level makes.
+// decorator of that name, the calls of it that a module's top level makes, and the calls that route to it as a class.
 func (r *run) usersOf(name string) []place {
 	r.reads.own.Add(Dependency{AnyModule, 1 << groupOf(name)})
 	r.usersOnce.Do(func() {
@@ -32,7 +33,9 @@ func eachUse(m *index.Module, visit func(name string, user syntax.Node)) {
 		if own := m.Scope().Own(name); used.Kind() == syntax.Identifier && len(own) > 0 && own[0].Kind == index.Imported && own[0].Import.Name != "" {
 			name = own[0].Import.Name
 		}
-		visit(name, user)
+		if user.OK() {
+			visit(name, user)
+		}
 	}
 	for _, s := range m.Symbols() {
 		for _, decorator := range s.Node.Decorators() {
@@ -47,6 +50,16 @@ func eachUse(m *index.Module, visit func(name string, user syntax.Node)) {
 	for statement := range m.Root().Each() {
 		if n := statement.First(); statement.Kind() == syntax.ExpressionStatement && n.Kind() == syntax.Call {
 			named(n, n)
+		}
+	}
+	if source := m.Root().Text(); !strings.Contains(source, "as_view") && !strings.Contains(source, "add_resource") {
+		return
+	}
+	for n := range m.Root().Find(syntax.Call) {
+		if n.Name() == "as_view" {
+			named(n.First().First(), n.Enclosing(syntax.Call))
+		} else if n.Name() == "add_resource" {
+			named(n.Argument(0, "resource"), n)
 		}
 	}
 }
@@ -127,9 +140,13 @@ func (f *frame) narrowed(object *Value, class place) *Value {
 
 // registered gives the functions and classes that are handed to a function which keeps its
 // argument: as their decorator, or by a call at the top of a module. It is nil for none.
-func (r *run) registered(keeper syntax.Node) (all *Value) {
+func (r *run) registered(writer place) (all *Value) {
+	keeper := writer.node
 	for outer := keeper.Enclosing(syntax.Function); outer.OK(); outer = outer.Enclosing(syntax.Function) {
 		keeper = outer
+	}
+	if keeper.Name() == "__init_subclass__" {
+		return r.classesBelow(place{writer.module, keeper.Enclosing(syntax.Class)})
 	}
 	for _, user := range r.usersOf(keeper.Name()) {
 		if user.node.Kind() != syntax.Call {
@@ -143,6 +160,14 @@ func (r *run) registered(keeper syntax.Node) (all *Value) {
 				}
 			}
 		}
+	}
+	return all
+}
+
+// classesBelow is any of the subclasses of a class.
+func (r *run) classesBelow(class place) (all *Value) {
+	for _, below := range r.demand(query{about: aFamily, place: class}).returnedRefs() {
+		all = join(all, definition(below.place))
 	}
 	return all
 }
@@ -168,7 +193,7 @@ func (r *run) withRegistered(container *Value, writer place, name string) *Value
 	if !keepsArgument(r.function(writer), name) {
 		return container
 	}
-	if members := r.registered(writer.node); members != nil {
+	if members := r.registered(writer); members != nil {
 		return join(container, (&Value{form: some(container).form, rest: members}).sealed())
 	}
 	return container

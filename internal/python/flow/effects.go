@@ -29,6 +29,9 @@ func (f *frame) effect(at *model.Member, c *call) *Value {
 		}
 		return listOf(list(elements...))
 	case model.Map:
+		if first.refs == nil {
+			return listOf(blend(surplus(c.args, 1)))
+		}
 		return listOf(f.apply(first, &call{node: c.node, receiver: piece{value: unknown}, args: []argument{{piece: piece{value: c.arg(1).element()}}}}))
 	case model.Partial:
 		f.callBack(c)

@@ -127,11 +127,33 @@ func (f *frame) decoratorEntry(decorator syntax.Node) *entry {
 	return &entry{path: path, html: html || asPage, onlyFromPath: html && callee.Name() != "expose", kind: at.Router.Kind}
 }
 
-// pathOfClass is the URL pattern that a decorator gives a class of handlers, if one does.
+// routesTo reports whether a call, which names some class of that name, names this one.
+func (f *frame) routesTo(call, class place) bool {
+	for n := range call.node.Find(syntax.Identifier, syntax.Attribute) {
+		if n.Name() == class.node.Name() {
+			if s := f.linker().Meaning(call.module, n).Symbol; s != nil && s.Node == class.node {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// pathOfClass joins the URL patterns that decorators and calls give a class of handlers.
 func (f *frame) pathOfClass(class place) (path string) {
 	for _, decorator := range class.node.Decorators() {
 		if found := f.decoratorEntry(decorator); found != nil {
 			path += found.path
+		}
+	}
+	for _, user := range f.usersOf(class.node.Name()) {
+		if user.node.Kind() != syntax.Call || !f.routesTo(user, class) {
+			continue
+		}
+		for _, a := range user.node.Arguments() {
+			if pattern, ok := a.Value.StringValue(); ok && a.Keyword == "" {
+				path += " " + pattern
+			}
 		}
 	}
 	return path
@@ -190,7 +212,14 @@ func (f *frame) reply(n syntax.Node, p piece) *Value {
 	if !p.value.Tainted() {
 		return p.value
 	}
-	c := &call{node: n, receiver: piece{value: unknown}, args: []argument{{piece: p}}}
+	// What a view returns straight from a call with no model is most often a response, and no text.
+	body := p.value.retaint(func(t taint) taint {
+		if t.doubts&(1<<UnmodelledCall) != 0 && t.traits&built == 0 {
+			t.safe = allRules
+		}
+		return t
+	})
+	c := &call{node: n, receiver: piece{value: unknown}, args: []argument{{piece: piece{body, p.node}}}}
 	reached := f.reach(f.model.Find("<reply>"), c)
 	if f.route.html {
 		reached |= f.reach(f.model.Find("<html>"), c)

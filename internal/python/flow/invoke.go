@@ -102,7 +102,7 @@ func (f *frame) callAlone(fn *function, c *call, inputs []input) *Value {
 	if fn.class.module != nil { // a subclass may override it
 		return f.housed(f.orAnnotated(fn, some(s.returns).loose()), s.home, c)
 	}
-	return f.orAnnotated(fn, some(s.returns)).another()
+	return f.housed(f.orAnnotated(fn, some(s.returns)), s.home, c)
 }
 
 func (f *frame) orAnnotated(fn *function, v *Value) *Value {

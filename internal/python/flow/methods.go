@@ -9,6 +9,9 @@ import (
 // unknownMethod calls a method that is neither the repository's nor in the model
 // under its object's type: one of a string or container, or of an unknown object.
 func (f *frame) unknownMethod(name string, c *call) *Value {
+	if oneOf(c.receiver.value.Name(), "builtins.str builtins.bytes") && c.receiver.node.Kind() == syntax.Identifier && len(c.args) > 0 { // str.lower(x)
+		c = &call{node: c.node, receiver: c.args[0].piece, args: c.args[1:]}
+	}
 	object := c.receiver.value
 	if content, ok := object.field(contentField); ok {
 		if name == "write" && len(c.args) == 1 {
@@ -58,6 +61,9 @@ func (f *frame) unknownMethod(name string, c *call) *Value {
 	}
 	if own.Tainted() || c.receiver.node.Kind() == syntax.Call && !f.isResultUnknown(c.receiver.node) {
 		return own
+	}
+	if object.form == str {
+		return blend(own, surplus(c.args, 0))
 	}
 	if passed := f.unmodelled(c); passed.Tainted() {
 		return passed

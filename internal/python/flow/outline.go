@@ -198,7 +198,7 @@ func writtenName(owner place, n syntax.Node) string {
 	switch {
 	case root.Kind() != syntax.Identifier:
 	case owner.node.Kind() == syntax.Class:
-		if oneOf(root.Text(), "self cls") && root.Parent().Kind() == syntax.Attribute && root.Parent().Role() != syntax.FieldFunction {
+		if (oneOf(root.Text(), "self cls") || root.Text() == owner.node.Name()) && root.Parent().Kind() == syntax.Attribute && root.Parent().Role() != syntax.FieldFunction {
 			return root.Parent().Name()
 		}
 	case len(owner.module.Scope().Own(root.Text())) > 0 && (root != target || n.Enclosing(syntax.Function).OK()):

@@ -57,6 +57,8 @@ func (f *frame) seedParameter(fn *function, p syntax.Parameter, route *entry) *V
 		return typed
 	case typed.refs == nil && isRequest(name):
 		return some(libraryRef(f.requestType(fn.module)))
+	case route != nil && route.fills(name) && f.elementOf(p.Type).IsInstance():
+		return listOf(f.sent(fn, p, f.elementOf(p.Type), route))
 	case route != nil && typed.Name() == "" && route.fills(name):
 		v = f.controlled(f.sent(fn, p, typed, route), fn, p, route.controls)
 	case route != nil || !fn.suspect || typed.refs != nil:

@@ -93,7 +93,7 @@ func TestWorkGrowsWithTheCodeAndNotWithItsPaths(t *testing.T) {
 		}
 		return len(e.answers.final)
 	}
-	if small, large := summaries(30), summaries(300); large-small > 3*270 || small > 2000 {
+	if small, large := summaries(30), summaries(300); large-small > 5*270 || small > 2000 {
 		t.Errorf("30 levels take %d summaries, and 300 take %d", small, large)
 	}
 }

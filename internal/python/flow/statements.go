@@ -71,7 +71,10 @@ func (f *frame) assignment(n syntax.Node) *Value {
 	}
 	p := piece{f.eval(right), right}
 	if n.Kind() == syntax.AugmentedAssignment {
-		p.value = f.binary(strings.TrimSuffix(n.Operator(), "="), piece{value: f.eval(n.First())}, p)
+		before := f.eval(n.First())
+		if p.value = f.binary(strings.TrimSuffix(n.Operator(), "="), piece{value: before}, p); before.isObject() {
+			f.mutate(piece{value: before}, p.value)
+		}
 	} else if annotation := n.Field(syntax.FieldType); annotation.OK() && p.value == unknown {
 		p.value = f.annotated(annotation)
 	}

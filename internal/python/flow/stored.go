@@ -26,6 +26,9 @@ func storedField(steps []*step) StoredField {
 
 // recordOf names the class in `Class.objects.filter()`, `get_object_or_404(Class)` or `session.query(Class)`.
 func recordOf(n syntax.Node) string {
+	if n.Text() == "self" {
+		return n.Enclosing(syntax.Class).Name()
+	}
 	if n.Role() == syntax.FieldFunction {
 		n = n.Parent()
 	}
@@ -89,4 +92,47 @@ func isRecord(class place) bool {
 	return class.node.Field(syntax.FieldSuperclasses).OK() && slices.ContainsFunc(class.node.Field(syntax.FieldBody).Children(), func(s syntax.Node) bool {
 		return s.First().Kind() == syntax.Assignment && s.First().Field(syntax.FieldRight).Kind() == syntax.Call
 	})
+}
+
+// fromRecord taints what is read from a database where no model says so, for the rules that ask whether a request fills the field.
+func (f *frame) fromRecord(v *Value, n syntax.Node) *Value {
+	for rule, kinds := range f.model.judged {
+		for _, k := range kinds[len(f.model.Minds[rule]):] {
+			t := f.begin(k, n, "", "")
+			for other, minded := range f.model.Minds {
+				if slices.Contains(minded, k) {
+					t.safe |= 1 << other
+				}
+			}
+			return join(v, tainted([]taint{t}))
+		}
+	}
+	return v
+}
+
+// isTextField reports whether an object's own class declares an attribute as a column that may hold a text.
+func isTextField(object *Value, name string) bool {
+	if len(object.refs) != 1 || object.refs[0].is != isInstance {
+		return false
+	}
+	own := object.refs[0].module.Inside(object.refs[0].node).Own(name)
+	return len(own) == 1 && own[0].Value.Kind() == syntax.Call && oneOf(own[0].Value.Name(), "CharField TextField URLField Column mapped_column")
+}
+
+// storeListed notes the fields that a form or a serializer fills, by the model and the fields that its Meta names.
+func (f *frame) storeListed(form place, c *call) {
+	meta := form.module.Inside(form.node).Own("Meta")
+	if len(meta) == 0 || meta[0].Symbol == nil {
+		return
+	}
+	settings := form.module.Inside(meta[0].Symbol.Node)
+	record, fields := settings.Own("model"), settings.Own("fields")
+	if len(record) == 0 || len(fields) == 0 {
+		return
+	}
+	data, _ := c.find("data")
+	for n := range fields[0].Value.Find(syntax.String) {
+		name, _ := n.StringValue()
+		f.store(record[0].Value.Name(), name, blend(c.arg(0), data.value))
+	}
 }

@@ -106,6 +106,9 @@ func (f *frame) concat(pieces ...piece) *Value {
 		}
 		if p.value.Tainted() {
 			f.noteBuilt(p.node)
+			if len(before) > 1 && oneOf(f.origin(p.node).Name(), rootedPaths) {
+				p.value = p.value.safeFor(f.urls)
+			}
 			for _, t := range p.value.allTaints() {
 				v.taints = merge(v.taints, f.placed(t, before, pieces[i+1:]))
 			}

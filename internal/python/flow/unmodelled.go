@@ -19,7 +19,7 @@ func (f *frame) unmodelled(c *call) *Value {
 	if passed == nil || c.node.Kind() != syntax.Call {
 		return unknown
 	}
-	if passes, known := f.model.Passes(semantic.StaticName(f.module, c.node.First())); passes {
+	if passes, known := f.model.Passes(semantic.StaticName(f.module, maker(c.node))); passes {
 		return passed
 	} else if known {
 		return unknown
@@ -28,7 +28,15 @@ func (f *frame) unmodelled(c *call) *Value {
 	if f.outsider || !c.isUsed() {
 		return unknown
 	}
-	return passed.without(^f.model.Outside).marked(0, parsed|upload|normalised).doubted(UnmodelledCall, f.at(c.node), calleeName(c.node))
+	return passed.without(^f.model.Outside).marked(0, parsed|upload|normalised|built).doubted(UnmodelledCall, f.at(c.node), calleeName(c.node))
+}
+
+// maker gives the callee of a call, or of the call that made its callee, as in `itemgetter(0)(row)`.
+func maker(call syntax.Node) syntax.Node {
+	for call.First().Kind() == syntax.Call {
+		call = call.First()
+	}
+	return call.First()
 }
 
 // checkWords are those by which a function's name says that it checks its argument. A name is grounds for a doubt, never for a barrier.

@@ -41,3 +41,6 @@ func (f *frame) assembled(url, parts *Value) *Value {
 	}
 	return url
 }
+
+// rootedPaths are the members of a request that start with a slash, and so end any host that stands before them.
+const rootedPaths = "full_path get_full_path path_qs raw_path rel_url"
