@@ -25,7 +25,7 @@ type entry struct {
 func (r *run) functionSummary(q query) *summary {
 	fn := r.function(q.place)
 	outside := r.newFrame(fn.module, fn.scope.Parent)
-	route := &entry{path: q.name, html: q.html, kind: q.kind, controls: controls(q.inert)}
+	route := &entry{path: q.name, html: q.html, kind: q.kind, controls: q.controls}
 	if q.about == aFunction {
 		route = outside.entryOf(fn)
 	}
@@ -196,7 +196,7 @@ func (f *frame) register(router *model.CompiledRouter, c *call) {
 				if fn := f.function(r.place); fn.suspect {
 					f.noteCall(fn, make([]piece, len(fn.parameters)))
 				}
-				s := f.demand(query{about: aRoute, place: r.place, name: path, inert: uint64(c.controls(router)), html: router.HTML, kind: router.Kind})
+				s := f.demand(query{about: aRoute, place: r.place, name: path, controls: c.controls(router), html: router.HTML, kind: router.Kind})
 				f.exhausted, f.stores = f.exhausted || s.exhausted, union(f.stores, s.stores)
 				for _, h := range s.hits {
 					h.entry = r.place

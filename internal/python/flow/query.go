@@ -6,10 +6,10 @@ import "slices"
 type query struct {
 	about subject
 	place
-	name  string // of the variable or attribute; a route's path; the shape of a call's inputs
-	inert uint64 // a route's harmless parameters, by position
-	html  bool   // as in entry
-	kind  kind   // of a route's parameters
+	name     string   // of the variable or attribute; a route's path; the shape of a call's inputs
+	controls controls // that feed a route's parameters
+	html     bool     // as in entry
+	kind     kind     // of a route's parameters
 	mode
 }
 

@@ -28,8 +28,9 @@ func commandInjection() rule.Rule {
 		Reaches: "a command that the server runs",
 		Flow:    flow.Rule{IfFilled: []string{rule.Stored}, Forms: []string{"argv", "line-or-argv", "words"}, Kinds: []string{flow.Untrusted, rule.Typed, flow.Unseen}, Narrow: narrowCommand, Suspect: mentionsShell, AtBuilder: true},
 		Doubt:   func(app *rule.Application, f *audit.Finding) string { return app.Unrouted(f, flow.Public) },
-		Evident: func(found flow.Flow, _ syntax.Node) bool {
-			return isInterpolated(found, flow.Public) && !naming.Among(found.Facts.Library, "invoke fabric") // which run a developer's own tasks
+		Evident: func(found flow.Flow, site syntax.Node) bool {
+			return isInterpolated(found, flow.Public) && site.Argument(-1, "shell").Kind() != syntax.False &&
+				!naming.Among(found.Facts.Library, "invoke fabric") // which run a developer's own tasks
 		},
 	}
 }
