@@ -131,6 +131,7 @@ func TestAForkCannotChangeItsVerdictOrSpend(t *testing.T) {
 
 	d.Say(n, 0, githubtest.Maintainer, d.mention+" review")
 	d.equal("once a maintainer accepts the ignore comment", d.check(d.await(n, webtest.After(review)).Head).Conclusion, "success")
+	calls = len(model.Requests())
 	review = d.push(n, files{"more.py": webtest.Injection("more")})
 	d.equal("model calls after the next push", len(model.Requests()), calls)
 	d.Say(n, 0, githubtest.Maintainer, d.mention+" review")
