@@ -7,6 +7,7 @@ import (
 	"sentinel/internal/python/index"
 	"sentinel/internal/python/naming"
 	"sentinel/internal/python/routes"
+	"sentinel/internal/python/semantic"
 	"sentinel/internal/python/syntax"
 )
 
@@ -101,4 +102,18 @@ func From(f *audit.Finding, kinds string) bool {
 func (a *Application) Unrouted(f *audit.Finding, kinds string) string {
 	const fewestRoutes = 10
 	return When(From(f, kinds) && len(a.Routes) >= fewestRoutes, "This is an application, and none of its routes is seen to send data here.")
+}
+
+// FollowsBase reports whether an address starts with a part that the engine does not know, such as the site's own address, before the data.
+func (a *Application) FollowsBase(f *audit.Finding) bool {
+	site := a.Site(f)
+	if !site.OK() {
+		return false
+	}
+	start := semantic.Origin(site.Module, site.Tree().At(f.Facts.Operand))
+	built := start.Is(syntax.Binary, syntax.String)
+	for start.Is(syntax.Binary, syntax.String) {
+		start = start.First()
+	}
+	return built && start.OK() && !slices.ContainsFunc(f.Facts.Tainted, func(s audit.Span) bool { return s.Start < start.Span().End && start.Span().Start < s.End })
 }

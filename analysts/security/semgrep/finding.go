@@ -42,6 +42,9 @@ func report(p *project.Project, matches []match) []audit.Finding {
 	for _, m := range matches {
 		f := m.finding(catalogue)
 		if p.Place(&f, m.File, m.Span); !security.Suppressed(p, f) {
+			if strings.HasPrefix(f.Evidence, "HEALTHCHECK") {
+				f.Lower("A health check only calls its own container.")
+			}
 			findings = append(findings, f)
 		}
 	}

@@ -22,6 +22,9 @@ func codeInjection() rule.Rule {
 		Aliases: "102 307 eval exec code",
 		Reaches: "code that the server runs",
 		Flow:    flow.Rule{Context: flow.Program, IfFilled: []string{rule.Stored}, Forms: []string{"file", "global", "member", "module"}, Kinds: []string{flow.Untrusted, rule.Typed}, Narrow: narrowCode},
+		Doubt: func(_ *rule.Application, f *audit.Finding) string {
+			return rule.When(f.Facts.Callee == "importlib.import_module", "Only modules that are installed can be imported, and loading them may be a feature.")
+		},
 		Evident: func(found flow.Flow, _ syntax.Node) bool {
 			return isInterpolated(found, flow.Public, "argument") && isQuoted(found.Text)
 		},

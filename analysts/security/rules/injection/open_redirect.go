@@ -2,14 +2,11 @@ package injection
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 
 	"sentinel/analysts/security/rule"
 	"sentinel/audit"
 	"sentinel/internal/python/flow"
-	"sentinel/internal/python/semantic"
-	"sentinel/internal/python/syntax"
 )
 
 func openRedirect() rule.Rule {
@@ -59,19 +56,5 @@ func mayRedirect(status *flow.Value) bool {
 func doubtRedirect(app *rule.Application, f *audit.Finding) string {
 	const mostFunctions = 2
 	return cmp.Or(app.CheckOnPath(f, "urlparse urlsplit url_map netloc"),
-		rule.When(isBuilt(app, f) || len(app.Functions(f)) > mostFunctions, "The target is put together by the application, which may fix its host."))
-}
-
-// isBuilt reports whether a target starts with a part that the engine does not know, such as the site's own address, before the data.
-func isBuilt(app *rule.Application, f *audit.Finding) bool {
-	site := app.Site(f)
-	if !site.OK() {
-		return false
-	}
-	start := semantic.Origin(site.Module, site.Tree().At(f.Facts.Operand))
-	built := start.Is(syntax.Binary, syntax.String)
-	for start.Is(syntax.Binary, syntax.String) {
-		start = start.First()
-	}
-	return built && start.OK() && !slices.ContainsFunc(f.Facts.Tainted, func(s audit.Span) bool { return s.Start < start.Span().End && start.Span().Start < s.End })
+		rule.When(app.FollowsBase(f) || len(app.Functions(f)) > mostFunctions, "The target is put together by the application, which may fix its host."))
 }

@@ -25,6 +25,7 @@ func sqlInjection() rule.Rule {
 		Flow:    flow.Rule{Context: flow.SQL, Forms: []string{"fragments", "if-condition", "if-handle", "if-sql"}, Kinds: []string{flow.Untrusted, rule.Typed, rule.Stored, flow.Unseen}, Narrow: narrowSQL, Suspect: mentionsSQL, AtBuilder: true},
 		// A function that runs its caller's whole statement is there to do that.
 		Meant: func(found flow.Flow) bool { return found.Entry.Kind == flow.Public && found.Text == flow.TaintedHole },
+		Doubt: func(app *rule.Application, f *audit.Finding) string { return app.Unrouted(f, flow.Public) },
 		Evident: func(found flow.Flow, _ syntax.Node) bool {
 			return isInterpolated(found, flow.Public) && strings.Contains(found.Text, "'"+flow.TaintedHole) && sqlQuery().MatchString(found.Text)
 		},

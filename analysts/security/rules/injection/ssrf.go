@@ -45,6 +45,7 @@ func doubtAddress(app *rule.Application, f *audit.Finding) string {
 		}
 	}
 	return cmp.Or(rule.When(rule.From(f, "network"), "The protocol may be meant to name the next host."),
+		rule.When(app.FollowsBase(f), "The address starts with a base that may fix its host."),
 		rule.When(rule.IsAskedFor(site.Node, "localhost private internal unsafe insecure"), "This runs only when a setting allows such addresses."),
 		app.CheckOnPath(f, "ipaddress is_private is_global is_loopback getaddrinfo gethostbyname"), app.Configures(f))
 }

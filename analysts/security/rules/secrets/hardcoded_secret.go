@@ -60,9 +60,9 @@ func reportSecret(p *rule.Pass, site, literal syntax.Node, explanation, doubt st
 	p.ReportHabit(rule.Region(site), r)
 }
 
-// makesFakeData knows a function of a module that fills a database with made-up people.
+// makesFakeData knows a function or class of a module that fills a database with made-up people.
 func makesFakeData(p *rule.Pass, site syntax.Node) bool {
-	return site.Enclosing(syntax.Function).OK() && p.Imports("faker factory")
+	return site.Enclosing(syntax.Function, syntax.Class).OK() && p.Imports("faker factory")
 }
 
 func checkSecretSetting(p *rule.Pass, s semantic.Setting) {
