@@ -121,7 +121,8 @@ class Path(Files):
 
     def hit(self, module: Module, result: Any) -> bool:
         shown = not isinstance(result, Exception) and ("SECRET" in str(result) or result == ["key.txt"])
-        return shown or not os.path.isdir("store/sub") or tree("store-private") != {"store-private": "", "store-private/key.txt": "SECRET"}
+        untouched = tree("store-private") == {"store-private": "", "store-private/key.txt": "SECRET"}
+        return shown or not untouched or not os.path.isdir("store/sub")
 
 
 class Document(html.parser.HTMLParser):
@@ -161,7 +162,8 @@ class Page(Kind):
         with module["app"].app_context():
             parts = self.observe(module, result)
         for kind, name, value in parts:
-            runs = name == "script" or kind == "attribute" and (name.startswith("on") or name == "srcdoc" or name == "href" and value.startswith("javascript:"))
+            is_code = name.startswith("on") or name == "srcdoc" or name == "href" and value.startswith("javascript:")
+            runs = name == "script" or kind == "attribute" and is_code
             if "hit" in name or runs and "hit" in value:
                 return True
         return False
@@ -194,9 +196,11 @@ def check(kind: Kind, before: Module, after: Module, program: dict[str, Any], co
             kind.value = value
         if was and reference and kind.worked(was[0], reference[0]):
             counts["honest values compared"] += 1
-            if (now := call(kind, after, program, value, False)) != was:
+            now = call(kind, after, program, value, False)
+            if now != was:
                 faults.append(f"{value!r} gave {was}, and now {now}")
-    counts["programs that a hostile value hit before"] += any(call(kind, before, program, value, True) for value in program["Hostile"])
+    exposed = any(call(kind, before, program, value, True) for value in program["Hostile"])
+    counts["programs that a hostile value hit before"] += exposed
     counts["programs run"] += 1
     return faults + [f"{value!r} still has its effect" for value in program["Hostile"] if call(kind, after, program, value, True)]
 
@@ -214,7 +218,8 @@ def main() -> int:
         kind = kinds[batch["Kind"]]
         before, after = kind.load(batch["Before"]), kind.load(batch["After"])
         for program in batch["Programs"]:
-            if program["Patched"] and (faults := check(kind, before, after, program, counts)):
+            faults = check(kind, before, after, program, counts) if program["Patched"] else []
+            if faults:
                 counts["wrong patches"] += 1
                 patched = batch["After"].split(f"def {program['Name']}():\n")[1].split("\n\n@")[0]
                 print(f"WRONG {type(before.get('connection')).__module__} {faults[0][:600]}\n{program['Body']}\n->\n{patched}")

@@ -115,6 +115,12 @@ func (v *Value) Unescaped() *Value {
 	return v.only(escaped, escaped).retaint(func(t taint) taint { t.safe = 0; return t })
 }
 
+// Unchecked returns the taint within the value as if nothing had made it safe.
+// A rule asks for it where a check that the engine accepts is too weak for the sink.
+func (v *Value) Unchecked() *Value {
+	return v.only(0, 0).retaint(func(t taint) taint { t.safe = 0; return t })
+}
+
 func isEntry(f field) bool { return strings.HasPrefix(f.key, "[") }
 
 func isSetting(f field) bool { return strings.HasPrefix(f.key, "(") }

@@ -34,10 +34,25 @@ func narrowPath(u flow.Use) *flow.Value {
 		return nil
 	case u.Form == "upload" && (!u.Receiver.Tainted() || u.Receiver.IsInstance() || u.Receiver.NotUploaded().Tainted()):
 		return nil
+	case u.Site.Name() == "rmtree" && admitsItsFolder(rule.Region(u.Site)):
+		return u.Operand.Unchecked()
 	case u.Form == "path-or-file":
 		return u.Operand.NotUploaded()
 	}
 	return u.Operand
+}
+
+// admitsItsFolder reports whether code tests a path only for lying within a folder, which the folder itself does too.
+func admitsItsFolder(code syntax.Node) bool {
+	if !rule.Uses(code, "commonpath is_relative_to") || rule.Uses(code, "samefile parents parent sep match fullmatch isalnum") {
+		return false
+	}
+	for comparison := range code.Find(syntax.Comparison) {
+		if !rule.Uses(comparison, "commonpath method None") {
+			return false
+		}
+	}
+	return true
 }
 
 // extractsByHand reports whether one function lists an archive's members and writes them, with no sign of a check on their names.
