@@ -83,6 +83,8 @@ type Facts struct {
 	// the receiver's type could not be resolved.
 	Library  string    `json:"library,omitempty"`
 	Advisory *Advisory `json:"advisory,omitempty"`
+	// Aside marks code that is an example, a tool, or for administrators only. That it can be reached settles nothing.
+	Aside bool `json:"aside,omitempty"`
 	// NoFix, when set, says why no patch may be proposed by codemod or model.
 	NoFix string `json:"no_fix,omitempty"`
 }

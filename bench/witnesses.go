@@ -105,9 +105,8 @@ func (w witnessed) forced(file, rule string) (findings []audit.Finding) {
 	if m == nil || rule == "" {
 		return nil
 	}
-	var function syntax.Node
-	for function = range m.Root().Find(syntax.Function) {
-	}
+	functions := slices.Collect(m.Root().Find(syntax.Function))
+	function := functions[len(functions)-1]
 	sinks := map[string]bool{}
 	for _, f := range w.findings {
 		last := f.Facts.Callee[strings.LastIndex(f.Facts.Callee, ".")+1:]

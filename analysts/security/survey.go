@@ -45,11 +45,14 @@ func survey(ctx context.Context, p *project.Project, units []unit) (findings []a
 func weigh(app *rule.Application, f *audit.Finding) {
 	site := app.Site(f)
 	if site.OK() {
-		rule.Lower(f, rule.StageDoubt(semantic.StageOf(site.Module, site.Node)))
+		doubt := rule.StageDoubt(semantic.StageOf(site.Module, site.Node))
+		rule.Lower(f, doubt)
+		f.Facts.Aside = doubt != ""
 	}
 	sources := f.Facts.Sources
 	if len(sources) > 0 && !slices.ContainsFunc(sources, func(s audit.Source) bool { return semantic.StageOfFile(s.File) == semantic.Deployed }) {
 		f.Lower("Only an example or a developer's script is seen to send data here.")
+		f.Facts.Aside = true
 	}
 	for _, doubt := range []func(*rule.Application, *audit.Finding) string{pathDoubt, rules.Named(f.Rule).Doubt} {
 		if doubt != nil && f.Confidence != audit.LowConfidence {
@@ -66,6 +69,7 @@ func pathDoubt(app *rule.Application, f *audit.Finding) string {
 	case len(f.Path) > longPath:
 		return "The path is long, and may join values that never meet or pass a check that was missed."
 	case app.OnlyThrough(f, func(r routes.Route, _ audit.Source) bool { return r.Access() == routes.Admin }):
+		f.Facts.Aside = true
 		return "Only an administrator can reach this, who may be meant to have such power."
 	case app.OnlyThrough(f, isNumbered):
 		return "The route's pattern seems to allow only a number here."

@@ -58,6 +58,7 @@ type found struct {
 	site   *site
 	target target
 	sink   sink
+	low    bool // the finding's confidence
 }
 
 // New starts nothing.
@@ -76,7 +77,7 @@ func (w *Witnesses) Seek(ctx context.Context, findings []audit.Finding) map[stri
 	for _, finding := range findings {
 		if f := sought[finding.ID]; f != nil {
 			one := audit.Witness{Status: f.Status, Request: f.Request, Before: f.Before, Reason: sentence(f.Reason)}
-			if one.Confirms() && f.sink.intent && finding.Confidence == audit.LowConfidence {
+			if one.Confirms() && (f.sink.intent || finding.Facts.Aside) && f.low {
 				one.Reason = "It cannot tell whether that is meant."
 			}
 			all[finding.ID] = one
@@ -115,7 +116,7 @@ func (w *Witnesses) bySite(ctx context.Context, findings []audit.Finding) (group
 	}
 	sites := newSites(w)
 	for _, f := range findings {
-		one := &found{target: w.targetOf(f), sink: sinkOf(f), result: result{Status: audit.Unreached, Reason: "the time for witnesses was used up"}}
+		one := &found{target: w.targetOf(f), sink: sinkOf(f), low: f.Confidence == audit.LowConfidence, result: result{Status: audit.Unreached, Reason: "the time for witnesses was used up"}}
 		w.found[f.ID] = one
 		var err error
 		if !repo.IsPython(f.File) || f.Symbol == "" {
@@ -134,9 +135,10 @@ func (w *Witnesses) bySite(ctx context.Context, findings []audit.Finding) (group
 }
 
 // withTests chooses the findings that are still open and whose sink a test of the repository's executes.
+// Learning that runs tests, which a finding of low confidence is not worth.
 func (w *Witnesses) withTests(ctx context.Context, group []*found) (open []*found) {
 	for _, f := range group {
-		if f.confirms() || f.Status == audit.Harmless || len(f.site.tests) == 0 || w.spent >= w.Budget || ctx.Err() != nil {
+		if f.confirms() || f.low || f.Status == audit.Harmless || len(f.site.tests) == 0 || w.spent >= w.Budget || ctx.Err() != nil {
 			continue
 		}
 		for _, test := range w.Environments.Executing(ctx, f.target.File, f.target.Line) {
