@@ -179,6 +179,7 @@ def call(kind: Kind, module: Module, program: dict[str, Any], value: str, hostil
             result = module[program["Name"]]()
         except Exception as error:
             result = error
+        seen: Any
         if hostile:
             seen = kind.hit(module, result)
         else:
