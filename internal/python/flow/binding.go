@@ -56,7 +56,7 @@ func (f *frame) affords(fn *function, inputs []input) bool {
 		depth *= 3
 	}
 	span := fn.node.Span()
-	return depth < maxDepth && (depth == 0 || fn.place != f.task.place) && f.spent+min(depth, 1)*(span.End-span.Start)/bytesPerStep < maxSpent/(depth+1)
+	return depth < maxDepth && (depth == 0 || fn.place != f.place) && f.spent+min(depth, 1)*(span.End-span.Start)/bytesPerStep < maxSpent/(depth+1)
 }
 
 // slot puts taints behind a new slot, and returns its bit. The last slot takes all that are left.

@@ -64,9 +64,10 @@ func (h hit) flow(m *Model) Flow {
 		if i == 0 || i == 1 && s.note == readAs && s.node.Contains(steps[0].node) {
 			flow.Source, flow.Start = s.name, s.position()
 		}
-		if s.note == passedTo {
+		switch s.note {
+		case passedTo:
 			flow.Depth++
-		} else if s.note == returnedBy {
+		case returnedBy:
 			flow.Depth = max(flow.Depth-1, 0)
 		}
 		if hop := s.shown(); i == 0 || !sameLine(hop, flow.Path[len(flow.Path)-1]) {

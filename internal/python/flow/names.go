@@ -61,9 +61,10 @@ func (r *run) declared(m *index.Module, scope *index.Scope, name string, fuel in
 	}
 	var v *Value
 	for _, b := range scope.Own(name) {
-		if b.Kind == index.Imported {
+		switch b.Kind {
+		case index.Imported:
 			v = join(v, r.imported(b.Import, fuel))
-		} else if b.Kind == index.Defined {
+		case index.Defined:
 			v = join(v, definition(place{m, b.Symbol.Node}))
 		}
 	}

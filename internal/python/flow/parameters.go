@@ -45,9 +45,10 @@ func (e *entry) variable(name string) pathVariable {
 func enclosed(text string, opening, closing byte) string {
 	depth := 0
 	for i := range len(text) {
-		if text[i] == opening {
+		switch text[i] {
+		case opening:
 			depth++
-		} else if text[i] == closing {
+		case closing:
 			if depth--; depth < 0 {
 				return text[:i]
 			}

@@ -65,8 +65,8 @@ func (f *frame) provenWithout(admitted, first func(rune) bool) proof {
 		}
 	}
 	slash, dot := admitted('/'), admitted('.')
-	set(f.paths, !slash && !(dot && first('.')) || !dot && !first('/'))
-	set(f.urls, p.safe&f.urls != 0 && !(slash && dot))
+	set(f.paths, !slash && (!dot || !first('.')) || !dot && !first('/'))
+	set(f.urls, p.safe&f.urls != 0 && (!slash || !dot))
 	set(f.options, !first('-'))
 	set(f.markup, !admitted('<'))
 	set(f.headers, !admitted('\n'))

@@ -88,7 +88,7 @@ func (r *run) compute() *summary {
 	case anAttribute:
 		return r.sealed(r.attributeSummary(q))
 	case aCall:
-		return r.sealed(r.interpret(r.function(q.place), r.task.inputs, nil).finish(r.task.inputs))
+		return r.sealed(r.interpret(r.function(q.place), r.inputs, nil).finish(r.inputs))
 	default:
 		return r.sealed(r.functionSummary(q))
 	}

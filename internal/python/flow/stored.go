@@ -96,18 +96,17 @@ func isRecord(class place) bool {
 
 // fromRecord taints what is read from a database where no model says so, for the rules that ask whether a request fills the field.
 func (f *frame) fromRecord(v *Value, n syntax.Node) *Value {
-	for rule, kinds := range f.model.judged {
-		for _, k := range kinds[len(f.model.Minds[rule]):] {
-			t := f.begin(k, n, "", "")
-			for other, minded := range f.model.Minds {
-				if slices.Contains(minded, k) {
-					t.safe |= 1 << other
-				}
-			}
-			return join(v, tainted([]taint{t}))
+	i := slices.IndexFunc(f.model.rules, func(r Rule) bool { return r.IfFilled != nil })
+	if i < 0 {
+		return v
+	}
+	t := f.begin(f.model.judged[i][len(f.model.judged[i])-1], n, "", "")
+	for rule, minded := range f.model.Minds {
+		if slices.Contains(minded, t.kind) {
+			t.safe |= 1 << rule
 		}
 	}
-	return v
+	return join(v, tainted([]taint{t}))
 }
 
 // isTextField reports whether an object's own class declares an attribute as a column that may hold a text.
