@@ -73,6 +73,9 @@ func composeSQL(r *rand.Rand) program {
 			query.values[0] = "1,2"
 		}
 	}
+	if !strings.Contains(query.text, quote+"@v"+quote) || quote == "" { // to SQL a bare date is a subtraction, so such a program never worked
+		query.values = slices.DeleteFunc(slices.Clone(query.values), func(v string) bool { return slices.Contains(dates, v) })
+	}
 	return program{
 		Body:   read + "cursor = connection.cursor()\n" + held(r, query.text, "cursor.execute(TEXT)") + "\nreturn list(cursor.fetchall()) if cursor.description else None",
 		Honest: query.values, Hostile: []string{"no_such(1)", "'+no_such(1)+'", `"+no_such(1)+"`, `\'+no_such(1)-- `},

@@ -26,6 +26,9 @@ func escapeHTML(x *fix.Context) error {
 	}
 	x.Describe("Escape HTML output", "The value is now escaped as it goes into the page, so a browser shows it as text.")
 	t, whole := readHTML(x, page), x.Site.Kind() == syntax.Return || naming.Among(x.Site.Name(), responses)
+	if opensJSON().MatchString(t.Content) {
+		return fix.Decline("the value is a part of a script or of data, which escaping would garble")
+	}
 	if markup.HasTag(t.Content) || whole && isProse(x, t) {
 		return escapeHoles(x, t, page, whole)
 	}
@@ -45,6 +48,8 @@ func escapeHTML(x *fix.Context) error {
 	}
 	return nil
 }
+
+var opensJSON = fix.Pattern(`^\s*[\[{][\s\[{]*"`)
 
 func readHTML(x *fix.Context, n syntax.Node) *rewrite.Text {
 	return x.ReadText(n, func(_, literal string) bool { return strings.ContainsAny(literal, "<>\"") })

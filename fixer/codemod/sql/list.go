@@ -38,6 +38,10 @@ func (q *query) bindList(t *token) error {
 		return unfit
 	}
 	sequence, counted := values.Text(), values.Text()
+	if !t.isQuoted() && !quoted && q.driver == sqlite && q.x.Value(values).Name() == "split" { // an empty text splits into one item, and gave IN ()
+		sequence = "filter(None, " + sequence + ")"
+		counted = "list(" + sequence + ")"
+	}
 	if t.isQuoted() {
 		if q.driver != sqlite && q.x.Value(values).Name() != "split" { // no items gave IN (''), and only SQLite takes IN ()
 			counted = sequence + " or [" + strings.Repeat(q.x.FileOf(join).Quote(), 2) + "]"
@@ -60,22 +64,22 @@ func (q *query) bindList(t *token) error {
 	}
 	var err error
 	if !t.isQuoted() {
-		sequence, err = q.converted(t, values, quoted)
+		sequence, err = q.converted(t, values, sequence, quoted)
 	}
 	q.bindings = append(q.bindings, binding{at: t.from, node: h.Node, value: "*" + sequence})
 	return err
 }
 
 // converted gives the parameters for a list after IN, whose items stood in quotes or bare.
-func (q *query) converted(t *token, values syntax.Node, quoted bool) (string, error) {
+func (q *query) converted(t *token, values syntax.Node, sequence string, quoted bool) (string, error) {
 	function, err := "str", error(nil)
 	if !quoted {
 		function, err = q.conversion(t, values, ",")
 	}
 	if function == "" || quoted && naming.Among(q.x.Value(values).Name(), "split getlist") {
-		return values.Text(), err
+		return sequence, err
 	}
-	return "map(" + function + ", " + values.Text() + ")", err
+	return "map(" + function + ", " + sequence + ")", err
 }
 
 // isSequence reports whether an expression has a length, and gives the same items each time.
