@@ -120,6 +120,8 @@ def leading_to(path: list[Function], routes: list[Route]) -> Iterator[tuple[Rout
     chosen = chosen or [route for route in routes if any(names.intersection(code.co_names) for code in route.codes)]
     text = "".join(function.text for function in path)
     posts = re.search(r"POST|\.(form|files|data|body|json|get_json)\b|form_valid|def (create|perform_create)", text)
+    words = set(re.findall("[a-z0-9]+", " ".join(f"{function.file} {function.node.name}" for function in path[-1:]).lower()))
+    chosen.sort(key=lambda route: -len(words.intersection(re.findall("[a-z0-9]+", route.template))))  # many may share one view
     for route in chosen[:3]:
         actions = getattr(route.callback, "actions", None) or {}
         own = [method for method in route.methods if names & {method.lower(), actions.get(method.lower())}]
