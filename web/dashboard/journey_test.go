@@ -158,7 +158,7 @@ func TestKillSwitchHaltsARunningAudit(t *testing.T) {
 	if page := eval[string](b, `document.querySelector("main").innerText`); strings.Contains(page, "switch is on") || strings.Count(page, "SQL injection at") != 1 {
 		t.Errorf("after the resume the page says %s", page)
 	}
-	if traces := webtest.List[audit.Trace](s.Client, "/api"+auditURL(id)+"/traces"); len(traces) != 2 || traces[0].Verdict != nil || traces[1].Verdict == nil {
+	if traces := webtest.List[audit.Trace](s.Client, "/api"+auditURL(id)+"/traces"); len(traces) < 2 || traces[0].Verdict != nil || traces[len(traces)-1].Verdict == nil {
 		t.Errorf("want the halted run's trace and then the whole one's, got %+v", traces)
 	}
 

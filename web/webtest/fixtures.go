@@ -33,6 +33,9 @@ func Agree(r llmtest.Request) llmtest.Reply {
 	for _, label := range slices.Compact(slices.Sorted(slices.Values(regexp.MustCompile(`\bc\d+\b`).FindAllString(r.Last(), -1)))) {
 		verdicts = append(verdicts, map[string]string{"candidate": label, "verdict": "real", "reason": "Nothing in the code shown prevents it."})
 	}
+	if len(verdicts) == 0 {
+		return llmtest.Call("report", map[string]any{"summary": "The code looks rows up by a name.", "findings": []any{}})
+	}
 	return llmtest.Call("report", map[string]any{"verdicts": verdicts})
 }
 
