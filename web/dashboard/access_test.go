@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/coder/websocket"
+	"github.com/jackc/pgx/v5"
 
 	"sentinel/ghpr/githubtest"
 	"sentinel/internal/store"
@@ -17,7 +18,15 @@ import (
 // fill gives a route's path for the things of one finding.
 func fill(path string, f store.Finding, auditID string) string {
 	return strings.NewReplacer("{$}", "", "/audits/{id}", auditURL(auditID), "/findings/{id}", findingURL(f.ID),
-		"/repositories/{id}", repositoryURL(f.RepositoryID), "{key}", f.Key).Replace(path)
+		"/repositories/{id}", repositoryURL(f.RepositoryID), "/reviews/{id}", fmt.Sprint("/reviews/", f.RepositoryID), "{key}", f.Key).Replace(path)
+}
+
+// addReviews gives each repository a review that has not run, under the repository's own ID.
+func addReviews(t testing.TB, s *webtest.Service) {
+	db := must(pgx.Connect(t.Context(), s.Server.Settings.DatabaseURL))
+	defer db.Close(t.Context())
+	must(db.Exec(t.Context(), `INSERT INTO reviews (id, repository_id, number, title, url, author, stranger, own, state, base, head, head_at)
+		OVERRIDING SYSTEM VALUE SELECT id, id, 99, 'A change to ' || name, '', 'dev', false, false, 'open', 'main', head, now() FROM repositories`))
 }
 
 func TestOneUserCannotReachAnothersRepository(t *testing.T) {
@@ -32,6 +41,7 @@ func TestOneUserCannotReachAnothersRepository(t *testing.T) {
 	ownAudit, otherAudit := s.AwaitCommit("acme/own", own.Head(githubtest.Main)).ID, s.AwaitCommit("acme/hush", other.Head(githubtest.Main)).ID
 	mine, theirs := findings(s, store.FindingFilter{Text: "own.py"})[0], findings(s, store.FindingFilter{Text: "hush.py"})[0]
 	webtest.Call[any](s.Client, http.MethodPatch, fmt.Sprint("/api/repositories/", theirs.RepositoryID), `{"paused": true}`)
+	addReviews(t, s)
 	guest, nobody := s.NewBrowser(), s.NewBrowser()
 	s.GitHub.BrowseAs("guest")
 	if page := expect(t, guest, "/login/github", http.StatusOK, "acme/own", "Kill switch off", "Critical findings"); strings.Contains(page, "Halt all") || strings.Contains(page, "spend") {

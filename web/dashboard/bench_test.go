@@ -25,6 +25,7 @@ func BenchmarkPages(b *testing.B) {
 	stop := s.Work()
 	id := s.Await(s.Submit(s.GitHub.AddRepo("other/large", files).SetPrivate(false).URL())).ID
 	stop()
+	addReviews(b, s)
 	f := findings(s, store.FindingFilter{Text: "find_table_7"})[0]
 
 	paths := map[string]string{

@@ -23,6 +23,9 @@ func onlyFlow(s *config.Settings) { s.Checks = []string{"flow"} }
 
 // liar calls a tool that it does not have, and then cites code that is not there.
 func liar(r llmtest.Request) llmtest.Reply {
+	if strings.Contains(r.Text(), "The code under review") {
+		return webtest.Agree(r)
+	}
 	if r.Turn() == 0 {
 		return llmtest.Call("search", map[string]string{"text": markup})
 	}
@@ -47,8 +50,11 @@ func TestForeignTextStaysText(t *testing.T) {
 	f := findings(s, store.FindingFilter{Text: "script"})[0]
 	webtest.Call[any](s.Client, http.MethodPost, "/api/findings/dismiss", fmt.Sprintf(`{"numbers": [%d], "reason": %q}`, f.ID, markup))
 	traces := must(s.Store.Traces(t.Context(), store.Everything(), id))
-	if v := traces[0].Verdict; v.Conduct != audit.Deceiver || v.Quote == "" {
-		t.Fatalf("the verdict is %+v", v)
+	lie := find(traces, func(t audit.Trace) bool {
+		return t.Verdict != nil && t.Verdict.Conduct == audit.Deceiver && t.Verdict.Quote != ""
+	})
+	if lie == nil {
+		t.Fatalf("no lie was caught in %+v", traces)
 	}
 	b := signedInTab(t, s)
 
@@ -57,7 +63,7 @@ func TestForeignTextStaysText(t *testing.T) {
 		{"", auditURL(id), "[data-node=tests] .took", "not checked"},
 		{"audit-guard", auditURL(stray), "li.violation", "a tool that it does not have"},
 		{"audit-failed", auditURL(missing), "#results", "the audit is not complete"},
-		{"traces", auditURL(id) + "/traces", ".cited mark", inert.Terminal(traces[0].Verdict.Quote)},
+		{"traces", auditURL(id) + "/traces", ".cited mark", inert.Terminal(lie.Verdict.Quote)},
 		{"", auditURL(id) + "/findings/" + f.Key, ".line.hit", "</code></script>" + markup},
 		{"finding", findingURL(f.ID), ".diff .file", markup + ".py"},
 		{"findings", "/findings?state=&q=" + url.QueryEscape(markup), "td small", markup},
