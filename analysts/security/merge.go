@@ -63,7 +63,17 @@ func standing(units []unit) (candidates []candidate) {
 			filled[field] = true
 		}
 	}
+	traced := map[claim]bool{} // the statements that have a finding whose source is known
+	statement := func(c candidate) claim {
+		return claim{rule: c.Finding.Rule, file: c.Finding.File, at: flow.Position{Offset: c.Statement}}
+	}
+	for _, c := range candidates {
+		traced[statement(c)] = traced[statement(c)] || !c.Unseen && c.Field == nil && !rule.From(&c.Finding, flow.Untraced)
+	}
 	return slices.DeleteFunc(candidates, func(c candidate) bool {
+		if rule.From(&c.Finding, flow.Untraced) && traced[statement(c)] {
+			return true
+		}
 		open, called := passed[c.Start]
 		return c.Unseen && called && !open || c.Field != nil && !filled[*c.Field]
 	})

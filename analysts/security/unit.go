@@ -33,15 +33,16 @@ type unit struct {
 
 // candidate is a finding before those of all modules are merged.
 type candidate struct {
-	Finding audit.Finding
-	Start   flow.Position // of its path
-	Item    flow.Position // as in flow.Flow
-	Unseen  bool          // the path starts at a parameter
-	Minor   bool
-	Once    bool
-	Relayed bool              // as in flow.Flow
-	Field   *flow.StoredField // as in flow.Flow
-	Depth   int               // as in flow.Flow
+	Statement int // where the statement of its site starts
+	Finding   audit.Finding
+	Start     flow.Position // of its path
+	Item      flow.Position // as in flow.Flow
+	Unseen    bool          // the path starts at a parameter
+	Minor     bool
+	Once      bool
+	Relayed   bool              // as in flow.Flow
+	Field     *flow.StoredField // as in flow.Flow
+	Depth     int               // as in flow.Flow
 }
 
 // analysis is the engine and the rules at work on one project.
@@ -133,7 +134,7 @@ func (a *analysis) candidate(found flow.Flow) candidate {
 	if r.Amend != nil {
 		r.Amend(&f, site)
 	}
-	return candidate{f, found.Start, found.Item, found.Kind == flow.Unseen, found.Minor, r.Once || found.Entry.Kind == flow.Public, found.Relayed, found.Field, found.Depth}
+	return candidate{site.Statement().Span().Start, f, found.Start, found.Item, found.Kind == flow.Unseen, found.Minor, r.Once || found.Entry.Kind == flow.Public, found.Relayed, found.Field, found.Depth}
 }
 
 // describe names the data at the start of a flow.
