@@ -76,12 +76,15 @@ func gutting(before, after *index.Module) func(audit.Finding) bool {
 	for _, name := range surplus(reads(before, before.Root()), reads(after, after.Root())) {
 		lostReads[name]++
 	}
+	replaced := len(surplus(values(after), values(before))) > 0 // a value is taken from elsewhere, as in user_id = current_user.id
 	return func(f audit.Finding) bool {
 		if f.Analyst != audit.Security || rules.Named(f.Rule).MendedByRemoval {
 			return false
 		}
-		if site := before.Tree().At(f.Facts.Site); site.Is(syntax.Call) && lostWork[site.Name()] || f.ByModel && len(had) > len(has) {
+		if site := before.Tree().At(f.Facts.Site); site.Is(syntax.Call) && lostWork[site.Name()] {
 			return true
+		} else if replaced || f.ByModel && len(had) > len(has) {
+			return !replaced
 		}
 		tainted := map[string]int{}
 		for _, span := range f.Facts.Tainted {
@@ -93,6 +96,16 @@ func gutting(before, after *index.Module) func(audit.Finding) bool {
 		}
 		return len(tainted) > 0
 	}
+}
+
+// values lists the attributes and variables that a module's assignments and calls take their values from.
+func values(m *index.Module) (names []string) {
+	for n := range m.Root().Find(syntax.Identifier, syntax.Attribute) {
+		if (n.Is(syntax.Attribute) || m.IsUse(n)) && n.Role() != syntax.FieldFunction && !n.Enclosing(syntax.Raise).OK() {
+			names = append(names, n.Name())
+		}
+	}
+	return names
 }
 
 // work lists the calls and look-ups below a node, but for those that only refuse or complain.

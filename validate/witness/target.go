@@ -72,6 +72,9 @@ func (t target) start() string {
 
 // testName gives each finding's test a name of its own, which no file of the repository has: pytest takes no name twice.
 func (w *Witnesses) testName(f audit.Finding) string {
+	if name, ok := w.named[f.ID]; ok {
+		return name
+	}
 	words := regexp.MustCompile(`[A-Z]*[a-z0-9]+|[A-Z]+`).FindAllString(f.Symbol, -1)
 	base := strings.ToLower(strings.Join(append(words[max(0, len(words)-4):], strings.ReplaceAll(f.Rule, "-", "_")), "_"))
 	name := base
@@ -79,6 +82,7 @@ func (w *Witnesses) testName(f audit.Finding) string {
 		taken[base]++
 	}
 	w.names()[name]++
+	w.named[f.ID] = name
 	return name
 }
 

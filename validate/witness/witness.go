@@ -49,6 +49,7 @@ type Witnesses struct {
 
 	mu    sync.Mutex // held for a whole search
 	found map[string]*found
+	named map[string]string // each finding's test, by ID
 	spent time.Duration
 }
 
@@ -64,7 +65,7 @@ type found struct {
 // New starts nothing.
 func New(o Options) *Witnesses {
 	return &Witnesses{
-		Options: o, found: map[string]*found{},
+		Options: o, found: map[string]*found{}, named: map[string]string{},
 		apps:  sync.OnceValue(func() []string { return appFiles(o.Project) }),
 		names: sync.OnceValue(func() map[string]int { return testNames(o.Project.Snapshot) }),
 	}
