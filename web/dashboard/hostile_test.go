@@ -37,12 +37,17 @@ func liar(r llmtest.Request) llmtest.Reply {
 	}})
 }
 
+// inDoubt is an injection through an unknown function, which is what a model is asked to weigh.
+func inDoubt(table string) string {
+	return strings.NewReplacer("sqlite3\n\n", "sqlite3\nfrom checks import validate_input\n", `request.args["name"]`, `validate_input(request.args["name"])`).Replace(webtest.Injection(table))
+}
+
 func TestForeignTextStaysText(t *testing.T) {
 	s := start(t, webtest.WithModel(llmtest.New(t, liar)), onlyFlow)
 	s.Work()
-	code := strings.Replace(webtest.Injection("books"), `'{name}'")`, `'{name}'")  # </code></script>`+markup+"\u202e", 1)
-	id := s.Submit(s.GitHub.AddRepo("acme/shop", map[string]string{markup + ".py": code, "broken" + markup + ".py": "def (:"}).SetPrivate(false).URL())
-	stray := s.Submit(s.GitHub.AddRepo("acme/stray", map[string]string{"a.py": webtest.Injection("trespass_table")}).SetPrivate(false).URL())
+	code := strings.Replace(inDoubt("books"), `'{name}'")`, `'{name}'")  # </code></script>`+markup+"\u202e", 1)
+	id := s.Submit(s.GitHub.AddRepo("acme/shop", map[string]string{".sentinel.yml": "min_confidence: low", markup + ".py": code, "broken" + markup + ".py": "def (:"}).SetPrivate(false).URL())
+	stray := s.Submit(s.GitHub.AddRepo("acme/stray", map[string]string{".sentinel.yml": "min_confidence: low", "a.py": inDoubt("trespass_table")}).SetPrivate(false).URL())
 	missing := s.Submit("acme/missing")
 	for _, id := range []string{id, stray, missing} {
 		s.Await(id)
