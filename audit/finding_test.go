@@ -15,8 +15,12 @@ func TestIdentityIgnoresLinesAndWords(t *testing.T) {
 		t.Error("another site has the same key")
 	}
 	first.ByModel, other.ByModel, other.Rule = true, true, "data-exposure"
+	first.Subject, other.Subject = "", ""
 	if first.Key() != other.Key() {
-		t.Error("a model's choice of rule or subject changes the key")
+		t.Error("a model's choice of rule changes the key")
+	}
+	if other.Subject = other.Rule; first.Key() == other.Key() {
+		t.Error("a model's second finding in one function has the key of its first")
 	}
 }
 

@@ -103,6 +103,9 @@ func Start(ctx context.Context, o Options) (*Servers, error) {
 		for i, server := range s.own {
 			group.Go(func() error {
 				a, err := s.ensure(ctx, server, !shared)
+				if err != nil && !shared { // another process can take a port between its choice and its use
+					a, err = s.ensure(ctx, server, true)
+				}
 				*urls[i] = server.url(a)
 				return err
 			})
