@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"sentinel/analysts/security/rules"
+	"sentinel/analysts/security/secrets"
 	"sentinel/audit"
 	"sentinel/internal/inert"
 )
@@ -57,6 +58,9 @@ func (r *review) finding(claim audit.Claim) (audit.Finding, bool) {
 	}
 	f := r.rules[i].Finding(audit.AgentCheck(r.Analyst))
 	f.ByModel, f.Severity, f.Explanation = true, cmp.Or(claim.Severity, f.Severity), inert.Clip(inert.Line(r.Mask.Mask(claim.Reason)), maxReason)
+	if f.Rule == secrets.Rule().ID { // its reason may repeat a value that no mask knows
+		f.Explanation = "A model reads a credential in this line."
+	}
 	if claim.Unsure {
 		f.Lower("The model assumes something that it was not shown.")
 	}

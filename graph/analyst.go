@@ -54,6 +54,7 @@ func (r *run) weigh(ctx context.Context, a audit.Analyst, out Analysed) (Analyse
 		Client: r.client, Overseer: r.overseer, Mask: r.masker, Semgrep: r.pattern, Search: r.search,
 		SkipReview: !r.wants(audit.CheckFlow), NoFix: r.NoFix, Unchanged: unchanged,
 	})
+	r.learnSecrets(work.Findings)
 	audit.Emit(ctx, audit.Event{Kind: audit.CheckEnded, Name: string(work.Check.Name), Status: work.Check.Status, Text: work.Check.Reason})
 	out.Checks, out.Traces = append(out.Checks, work.Check), work.Traces
 	// Of the agent's output only disputes, support and its own findings are taken, so it can erase or alter no other.

@@ -19,11 +19,18 @@ const (
 	proseLength   = 4000
 )
 
-// learnSecrets masks the literals that a rule has called secret, in case the masker's own search passed them over.
+// learnSecrets masks what a finding calls secret, in case the masker's own search passed it over:
+// a rule's literals, and the whole line that a model cites.
 func (r *run) learnSecrets(findings []audit.Finding) {
 	for _, f := range findings {
+		if f.Rule != secrets.Rule().ID {
+			continue
+		}
+		if site, code := f.Facts.Site, r.project.Code(f.File); f.ByModel && site.End <= len(code) {
+			r.masker.Add(string(code[site.Start:site.End]))
+		}
 		module := r.project.Index.Module(f.File)
-		if f.Rule != secrets.Rule().ID || module == nil || module.Tree() == nil {
+		if module == nil || module.Tree() == nil {
 			continue
 		}
 		for _, literal := range f.Facts.Literals() {
