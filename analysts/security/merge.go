@@ -7,6 +7,7 @@ import (
 	"sentinel/analysts/security/rule"
 	"sentinel/audit"
 	"sentinel/internal/python/flow"
+	"sentinel/internal/python/semantic"
 )
 
 // merge makes one finding of each weakness, whichever modules lead to it.
@@ -16,18 +17,23 @@ func merge(units []unit) []audit.Finding {
 	var findings []audit.Finding
 	holders, reaching := map[claim]int{}, map[int][]candidate{}
 	used := map[claim]bool{} // the causes that reach more than a minor sink
+	dispatches := dispatchers(candidates)
+	causeOf := func(c candidate) claim { return claim{rule: c.Finding.Rule, symbol: c.handler(dispatches), at: c.Item} }
 	for _, c := range candidates {
-		used[claim{rule: c.Finding.Rule, at: c.Item}] = used[claim{rule: c.Finding.Rule, at: c.Item}] || !c.Minor
+		used[causeOf(c)] = used[causeOf(c)] || !c.Minor
 	}
 	for _, c := range candidates {
 		f := c.Finding
 		site, function := claim{f.Rule, f.File, "", flow.Position{Offset: f.Line}}, claim{rule: f.Rule, file: f.File, symbol: f.Symbol}
-		cause := claim{rule: f.Rule, at: c.Item}
+		cause := causeOf(c)
 		rule.Lower(&f, rule.When(c.Minor && !used[cause], "The value is not seen to be used for more than a look-up."))
 		first, isRepeat := holders[cause]
 		_, hasOther := holders[function]
 		i, isKnown := holders[site]
 		switch {
+		case isKnown && reaching[i][0].isParameter() && c.isPlain(): // the sender tells more than the nearer parameter
+			f.Facts.Others = findings[i].Facts.Others
+			findings[i], reaching[i][0], c = f, c, reaching[i][0]
 		case isKnown:
 		case c.Minor && hasOther:
 			continue
@@ -86,11 +92,8 @@ func sourcesOf(paths []candidate) (sources []audit.Source) {
 	for _, c := range paths {
 		called[c.Start] = called[c.Start] || c.Relayed
 	}
-	isParameter := func(c candidate) bool {
-		return c.Unseen || c.isUntraced() || c.Finding.Facts.Sources[0].Kind == flow.Public
-	}
 	for _, c := range paths {
-		if c.Finding.Facts.Sources == nil || called[c.Start] && !c.Relayed || sources != nil && isParameter(c) && !isParameter(paths[0]) {
+		if c.Finding.Facts.Sources == nil || called[c.Start] && !c.Relayed || sources != nil && c.isParameter() && !paths[0].isParameter() {
 			continue
 		}
 		if source := c.Finding.Facts.Sources[0]; !known[[2]string{source.File, source.Symbol}] {
@@ -100,11 +103,42 @@ func sourcesOf(paths []candidate) (sources []audit.Source) {
 	return sources
 }
 
-func (c candidate) isUntraced() bool {
-	return len(c.Finding.Facts.Sources) > 0 && c.Finding.Facts.Sources[0].Kind == flow.Untraced
+// isParameter reports whether a path starts at a value that no outsider is seen to send.
+func (c candidate) isParameter() bool {
+	return c.Unseen || rule.From(&c.Finding, flow.Untraced) || rule.From(&c.Finding, flow.Public)
 }
 
-// claim is a line, a function, or an item of data, that has a finding of a rule.
+// isPlain reports whether a path brings outside data from deployed code, with no doubt and in few enough steps to be trusted.
+func (c candidate) isPlain() bool {
+	sources := c.Finding.Facts.Sources
+	return len(sources) > 0 && !c.isParameter() && c.Finding.Confidence != audit.LowConfidence &&
+		len(c.Finding.Path) <= longPath && semantic.StageOfFile(sources[0].File) == semantic.Deployed
+}
+
+// dispatchers finds the calls that send data to functions of several names, as one through a table of handlers does.
+// Only one of them runs, and each has its own mistake. The overrides of a method share a name, and their caller's mistake.
+func dispatchers(candidates []candidate) map[flow.Position]bool {
+	callees, several := map[flow.Position]string{}, map[flow.Position]bool{}
+	for _, c := range candidates {
+		for _, call := range c.Calls {
+			if other, ok := callees[call.End]; ok && other != call.Callee {
+				several[call.End] = true
+			}
+			callees[call.End] = call.Callee
+		}
+	}
+	return several
+}
+
+// handler names the function that the first dispatcher on a path of outside data chooses, if there is one.
+func (c candidate) handler(dispatches map[flow.Position]bool) string {
+	if i := slices.IndexFunc(c.Calls, func(call flow.Call) bool { return dispatches[call.End] }); i >= 0 && !c.isParameter() {
+		return c.Calls[i].Callee
+	}
+	return ""
+}
+
+// claim is a line, a function, or an item of data in one handler, that has a finding of a rule.
 type claim struct {
 	rule, file, symbol string
 	at                 flow.Position
@@ -112,8 +146,8 @@ type claim struct {
 
 func mostTellingFirst(a, b candidate) int {
 	isLow := func(c candidate) bool { return c.Finding.Confidence == audit.LowConfidence }
-	return cmp.Or(compareFlags(isLow(a), isLow(b)), compareFlags(a.Unseen, b.Unseen), cmp.Compare(a.Depth, b.Depth), compareFlags(a.Minor, b.Minor),
-		cmp.Compare(a.Finding.Line, b.Finding.Line),
+	return cmp.Or(compareFlags(isLow(a), isLow(b)), compareFlags(a.Unseen, b.Unseen),
+		cmp.Compare(len(a.Calls), len(b.Calls)), compareFlags(a.Minor, b.Minor), cmp.Compare(a.Finding.Line, b.Finding.Line),
 		cmp.Compare(len(a.Finding.Path), len(b.Finding.Path)))
 }
 

@@ -42,7 +42,7 @@ type candidate struct {
 	Once      bool
 	Relayed   bool              // as in flow.Flow
 	Field     *flow.StoredField // as in flow.Flow
-	Depth     int               // as in flow.Flow
+	Calls     []flow.Call       // as in flow.Flow
 }
 
 // analysis is the engine and the rules at work on one project.
@@ -134,7 +134,7 @@ func (a *analysis) candidate(found flow.Flow) candidate {
 	if r.Amend != nil {
 		r.Amend(&f, site)
 	}
-	return candidate{site.Statement().Span().Start, f, found.Start, found.Item, found.Kind == flow.Unseen, found.Minor, r.Once || found.Entry.Kind == flow.Public, found.Relayed, found.Field, found.Depth}
+	return candidate{site.Statement().Span().Start, f, found.Start, found.Item, found.Kind == flow.Unseen, found.Minor, r.Once || found.Entry.Kind == flow.Public, found.Relayed, found.Field, found.Calls}
 }
 
 // describe names the data at the start of a flow.

@@ -34,11 +34,17 @@ type Flow struct {
 	Whole bool
 	// Rendered is set if the sink is a template's context.
 	Rendered Rendered
-	// Depth counts the calls that the data is passed into and does not return from.
-	Depth int
+	// Calls are those that the data is passed into and does not return from, the outermost first.
+	Calls []Call
 }
 
-// Position is where a parameter or an expression starts.
+// Call is a call and one function that it may run.
+type Call struct {
+	End    Position // since chained calls start at the same place
+	Callee string
+}
+
+// Position is a place in a file: unless it is said otherwise, where a parameter or an expression starts.
 type Position struct {
 	File   string
 	Offset int
@@ -66,16 +72,16 @@ func (h hit) flow(m *Model) Flow {
 		}
 		switch s.note {
 		case passedTo:
-			flow.Depth++
+			flow.Calls = append(flow.Calls, Call{Position{s.module.Path, s.node.Span().End}, s.name})
 		case returnedBy:
-			flow.Depth = max(flow.Depth-1, 0)
+			flow.Calls = flow.Calls[:max(len(flow.Calls)-1, 0)]
 		}
 		if hop := s.shown(); i == 0 || !sameLine(hop, flow.Path[len(flow.Path)-1]) {
 			flow.Path = append(flow.Path, hop)
 		}
 	}
 	if h.entry.module == h.module && h.entry.node.Contains(h.node) {
-		flow.Depth = 0
+		flow.Calls = nil
 	}
 	sink := step{place: h.place, note: reaches, name: cmp.Or(flow.Facts.Callee, "this statement")}
 	flow.Path = append(flow.Path, sink.shown())

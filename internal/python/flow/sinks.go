@@ -194,7 +194,7 @@ func (f *frame) inherit(h hit, fn *function, c *call, b binding) {
 		if next.taint = b.resume(h.taint, a); next.taint.safe&(1<<h.rule) != 0 || !slices.Contains(f.model.judged[h.rule], a.kind) {
 			continue
 		}
-		if f.model.rules[h.rule].AtBuilder && h.taint.traits&built == 0 && a.traits&built != 0 {
+		if f.model.rules[h.rule].AtBuilder && h.taint.traits&built == 0 && a.traits&built != 0 && !isObjectInput(c, fn, a.node) {
 			next.taint.trail = a.trail
 			next.place, next.operand, next.built = f.at(c.node), a.node, slices.Clip(f.built)
 			next.text = c.textOf(a.node)
@@ -202,4 +202,10 @@ func (f *frame) inherit(h hit, fn *function, c *call, b binding) {
 		}
 		f.report(next)
 	}
+}
+
+// isObjectInput reports whether an input of a call is an object. A callee that picks a text out of one does more than pass it on.
+func isObjectInput(c *call, fn *function, input syntax.Node) bool {
+	return input.OK() && (fn.hasSelf() && input == selfNode(c, fn) ||
+		slices.ContainsFunc(c.args, func(a argument) bool { return a.node == input && a.value.IsInstance() }))
 }

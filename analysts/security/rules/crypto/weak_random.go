@@ -39,9 +39,11 @@ func checkRandom(p *rule.Pass, call syntax.Node) {
 		names := append(p.Destinations(call), call.Enclosing(syntax.Function).Name())
 		use, telling := purposeOf(names...)
 		if (use == secretPurpose || isKeyMaterial(call, names[:telling])) && !picksFromData(p, call) && !hasFewValues(p, call) && !p.Imports("faker factory") {
+			isSure := use == secretPurpose && isCredential(names[telling]) && (rule.IsRoute(rule.Region(call)) || makesSecret(call, names, telling)) ||
+				isKeyMaterial(call, names[:telling]) && hasKeySize(p, call)
 			p.ReportHabit(rule.Region(call), rule.Report{Site: call, Subject: "random",
 				Explanation: "A value that must be hard to guess comes from `" + callee + "`, whose output can be predicted.",
-				Doubt:       rule.When(use != secretPurpose || !isCredential(names[telling]) || !rule.IsRoute(rule.Region(call)) && !makesSecret(call, names, telling), "That the value must be hard to guess is only suggested by a name.")})
+				Doubt:       rule.When(!isSure, "That the value must be hard to guess is only suggested by a name.")})
 		}
 	}
 }
@@ -90,6 +92,13 @@ func picksFromData(p *rule.Pass, call syntax.Node) bool {
 func isKeyMaterial(call syntax.Node, names []string) bool {
 	isText := call.Name() == "getrandbits" || call.Name() == "randbytes" || slices.Contains(names, "join") || rule.Calls(call.Statement(), "join")
 	return isText && slices.ContainsFunc(names, func(name string) bool { return naming.Among(naming.LastWord(name), "key keygen") })
+}
+
+// hasKeySize knows a draw of more bits than it takes to be unique, which only makes sense against guessing.
+func hasKeySize(p *rule.Pass, call syntax.Node) bool {
+	const fewestBits = 256
+	size, _ := p.Constant(call.Argument(0, "")).(int64)
+	return call.Name() == "getrandbits" && size >= fewestBits || call.Name() == "randbytes" && 8*size >= fewestBits
 }
 
 // checkClock finds a token that is the time, encoded or hashed, with nothing secret mixed in.

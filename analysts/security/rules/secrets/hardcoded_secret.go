@@ -89,7 +89,8 @@ func checkSecretSetting(p *rule.Pass, s semantic.Setting) {
 	if s.Value.Kind() == syntax.Boolean || p.IsLookup(s.Value) {
 		explanation = "Where the environment gives no value, a secret that is written in the source is used."
 	}
-	reportSecret(p, s.Node, literal, explanation, rule.SecretDoubt(s.Name+" "+p.Text(semantic.LookupAt(p.Module, s.Value).Key), text))
+	doubt := rule.SecretDoubt(s.Name+" "+p.Text(semantic.LookupAt(p.Module, s.Value).Key), text)
+	reportSecret(p, s.Node, literal, explanation, rule.When(!isAccountsPassword(s), doubt))
 }
 
 // isKeyFor knows a setting that is named for a secret and then for its use, as SECRET_KEY_JWT is.

@@ -95,6 +95,13 @@ func checkSecretArgument(p *rule.Pass, call syntax.Node) {
 	}
 }
 
+// isAccountsPassword knows the password in a row of a module's table of users, as in users = {"ann": {"password": "s3cret"}}.
+func isAccountsPassword(s semantic.Setting) bool {
+	table := semantic.SettingAt(s.Node.Enclosing(syntax.Assignment))
+	return s.Node.Kind() == syntax.Pair && rule.NamesPassword(s.Name) && !s.Node.Enclosing(syntax.Function).OK() &&
+		strings.EqualFold(table.Name, "users") && table.Value.Is(syntax.List, syntax.Tuple, syntax.Dict) && table.Value != s.Node.Parent()
+}
+
 // checkAccounts finds tables such as users = [("admin", "s3cret")] and PASSWORDS = {"admin": "s3cret"}.
 func checkAccounts(p *rule.Pass, s semantic.Setting) {
 	if s.Node.Kind() != syntax.Assignment || !s.Value.Is(syntax.List, syntax.Tuple, syntax.Dict) || !s.Value.First().Is(syntax.Tuple, syntax.List, syntax.Pair) ||
