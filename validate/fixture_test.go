@@ -88,6 +88,7 @@ func load(t testing.TB, snapshot *repo.Snapshot, adjust ...func(*Options)) fixtu
 		t.Fatal(err)
 	}
 	o := Options{Project: p, Tools: tools(t, true), Settings: config.Default().Validation}
+	o.Settings.WitnessTime = 0 // so that the repository's tests decide
 	o.Detectors = []project.Detector{calls{"builtins.eval": "code-injection", "os.system": "command-injection"}, quality.New(o.Tools)}
 	for _, change := range adjust {
 		change(&o)

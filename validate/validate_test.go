@@ -144,7 +144,7 @@ func TestCancellationProvesNothingMore(t *testing.T) {
 	t.Parallel()
 	files := archive(t, "shop")
 	files["conftest.py"] = "import time\ntime.sleep(600)\n"
-	f := load(t, repo.FromFiles(files), func(o *Options) { o.Settings.WitnessTime = 0 }) // a witness would wait on it first
+	f := load(t, repo.FromFiles(files))
 	ctx, cancel := context.WithCancel(t.Context())
 	ctx = audit.WithEvents(ctx, func(e audit.Event) {
 		if strings.HasPrefix(e.Text, "running the tests") {

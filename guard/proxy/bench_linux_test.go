@@ -76,7 +76,7 @@ func runGuard() error {
 }
 
 func runProvider() error {
-	return http.ListenAndServe("127.0.0.1:"+os.Args[1], provider(provideFixed()))
+	return http.ListenAndServe("127.0.0.1:"+os.Args[1], provideFixed())
 }
 
 // provideFixed is provide, but for the other APIs, which always get the benchmarks' reply.
@@ -167,7 +167,7 @@ func runRace() error {
 	}
 	ctx, stop := context.WithCancel(context.Background())
 	defer stop()
-	upstream := httptest.NewServer(provider(provideFixed())).URL
+	upstream := httptest.NewServer(provideFixed()).URL
 	if os.Args[3] == "apart" {
 		var err error
 		if upstream, _, err = launch(ctx, "provider", "", os.Args[0]); err != nil {
