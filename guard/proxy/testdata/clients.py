@@ -68,7 +68,8 @@ def process_refund() -> str:
 
 async def run_agent(stream: bool) -> None:
     model = agents.OpenAIResponsesModel("m", openai.AsyncOpenAI(base_url=URL + "/v1", api_key="anything"))
-    agent = agents.Agent(name="desk", model=model, tools=[agents.function_tool(verify_identity), agents.function_tool(process_refund)])
+    tools: list[agents.Tool] = [agents.function_tool(verify_identity), agents.function_tool(process_refund)]
+    agent = agents.Agent(name="desk", model=model, tools=tools)
     for turn in ["CALL process_refund", "CALL verify_identity"]:
         try:
             if stream:
