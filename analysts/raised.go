@@ -40,6 +40,21 @@ func (r *review) raise(ctx context.Context, parts []*part) {
 	}
 }
 
+// mergeRepeats returns the model's findings that no tool has. One that repeats a tool's low
+// finding supports that instead, since only the tool's has a path and may have a codemod.
+func mergeRepeats(own, tools []audit.Finding) (rest []audit.Finding) {
+	for _, f := range own {
+		i := slices.IndexFunc(tools, func(other audit.Finding) bool { return isSame(f, other) })
+		switch {
+		case i < 0:
+			rest = append(rest, f)
+		case f.Confidence != audit.LowConfidence && tools[i].Dispute == "":
+			verdict{Support: f.Explanation}.apply(&tools[i])
+		}
+	}
+	return rest
+}
+
 // isSame reports whether a model's finding is of the same weakness as another, at its place or on its path.
 func isSame(f, other audit.Finding) bool {
 	near := other.Line-1 <= f.Line && f.Line <= max(other.Line, other.EndLine)+1

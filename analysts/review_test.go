@@ -76,6 +76,17 @@ func TestOnlyAQuotationRaisesALowFinding(t *testing.T) {
 	}
 }
 
+func TestAModelsRepeatOfALowFindingRaisesIt(t *testing.T) {
+	for sureness, want := range map[string]audit.Confidence{"high": audit.HighConfidence, "low": audit.LowConfidence} {
+		server := llmtest.New(t, func(r llmtest.Request) llmtest.Reply {
+			return answer(r, nil, object{"rule": "sql-injection", "file": "store.py", "line": 7, "quote": "SELECT *", "reason": "Pasted.", "confidence": sureness})
+		})
+		if found := analysts.Run(t.Context(), input(t, server, llm.Options{}, shop())).Findings; len(found) != 1 || found[0].ByModel || found[0].Confidence != want {
+			t.Errorf("a %s repeat gives %+v", sureness, found)
+		}
+	}
+}
+
 // large has much plain code, and its routes and their guard in files that sort last.
 func large() map[string]string {
 	files := map[string]string{

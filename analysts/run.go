@@ -73,8 +73,9 @@ func Run(ctx context.Context, in Input) Output {
 	a.remember(ctx)
 	if out.Findings = weighed; r != nil {
 		r.remember(ctx)
-		keepIdentities(r.findings)
-		out.Findings = append(out.Findings, r.findings...)
+		own := mergeRepeats(r.findings, weighed)
+		keepIdentities(own)
+		out.Findings = append(out.Findings, own...)
 	}
 	out.Check = a.check(ctx, r, failure)
 	return out
