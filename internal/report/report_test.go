@@ -126,6 +126,17 @@ func TestAnIncompleteAuditIsNeverCalledClean(t *testing.T) {
 	}
 }
 
+func TestTheHeadlineOfAChangeSpeaksOnlyOfWhatIsNew(t *testing.T) {
+	r := audit.Report{Complete: true, Since: &audit.Comparison{}}
+	if got := headline(r); got != "No new findings." {
+		t.Error(got)
+	}
+	r.Findings = []audit.Finding{{Severity: audit.High}}
+	if got := headline(r); got != "1 new finding: 1 high." {
+		t.Error(got)
+	}
+}
+
 func TestTheHeadlineCountsFixesThatAreNotProven(t *testing.T) {
 	r := audit.Report{Complete: true}
 	for _, result := range []audit.Result{audit.Passed, audit.Unproven, audit.Regressed, audit.Regressed} {

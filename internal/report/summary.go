@@ -56,17 +56,21 @@ func changesByID(r audit.Report) map[string]audit.Change {
 }
 
 // tally says how many findings there are, such as "3 findings: 1 high, 2 low".
-func tally(findings []audit.Finding) string {
+func tally(findings []audit.Finding, noun string) string {
 	if len(findings) == 0 {
-		return "No findings"
+		return "No " + noun + "s"
 	}
-	return count(len(findings), "finding", "findings") + ": " + audit.Tally(findings)
+	return count(len(findings), noun, noun+"s") + ": " + audit.Tally(findings)
 }
 
-// headline is the report in a line, which never calls an incomplete audit clean.
+// headline is the report in a line, which never calls an incomplete audit clean, nor the code under a clean change.
 func headline(r audit.Report) string {
 	counted, below := r.Counted()
-	line := tally(counted)
+	noun := "finding"
+	if r.Since != nil {
+		noun = "new finding"
+	}
+	line := tally(counted, noun)
 	if !r.Complete {
 		line = "Incomplete audit. " + line
 		if len(counted) == 0 {
