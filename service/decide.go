@@ -61,12 +61,16 @@ func (s *Service) Release(ctx context.Context, by store.Viewer, findings []int64
 	return err
 }
 
-// SetModes changes a repository's modes. If they now allow more, it queues the audit that catches up.
+// SetModes changes a repository's modes. If they now allow more, it queues the audit that catches up,
+// and after a pause asks GitHub for the pull requests that went unread.
 func (s *Service) SetModes(ctx context.Context, by store.Viewer, repository int64, change store.ModeChange) (store.Repository, error) {
 	was, now, err := s.Store.SetModes(ctx, by, repository, change)
 	morePRs := !now.ReportOnly && (was.ReportOnly || now.Disclose && !was.Disclose)
 	if err == nil && now.Served && (was.Paused || morePRs) {
 		err = s.trigger(ctx, now, store.Allowed, by.Login)
+	}
+	if err == nil && now.Served && was.Paused && s.reviews(now) {
+		err = s.PollSoon(ctx)
 	}
 	return now, err
 }

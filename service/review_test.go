@@ -76,6 +76,20 @@ func (d desk) equal(what string, got, want any) {
 	}
 }
 
+func (d desk) stored(number int) store.Review {
+	d.t.Helper()
+	reviews, err := d.Store.ReviewsOf(d.t.Context(), 1, number, "")
+	if err != nil || len(reviews) != 1 {
+		d.t.Fatal(reviews, err)
+	}
+	return reviews[0]
+}
+
+func (d desk) lastAction() string {
+	action := webtest.List[store.Action](d.Client, "/api/actions")[0]
+	return action.Actor + " " + action.Action
+}
+
 func (d desk) setModes(modes string) {
 	webtest.Call[any](d.Client, "PATCH", "/api/repositories/1", modes)
 }
@@ -175,8 +189,24 @@ func TestAStrangerWaitsAfterTenReviews(t *testing.T) {
 	over := d.PushTo(n, files{"README": "over"})
 	d.await(d.Offer(githubtest.PR{}, files{"README": "the team's, and later"}))
 	d.equal("the stranger's verdict", d.check(over).Conclusion, "")
+	d.equal("over the limit", d.stored(n).OverLimit, true)
 	d.Say(n, 0, githubtest.Maintainer, d.mention+" review")
 	d.equal("once a maintainer asks", d.check(d.await(n, webtest.Of(over)).Head).Conclusion, "success")
+	d.equal("the activity", d.lastAction(), fmt.Sprintf("maintainer trusted commit %.7s of #%d, by stranger", over, n))
+}
+
+func TestWhatIsOfferedDuringAPauseIsReviewedWhenItEnds(t *testing.T) {
+	d := newDesk(t, files{"README": "shop"}, true)
+	d.setModes(`{"paused": true}`)
+	d.GitHub.DropWebhooks(true) // a pause passes over them, and none may arrive after it
+	n := d.Offer(githubtest.PR{}, files{"db.py": webtest.Injection("users")})
+	d.GitHub.Flush()
+	d.GitHub.DropWebhooks(false)
+	d.setModes(`{"paused": false}`)
+	review := d.await(n)
+	d.Say(n, 0, githubtest.Maintainer, d.mention+" dismiss test data")
+	d.await(n, webtest.After(review))
+	d.equal("the activity", d.lastAction(), "maintainer dismissed SQL injection (db.py:9) in #1: test data")
 }
 
 func TestAReviewByPollingAlone(t *testing.T) {
@@ -216,6 +246,7 @@ func TestAReviewObeysTheBrakesAndWaitsForNoAudit(t *testing.T) {
 	writes, head := len(d.GitHub.Writes()), d.PushTo(n, files{"a.py": "A = 2\n"})
 	d.Until("the push to be seen", func() bool { return webtest.List[store.Review](d.Client, "/api/reviews")[0].Head == head })
 	d.setModes(`{"paused": true}`)
+	d.equal("paused, and over the limit", []bool{d.stored(n).Paused, d.stored(n).OverLimit}, []bool{true, false})
 	webtest.Call[any](d.Client, http.MethodPut, "/api/kill-switch", `{"active": false}`)
 	if _, err := d.Store.ClaimVerdict(t.Context(), "test", time.Second); err == nil || len(d.GitHub.Writes()) != writes {
 		t.Errorf("it was claimed while paused, or wrote %v", d.GitHub.Writes()[writes:])
@@ -250,6 +281,7 @@ func TestDismissingOneOfOurOwnPRs(t *testing.T) {
 	d.equal("its review", d.await(1).Passes, true)
 	d.Say(1, 0, githubtest.Maintainer, d.mention+" dismiss: only tests call it")
 	d.Until("the dismissal", func() bool { return len(webtest.List[store.Finding](d.Client, "/api/findings?state=dismissed")) == 1 })
+	d.equal("the activity", d.lastAction(), "maintainer dismissed what #1 fixes ("+d.PRs()[0].Title+"): only tests call it")
 	push(d.Service, d.Repo, files{".sentinel.yml": "review: off\n"})
 	off := d.await(d.Offer(githubtest.PR{}, files{"off.py": webtest.Injection("off")}))
 	states := map[int]string{}

@@ -67,7 +67,11 @@ func (s *Store) decide(ctx context.Context, by Viewer, ids []int64, d decision) 
 	return repositories, err
 }
 
-func (f Finding) name() string { return fmt.Sprintf("%s (%s:%d)", f.Title, f.File, f.Line) }
+func (f Finding) name() string { return findingName(f.Title, f.File, f.Line) }
+
+func findingName(title, file string, line int) string {
+	return fmt.Sprintf("%s (%s:%d)", title, file, line)
+}
 
 // instead says what is the case with a finding that a decision does not suit.
 func (f Finding) instead(kind Occurrence) string {
@@ -86,19 +90,24 @@ func (f Finding) instead(kind Occurrence) string {
 
 // words are the decision's line in the list of actions.
 func (d decision) words(findings []Finding) string {
-	const most = 3
 	var names []string
-	for _, f := range findings[:min(len(findings), most)] {
+	for _, f := range findings {
 		names = append(names, f.name())
 	}
-	text := string(d.kind) + " " + strings.Join(names, ", ")
-	if len(findings) > most {
-		text += fmt.Sprintf(" and %d more", len(findings)-most)
-	}
+	text := string(d.kind) + " " + someOf(names)
 	if d.reason != "" {
 		text += ": " + d.reason
 	}
 	return text
+}
+
+// someOf lists the first few names, and counts the rest.
+func someOf(names []string) string {
+	const most = 3
+	if len(names) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
+	}
+	return strings.Join(names, ", ")
 }
 
 // Released gives the IDs of the findings whose fixes a maintainer has released.

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/jackc/pgx/v5"
@@ -44,9 +45,30 @@ func (s *Store) Obey(ctx context.Context, review Review, comment string, o Order
 		if err != nil {
 			return err
 		}
-		return errors.Join(lockRepository(ctx, tx, review.RepositoryID), dismissKeys(ctx, tx, review.RepositoryID, o.DismissMerged, o.By, o.Reason), renew(ctx, tx, review.RepositoryID))
+		err = errors.Join(lockRepository(ctx, tx, review.RepositoryID), dismissKeys(ctx, tx, review.RepositoryID, o.DismissMerged, o.By, o.Reason), renew(ctx, tx, review.RepositoryID))
+		if words := o.words(review); err == nil && words != "" {
+			err = note(ctx, tx, review.RepositoryID, o.By, words)
+		}
+		return err
 	})
 	return cancelled, err
+}
+
+// words are the order's line in the list of actions, or empty if it decides nothing.
+func (o Order) words(review Review) string {
+	var names []string
+	for _, f := range o.Dismiss {
+		names = append(names, findingName(f.Title, f.File, f.Line))
+	}
+	switch {
+	case len(names) > 0:
+		return fmt.Sprintf("%s %s in #%d: %s", WasDismissed, someOf(names), review.Number, o.Reason)
+	case len(o.DismissMerged) > 0:
+		return fmt.Sprintf("%s what #%d fixes (%s): %s", WasDismissed, review.Number, review.Title, o.Reason)
+	case o.Vouch && review.Stranger:
+		return fmt.Sprintf("trusted commit %.7s of #%d, by %s", review.Head, review.Number, review.Author)
+	}
+	return ""
 }
 
 func dismissKeys(ctx context.Context, tx pgx.Tx, repository int64, keys []string, by, reason string) error {

@@ -45,6 +45,8 @@ type Review struct {
 	AuditID     string    `json:"audit_id"`   // of its latest run
 	AuditState  State     `json:"audit_state"`
 	AuditReason string    `json:"audit_reason"`
+	OverLimit   bool      `json:"-"`        // that run waits, since strangers have had their reviews for the hour
+	Paused      bool      `json:"-"`        // its repository is
 	RuledOn     string    `json:"ruled_on"` // the commit that Passes and Headline are about
 	Passes      bool      `json:"passes"`
 	Headline    string    `json:"headline"`
@@ -54,9 +56,10 @@ type Review struct {
 // Trusted reports whether the head comes from, or was vouched for by, someone who may push.
 func (r Review) Trusted() bool { return !r.Stranger || r.VouchedBy != "" }
 
-const reviewRows = `SELECT v.id, v.repository_id, r.name AS repository, v.number, v.title, v.url, v.author, v.stranger, v.own, v.state,
+var reviewRows = `SELECT v.id, v.repository_id, r.name AS repository, v.number, v.title, v.url, v.author, v.stranger, v.own, v.state,
 	v.base, v.head, v.head_at, v.vouched_by, coalesce(a.id, '') AS audit_id, coalesce(a.state, '') AS audit_state,
-	coalesce(a.reason, '') AS audit_reason, v.ruled_on, v.passes, v.headline, v.changed_at
+	coalesce(a.reason, '') AS audit_reason, v.ruled_on, v.passes, v.headline, v.changed_at, r.paused,
+	CASE WHEN a.state = 'queued' THEN NOT ` + withinAllowance + ` ELSE false END AS over_limit
 	FROM reviews v JOIN repositories r ON r.id = v.repository_id LEFT JOIN audits a ON a.id = v.audit_id `
 
 // Review reads one review.
@@ -95,7 +98,7 @@ func (s *Store) Reviews(ctx context.Context, scope Scope, f ReviewFilter, page P
 // close cancels the one under way, whose IDs it gives.
 func (s *Store) SaveOffer(ctx context.Context, repository int64, o Offer) (review Review, cancelled []string, err error) {
 	err = s.tx(ctx, func(tx pgx.Tx) error {
-		const this = reviewRows + `WHERE r.id = $1 AND v.number = $2`
+		this := reviewRows + `WHERE r.id = $1 AND v.number = $2`
 		was, err := one[Review](ctx, tx, this, repository, o.Number)
 		if err != nil && !errors.Is(err, ErrNotFound) {
 			return err

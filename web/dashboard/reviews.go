@@ -1,7 +1,9 @@
 package dashboard
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -31,7 +33,11 @@ func (d dashboard) review(v visit) (page, error) {
 	if review.RuledOn != review.Head {
 		ruling = nil
 	}
-	return page{title: fmt.Sprintf("Review of %s #%d", review.Repository, review.Number), section: "/reviews", body: reviewPage(review, ruling)}, err
+	var steps []string
+	if app, noApp := d.App(v.Context()); noApp == nil { // without one, nobody reads a command
+		steps = toPass(review, ruling, app.Credentials.Slug)
+	}
+	return page{title: fmt.Sprintf("Review of %s #%d", review.Repository, review.Number), section: "/reviews", body: reviewPage(review, ruling, steps)}, err
 }
 
 func verdictLabel(r store.Review) label {
@@ -53,10 +59,31 @@ func verdictWords(r store.Review) string {
 	switch {
 	case r.RuledOn == r.Head:
 		return r.Headline
-	case r.AuditState == store.Queued && !r.Trusted():
-		return fmt.Sprintf("It comes from outside, where an author gets %d reviews an hour", store.ReviewsPerStranger)
+	case r.AuditState != store.Queued:
+		return r.AuditReason
+	case r.Paused:
+		return "It waits until you end the repository's pause"
+	case r.OverLimit:
+		return fmt.Sprintf("It comes from outside, where an author gets %d reviews an hour and all together %d", store.ReviewsPerStranger, store.ReviewsPerRepository)
 	}
-	return r.AuditReason
+	return cmp.Or(r.AuditReason, "It is in the queue")
+}
+
+// toPass says what would let a pull request pass, given the name by which comments address the App.
+func toPass(r store.Review, ruling *audit.Ruling, app string) (steps []string) {
+	if ruling == nil || r.State != store.OfferOpen {
+		return nil
+	}
+	if slices.ContainsFunc(ruling.Findings, ruling.Fails) {
+		steps = append(steps, fmt.Sprintf("Push a fix, or comment `@%s dismiss REASON` on the pull request.", app))
+	}
+	if ruling.Unaccepted {
+		steps = append(steps, fmt.Sprintf("Its ignore comments come from outside. Read them, and accept them with the comment `@%s review`.", app))
+	}
+	if ruling.Incomplete() {
+		steps = append(steps, fmt.Sprintf("Mend what kept it from being checked, then push or comment `@%s review`.", app))
+	}
+	return steps
 }
 
 func placeOf(f audit.Finding) string { return fmt.Sprintf("%s:%d", f.File, f.Line) }

@@ -2,9 +2,11 @@ package dashboard
 
 import (
 	"net/http"
+	"strings"
 	"testing"
 
 	"sentinel/ghpr/githubtest"
+	"sentinel/internal/store"
 	"sentinel/web/webtest"
 )
 
@@ -26,7 +28,18 @@ func TestAReviewHasItsListAndPage(t *testing.T) {
 	b.inspect("reviews")
 	b.click("#results a.row", "<b>Find</b> users")
 	b.sees("#review", "old.py:1 adds an ignore comment")
+	b.sees("#review .notice", " dismiss REASON on the pull request")
+	b.sees("#review .notice", "accept them with the comment @")
 	b.inspect("review")
 	b.click("#review a.row", "SQL injection")
 	b.sees("h1", "SQL injection")
+}
+
+func TestAWaitingReviewGivesTheRealReason(t *testing.T) {
+	for want, r := range map[string]store.Review{"in the queue": {}, "pause": {Paused: true}, "reviews an hour": {OverLimit: true}} {
+		r.Head, r.Stranger, r.AuditState = "abc", true, store.Queued
+		if got := verdictWords(r); !strings.Contains(got, want) {
+			t.Errorf("got %q, want %q in it", got, want)
+		}
+	}
 }
