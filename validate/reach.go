@@ -3,6 +3,7 @@ package validate
 import (
 	"cmp"
 	"slices"
+	"sort"
 	"strings"
 
 	"sentinel/audit"
@@ -42,13 +43,24 @@ func steps(m *index.Module) (all []step) {
 	return all
 }
 
+// touched copies the steps that share a byte with a span. Steps are in order, and none overlaps another.
 func touched(all []step, span audit.Span) []step {
-	return slices.DeleteFunc(slices.Clone(all), func(s step) bool { return s.span.Start >= span.End || span.Start >= s.span.End })
+	all = all[sort.Search(len(all), func(i int) bool { return all[i].span.End > span.Start }):]
+	return slices.Clone(all[:sort.Search(len(all), func(i int) bool { return all[i].span.Start >= span.End })])
 }
 
 func (s step) inFunction() bool { return s.node.Enclosing(syntax.Function).OK() }
 
 func (s step) isImport() bool { return s.node.Is(syntax.Import, syntax.ImportFrom, syntax.Pass) }
+
+// reachesOf works out a change's reach in each of its files.
+func (v *Validator) reachesOf(t *trial) map[string]reach {
+	all := map[string]reach{}
+	for file, edits := range audit.ByPath(t.change.Edits) {
+		all[file] = reachOf(v.Project.Index.Module(file), t.patched.Index.Module(file), edits)
+	}
+	return all
+}
 
 func reachOf(before, after *index.Module, edits []audit.Edit) reach {
 	r := reach{lines: map[int]bool{}}
@@ -78,15 +90,22 @@ func reachOf(before, after *index.Module, edits []audit.Edit) reach {
 }
 
 // beside finds the step of a function that comes next after an offset, or else its last.
-func beside(m *index.Module, all []step, offset int, function string) (found step) {
-	for _, s := range all {
-		if s.inFunction() && symbolName(m, s.span.Start) == function {
-			if found = s; s.span.End >= offset {
-				break
-			}
+func beside(m *index.Module, all []step, offset int, function string) step {
+	within := func(s step) bool { return s.inFunction() && symbolName(m, s.span.Start) == function }
+	next := sort.Search(len(all), func(i int) bool { return all[i].span.End >= offset })
+	end := len(all)
+	if symbol := m.Symbol(function); symbol != nil {
+		end = max(next, sort.Search(len(all), func(i int) bool { return all[i].span.Start >= symbol.Node.Span().End }))
+	}
+	if i := slices.IndexFunc(all[next:end], within); i >= 0 {
+		return all[next+i]
+	}
+	for _, s := range slices.Backward(all[:next]) {
+		if within(s) {
+			return s
 		}
 	}
-	return found
+	return step{}
 }
 
 func (r *reach) add(m *index.Module, s step) {

@@ -5,6 +5,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"sentinel/audit"
 	"sentinel/internal/python/manifest"
@@ -29,6 +30,7 @@ func (v *Validator) scope(ctx context.Context, t *trial) verdict {
 	if t.patched, err = v.Project.With(ctx, t.change.Edits); err != nil {
 		return refused("the change does not apply: %v", err)
 	}
+	t.reaches = sync.OnceValue(func() map[string]reach { return v.reachesOf(t) })
 	if !slices.ContainsFunc(t.files(), func(file string) bool { return text(v.Project, file) != text(t.patched, file) }) {
 		return refused("the change changes nothing")
 	}

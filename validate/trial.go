@@ -30,8 +30,9 @@ const (
 type trial struct {
 	audit.Validation
 	change   audit.Change
-	findings []audit.Finding  // those of the change's that were given
-	patched  *project.Project // set once the scope is checked
+	findings []audit.Finding         // those of the change's that were given
+	patched  *project.Project        // set once the scope is checked
+	reaches  func() map[string]reach // by file; set with patched
 	// appeared describes findings of our detectors that the change brings, which count as lint.
 	appeared []string
 	plans    []testPlan         // one for each suite that can run

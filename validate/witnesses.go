@@ -49,7 +49,7 @@ func (v *Validator) checkWitnesses(ctx context.Context, trials []*trial) {
 			if slices.ContainsFunc(t.findings, func(f audit.Finding) bool { return shown[f.ID] && v.swayed(own[f.ID], t, r) }) {
 				own = v.judge(ctx, round{t})
 			}
-			if v.recordWitnesses(t, own); t.Result == audit.Passed && len(t.Witnessed) == len(t.findings) {
+			if recordWitnesses(t, own); t.Result == audit.Passed && len(t.Witnessed) == len(t.findings) {
 				audit.Emit(ctx, audit.Event{Kind: audit.Progress, Name: string(audit.Passed), Text: "proven by its witness: " + t.change.Title})
 			}
 		}
@@ -64,7 +64,7 @@ func (v *Validator) swayed(w witness.Verdict, t *trial, r round) bool {
 		return m == nil || symbolName(m, e.Start) == ""
 	}
 	return slices.ContainsFunc(r, func(other *trial) bool {
-		return other != t && !w.Escapes && (v.executesChange(other, w) || w.Result != audit.Passed && slices.ContainsFunc(other.change.Edits, atTop))
+		return other != t && !w.Escapes && (executesChange(other, w) || w.Result != audit.Passed && slices.ContainsFunc(other.change.Edits, atTop))
 	})
 }
 
@@ -103,14 +103,14 @@ func (v *Validator) judge(ctx context.Context, r round) map[string]witness.Verdi
 }
 
 // recordWitnesses adds the proof. A witness that cannot tell leaves the result to the tests.
-func (v *Validator) recordWitnesses(t *trial, verdicts map[string]witness.Verdict) {
+func recordWitnesses(t *trial, verdicts map[string]witness.Verdict) {
 	var all []verdict
 	for _, f := range t.findings {
 		w, ok := verdicts[f.ID]
 		switch {
 		case !ok:
 			all = append(all, unproven("the finding at line %d has no witness", f.Line))
-		case w.Escapes && w.Partial && !v.executesChange(t, w):
+		case w.Escapes && w.Partial && !executesChange(t, w):
 			all = append(all, unproven("the witness starts after the changed lines"))
 		default:
 			all = append(all, verdict{w.Result, w.Detail})
@@ -125,15 +125,8 @@ func (v *Validator) recordWitnesses(t *trial, verdicts map[string]witness.Verdic
 	}
 }
 
-func (v *Validator) executesChange(t *trial, w witness.Verdict) bool {
-	for file, edits := range audit.ByPath(t.change.Edits) {
-		for line := range reachOf(v.Project.Index.Module(file), t.patched.Index.Module(file), edits).lines {
-			if w.Executed(file, line) {
-				return true
-			}
-		}
-	}
-	return false
+func executesChange(t *trial, w witness.Verdict) bool {
+	return w.Executed(func(file string, line int) bool { return t.reaches()[file].lines[line] })
 }
 
 // creditWitness lets a witness stand for the tests that do not execute the change, and for a detector where only a model saw the finding.

@@ -27,6 +27,8 @@ type command struct {
 	// ends has the words that "--" goes before.
 	ends map[*shell.Word]bool
 	note string // on options
+	// steps say what a value still decides, though no shell reads it.
+	steps []string
 }
 
 func separateArguments(x *fix.Context) error {
@@ -52,7 +54,7 @@ func separateArguments(x *fix.Context) error {
 	}
 	if source == x.Operand && c.listArguments() {
 		x.Describe("Run the command without a shell", "The program now gets its arguments as a list, so no shell reads the value. "+
-			"A missing program now raises FileNotFoundError."+c.note)
+			"A missing program now raises FileNotFoundError."+c.note, c.steps...)
 		return nil
 	}
 	if !x.Supports(x.File, 3) {
@@ -64,7 +66,7 @@ func separateArguments(x *fix.Context) error {
 	for _, i := range x.Untrusted(c.text, 0, len(c.text.Cells)) {
 		c.quote(i)
 	}
-	x.Describe("Quote shell arguments", "shlex.quote makes the value one word to a POSIX shell, whatever it holds."+c.note)
+	x.Describe("Quote shell arguments", "shlex.quote makes the value one word to a POSIX shell, whatever it holds."+c.note, c.steps...)
 	return c.text.RewriteGuarding(func(use syntax.Node) bool {
 		return rewrite.IsLogged(use) || use.Text() == source.Text() && (rewrite.IsShown(use) || rewrite.Receiver(use).Name() == x.Site.Name())
 	})
@@ -112,10 +114,25 @@ func (c *command) check(word *shell.Word) error {
 			return err
 		}
 	}
+	c.noteReach(word, use, holes[0])
 	if use.MayBeOption && holes[0] == word.Kept[0] {
 		return c.endOptions(word, use)
 	}
 	return nil
+}
+
+// noteReach warns where a value goes on choosing a file or an address, which no quoting limits.
+func (c *command) noteReach(word *shell.Word, use shell.Use, hole int) {
+	label, step := fix.Label(c.text.Cells[hole].Hole.Node), ""
+	switch before := c.text.Content[word.From:hole]; {
+	case naming.Among(use.By, "curl wget") && use.Operand >= 0 && !strings.Contains(strings.Replace(before, "//", "", 1), "/"):
+		step = "Check " + label + " against the addresses that you allow: it still chooses what " + use.By + " fetches."
+	case strings.Contains(before, "/") && !strings.Contains(before, "://") && !naming.Among(use.By, "echo printf") && !c.IsNumber(c.text.Cells[hole].Hole.Node):
+		step = "Check that " + label + " stays in its folder: with `..` it can still give " + use.By + " any file."
+	}
+	if step != "" && !slices.Contains(c.steps, step) {
+		c.steps = append(c.steps, step)
+	}
 }
 
 // checkValue passes a value that comes as it was sent, and so is not meant to be split, expanded or unescaped by the shell.

@@ -19,6 +19,8 @@ import (
 func pathFix() fix.Codemod { return fix.Codemod{Rule: "path-traversal", Run: confinePath} }
 
 const (
+	// twoPaths take a source and a destination.
+	twoPaths = "shutil.move shutil.copy shutil.copy2 shutil.copyfile shutil.copytree os.rename os.replace"
 	// fileUses fail on a folder.
 	fileUses = "open save read_text read_bytes write_text write_bytes copyfile remove unlink send_file FileResponse ZipFile exists isfile is_file getsize"
 	// harmlessUses read or add, and so do no harm to the folder that they are given.
@@ -40,7 +42,15 @@ func confinePath(x *fix.Context) error {
 	}
 	type key struct{ *rewrite.Editor }
 	c := confinement{x, rewrite.Once(x.Workspace, key{x.Editor}, func() map[syntax.Node]string { return map[syntax.Node]string{} })}
-	for _, own := range slices.DeleteFunc(pathSources(x, x.Operand, 0), x.IsConstant) {
+	paths := pathSources(x, x.Operand, 0)
+	if naming.Among(x.Callee(x.Site), twoPaths) {
+		for _, a := range x.Site.Arguments()[:min(2, len(x.Site.Arguments()))] {
+			if a.Value.Unparen() != x.Operand.Unparen() && x.IsTainted(a.Value) {
+				paths = append(paths, pathSources(x, a.Value, 0)...)
+			}
+		}
+	}
+	for _, own := range slices.DeleteFunc(paths, x.IsConstant) {
 		for _, n := range c.alike(own) {
 			kept, failed := x.Draft, x.Err
 			if err := c.confine(n); n == own && err != nil {
@@ -133,23 +143,42 @@ func (c confinement) contain(p joinedPath) error {
 	if !variable.OK() {
 		name = c.Variable(n, "path", "file_path", "requested_path")
 	}
-	assignment, condition := c.containment(p, c.Variable(n, "root", "base_dir", "allowed_dir"), name)
-	check := []string{"if " + condition + ":", "\t" + refusal(c.Context, n)}
+	assignments, check, err := c.checks(p, name)
+	if err != nil {
+		return err
+	}
 	if !variable.OK() {
-		c.Before(n, slices.Concat(before, []string{name + " = " + rewrite.Standalone(n, within...), assignment}, check)...)
+		c.Before(n, slices.Concat(before, []string{name + " = " + rewrite.Standalone(n, within...)}, assignments, check)...)
 		c.Replace(semantic.Outermost(n), name)
 		c.held[n] = name
 		return nil
 	}
 	if rewrite.Mentions(n, name) {
-		before = append(before, assignment)
+		before = append(before, assignments...)
 	} else {
-		check = append([]string{assignment}, check...)
+		check = append(assignments, check...)
 	}
 	c.Before(n, before...)
 	c.Change(c.FileOf(n), within...)
 	c.After(n, check...)
 	return nil
+}
+
+// checks holds the path in a variable to its folder, and to each one below that.
+func (c confinement) checks(p joinedPath, name string) (assignments, check []string, err error) {
+	add := func(variable string) {
+		assignment, condition := c.containment(p, variable, name)
+		assignments, check = append(assignments, assignment), append(check, "if "+condition+":", "\t"+refusal(c.Context, p.node))
+	}
+	add(c.Variable(p.node, "root", "base_dir", "allowed_dir"))
+	for i, s := range p.below {
+		if slices.ContainsFunc(s.parts, func(part syntax.Node) bool { return !c.isRepeatable(part) }) {
+			return nil, nil, fix.Decline("a folder that the request names would have to be computed twice")
+		}
+		p.folder = s.text
+		add(c.Variable(p.node, strings.Repeat("sub", i+1)+"folder", strings.Repeat("sub", i+1)+"_dir"))
+	}
+	return assignments, check, nil
 }
 
 // hoistFolder moves to a variable the part of a folder that may differ each time, as a new temporary one does.

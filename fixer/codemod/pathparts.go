@@ -19,6 +19,15 @@ type joinedPath struct {
 	chosen    []syntax.Node // the expressions that the folder is made of
 	// inName lists the untrusted values when they continue a file name that trusted text starts.
 	inName []syntax.Node
+	// below has the deeper folders that untrusted values name, where another such value follows. The program may
+	// have checked who may use one, as in ROOT/team/project, so the rest must stay within it too.
+	below []subfolder
+}
+
+// subfolder is an expression, with those that it is made of.
+type subfolder struct {
+	text  string
+	parts []syntax.Node
 }
 
 // pathSources looks through variables, conversions, callers and helpers to where a path is built.
@@ -88,41 +97,90 @@ func joined(x *fix.Context, n syntax.Node, depth int) (joinedPath, error) {
 	rest := slices.IndexFunc(parts, func(part syntax.Node) bool { return carries(x, part, n) })
 	if rest == 0 && depth < rewrite.MaxDepth/4 { // the first part may be a joined path itself
 		inner, err := joined(x, x.Value(parts[0]), depth+1)
-		if err == nil && inner.isPathlib == isPathlib && len(inner.inName) == 0 && !slices.ContainsFunc(inner.chosen, func(part syntax.Node) bool { return !x.IsSameAt(part, n) }) {
+		if err == nil && inner.isPathlib == isPathlib && len(inner.inName) == 0 && areSameAt(x, inner.chosen, n) {
+			if slices.ContainsFunc(inner.below, func(s subfolder) bool { return !areSameAt(x, s.parts, n) }) {
+				return p, fix.Decline(noFolder)
+			}
 			inner.node = n
-			return inner, nil
+			return inner, inner.descend(x, parts, 0)
 		}
 	}
 	if top, _ := x.Constant(parts[0]); rest < 1 || rest == 1 && top == "/" {
 		return p, fix.Decline(noFolder)
 	}
-	p.chosen = parts[:rest]
-	p.folder = n.Tree().Source()[n.Span().Start:parts[rest-1].Span().End]
-	switch {
-	case n.Kind() == syntax.Binary && rest > 1:
-		p.folder = "(" + p.folder + ")"
-	case rest == 1 && x.Callee(n) != "pathlib.Path":
-		p.folder = parts[0].Text()
-	case n.Kind() == syntax.Call:
-		p.folder += ")"
-	}
+	p.chosen, p.folder = parts[:rest], joining(x, n, parts[:rest])
 	if within, err := concatenated(x, parts[rest], n); err == nil && rest == len(parts)-1 {
 		if p.inName = within.inName; len(p.inName) == 0 && !isPathlib && strings.HasPrefix(x.Callee(n), "os.") {
 			p.folder, p.chosen = n.First().Text()+"("+p.folder+", "+within.folder+")", append(slices.Clone(p.chosen), within.chosen...)
 		}
 	}
-	return p, nil
+	return p, p.descend(x, parts, rest)
 }
 
-// concatenated takes apart a string that is a path, or a part of one.
-func concatenated(x *fix.Context, n, path syntax.Node) (joinedPath, error) {
-	p, t := joinedPath{node: n}, x.ReadExpression(n)
-	var holes []int
+func areSameAt(x *fix.Context, parts []syntax.Node, at syntax.Node) bool {
+	return !slices.ContainsFunc(parts, func(part syntax.Node) bool { return !x.IsSameAt(part, at) })
+}
+
+// joining writes the expression that joins only the first parts of a path.
+func joining(x *fix.Context, path syntax.Node, parts []syntax.Node) string {
+	text := path.Tree().Source()[path.Span().Start:parts[len(parts)-1].Span().End]
+	switch {
+	case path.Kind() == syntax.Binary && len(parts) > 1:
+		return "(" + text + ")"
+	case len(parts) == 1 && x.Callee(path) != "pathlib.Path":
+		return parts[0].Text()
+	case path.Kind() == syntax.Call:
+		return text + ")"
+	}
+	return text
+}
+
+// descend notes the folder before each untrusted part that follows the first.
+func (p *joinedPath) descend(x *fix.Context, parts []syntax.Node, first int) error {
+	for i := first; i < len(parts); i++ {
+		if t := x.ReadExpression(parts[i]); len(p.inName) == 0 && i > 0 && len(subfolders(t, untrustedIn(x, t, p.node))) > 0 {
+			return fix.Decline("one part of the path holds both an untrusted folder and a name in it, which cannot be checked apart")
+		}
+		if i > first && carries(x, parts[i], p.node) {
+			p.below = append(p.below, subfolder{joining(x, p.node, parts[:i]), parts[:i]})
+		}
+	}
+	return nil
+}
+
+// untrustedIn lists the indexes of the holes that may bring untrusted data into a path.
+func untrustedIn(x *fix.Context, t *rewrite.Text, path syntax.Node) (holes []int) {
 	for i, c := range t.Cells {
 		if c.Hole != nil && c.Hole.Node.OK() && carries(x, c.Hole.Node, path) {
 			holes = append(holes, i)
 		}
 	}
+	return holes
+}
+
+// subfolders gives a text up to each slash that is the last between two untrusted holes.
+func subfolders(t *rewrite.Text, holes []int) (all []subfolder) {
+	for i := 1; i < len(holes); i++ {
+		if slash := strings.LastIndexByte(t.Content[:holes[i]], '/'); slash > holes[i-1] {
+			all = append(all, subfolder{t.Expression(t.Cells[:slash]), valuesIn(t.Cells[:slash])})
+		}
+	}
+	return all
+}
+
+func valuesIn(cells []*rewrite.Cell) (values []syntax.Node) {
+	for _, c := range cells {
+		if c.Hole != nil {
+			values = append(values, c.Hole.Node)
+		}
+	}
+	return values
+}
+
+// concatenated takes apart a string that is a path, or a part of one.
+func concatenated(x *fix.Context, n, path syntax.Node) (joinedPath, error) {
+	p, t := joinedPath{node: n}, x.ReadExpression(n)
+	holes := untrustedIn(x, t, path)
 	if len(holes) == 0 || holes[0] == 0 {
 		return p, fix.Decline(noFolder)
 	}
@@ -138,11 +196,7 @@ func concatenated(x *fix.Context, n, path syntax.Node) (joinedPath, error) {
 	case last.Hole == nil, !endsInSlash(x, last.Hole.Node) && x.Value(t.Cells[holes[0]].Hole.Node).Name() != "path":
 		return p, fix.Decline(noFolder) // the text may start a file's name
 	}
-	for _, c := range cells {
-		if c.Hole != nil {
-			p.chosen = append(p.chosen, c.Hole.Node)
-		}
-	}
+	p.chosen, p.below = valuesIn(cells), subfolders(t, holes)
 	switch {
 	case len(cells) == 0:
 		return p, fix.Decline(noFolder)

@@ -2,6 +2,7 @@ package codemod
 
 import (
 	"slices"
+	"strings"
 
 	"sentinel/internal/python/naming"
 	"sentinel/internal/python/rewrite"
@@ -10,21 +11,23 @@ import (
 )
 
 // cutUploadNames keeps only the last part of each upload's name in a path. It reports
-// whether it did, which it does only if nothing else in the path is untrusted.
+// whether it did, which it does only if nothing else in the path is untrusted, and the
+// name is in the path's own last part: as a folder, `..` would still lead out.
 func (c confinement) cutUploadNames(n syntax.Node) bool {
 	parts, isPathlib := partsOf(c.Context, n)
 	if parts == nil {
 		parts = []syntax.Node{n}
 	}
 	var holes []*rewrite.Hole
-	for _, part := range parts {
-		for _, cell := range c.ReadExpression(part).Cells {
-			if cell.Hole != nil {
-				holes = append(holes, cell.Hole)
+	for i, part := range parts {
+		t := c.ReadExpression(part)
+		for _, at := range untrustedIn(c.Context, t, n) {
+			if i < len(parts)-1 || strings.Contains(t.Content[at:], "/") {
+				return false
 			}
+			holes = append(holes, t.Cells[at].Hole)
 		}
 	}
-	holes = slices.DeleteFunc(holes, func(h *rewrite.Hole) bool { return !carries(c.Context, h.Node, n) })
 	if len(holes) == 0 || c.makesFolders(n) || slices.ContainsFunc(holes, func(h *rewrite.Hole) bool { return h.Format != "" || !c.isUploadName(h.Node) }) {
 		return false
 	}

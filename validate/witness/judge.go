@@ -30,9 +30,13 @@ type Verdict struct {
 	lines []string
 }
 
-// Executed reports whether the witness ran a line of the unpatched code.
-func (v Verdict) Executed(file string, line int) bool {
-	return slices.Contains(v.lines, file+":"+strconv.Itoa(line))
+// Executed reports whether the witness ran any of some lines of the unpatched code.
+func (v Verdict) Executed(among func(file string, line int) bool) bool {
+	return slices.ContainsFunc(v.lines, func(place string) bool {
+		colon := strings.LastIndexByte(place, ':')
+		line, err := strconv.Atoi(place[colon+1:])
+		return colon >= 0 && err == nil && among(place[:colon], line)
+	})
 }
 
 // Known reports, by ID, which of the findings have a witness that can judge a fix.

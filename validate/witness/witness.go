@@ -10,6 +10,7 @@ package witness
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 	"sync"
@@ -24,6 +25,11 @@ import (
 const (
 	maxReplayed = 8 // of the repository's tests, for one finding
 	maxRemedies = 3 // of an environment in which the application does not load
+
+	// A witness is sought once and replayed twice or more, and leaves a file to review. So an audit takes
+	// one finding for each share of its budget, and no crowded file uses them all up.
+	share     = 500 * time.Millisecond
+	maxInFile = 20 // of one rule
 )
 
 // Environments runs a repository's code.
@@ -51,7 +57,11 @@ type Witnesses struct {
 	found map[string]*found
 	named map[string]string // each finding's test, by ID
 	spent time.Duration
+	taken map[ruleIn]int // the findings that were admitted to the search
+	total int            // their sum
 }
+
+type ruleIn struct{ rule, file string }
 
 // found is the end of one finding's search.
 type found struct {
@@ -65,7 +75,7 @@ type found struct {
 // New starts nothing.
 func New(o Options) *Witnesses {
 	return &Witnesses{
-		Options: o, found: map[string]*found{}, named: map[string]string{},
+		Options: o, found: map[string]*found{}, named: map[string]string{}, taken: map[ruleIn]int{},
 		apps:  sync.OnceValue(func() []string { return appFiles(o.Project) }),
 		names: sync.OnceValue(func() map[string]int { return testNames(o.Project.Snapshot) }),
 	}
@@ -110,6 +120,24 @@ func (w *Witnesses) seek(ctx context.Context, findings []audit.Finding) map[stri
 
 func (r result) confirms() bool { return r.Status == audit.Shown && r.Reason == "" }
 
+// admit counts a finding among those whose witness is sought, or says why it is not one.
+func (w *Witnesses) admit(f audit.Finding) (refusal string) {
+	switch key := (ruleIn{f.Rule, f.File}); {
+	case !repo.IsPython(f.File):
+		return "a test cannot import a notebook, or a script whose name does not end in .py"
+	case f.Symbol == "":
+		return "it does not lie in a function"
+	case w.taken[key] >= maxInFile:
+		return fmt.Sprintf("none was sought, since an audit takes only the first %d findings of a rule in one file", maxInFile)
+	case time.Duration(w.total)*share >= w.Budget:
+		return fmt.Sprintf("none was sought, since this audit takes only its %d surest and worst findings; a longer SENTINEL_WITNESS_TIME takes more", w.total)
+	default:
+		w.taken[key]++
+		w.total++
+		return ""
+	}
+}
+
 // bySite groups findings by the application that they lie in, keeping their order.
 func (w *Witnesses) bySite(ctx context.Context, findings []audit.Finding) (groups [][]*found) {
 	if len(findings) == 0 {
@@ -117,12 +145,13 @@ func (w *Witnesses) bySite(ctx context.Context, findings []audit.Finding) (group
 	}
 	sites := newSites(w)
 	for _, f := range findings {
-		one := &found{target: w.targetOf(f), sink: sinkOf(f), low: f.Confidence == audit.LowConfidence, result: result{Status: audit.Unreached, Reason: "the time for witnesses was used up"}}
-		w.found[f.ID] = one
+		one := &found{sink: sinkOf(f), low: f.Confidence == audit.LowConfidence, result: result{Status: audit.Unreached, Reason: w.admit(f)}}
+		if w.found[f.ID] = one; one.Reason != "" {
+			continue
+		}
+		one.target, one.Reason = w.targetOf(f), "the time for witnesses was used up"
 		var err error
-		if !repo.IsPython(f.File) || f.Symbol == "" {
-			one.Reason = "it does not lie in a function of a Python module"
-		} else if ctx.Err() != nil {
+		if ctx.Err() != nil {
 			continue
 		} else if one.site, err = sites.of(ctx, one.target); err != nil {
 			one.Reason = "its environment could not be made: " + w.Mask(err.Error())

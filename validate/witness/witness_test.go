@@ -5,8 +5,10 @@ import (
 	"os"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"sentinel/analysts/security"
 	"sentinel/audit"
@@ -17,6 +19,7 @@ import (
 	"sentinel/internal/sandbox"
 	"sentinel/internal/toolchain"
 	"sentinel/validate"
+	"sentinel/validate/suite"
 	"sentinel/validate/witness"
 )
 
@@ -123,6 +126,8 @@ func TestWitnesses(t *testing.T) {
 		a.wantProven(
 			a.fix("books", like, `f"SELECT title FROM books WHERE title LIKE '%' || ? || '%' LIMIT {page}", [title]`),
 			a.fix("ping", ping, `["ping", "-c", "1", "--", host]`),
+			a.fix("folder", `request.args['sub']`, `shlex.quote(request.args['sub'])`),
+			a.fix("priced", `prices) + ")")`, `"?" * len(prices)) + ")", [int(price) for price in prices])`),
 			a.fix("note", `request.args["name"]`, `os.path.basename(request.args["name"])`),
 			a.fix("hello", `request.args["name"]`, `request.args["name"].translate({60: "&lt;", 38: "&amp;"})`),
 			a.fix("leave", `request.args["next"]`, `request.args["next"] if re.match(r"/\w", request.args["next"]) else "/"`),
@@ -146,6 +151,7 @@ func TestWitnesses(t *testing.T) {
 			{a.fix("books", like, `f"SELECT title FROM books WHERE title LIKE ? LIMIT {page}", [title]`), differs},
 			{a.fix("books", "{title}", `{title.replace(chr(42), str())}`), escapes},
 			{a.fix("ping", "+ host", `+ host.replace(";", "")`), escapes},
+			{a.fix("folder", `~/{request.args['sub']}"`, `'.'" + '"' + request.args['sub'].translate({34: "", 36: "", 92: ""}) + '"'`), escapes},
 			{a.fix("ping", ping, `["ping", "-c 1", host]`), differs},
 			{a.fix("note", `request.args["name"]`, `request.args["name"].replace("../", "")`), escapes},
 			{a.fix("note", `request.args["name"]`, `os.path.basename(request.args["name"]) + ".txt"`), differs},
@@ -169,6 +175,35 @@ func TestWitnesses(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestWitnessesAreSoughtForSoManyFindings(t *testing.T) {
+	t.Parallel()
+	p := projecttest.Cached(t, map[string]string{"a.py": "", "b.py": ""})
+	var findings []audit.Finding
+	for i := range 100 {
+		findings = append(findings, audit.Finding{ID: strconv.Itoa(i), Rule: "xss", Symbol: "view", File: []string{"a.py", "b.py"}[i/50]})
+	}
+	w := witness.New(witness.Options{Project: p, Environments: unready{}, Mask: strings.Clone, Budget: 15 * time.Second})
+	all := w.Seek(t.Context(), findings)
+	for i, f := range findings {
+		want := "environment could not be made"
+		if i >= 20 && i < 50 {
+			want = "first 20 findings of a rule in one file"
+		} else if i >= 60 {
+			want = "only its 30 surest and worst findings"
+		}
+		if !strings.Contains(all[f.ID].Reason, want) {
+			t.Errorf("finding %d: got %q, want %q", i, all[f.ID].Reason, want)
+		}
+	}
+}
+
+// unready ends each search that is begun.
+type unready struct{ witness.Environments }
+
+func (unready) Ready(context.Context, string) (suite.Ready, error) {
+	return suite.Ready{}, os.ErrNotExist
 }
 
 func TestARepositorysOwnTestIsReplayed(t *testing.T) {

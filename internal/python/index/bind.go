@@ -12,6 +12,7 @@ type names struct {
 	scopes  map[syntax.Node]*Scope
 	targets []int // where the identifiers that are bound start, in order
 	symbols []*Symbol
+	named   map[string]*Symbol // the last of each name
 	imports []*Import
 	stars   []*Import
 }
@@ -22,6 +23,10 @@ func (m *Module) bind() *names {
 	all.scopes[m.Root()] = all.top
 	all.visit(m.Root(), all.top)
 	slices.Sort(all.targets)
+	all.named = make(map[string]*Symbol, len(all.symbols))
+	for _, s := range all.symbols {
+		all.named[s.Name] = s
+	}
 	for _, s := range all.scopes {
 		s.settle()
 	}

@@ -1,7 +1,6 @@
 package index
 
 import (
-	"slices"
 	"sort"
 	"strings"
 
@@ -66,14 +65,7 @@ func (s *Symbol) Whole() syntax.Node { return s.Node.Statement() }
 func (m *Module) Symbols() []*Symbol { return m.names().symbols }
 
 // Symbol finds a definition by a name such as "Cart.total": the last, if there are several.
-func (m *Module) Symbol(name string) *Symbol {
-	for _, s := range slices.Backward(m.Symbols()) {
-		if s.Name == name {
-			return s
-		}
-	}
-	return nil
-}
+func (m *Module) Symbol(name string) *Symbol { return m.names().named[name] }
 
 // SymbolAt returns the innermost definition that holds a byte, with its decorators, or nil.
 func (m *Module) SymbolAt(offset int) *Symbol {

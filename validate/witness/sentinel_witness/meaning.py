@@ -58,7 +58,8 @@ def sql_values(c: Context) -> list[str]:
     if c.marker.startswith("a"):
         return words(c)
     if re.search(r"(?i)([=<>(,+*-]|\b(limit|offset|between))\s*$", c.before) and not re.search(r"(?i)\bby\b[^=]*,\s*$", c.before):
-        return [*c.typical, "1", "10", *(["1,2"] if re.search(r"(?i)\bin\s*\($", c.before) else [])]
+        is_list = re.search(r"(?i)\bin\s*\($", c.before) and not re.search(r"\bget(list|all)\(", c.code)  # else it is one item
+        return [*c.typical, "1", "10", *(["1,2"] if is_list else [])]
     if re.search(r"(?i)\bby\s+[\w.]+\s+$", c.before):
         return [*c.typical, "ASC", "DESC"]
     columns = re.match(r"(?is)\s*select\s+(\w+)\s*(,|from)", c.before)
@@ -182,7 +183,8 @@ def runs_marker(command_words: list[str]) -> bool:
     for before, word in zip([";", *command_words], command_words):
         if before in (";", "|", "&", "&&", "||", "(", "\n"):
             program = os.path.basename(word)
-        expands = word[0] != "'" and re.search(rf"(`|\$\(){MARK}", word)
+        live = re.sub(r"""(?s)\\.|'[^']*'|("(?:\\.|[^"\\])*")""", lambda m: re.sub(r"\\.", " ", m[1] or " "), word)
+        expands = re.search(rf"(`|\$\(){MARK}", live)
         script = re.fullmatch(INTERPRETERS, program) and (before in ("-c", "-e") or re.search("awk|sed|eval", program))
         inside = script and not re.fullmatch(r"'?(\w+=.*|[\w./-]*\W*" + MARK + r"\W*)", word, re.S)
         if MARK in word and (program.startswith(MARK) or expands or inside):
