@@ -57,7 +57,7 @@ func (set *ruleSet) near(text string) []*rule {
 func (set *ruleSet) match(r *rule, file, text string, window audit.Span) []Secret {
 	var found []Secret
 	part := text[window.Start:window.End]
-	for _, groups := range r.Regex.compiled().FindAllStringSubmatchIndex(part, -1) {
+	for _, groups := range r.Regex.searcher().findAll(part) {
 		start, end := r.secretIn(groups)
 		secret, from := part[start:end], groups[0]
 		for from > max(0, groups[0]-maxName) && nameBytes[part[from-1]] {

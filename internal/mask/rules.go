@@ -12,7 +12,10 @@ import (
 
 // pattern is a regular expression that is compiled when first used: compiling
 // all of gitleaks's takes longer than scanning most repositories.
-type pattern struct{ compiled func() *regexp.Regexp }
+type pattern struct {
+	compiled func() *regexp.Regexp
+	searcher func() searcher
+}
 
 // anyName opens many rules. It only widens a match, and makes matching many times slower.
 const anyName = `[\w.-]{0,50}?`
@@ -21,6 +24,7 @@ const anyName = `[\w.-]{0,50}?`
 func (p *pattern) UnmarshalText(text []byte) error {
 	source := strings.ReplaceAll(string(text), anyName, "")
 	p.compiled = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(source) })
+	p.searcher = sync.OnceValue(func() searcher { return newSearcher(source) })
 	return nil
 }
 

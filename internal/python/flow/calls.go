@@ -60,7 +60,9 @@ func (f *frame) callValue(callee *Value, c *call) *Value {
 }
 
 func (f *frame) arguments(c *call) {
-	for _, a := range c.node.Arguments() {
+	written := c.node.Arguments()
+	c.args = slices.Grow(c.args, len(written))
+	for _, a := range written {
 		p := piece{f.eval(a.Value), a.Value}
 		if a.Keyword != "" {
 			p.value = f.given(a.Keyword, c.node, p)

@@ -55,16 +55,23 @@ type footprint struct {
 	below []*footprint
 }
 
-// all gathers the names that were read, at any depth.
-func (p *footprint) all() (all Dependencies) {
-	seen := map[*footprint]bool{p: true}
+// all gathers the names that were read, at any depth, of an index with so many modules.
+func (p *footprint) all(modules int) (all Dependencies) {
+	names, seen := make([]Names, modules-AnyModule), map[*footprint]bool{p: true}
 	for todo := []*footprint{p}; len(todo) > 0; {
 		p, todo = todo[len(todo)-1], todo[:len(todo)-1]
-		all.Add(p.own...)
+		for _, read := range p.own {
+			names[read.Module-AnyModule] |= read.Names
+		}
 		for _, next := range p.below {
 			if !seen[next] {
 				seen[next], todo = true, append(todo, next)
 			}
+		}
+	}
+	for i, read := range names {
+		if read != 0 {
+			all = append(all, Dependency{int32(i + AnyModule), read})
 		}
 	}
 	return all

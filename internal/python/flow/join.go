@@ -101,6 +101,7 @@ func (v *Value) joinParts(a, b *Value) {
 		v.rest = joinAll(v.rest, joinAll(a.items...), joinAll(b.items...))
 		v.items = commonStart(a, b)
 	}
+	v.fields = slices.Grow(v.fields, max(len(a.fields), len(b.fields)))
 	for _, f := range a.fields {
 		g, both := b.field(f.key)
 		v.fields = append(v.fields, field{f.key, join(f.value, g.value), f.maybe || g.maybe || !both})

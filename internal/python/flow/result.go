@@ -52,7 +52,7 @@ func (e *Engine) Analyse(ctx context.Context, m *index.Module) Result {
 			root(fn.node, mode{outsider: true}, func(f *frame) { f.callAsOutsider(fn) })
 		}
 	}
-	result.Dependencies = reads.all()
+	result.Dependencies = reads.all(len(e.index.Modules()))
 	result.dependOnPositions(e.index)
 	return result
 }

@@ -82,10 +82,16 @@ func treeEntry(cacheDir, hash string) memo.Entry {
 	return memo.In(cacheDir, "trees", memo.Build(), hash)
 }
 
+// minCached is the size of source below which parsing it again costs less than keeping its tree in a file.
+const minCached = 2 << 10
+
 func load(snapshot *repo.Snapshot, file repo.File, cacheDir string) (*syntax.Tree, error) {
 	src, err := code(snapshot, file)
 	if err != nil {
 		return nil, err
+	}
+	if len(src) < minCached {
+		return syntax.Parse(src)
 	}
 	var encoded []byte
 	entry := treeEntry(cacheDir, file.Hash)

@@ -93,7 +93,7 @@ func TestChunks(t *testing.T) {
 }
 
 func TestCachedTreesEqualParsedOnesEvenWhenDamaged(t *testing.T) {
-	cache, files := t.TempDir(), map[string]string{"a.py": "def f(): pass # c\n", "bad.py": "def (:", "notes.txt": "("}
+	cache, files := t.TempDir(), map[string]string{"a.py": "def f(): pass # c\n" + strings.Repeat("\n", minCached), "bad.py": "def (:", "notes.txt": "("}
 	for round := range 3 {
 		x := build(t, cache, files)
 		if a := x.Module("a.py"); a.Symbol("f") == nil || len(a.Tree().Comments()) != 1 || len(x.Unread()) != 1 {
@@ -121,13 +121,15 @@ func TestOverlaysShareUnchangedModules(t *testing.T) {
 func TestTheTreeCacheKeepsOnlyCurrentContents(t *testing.T) {
 	cache := t.TempDir()
 	memo.In(cache, "trees", "an earlier build").Save([]byte("tree"))
+	padding := strings.Repeat("\n", minCached)
 	for _, edited := range []string{"a = 1\n", "a = 2\n", "a = 3\n"} {
-		x, err := Build(t.Context(), repo.FromFiles(map[string]string{"a.py": edited, "b.py": "b = 1\n"}), []string{"a.py", "b.py"}, cache)
+		x, err := Build(t.Context(), repo.FromFiles(map[string]string{"a.py": edited + padding, "b.py": padding, "small.py": edited}),
+			[]string{"a.py", "b.py", "small.py"}, cache)
 		if err != nil || len(x.Unread()) > 0 {
 			t.Fatal(err)
 		}
 		if trees, _ := os.ReadDir(filepath.Join(cache, "trees")); len(trees) != 2 {
-			t.Fatalf("%d trees are cached for 2 files", len(trees))
+			t.Fatalf("%d trees are cached for 2 large files", len(trees))
 		}
 	}
 }
