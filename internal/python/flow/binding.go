@@ -215,19 +215,29 @@ func (v *Value) sourceHolder() *Value {
 func (b binding) behind(t taint) (all []actual) {
 	for slot, actuals := range b.actuals {
 		if t.slots&(1<<slot) != 0 {
-			all = append(all, actuals...)
+			if all == nil {
+				all = slices.Clip(actuals)
+			} else {
+				all = append(all, actuals...)
+			}
 		}
 	}
 	return all
 }
 
+// resumed is a summary's taint as the caller sees it, but for its trail, which costs more to make.
+func (t taint) resumed(a actual) taint {
+	t.kind, t.slots, t.safe = a.kind, a.slots, t.safe|a.hidden
+	t.traits, t.doubts = t.traits|a.traits&(built|inFolder), t.doubts|a.doubts
+	return t
+}
+
 // resume gives a summary's taint as the caller sees it.
 func (b binding) resume(t taint, a actual) taint {
-	t.kind, t.safe = a.kind, t.safe|a.hidden
 	if b.call.node.Role() == syntax.FieldName { // no call is in sight
-		return t.after(a.taint)
+		return t.resumed(a).after(a.taint)
 	}
-	return t.after(a.through(b.call, passedTo, b.callee))
+	return t.resumed(a).after(a.through(b.call, passedTo, b.callee))
 }
 
 // restore gives a summary's value as the caller sees it.
@@ -238,12 +248,12 @@ func (b binding) restore(v *Value) *Value {
 	next := v.mapParts(b.restore)
 	next.taints = nil
 	for _, t := range v.taints {
-		if t.slots == 0 {
-			next.taints = merge(next.taints, t)
+		if t.slots == 0 && !isCovered(t, next.taints) {
+			next.taints = insert(next.taints, t)
 		}
 		for _, a := range b.behind(t) {
-			if resumed := b.resume(t, a); resumed.safe != allRules {
-				next.taints = merge(next.taints, resumed)
+			if bare := t.resumed(a); bare.safe != allRules && !isCovered(bare, next.taints) {
+				next.taints = insert(next.taints, b.resume(t, a))
 			}
 		}
 	}

@@ -67,24 +67,48 @@ const maxTaints = 8
 
 // merge is the join of two sets of taints. It keeps one trail for each way of being tainted.
 func merge(a []taint, b ...taint) []taint {
+	shared := true
 	for _, t := range b {
-		if slices.ContainsFunc(a, func(u taint) bool { return u.covers(t) }) {
+		if isCovered(t, a) {
 			continue
 		}
-		for _, u := range a {
-			if u.doubts^t.doubts == checked && u.doubts&checked != 0 && t.doubts&checked != 0 && u.kind == t.kind && u.slots == t.slots {
-				t.doubts &^= checked
-				if u.traits == t.traits {
-					t.safe &= u.safe
-				}
-			}
+		if shared {
+			a, shared = append(make([]taint, 0, len(a)+1), a...), false
 		}
-		a = append(slices.DeleteFunc(append(make([]taint, 0, len(a)+1), a...), t.covers), t)
-		if len(a) > maxTaints {
-			a = widen(a)
-		}
+		a = insert(a, t)
 	}
 	return a
+}
+
+func isCovered(t taint, by []taint) bool {
+	for i := range by {
+		if by[i].covers(t) {
+			return true
+		}
+	}
+	return false
+}
+
+// insert adds a taint that is not covered to a set that nobody else holds, in place.
+func insert(set []taint, t taint) []taint {
+	for _, u := range set {
+		if u.doubts^t.doubts == checked && u.doubts&checked != 0 && t.doubts&checked != 0 && u.kind == t.kind && u.slots == t.slots {
+			t.doubts &^= checked
+			if u.traits == t.traits {
+				t.safe &= u.safe
+			}
+		}
+	}
+	kept := set[:0]
+	for _, u := range set {
+		if !t.covers(u) {
+			kept = append(kept, u)
+		}
+	}
+	if kept = append(kept, t); len(kept) > maxTaints {
+		return widen(kept)
+	}
+	return kept
 }
 
 // mergeAll is merge for two sets that are already reduced.
@@ -120,8 +144,8 @@ func (v *Value) retaint(change func(taint) taint) *Value {
 	next := v.mapParts(func(part *Value) *Value { return part.retaint(change) })
 	next.taints = nil
 	for _, t := range v.taints {
-		if t = change(t); t.safe != allRules {
-			next.taints = merge(next.taints, t)
+		if t = change(t); t.safe != allRules && !isCovered(t, next.taints) {
+			next.taints = insert(next.taints, t)
 		}
 	}
 	return next.sealed()

@@ -81,8 +81,7 @@ func (v *Value) readUnder(at place, what note, key string) *Value {
 // after puts the trail of the caller's taint before that of a summary's.
 func (t taint) after(actual taint) taint {
 	inner := t.trail
-	t.slots, t.trail = actual.slots, actual.trail
-	t.traits, t.doubts = t.traits|actual.traits&(built|inFolder), t.doubts|actual.doubts
+	t.trail = actual.trail
 	if length := inner.len() + actual.trail.len(); inner != nil && length < 2*maxTrail {
 		t.trail = &step{previous: actual.trail, inner: inner, length: length}
 	}
