@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"sentinel/internal/config"
 	"sentinel/internal/servers/serverstest"
 	"sentinel/internal/store"
 	"sentinel/web/webtest"
@@ -16,7 +17,7 @@ import (
 // BenchmarkPages times every page, over HTTP, with 1,000 repositories and 200,000 findings.
 // The audit that it shows is a real one, with 200 findings.
 func BenchmarkPages(b *testing.B) {
-	s := start(b, onlyFlow)
+	s := start(b, onlyFlow, func(s *config.Settings) { s.WitnessTime = 0 })
 	serverstest.Crowd(b, s.Server.Settings.DatabaseURL)
 	files := map[string]string{}
 	for i := range 200 {
