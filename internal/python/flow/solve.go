@@ -109,6 +109,9 @@ func (s *solver) visit(q query, inputs []input) *task {
 		cycle := slices.Clone(s.stack[t.at:])
 		if !nextRound(cycle) {
 			s.publish(cycle)
+		} else if giveUp(cycle) {
+			s.publish(cycle)
+			break
 		}
 		for _, member := range cycle {
 			if member.stale {
@@ -141,6 +144,24 @@ func nextRound(cycle []*task) bool {
 // exactVersions is how often a summary in a cycle may change in any way. After that it
 // must show a fact that no earlier version had. There are finitely many, so every cycle ends.
 const exactVersions = 2
+
+// maxFacts bounds a cycle, whose rounds get dearer as its summaries grow.
+const maxFacts = 20_000
+
+// giveUp reports whether a cycle is past its limit, and then marks its summaries as not read to their end.
+func giveUp(cycle []*task) bool {
+	facts := 0
+	for _, t := range cycle {
+		facts += len(t.facts)
+	}
+	if facts <= maxFacts {
+		return false
+	}
+	for _, t := range cycle {
+		t.latest.exhausted = true
+	}
+	return true
+}
 
 func (t *task) progressed() bool {
 	if t.facts == nil {
