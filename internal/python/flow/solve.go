@@ -47,7 +47,7 @@ type task struct {
 	latest, assumed *summary
 	fresh, stale    bool // latest is newer than assumed; something that it read has changed
 	readers         []*task
-	versions        int
+	versions, work  int             // work is the steps of all its versions
 	facts           map[string]bool // of all its versions
 }
 
@@ -124,7 +124,9 @@ func (s *solver) visit(q query, inputs []input) *task {
 }
 
 func (s *solver) compute(t *task) {
-	t.latest, t.fresh, t.stale = s.newRun(t).compute(), true, false
+	r := s.newRun(t)
+	t.latest, t.fresh, t.stale = r.compute(), true, false
+	t.work += r.steps
 }
 
 // nextRound shows the members' new summaries to their readers, and reports whether any of those must be computed again.
@@ -145,16 +147,20 @@ func nextRound(cycle []*task) bool {
 // must show a fact that no earlier version had. There are finitely many, so every cycle ends.
 const exactVersions = 2
 
-// maxFacts bounds a cycle, whose rounds get dearer as its summaries grow.
-const maxFacts = 20_000
+// Limits on a cycle, whose rounds get dearer as its summaries grow.
+const (
+	maxFacts     = 20_000
+	maxCycleWork = 300_000 // steps, beyond memberWork for each member
+	memberWork   = 500
+)
 
 // giveUp reports whether a cycle is past its limit, and then marks its summaries as not read to their end.
 func giveUp(cycle []*task) bool {
-	facts := 0
+	facts, work := 0, 0
 	for _, t := range cycle {
-		facts += len(t.facts)
+		facts, work = facts+len(t.facts), work+t.work
 	}
-	if facts <= maxFacts {
+	if facts <= maxFacts && work <= maxCycleWork+memberWork*len(cycle) {
 		return false
 	}
 	for _, t := range cycle {
