@@ -7,12 +7,11 @@ import (
 	"strings"
 	"testing"
 
-	"golang.org/x/tools/txtar"
-
 	"sentinel/analysts/quality"
 	"sentinel/audit"
 	"sentinel/internal/config"
 	"sentinel/internal/project"
+	"sentinel/internal/project/projecttest"
 	"sentinel/internal/python/semantic"
 	"sentinel/internal/python/syntax"
 	"sentinel/internal/repo"
@@ -61,15 +60,7 @@ type fixture struct {
 }
 
 func archive(t testing.TB, name string) map[string]string {
-	a, err := txtar.ParseFile("testdata/" + name + ".txtar")
-	if err != nil {
-		t.Fatal(err)
-	}
-	files := map[string]string{}
-	for _, file := range a.Files {
-		files[file.Name] = string(file.Data)
-	}
-	return files
+	return projecttest.Files(t, "testdata/"+name+".txtar")
 }
 
 func tools(t testing.TB, offline bool) *toolchain.Tools {

@@ -1,12 +1,12 @@
 package quality
 
 import (
+	"maps"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
-	"golang.org/x/tools/txtar"
 
 	"sentinel/audit"
 	"sentinel/internal/config"
@@ -18,13 +18,8 @@ import (
 // found checks a fixture, whose header lists what must be found; every other import in it must stay.
 func found(t *testing.T, fixture string, files map[string]string) audit.Check {
 	t.Helper()
-	archive, err := txtar.ParseFile(fixture)
-	if err != nil {
-		t.Fatal(err)
-	}
-	for _, file := range archive.Files {
-		files[file.Name] = string(file.Data)
-	}
+	archive, header := projecttest.Archive(t, fixture)
+	maps.Copy(files, archive)
 	p := projecttest.With(t, files, config.Repo{Ignore: []string{"scripts/"}}, "")
 	result := New(toolchain.New(config.Default().Tools, false)).Detect(t.Context(), p)
 	var got []string
@@ -36,7 +31,7 @@ func found(t *testing.T, fixture string, files map[string]string) audit.Check {
 		got = append(got, line)
 	}
 	slices.Sort(got)
-	if diff := cmp.Diff(strings.Split(strings.TrimSpace(string(archive.Comment)), "\n"), got); diff != "" {
+	if diff := cmp.Diff(strings.Split(strings.TrimSpace(header), "\n"), got); diff != "" {
 		t.Error(diff)
 	}
 	return result.Check

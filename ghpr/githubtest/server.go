@@ -82,11 +82,6 @@ func New(t testing.TB) *Server {
 // Options point ghpr at the server, without its waits.
 func (s *Server) Options() ghpr.Options { return ghpr.Options{URL: s.URL, Pace: time.Microsecond} }
 
-// Env points the binary at the server, as Maintainer.
-func (s *Server) Env() []string {
-	return []string{"SENTINEL_GITHUB_URL=" + s.URL, "GITHUB_TOKEN=" + s.Token}
-}
-
 // AddUser makes a user, with no rights on any repository, and returns a token of theirs.
 func (s *Server) AddUser(login string) string {
 	defer s.lock()()

@@ -13,7 +13,6 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
-	"golang.org/x/tools/txtar"
 
 	"sentinel/analysts/security/semgrep"
 	"sentinel/audit"
@@ -43,18 +42,15 @@ func places(d audit.Detection) []string {
 }
 
 func TestOurRules(t *testing.T) {
-	archive, err := txtar.ParseFile("testdata/pack.txtar")
-	if err != nil {
-		t.Fatal(err)
-	}
+	archive := projecttest.Files(t, "testdata/pack.txtar")
 	for _, saved := range [][2]string{{"", "\n"}, {"\ufeff", "\r\n"}} {
 		files := map[string]string{}
 		var want []string
-		for _, f := range archive.Files {
-			files[f.Name] = saved[0] + strings.ReplaceAll(string(f.Data), "\n", saved[1])
-			for i, line := range strings.Split(string(f.Data), "\n") {
+		for name, text := range archive {
+			files[name] = saved[0] + strings.ReplaceAll(text, "\n", saved[1])
+			for i, line := range strings.Split(text, "\n") {
 				if match := regexp.MustCompile(`# want (\S+)`).FindStringSubmatch(line); match != nil {
-					want = append(want, fmt.Sprintf("%s:%d %s", f.Name, i+1, match[1]))
+					want = append(want, fmt.Sprintf("%s:%d %s", name, i+1, match[1]))
 				}
 			}
 		}

@@ -13,9 +13,7 @@ import (
 const maxSteps = 256
 
 // Constant gives the value that an expression always has, or nil. See None.
-func Constant(m *index.Module, n syntax.Node) any { return Reader{}.Constant(m, n) }
-
-// Constant is the function Constant, but also follows imports and the variables of classes.
+// It follows imports and the variables of classes.
 func (r Reader) Constant(m *index.Module, n syntax.Node) any {
 	if c := Literal(n); c != nil || !n.OK() {
 		return c
