@@ -169,7 +169,7 @@ func (v *Validator) runStage(ctx context.Context, b *baseline, request suite.Req
 	best := v.runOnce(ctx, b, b.Suite, request)
 	last, spent := best, best.Took-b.Took
 	for remedies := 0; last.Env.Dir != "" && remedies < maxRemedies+len(last.Skip) && spent < v.builder.Limits.Time && ctx.Err() == nil; remedies++ {
-		adjusted, ok := last.Remedy(last.Report, v.Project.Snapshot, v.manifests())
+		adjusted, ok := last.Remedy(ctx, last.Report)
 		if !ok {
 			break
 		}
@@ -181,7 +181,7 @@ func (v *Validator) runStage(ctx context.Context, b *baseline, request suite.Req
 		spent += last.Took - from.Took
 		// Of two runs that fail alike, the later is nearer to the cause, unless it tried another Python or command.
 		nearer := (best.cannot != "" || best.Stopped != "") && last.Env.Python == best.Env.Python && last.From.Command == best.From.Command
-		if gain := len(last.Passing()) - len(best.Passing()); gain > 0 || gain == 0 && nearer {
+		if gain := cmp.Or(len(last.Passing())-len(best.Passing()), min(1, len(last.Passing()))*(len(best.Problems)-len(last.Problems))); gain > 0 || gain == 0 && nearer {
 			best = last
 		}
 	}

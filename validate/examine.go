@@ -58,7 +58,7 @@ func (v *Validator) examine(ctx context.Context, p suite.Project, sample int) Ex
 	}
 	status, result := b.result(sample)
 	say("tests", status, result)
-	for _, mend := range b.Mends(b.Report, v.Project.Snapshot, v.manifests()) {
+	for _, mend := range b.Mends(b.Report) {
 		mend.Settings = v.Mask(mend.Settings)
 		e.Mends = append(e.Mends, mend)
 	}

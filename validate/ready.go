@@ -36,7 +36,7 @@ func (v *Validator) Executing(ctx context.Context, file string, line int) []suit
 
 // Remedied gives an environment adjusted for what Python complained of in it, if anything may help.
 func (v *Validator) Remedied(ctx context.Context, ready suite.Ready, complaints []string) (suite.Ready, bool) {
-	adjusted, ok := ready.Remedy(suite.Report{Problems: complaints, Started: true}, v.Project.Snapshot, v.manifests())
+	adjusted, ok := ready.Remedy(ctx, suite.Report{Problems: complaints, Started: true})
 	if !ok {
 		return ready, false
 	}

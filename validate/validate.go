@@ -63,7 +63,7 @@ func New(o Options) *Validator {
 	cache, _ := filepath.Abs(cmp.Or(o.Project.CacheDir, v.temporary, os.DevNull))
 	v.builder = &environment.Builder{
 		Tools: o.Tools, Sandbox: &sandbox.Sandbox{Unconfined: o.Settings.UnsandboxedTests}, Ready: o.Settings.TestEnvironment,
-		Dir:    filepath.Join(cache, "environments"),
+		Dir: filepath.Join(cache, "environments"), Cache: o.Project.CacheDir,
 		Limits: sandbox.Limits{Time: cmp.Or(o.Settings.TestTimeout, config.Default().TestTimeout), Memory: int64(o.Settings.TestMemoryMB) << 20},
 	}
 	v.runner = suite.NewRunner(v.builder, o.Project.CacheDir, o.Mask)

@@ -29,6 +29,15 @@ func (s *shell) tox(args []string) (source string) {
 	if len(s.job.Pythons) == 0 {
 		s.job.addPython(env["basepython"] + env["base_python"])
 	}
+	for line := range strings.Lines(fill(env["deps"])) {
+		line, _, _ = strings.Cut(line, "#")
+		if file, ok := strings.CutPrefix(strings.TrimSpace(line), "-r"); ok {
+			inner.installs(options{"-r": {strings.TrimSpace(file)}}, nil)
+		} else {
+			inner.installs(nil, []string{strings.TrimSpace(line)})
+		}
+	}
+	inner.installs(options{"--extra": strings.Fields(fill(env["extras"] + "\n" + env["dependency_groups"]))}, nil)
 	inner.cd(strings.TrimSpace(fill(env["changedir"] + env["change_dir"])))
 	for line := range strings.Lines(strings.ReplaceAll(fill(env["commands_pre"]+"\n"+env["commands"]), "\\\n", " ")) {
 		inner.child().run(strings.TrimLeft(line, "-! "))

@@ -81,7 +81,7 @@ func (b *build) step(ctx context.Context, args ...string) ([]byte, error) {
 	return sandbox.ReadFile(b.scratch, "answer", maxBuilt)
 }
 
-// run builds a "wheel" or an "editable" of the project in a folder of the tree.
+// run builds a "wheel" or an "editable" of the project in a folder of the tree, or gives the "arguments" of its setup.py.
 func (b *build) run(ctx context.Context, kind, folder string) ([]byte, error) {
 	content, _ := sandbox.ReadFile(b.scratch, filepath.Join("repo", folder, "pyproject.toml"), manifest.MaxFileSize)
 	document, _ := manifest.ParseTOML(repo.Text(content))
@@ -94,8 +94,8 @@ func (b *build) run(ctx context.Context, kind, folder string) ([]byte, error) {
 		return nil, err
 	}
 	answer, err := b.step(ctx, append([]string{"requires", kind}, backend...)...)
-	if err != nil {
-		return nil, err
+	if err != nil || kind == "arguments" {
+		return answer, err
 	}
 	if requires = nil; json.Unmarshal(answer, &requires) != nil {
 		return nil, buildError("its back end gave no list of requirements")
@@ -108,18 +108,13 @@ func (b *build) run(ctx context.Context, kind, folder string) ([]byte, error) {
 
 // add installs into a new layer, since uv would start the Python of an environment that it adds to.
 func (b *build) add(ctx context.Context, requires []string) error {
-	var parsed []manifest.Requirement
-	for _, text := range requires {
-		if r, ok := manifest.ParseRequirement(text); ok && !r.Direct {
-			parsed = append(parsed, r)
-		}
-	}
-	if len(parsed) == 0 {
+	wanted := slices.DeleteFunc(parsed(requires), func(r manifest.Requirement) bool { return r.Direct })
+	if len(wanted) == 0 {
 		return nil
 	}
 	layer := filepath.Join(b.tools, fmt.Sprint("layer", len(b.layers)))
 	b.layers = append(b.layers, layer)
-	_, err := b.Tools.RunUV(ctx, lines(parsed), "pip", "install", "--python", b.python.Path, "--target", layer, "--only-binary", ":all:", "-r", "-")
+	_, err := b.Tools.RunUV(ctx, lines(wanted), "pip", "install", "--python", b.python.Path, "--target", layer, "--only-binary", ":all:", "-r", "-")
 	if err != nil && strings.Contains(err.Error(), "No solution found") {
 		return buildError(err.Error())
 	}
@@ -180,7 +175,12 @@ func (b *Builder) buildWheel(ctx context.Context, python toolchain.Interpreter, 
 
 // Generate builds a project of the snapshot in place, and returns a zip archive
 // of what that made: new files under "repo", and its metadata under "site".
-func (b *Builder) Generate(ctx context.Context, python toolchain.Interpreter, snapshot *repo.Snapshot, root string) (archive []byte, err error) {
+func (b *Builder) Generate(ctx context.Context, python toolchain.Interpreter, snapshot *repo.Snapshot, root string) ([]byte, error) {
+	return b.inTree(ctx, python, snapshot, "editable", root)
+}
+
+// inTree runs a project's back end on a copy of the snapshot.
+func (b *Builder) inTree(ctx context.Context, python toolchain.Interpreter, snapshot *repo.Snapshot, kind, root string) (answer []byte, err error) {
 	err = b.withBuild(ctx, python, func(job *build) error {
 		tree := filepath.Join(job.scratch, "repo")
 		if err := os.Mkdir(tree, 0o755); err != nil {
@@ -189,10 +189,10 @@ func (b *Builder) Generate(ctx context.Context, python toolchain.Interpreter, sn
 		if err := snapshot.CopyTo(ctx, tree, nil); err != nil {
 			return err
 		}
-		archive, err = job.run(ctx, "editable", root)
+		answer, err = job.run(ctx, kind, root)
 		return err
 	})
-	return archive, err
+	return answer, err
 }
 
 // LastWords picks the line of a failed program's output that best says why.

@@ -58,6 +58,26 @@ def build_editable(backend: Any) -> None:
                 answer.writestr(str(path.relative_to(SCRATCH)), path.read_bytes())
 
 
+def texts(value: Any) -> list[str]:
+    """Flatten requirements as setuptools takes them: lines, or any collection of those."""
+    if isinstance(value, str):
+        return [line.partition(" #")[0].strip() for line in value.splitlines()]
+    return sorted(text for item in value or () for text in texts(item if isinstance(item, (list, tuple, set)) else str(item)))
+
+
+def tell_arguments(**given: Any) -> None:
+    """Stand in for setup, and end the script there."""
+    needs = texts(given.get("install_requires"))
+    extras: dict[str, list[str]] = {}
+    for key, value in (given.get("extras_require") or {}).items():
+        extra, _, marker = key.partition(":")
+        extras.setdefault(extra, []).extend(f"{t}; {marker}" if marker and ";" not in t else t for t in texts(value))
+    answer = {"name": str(given.get("name") or ""), "python": str(given.get("python_requires") or "")}
+    lists = {"needs": needs + extras.pop("", []), "tests": texts(given.get("tests_require")), "extras": extras}
+    ANSWER.write_text(json.dumps({**answer, **lists}))
+    os._exit(0)
+
+
 def main(command: str, kind: str, *where: str) -> None:
     if command == "unpack":
         unpack(kind)
@@ -66,7 +86,12 @@ def main(command: str, kind: str, *where: str) -> None:
         GIVEN.write_text(json.dumps(list(files())))
     backend = load(*where)
     OUT.mkdir(exist_ok=True)
-    if command == "requires":
+    if kind == "arguments":
+        for module in ("setuptools", "distutils.core"):
+            setattr(importlib.import_module(module), "setup", tell_arguments)  # noqa: B010
+        backend.get_requires_for_build_wheel()
+        sys.exit("error: it does not call setup")
+    elif command == "requires":
         ANSWER.write_text(json.dumps(getattr(backend, "get_requires_for_build_" + kind, list)()))
     elif kind == "wheel":
         ANSWER.write_text(backend.build_wheel(str(OUT)))

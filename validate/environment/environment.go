@@ -71,6 +71,7 @@ type Builder struct {
 	Sandbox *sandbox.Sandbox
 	Limits  sandbox.Limits
 	Dir     string // where environments and built wheels are kept
+	Cache   string // where what was learnt by running or asking is kept; "" for nowhere
 	Ready   string // the operator's environment, which then serves every plan
 
 	pythons sync.Map // each attempt to install one, by minor version
@@ -90,7 +91,8 @@ func (b *Builder) Get(ctx context.Context, plan Plan) (Env, error) {
 		return Env{}, err
 	}
 	env, err := b.on(ctx, plan, python, usual)
-	env.Notes, env.libraries = strings.Trim(note+"; "+env.Notes, "; "), b.libraries()
+	notes := slices.DeleteFunc(append(slices.Clone(plan.notes), note, env.Notes), func(note string) bool { return note == "" })
+	env.Notes, env.libraries = strings.Join(notes, "; "), b.libraries()
 	return env, err
 }
 
@@ -136,7 +138,7 @@ func (b *Builder) ready(ctx context.Context) (Env, error) {
 }
 
 func (b *Builder) install(ctx context.Context, plan Plan, python toolchain.Interpreter) (Env, error) {
-	key := audit.Hash(fmt.Appendln(nil, python.Path, len(plan.named()) > 0, lines(plan.Needed), lines(plan.ForTests), lines(plan.Pins), plan.own()))
+	key := audit.Hash(fmt.Appendln(nil, python.Path, len(plan.named()) > 0, lines(plan.Needed), lines(plan.ForTests), lines(plan.Pins), plan.own(), plan.Before))
 	dir := filepath.Join(b.Dir, "python"+python.Version()+"-"+key[:16])
 	_ = os.Chtimes(dir, time.Now(), time.Now()) // marks it as in use, if it is there
 	err := toolchain.Build(ctx, dir, func() error {

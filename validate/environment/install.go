@@ -31,7 +31,6 @@ type installation struct {
 
 	built, without, unlisted []string // packages
 	notes                    []string
-	loosened                 bool
 	others                   []toolchain.Interpreter // those that it may still move to, newest first
 }
 
@@ -81,6 +80,9 @@ func (n *installation) run(ctx context.Context) error {
 		}
 		err = n.attempt(ctx)
 	}
+	if n.Before != "" {
+		n.note("the packages are those of " + n.Before + ", since the newest did not work")
+	}
 	return os.WriteFile(filepath.Join(n.dir, notesFile), []byte(strings.Join(n.notes, "; ")), 0o644)
 }
 
@@ -90,10 +92,30 @@ func (n *installation) attempt(ctx context.Context) error {
 	if err := errors.Join(os.WriteFile(pins, []byte(lines(n.hashed(n.Pins))), 0o644), os.WriteFile(excludes, []byte(left), 0o644)); err != nil {
 		return err
 	}
-	_, err := n.Tools.RunUV(ctx, lines(n.hashed(slices.Concat(n.Needed, n.ForTests)))+"pytest\n", "pip", "install",
-		"--python", n.dir, "--only-binary", ":all:", "-r", "-", "--constraints", pins, "--excludes", excludes,
-		"--find-links", n.wheels(n.python))
+	args := []string{"pip", "install", "--python", n.dir, "--only-binary", ":all:", "-r", "-", "--constraints", pins, "--excludes", excludes, "--find-links", n.wheels(n.python)}
+	_, err := n.Tools.RunUV(ctx, lines(n.hashed(slices.Concat(n.Needed, n.ForTests)))+"pytest\n", append(args, n.cutoffs()...)...)
 	return err
+}
+
+// cutoffs holds uv to the releases of the project's time. What the repository pins is exempt, since a wheel may come years after its release.
+func (n *installation) cutoffs() []string {
+	if n.Before == "" {
+		return nil
+	}
+	days := map[string]string{}
+	for name := range strings.FieldsSeq(pytestParts) {
+		days[name] = max(n.Before, pytestDay)
+	}
+	for _, r := range slices.Concat(n.Needed, n.ForTests, n.Pins) {
+		if r.Version != "" {
+			days[r.Name] = "2999-01-01"
+		}
+	}
+	args := []string{"--exclude-newer", n.Before}
+	for name, day := range days {
+		args = append(args, "--exclude-newer-package", name+"="+day)
+	}
+	return args
 }
 
 // hashed drops the hashes of what we built, whose source was checked instead, and of what has no listed wheel.
@@ -132,35 +154,36 @@ func (n *installation) retreat(ctx context.Context, complaint toolchain.Complain
 		n.notes = append(n.notes, match[1]+" came from a wheel whose hash the repository does not list")
 		return nil
 	}
-	if !strings.Contains(text, "No solution found") || n.loosened && len(n.Pins) == 0 {
+	if !strings.Contains(text, "No solution found") {
 		return complaint
 	}
-	if n.loosened {
-		n.Pins, n.notes = nil, append(n.notes, "the locked versions could not be installed and were not used")
-		return nil
-	}
-	n.loosened, n.notes = true, append(n.notes, "the test tools' versions were chosen freely, since the declared ones conflict")
-	n.ForTests = slices.Clone(n.ForTests)
-	for i, r := range n.ForTests {
-		n.ForTests[i] = manifest.Requirement{Name: r.Name, Extras: r.Extras, Marker: r.Marker}
-	}
-	return nil
+	return n.resolve(ctx, complaint)
 }
 
-// repin puts a specifier in the place of a package's pin, and reports whether the repository pins it.
-func (n *installation) repin(name, specifier, why string) (pinned bool) {
+// repin puts a version, or any for "", in the place of a package's pin, and reports whether the repository pins it.
+func (n *installation) repin(name, version, why string) (pinned bool) {
 	for _, list := range []*[]manifest.Requirement{&n.Needed, &n.ForTests, &n.Pins} {
 		*list = slices.Clone(*list)
 		for i, r := range *list {
 			if r.Name == name && r.Version != "" {
-				(*list)[i], pinned = manifest.Requirement{Name: name, Specifier: specifier, Extras: r.Extras, Marker: r.Marker}, true
+				(*list)[i], pinned = manifest.Requirement{Name: name, Version: version, Extras: r.Extras, Marker: r.Marker}, true
+				if version != "" {
+					(*list)[i].Specifier = "==" + version
+				}
 			}
 		}
 	}
 	if pinned {
-		n.notes = append(n.notes, name+" is not at its pinned version, which "+why)
+		said := name + " is not at its pinned version, which "
+		n.notes = append(slices.DeleteFunc(n.notes, func(note string) bool { return strings.HasPrefix(note, said) }), said+why)
 	}
 	return pinned
+}
+
+func (n *installation) note(text string) {
+	if !slices.Contains(n.notes, text) {
+		n.notes = append(n.notes, text)
+	}
 }
 
 func (n *installation) giveUp(name, why string, cause error) error {

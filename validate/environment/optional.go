@@ -68,6 +68,10 @@ func (p *planner) addByName(text string) {
 	}
 	if i := slices.IndexFunc(p.Optional, func(o manifest.Requirement) bool { return o.Name == r.Name }); r.Name == "setuptools" {
 		r.Specifier = "<67.5" // it is wanted for pkg_resources, which later releases warn of or lack
+	} else if len(r.Extras) == 0 && p.declares(r.Name) {
+		if slices.ContainsFunc(slices.Concat(p.Needed, p.ForTests), func(o manifest.Requirement) bool { return o.Name == r.Name }) {
+			return
+		}
 	} else if i >= 0 && len(r.Extras) == 0 && !slices.Contains(p.Elsewhere, r.Name) {
 		r = p.Optional[i]
 	}

@@ -28,6 +28,9 @@ type Plan struct {
 	Optional []manifest.Requirement
 	// Elsewhere names what it takes from a URL. That is never fetched, but the indexes may have a release of it.
 	Elsewhere []string
+	Before    string // see Wants
+
+	notes []string // how it falls short of the manifests
 }
 
 // Wants is what a project's tests need, and its manifests do not say.
@@ -37,6 +40,7 @@ type Wants struct {
 	Sets     []string // extras and groups
 	Folders  []string // of other projects in the repository
 	Packages []string // installed at the versions that the repository declares
+	Before   string   // a day such as 2021-03-04, after which no release is taken; "" for none
 }
 
 // PlanFor reads the needs of the project whose folder is root.
@@ -44,6 +48,7 @@ func PlanFor(snapshot *repo.Snapshot, set *manifest.Set, root string, wants Want
 	project, _ := set.ProjectOf(path.Join(root, "_"))
 	p := planner{set: set, asked: map[string]bool{}}
 	p.RequiresPython, p.PythonVersion, p.Pythons = project.RequiresPython, project.PythonVersion, wants.Pythons
+	p.Before = wants.Before
 	if project.Root = cmp.Or(project.Root, root); project.PythonVersion == "" {
 		top, _ := set.ProjectOf("_")
 		p.PythonVersion = top.PythonVersion

@@ -49,3 +49,15 @@ func TestPlans(t *testing.T) {
 		}
 	}
 }
+
+func TestWhichSetupScriptsMustRun(t *testing.T) {
+	for script, want := range map[string]bool{
+		"setup(name='a')": false, "setup(install_requires=['a>=1', # why\n \"b\"],\n extras_require={'x': ['c'], 'y': ['d']})": false,
+		"setup(install_requires=read('r.txt'))": true, "setup(install_requires=['a'] + more)": true, "setup(**kw)": true,
+		"setup(extras_require={'x': ['c'], 'all': everything})": true, "setup(install_requires=[l for l in f])": true,
+	} {
+		if got := computes(repo.FromFiles(map[string]string{"setup.py": script}), "."); got != want {
+			t.Errorf("%s: got %v", script, got)
+		}
+	}
+}

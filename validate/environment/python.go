@@ -34,6 +34,7 @@ func (p Plan) allows(minor int) bool {
 
 // named lists the versions that the project names and allows, best first: its own if
 // that is among those wanted, and then the newest, under which tracing costs least.
+// For versions that are too old it gives the oldest that works, and for none that of the project's time.
 func (p Plan) named() (minors []int) {
 	minorOf := func(version string) int {
 		if release := manifest.Release(version); len(release) >= 2 && release[0] == 3 && p.allows(release[1]) {
@@ -48,8 +49,24 @@ func (p Plan) named() (minors []int) {
 	slices.SortFunc(minors, func(a, b int) int { return cmp.Compare(b, a) })
 	if own := minorOf(p.PythonVersion); own != 0 && (len(minors) == 0 || slices.Contains(minors, own)) {
 		return append([]int{own}, minors...)
+	} else if len(minors) > 0 {
+		return minors
 	}
-	return minors
+	tooOld := func(version string) bool {
+		release := manifest.Release(version)
+		return len(release) >= 2 && release[0] == 3 && release[1] < oldestMinor
+	}
+	if p.allows(oldestMinor) && (tooOld(p.PythonVersion) || slices.ContainsFunc(p.Pythons, tooOld)) {
+		return []int{oldestMinor}
+	}
+	if p.Before != "" {
+		for minor := pythonOf(p.Before); minor >= oldestMinor; minor-- {
+			if p.allows(minor) {
+				return []int{minor}
+			}
+		}
+	}
+	return nil
 }
 
 // Interpreter picks, of those installed, a Python that the project names, else the usual one, or the nearest

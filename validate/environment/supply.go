@@ -16,25 +16,32 @@ import (
 
 // supply finds a way to a package that has no wheel for this Python.
 func (n *installation) supply(ctx context.Context, name, complaint string) error {
-	if slices.Contains(n.built, name) {
+	wanted := n.wanted(name, complaint)
+	if slices.Contains(n.built, wanted.String()) {
 		return n.giveUp(name, "has no wheel that fits", toolchain.Complaint(complaint))
 	}
-	n.built = append(n.built, name)
-	wanted := n.wanted(name, complaint)
+	n.built = append(n.built, wanted.String())
 	files, err := n.Tools.Files(ctx, name)
 	if err != nil {
 		return err
 	}
+	if wanted.Version == "" && n.Before != "" {
+		wanted = n.ofItsTime(wanted, files)
+	}
 	// A release with wheels for other Pythons holds native code, whose build takes minutes and seldom works on a later one.
-	if wheels := wheelsOf(files, wanted.Version); len(wheels) > 0 {
-		for _, other := range n.others {
-			if slices.ContainsFunc(wheels, func(wheel simple.File) bool { return fits(wheel, other) }) {
-				return betterPython{other}
-			}
-		}
-		if n.advance(wanted, files) {
-			return nil
-		}
+	wheels := wheelsOf(files, wanted.Version)
+	serves := func(python toolchain.Interpreter) bool {
+		return slices.ContainsFunc(wheels, func(wheel simple.File) bool { return fits(wheel, python) })
+	}
+	if i := slices.IndexFunc(n.others, serves); i >= 0 {
+		return betterPython{n.others[i]}
+	}
+	tooOld := serves(toolchain.Interpreter{Minor: oldestMinor - 1}) || serves(toolchain.Interpreter{Minor: oldestMinor - 2})
+	if last := len(n.others) - 1; tooOld && last >= 0 && n.others[last].Minor < n.python.Minor {
+		return betterPython{n.others[last]} // on which the pins move least
+	}
+	if slices.ContainsFunc(wheels, func(wheel simple.File) bool { return strings.Contains(wheel.Name, "manylinux") }) && n.advance(wanted, files) {
+		return nil
 	}
 	err = n.buildWheel(ctx, n.python, wanted, "")
 	if _, failed := errors.AsType[buildError](err); failed {
@@ -64,14 +71,22 @@ func wheelsOf(files []simple.File, version string) []simple.File {
 
 // advance moves a pin to the first later release that has a wheel, and reports whether there is one.
 func (n *installation) advance(pin manifest.Requirement, files []simple.File) bool {
-	later := slices.DeleteFunc(slices.Clone(files), func(f simple.File) bool {
-		return pin.Version == "" || f.Yanked || !fits(f, n.python) || manifest.IsPrerelease(f.Version) || manifest.Compare(f.Version, pin.Version) <= 0
+	version := n.nearest(pin.Version, files)
+	return pin.Version != "" && version != "" && manifest.Compare(version, pin.Version) > 0 &&
+		n.repin(pin.Name, version, "has no wheel for Python "+n.python.Version()+", but at "+version)
+}
+
+// ofItsTime pins a requirement at the newest release that meets it and is no later than the plan's day.
+func (n *installation) ofItsTime(r manifest.Requirement, files []simple.File) manifest.Requirement {
+	files = slices.DeleteFunc(slices.Clone(files), func(f simple.File) bool {
+		return f.Yanked || f.Uploaded > n.Before || manifest.IsPrerelease(f.Version) || !manifest.Allows(r.Specifier, f.Version)
 	})
-	if len(later) == 0 {
-		return false
+	if len(files) > 0 {
+		r.Version = slices.MaxFunc(files, func(a, b simple.File) int { return manifest.Compare(a.Version, b.Version) }).Version
+		r.Specifier = "==" + r.Version
+		n.Pins = append(slices.Clip(n.Pins), r)
 	}
-	first := slices.MinFunc(later, func(a, b simple.File) int { return manifest.Compare(a.Version, b.Version) })
-	return n.repin(pin.Name, "=="+first.Version, "has no wheel for Python "+n.python.Version()+", but at "+first.Version)
+	return r
 }
 
 // wanted joins all that the repository, or else the complaint, says of a package's version.
@@ -85,7 +100,7 @@ func (n *installation) wanted(name, complaint string) manifest.Requirement {
 			clauses = append(clauses, r.Specifier)
 		}
 	}
-	if match := regexp.MustCompile(`depends on (` + regexp.QuoteMeta(name) + `[<>=!~]\S*\w)`).FindStringSubmatch(complaint); match != nil {
+	if match := regexp.MustCompile(`(?:depends on|depends on one of:(?: \S+[<>=]\S+)*) (` + regexp.QuoteMeta(name) + `[<>=!~]\S*\w)`).FindStringSubmatch(complaint); match != nil {
 		if r, ok := manifest.ParseRequirement(match[1]); ok {
 			clauses = append(clauses, r.Specifier)
 		}

@@ -11,8 +11,6 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"sentinel/internal/config"
-	"sentinel/internal/python/manifest"
-	"sentinel/internal/repo"
 )
 
 // Choice is one thing that was settled about a suite, and where that came from.
@@ -89,8 +87,8 @@ type Mend struct {
 }
 
 // Mends explains a run's failures: those outside its tests first, and then the commonest.
-func (s Setup) Mends(report Report, snapshot *repo.Snapshot, set *manifest.Set) (mends []Mend) {
-	r := s.remedy(report, snapshot, set)
+func (s Setup) Mends(report Report) (mends []Mend) {
+	r := s.remedy(report)
 	explain := func(m Mend, advice string, settings map[string]any) {
 		r.complaints = m.Cause
 		if known, lines := r.advise(); known != "" {
@@ -107,9 +105,12 @@ func (s Setup) Mends(report Report, snapshot *repo.Snapshot, set *manifest.Set) 
 	}
 	command := map[string]any{"test": s.commandLine()}
 	for _, fault := range report.Faults {
-		if fault.Step < 0 {
+		switch fault.Step {
+		case ofServer:
 			mends = append(mends, Mend{Cause: fault.String(), Advice: "Mend this machine's installation of that server."})
-		} else {
+		case ofPlugin:
+			mends = append(mends, Mend{Cause: fault.String(), Advice: "The tests ran without it. Pin a release of it that suits the project's pytest."})
+		default:
 			explain(Mend{Cause: fault.String()}, "It was passed over. List the steps that work without a network:", map[string]any{"setup": r.scripts()})
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -28,9 +29,15 @@ type server struct {
 	services []config.TestService
 }
 
-// Fault is a server or a set-up step that failed, and was passed over.
+// What a fault is of, other than a step.
+const (
+	ofServer = -1
+	ofPlugin = -2
+)
+
+// Fault is a server, a set-up step or a plug-in of pytest that failed, and was passed over.
 type Fault struct {
-	Step   int    // its place among the suite's, or -1 for a server
+	Step   int    // its place among the suite's, or below 0 for what is no step
 	What   string // as "the set-up step `mkdir data`"
 	Reason string
 }
@@ -119,13 +126,19 @@ func (s Setup) faults(scratch string, show func(string) string) (faults []Fault)
 	}
 	for i, output := range failed.Servers[:min(len(failed.Servers), len(s.servers))] {
 		if output != nil {
-			faults = append(faults, Fault{-1, "starting " + string(s.servers[i].Kind), reason(*output)})
+			faults = append(faults, Fault{ofServer, "starting " + string(s.servers[i].Kind), reason(*output)})
 		}
 	}
 	for i, output := range failed.Steps[:min(len(failed.Steps), len(s.Steps))] {
 		if output != nil {
 			faults = append(faults, Fault{i, "the set-up step `" + inert.Clip(show(s.Steps[i].Script), 60) + "`", reason(cmp.Or(*output, "it printed nothing"))})
 		}
+	}
+	var plugins map[string]string
+	content, _ = sandbox.ReadFile(scratch, "plugins", 1<<16)
+	_ = json.Unmarshal(content, &plugins) // there is no such file if all of them load
+	for _, name := range slices.Sorted(maps.Keys(plugins)) {
+		faults = append(faults, Fault{ofPlugin, "loading pytest's plug-in " + show(name), reason(plugins[name])})
 	}
 	return faults
 }

@@ -1,6 +1,7 @@
 package suite
 
 import (
+	"context"
 	"path"
 	"regexp"
 	"slices"
@@ -11,29 +12,18 @@ import (
 	"sentinel/internal/repo"
 	"sentinel/internal/sandbox"
 	"sentinel/validate/ci"
-	"sentinel/validate/environment"
 )
-
-func (s Suite) plan(snapshot *repo.Snapshot, set *manifest.Set) environment.Plan {
-	plan := environment.PlanFor(snapshot, set, s.Root, s.Wants)
-	if s.From.Python.Settings {
-		plan.RequiresPython = ""
-	}
-	return plan
-}
 
 // remedy looks for the adjustment that a run's complaints call for. They are the words of Python, of
 // test runners and of database drivers, which offer nothing else to go by.
 type remedy struct {
 	Setup
 	Report
-	snapshot   *repo.Snapshot
-	plan       environment.Plan
 	complaints string // one a line
 	dead       bool   // no test passes
 }
 
-func (s Setup) remedy(report Report, snapshot *repo.Snapshot, set *manifest.Set) *remedy {
+func (s Setup) remedy(report Report) *remedy {
 	lines := slices.Clone(report.Problems)
 	for _, test := range report.With(Failed) {
 		lines = append(lines, test.Message)
@@ -42,13 +32,13 @@ func (s Setup) remedy(report Report, snapshot *repo.Snapshot, set *manifest.Set)
 		lines = append(lines, fault.Reason)
 	}
 	slices.Sort(lines)
-	return &remedy{s, report, snapshot, s.plan(snapshot, set), strings.Join(slices.Compact(lines), "\n"), len(report.Passing()) == 0}
+	return &remedy{s, report, strings.Join(slices.Compact(lines), "\n"), len(report.Passing()) == 0}
 }
 
 // Remedy returns the suite adjusted for what went wrong in a run, if anything may help. It overrules no setting of the repository's.
-func (s Setup) Remedy(report Report, snapshot *repo.Snapshot, set *manifest.Set) (Suite, bool) {
-	r := s.remedy(report, snapshot, set)
-	found := r.skipTest() || r.addPackages() || r.addServices() || r.dropOptions() || r.collectStatic() ||
+func (s Setup) Remedy(ctx context.Context, report Report) (Suite, bool) {
+	r := s.remedy(report)
+	found := r.skipTest() || r.addPackages() || r.addServices() || r.dropOptions() || r.collectStatic() || r.goBackInTime(ctx) ||
 		r.dead && (r.dropPlugins() || r.changePython() || r.setVariables() || r.runAsUsual())
 	return r.Suite, found
 }
@@ -106,7 +96,18 @@ func (r *remedy) dropOptions() bool {
 	return true
 }
 
-// dropPlugins is for a plug-in whose newest release no longer loads in the pytest that the repository pins.
+// goBackInTime is for an old project, of which more than a tenth fails as code does whose libraries have changed.
+func (r *remedy) goBackInTime(ctx context.Context) bool {
+	const drift = `ImportError|ModuleNotFound|AttributeError|TypeError|ValueError|RuntimeError|Warning|Removed|Deprecat|Plugin|Pydantic|ImproperlyConfigured|ArgumentError|SystemCheck`
+	failing := len(r.With(Failed))
+	if r.Before != "" || r.builder == nil || !r.dead && len(r.Problems) == 0 && failing*10 <= len(r.Tests) || len(r.named(drift)) == 0 {
+		return false
+	}
+	r.Before = r.builder.Era(ctx, r.snapshot, r.plan)
+	return r.Before != ""
+}
+
+// dropPlugins is for a plug-in that loads, and then fails in the pytest that the repository pins.
 func (r *remedy) dropPlugins() bool {
 	const none = "PYTEST_DISABLE_PLUGIN_AUTOLOAD=1"
 	if r.Started || slices.Contains(r.Vars, none) || len(r.named(`PluginValidationError|keyword argument 'wrapper'|from '_pytest`)) == 0 {

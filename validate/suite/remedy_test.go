@@ -11,6 +11,7 @@ import (
 
 	"sentinel/internal/python/manifest"
 	"sentinel/internal/repo"
+	"sentinel/validate/environment"
 )
 
 func TestRemedies(t *testing.T) {
@@ -20,6 +21,7 @@ func TestRemedies(t *testing.T) {
 		"compose.yml":      "services:\n  db:\n    image: mariadb:11\n    environment: [MARIADB_USER=app, 'MARIADB_PASSWORD=${PW:-pw}']\n",
 	})
 	setup := Setup{Suite: Suite{Root: ".", Invocation: Invocation{Runner: Django, Dir: ".", Args: []string{"manage.py", "test"}}}}
+	setup.snapshot, setup.plan = snapshot, environment.PlanFor(snapshot, manifest.Read(snapshot, nil), ".", setup.Wants)
 	for complaint, want := range map[string]string{
 		"ModuleNotFoundError: No module named 'yaml'":                                                       "pyyaml",
 		"ModuleNotFoundError: No module named 'pkg_resources'":                                              "setuptools",
@@ -39,9 +41,9 @@ func TestRemedies(t *testing.T) {
 		`OperationalError: (2005, "Unknown server host 'db' (-2)")`:                                         "mysql://db:3306 mysql://app:pw@db:3306",
 	} {
 		report := Report{Tests: []Test{{Outcome: Failed, Message: complaint}}}
-		adjusted, ok := setup.Remedy(report, snapshot, manifest.Read(snapshot, nil))
+		adjusted, ok := setup.Remedy(t.Context(), report)
 		got := strings.Trim(fmt.Sprint(adjusted.Packages, adjusted.Vars, adjusted.Services, adjusted.Steps), "[] }")
-		if _, again := (Setup{Suite: adjusted}).Remedy(report, snapshot, manifest.Read(snapshot, nil)); got != want || again || ok != (want != "") {
+		if _, again := (Setup{Suite: adjusted, snapshot: snapshot, plan: setup.plan}).Remedy(t.Context(), report); got != want || again || ok != (want != "") {
 			t.Errorf("%s: got %q, want %q; proposed again: %v", complaint, got, want, again)
 		}
 	}

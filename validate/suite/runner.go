@@ -23,6 +23,7 @@ const (
 type Runner struct {
 	builder  *environment.Builder
 	cacheDir string
+	mask     func(string) string
 	show     func(string) string
 	turns    chan struct{}
 
@@ -32,7 +33,7 @@ type Runner struct {
 
 // NewRunner runs suites in the builder's environments and sandbox. mask hides secrets in what tests say.
 func NewRunner(builder *environment.Builder, cacheDir string, mask func(string) string) *Runner {
-	return &Runner{builder: builder, cacheDir: cacheDir, show: shown(mask), turns: make(chan struct{}, min(runtime.GOMAXPROCS(0), maxConcurrent))}
+	return &Runner{builder: builder, cacheDir: cacheDir, mask: mask, show: shown(mask), turns: make(chan struct{}, min(runtime.GOMAXPROCS(0), maxConcurrent))}
 }
 
 // Close deletes the scratch copies. No run may be in flight.
@@ -108,8 +109,10 @@ func (r *Runner) runShare(ctx context.Context, s Setup, request Request, tell fu
 	if err := w.prepare(ctx, request.Snapshot, s.extra); err != nil {
 		return Report{}, err
 	}
-	if s.Runner == Pytest && !request.Explain {
-		s.Args = append(slices.Clone(s.Args), "--assert=plain")
+	if s.Runner == Pytest {
+		if s.Args = append(slices.Clip(s.Args), "-p", "sentinel_plugins"); !request.Explain {
+			s.Args = append(s.Args, "--assert=plain")
+		}
 	}
 	c, err := s.command(w.dir, r.builder.Limits, "SENTINEL_PROBE="+w.dir+"/order", "PYTEST_PLUGINS=sentinel_pytest")
 	start, limit := time.Now(), r.builder.Limits.Time

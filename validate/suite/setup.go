@@ -28,6 +28,9 @@ type Setup struct {
 	Env        environment.Env
 	Shortfalls []string // what it needs and could not be given
 
+	builder   *environment.Builder
+	snapshot  *repo.Snapshot // whose manifests it follows
+	plan      environment.Plan
 	servers   []server
 	installed []toolchain.Interpreter
 	folders   []string       // the import path, within the repository
@@ -39,12 +42,16 @@ func (r *Runner) Prepare(ctx context.Context, s Suite, snapshot *repo.Snapshot, 
 	if err := sandbox.Available(); err != nil && !r.builder.Sandbox.Unconfined {
 		return Setup{}, fmt.Errorf("%w; if you trust this repository, allow it with --unsandboxed-tests", err)
 	}
-	plan := s.plan(snapshot, set)
+	plan := r.builder.Plan(ctx, snapshot, set, s.Root, s.Wants)
+	if s.From.Python.Settings {
+		plan.RequiresPython = ""
+	}
 	env, err := r.builder.Get(ctx, plan)
 	if err != nil {
 		return Setup{}, err
 	}
-	setup, files := Setup{Suite: s, Env: env, installed: r.builder.Tools.Interpreters()}, map[string]string{}
+	env.Notes = r.mask(env.Notes)
+	setup, files := Setup{Suite: s, Env: env, builder: r.builder, snapshot: snapshot, plan: plan, installed: r.builder.Tools.Interpreters()}, map[string]string{}
 	r.findServers(ctx, &setup)
 	for _, project := range plan.Local {
 		setup.folders = append(setup.folders, importPath(snapshot, project)...)
