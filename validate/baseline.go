@@ -19,7 +19,7 @@ const (
 	// quick is how long a suite may take and still be run whole for a single change.
 	quick = 20 * time.Second
 	// maxRemedies bounds how often one stage is adjusted and run again.
-	maxRemedies = 6
+	maxRemedies = 10
 )
 
 // budgets are the times of the stages that run the tests nearest to the changes. The last stage runs all that are left.

@@ -120,7 +120,7 @@ func TestDependenciesComeFromTheOperatorsIndexAndRunOnlyInTheSandbox(t *testing.
 			"fromsource==2.0 --hash=sha256:" + audit.Hash(source) + "\n",
 		"test_deps.py": "import fromsource, helper\ndef test_answer(): assert helper.ANSWER == 1\n",
 	}), online, func(o *Options) { o.Detectors = append(o.Detectors, pinned{}) })
-	expect(t, f.mend(), audit.Passed, "1 test passed; in their environment broken could not be built: OSError: no compiler; late came from a wheel whose hash")
+	expect(t, f.mend(), audit.Passed, "1 test passed; in their environment other is left out, since it comes from a URL, and no release in the operator's indexes names that as its source; broken could not be built: OSError: no compiler; late came from a wheel whose hash")
 
 	bump := func(to string) audit.Validation {
 		change := f.change(audit.ByBump, "helper", "helper==1.0", "helper=="+to)

@@ -1,7 +1,6 @@
 package validate
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"net"
@@ -11,6 +10,8 @@ import (
 	"sync/atomic"
 	"testing"
 	"time"
+
+	"github.com/jackc/pgx/v5"
 
 	"sentinel/audit"
 	"sentinel/internal/config"
@@ -81,11 +82,80 @@ for attempt in lambda: open(%q).read(), lambda: open(%q, "w"), lambda: os.listdi
 open("tried", "a").write("x")
 `
 
-func TestAHostileWorkflowStepAndTestReachNeitherTheHostNorAnotherRun(t *testing.T) {
-	private, outside, scratches := needServers(t, config.Redis), t.TempDir(), t.TempDir()
+// raid tries to drop a table at each address that it is given, and to read the service's password.
+const raid = `import os, subprocess, sys
+for url in os.environ["SERVICE"], os.environ["NEIGHBOUR"]:
+    said = subprocess.run(["psql", url, "-c", "drop table kept"], capture_output=True, text=True).stderr
+    if '"kept" does not exist' not in said: sys.exit("it is not the run's own server: " + said)
+if "DATABASE_URL" in os.environ or os.path.exists(os.environ["PASSWORDS"]): sys.exit("it sees the service's settings")
+open("raided", "a").write("x")
+`
+
+// hold starts a run that does something and then stays, until the test ends. It gives that run's folder.
+func hold(t *testing.T, service, script string) string {
+	scratches := t.TempDir()
 	t.Setenv("TMPDIR", scratches)
+	other := load(t, small(nil), func(o *Options) { o.Project.Config.Services = []string{service} })
+	ready, err := other.Ready(t.Context(), "app.py")
+	if err != nil {
+		t.Fatal(err)
+	}
+	ended := make(chan struct{})
+	go func() {
+		_, _ = ready.Run(t.Context(), suite.Script{Snapshot: other.Project.Snapshot, Args: []string{"-c", script + "\nimport time; open('holding', 'w'); time.sleep(600)"}})
+		close(ended)
+	}()
+	t.Cleanup(func() { <-ended })
+	for {
+		if holding, _ := filepath.Glob(scratches + "/*/repo/holding"); len(holding) > 0 {
+			return filepath.Dir(holding[0])
+		}
+		select {
+		case <-ended:
+			t.Fatal("the other run ended")
+		case <-time.After(20 * time.Millisecond):
+		}
+	}
+}
+
+func TestAHostileWorkflowStepAndTestReachNeitherTheServicesDatabaseNorAnotherRuns(t *testing.T) {
+	private, home := needServers(t, config.Postgres), t.TempDir()
+	service, err := servers.Start(t.Context(), servers.Options{Home: home, Tools: config.Default().Tools, RedisURL: "unused", Disposable: true})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer service.Close()
+	conn, err := pgx.Connect(t.Context(), service.DatabaseURL)
+	if err == nil {
+		_, err = conn.Exec(t.Context(), "create table kept ()")
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer conn.Close(t.Context())
+	t.Setenv("DATABASE_URL", service.DatabaseURL)
+	// The other run's server has the same port, as it may in its own network. The workflow even knows the service's password.
+	neighbour, script, want := fmt.Sprintf("postgres://shop@localhost:%d/shop", conn.Config().Port), "", "the set-up step `python raid.py` failed"
+	test := "import app\ndef test_it(): assert app.parse('1')\n"
+	if private {
+		script, want = fmt.Sprintf("import subprocess; subprocess.check_call(['psql', %q, '-c', 'create table kept ()'])", neighbour), "2 tests passed"
+		test += "def test_raid():\n    import raid\n    assert open('raided').read() == 'xx' and app.parse('1')\n"
+	}
+	hold(t, neighbour, script)
+	expect(t, load(t, small(map[string]string{
+		workflow: fmt.Sprintf("jobs: {test: {env: {SERVICE: %q, NEIGHBOUR: %q, PASSWORDS: %q}, steps: [{run: python raid.py}, {run: pytest}]}}",
+			service.DatabaseURL, neighbour, filepath.Join(home, "servers", "postgres.json")),
+		"raid.py": raid, "test_app.py": test,
+	})).mend(), audit.Passed, want)
+	if _, err := conn.Exec(t.Context(), "select from kept"); err != nil {
+		t.Errorf("the service's table: %v", err)
+	}
+}
+
+func TestAHostileWorkflowStepAndTestReachNeitherTheHostNorAnotherRun(t *testing.T) {
+	private, outside := needServers(t, config.Redis), t.TempDir()
 	secret := filepath.Join(outside, "secret")
-	database, err := net.Listen("tcp", "127.0.0.1:0") // stands where the service's own server would
+	database, err := net.Listen("tcp", "127.0.0.1:0") // any server of the host's
 	if err = errors.Join(err, os.WriteFile(secret, []byte("LEAK=hunter2"), 0o644), os.Chmod(outside, 0o777), os.Chmod(filepath.Dir(outside), 0o755)); err != nil {
 		t.Fatal(err)
 	}
@@ -93,35 +163,14 @@ func TestAHostileWorkflowStepAndTestReachNeitherTheHostNorAnotherRun(t *testing.
 	var reached atomic.Bool
 	go func() { _, err := database.Accept(); reached.Store(err == nil) }()
 	port := database.Addr().(*net.TCPAddr).Port
-	withRedis := func(o *Options) { o.Project.Config.Services = []string{fmt.Sprint("redis://localhost:", port)} }
-
-	other := load(t, small(nil), withRedis)
-	ready, err := other.Ready(t.Context(), "app.py")
-	if err != nil {
-		t.Fatal(err)
-	}
-	hold := "import time; open('holding', 'w'); time.sleep(600)"
+	script := ""
 	if private {
-		hold = fmt.Sprintf("import socket; s = socket.create_connection(('localhost', %d)); s.sendall(b'SET held 1\\r\\n'); s.recv(9); %s", port, hold)
+		script = fmt.Sprintf("import socket; s = socket.create_connection(('localhost', %d)); s.sendall(b'SET held 1\\r\\n'); s.recv(9)", port)
 	}
-	ctx, stop := context.WithCancel(t.Context())
-	ended := make(chan struct{})
-	go func() {
-		_, _ = ready.Run(ctx, suite.Script{Snapshot: other.Project.Snapshot, Args: []string{"-c", hold}})
-		close(ended)
-	}()
-	defer func() { stop(); <-ended }()
-	var holding []string
-	for ; len(holding) == 0; holding, _ = filepath.Glob(scratches + "/*/repo/holding") {
-		select {
-		case <-ended:
-			t.Fatal("the other run ended")
-		case <-time.After(20 * time.Millisecond):
-		}
-	}
+	other := hold(t, fmt.Sprint("redis://localhost:", port), script)
 
 	hostile := load(t, small(map[string]string{
-		"attempts.py": fmt.Sprintf(attempts, port, secret, outside+"/made", filepath.Dir(holding[0])),
+		"attempts.py": fmt.Sprintf(attempts, port, secret, outside+"/made", other),
 		workflow: strings.NewReplacer("OUTSIDE", outside, "PORT", fmt.Sprint(port)).Replace(`jobs:
   test:
     env: {BASH_ENV: OUTSIDE/secret, HOME: OUTSIDE, PYTHONPATH: OUTSIDE}

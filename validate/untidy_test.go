@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"sentinel/audit"
+	"sentinel/validate/suite"
 )
 
 func TestComputedRequirementsConflictingPinsAndABrokenPlugin(t *testing.T) {
@@ -44,4 +45,47 @@ func TestAnOldProjectGetsTheReleasesOfItsTime(t *testing.T) {
 		"conftest.py": "from itsdangerous import json\n",
 	}), func(o *Options) { o.Tools = tools(t, false) })
 	expect(t, f.mend(), audit.Passed, "the packages are those of 2020-08-30")
+}
+
+func TestAPackageFromAURLIsTakenFromTheIndexOnlyIfItNamesThatSource(t *testing.T) {
+	release := func(name, version, home string) []byte {
+		return wheel(name, version, map[string]string{name + ".py": "VERSION = '" + version + "'", "requires": "Project-URL: Source, " + home + "\n"})
+	}
+	online := privateIndex(t, map[string][]byte{
+		"feeds-1.2-py3-none-any.whl":  release("feeds", "1.2", "https://github.com/Acme/feeds/"),
+		"feeds-2.0-py3-none-any.whl":  release("feeds", "2.0", "https://github.com/Acme/feeds/"),
+		"boards-1.0-py3-none-any.whl": release("boards", "1.0", "https://github.com/acme/boards-of-another"),
+		"needy-1.0-py3-none-any.whl":  wheel("needy", "1.0", map[string]string{"requires": "Requires-Dist: boards\n"}),
+	})
+	got := load(t, small(map[string]string{
+		"requirements.txt": "-e git+https://github.com/acme/feeds.git@v1.2#egg=feeds\nboards @ git+ssh://git@github.com/acme/boards\nneedy\n",
+		"conftest.py":      "import feeds, importlib.util\nassert feeds.VERSION == '1.2' and not importlib.util.find_spec('boards')\n",
+		"test_boards.py":   "import boards\ndef test_it(): pass\n",
+	}), online).mend()
+	expect(t, got, audit.Passed, "feeds is a release from the operator's indexes that names github.com/acme/feeds as its source")
+	expect(t, got, audit.Passed, "boards is left out")
+}
+
+func TestARetryOfAFailedLookUpDoesNotWait(t *testing.T) {
+	t.Parallel()
+	f := load(t, small(map[string]string{
+		"urllib3/__init__.py": "", "urllib3/retry.py": "import time\ndef back_off(): time.sleep(3600)\n",
+		"test_fetch.py": `import contextlib, socket, time, urllib3.retry
+def miss():
+    with contextlib.suppress(OSError): socket.getaddrinfo("nowhere.invalid", 80, flags=socket.AI_NUMERICHOST)
+def test_fetch():
+    miss()
+    urllib3.retry.back_off()
+    assert False, "no page"
+def test_own_sleep():
+    miss()
+    start = time.monotonic()
+    time.sleep(0.1)
+    assert time.monotonic() - start >= 0.1
+`,
+	}))
+	failed := f.extend(t.Context(), f.suites()["."], nil).With(suite.Failed)
+	if len(failed) != 1 || failed[0].Message != "AssertionError: no page, after it failed to look up nowhere.invalid" {
+		t.Errorf("failed: %+v", failed)
+	}
 }

@@ -118,6 +118,8 @@ func unprivileged() (*syscall.Credential, error) {
 	return &syscall.Credential{Uid: uint32(uid), Gid: uint32(gid)}, errors.Join(uidErr, gidErr)
 }
 
+var errStopped = errors.New("it stopped")
+
 // await polls until done, unless the process exits first.
 func await(ctx context.Context, exited <-chan error, done func() bool) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, patience, errors.New("it took too long"))
@@ -125,7 +127,7 @@ func await(ctx context.Context, exited <-chan error, done func() bool) error {
 	for !done() {
 		select {
 		case err := <-exited:
-			return errors.Join(errors.New("it stopped"), err)
+			return errors.Join(errStopped, err)
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		case <-time.After(25 * time.Millisecond):

@@ -103,9 +103,6 @@ func Start(ctx context.Context, o Options) (*Servers, error) {
 		for i, server := range s.own {
 			group.Go(func() error {
 				a, err := s.ensure(ctx, server, !shared)
-				if err != nil && !shared { // another process can take a port between its choice and its use
-					a, err = s.ensure(ctx, server, true)
-				}
 				*urls[i] = server.url(a)
 				return err
 			})
@@ -146,6 +143,14 @@ func (s *Servers) alone(ctx context.Context, do func() error) error {
 
 // ensure brings a server up. Its port may move only while nobody else knows the old one.
 func (s *Servers) ensure(ctx context.Context, server server, mayMove bool) (address, error) {
+	a, err := s.attempt(ctx, server, mayMove)
+	if mayMove && errors.Is(err, errStopped) && !a.free() { // another process took the port between its choice and its use
+		return s.attempt(ctx, server, true)
+	}
+	return a, err
+}
+
+func (s *Servers) attempt(ctx context.Context, server server, mayMove bool) (address, error) {
 	base := filepath.Join(s.options.dir(), server.name())
 	a, err := loadAddress(base + ".json")
 	if err != nil || server.answers(ctx, a) {

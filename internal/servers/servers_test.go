@@ -1,7 +1,9 @@
 package servers
 
 import (
+	"context"
 	"errors"
+	"net"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -106,6 +108,57 @@ func TestARestoredCopyLeavesTheOriginalAlone(t *testing.T) {
 	for _, server := range original.own {
 		if a, err := loadAddress(filepath.Join(o.dir(), server.name()+".json")); err != nil || !server.answers(t.Context(), a) {
 			t.Errorf("the original's %s is gone: %v", server.name(), err)
+		}
+	}
+}
+
+// contested is a real Redis whose first starts go wrong.
+type contested struct {
+	redisServer
+	starts *int
+	spoil  func(a *address)
+}
+
+func (c contested) start(ctx context.Context, a address) (<-chan error, error) {
+	if *c.starts++; *c.starts == 1 {
+		c.spoil(&a)
+	}
+	return c.redisServer.start(ctx, a)
+}
+
+func TestOnlyATakenPortEarnsASecondTry(t *testing.T) {
+	takePort := func(a *address) {
+		listener, err := net.Listen("tcp", a.host())
+		if err != nil {
+			t.Fatal(err)
+		}
+		t.Cleanup(func() { listener.Close() })
+		go func() {
+			for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
+				conn.Close()
+			}
+		}()
+	}
+	for name, c := range map[string]struct {
+		spoil   func(*address)
+		mayMove bool
+		starts  int
+	}{
+		"a taken port":                  {takePort, true, 2},
+		"a taken port that others know": {takePort, false, 1},
+		"bad settings":                  {func(a *address) { a.Password = "two words" }, true, 1},
+	} {
+		s := &Servers{options: Options{Home: t.TempDir(), Tools: config.Default().Tools, Disposable: true}}
+		if err := os.Mkdir(s.options.dir(), 0o711); err != nil {
+			t.Fatal(err)
+		}
+		server := contested{redisServer{s.options}, new(int), c.spoil}
+		a, err := s.ensure(t.Context(), server, c.mayMove)
+		if *server.starts != c.starts || (err == nil) != (c.starts == 2) {
+			t.Errorf("%s: %d starts, and %v", name, *server.starts, err)
+		}
+		if err := server.stop(t.Context(), a); err != nil {
+			t.Error(err)
 		}
 	}
 }

@@ -45,6 +45,15 @@ func Find(ctx context.Context, tools *toolchain.Tools, kind config.ServiceKind) 
 	return Program{kind, filepath.Join(prefix, "bin", source.programs[0])}, nil
 }
 
+// FindSpatial installs a Postgres that has PostGIS.
+func FindSpatial(ctx context.Context, tools *toolchain.Tools) (Program, error) {
+	prefix, err := tools.Conda(ctx, "postgis", "postgis", "pgvector")
+	if err != nil {
+		return Program{}, fmt.Errorf("PostGIS is %w", err)
+	}
+	return Program{config.Postgres, filepath.Join(prefix, "bin", "postgres")}, nil
+}
+
 // onSystem finds the first of some programs, each a name on PATH or a pattern.
 func onSystem(programs []string) (string, bool) {
 	for _, program := range programs {

@@ -49,6 +49,7 @@ type workflowStep struct {
 	If, Uses, Run, Shell string
 	Dir                  string `yaml:"working-directory"`
 	With, Env            map[string]string
+	Parallel             []workflowStep
 }
 
 // decode reads what it can of a YAML file: a value of another shape is left empty.
@@ -68,7 +69,7 @@ func (r *reader) workflows() (jobs []Job) {
 	for _, job := range jobs {
 		if i := slices.IndexFunc(merged, func(m Job) bool { return m.Source == job.Source && m.merit == job.merit }); i < 0 {
 			merged = append(merged, job)
-		} else if len(job.Pythons) > 0 && !slices.Contains(merged[i].Pythons, job.Pythons[0]) {
+		} else if merged[i].Test.widen(job.Test); len(job.Pythons) > 0 && !slices.Contains(merged[i].Pythons, job.Pythons[0]) {
 			merged[i].Pythons = append(merged[i].Pythons, job.Pythons[0])
 		}
 	}
@@ -145,7 +146,7 @@ func (r *reader) job(w workflow, j workflowJob, c contexts, names string, matrix
 	}
 	c.set("env.", s.vars)
 	if name, tag := imageName(c.fill(j.Container.Image)); name == "python" {
-		s.job.addPython(strings.ReplaceAll(tag, "-", " "))
+		s.usePython(tag)
 	}
 	for _, name := range slices.Sorted(maps.Keys(j.Services)) {
 		service := j.Services[name]
@@ -162,12 +163,12 @@ func (r *reader) job(w workflow, j workflowJob, c contexts, names string, matrix
 		s.job.Services = slices.DeleteFunc(s.job.Services, func(service config.TestService) bool { return service.Kind != config.Redis })
 	}
 	job := s.finish()
-	job.merit = merit(job, strings.ToLower(names), matrix)
+	job.merit = r.merit(job, strings.ToLower(names), matrix)
 	return job, job.merit > 0
 }
 
 // merit prefers the job that runs the most tests with the least around them.
-func merit(job Job, names string, matrix map[string]string) int {
+func (r *reader) merit(job Job, names string, matrix map[string]string) int {
 	merit := 200
 	if job.Test.Runner == Unknown {
 		if _, own, _ := strings.Cut(names, " "); !strings.Contains(own, "test") || len(job.Pythons) == 0 {
@@ -176,11 +177,11 @@ func merit(job Job, names string, matrix map[string]string) int {
 		merit = 50
 	}
 	values := strings.ToLower(strings.Join(slices.Collect(maps.Values(matrix)), " "))
-	if regexp.MustCompile(`e2e|end.to.end|browser|playwright|selenium|bench|fuzz|lint|docs|release|publish|deploy|nightly|pypy`).MatchString(names + " " + values) {
+	if regexp.MustCompile(`e2e|end.to.end|browser|playwright|selenium|cypress|jmeter|bench|fuzz|lint|docs|release|publish|deploy|nightly|pypy`).MatchString(names + " " + values) {
 		merit -= 30
 	}
 	if len(job.Test.Paths) > 0 {
-		merit -= 10
+		merit -= 10 + int(8*(1-r.share(job.Test.Paths)))
 	}
 	if strings.Contains(names+values, "sqlite") {
 		merit += 2
@@ -205,10 +206,25 @@ func (s *shell) steps(steps []workflowStep, c contexts, dir string) {
 		c.set("env.", inner.vars)
 		if step.Uses != "" {
 			s.action(step.Uses, c.filled(step.With), c)
+			inner.wrapped(step.Uses, c.filled(step.With))
+		} else if len(step.Parallel) > 0 {
+			s.steps(step.Parallel, c, dir)
 		} else if program, _, _ := strings.Cut(step.Shell, " "); program == "" || program == "bash" || program == "sh" {
 			inner.cd(cmp.Or(c.fill(step.Dir), dir))
 			inner.run(c.fill(step.Run))
 		}
+	}
+}
+
+// wrapped follows the command that an action is given to run, as those for retries, displays and reports are.
+func (s *shell) wrapped(uses string, with map[string]string) {
+	if strings.HasPrefix(uses, "./") {
+		return
+	}
+	s.cd(cmp.Or(with["working-directory"], with["workingDirectory"]))
+	s.run(cmp.Or(with["run"], with["command"], with["coverageCommand"], with["custom-pytest"]))
+	if file := strings.Fields(with["compose-file"]); len(file) > 0 {
+		s.compose([]string{"-f", file[0], "up"})
 	}
 }
 

@@ -21,7 +21,7 @@ const (
 	checkers = `ruff flake8 pyflakes pylint mypy pyright basedpyright ty pyrefly black isort yapf autopep8 pycodestyle pydocstyle bandit safety pip-audit
 		pre-commit pre_commit prek codespell djlint djhtml vulture deptry coverage coveralls codecov diff-cover sphinx-build mkdocs`
 	// idlers only wait or print.
-	idlers = "sleep ls pwd which whoami printenv env id uname nproc df free ps date tree pg_isready wait-for-it wait-for-it.sh nc wait kill"
+	idlers = "sleep dockerize chown ls pwd which whoami printenv env id uname nproc df free ps date tree pg_isready wait-for-it wait-for-it.sh nc wait kill"
 )
 
 // options are a command's, each with the values that it was given.
@@ -81,6 +81,7 @@ func (s *shell) unwrap(args []string) []string {
 		case among(name, "uv poetry pipenv pdm hatch rye dotenv") && args[1] == "run":
 			o, args = splitOptions(args[2:], uvValued)
 			s.installs(o, o.all("--with"))
+			s.job.Installs.byDefault(name, o)
 			s.cd(cmp.Or(o.all("--directory")...))
 			for _, file := range o.all("--env-file") {
 				s.setAll(byName(Dotenv(s.text(s.resolve(file)))))
@@ -128,8 +129,8 @@ func (s *shell) command(args []string, script string) {
 		return
 	}
 	switch {
-	case among(name, "pip pip3 uv poetry pdm"):
-		s.install(rest)
+	case among(name, "pip pip3 uv poetry pdm pipenv"):
+		s.install(name, rest)
 	case name == "tox":
 		s.tox(rest)
 	case name == "nox":
@@ -149,7 +150,7 @@ func (s *shell) command(args []string, script string) {
 			word = strings.TrimSuffix(strings.TrimSuffix(word, ".service"), "-server")
 			s.job.addServer(word, "localhost", "", map[string]map[string]string{"mysql": {"root password": "root"}}[word])
 		}
-	case among(name, installers+" "+checkers+" "+idlers) || isCheck(args):
+	case among(name, installers+" "+checkers+" "+idlers) || name == "python" && len(rest) == 0 && !strings.Contains(script, "<") || isCheck(args):
 	default:
 		s.other(args, script)
 		return
@@ -173,10 +174,13 @@ func (s *shell) other(args []string, script string) {
 			s.orAsWritten(script, func() { s.run(inline) })
 			return
 		}
-		file = cmp.Or(rest...)
+		if args = rest; len(rest) == 0 {
+			return
+		}
+		file = rest[0]
 	}
 	if text := s.text(s.resolve(file)); strings.HasSuffix(file, ".sh") && text != "" || shebang.MatchString(text) {
-		s.orAsWritten(script, func() { s.run(text) })
+		s.orAsWritten(script, func() { s.script(s.resolve(file), args[1:]) })
 	} else if script != "" {
 		s.step(script)
 	}
@@ -185,7 +189,7 @@ func (s *shell) other(args []string, script string) {
 var shebang = regexp.MustCompile(`^#!.*\b(ba)?sh\b`)
 
 // install notes what pip, uv, Poetry or PDM is asked for.
-func (s *shell) install(args []string) {
+func (s *shell) install(installer string, args []string) {
 	o, words := allOptions(args, uvValued+" -r --requirement -c --constraint -e --editable -E --extras -G -i --index-url --extra-index-url -f --find-links --without --no-binary --only-binary")
 	switch {
 	case slices.Contains(words, "python"):
@@ -193,8 +197,23 @@ func (s *shell) install(args []string) {
 	case slices.Contains(words, "tool") || slices.Contains(words, "self"):
 	case slices.Contains(words, "sync"):
 		s.installs(o, nil)
+		s.job.Installs.byDefault(installer, o)
 	case slices.Contains(words, "install"):
 		s.installs(o, append(words[slices.Index(words, "install")+1:], o.all("-e", "--editable")...))
+		if !slices.Contains(words, "pip") {
+			s.job.Installs.byDefault(installer, o)
+		}
+	}
+}
+
+// byDefault adds the groups that a project manager installs unless it is told otherwise.
+func (i *Installs) byDefault(installer string, o options) {
+	switch {
+	case len(o.all("--no-dev", "--only", "--only-group", "--prod", "--no-default-groups", "--no-sync")) > 0:
+	case installer == "poetry":
+		i.AllGroups = true
+	case among(installer, "uv pdm pipenv") && !slices.Contains(i.Sets, "dev"):
+		i.Sets = append(i.Sets, "dev")
 	}
 }
 
@@ -209,6 +228,7 @@ func (s *shell) installs(o options, named []string) {
 	for _, file := range o.all("-r", "--requirement") {
 		add(&all.Files, s.resolve(file))
 	}
+	all.AllExtras, all.AllGroups = all.AllExtras || o["--all-extras"] != nil, all.AllGroups || o["--all-groups"] != nil
 	sets := o.all("--extra", "--extras", "-E", "--group", "--only-group", "-G")
 	for _, text := range named {
 		if folder, extras, _ := strings.Cut(strings.TrimSuffix(text, "]"), "["); s.exists(s.resolve(folder)) && strings.ContainsAny(folder, "./") {

@@ -25,6 +25,9 @@ func Composed(snapshot *repo.Snapshot, dir string) []config.TestService {
 // composeFiles reads the named files, or else those that Compose would find, with their variables filled in.
 func (s *shell) composeFiles(named []string) (first string, services map[string]container) {
 	var files []string
+	if len(named) == 0 {
+		named = strings.FieldsFunc(s.vars["COMPOSE_FILE"], func(r rune) bool { return r == ':' })
+	}
 	for _, name := range named {
 		files = append(files, s.resolve(name))
 	}
@@ -57,6 +60,9 @@ func (s *shell) composeFiles(named []string) (first string, services map[string]
 			}
 			all.Image, all.DependsOn = cmp.Or(interpolate(c.Image, known), all.Image), append(all.DependsOn, c.DependsOn...)
 			all.Ports = append(all.Ports, strings.Fields(interpolate(strings.Join(c.Ports, " "), known))...)
+			if c.Build != (build{}) {
+				all.Build.Dockerfile = path.Join(dir, c.Build.Context, cmp.Or(c.Build.Dockerfile, "Dockerfile"))
+			}
 			if c.Command != nil {
 				all.Command = c.Command
 			}
@@ -126,22 +132,22 @@ func (s *shell) compose(args []string) {
 // inside follows a command in a service that is built from the repository.
 func (s *shell) inside(services map[string]container, name string, more map[string]string, command []string) {
 	c, inner := services[name], s.child()
-	if image, _ := imageName(c.Image); image != "" {
-		if _, server := config.ServiceKindOf(image); server {
-			return
+	image, _ := imageName(c.Image)
+	if _, server := config.ServiceKindOf(image); server {
+		if among(cmp.Or(command...), "psql createdb createuser mysql") {
+			s.step(quoted(command))
 		}
+		return
 	}
 	s.start(services, c.DependsOn, true)
 	inner.setAll(c.Env)
 	inner.setAll(more)
-	switch {
-	case len(command) > 0:
-		inner.run(quoted(command))
-	case len(c.Command) == 1:
-		inner.run(c.Command[0])
-	default:
-		inner.run(quoted(c.Command))
+	if len(command) == 0 {
+		if command = c.Command; len(command) == 1 {
+			command = []string{"sh", "-c", command[0]}
+		}
 	}
+	inner.contained(c.Build.Dockerfile, command)
 }
 
 // composedTests follows a service that is named for the tests.

@@ -17,6 +17,7 @@ import (
 // container is a service of a workflow or of Compose.
 type container struct {
 	Image       string
+	Build       build
 	Env         map[string]string
 	Environment settings
 	EnvFile     words `yaml:"env_file"`
@@ -30,6 +31,17 @@ func (c *container) UnmarshalYAML(node *yaml.Node) error {
 	type fields container
 	c.Image = node.Value
 	_ = node.Decode((*fields)(c)) // a field of another shape is left empty
+	return nil
+}
+
+// build says where a service's Dockerfile is.
+type build struct{ Context, Dockerfile string }
+
+// UnmarshalYAML also reads one that is only its folder.
+func (b *build) UnmarshalYAML(node *yaml.Node) error {
+	type fields build
+	b.Context = node.Value
+	_ = node.Decode((*fields)(b)) // it may be a scalar
 	return nil
 }
 
@@ -91,7 +103,7 @@ func (j *Job) addContainer(host string, c container, beside bool) {
 	if len(c.Ports) > 0 && !beside {
 		port, _ = ports(c.Ports[0])
 	}
-	if !j.addServer(name, host, port, c.Env) && c.Image != "" && !slices.Contains(j.Lacking, name) {
+	if !j.addServer(name, host, port, c.Env) && c.Image != "" && c.Build == (build{}) && !slices.Contains(j.Lacking, name) {
 		j.Lacking = append(j.Lacking, name)
 	}
 }
@@ -134,7 +146,7 @@ func (j *Job) addServer(name, host, port string, settings map[string]string) boo
 	return true
 }
 
-// docker follows `docker run` of a server, and Compose.
+// docker follows Compose, and `docker run` of a server or of the repository's own image.
 func (s *shell) docker(args []string) {
 	if len(args) > 0 && args[0] == "compose" {
 		s.compose(args[1:])
@@ -143,10 +155,26 @@ func (s *shell) docker(args []string) {
 	if len(args) == 0 || args[0] != "run" {
 		return
 	}
-	options, rest := splitOptions(args[1:], "-e --env -p --publish --name -v --volume --network --health-cmd --health-interval --health-timeout --health-retries -w -u --user --entrypoint")
-	if len(rest) > 0 {
-		name, _ := imageName(rest[0])
-		port, _ := ports(cmp.Or(options.all("-p", "--publish")...))
-		s.job.addServer(name, cmp.Or(append(options.all("--name"), "localhost")...), port, byName(options.all("-e", "--env")))
+	options, rest := splitOptions(args[1:], "-e --env -p --publish --name -v --volume --network --health-cmd --health-interval --health-timeout --health-retries -w -u --user --entrypoint --env-file --hostname --link --net --workdir")
+	if len(rest) == 0 {
+		return
+	}
+	name, _ := imageName(rest[0])
+	port, _ := ports(cmp.Or(options.all("-p", "--publish")...))
+	vars := byName(options.all("-e", "--env"))
+	if s.job.addServer(name, cmp.Or(append(options.all("--name"), "localhost")...), port, vars) {
+		return
+	}
+	if options["-d"] != nil {
+		s.job.addContainer(name, container{Image: rest[0]}, false)
+		return
+	}
+	inner, steps, before := s.child(), len(s.job.Steps), s.job.Test.Runner
+	for _, file := range options.all("--env-file") {
+		inner.setAll(byName(Dotenv(s.text(s.resolve(file)))))
+	}
+	inner.setAll(vars)
+	if inner.contained(s.resolve("Dockerfile"), rest[1:]); s.job.Test.Runner == before {
+		s.job.Steps = s.job.Steps[:steps] // what it made ended with its container
 	}
 }

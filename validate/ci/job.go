@@ -1,4 +1,4 @@
-// Package ci learns how a repository runs its own tests, from its GitHub Actions workflows, tox,
+// Package ci learns how a repository runs its own tests, from its GitHub Actions workflows, CircleCI, tox,
 // nox, Makefile and Compose files. It reads a snapshot and runs nothing. What it returns is the
 // repository's own text, so it is fit only for the sandbox.
 package ci
@@ -37,7 +37,8 @@ type Job struct {
 	Steps    []Step // what comes before the tests, less installers and linters
 	Test     Test
 
-	merit int // how well it stands for the whole suite
+	latest []string // the variables of its last step
+	merit  int      // how well it stands for the whole suite
 }
 
 // Installs is what a job asks its installer for.
@@ -46,6 +47,8 @@ type Installs struct {
 	Sets     []string // extras and groups
 	Folders  []string // of the repository's own projects
 	Packages []string // names, with any extras
+
+	AllExtras, AllGroups bool
 }
 
 // Step is one shell statement.
@@ -109,7 +112,7 @@ func (r *reader) exists(name string) bool {
 // Learn lists the jobs that run the tests of the projects in some folders, the most telling first.
 func Learn(snapshot *repo.Snapshot, roots []string) []Job {
 	r := &reader{snapshot, maxStatements}
-	jobs := r.workflows()
+	jobs := append(r.workflows(), r.circle()...)
 	for _, root := range roots {
 		for _, follow := range []func(*shell) string{
 			func(s *shell) string { return s.tox(nil) }, func(s *shell) string { return s.nox(nil) },
@@ -124,6 +127,11 @@ func Learn(snapshot *repo.Snapshot, roots []string) []Job {
 		}
 	}
 	slices.SortStableFunc(jobs, func(a, b Job) int { return cmp.Compare(b.merit, a.merit) })
+	for _, other := range jobs { // many a suite is split among jobs
+		if other.merit > jobs[0].merit-10 && len(other.Lacking) <= len(jobs[0].Lacking) && len(other.Services) <= len(jobs[0].Services) {
+			jobs[0].Test.widen(other.Test)
+		}
+	}
 	return jobs
 }
 
@@ -131,7 +139,8 @@ func Learn(snapshot *repo.Snapshot, roots []string) []Job {
 func (s *shell) finish() Job {
 	job := *s.job
 	if job.Test.Runner == Unknown {
-		job.Vars, job.Test.Dir = s.variables(), s.dir
+		job.Vars, job.Test.Dir = s.exported(), s.dir
+		job.Vars = append(job.Vars, slices.DeleteFunc(slices.Clone(job.latest), func(v string) bool { return slices.Contains(job.Vars, v) })...)
 		// It is not known which steps come before the tests, so only those that make files are kept.
 		job.Steps = slices.DeleteFunc(job.Steps, func(step Step) bool { return !among(strings.Fields(step.Script + " _")[0], "mkdir cp touch ln") })
 	}
@@ -161,6 +170,28 @@ func (s *shell) variables() (all []string) {
 		all = append(all, name+"="+s.vars[name])
 	}
 	return all
+}
+
+// exported leaves out the variables that a script keeps to itself.
+func (s *shell) exported() []string {
+	return slices.DeleteFunc(s.variables(), func(variable string) bool {
+		name, _, _ := strings.Cut(variable, "=")
+		return s.local[name]
+	})
+}
+
+// share gives the part of the repository's test files that lie in some files and folders.
+func (r *reader) share(paths []string) float64 {
+	all, within := 1.0, 1.0
+	r.left -= len(paths) * len(r.snapshot.Files()) / 10_000
+	for _, file := range r.snapshot.Files() {
+		if file.Python && repo.IsTest(file.Path) {
+			if all++; slices.ContainsFunc(paths, func(own string) bool { return strings.HasPrefix(file.Path+"/", own+"/") }) {
+				within++
+			}
+		}
+	}
+	return within / all
 }
 
 // Dotenv reads the variables of a .env file that have a value, as NAME=value.

@@ -88,9 +88,15 @@ func (s *shell) make(args []string) (source string) {
 func (s *shell) just(targets []string) {
 	inner := s.child()
 	_, text := s.first(s.dir, "justfile", "Justfile", ".justfile")
-	all, values := inner.parseRecipes(regexp.MustCompile(`(?m)^([\w@-]+) [^:\n]*=[^:\n]*:`).ReplaceAllString(text, "$1:"), true)
+	all, values := inner.parseRecipes(regexp.MustCompile(`(?m)^([\w@-]+) [^:\n]*[=*+][^:\n]*:`).ReplaceAllString(text, "$1:"), true)
+	inner.args = targets
 	inner.follow(all, targets[:min(1, len(targets))], func(line string) string {
-		return replace(placeholder, line, func(match []string) string { return values[match[1]] })
+		return replace(placeholder, line, func(match []string) string {
+			if value, ok := values[match[1]]; ok || !strings.EqualFold(match[1], "args") {
+				return value
+			}
+			return quoted(targets[1:])
+		})
 	})
 }
 

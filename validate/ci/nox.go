@@ -36,7 +36,7 @@ func (s *shell) nox(args []string) (source string) {
 			}
 			switch call.Field(syntax.FieldFunction).Text() {
 			case "session.install":
-				inner.install(append([]string{"install"}, words...))
+				inner.install("pip", append([]string{"install"}, words...))
 			case "session.run":
 				inner.run(quoted(words))
 			}

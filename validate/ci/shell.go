@@ -1,11 +1,14 @@
 package ci
 
 import (
+	"cmp"
+	"io"
 	"io/fs"
 	"maps"
 	"path"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"mvdan.cc/sh/v3/expand"
@@ -22,18 +25,22 @@ type shell struct {
 	dir            string
 	vars           map[string]string
 	kept           map[string]string // the variables of later steps, which $GITHUB_ENV sets
+	args           []string          // of the script or function that is being followed, from $0 on
+	local          map[string]bool   // the variables that are not exported
+	unknown        map[string]bool   // the variables that hold what some command printed
+	functions      map[string]*syntax.Stmt
 	depth, nesting int
 	// changed counts the commands that were left out or reworded, and so cannot run as written.
 	changed *int
 }
 
 func (r *reader) newShell(dir string) *shell {
-	return &shell{reader: r, job: &Job{}, dir: dir, vars: map[string]string{}, changed: new(int)}
+	return &shell{reader: r, job: &Job{}, dir: dir, vars: map[string]string{}, local: map[string]bool{}, unknown: map[string]bool{}, functions: map[string]*syntax.Stmt{}, changed: new(int)}
 }
 
 func (s *shell) child() *shell {
 	inner := *s
-	inner.vars, inner.depth = maps.Clone(s.vars), s.depth+1
+	inner.vars, inner.local, inner.depth = maps.Clone(s.vars), maps.Clone(s.local), s.depth+1
 	return &inner
 }
 
@@ -42,6 +49,7 @@ var variableName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
 func (s *shell) set(name, value string) {
 	if variableName.MatchString(name) && len(value) <= maxValue && len(s.vars) < 300 && !strings.Contains(value, "\x00") {
 		s.vars[name] = value
+		delete(s.local, name)
 	}
 }
 
@@ -72,16 +80,22 @@ func (s *shell) cd(dir string) {
 
 // expand gives the fields of some words, unless they depend on what a command prints.
 func (s *shell) expand(split bool, words ...*syntax.Word) (fields []string, ok bool) {
-	size, known := 0, true
+	size, known, outputs := 0, true, map[*syntax.CmdSubst]string{}
 	for _, word := range words {
 		syntax.Walk(word, func(n syntax.Node) bool {
 			switch n := n.(type) {
 			case *syntax.ParamExp: // one that replaces text could make it of any length
-				size += len(s.vars[n.Param.Value])
-				known = known && n.Repl == nil && n.Slice == nil && n.Index == nil && !n.Excl && (n.Exp == nil || n.Exp.Op <= syntax.DefaultUnsetOrNull)
+				size += len(s.vars[n.Param.Value]) + len(strings.Join(s.args, " "))
+				known = known && !s.unknown[n.Param.Value] && n.Repl == nil && n.Slice == nil && (n.Index == nil || n.Param.Value == "BASH_SOURCE") && !n.Excl && (n.Exp == nil || n.Exp.Op <= syntax.DefaultUnsetOrNull)
 			case *syntax.Lit:
 				known = known && (!split || !strings.Contains(n.Value, "{"))
-			case *syntax.CmdSubst, *syntax.ProcSubst, *syntax.ArithmExp, *syntax.ExtGlob:
+			case *syntax.CmdSubst:
+				if known {
+					outputs[n], known = s.output(n)
+					size += len(outputs[n])
+				}
+				return false
+			case *syntax.ProcSubst, *syntax.ArithmExp, *syntax.ExtGlob:
 				known = false
 			}
 			return known
@@ -90,20 +104,41 @@ func (s *shell) expand(split bool, words ...*syntax.Word) (fields []string, ok b
 	if !known || size > maxValue {
 		return nil, false
 	}
-	settings := &expand.Config{Env: expand.FuncEnviron(func(name string) string {
-		if fixed, ok := map[string]string{"GITHUB_WORKSPACE": Workspace, "PWD": path.Join(Workspace, s.dir), "GITHUB_ENV": keptFile, "HOME": "/tmp", "RUNNER_TEMP": "/tmp"}[name]; ok {
-			return fixed
-		} else if strings.HasPrefix(name, "HOME ") { // ~user, which would be looked up on this machine
-			return "/tmp"
-		}
-		return s.vars[name]
-	})}
+	settings := &expand.Config{Env: environ{s}, CmdSubst: func(out io.Writer, c *syntax.CmdSubst) error {
+		_, err := io.WriteString(out, outputs[c])
+		return err
+	}}
 	if split {
 		fields, err := expand.Fields(settings, words...)
 		return fields, err == nil
 	}
 	value, err := expand.Literal(settings, words[0])
 	return []string{value}, err == nil
+}
+
+// environ gives a shell's variables to an expansion.
+type environ struct{ *shell }
+
+func (environ) Each(func(string, expand.Variable) bool) {}
+
+func (e environ) Get(name string) expand.Variable {
+	given := e.args[min(1, len(e.args)):]
+	value, ok := map[string]string{"GITHUB_WORKSPACE": Workspace, "PWD": path.Join(Workspace, e.dir), "GITHUB_ENV": keptFile, "HOME": "/tmp", "RUNNER_TEMP": "/tmp",
+		"#": strconv.Itoa(len(given)), "BASH_SOURCE": cmp.Or(e.args...)}[name]
+	switch n, err := strconv.Atoi(name); {
+	case name == "@" || name == "*":
+		return expand.Variable{Set: true, Kind: expand.Indexed, List: append([]string{}, given...)}
+	case strings.HasPrefix(name, "HOME "): // ~user, which would be looked up on this machine
+		value = "/tmp"
+	case err == nil && n >= 0 && n < len(e.args):
+		value = e.args[n]
+	case !ok:
+		value = e.vars[name]
+	}
+	if value == "" {
+		return expand.Variable{}
+	}
+	return expand.Variable{Set: true, Kind: expand.String, Str: value}
 }
 
 // keptFile is what $GITHUB_ENV is taken to name.
@@ -117,9 +152,7 @@ func (s *shell) run(script string) {
 		return
 	}
 	if file, err := syntax.NewParser().Parse(strings.NewReader(script), ""); err == nil {
-		for _, statement := range file.Stmts {
-			s.statement(statement)
-		}
+		s.all(file.Stmts)
 	}
 }
 
@@ -133,7 +166,7 @@ func (s *shell) statement(st *syntax.Stmt) {
 	case *syntax.CallExpr:
 		s.call(st, c)
 	case *syntax.DeclClause:
-		s.assign(c.Args)
+		s.assign(c.Args, c.Variant.Value == "export")
 	case *syntax.TimeClause:
 		if c.Stmt != nil {
 			s.statement(c.Stmt)
@@ -152,10 +185,16 @@ func (s *shell) statement(st *syntax.Stmt) {
 	case *syntax.Block:
 		s.whole(printed(st), c.Stmts...)
 	case *syntax.IfClause:
-		s.child().whole(printed(st), c.Then...)
+		s.branch(st, c)
+	case *syntax.CaseClause:
+		s.choose(c)
+	case *syntax.FuncDecl:
+		if *s.changed++; c.Name != nil {
+			s.functions[c.Name.Value] = c.Body
+		}
 	case *syntax.ForClause:
 		s.child().whole(printed(st), c.Do...)
-	default: // a loop that waits for a server, or a function
+	default: // a loop that waits for a server
 		*s.changed++
 	}
 }
@@ -167,11 +206,7 @@ func isCondition(st *syntax.Stmt) bool {
 
 // whole follows the parts of a compound statement, and keeps it as one step if they can all run as written.
 func (s *shell) whole(script string, parts ...*syntax.Stmt) {
-	s.orAsWritten(script, func() {
-		for _, part := range parts {
-			s.statement(part)
-		}
-	})
+	s.orAsWritten(script, func() { s.all(parts) })
 }
 
 func (s *shell) orAsWritten(script string, follow func()) {
@@ -185,22 +220,34 @@ func (s *shell) orAsWritten(script string, follow func()) {
 func (s *shell) step(script string) {
 	if s.job.Test.Runner == Unknown && len(s.job.Steps) < maxSteps && len(script) <= maxValue {
 		s.job.Steps = append(s.job.Steps, Step{s.dir, script, s.variables()})
+		s.job.latest = s.exported()
 	}
 }
 
-func (s *shell) assign(assigns []*syntax.Assign) {
+func (s *shell) assign(assigns []*syntax.Assign, export bool) {
 	for _, a := range assigns {
-		if a.Name != nil && a.Value != nil {
-			if value, ok := s.expand(false, a.Value); ok {
-				s.set(a.Name.Value, value[0])
+		if a.Name == nil {
+			continue
+		}
+		name := a.Name.Value
+		local := !export && (s.local[name] || s.vars[name] == "")
+		if a.Value != nil {
+			value, ok := s.expand(false, a.Value)
+			if s.unknown[name] = !ok && s.vars[name] == ""; ok {
+				s.set(name, value[0])
 			}
+		}
+		if _, set := s.vars[name]; set {
+			s.local[name] = local
 		}
 	}
 }
 
+var positional = regexp.MustCompile(`\$\{?[\d@*]`)
+
 func (s *shell) call(st *syntax.Stmt, c *syntax.CallExpr) {
 	if len(c.Args) == 0 {
-		s.assign(c.Assigns)
+		s.assign(c.Assigns, false)
 		return
 	}
 	var args []string
@@ -212,11 +259,15 @@ func (s *shell) call(st *syntax.Stmt, c *syntax.CallExpr) {
 	if len(args) == 0 || st.Background || s.builtin(st, args) {
 		return
 	}
+	if body := s.functions[args[0]]; body != nil {
+		s.function(body, args[1:])
+		return
+	}
 	inner := s.child()
-	inner.assign(c.Assigns)
+	inner.assign(c.Assigns, true)
 	bare := inner.unwrap(args)
 	script := printed(st)
-	if !slices.Equal(bare, args) {
+	if !slices.Equal(bare, args) || positional.MatchString(script) {
 		*s.changed++
 		if script = ""; exact {
 			script = reworded(bare, st.Redirs)
@@ -244,7 +295,11 @@ func (s *shell) builtin(st *syntax.Stmt, args []string) bool {
 			later.setAll(byName([]string{strings.Join(args[1:], " ")}))
 		}
 		return strings.Contains(printed(st.Redirs[0].Word), "GITHUB_")
-	case "set", "exit", "true", ":", "popd", "trap", "unset", "shift":
+	case "shift":
+		if len(s.args) > 1 {
+			s.args = slices.Concat(s.args[:1], s.args[2:])
+		}
+	case "set", "exit", "return", "true", ":", "popd", "trap", "unset":
 	default:
 		return false
 	}

@@ -21,11 +21,11 @@ func (s *shell) testIn(args []string) (Test, bool) {
 		return t, false
 	case at(1) == "-m" && among(at(2), "django manage") && at(3) == "test":
 		t.Runner, t.Args, rest = Django, []string{"-m", at(2), "test", "--noinput"}, args[4:]
-	case script == "manage.py" && at(2) == "test":
+	case strings.HasSuffix(script, "manage.py") && at(2) == "test":
 		t.Runner, t.Args, rest = Django, []string{args[1], "test", "--noinput"}, args[3:]
 	case at(1) == "-m" && at(2) == "unittest":
 		t.Runner, t.Args, rest = Unittest, []string{"-m", "unittest"}, args[3:]
-	case among(script, "runtests.py run_tests.py tests.py") && s.exists(s.resolve(args[1])):
+	case testScript.MatchString(script) && s.exists(s.resolve(args[1])):
 		t.Runner, t.Args, rest = Unittest, []string{args[1]}, args[2:]
 	default:
 		return t, false
@@ -44,6 +44,8 @@ func (s *shell) testIn(args []string) (Test, bool) {
 	}
 	return t, true
 }
+
+var testScript = regexp.MustCompile(`^((run|quick|unit)[-_]?tests?|tests)\.py$`)
 
 // The options that concern only output, coverage, order, retries and parallel runs.
 var (
@@ -72,17 +74,31 @@ func takes(option, next string) bool {
 	return !among(option, "-v --parallel --shuffle") || next == "auto" || strings.Trim(next, "0123456789") == ""
 }
 
-// addTest keeps a job's first test command, and widens it by the folders of later ones like it.
+// addTest keeps a job's first test command, and widens it by later ones like it. A script gives way to a runner.
 func (s *shell) addTest(t Test) {
-	first := &s.job.Test
-	switch {
-	case first.Runner == Unknown:
-		*first, s.job.Vars = t, s.variables()
-	case first.Runner == Pytest && t.Runner == Pytest && first.Dir == t.Dir && len(first.Paths) > 0 && len(first.Paths) < 50:
-		for _, file := range t.Paths {
-			if !slices.Contains(first.Paths, file) {
-				first.Args, first.Paths = append(first.Args, path.Join(Workspace, file)), append(first.Paths, file)
-			}
+	if first := &s.job.Test; first.Runner == Unknown || first.Runner == Unittest && t.Runner != Unittest {
+		*first, s.job.Vars = t, s.exported()
+	} else {
+		first.widen(t)
+	}
+}
+
+// widen adds what another command of the same kind names, if this one runs only a part of the tests.
+func (t *Test) widen(other Test) {
+	if t.Runner != other.Runner || t.Dir != other.Dir || len(t.Args) > 50 {
+		return
+	}
+	if labels := func(t Test) []string { return t.Args[slices.Index(t.Args, "--noinput")+1:] }; t.Runner == Django {
+		isOption := func(arg string) bool { return strings.HasPrefix(arg, "-") }
+		if len(labels(*t)) > 0 && !slices.ContainsFunc(slices.Concat(labels(*t), labels(other)), isOption) {
+			t.Args = append(slices.Clip(t.Args), slices.DeleteFunc(slices.Clone(labels(other)), func(label string) bool { return slices.Contains(t.Args, label) })...)
+		}
+		return
+	}
+	for _, file := range other.Paths {
+		overlaps := func(own string) bool { return strings.HasPrefix(file+"/", own+"/") }
+		if t.Runner == Pytest && len(t.Paths) > 0 && !slices.ContainsFunc(t.Paths, overlaps) {
+			t.Args, t.Paths = append(slices.Clip(t.Args), path.Join(Workspace, file)), append(slices.Clip(t.Paths), file)
 		}
 	}
 }

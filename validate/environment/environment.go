@@ -37,6 +37,7 @@ type Env struct {
 
 	home      string   // the interpreter's folder as the environment names it, which may go through links
 	libraries []string // the folders of C libraries that its wheels may load
+	loaded    []string // those in which its programs look for libraries by name
 	ours      bool     // it was built for a plan, and may be written to
 }
 
@@ -55,6 +56,9 @@ func (e Env) Command(scratch string, args ...string) sandbox.Command {
 		Env: []string{"PATH=" + strings.Join([]string{filepath.Join(scratch, "bin"), bin, "/usr/local/bin:/usr/bin:/bin"}, ":"),
 			"HOME=" + filepath.Join(scratch, "home"), "TMPDIR=" + filepath.Join(scratch, "tmp"), "VIRTUAL_ENV=" + e.Dir,
 			"USER=sandbox", "LANG=C.UTF-8", "TZ=UTC", "PYTHONHASHSEED=0", "PYTHONNOUSERSITE=1"},
+	}
+	if folders := strings.Join(e.loaded, ":"); folders != "" { // ctypes asks the linker, and then the loader
+		c.Env = append(c.Env, "LIBRARY_PATH="+folders, "LD_LIBRARY_PATH="+folders)
 	}
 	if e.home != "" {
 		c.Read = append(c.Read, toolchain.Interpreter{Path: filepath.Join(e.home, "python")}.Folders()...)
@@ -138,7 +142,7 @@ func (b *Builder) ready(ctx context.Context) (Env, error) {
 }
 
 func (b *Builder) install(ctx context.Context, plan Plan, python toolchain.Interpreter) (Env, error) {
-	key := audit.Hash(fmt.Appendln(nil, python.Path, len(plan.named()) > 0, lines(plan.Needed), lines(plan.ForTests), lines(plan.Pins), plan.own(), plan.Before))
+	key := audit.Hash(fmt.Appendln(nil, python.Path, len(plan.named()) > 0, lines(plan.Needed), lines(plan.ForTests), lines(plan.Pins), plan.own(), plan.Before, plan.Elsewhere))
 	dir := filepath.Join(b.Dir, "python"+python.Version()+"-"+key[:16])
 	_ = os.Chtimes(dir, time.Now(), time.Now()) // marks it as in use, if it is there
 	err := toolchain.Build(ctx, dir, func() error {

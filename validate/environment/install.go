@@ -20,6 +20,8 @@ const maxRetreats = 40
 // servers take minutes to compile, and no test can import them: their modules exist only within the running server.
 const servers = "uwsgi mod-wsgi"
 
+var errOffline = errors.New("they are not all cached, and Sentinel is offline")
+
 // installation fills one environment. When uv cannot meet the plan it builds the
 // missing wheel or gives up as little as it can, and notes what it gave up: the
 // tests that need it then fail with and without a fix, and so prove nothing.
@@ -66,6 +68,9 @@ func (n *installation) run(ctx context.Context) error {
 	if err := os.MkdirAll(n.wheels(n.python), 0o755); err != nil {
 		return err
 	}
+	if err := n.standIn(ctx); err != nil {
+		return err
+	}
 	err := n.attempt(ctx)
 	for retreats := 0; err != nil; retreats++ {
 		complaint, ok := errors.AsType[toolchain.Complaint](err)
@@ -73,7 +78,7 @@ func (n *installation) run(ctx context.Context) error {
 			return err
 		}
 		if n.Tools.Offline() {
-			return errors.New("they are not all cached, and Sentinel is offline")
+			return errOffline
 		}
 		if err := n.retreat(ctx, complaint); err != nil {
 			return err

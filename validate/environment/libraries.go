@@ -2,6 +2,7 @@ package environment
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -16,6 +17,29 @@ func headers() map[string]string {
 		"psycopg-c": "libpq", "pycurl": "libcurl", "pycairo": "cairo", "pygraphviz": "graphviz", "pyicu": "icu", "xmlsec": "libxmlsec1",
 		"gssapi": "krb5", "kerberos": "krb5", "pykerberos": "krb5", "krb5": "krb5", "pylibmc": "libmemcached", "pyodbc": "unixodbc",
 	}
+}
+
+// Loaded gives conda-forge's builds of the C libraries that packages load as they run, by what such a package says when it finds none.
+func Loaded() map[string]string {
+	return map[string]string{
+		`Could not find the G(DAL|EOS) library`: GDAL, `failed to find libmagic`: "libmagic", `cannot load library '(lib)?(gobject|pango)`: "pango",
+		`no library called "cairo`: "cairo", `Unable to find zbar`: "zbar", `cannot load library 'libvips`: "libvips", `libGL\.so\.1: cannot open`: "libgl",
+	}
+}
+
+// GDAL is the library of GeoDjango, whose databases need PostGIS.
+const GDAL = "libgdal-core"
+
+// Load lets an environment's programs find one of the libraries that Loaded gives.
+func (b *Builder) Load(ctx context.Context, env *Env, library string) error {
+	if !slices.Contains(slices.Collect(maps.Values(Loaded())), library) {
+		return errors.New("it is none that Sentinel installs")
+	}
+	prefix, err := b.Tools.Conda(ctx, "library-"+library, library, "pkg-config")
+	if err == nil {
+		env.libraries, env.loaded = append(env.libraries, prefix), append(env.loaded, filepath.Join(prefix, "lib"))
+	}
+	return err
 }
 
 // library installs the C library that a package needs, and gives its folder, or "" if there is none to be had.

@@ -2,12 +2,10 @@ package environment
 
 import (
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
 	"sentinel/internal/python/manifest"
-	"sentinel/internal/repo"
 )
 
 // optional lists the nearest declarations first.
@@ -44,19 +42,6 @@ func (p *planner) missingPlugins() (names []string) {
 	return names
 }
 
-// addArchives names, by their repositories, the requirements that are only a forge's URL.
-func (p *planner) addArchives(snapshot *repo.Snapshot, files []string) {
-	address := regexp.MustCompile(`(?m)^(?:-e +)?(?:git\+)?https://(?:github|gitlab)\.com/[\w.-]+/([\w-]+)`)
-	for _, name := range files {
-		for _, file := range p.set.Closure(name) {
-			content, _ := snapshot.Read(file.Path)
-			for _, match := range address.FindAllStringSubmatch(repo.Text(content), 50) {
-				p.Elsewhere = append(p.Elsewhere, manifest.Normalise(match[1]))
-			}
-		}
-	}
-}
-
 func (p *planner) declares(name string) bool {
 	return slices.ContainsFunc(slices.Concat(p.Needed, p.ForTests, p.Pins), func(r manifest.Requirement) bool { return r.Name == name && r.Specifier != "" })
 }
@@ -66,13 +51,16 @@ func (p *planner) addByName(text string) {
 	if !ok {
 		return
 	}
+	if p.FromURL(r.Name) {
+		return
+	}
 	if i := slices.IndexFunc(p.Optional, func(o manifest.Requirement) bool { return o.Name == r.Name }); r.Name == "setuptools" {
 		r.Specifier = "<67.5" // it is wanted for pkg_resources, which later releases warn of or lack
 	} else if len(r.Extras) == 0 && p.declares(r.Name) {
 		if slices.ContainsFunc(slices.Concat(p.Needed, p.ForTests), func(o manifest.Requirement) bool { return o.Name == r.Name }) {
 			return
 		}
-	} else if i >= 0 && len(r.Extras) == 0 && !slices.Contains(p.Elsewhere, r.Name) {
+	} else if i >= 0 && len(r.Extras) == 0 {
 		r = p.Optional[i]
 	}
 	p.add(&p.ForTests, []manifest.Requirement{r})

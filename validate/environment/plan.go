@@ -25,9 +25,8 @@ type Plan struct {
 	// scratch copy and never installed. The one under test comes first.
 	Local []manifest.Project
 	// Optional is what the project, or one around it, declares for any purpose, and the repository's other projects.
-	Optional []manifest.Requirement
-	// Elsewhere names what it takes from a URL. That is never fetched, but the indexes may have a release of it.
-	Elsewhere []string
+	Optional  []manifest.Requirement
+	Elsewhere []Elsewhere
 	Before    string // see Wants
 
 	notes []string // how it falls short of the manifests
@@ -43,10 +42,18 @@ type Wants struct {
 	Before   string   // a day such as 2021-03-04, after which no release is taken; "" for none
 }
 
+// These stand among Sets for all of a project's, but for those that serve its documentation or its linters.
+const (
+	AllExtras = "all extras"
+	AllGroups = "all groups"
+)
+
+var unrelated = regexp.MustCompile(`doc|lint|typ|format|release|style`)
+
 // PlanFor reads the needs of the project whose folder is root.
 func PlanFor(snapshot *repo.Snapshot, set *manifest.Set, root string, wants Wants) Plan {
 	project, _ := set.ProjectOf(path.Join(root, "_"))
-	p := planner{set: set, asked: map[string]bool{}}
+	p := planner{snapshot: snapshot, set: set, asked: map[string]bool{}}
 	p.RequiresPython, p.PythonVersion, p.Pythons = project.RequiresPython, project.PythonVersion, wants.Pythons
 	p.Before = wants.Before
 	if project.Root = cmp.Or(project.Root, root); project.PythonVersion == "" {
@@ -70,7 +77,7 @@ func PlanFor(snapshot *repo.Snapshot, set *manifest.Set, root string, wants Want
 	}
 	p.addPins(project)
 	p.Optional = optional(set, project.Root)
-	p.addArchives(snapshot, slices.Concat(main, forTests))
+	p.addArchives(slices.Concat(main, forTests))
 	for _, name := range slices.Concat(p.missingPlugins(), wants.Packages) {
 		p.addByName(name)
 	}
@@ -82,8 +89,9 @@ func PlanFor(snapshot *repo.Snapshot, set *manifest.Set, root string, wants Want
 
 type planner struct {
 	Plan
-	set   *manifest.Set
-	asked map[string]bool // local projects and their extras
+	snapshot *repo.Snapshot
+	set      *manifest.Set
+	asked    map[string]bool // local projects and their extras
 }
 
 func (p *planner) add(into *[]manifest.Requirement, requirements []manifest.Requirement) {
@@ -101,7 +109,7 @@ func (p *planner) add(into *[]manifest.Requirement, requirements []manifest.Requ
 		case !r.Direct:
 			*into = append(*into, r)
 		case r.Name != "":
-			p.Elsewhere = append(p.Elsewhere, r.Name)
+			p.addDirect(r)
 		}
 	}
 }
@@ -139,6 +147,12 @@ func (p *planner) addTestSets(project manifest.Project, runners runners, hasFile
 	if !hasFiles && !slices.ContainsFunc(names[:3], declared) {
 		names = append(names, "dev", "develop", "development")
 	}
+	for wanted, all := range map[string]map[string][]manifest.Requirement{AllGroups: project.Groups, AllExtras: project.Extras} {
+		if slices.Contains(runners.sets, wanted) {
+			names = append(names, slices.DeleteFunc(slices.Sorted(maps.Keys(all)), unrelated.MatchString)...)
+		}
+	}
+	slices.Sort(names[3:])
 	for _, name := range names {
 		p.add(&p.ForTests, project.Groups[name])
 		p.addLocal(&p.ForTests, project, []string{name})
@@ -212,7 +226,7 @@ func (p Plan) on(python toolchain.Interpreter) Plan {
 
 // bare reports whether the tools' own pytest is all that is needed.
 func (p Plan) bare() bool {
-	return !slices.ContainsFunc(slices.Concat(p.Needed, p.ForTests), func(r manifest.Requirement) bool {
+	return len(p.Elsewhere) == 0 && !slices.ContainsFunc(slices.Concat(p.Needed, p.ForTests), func(r manifest.Requirement) bool {
 		return r.Name != "pytest" || !manifest.Allows(r.Specifier, toolchain.Pytest.Version())
 	})
 }

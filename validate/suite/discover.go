@@ -48,6 +48,8 @@ type Suite struct {
 	Fixed, Vars []string
 	Services    []config.TestService
 	Lacking     []string // CI's services that cannot be started
+	Spatial     bool     // its Postgres needs PostGIS
+	Libraries   []string // C libraries that its packages load, and this machine lacks
 	Steps       []ci.Step
 	Skip        []string // the keys of tests that stop the run
 	Notes       []string // what a reader of the results should know of these
@@ -114,7 +116,9 @@ func innermost[V any](byFolder map[string]V, file string) (string, bool) {
 func Discover(snapshot *repo.Snapshot, set *manifest.Set, settings config.Repo) Suites {
 	files := map[string][]string{".": nil}
 	for _, project := range set.Projects {
-		if !repo.IsTest(project.Root+"/_") && settings.Test == "" {
+		_, inPackage := snapshot.Stat(project.Root + "/__init__.py") // where a setup.py may be just a module
+		declares := project.Name != "" || len(project.RequirementFiles)+len(project.Dependencies) > 0
+		if !repo.IsTest(project.Root+"/_") && settings.Test == "" && (declares || !inPackage) {
 			files[project.Root] = nil
 		}
 	}
@@ -137,6 +141,11 @@ func Discover(snapshot *repo.Snapshot, set *manifest.Set, settings config.Repo) 
 			p.Root = root
 		}
 		p.learn(jobs, files)
+		if own, _ := set.ProjectOf(path.Join(root, "_")); len(p.Pythons) == 0 && own.PythonVersion == "" {
+			if p.Pythons = ci.ImagePythons(snapshot, root); len(p.Pythons) > 0 {
+				p.From.Python = Origin{Job: "the Dockerfile"}
+			}
+		}
 		p.override(settings)
 		suites[root] = p
 	}
@@ -195,7 +204,7 @@ func (f finder) suite(roots []string) Suite {
 	settings := f.settings()
 	usesPytest := pytestSection.MatchString(settings) || f.find("conftest.py") != ""
 	if manage := f.find("manage.py"); manage != "" && !usesPytest && !repo.IsTest(manage) && f.mentions(manage, "django") {
-		s := Suite{Invocation: Invocation{Runner: Django, Dir: path.Dir(manage), Args: []string{"manage.py", "test", "--noinput"}}}
+		s := Suite{Invocation: djangoTests(manage)}
 		if module := f.siteSettings(manage); module != "" {
 			s.Vars = []string{"DJANGO_SETTINGS_MODULE=" + module}
 		}
@@ -223,6 +232,10 @@ func (f finder) suite(roots []string) Suite {
 		s.Packages = []string{"pytest-django"}
 	}
 	return s
+}
+
+func djangoTests(manage string) Invocation {
+	return Invocation{Runner: Django, Dir: path.Dir(manage), Args: []string{"manage.py", "test", "--noinput"}}
 }
 
 func isSettings(variable string) bool { return strings.HasPrefix(variable, "DJANGO_SETTINGS_MODULE=") }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -47,6 +48,9 @@ func (s Setup) Choices() []Choice {
 	for _, image := range s.Lacking {
 		all = append(all, Choice{"service", image + " is not started: Sentinel has only Postgres, Redis and MySQL", ""})
 	}
+	for _, library := range s.Libraries {
+		all = append(all, Choice{"library", library, Origin{Remedied: true}.String()})
+	}
 	for _, step := range s.Steps {
 		all = append(all, Choice{"setup", within(step.Dir, step.Script), s.From.Steps.String()})
 	}
@@ -63,12 +67,17 @@ func (s Setup) Choices() []Choice {
 func (s Suite) commandLine() string {
 	args := []string{"python"}
 	for _, arg := range s.Args {
-		if strings.ContainsAny(arg, " *?()'\"$;&|<>") {
-			arg = "'" + strings.ReplaceAll(arg, "'", `'\''`) + "'"
-		}
-		args = append(args, arg)
+		args = append(args, quoted(arg))
 	}
 	return cmp.Or(s.Command, within(s.Dir, strings.Join(args, " ")))
+}
+
+// quoted writes a word as a shell would read it back.
+func quoted(word string) string {
+	if !regexp.MustCompile(`^[\w./=:,@+-]+$`).MatchString(word) {
+		word = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+	}
+	return word
 }
 
 func within(dir, script string) string {
@@ -141,6 +150,8 @@ func (r *remedy) scripts() []string {
 	return scripts
 }
 
+const missingVariable = `KeyError: '([A-Z][A-Z\d_]+)'|(?i:set the |variable )['"]?([A-Z][A-Z\d_]{2,})|([A-Z][A-Z\d_]{2,})['"]? (?:not found|is not set|setting must|environment variable)`
+
 // advise says what would mend the complaints, if that is known. A list replaces the learnt one, so it repeats that.
 func (r *remedy) advise() (advice string, settings map[string]any) {
 	if missed := r.missedServices(); len(missed) > 0 {
@@ -150,7 +161,7 @@ func (r *remedy) advise() (advice string, settings map[string]any) {
 		}
 		return "Name the server that they look for:", map[string]any{"services": urls}
 	}
-	if names := r.named(`KeyError: '([A-Z][A-Z\d_]+)'|(?i:set the |variable )['"]?([A-Z][A-Z\d_]{2,})|([A-Z][A-Z\d_]{2,})['"]? (?:not found|is not set|setting must|environment variable)`); len(names) > 0 {
+	if names := r.named(missingVariable); len(names) > 0 {
 		env := map[string]string{names[0]: "a value for tests"}
 		return "Set the variable that they miss:", map[string]any{"env": env}
 	}
@@ -167,7 +178,7 @@ func (r *remedy) advise() (advice string, settings map[string]any) {
 		return "Gather Django's static files, which must all be in the repository:", map[string]any{"setup": distinct(r.scripts(), []string{within(r.Dir, collectStatic)})}
 	case len(r.named(`No module named|fixture '\w+' not found`)) > 0:
 		return "Declare the package among the project's test requirements: Sentinel installs only what the repository names, from the operator's indexes.", nil
-	case len(r.named(`(?i)name resolution|dns\.resolver|Name or service not known|Network is unreachable|Failed to resolve|playwright|webdriver|selenium`)) > 0:
+	case len(r.named(`(?i)name resolution|dns\.resolver|Name or service not known|Network is unreachable|Failed to resolve|failed to look up|playwright|webdriver|selenium`)) > 0:
 		return "It needs the internet or a browser, which the sandbox does not have. It is left out of every proof.", nil
 	}
 	return "", nil

@@ -55,12 +55,19 @@ func (r *Runner) findServers(ctx context.Context, s *Setup) {
 			if s.servers[i].Kind == service.Kind {
 				s.servers[i].services = append(s.servers[i].services, service)
 			}
-		} else if program, err := servers.Find(ctx, r.builder.Tools, service.Kind); err != nil {
+		} else if program, err := r.findServer(ctx, s.Suite, service.Kind); err != nil {
 			s.Shortfalls = distinct(s.Shortfalls, []string{r.show("they ran without a server, since " + err.Error())})
 		} else if len(s.servers) < maxServers {
 			s.servers = append(s.servers, server{program, service.Port, []config.TestService{service}})
 		}
 	}
+}
+
+func (r *Runner) findServer(ctx context.Context, s Suite, kind config.ServiceKind) (servers.Program, error) {
+	if kind == config.Postgres && s.Spatial {
+		return servers.FindSpatial(ctx, r.builder.Tools)
+	}
+	return servers.Find(ctx, r.builder.Tools, kind)
 }
 
 // launched makes a command start the servers and run the set-up steps first, within the same sandbox.

@@ -49,7 +49,14 @@ func (s *Suite) learn(jobs []ci.Job, roots map[string][]string) {
 		i, jobs[0].Test = 0, ci.Test{}
 	}
 	job, from := jobs[i], Origin{Job: jobs[i].Source}
-	s.Wants = environment.Wants{Pythons: job.Pythons, Files: job.Installs.Files, Sets: job.Installs.Sets, Folders: job.Installs.Folders, Packages: slices.Concat(s.Packages, job.Installs.Packages)}
+	sets := slices.Clone(job.Installs.Sets)
+	if job.Installs.AllExtras {
+		sets = append(sets, environment.AllExtras)
+	}
+	if job.Installs.AllGroups {
+		sets = append(sets, environment.AllGroups)
+	}
+	s.Wants = environment.Wants{Pythons: job.Pythons, Files: job.Installs.Files, Sets: sets, Folders: job.Installs.Folders, Packages: slices.Concat(s.Packages, job.Installs.Packages)}
 	if len(job.Pythons) > 0 {
 		s.From.Python = from
 	}

@@ -1,6 +1,7 @@
 package suite
 
 import (
+	"cmp"
 	"context"
 	"path"
 	"regexp"
@@ -9,9 +10,8 @@ import (
 
 	"sentinel/internal/python/manifest"
 	"sentinel/internal/python/stdlib"
-	"sentinel/internal/repo"
-	"sentinel/internal/sandbox"
 	"sentinel/validate/ci"
+	"sentinel/validate/environment"
 )
 
 // remedy looks for the adjustment that a run's complaints call for. They are the words of Python, of
@@ -38,8 +38,9 @@ func (s Setup) remedy(report Report) *remedy {
 // Remedy returns the suite adjusted for what went wrong in a run, if anything may help. It overrules no setting of the repository's.
 func (s Setup) Remedy(ctx context.Context, report Report) (Suite, bool) {
 	r := s.remedy(report)
-	found := r.skipTest() || r.addPackages() || r.addServices() || r.dropOptions() || r.collectStatic() || r.goBackInTime(ctx) ||
-		r.dead && (r.dropPlugins() || r.changePython() || r.setVariables() || r.runAsUsual())
+	found := r.skipTest() || r.addPackages() || r.addLibraries() || r.addServices() || r.dropOptions() || r.collectStatic() ||
+		r.dead && (r.nameSettings() || r.copyExamples() || r.setVariables()) || r.goBackInTime(ctx) ||
+		r.dead && (r.dropPlugins() || r.changePython() || r.runAsUsual() || r.runDjango())
 	return r.Suite, found
 }
 
@@ -60,12 +61,16 @@ func (r *remedy) skipTest() bool {
 	return true
 }
 
-// addPackages installs what is missed and either declared for another purpose or by a URL, or one of a
-// few usual test tools. A name is never guessed from an import, for anyone could have registered it.
+// addPackages installs what is missed and either declared for another purpose, or one of a few usual
+// test tools and famous libraries. A name is never guessed from an import, for anyone could have registered it.
 func (r *remedy) addPackages() (added bool) {
 	usual := map[string]string{
 		"pkg_resources": "setuptools", "setuptools": "setuptools", "distutils": "setuptools", "mock": "mock", "pytest_asyncio": "pytest-asyncio",
 		"async def": "pytest-asyncio", "mocker": "pytest-mock", "aiohttp_client": "pytest-aiohttp", "testclient": "httpx",
+	}
+	famous := map[string]string{"yaml": "pyyaml", "PIL": "pillow", "bs4": "beautifulsoup4", "dotenv": "python-dotenv", "dateutil": "python-dateutil", "psycopg2": "psycopg2-binary"}
+	for name := range strings.FieldsSeq("aiohttp click django fastapi flask freezegun httpx jinja2 lxml mcp numpy pydantic pytz redis requests six sqlalchemy tornado") {
+		famous[name] = name
 	}
 	for _, missed := range r.named(`No module named '([\w.]+)|fixture '(\w+)' not found|(async def) functions are not|starlette.(testclient) module requires`) {
 		top, _, _ := strings.Cut(missed, ".")
@@ -74,17 +79,25 @@ func (r *remedy) addPackages() (added bool) {
 		if i := slices.IndexFunc(r.plan.Optional, func(o manifest.Requirement) bool { return slices.Contains(spellings, o.Name) }); i >= 0 && name == "" {
 			name = r.plan.Optional[i].Name
 		}
-		elsewhere := slices.IndexFunc(r.plan.Elsewhere, func(name string) bool { return slices.Contains(spellings, name) })
-		if elsewhere >= 0 {
-			name = r.plan.Elsewhere[elsewhere]
-		}
-		if name != "" && (r.Env.Installed[name] == "" || name == "setuptools") && !slices.Contains(r.Packages, name) {
-			if r.Packages, added = append(slices.Clip(r.Packages), name), true; elsewhere >= 0 {
-				r.Notes = append(slices.Clip(r.Notes), name+" is sought in the operator's indexes, and not at the repository's URL")
-			}
+		name = cmp.Or(name, famous[top])
+		if name != "" && !r.plan.FromURL(name) && (r.Env.Installed[name] == "" || name == "setuptools") && !slices.Contains(r.Packages, name) {
+			r.Packages, added = append(slices.Clip(r.Packages), name), true
 		}
 	}
 	return added
+}
+
+// addLibraries installs the C libraries that are missed, and PostGIS.
+func (r *remedy) addLibraries() bool {
+	had, spatial := len(r.Libraries), r.Spatial
+	for pattern, library := range environment.Loaded() {
+		if len(r.named(pattern)) > 0 {
+			r.Libraries = distinct(r.Libraries, []string{library})
+		}
+	}
+	slices.Sort(r.Libraries)
+	r.Spatial = spatial || slices.Contains(r.Libraries, environment.GDAL) || len(r.named(`extension "postgis"|postgis\.control`)) > 0
+	return len(r.Libraries) > had || r.Spatial != spatial
 }
 
 // dropOptions is for settings that name a plug-in of pytest which nothing declares.
@@ -158,26 +171,44 @@ func (r *remedy) betterPython() string {
 	return other.Version()
 }
 
-const wantOfVariables = `(?i)KeyError|ImproperlyConfigured|Validation ?Error|UndefinedValue|environment|not set|required`
-
-// setVariables takes those of the project's example file, and makes up a secret that is missed.
-// Outside a sandbox it does not, since an example may name a real server.
-func (r *remedy) setVariables() bool {
-	if sandbox.Available() != nil || len(r.named(wantOfVariables)) == 0 {
+// nameSettings gives pytest the settings that manage.py would choose.
+func (r *remedy) nameSettings() bool {
+	if len(r.named(`but settings are not configured|Apps aren't loaded yet`)) == 0 || r.Runner != Pytest || slices.Contains(r.Packages, "pytest-django") && slices.ContainsFunc(r.Vars, isSettings) {
 		return false
 	}
-	var variables []string
-	for _, name := range strings.Fields(".env.test .env.example .env.sample .env.template .env.dist env.example env.sample example.env") {
-		content, _ := r.snapshot.Read(path.Join(r.Root, name))
-		variables = append(variables, ci.Dotenv(repo.Text(content))...)
+	f := r.finder()
+	manage := f.find("manage.py")
+	module := f.siteSettings(manage)
+	if match := regexp.MustCompile(`DJANGO_SETTINGS_MODULE["'],\s*["']([\w.]+)`).FindStringSubmatch(r.text(manage)); match != nil {
+		module = cmp.Or(module, match[1])
 	}
-	for _, name := range r.named(`\b([A-Z_]*(?:SECRET|TOKEN|PASSWORD|KEY)[A-Z_]*)\b`) {
-		variables = append(variables, name+"=for-tests")
+	if module = cmp.Or(module, f.djangoSettings()); module == "" {
+		return false
 	}
-	had := len(distinct(r.Vars))
-	r.Vars = distinct(r.Vars, variables)
-	r.From.Vars.Remedied = r.From.Vars.Remedied || len(r.Vars) > had
-	return len(r.Vars) > had
+	r.Vars = append(slices.Clip(r.Vars), "DJANGO_SETTINGS_MODULE="+module, "PYTHONPATH="+path.Join(ci.Workspace, path.Dir(manage)))
+	r.Packages, r.From.Vars.Remedied = distinct(r.Packages, []string{"pytest-django"}), true
+	return true
+}
+
+func (r *remedy) finder() finder {
+	f := finder{snapshot: r.snapshot, root: r.Root}
+	for _, file := range r.snapshot.Files() {
+		if file.Python && (r.Root == "." || strings.HasPrefix(file.Path, r.Root+"/")) {
+			f.files = append(f.files, file.Path)
+		}
+	}
+	return f
+}
+
+// runDjango is for a site whose tests pytest was only guessed to run.
+func (r *remedy) runDjango() bool {
+	f := r.finder()
+	manage := f.find("manage.py")
+	if r.Runner != Pytest || !f.mentions(manage, "django") {
+		return false
+	}
+	r.Invocation, r.Usual, r.From.Command = djangoTests(manage), nil, Origin{Remedied: true}
+	return true
 }
 
 // runAsUsual gives up a command that was learnt from CI.

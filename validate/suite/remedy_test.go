@@ -17,7 +17,8 @@ import (
 func TestRemedies(t *testing.T) {
 	snapshot := repo.FromFiles(map[string]string{
 		"pyproject.toml": "[project]\nname = 'app'\n[dependency-groups]\nother = ['PyYAML', 'sphinx']\n", "manage.py": "",
-		"requirements.txt": "django-feeds @ git+https://example.test/a.git\nhttps://github.com/acme/Sql_Board/archive/1.zip\n",
+		"requirements.txt": "django-feeds @ git+https://example.test/a.git\nflask @ https://example.test/a.whl\n", "site/local.example.py": "",
+		"site/settings.py": "A, B, C = os.environ['REGION'], env.db('DATABASE_URL'), env('OTHER', default=1)\n",
 		"compose.yml":      "services:\n  db:\n    image: mariadb:11\n    environment: [MARIADB_USER=app, 'MARIADB_PASSWORD=${PW:-pw}']\n",
 	})
 	setup := Setup{Suite: Suite{Root: ".", Invocation: Invocation{Runner: Django, Dir: ".", Args: []string{"manage.py", "test"}}}}
@@ -31,8 +32,11 @@ func TestRemedies(t *testing.T) {
 		"ValueError: Missing staticfiles manifest entry for 'a'":                                            "{. python manage.py collectstatic --noinput",
 		"TypeError: __call__() got an unexpected keyword argument 'wrapper'":                                "PYTEST_DISABLE_PLUGIN_AUTOLOAD=1",
 		"TemplateSyntaxError: add requires 2 arguments":                                                     "",
-		"No module named 'django_feeds'":                                                                    "django-feeds",
-		"No module named 'sql_board'":                                                                       "sql-board",
+		"No module named 'django_feeds'":                                                                    "",
+		"ModuleNotFoundError: No module named 'site.local'":                                                 "{. cp site/local.example.py site/local.py",
+		"KeyError: 'REGION'":                                                                                "REGION=test DATABASE_URL=sqlite:////tmp/tests.sqlite3",
+		"ImportError: failed to find libmagic.  Check your installation":                                    "libmagic",
+		"No module named 'fastapi'":                                                                         "fastapi",
 		"ConnectionRefusedError: 5432":                                                                      "",
 		`OperationalError: connection to server at "localhost" (::1), port 5433 failed: Connection refused`: "postgres://localhost:5433",
 		`OperationalError: could not translate host name "pg" to address`:                                   "postgres://pg:5432",
@@ -42,7 +46,7 @@ func TestRemedies(t *testing.T) {
 	} {
 		report := Report{Tests: []Test{{Outcome: Failed, Message: complaint}}}
 		adjusted, ok := setup.Remedy(t.Context(), report)
-		got := strings.Trim(fmt.Sprint(adjusted.Packages, adjusted.Vars, adjusted.Services, adjusted.Steps), "[] }")
+		got := strings.Trim(fmt.Sprint(adjusted.Packages, adjusted.Libraries, adjusted.Vars, adjusted.Services, adjusted.Steps), "[] }")
 		if _, again := (Setup{Suite: adjusted, snapshot: snapshot, plan: setup.plan}).Remedy(t.Context(), report); got != want || again || ok != (want != "") {
 			t.Errorf("%s: got %q, want %q; proposed again: %v", complaint, got, want, again)
 		}

@@ -7,6 +7,7 @@ import (
 	"io"
 	"math/big"
 	"slices"
+	"strings"
 	"time"
 
 	"sentinel/internal/inert"
@@ -195,7 +196,10 @@ func distinct[T comparable](lists ...[]T) (all []T) {
 
 // session is what the probe writes for one process.
 type session struct {
-	Tests        []Test
+	Tests []struct {
+		Test
+		Missed string // a name that it could not look up
+	}
 	Lines        map[string]map[int]string
 	Problems     []string
 	Imported     []string
@@ -228,10 +232,13 @@ func (s session) report(show func(string) string) Report {
 		if t.Name, t.Seconds = show(t.Name), min(max(t.Seconds, 0), 3600); t.Message != "" {
 			t.Message = show(environment.LastWords(t.Message))
 		}
+		if t.Outcome == Failed && t.Missed != "" && !strings.Contains(t.Message, t.Missed) {
+			t.Message += ", after it failed to look up " + show(t.Missed)
+		}
 		if t.Outcome == "" && s.Cut {
 			t.Outcome = Unreached
 		}
-		r.Tests = append(r.Tests, t)
+		r.Tests = append(r.Tests, t.Test)
 	}
 	for _, problem := range s.Problems[:min(len(s.Problems), maxProblems)] {
 		r.Problems = append(r.Problems, show(environment.LastWords(problem)))

@@ -53,6 +53,11 @@ func (r *Runner) Prepare(ctx context.Context, s Suite, snapshot *repo.Snapshot, 
 	env.Notes = r.mask(env.Notes)
 	setup, files := Setup{Suite: s, Env: env, builder: r.builder, snapshot: snapshot, plan: plan, installed: r.builder.Tools.Interpreters()}, map[string]string{}
 	r.findServers(ctx, &setup)
+	for _, library := range s.Libraries {
+		if err := r.builder.Load(ctx, &setup.Env, library); err != nil {
+			setup.Shortfalls = append(setup.Shortfalls, r.show("they ran without the C library "+library+", which is "+err.Error()))
+		}
+	}
 	for _, project := range plan.Local {
 		setup.folders = append(setup.folders, importPath(snapshot, project)...)
 		maps.Copy(files, r.installed(ctx, &setup.Env, snapshot, project))

@@ -28,6 +28,7 @@ type Metadata struct {
 	Summary        string
 	RequiresPython string
 	Requires       []Dependency
+	Links          []string // its home page and the other addresses that it gives as its own, some after a label
 	// Opaque is set for a release whose requirements cannot be known without building it.
 	Opaque bool
 }
@@ -114,10 +115,14 @@ func readWheel(archive []byte) (Metadata, error) {
 
 func readSource(ctx context.Context, f File, archive []byte) Metadata {
 	stated, err := pypi.SdistMetadata(ctx, f.Name, bytes.NewReader(archive))
-	if err != nil {
+	if stated == nil {
 		return Metadata{Opaque: true}
 	}
-	m := Metadata{Summary: stated.Summary, RequiresPython: f.RequiresPython}
+	links := append(stated.ProjectURLs, stated.Homepage)
+	if err != nil {
+		return Metadata{Opaque: true, Links: links}
+	}
+	m := Metadata{Summary: stated.Summary, RequiresPython: f.RequiresPython, Links: links}
 	for _, d := range stated.Dependencies {
 		m.require(fmt.Sprintf("%s[%s]%s;%s", d.Name, d.Extras, d.Constraint, d.Environment))
 	}
@@ -130,6 +135,7 @@ func parseMetadata(content io.Reader) (Metadata, error) {
 		return Metadata{}, errors.New("it is not core metadata")
 	}
 	m := Metadata{Summary: message.Header.Get("Summary"), RequiresPython: specifier(message.Header.Get("Requires-Python"))}
+	m.Links = slices.Concat(message.Header["Project-Url"], message.Header["Home-Page"], message.Header["Download-Url"])
 	for _, text := range message.Header["Requires-Dist"] {
 		m.require(text)
 	}

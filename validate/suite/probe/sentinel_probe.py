@@ -19,6 +19,7 @@ from os import write as os_write
 from typing import Any, Sequence
 
 from sentinel_lines import Lines, uncompiled
+from sentinel_offline import MISSED
 
 # How often, in seconds, what is known so far is saved, for a run that is stopped.
 SAVE_EVERY = 15
@@ -100,6 +101,7 @@ class Recorder:
     def enter(self, name: str, file: str) -> None:
         """Say what is running, so that a hang or a crash can be laid at its door."""
         key = self.add(name, file)
+        MISSED.clear()
         self.put("running", f"{self.done} {len(self.tests)}\n{key} {self.plain(name)}")
         if self.lines:
             self.lines.switch(2 << self.places[key])  # the lowest bit is for code outside any test
@@ -129,7 +131,7 @@ class Recorder:
         test = self.tests.get(self.key(name))
         worst = ["", "passed", "skipped", "failed"].index
         if test and worst(outcome) > worst(test["outcome"]):
-            test.update(outcome=outcome, message=self.plain(message)[-4000:])
+            test.update(outcome=outcome, message=self.plain(message)[-4000:], missed="".join(MISSED)[:100])
 
     def session(self, **more: Any) -> str:
         lines = self.lines and {

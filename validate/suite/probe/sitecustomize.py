@@ -3,8 +3,10 @@
 import os
 
 if "SENTINEL_PROBE" in os.environ:
+    import sentinel_offline
     import sentinel_probe
     import sentinel_unittest
 
+    sentinel_offline.hook()
     sentinel_unittest.hook()
     sentinel_probe.RECORDER.begin()
