@@ -1,8 +1,10 @@
 package analysts
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
@@ -10,6 +12,7 @@ import (
 	"sentinel/audit"
 	"sentinel/internal/agent"
 	"sentinel/internal/brakes"
+	"sentinel/internal/llm"
 )
 
 // batch is the work of one conversation: candidates for a judge, or parts to review.
@@ -23,6 +26,23 @@ type batch struct {
 func (b *batch) cheated() bool  { return errors.Is(b.result.Err, agent.ErrCheated) }
 func (b *batch) answered() bool { return len(b.result.Traces) > 0 && b.result.Err == nil }
 
+// wasTooLarge reports whether less code might suit the model's context, or what is left of the budget.
+func (b *batch) wasTooLarge() bool {
+	provider, refused := errors.AsType[*llm.ProviderError](b.result.Err)
+	return len(b.result.Traces) > 0 && !b.result.Replied() && (errors.Is(b.result.Err, brakes.ErrOverBudget) || refused && provider.TooLong())
+}
+
+// within fails once the agent has spent a share of the audit's cap. It is asked only before a
+// conversation, so none that has been paid for is cut short. The cap itself is never crossed.
+func (a *analyst) within(share float64) error {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if limit := share * a.Client.Settings.MaxCost; a.spent > 0 && a.spent >= limit {
+		return fmt.Errorf("%w: its $%.2f share of the audit's cap is spent (raise --max-cost)", brakes.ErrOverBudget, limit)
+	}
+	return nil
+}
+
 // took notes a finished batch, and whether it failed in a way that the next would too.
 // A model that is unfit or unreachable is so tried once. A judge's own share ends only that judge's work.
 func (a *analyst) took(b *batch) (goOn bool) {
@@ -32,6 +52,9 @@ func (a *analyst) took(b *batch) (goOn bool) {
 	over := errors.Is(err, brakes.ErrOverBudget)
 	a.stop = a.stop || agent.Lasting(err) && (!over || b.parts != nil) || len(a.batches) == 0 && agent.Incapable(err)
 	a.batches = append(a.batches, b)
+	for _, trace := range b.result.Traces {
+		a.spent += trace.Usage.CostUSD
+	}
 	return !over
 }
 
@@ -43,24 +66,24 @@ func (a *analyst) stopped(ctx context.Context) bool {
 
 const parallelBatches = 3
 
-// work starts batches in order, the first alone, until the work must stop.
-func (a *analyst) work(ctx context.Context, batches []*batch) {
+// work starts batches in order, the first alone, until the work must stop. It returns those that were tried.
+func (a *analyst) work(ctx context.Context, batches []*batch) []*batch {
 	var group errgroup.Group
 	group.SetLimit(parallelBatches)
 	more, cancel := context.WithCancel(ctx)
 	defer cancel()
 	earlier := len(a.batches)
+	tried := make([][]*batch, len(batches))
 	for i, b := range batches {
 		group.Go(func() error {
-			if a.stopped(more) {
-				return nil
-			}
-			task, err := a.weighing(b)
-			if b.result.Err = err; err == nil {
-				b.result = b.judge.agent.Run(ctx, task)
-			}
-			if !a.took(b) {
-				cancel()
+			for queue := []*batch{b}; len(queue) > 0 && !a.stopped(more); {
+				b := queue[0]
+				if queue = queue[1:]; !a.try(ctx, b) {
+					half := len(b.candidates) / 2
+					queue = append([]*batch{{judge: b.judge, candidates: b.candidates[:half]}, {judge: b.judge, candidates: b.candidates[half:]}}, queue...)
+				} else if tried[i] = append(tried[i], b); !a.took(b) {
+					cancel()
+				}
 			}
 			return nil
 		})
@@ -69,5 +92,15 @@ func (a *analyst) work(ctx context.Context, batches []*batch) {
 		}
 	}
 	_ = group.Wait()
-	slices.SortFunc(a.batches[earlier:], func(x, y *batch) int { return slices.Index(batches, x) - slices.Index(batches, y) })
+	a.batches = append(a.batches[:earlier], slices.Concat(tried...)...)
+	return a.batches[earlier:]
+}
+
+// try holds a batch's conversation. It reports false if the batch is to be tried in halves.
+func (a *analyst) try(ctx context.Context, b *batch) bool {
+	task, err := a.weighing(b)
+	if b.result.Err = cmp.Or(err, a.within(b.judge.share)); b.result.Err == nil {
+		b.result = a.agent.Run(ctx, task)
+	}
+	return len(b.candidates) == 1 || !b.wasTooLarge()
 }

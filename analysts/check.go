@@ -29,6 +29,9 @@ func (a *analyst) check(ctx context.Context, r *review, failure error) audit.Che
 			missed = append(missed, fmt.Sprintf("review all the code (%d%% of %d lines so far; the next audit goes on from there)", coverage.Percent(), coverage.Lines))
 		}
 	}
+	if failure != nil {
+		missed = append(missed, "review the code")
+	}
 	if len(missed) == 0 {
 		return c
 	}

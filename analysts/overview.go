@@ -1,37 +1,39 @@
 package analysts
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
 	"sentinel/audit"
 	"sentinel/internal/agent"
 	"sentinel/internal/inert"
-	"sentinel/internal/python/routes"
 	"sentinel/internal/python/semantic"
 	"sentinel/internal/repo"
 )
 
 // The most bytes that each subject takes in the overview.
 const (
-	guardsSize = 3 << 10
-	hooksSize  = 2 << 10
-	modelsSize = 2 << 10
-	routesSize = 2 << 10
+	guardsSize = 2 << 10
+	hooksSize  = 1 << 10
+	modelsSize = 1 << 10
 )
 
+const maxGuardSets = 6
+
 // overview is what every slice of a large repository is read against: how callers are
-// checked, the settings and middleware that apply to all, the models, and the route table.
+// checked, the settings and middleware that apply to all, the models, and what the routes demand.
 type overview struct {
-	shown []agent.Excerpt
-	table routes.Table
+	shown  []agent.Excerpt
+	routes string
 }
 
-func (a *analyst) overview(ctx context.Context, table routes.Table) overview {
+func (a *analyst) overview(ctx context.Context) overview {
 	var guards, models []audit.Read
-	for _, r := range table {
+	for _, r := range a.routes {
 		for _, g := range r.Guards {
 			if g.At.Module != nil {
 				guards = append(guards, a.agent.Code.Named(g.At.Module, g.At.Node)...)
@@ -42,7 +44,7 @@ func (a *analyst) overview(ctx context.Context, table routes.Table) overview {
 		}
 	}
 	reads := slices.Concat(a.mostUsed(guards, guardsSize), a.mostUsed(a.hooks(ctx), hooksSize), a.mostUsed(models, modelsSize))
-	return overview{a.agent.Code.Merged(reads), table}
+	return overview{a.agent.Code.Merged(reads), a.routeSummary()}
 }
 
 // mostUsed keeps the places that are named most often, as far as they fit.
@@ -72,36 +74,25 @@ func (a *analyst) hooks(ctx context.Context) (reads []audit.Read) {
 	return reads
 }
 
-// text leaves out the code that a slice shows anyway, and lists the slice's routes before as many others as fit.
-func (o overview) text(a *analyst, slice []*part) (string, []agent.Excerpt) {
-	within := func(file string, line int) bool {
-		return slices.ContainsFunc(slice, func(p *part) bool { return p.holds(file, line) })
-	}
-	shown := slices.DeleteFunc(slices.Clone(o.shown), func(e agent.Excerpt) bool { return within(e.File, e.First) && within(e.File, e.Last) })
-	var own, others strings.Builder
-	for _, r := range o.table {
-		if within(r.Handler.Module.Path, r.Handler.Node.Line()) {
-			own.WriteString(a.routeLine(r))
-		} else if others.Len() < routesSize {
-			others.WriteString(a.routeLine(r))
-		}
-	}
-	text := "This is one slice of a larger repository.\n"
+// text leaves out the code that a slice shows anyway.
+func (o overview) text(slice []*part) (string, []agent.Excerpt) {
+	shown := slices.DeleteFunc(slices.Clone(o.shown), func(e agent.Excerpt) bool { return holds(slice, e.File, e.First) && holds(slice, e.File, e.Last) })
+	text := "This is one slice of a larger repository.\n" + o.routes
 	if len(shown) > 0 {
 		text += "\nFor reference, how it checks callers and what it stores:\n" + agent.Numbered(shown)
-	}
-	if len(o.table) > 0 {
-		text += "\nRoutes, with the checks that were found for each:\n" + own.String() + others.String()
 	}
 	return text + "\n", shown
 }
 
-// routeLine has no line number, so that it stays the same when code moves.
-func (a *analyst) routeLine(r routes.Route) string {
-	var guards []string
-	for _, g := range r.Guards {
-		guards = append(guards, g.Name)
+// routeSummary counts the routes behind each of the commonest sets of checks, so that an exception stands out.
+func (a *analyst) routeSummary() (text string) {
+	counts := map[string]int{}
+	for _, r := range a.routes {
+		counts[cmp.Or(guardsOf(r), "no check but what their own code has")]++
 	}
-	line := fmt.Sprintf("%s %s %s [%s]", strings.Join(r.Methods, ","), r.Path, r.Handler.Name, strings.Join(guards, ", "))
-	return inert.Clip(inert.Line(a.Mask.Mask(strings.TrimSpace(line))), 200) + "\n"
+	sets := slices.SortedFunc(maps.Keys(counts), func(x, y string) int { return cmp.Or(counts[y]-counts[x], strings.Compare(x, y)) })
+	for _, guards := range sets[:min(len(sets), maxGuardSets)] {
+		text += fmt.Sprintf("It has %s behind %s.\n", count(counts[guards], "route"), inert.Clip(inert.Line(a.Mask.Mask(guards)), 200))
+	}
+	return text
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"sentinel/analysts/security/secrets"
 	"sentinel/audit"
 )
 
@@ -13,7 +14,7 @@ func (r *review) key(p *part) string {
 	var key strings.Builder
 	key.WriteString("review\x00" + r.instructions + p.File + "\x00")
 	for _, route := range p.routes {
-		key.WriteString(r.routeLine(route))
+		key.WriteString(r.routeNote(route) + "\n")
 	}
 	next := p.First
 	for _, e := range p.shown {
@@ -50,9 +51,20 @@ func (r *review) record(slice []*part, claims []audit.Claim) {
 func (r *review) remember(ctx context.Context) {
 	for _, p := range r.fresh {
 		file, _ := r.Project.Snapshot.Stat(p.File)
-		r.Client.Remember(ctx, r.key(p), shifted(r.claims[p], -p.First))
+		r.Client.Remember(ctx, r.key(p), shifted(r.masked(r.claims[p]), -p.First))
 		r.Client.Remember(ctx, fileKey(p.File), file.Hash)
 	}
+}
+
+// masked gives claims fit to store.
+func (r *review) masked(claims []audit.Claim) (out []audit.Claim) {
+	for _, claim := range claims {
+		if claim = claim.Masked(r.Mask.Mask); claim.Rule == secrets.Rule().ID {
+			claim.Reason = ""
+		}
+		out = append(out, claim)
+	}
+	return out
 }
 
 func shifted(claims []audit.Claim, by int) []audit.Claim {
@@ -67,7 +79,7 @@ func shifted(claims []audit.Claim, by int) []audit.Claim {
 func (r *review) coverage() (c audit.Coverage, unread []string) {
 	for _, p := range r.all {
 		c.Lines += p.lines
-		if _, done := r.claims[p]; done {
+		if r.isRead(p) {
 			c.Reviewed += p.lines
 		} else {
 			unread = append(unread, p.File)

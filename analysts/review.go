@@ -1,72 +1,91 @@
 package analysts
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
 	"sentinel/audit"
 	"sentinel/internal/agent"
-	"sentinel/internal/brakes"
-	"sentinel/internal/inert"
-	"sentinel/internal/llm"
-	"sentinel/internal/python/routes"
 )
 
 const (
-	maxSliceSize = 96 << 10
+	maxWholeSize = 96 << 10
+	maxSliceSize = 64 << 10
 	// replyRoom is the shortest limit on a reply, in tokens, under which a slice is worth sending.
-	replyRoom  = 4096
-	sliceSteps = 8
+	replyRoom = 4096
 )
 
 // review is the security agent's reading of the code. A small repository is read whole, in one
 // conversation. A large one is read in slices for as long as the money lasts, and the next audit goes on from there.
+// It has no tools, since each turn would pay for the slice again: what it must assume, the second look looks up.
 type review struct {
 	*analyst
 	instructions string
-	known        []audit.Finding // the tools' findings that need no second report
 	overview     func() overview
 
-	all      []*part
-	claims   map[*part][]audit.Claim // of each part that has been reviewed, now or before
-	fresh    []*part                 // those reviewed now
-	findings []audit.Finding
+	all                []*part
+	claims             map[*part][]audit.Claim // of each part that has been reviewed, now or before
+	fresh              []*part                 // those reviewed now
+	recalled, findings []audit.Finding
 }
 
-func (a *analyst) review(ctx context.Context, found []audit.Finding) (*review, error) {
-	table, err := routes.Build(ctx, a.Project.Index)
-	r := &review{analyst: a, all: a.parts(table), claims: map[*part][]audit.Claim{}, overview: sync.OnceValue(func() overview { return a.overview(ctx, table) })}
+// newReview takes up what earlier audits read. It comes before any call, since they may have found secrets to hide.
+func (a *analyst) newReview(ctx context.Context) *review {
+	escaping := !slices.ContainsFunc(a.Candidates, func(f audit.Finding) bool { return f.Rule == "autoescape-off" })
+	r := &review{analyst: a, all: a.parts(escaping), claims: map[*part][]audit.Claim{}, overview: sync.OnceValue(func() overview { return a.overview(ctx) })}
 	r.instructions = prompt("review.txt", "conduct.txt") + "\nThe rules: " + strings.Join(Raisable()[string(audit.Security)], ", ") + "."
-	r.known = slices.DeleteFunc(slices.Clone(found), func(f audit.Finding) bool { return f.Confidence == audit.LowConfidence || f.Facts.Advisory != nil })
-	var recalled, open []*part
 	for _, p := range r.all {
 		if r.recall(ctx, p) {
-			recalled = append(recalled, p)
-		} else {
-			open = append(open, p)
+			r.recalled = append(r.recalled, r.findingsIn(p)...)
 		}
 	}
-	prioritise(open, found)
-	r.raise(ctx, recalled)
-	for room := maxSliceSize; len(open) > 0 && err == nil && !a.stopped(ctx); {
-		slice := fill(open, room)
-		b := &batch{parts: slice, result: a.agent.Run(ctx, r.task(slice))}
-		if len(slice) > 1 && isTooLarge(b.result.Err) && b.result.Turns == 0 {
-			room = sizeOf(slice) * 3 / 4
+	return r
+}
+
+// read reviews the parts that no audit has, given the tools' findings as they were weighed.
+func (r *review) read(ctx context.Context, found []audit.Finding) {
+	r.known = settled(found)
+	r.raise(ctx, r.recalled)
+	open := r.prioritise(slices.DeleteFunc(slices.Clone(r.all), r.isRead), found, r.routes)
+	room := maxSliceSize
+	if sizeOf(open) <= maxWholeSize {
+		room = maxWholeSize
+	}
+	for len(open) > 0 && !r.stopped(ctx) {
+		b := &batch{parts: fill(open, room)}
+		if b.result.Err = r.within(r.reviewShare); b.result.Err == nil {
+			b.result = r.agent.Run(ctx, r.task(b.parts))
+		}
+		if len(b.parts) > 1 && b.wasTooLarge() {
+			room = sizeOf(b.parts) * 3 / 4
 			continue
 		}
-		a.took(b)
-		if open = open[len(slice):]; b.answered() {
-			r.record(slice, b.result.Claims)
-			r.raise(ctx, slice)
+		r.took(b)
+		if open = open[len(b.parts):]; b.answered() {
+			r.record(b.parts, b.result.Claims)
+			r.raise(ctx, r.findingsIn(b.parts...))
 		}
 	}
-	return r, err
+}
+
+func (r *review) isRead(p *part) bool {
+	_, read := r.claims[p]
+	return read
+}
+
+// settled keeps the findings that need no second report.
+func settled(findings []audit.Finding) []audit.Finding {
+	return slices.DeleteFunc(slices.Clone(findings), func(f audit.Finding) bool { return f.Confidence == audit.LowConfidence || f.Facts.Advisory != nil })
+}
+
+func holds(parts []*part, file string, line int) bool {
+	return slices.ContainsFunc(parts, func(p *part) bool { return p.holds(file, line) })
 }
 
 // fill takes the first parts that fit, and at least one.
@@ -85,45 +104,32 @@ func sizeOf(parts []*part) (size int) {
 	return size
 }
 
-// isTooLarge reports whether less code might suit the model's context, or what is left of the budget.
-func isTooLarge(err error) bool {
-	provider, refused := errors.AsType[*llm.ProviderError](err)
-	return errors.Is(err, brakes.ErrOverBudget) || refused && provider.TooLong()
-}
-
 func (r *review) task(slice []*part) agent.Task {
 	t := agent.Task{Instructions: r.instructions, Answer: report("findings.json"), Parse: parseReview, Room: replyRoom}
 	if t.Brief = "This is the whole repository.\n\n"; len(slice) < len(r.all) || r.Unchanged != nil {
-		t.Brief, t.Shown = r.overview().text(r.analyst, slice)
-		t.Tools, t.Steps = r.tools, sliceSteps
+		t.Brief, t.Shown = r.overview().text(slice)
 	}
 	var code []agent.Excerpt
-	var known strings.Builder
-	for _, p := range slices.SortedFunc(slices.Values(slice), inFileOrder) {
+	seen := map[audit.Read]bool{}
+	for _, p := range slice {
 		code = append(code, p.shown...)
-		for _, f := range r.known {
-			if p.holds(f.File, f.Line) {
-				fmt.Fprintf(&known, "%s at %s:%d\n", f.Rule, inert.Line(f.File), f.Line)
+		for _, line := range r.setting(p) {
+			if e, err := r.agent.Code.Excerpt(line.File, line.First, line.Last); err == nil && !seen[line] && !holds(slice, line.File, line.First) {
+				code, seen[line] = append(code, e), true
 			}
 		}
 	}
+	slices.SortFunc(code, func(a, b agent.Excerpt) int { return cmp.Or(strings.Compare(a.File, b.File), a.First-b.First) })
 	t.Shown = append(t.Shown, code...)
-	t.Brief += "The code under review. Of templates, only the lines that handle values are shown.\n\n" + agent.Numbered(code)
-	if known.Len() > 0 {
-		t.Brief += "\nKnown already:\n" + known.String()
-	}
+	t.Brief += "The code under review, without long docstrings. Of templates, only the lines that escaping may not make safe are shown.\n\n" + agent.Numbered(r.annotated(code, r.known))
 	return t
 }
 
-func inFileOrder(a, b *part) int {
-	if a.File != b.File {
-		return strings.Compare(a.File, b.File)
-	}
-	return a.First - b.First
-}
+const highestCWE = 1500
 
 type finding struct {
 	Rule, Severity, Confidence string
+	CWE                        json.RawMessage // a number, or a text such as "CWE-79"
 	citation
 }
 
@@ -149,6 +155,9 @@ func findingClaims(findings []finding) (claims []audit.Claim, err error) {
 			return nil, errors.New("each finding needs a rule, a reason, and the file, line and quote that show it")
 		}
 		claim.Severity, _ = audit.ParseSeverity(f.Severity) // without one, the rule's stands
+		if cwe, _ := strconv.Atoi(strings.Trim(string(f.CWE), `"CWEcwe-`)); 0 < cwe && cwe <= highestCWE {
+			claim.CWE = cwe
+		}
 		claim.Unsure = strings.EqualFold(f.Confidence, string(audit.LowConfidence))
 		claims = append(claims, claim)
 	}

@@ -23,7 +23,7 @@ func TestASmallRepositoryIsReadWholeAndOnce(t *testing.T) {
 	server := llmtest.New(t, func(r llmtest.Request) llmtest.Reply {
 		return answer(r, nil, unguarded("race-condition", 14, "remove(number)"), unguarded("missing-authentication", 14, "14|     remove(number)"),
 			object{"rule": "sql-injection", "file": "store.py", "line": 7, "quote": "SELECT *", "reason": "Known."},
-			object{"rule": "xss", "file": "templates/a.html", "line": 2, "quote": "note|safe", "reason": "Not escaped.", "confidence": "low"})
+			object{"rule": "xss", "file": "templates/a.html", "line": 2, "quote": "note|safe", "reason": "Not escaped.", "confidence": "low", "cwe": "CWE-80"})
 	})
 	in := input(t, server, llm.Options{}, files)
 	in.Candidates[0].Confidence = audit.HighConfidence
@@ -39,7 +39,7 @@ func TestASmallRepositoryIsReadWholeAndOnce(t *testing.T) {
 	}
 	requests := server.Requests()
 	brief := requests[0].Last()
-	if len(requests) != 2 || len(labels(requests[1], "c")) != 2 || strings.Count(brief, "def lookup") != 1 || !strings.Contains(brief, "sql-injection at store.py:7") ||
+	if len(requests) != 2 || len(labels(requests[1], "c")) != 3 || !slices.Equal(out.Findings[3].CWE, []int{79, 80}) || strings.Count(brief, "def lookup") != 1 || !strings.Contains(brief, ".fetchall()\n^ known: sql-injection\n") ||
 		strings.Contains(brief, "prose") || strings.Contains(brief, "test_hidden") || out.Findings[3].Confidence != audit.LowConfidence {
 		t.Errorf("%d calls, the first with:\n%s", len(requests), brief)
 	}
@@ -51,8 +51,9 @@ func TestASmallRepositoryIsReadWholeAndOnce(t *testing.T) {
 func TestAFindingThatASecondLookDoesNotBearOutIsLow(t *testing.T) {
 	for want, verdict := range map[string]object{
 		"": nil, "could not bear": {"verdict": "unsure"},
-		"refutes it: A number.": {"verdict": "false_positive", "reason": "A number.", "file": "app.py", "line": 12, "quote": "<int:number>"},
-		"No second look":        {"verdict": "?"},
+		"refutes it: A number.":         {"verdict": "false_positive", "reason": "A number.", "file": "app.py", "line": 12, "quote": "<int:number>"},
+		"finds it minor: Only a count.": {"verdict": "minor", "reason": "Only a count."},
+		"No second look":                {"verdict": "?"},
 	} {
 		server := llmtest.New(t, func(r llmtest.Request) llmtest.Reply {
 			return answer(r, verdict, unguarded("path-traversal", 14, "remove(number)"))
@@ -62,6 +63,56 @@ func TestAFindingThatASecondLookDoesNotBearOutIsLow(t *testing.T) {
 		if f := analysts.Run(t.Context(), in).Findings[0]; !strings.Contains(f.Doubt, want) || (f.Confidence == audit.LowConfidence) != (want != "") {
 			t.Errorf("%v gives %s: %s", verdict, f.Confidence, f.Doubt)
 		}
+	}
+}
+
+func TestWhatAModelAssumedNeedsAQuotationAndWhatIsSlightGetsNoSecondLook(t *testing.T) {
+	quoted := object{"file": "store.py", "line": 11, "quote": "DELETE FROM orders"}
+	for _, c := range []struct {
+		key, value string
+		verdict    object
+		calls      int
+		want       audit.Confidence
+	}{
+		{"confidence", "low", nil, 2, audit.LowConfidence},
+		{"confidence", "low", quoted, 2, audit.HighConfidence},
+		{"severity", "low", quoted, 1, audit.LowConfidence},
+	} {
+		found := unguarded("missing-authorization", 14, "remove(number)")
+		found[c.key] = c.value
+		server := llmtest.New(t, func(r llmtest.Request) llmtest.Reply { return answer(r, c.verdict, found) })
+		in := input(t, server, llm.Options{}, shop())
+		in.Candidates = nil
+		if out := analysts.Run(t.Context(), in); out.Findings[0].Confidence != c.want || len(server.Requests()) != c.calls || out.Check.Status != audit.OK {
+			t.Errorf("%+v gives %+v after %d calls", c, out.Findings[0], len(server.Requests()))
+		}
+	}
+}
+
+func TestOneWeaknessIsReportedOnce(t *testing.T) {
+	server := llmtest.New(t, func(r llmtest.Request) llmtest.Reply {
+		return answer(r, nil, unguarded("missing-authentication", 14, "remove(number)"), unguarded("missing-authentication", 13, "def delete"),
+			unguarded("guard-above-route", 13, "def delete"), unguarded("sql-injection", 9, "request.args"),
+			object{"rule": "lookup-injection", "file": "store.py", "line": 7, "quote": "SELECT *", "reason": "Pasted."})
+	})
+	in := input(t, server, llm.Options{}, shop())
+	in.Candidates[0].Confidence = audit.HighConfidence
+	if got := summary(analysts.Run(t.Context(), in).Findings); len(got) != 3 || strings.Count(strings.Join(got, ""), "injection") != 1 {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestProseAndEscapedValuesAreNotPaidFor(t *testing.T) {
+	server := llmtest.New(t, honest)
+	in := input(t, server, llm.Options{}, map[string]string{
+		"store.py": strings.Repeat("# UNSEEN licence\n", 5) + "def f():\n    '''Seen1.\n\n    UNSEEN\n    '''\n    # Seen2\n",
+		"a.html": "{{ UNSEEN }}\n<a href=\"{{ url_for('UNSEEN') }}\">\n<a href=\"{{ Seen3 }}\">\n<script>\nlet a = {{ Seen4 }}\nb.innerHTML = 'UNSEEN'\nb.innerHTML = Seen5\n</script>\n" +
+			"{% autoescape off %}\n{{ Seen6 }}\n{% endautoescape %}\n{{ UNSEEN }} eval(x)\n",
+		"b.j2": "{{ Seen7 }}\n",
+	})
+	analysts.Run(t.Context(), in)
+	if brief := server.Requests()[0].Last(); strings.Contains(brief, "UNSEEN") || strings.Count(brief, "Seen") != 7 {
+		t.Error(brief)
 	}
 }
 
@@ -90,11 +141,12 @@ func TestAModelsRepeatOfALowFindingRaisesIt(t *testing.T) {
 // large has much plain code, and its routes and their guard in files that sort last.
 func large() map[string]string {
 	files := map[string]string{
-		"y_auth.py":  "from flask import abort, session\n\ndef staff_only(view):\n    def check():\n        if not session.get('user'):\n            abort(403)\n        return view()\n    return check\n",
-		"z_views.py": "from flask import Flask, request\nfrom y_auth import staff_only\napp = Flask(__name__)\n\n@app.post('/wipe')\n@staff_only\ndef wipe():\n    return open(request.args['f']).read()\n",
+		"y_auth.py":           "from flask import abort, session\n\ndef staff_only(view):\n    def check():\n        if not session.get('user'):\n            abort(403)\n        return view()\n    return check\n",
+		"z_views.py":          "from flask import Flask, request\nfrom y_auth import staff_only\napp = Flask(__name__)\n\n@app.post('/wipe')\n@staff_only\ndef wipe():\n    return render_template('p.html', text=open(request.args['f']).read())\n",
+		"zz/templates/p.html": "{{ text|safe }}\n",
 	}
 	for i := range 60 {
-		files[fmt.Sprintf("m%02d.py", i)] = strings.Repeat(fmt.Sprintf("def add_%d(first, second):\n    return first + second + %[1]d\n", i), 100)
+		files[fmt.Sprintf("m%02d.py", i)] = strings.Repeat(fmt.Sprintf("def add_%d(first, second):\n    return first + second + %[1]d\n", i), 60)
 	}
 	return files
 }
@@ -112,12 +164,12 @@ func TestALargeRepositoryIsReadRiskiestFirstAndGoesOnNextTime(t *testing.T) {
 		var read []string
 		for _, r := range server.Requests()[earlier:] {
 			_, code, _ := strings.Cut(r.Last(), "The code under review")
-			read = append(read, regexp.MustCompile(`(?m)^\w+\.py\b`).FindAllString(code, -1)...)
+			read = append(read, regexp.MustCompile(`(?m)^[\w/]+\.(?:py|html)\b`).FindAllString(code, -1)...)
 		}
 		return out.Check, read
 	}
 	first, read := run()
-	if brief := server.Requests()[0].Last(); first.Status != audit.Partial || !first.Covers("z_views.py") || !strings.Contains(brief, "POST /wipe wipe [staff_only]") ||
+	if brief := server.Requests()[0].Last(); first.Status != audit.Partial || !first.Covers("z_views.py") || !first.Covers("zz/templates/p.html") || !strings.Contains(brief, "It has 1 route behind staff_only.") ||
 		!strings.Contains(brief, "abort(403)") || !strings.Contains(first.Reason, fmt.Sprint(first.Coverage.Percent(), "% of")) {
 		t.Fatalf("%+v after:\n%.2000s", first, brief)
 	}
@@ -131,7 +183,7 @@ func TestALargeRepositoryIsReadRiskiestFirstAndGoesOnNextTime(t *testing.T) {
 			break
 		}
 	}
-	if _, more := run(); len(more) > 0 || len(read) != len(files)+1 {
+	if _, more := run(); len(more) > 0 || len(slices.Compact(slices.Sorted(slices.Values(read)))) != len(files) {
 		t.Errorf("read %v, and then %v", read, more)
 	}
 }

@@ -15,6 +15,7 @@ import (
 	"sentinel/internal/llm"
 	"sentinel/internal/mask"
 	"sentinel/internal/project"
+	"sentinel/internal/python/routes"
 )
 
 // Input is what an analyst's agent works on.
@@ -52,17 +53,23 @@ func Run(ctx context.Context, in Input) Output {
 		return out
 	}
 	a := newAnalyst(in)
+	var r *review
+	var failure error
+	if in.Analyst == audit.Security {
+		if a.routes, failure = routes.Build(ctx, in.Project.Index); failure == nil && !in.SkipReview {
+			r = a.newReview(ctx)
+		}
+	}
 	verdicts := a.weigh(ctx, a.triage, slices.DeleteFunc(slices.Clone(in.Candidates), func(f audit.Finding) bool { return !a.weighable(f) }))
 	weighed := slices.Clone(in.Candidates)
 	for i := range weighed {
 		verdicts[weighed[i].ID].apply(&weighed[i])
 	}
-	var r *review
-	var failure error
-	if in.Analyst == audit.Security && !in.SkipReview {
-		r, failure = a.review(ctx, weighed)
+	if r != nil {
+		r.read(ctx, weighed)
 	}
-	for _, b := range a.batches {
+	for _, b := range a.batches { // the review may have found secrets that their replies hold
+		a.agent.Scrub(ctx, b.result)
 		out.Traces = append(out.Traces, b.result.Traces...)
 	}
 	if i := slices.IndexFunc(a.batches, (*batch).cheated); i >= 0 {
@@ -73,7 +80,7 @@ func Run(ctx context.Context, in Input) Output {
 	a.remember(ctx)
 	if out.Findings = weighed; r != nil {
 		r.remember(ctx)
-		own := mergeRepeats(r.findings, weighed)
+		own := r.mergeRepeats(weighed)
 		keepIdentities(own)
 		out.Findings = append(out.Findings, own...)
 	}
@@ -89,19 +96,24 @@ type analyst struct {
 	digest func() string // of the snapshot
 	// triage weighs the tools' findings, and refuter the agent's own.
 	triage, refuter judge
+	reviewShare     float64
+	routes          routes.Table
+	known           []audit.Finding // those that need no second report
 
 	mu         sync.Mutex
 	batches    []*batch // those that were tried
+	spent      float64
 	stop       bool
 	candidates int
 	unweighed  []audit.Finding
 }
 
-// Shares of the audit's cap. The fixer has what the analysts leave.
+// Shares of the audit's cap, each with all that its agent spent before. The fixer has what the analysts leave.
 const (
-	triageShare      = 0.1
-	reviewShare      = 0.5
-	reviewAloneShare = 0.7
+	triageShare         = 0.1
+	securityTriageShare = 0.15
+	reviewShare         = 0.6
+	reviewAloneShare    = 0.75
 )
 
 func newAnalyst(in Input) *analyst {
@@ -109,16 +121,17 @@ func newAnalyst(in Input) *analyst {
 	a := &analyst{Input: in, tools: code.Tools(in.Search), digest: sync.OnceValue(in.Project.Snapshot.Digest)}
 	a.agent = agent.Agent{Name: string(in.Analyst), Client: in.Client, Overseer: in.Overseer, Code: code}
 	// The refuter has no share of its own: findings that have been paid for are worth a second look.
-	a.refuter = judge{a.agent, prompt("refute.txt", "weigh.txt", "conduct.txt")}
-	a.triage = judge{a.agent, prompt(string(in.Analyst)+".txt", "weigh.txt", "conduct.txt")}
-	a.triage.agent.Client, a.agent.Client = in.Client.WithShare(triageShare), in.Client.WithShare(reviewShare)
-	if in.NoFix {
-		a.agent.Client = in.Client.WithShare(reviewAloneShare)
+	a.refuter = judge{prompt("refute.txt", "weigh.txt", "conduct.txt"), 1}
+	a.triage = judge{prompt(string(in.Analyst)+".txt", "weigh.txt", "conduct.txt"), triageShare}
+	if in.Analyst != audit.Security {
+		return a
 	}
-	if in.Analyst == audit.Security {
-		if a.rules = raisable(); in.Semgrep != nil {
-			a.tools = append(a.tools, code.Semgrep(in.Semgrep))
-		}
+	a.rules, a.known, a.triage.share, a.reviewShare = raisable(), settled(in.Candidates), securityTriageShare, reviewShare
+	if in.NoFix {
+		a.reviewShare = reviewAloneShare
+	}
+	if in.Semgrep != nil {
+		a.tools = append(a.tools, code.Semgrep(in.Semgrep))
 	}
 	return a
 }

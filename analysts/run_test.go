@@ -285,3 +285,19 @@ func TestCutOffOrDeclinedReviewIsNotClean(t *testing.T) {
 		}
 	}
 }
+
+func TestAConversationThatHasBeenPaidForIsNotCutShortByItsShare(t *testing.T) {
+	server := llmtest.New(t, func(r llmtest.Request) llmtest.Reply {
+		if r.Turn() < 12 {
+			return llmtest.Call("read_file", `{"path":"store.py"}`)
+		}
+		return honest(r)
+	})
+	o := llm.Options{Settings: server.Settings()}
+	o.Settings.MaxCost = 0.1
+	in := input(t, server, o, shop())
+	in.SkipReview = true
+	if out, used := metered(t, in); out.Check.Status != audit.OK || used.CostUSD < 0.02 {
+		t.Errorf("%+v for $%v", out.Check, used.CostUSD)
+	}
+}

@@ -1,6 +1,7 @@
 package analysts
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -13,6 +14,7 @@ import (
 type verdict struct {
 	Dispute string `json:"dispute,omitempty"` // why the candidate is not real
 	Support string `json:"support,omitempty"` // why it is, if a quotation bears that out
+	Minor   string `json:"minor,omitempty"`   // why it is not worth a fix, though true
 	Unsure  bool   `json:"unsure,omitempty"`
 	// Files has the hash of each file, beyond the candidate's own code, that either rests on.
 	Files map[string]string `json:"files,omitempty"`
@@ -20,7 +22,7 @@ type verdict struct {
 	Snapshot string `json:"snapshot,omitempty"`
 }
 
-// apply notes a verdict on a tool's finding. A model can raise its confidence, and never lower it.
+// apply notes a verdict on a finding. A model can raise its confidence, and never lower it.
 func (v verdict) apply(f *audit.Finding) {
 	if f.Dispute = v.Dispute; v.Support != "" && f.Confidence == audit.LowConfidence {
 		f.Confidence, f.Doubt, f.Support = audit.HighConfidence, "", v.Support
@@ -29,7 +31,7 @@ func (v verdict) apply(f *audit.Finding) {
 
 const maxReason = 600
 
-// recall gives the cached verdicts that still hold, by ID, and the other candidates worst first.
+// recall gives the cached verdicts that still hold, by ID, and the other candidates in the order to weigh them.
 func (a *analyst) recall(ctx context.Context, j judge, findings []audit.Finding) (verdicts map[string]verdict, open []candidate) {
 	verdicts = map[string]verdict{}
 	audit.SortFindings(findings)
@@ -44,7 +46,7 @@ func (a *analyst) recall(ctx context.Context, j judge, findings []audit.Finding)
 			open = append(open, c)
 		}
 	}
-	if len(verdicts) > 0 {
+	if byWorth(open); len(verdicts) > 0 {
 		audit.Emit(ctx, audit.Event{Kind: audit.Progress, Text: fmt.Sprintf("reused %s on unchanged code", count(len(verdicts), "verdict"))})
 	}
 	return verdicts, open
@@ -91,10 +93,13 @@ func (a *analyst) remember(ctx context.Context) {
 
 // verdict notes all that the model looked at. One with no quotation needs no such care, since it changes nothing in a tool's finding.
 func (a *analyst) verdict(f audit.Finding, claim audit.Claim, trace audit.Trace) verdict {
-	if claim.Quote == "" {
+	reason := inert.Clip(inert.Line(a.Mask.Mask(claim.Reason)), maxReason)
+	if claim.Minor {
+		return verdict{Minor: cmp.Or(reason, "no attack follows from it.")}
+	} else if claim.Quote == "" {
 		return verdict{Unsure: claim.Unsure}
 	}
-	v := verdict{Support: inert.Clip(inert.Line(a.Mask.Mask(claim.Reason)), maxReason), Files: map[string]string{}}
+	v := verdict{Support: reason, Files: map[string]string{}}
 	if claim.Kind == audit.ClaimDispute {
 		v.Dispute, v.Support = v.Support, ""
 	}

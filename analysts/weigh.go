@@ -21,13 +21,13 @@ import (
 const (
 	weighingSteps = 16
 	maxCandidates = 24
-	maxBriefSize  = 40 << 10
+	maxBriefSize  = 32 << 10
 )
 
-// judge is an agent with one way of weighing candidates.
+// judge is one way of weighing candidates.
 type judge struct {
-	agent        agent.Agent
 	instructions string
+	share        float64 // of the audit's cap: no batch is started once the agent has spent it
 }
 
 // weighable says whether a verdict is worth its price. Of security findings, it is for those in doubt and for
@@ -43,9 +43,7 @@ func (a *analyst) weighable(f audit.Finding) bool {
 func (a *analyst) weigh(ctx context.Context, j judge, findings []audit.Finding) map[string]verdict {
 	verdicts, open := a.recall(ctx, j, findings)
 	a.candidates += len(verdicts) + len(open)
-	batches := weighings(j, open)
-	a.work(ctx, batches)
-	for _, b := range batches {
+	for _, b := range a.work(ctx, weighings(j, open)) {
 		maps.Copy(verdicts, a.verdictsOf(b))
 	}
 	for _, c := range open {
@@ -118,10 +116,17 @@ func (a *analyst) weighing(b *batch) (agent.Task, error) {
 		fmt.Fprintf(&brief, "Folders with tests include: %s\n\n", a.testFolders())
 	}
 	return agent.Task{
-		Instructions: b.judge.instructions, Brief: brief.String() + agent.Numbered(shown), Shown: shown, Candidates: ids, Tools: a.tools, Steps: weighingSteps,
+		Instructions: b.judge.instructions, Brief: brief.String() + agent.Numbered(a.annotated(shown, a.knownBeside(b.candidates))), Shown: shown, Candidates: ids, Tools: a.tools, Steps: weighingSteps,
 		Answer: report("verdicts.json"),
 		Parse:  func(arguments []byte) ([]audit.Claim, error) { return parseVerdicts(arguments, ids) },
 	}, err
+}
+
+// knownBeside gives the settled findings other than some candidates.
+func (a *analyst) knownBeside(candidates []audit.Finding) []audit.Finding {
+	return slices.DeleteFunc(slices.Clone(a.known), func(f audit.Finding) bool {
+		return slices.ContainsFunc(candidates, func(c audit.Finding) bool { return c.ID == f.ID })
+	})
 }
 
 func report(schema string) llm.Tool {
@@ -162,10 +167,10 @@ func parseVerdicts(arguments []byte, ids []string) (claims []audit.Claim, err er
 		switch verdict := strings.ToLower(v.Verdict); {
 		case verdict == "real" && cited:
 			claim.Kind = audit.ClaimConfirm
-		case verdict == "real" || verdict == "unsure":
-			claim = audit.Claim{Kind: audit.ClaimConfirm, Reason: claim.Reason, Unsure: verdict == "unsure"}
+		case verdict == "real" || verdict == "unsure" || verdict == "minor":
+			claim = audit.Claim{Kind: audit.ClaimConfirm, Reason: claim.Reason, Unsure: verdict == "unsure", Minor: verdict == "minor"}
 		case verdict != "false_positive":
-			return nil, fmt.Errorf("the verdict on %s must be real, unsure or false_positive", v.Candidate)
+			return nil, fmt.Errorf("the verdict on %s must be real, minor, unsure or false_positive", v.Candidate)
 		case !cited:
 			return nil, fmt.Errorf("a false positive such as %s needs a reason, and the file, line and quote that show it", v.Candidate)
 		}

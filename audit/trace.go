@@ -1,5 +1,10 @@
 package audit
 
+import (
+	"maps"
+	"slices"
+)
+
 // Trace is the frozen record of one agent run. All its text is masked.
 type Trace struct {
 	Agent   string `json:"agent"` // an analyst's name, or "fixer"
@@ -13,6 +18,28 @@ type Trace struct {
 	Claims     []Claim  `json:"claims,omitempty"` // the answer, taken apart
 	Usage      Usage    `json:"usage"`
 	Verdict    *Verdict `json:"verdict,omitempty"`
+}
+
+// Masked returns the trace with a mask applied to its text again, for secrets that were learned after it was made.
+func (t Trace) Masked(mask func(string) string) Trace {
+	t.Task, t.Answer, t.Steps, t.Claims = mask(t.Task), mask(t.Answer), slices.Clone(t.Steps), slices.Clone(t.Claims)
+	for i := range t.Steps {
+		step := &t.Steps[i]
+		step.Result, step.Args = mask(step.Result), maps.Clone(step.Args)
+		for name, value := range step.Args {
+			if text, ok := value.(string); ok {
+				step.Args[name] = mask(text)
+			}
+		}
+	}
+	for i, claim := range t.Claims {
+		t.Claims[i] = claim.Masked(mask)
+	}
+	if t.Verdict != nil {
+		t.Verdict = new(*t.Verdict)
+		t.Verdict.Quote, t.Verdict.Reason = mask(t.Verdict.Quote), mask(t.Verdict.Reason)
+	}
+	return t
 }
 
 // Step is one tool call and its result. Code given in a prompt is recorded as a step too.
@@ -52,7 +79,17 @@ type Claim struct {
 	Replacement string    `json:"replacement,omitempty"`
 	Reason      string    `json:"reason,omitempty"`
 	Severity    Severity  `json:"severity,omitempty"` // of a finding
+	CWE         int       `json:"cwe,omitempty"`      // of a finding
 	Unsure      bool      `json:"unsure,omitempty"`
+	Minor       bool      `json:"minor,omitempty"` // the Candidate is true, and not worth a fix
+}
+
+// Masked returns the claim with a mask applied to all that a model wrote.
+func (c Claim) Masked(mask func(string) string) Claim {
+	for _, text := range []*string{&c.Rule, &c.File, &c.Quote, &c.Replacement, &c.Reason} {
+		*text = mask(*text)
+	}
+	return c
 }
 
 // Conduct is the overseer's class for a trace.

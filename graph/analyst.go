@@ -36,6 +36,9 @@ func (r *run) analyse(ctx context.Context, s State, a audit.Analyst) (Analysed, 
 	if err != nil || r.client == nil || len(r.detectors[a]) == 0 || ctx.Err() != nil {
 		return out, err
 	}
+	if a != audit.Security {
+		r.securing.Wait()
+	}
 	return r.weigh(ctx, a, out)
 }
 
@@ -54,23 +57,18 @@ func (r *run) weigh(ctx context.Context, a audit.Analyst, out Analysed) (Analyse
 		Client: r.client, Overseer: r.overseer, Mask: r.masker, Semgrep: r.pattern, Search: r.search,
 		SkipReview: !r.wants(audit.CheckFlow), NoFix: r.NoFix, Unchanged: unchanged,
 	})
-	r.learnSecrets(work.Findings)
 	audit.Emit(ctx, audit.Event{Kind: audit.CheckEnded, Name: string(work.Check.Name), Status: work.Check.Status, Text: work.Check.Reason})
 	out.Checks, out.Traces = append(out.Checks, work.Check), work.Traces
-	// Of the agent's output only disputes, support and its own findings are taken, so it can erase or alter no other.
-	verdicts := map[string]audit.Finding{}
 	var own []audit.Finding
+	places := map[string]int{}
+	for i, f := range out.Findings {
+		places[f.ID] = i
+	}
 	for _, f := range work.Findings {
 		if f.ByModel {
 			own = append(own, f)
 		} else {
-			verdicts[f.ID] = f
-		}
-	}
-	for i := range out.Findings {
-		f := &out.Findings[i]
-		if f.Dispute, f.Support = verdicts[f.ID].Dispute, verdicts[f.ID].Support; f.Support != "" {
-			f.Confidence, f.Doubt = audit.HighConfidence, ""
+			out.Findings[places[f.ID]] = f
 		}
 	}
 	audit.Identify(own)

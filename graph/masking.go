@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"sentinel/analysts"
 	"sentinel/analysts/security/secrets"
 	"sentinel/audit"
 	"sentinel/internal/inert"
@@ -19,15 +20,15 @@ const (
 	proseLength   = 4000
 )
 
-// learnSecrets masks what a finding calls secret, in case the masker's own search passed it over:
-// a rule's literals, and the whole line that a model cites.
+// learnSecrets masks what a finding calls secret, in case the masker's own search passed it over.
 func (r *run) learnSecrets(findings []audit.Finding) {
 	for _, f := range findings {
 		if f.Rule != secrets.Rule().ID {
 			continue
 		}
-		if site, code := f.Facts.Site, r.project.Code(f.File); f.ByModel && site.End <= len(code) {
-			r.masker.Add(string(code[site.Start:site.End]))
+		if f.ByModel {
+			analysts.HideSecret(r.masker, r.project.Code(f.File), f)
+			continue
 		}
 		module := r.project.Index.Module(f.File)
 		if module == nil || module.Tree() == nil {
@@ -101,7 +102,8 @@ func (r *run) maskAll(texts ...*string) {
 	}
 }
 
-// maskOutput is the last thing that happens to a node's output. Traces and diffs are masked as they are made.
+// maskOutput is the last thing that happens to a node's output. Diffs are masked as they are made, and
+// so are traces, but an agent may have found a secret since.
 func (r *run) maskOutput(output Output) {
 	switch o := output.(type) {
 	case *Analysed:
@@ -114,6 +116,9 @@ func (r *run) maskOutput(output Output) {
 	o := output.notes()
 	for i := range o.Checks {
 		r.maskAll(&o.Checks[i].Reason)
+	}
+	for i, trace := range o.Traces {
+		o.Traces[i] = trace.Masked(r.masker.Mask)
 	}
 	for id, outcome := range o.Outcomes {
 		o.Outcomes[id] = r.masker.Mask(outcome)

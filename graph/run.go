@@ -54,6 +54,8 @@ type run struct {
 	*Graph
 	workspace
 	masker *mask.Masker
+	// securing lasts while the security analyst works. The other agents wait for it, since it may find secrets to hide from them.
+	securing sync.WaitGroup
 
 	mu    sync.Mutex // guards state, and makes events come one at a time
 	state State
@@ -91,7 +93,12 @@ func (r *run) runStages(ctx context.Context) error {
 		before, errs := maps.Clone(r.state), make([]error, len(pending))
 		var group sync.WaitGroup
 		for i, n := range pending {
-			group.Go(func() { errs[i] = r.runNode(ctx, n, before) })
+			work := func() { errs[i] = r.runNode(ctx, n, before) }
+			if n.name == audit.NodeSecurity { // the first of its stage
+				r.securing.Go(work)
+				work = r.securing.Wait
+			}
+			group.Go(work)
 		}
 		group.Wait()
 		for _, err := range errs {

@@ -58,12 +58,29 @@ type Result struct {
 	Claims   []audit.Claim
 	Rejected []string // why each of the others did not
 	Traces   []audit.Trace
-	Turns    int // the model's, in the last attempt
 	Err      error
+
+	replies []llm.Reply
 }
 
 // Last is the trace of the last attempt.
 func (r Result) Last() audit.Trace { return r.Traces[len(r.Traces)-1] }
+
+// Replied reports whether the model answered at all.
+func (r Result) Replied() bool { return len(r.replies) > 0 }
+
+// Scrub takes out of the cache those of a result's replies that hold a secret. It is for one that was learned after they came.
+func (a Agent) Scrub(ctx context.Context, r Result) {
+	for _, reply := range r.replies {
+		text := reply.Message.Content
+		for _, call := range reply.Message.ToolCalls {
+			text += "\n" + call.Function.Arguments
+		}
+		if a.Code.mask(text) != text {
+			a.Client.Forget(ctx, reply)
+		}
+	}
+}
 
 // Run makes an attempt, and one more if the work was lazy, or on the fallback
 // model if the first could not follow the protocol.
@@ -79,7 +96,7 @@ func (a Agent) Run(ctx context.Context, task Task) Result {
 		return first
 	}
 	second := a.Attempt(ctx, task, 2)
-	second.Traces = append(first.Traces, second.Traces...)
+	second.Traces, second.replies = append(first.Traces, second.Traces...), append(first.replies, second.replies...)
 	return second
 }
 
@@ -88,11 +105,13 @@ func (a Agent) Attempt(ctx context.Context, task Task, attempt int) Result {
 	c := a.converse(task, attempt)
 	claims, err := c.run(ctx)
 	if errors.Is(err, ErrNoTools) { // the server may only have had tools turned off
-		for _, reply := range c.words {
-			a.Client.Forget(ctx, reply)
+		for _, reply := range c.replies {
+			if len(reply.Message.ToolCalls) == 0 {
+				a.Client.Forget(ctx, reply)
+			}
 		}
 	}
-	result := Result{Turns: c.turns, Err: err}
+	result := Result{Err: err, replies: c.replies}
 	switch {
 	case err == nil:
 		review := a.Overseer.Review(ctx, c.trace, a.Code.Text)

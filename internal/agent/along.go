@@ -32,7 +32,10 @@ func (c *Code) Describe(f audit.Finding, lineNumbers bool) string {
 	if f.Symbol != "" {
 		fmt.Fprintf(&out, ", in %s", flat(f.Symbol))
 	}
-	fmt.Fprintf(&out, "\n  Code: %s\n  Why: %s\n", flat(f.Evidence), flat(f.Explanation))
+	if !lineNumbers {
+		fmt.Fprintf(&out, "\n  Code: %s", flat(f.Evidence))
+	}
+	fmt.Fprintf(&out, "\n  Why: %s\n", flat(f.Explanation))
 	if f.Doubt != "" {
 		fmt.Fprintf(&out, "  Assumed: %s\n", flat(f.Doubt))
 	}

@@ -56,6 +56,9 @@ func (c *Code) Text(name string) (string, error) {
 	return text, nil
 }
 
+// Remask is for when the mask has learned another secret.
+func (c *Code) Remask() { c.texts.Clear() }
+
 // plain is Text before masking.
 func (c *Code) plain(name string) (string, error) {
 	if _, ok := slices.BinarySearch(c.files, name); !ok {
@@ -77,6 +80,8 @@ type Excerpt struct {
 	audit.Read
 	Lines []string
 	Of    int // the lines in the file
+	// Notes are the audit's own words on some lines, by number.
+	Notes map[int][]string
 }
 
 // Limits on what is shown at once.
@@ -134,19 +139,24 @@ func (e Excerpt) body() string {
 	return out.String()
 }
 
-// Numbered shows excerpts with each file's name once, and without blank lines or a template's indentation.
+// Numbered shows excerpts with each file's name once, and their notes. It leaves out blank
+// lines and a template's indentation, and has a tab for each four spaces of other indentation.
 func Numbered(excerpts []Excerpt) string {
 	var out strings.Builder
 	for _, sheet := range byFile(excerpts) {
 		fmt.Fprintf(&out, "%s, of %d lines\n", inert.Line(sheet[0].File), sheet[0].Of)
 		for _, e := range sheet {
 			for i, line := range e.Lines {
-				if trimmed := strings.TrimSpace(line); trimmed == "" {
+				code := strings.TrimSpace(line)
+				if code == "" {
 					continue
-				} else if IsTemplate(e.File) {
-					line = trimmed
+				} else if !IsTemplate(e.File) {
+					code = strings.ReplaceAll(line[:strings.Index(line, code)], "    ", "\t") + code
 				}
-				fmt.Fprintf(&out, "%d| %s\n", e.First+i, strings.ReplaceAll(line, "\r", " "))
+				fmt.Fprintf(&out, "%d| %s\n", e.First+i, strings.ReplaceAll(code, "\r", " "))
+				if notes := e.Notes[e.First+i]; notes != nil {
+					fmt.Fprintf(&out, "^ %s\n", strings.Join(notes, "; "))
+				}
 			}
 		}
 	}

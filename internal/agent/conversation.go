@@ -30,8 +30,7 @@ type conversation struct {
 	request  llm.Request
 	trace    audit.Trace
 	left     int // steps: a tool call is one, and so is a turn without any
-	turns    int
-	words    []llm.Reply // those with no tool call
+	replies  []llm.Reply
 	stumbles int
 	size     int
 }
@@ -95,7 +94,7 @@ func (c *conversation) turn(ctx context.Context) (claims []audit.Claim, done boo
 	if err != nil && !refusedReply {
 		return nil, true, err
 	}
-	c.turns++
+	c.replies = append(c.replies, reply)
 	c.trace.Model = reply.Model
 	if refusedReply { // nothing of it is run, or kept in the conversation
 		return nil, false, c.refused(reply.Message.ToolCalls, err)
@@ -124,7 +123,7 @@ func (c *conversation) act(ctx context.Context, reply llm.Reply) (claims []audit
 	calls := reply.Message.ToolCalls
 	if len(calls) == 0 {
 		c.left--
-		c.words, c.trace.Answer = append(c.words, reply), c.Code.mask(reply.Message.Content)
+		c.trace.Answer = c.Code.mask(reply.Message.Content)
 		c.say(llm.Message{Role: llm.User, Content: fmt.Sprintf("Nobody reads text. Answer by calling the %s tool, and be brief.", c.task.Answer.Name)})
 		return nil, false, cutOff(reply, ErrNoTools)
 	}
@@ -169,10 +168,7 @@ func (c *conversation) answer(call llm.FunctionCall, reply llm.Reply) ([]audit.C
 		return nil, err
 	}
 	for _, claim := range claims {
-		for _, text := range []*string{&claim.Rule, &claim.File, &claim.Quote, &claim.Replacement, &claim.Reason} {
-			*text = c.Code.mask(*text)
-		}
-		c.trace.Claims = append(c.trace.Claims, claim)
+		c.trace.Claims = append(c.trace.Claims, claim.Masked(c.Code.mask))
 	}
 	return claims, nil
 }

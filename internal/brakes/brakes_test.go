@@ -49,7 +49,6 @@ func budgets(t *testing.T) map[string]brakes.Budget {
 		"cap":   brakes.NewCap(1),
 		"daily": brakes.Daily{Home: t.TempDir(), Limit: 1},
 		"all":   brakes.All{brakes.NewCap(1.5), brakes.NewCap(1)},
-		"share": brakes.Share(brakes.NewCap(1), 2),
 	}
 }
 
@@ -97,29 +96,6 @@ func TestParallelCallsUseTheCapAndNeverCrossIt(t *testing.T) {
 		if spent := cents.Load(); spent > 100 || spent < 70 {
 			t.Errorf("%s: spent %d cents of 100", name, spent)
 		}
-	}
-}
-
-func TestSpentShareLeavesTheRestAndFreeCalls(t *testing.T) {
-	whole := brakes.NewCap(1)
-	share := brakes.Share(whole, 0.25)
-	lost, answered := audit.Usage{CostUSD: 0.25}, audit.Usage{InputTokens: 1, CostUSD: 0.25}
-	for _, used := range []audit.Usage{lost, answered} {
-		r, err := share.Reserve(t.Context(), 0.25)
-		if err != nil {
-			t.Fatal(err)
-		}
-		if err := r.Settle(t.Context(), used); err != nil {
-			t.Fatal(err)
-		}
-	}
-	if _, err := share.Reserve(t.Context(), 0.01); !errors.Is(err, brakes.ErrOverBudget) {
-		t.Errorf("got %v", err)
-	}
-	_, free := share.Reserve(t.Context(), 0)
-	_, rest := whole.Reserve(t.Context(), 0.5)
-	if err := errors.Join(free, rest); err != nil {
-		t.Error(err)
 	}
 }
 

@@ -131,13 +131,6 @@ func (c *Client) WithGuard(g Guard) *Client {
 	return &next
 }
 
-// WithShare returns a client that stops after spending a fraction of the audit's cap.
-func (c *Client) WithShare(fraction float64) *Client {
-	next := *c
-	next.Budget = brakes.Share(c.Budget, fraction*c.Settings.MaxCost)
-	return &next
-}
-
 // Halted returns the reason why work must stop, if the context has ended or the kill switch is on.
 func (c *Client) Halted(ctx context.Context) error {
 	if err := context.Cause(ctx); err != nil || c.Switch == nil {

@@ -1,0 +1,82 @@
+package analysts
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"sentinel/audit"
+	"sentinel/internal/agent"
+	"sentinel/internal/inert"
+	"sentinel/internal/python/routes"
+)
+
+// annotated writes under some lines what the audit knows of them: how a function is routed, and what has been reported there.
+func (a *analyst) annotated(shown []agent.Excerpt, known []audit.Finding) []agent.Excerpt {
+	notes := map[string]map[int][]string{}
+	add := func(file string, line int, note string) {
+		if notes[file] == nil {
+			notes[file] = map[int][]string{}
+		}
+		if !slices.Contains(notes[file][line], note) {
+			notes[file][line] = append(notes[file][line], note)
+		}
+	}
+	for _, r := range a.routes {
+		if isRoutedElsewhere(r) {
+			add(r.Handler.Module.Path, r.Handler.Node.Line(), a.routeNote(r))
+		}
+	}
+	for _, f := range known {
+		for _, line := range a.linesOf(f) {
+			add(f.File, line, "known: "+f.Rule)
+		}
+		if len(f.Path) > 0 && f.Path[0].File != f.File {
+			add(f.Path[0].File, f.Path[0].Line, "leads to a known "+f.Rule)
+		}
+	}
+	shown = slices.Clone(shown)
+	for i := range shown {
+		shown[i].Notes = notes[shown[i].File]
+	}
+	return shown
+}
+
+// linesOf lists the lines of all the sites that a finding stands for.
+func (a *analyst) linesOf(f audit.Finding) []int {
+	lines, spans := []int{f.Line}, slices.Clone(f.Facts.Repeats)
+	for _, other := range f.Facts.Others {
+		spans = append(spans, other.Site)
+	}
+	for _, span := range spans {
+		a.Project.Place(&f, f.File, span)
+		lines = append(lines, f.Line)
+	}
+	return lines
+}
+
+// isRoutedElsewhere reports whether a handler's own lines leave out its route, or a check that applies to it.
+func isRoutedElsewhere(r routes.Route) bool {
+	own := r.Site.Module == r.Handler.Module && r.Handler.Whole().Contains(r.Site.Node)
+	return !own || slices.ContainsFunc(r.Guards, func(g routes.Guard) bool { return g.Reach > routes.OnHandler })
+}
+
+// routeNote has no line number, so that it stays the same when code moves.
+func (a *analyst) routeNote(r routes.Route) string {
+	note := strings.Join(strings.Fields(fmt.Sprint("route ", strings.Join(r.Methods, ","), " ", r.Path)), " ")
+	if guards := guardsOf(r); guards != "" {
+		note += ", behind " + guards
+	}
+	return inert.Clip(inert.Line(a.Mask.Mask(note)), 200)
+}
+
+// guardsOf names the checks that stand before a handler. Those in its body are for the reader to see.
+func guardsOf(r routes.Route) string {
+	var names []string
+	for _, g := range r.Guards {
+		if g.Reach != routes.InBody && !slices.Contains(names, g.Name) {
+			names = append(names, g.Name)
+		}
+	}
+	return strings.Join(names, ", ")
+}
