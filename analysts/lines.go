@@ -27,6 +27,8 @@ func (a *analyst) worthReading(file string, escaping bool) func(n int) bool {
 	switch ext := path.Ext(base); {
 	case a.Project.Index.IsTest(file) || a.Project.IsGenerated(file) || repo.IsNotebook(file) || manifest.KindOf(file) != "" || strings.Contains("/"+file, "/."):
 		return nil
+	case stat.Python && strings.Contains("/"+file, "/migrations/") && !slices.ContainsFunc(lines(), changesData.MatchString):
+		return nil
 	case stat.Python:
 		dull = prose(a.Project.Index.Module(file), lines())
 	case strings.HasPrefix(file, "docs/"):
@@ -43,6 +45,9 @@ func (a *analyst) worthReading(file string, escaping bool) func(n int) bool {
 	}
 	return func(n int) bool { return !dull[n] }
 }
+
+// changesData tells a migration that does more than declare tables.
+var changesData = regexp.MustCompile(`Run(?:SQL|Python)|execute|insert`)
 
 func isComment(line string) bool { return strings.HasPrefix(strings.TrimSpace(line), "#") }
 
@@ -72,9 +77,9 @@ var (
 	// output is a value that a template writes, other than the address of one of the site's own pages or files.
 	output     = regexp.MustCompile(`\{\{-?\s*[\w(]|\$\{`)
 	ownAddress = regexp.MustCompile(`\{\{-?\s*(?:url_for|url|static|csrf_token)\b[^}]*\}\}`)
-	// unescaped is where escaping does not apply, or does not suffice, and what a page should not show or trust.
+	// unescaped is where escaping does not apply, or does not suffice, what a page should not show or trust, and whom it is meant for.
 	unescaped = regexp.MustCompile(`(?i)\|\s*(?:safe|raw|n)\b|\{%-?\s*(?:autoescape|raw\s+\w)|(?:href|src|action|on\w+)\s*=\s*["']?\s*\{\{|\bon\w+="[^"]*\{\{|\w=\{\{|` +
-		`\{\{[^}]*(?:password|secret|token|key|hash)|type=["']?hidden.*name=.*(?:price|amount|role|admin|user)`)
+		`\{\{[^}]*(?:password|secret|token|key|hash)|\{%-?\s*if\b.*(?:admin|staff|superuser|role|perm|owner)|type=["']?hidden.*name=.*(?:price|amount|role|admin|user)`)
 	pageSink = regexp.MustCompile(`(?:inner|outer)HTML\s*\+?=\s*(?:[^\s"']|.*\+)|document\.write\(|insertAdjacentHTML|\beval\(|\.html\([^)"']`)
 )
 

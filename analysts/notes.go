@@ -58,7 +58,7 @@ func (a *analyst) linesOf(f audit.Finding) []int {
 // isRoutedElsewhere reports whether a handler's own lines leave out its route, or a check that applies to it.
 func isRoutedElsewhere(r routes.Route) bool {
 	own := r.Site.Module == r.Handler.Module && r.Handler.Whole().Contains(r.Site.Node)
-	return !own || slices.ContainsFunc(r.Guards, func(g routes.Guard) bool { return g.Reach > routes.OnHandler })
+	return !own || slices.ContainsFunc(r.Guards, func(g routes.Guard) bool { return g.Reach > routes.OnHandler && isWorthNaming(g) })
 }
 
 // routeNote has no line number, so that it stays the same when code moves.
@@ -70,11 +70,16 @@ func (a *analyst) routeNote(r routes.Route) string {
 	return inert.Clip(inert.Line(a.Mask.Mask(note)), 200)
 }
 
-// guardsOf names the checks that stand before a handler. Those in its body are for the reader to see.
+// isWorthNaming is false of a check in a handler's body, which its reader sees, and of middleware that is not known to be one.
+func isWorthNaming(g routes.Guard) bool {
+	return g.Reach != routes.InBody && (g.Reach != routes.OnApplication || g.Access > routes.Unclear)
+}
+
+// guardsOf names the checks that stand before a handler.
 func guardsOf(r routes.Route) string {
 	var names []string
 	for _, g := range r.Guards {
-		if g.Reach != routes.InBody && !slices.Contains(names, g.Name) {
+		if isWorthNaming(g) && !slices.Contains(names, g.Name) {
 			names = append(names, g.Name)
 		}
 	}

@@ -121,7 +121,7 @@ func (r *review) task(slice []*part) agent.Task {
 	}
 	slices.SortFunc(code, func(a, b agent.Excerpt) int { return cmp.Or(strings.Compare(a.File, b.File), a.First-b.First) })
 	t.Shown = append(t.Shown, code...)
-	t.Brief += "The code under review, without long docstrings. Of templates, only the lines that escaping may not make safe are shown.\n\n" + agent.Numbered(r.annotated(code, r.known))
+	t.Brief += "The code under review, without long docstrings. Of templates, only the lines that check a role or that escaping may not make safe are shown.\n\n" + agent.Numbered(r.annotated(code, r.known))
 	return t
 }
 

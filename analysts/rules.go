@@ -15,10 +15,10 @@ func ModelRules() []audit.Rule {
 		return audit.Rule{ID: id, Analyst: audit.Security, Title: title, CWE: cwe, Severity: severity, Doc: doc + " Only a model raises this rule.", Advice: advice}
 	}
 	return []audit.Rule{
-		rule("broken-authentication", "Sign-in can be bypassed", audit.High, []int{287},
+		rule("broken-authentication", "Sign-in can be bypassed", audit.High, []int{287, 288},
 			"A check of a password, token or second factor can be skipped or passed without the secret.",
 			"Verify the credential on the server on every path that signs a user in, and refuse when it is absent."),
-		rule("forgeable-session", "Session can be forged", audit.High, []int{565, 345},
+		rule("forgeable-session", "Session can be forged", audit.High, []int{565, 345, 784, 287},
 			"A cookie or token says who the user is, and is unsigned or can be guessed.",
 			"Use the framework's signed session, or a random ID that the server looks up."),
 		rule("session-fixation", "Session survives sign-in", audit.Medium, []int{384},
@@ -33,7 +33,7 @@ func ModelRules() []audit.Rule {
 		rule("weak-password-policy", "Any password is accepted", audit.Low, []int{521},
 			"A user may choose an empty, very short or well-known password.",
 			"Check new passwords for length and against a list of common ones."),
-		rule("weak-password-reset", "Unsafe password change or reset", audit.High, []int{640, 620},
+		rule("weak-password-reset", "Unsafe password change or reset", audit.High, []int{640, 620, 287},
 			"A password can be replaced without the old one, or with a token that can be guessed, reused or redirected.",
 			"Ask for the old password, or for a random single-use token that expires and is sent only to the account's address."),
 		rule("missing-csrf-protection", "Change of state open to other sites", audit.Medium, []int{352},

@@ -21,7 +21,7 @@ func secretValues(line, quote string) (values []audit.Span) {
 	from := max(0, strings.Index(line, quote))
 	for _, m := range stringLiteral.FindAllStringSubmatchIndex(line, -1) {
 		if value := (audit.Span{Start: max(m[2], m[4]), End: max(m[3], m[5])}); value.End > max(from, value.Start) && !afterKey.MatchString(line[m[1]:]) {
-			values = append(values, value)
+			values = append(values, withLongestWord(line, value)...)
 		}
 	}
 	if values != nil {
@@ -32,13 +32,18 @@ func secretValues(line, quote string) (values []audit.Span) {
 	} else if after, quoted := strings.CutPrefix(line[from:], quote); quoted && after != "" {
 		from += len(quote)
 	}
-	rest := strings.TrimSpace(line[from:])
-	if rest == "" {
+	return withLongestWord(line, audit.Span{Start: len(line) - len(strings.TrimSpace(line[from:])), End: len(line)})
+}
+
+// withLongestWord adds to a text the word that may be the secret in it, and may stand elsewhere too.
+func withLongestWord(line string, text audit.Span) []audit.Span {
+	words := strings.FieldsFunc(line[text.Start:text.End], func(r rune) bool { return strings.ContainsRune(" \t\"',()", r) })
+	if len(words) == 0 {
 		return nil
 	}
-	longest := slices.MaxFunc(strings.Fields(rest), func(a, b string) int { return len(a) - len(b) })
-	at := from + strings.Index(line[from:], longest)
-	return slices.Compact([]audit.Span{{Start: len(line) - len(rest), End: len(line)}, {Start: at, End: at + len(longest)}})
+	longest := slices.MaxFunc(words, func(a, b string) int { return len(a) - len(b) })
+	at := text.Start + strings.Index(line[text.Start:], longest)
+	return slices.Compact([]audit.Span{text, {Start: at, End: at + len(longest)}})
 }
 
 // placeSecret notes in a model's finding where the values stand in its line.
