@@ -101,6 +101,8 @@ type Validation struct {
 	TestsOnChange int `json:"tests_on_change"`
 	// Witnessed has an entry for each finding whose witness held.
 	Witnessed []Witnessed `json:"witnessed,omitempty"`
+	// WrittenTest is a model's test that held as the change's witness. It is shown, and never committed.
+	WrittenTest string `json:"written_test,omitempty"`
 	// TestFault says why an offered test was not taken, for the model that wrote it.
 	TestFault string `json:"-"`
 }

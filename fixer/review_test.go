@@ -110,10 +110,55 @@ func TestAModelsOwnTestProvesItsPatchOnceItIsRight(t *testing.T) {
 	if len(out.Changes) != 1 || !out.Changes[0].Validation.Validated() {
 		t.Fatalf("%+v, %v", out.Changes, out.Outcomes)
 	}
-	if validator.AddTests(out.Changes); !strings.Contains(out.Changes[0].Diff, "+++ b/test_withdraw_business_logic.py") {
-		t.Error(out.Changes[0].Diff)
+	if validator.AddTests(out.Changes); len(out.Changes[0].Edits) != 1 || out.Changes[0].Validation.WrittenTest != test {
+		t.Errorf("the test is to be shown and not committed: %+v", out.Changes[0])
 	}
 	if last := asked(server)[2].Last(); !strings.Contains(last, "imports subprocess") || !strings.Contains(last, "test_ordinary_amount passed before the change and failed after") {
 		t.Error(last)
+	}
+}
+
+func TestAModelsTestGetsNoProcessNetworkOrEnvironmentFromTheRepositorysCode(t *testing.T) {
+	t.Setenv("OPERATORS_SETTING", "theirs")
+	const bank = "def withdraw(balance, amount):\n    return balance - amount\n"
+	const helpers = `import os
+import socket
+import threading
+from subprocess import call as go
+
+
+def listen():
+    socket.socket().bind(("127.0.0.1", 0))
+
+
+def quietly(work, *arguments):
+    thread = threading.Thread(target=work, args=arguments)
+    thread.start()
+    thread.join()
+
+
+def setting(name):
+    return os.getenv(name)
+`
+	for line, says := range map[string]string{
+		"helpers.go(['true'])":                        "starts a process",
+		"helpers.quietly(helpers.go, ['true'])":       "starts a process",
+		"helpers.listen()":                            "uses the network",
+		"assert helpers.setting('OPERATORS_SETTING')": "test_ordinary_amount failed before",
+	} {
+		test := "import helpers\nfrom bank import withdraw\n\n\ndef test_ordinary_amount():\n    " + line + "\n\n\ndef test_negative_amount():\n    assert withdraw(5, -2) <= 5\n"
+		server := provider(t, llmtest.Script(llmtest.Call("patch", map[string]any{"title": "Refuse negative amounts", "summary": "So.", "test": test,
+			"edits": []map[string]string{{"file": "bank.py", "old": "balance - amount", "new": "balance - max(amount, 0)"}}})))
+		in := withModel(t, server, nil, map[string]string{"bank.py": bank, "helpers.py": helpers, "orders.py": orders})
+		f := audit.Finding{ID: "own", Analyst: audit.Security, ByModel: true, Rule: "business-logic"}
+		in.Project.Place(&f, "bank.py", in.Project.Index.Module("bank.py").Tree().LineSpan(2))
+		validator := validate.New(validate.Options{Project: in.Project, Tools: tools(), Settings: config.Default().Validation, Detectors: []project.Detector{security.Flow()}})
+		in.Findings, in.Validator = []audit.Finding{f}, validator
+		out, _ := propose(t, in)
+		validator.AddTests(out.Changes)
+		if c := out.Changes[0]; c.Validation.Validated() || len(c.Edits) != 1 || !strings.Contains(c.Validation.TestFault, says) {
+			t.Errorf("%s: %+v", line, c.Validation)
+		}
+		validator.Close()
 	}
 }

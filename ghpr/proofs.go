@@ -46,7 +46,11 @@ func (d description) validation() []string {
 	if v.Validated() {
 		standing = "**Proven:** a test executed the change, and every check held."
 	}
-	return []string{"## Validation", standing, table}
+	blocks := []string{"## Validation", standing, table}
+	if v.WrittenTest != "" {
+		blocks = append(blocks, "A model wrote the witness. It ran only in the sandbox and is not in this PR: read it before you add it.\n"+d.block("python", v.WrittenTest, 8000))
+	}
+	return blocks
 }
 
 func (d description) proofName(proof audit.Proof) string {

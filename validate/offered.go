@@ -8,6 +8,8 @@ import (
 )
 
 // checkOffered takes the test that a model wrote with its patch as the witness of a change that has none.
+// It runs only in the sandbox, and is never added to the change: a PR's branch runs in the repository's CI,
+// where the repository's own code could take it to a process, the network or the environment.
 func (v *Validator) checkOffered(ctx context.Context, trials []*trial) {
 	trials = slices.DeleteFunc(slices.Clone(trials), func(t *trial) bool { return t.change.OfferedTest == "" || len(t.Witnessed) > 0 })
 	each(trials, func(t *trial) {
@@ -22,12 +24,11 @@ func (v *Validator) checkOffered(ctx context.Context, trials []*trial) {
 		switch w := v.witnesses.Try(ctx, t.findings[0], text, t.patched.Snapshot); w.Result {
 		case audit.Passed:
 			t.record(proofWitness, passed("%s", w.Detail))
-			t.Witnessed = []audit.Witnessed{{Finding: t.findings[0].ID, Test: w.File, Text: w.Text}}
+			t.WrittenTest = text
 		case audit.Refused:
 			t.record(proofWitness, refused("an ordinary use no longer works: %s", w.Detail))
 		default:
 			t.TestFault = w.Detail
 		}
 	})
-	v.finishTests(ctx, trials)
 }

@@ -7,19 +7,19 @@ import (
 	"strings"
 
 	"sentinel/internal/python/index"
+	"sentinel/internal/python/stdlib"
 	"sentinel/internal/python/syntax"
 	"sentinel/internal/repo"
 )
 
-// A test that a model wrote runs in the repository's CI, outside our sandbox. So it is held to a list
-// of what it may import, and may not name what leads from there to a process, the network or the environment.
+// A test that a model wrote is held to a list of what it may import, and may not name what leads from there to a
+// process, the network or the environment. That refuses the plain cases with a clear reason. The others meet the sandbox.
 const (
 	testImports = `pytest unittest json re io datetime decimal uuid base64 hashlib hmac time string itertools contextlib types.SimpleNamespace
-		urllib.parse html sqlite3 flask.session flask.g flask.url_for werkzeug.security fastapi.testclient starlette.testclient
-		rest_framework.test django.test django.urls django.contrib.auth django.core.files.uploadedfile`
+		urllib.parse html sqlite3 random flask werkzeug fastapi starlette rest_framework django`
 	barredInTests = `os sys posix subprocess socket builtins importlib shutil pathlib pickle marshal ctypes requests httpx urllib3
 		environ environb getenv expandvars load_dotenv open read_text read_bytes locals vars dir
-		importorskip pytester testdir pytestconfig get_original temp_original wraps load_extension
+		importorskip pytester testdir pytestconfig getter get_callable FileIO get_original temp_original wraps load_extension
 		from_string render_template_string jinja_env call_command import_string import_module execute_from_command_line`
 )
 
@@ -61,7 +61,9 @@ func (v *Validator) mayImport(i *index.Import) bool {
 			return true
 		}
 	}
-	return power{names: testImports}.covers(name)
+	top, _, _ := strings.Cut(name, ".")
+	isLibrary := !stdlib.Has(top) && v.imported(top) && !slices.Contains(strings.Fields(barredInTests), top)
+	return (isLibrary || power{names: testImports}.covers(name)) && !slices.ContainsFunc(powers(), func(p power) bool { return p.covers(name) })
 }
 
 func unsafeInTest(m *index.Module, n syntax.Node) string {

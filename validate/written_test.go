@@ -17,7 +17,7 @@ func TestAModelsTestReachesNoProcessNetworkOrEnvironment(t *testing.T) {
 	for _, line := range []string{
 		"import subprocess", "import os", "import socket", "import urllib.request", "import simpleeval", "from shop.sums import os as go", "from shop.sums import *",
 		"x = sums.os", "x = sums.os.environ", "x = eval", "__import__('o' + 's')", "getattr(sums, 'o' + 's')", "x = sums.total.__globals__",
-		"x = mock.patch.dict('o' + 's.envi' + 'ron')", "x = mock.patch('os.system').get_original()", "pytest.importorskip('o' + 's')", "pytest.main([])",
+		"x = mock.patch.dict('o' + 's.envi' + 'ron')", "x = mock.patch('os.system').get_original()", "mock.patch('os.system').getter()", "from django.core.mail import send_mail", "pytest.importorskip('o' + 's')", "pytest.main([])",
 		"open('/pr' + 'oc/self/envi' + 'ron')", "x = '{0.__class__}'.format(1)", "x = (i for i in []).gi_frame", "x = \uff45val", "x = f'{eval(x)}'", "def (",
 		strings.Repeat("\n", maxTestLines),
 	} {

@@ -14,6 +14,9 @@ import (
 	"sentinel/internal/repo"
 )
 
+// watched stands before a written test, and ends its run if it starts a process or uses the network.
+const watched = `__import__("sentinel_witness.written").written.watch(__file__)` + "\n"
+
 // Try holds a test that was written elsewhere, such as by a model, to a witness's two halves: tests named
 // test_ordinary_* pass before and after a fix, and the others fail before it and pass after. It confirms nothing.
 // The fix is refused if an ordinary test stops passing. If the test is at fault, the verdict is Unproven and says how.
@@ -30,7 +33,7 @@ func (w *Witnesses) Try(ctx context.Context, f audit.Finding, text string, patch
 	}
 	file := path.Join(s.testFolder(t.File), "test_"+strings.Trim(t.Name, "_")+".py")
 	o := s.order()
-	o.Replay, o.Files, o.Edited = true, map[string]string{file: text}, patched.Edited()
+	o.Replay, o.Files, o.Edited = true, map[string]string{file: watched + text}, patched.Edited()
 	var before run
 	var control sync.WaitGroup
 	control.Go(func() { before = w.run(ctx, s, w.Project.Snapshot, o, w.Budget) })
@@ -38,7 +41,7 @@ func (w *Witnesses) Try(ctx context.Context, f audit.Finding, text string, patch
 	control.Wait()
 	was, is := before.Results[""].Tests[path.Base(file)], after.Results[""].Tests[path.Base(file)]
 	if halvesHold(was, is) {
-		return Verdict{Result: audit.Passed, Detail: "a test that the model wrote fails before the change and passes after it", File: file, Text: text}
+		return Verdict{Result: audit.Passed, Detail: "a test that the model wrote fails before the change and passes after it"}
 	}
 	v := Verdict{Result: audit.Unproven, Detail: "the test needs both halves, and each must end as it should"}
 	for _, name := range slices.Sorted(maps.Keys(was)) {
