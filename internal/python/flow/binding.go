@@ -13,10 +13,12 @@ type binding struct {
 	actuals [][]actual // by slot
 	key     string     // of the shapes
 	// coarse says that the shapes leave out all that is known of the inputs but one taint each.
-	coarse bool
+	coarse    bool
+	inputOnly bool // as in mode
 
 	call   place
 	callee string
+	given  []input // as in summary
 }
 
 // actual is a caller's taint that stands behind a slot.
@@ -38,9 +40,12 @@ const (
 )
 
 func (f *frame) callQuery(fn *function, b binding) query {
-	q := query{about: aCall, place: fn.place, name: b.key, mode: mode{f.depth + 1, f.fixedPath, f.outsider}}
+	q := query{about: aCall, place: fn.place, name: b.key, mode: mode{depth: f.depth + 1, fixedPath: f.fixedPath, outsider: f.outsider}}
 	if b.coarse {
 		q.depth = maxDepth + 1
+	}
+	if b.inputOnly {
+		q.inputOnly, q.fixedPath = true, false
 	}
 	return q
 }
@@ -57,6 +62,12 @@ func (f *frame) affords(fn *function, inputs []input) bool {
 	}
 	span := fn.node.Span()
 	return depth < maxDepth && (depth == 0 || fn.place != f.place) && f.spent+min(depth, 1)*(span.End-span.Start)/bytesPerStep < maxSpent/(depth+1)
+}
+
+// keepsChanging reports whether a call within a cycle has yet another shape after the first rounds. Each would add a member to the cycle.
+func (f *frame) keepsChanging(fn *function, b binding) bool {
+	return (f.runs >= exactVersions || f.depth > 0) && !slices.Contains(f.cyclic, f.callQuery(fn, b)) &&
+		slices.ContainsFunc(f.cyclic, func(q query) bool { return q.place == fn.place })
 }
 
 // slot puts taints behind a new slot, and returns its bit. The last slot takes all that are left.
@@ -128,21 +139,34 @@ func (f *frame) blank(fn *function, inputs []input) binding {
 // callCoarsely follows each taint of a call on its own, and joins the outcomes.
 func (f *frame) callCoarsely(fn *function, c *call, inputs []input) *Value {
 	var bindings []binding
+	sourcesDone := f.inputOnly
 	for i, in := range inputs {
 		if in.value == nil || !in.value.carries() {
 			continue
 		}
 		bindings = append(bindings, f.coarse(fn, inputs, i, c)...)
-		if holder := in.value.sourceHolder(); holder != nil && (i > 0 || !fn.hasSelf()) {
+		if holder := in.value.sourceHolder(); holder != nil && !f.inputOnly && (i > 0 || !fn.hasSelf()) {
 			b := f.blank(fn, inputs)
 			b.shapes[i].value = holder
-			bindings = append(bindings, b)
+			bindings, sourcesDone = append(bindings, b), true
 		}
 	}
 	if bindings == nil {
 		return f.callAlone(fn, c, inputs)
 	}
-	return f.anyOf(len(bindings), func(i int) *Value { return f.instantiate(fn, bindings[i].keyed(), c, inputs) })
+	result := f.anyOf(len(bindings), func(i int) *Value { return f.instantiate(fn, bindings[i].keyed(), c, inputs) })
+	if sourcesDone || f.env == nil {
+		return result
+	}
+	for i, in := range inputs {
+		if slices.Contains(fn.changes, in.name) && isPath(in.node) {
+			inputs[i].value = f.eval(in.node)
+		}
+	}
+	if own := f.applyOwn(fn, inputs).returns; own != nil && own.Tainted() {
+		return join(result, own)
+	}
+	return result
 }
 
 // coarse makes a binding for each class of taint in one input. An object is taken to be tainted as a
@@ -151,7 +175,7 @@ func (f *frame) coarse(fn *function, inputs []input, i int, c *call) (bindings [
 	v, classes := inputs[i].value, map[taint]int{}
 	isObject := len(v.taints) == 0 && v.form == other
 	for _, t := range v.allTaints() {
-		if isObject && f.model.Outside&(1<<t.kind) == 0 {
+		if isObject && f.model.Outside&(1<<t.kind) == 0 || f.inputOnly && t.slots == 0 {
 			continue
 		}
 		if isObject || v.form == str && v.Lead() != "" {
@@ -163,6 +187,7 @@ func (f *frame) coarse(fn *function, inputs []input, i int, c *call) (bindings [
 		}
 		if _, known := classes[class]; !known {
 			b := f.blank(fn, inputs)
+			b.inputOnly = true
 			b.shapes[i].value, b.actuals = v.outline(join(b.shapes[i].value, tainted([]taint{class}))), make([][]actual, 1)
 			classes[class], bindings = len(bindings), append(bindings, b)
 		}
@@ -260,10 +285,30 @@ func (b binding) restore(v *Value) *Value {
 	return next.sealed()
 }
 
+// restoreChanges is restore for an input. The attributes that the function has left as it was given them stay the caller's own.
+func (b binding) restoreChanges(before, given, after *Value) *Value {
+	switch {
+	case before == nil || given == nil || !after.Tainted() || after.form != other:
+		return b.restore(after)
+	case after == given:
+		return before
+	}
+	bare := *after
+	bare.fields = nil
+	next := *b.restore(&bare)
+	next.fields = slices.Clone(after.fields)
+	for i, part := range after.fields {
+		own, _ := before.field(part.key)
+		shape, _ := given.field(part.key)
+		next.fields[i].value = b.restoreChanges(own.value, shape.value, part.value)
+	}
+	return next.sealed()
+}
+
 // changed gives an input after the call. A coarse summary only adds to what the caller knows of it.
 func (b binding) changed(i int, before, after *Value) *Value {
 	if !b.coarse {
-		return b.restore(after)
+		return b.restoreChanges(before, b.given[i].value, after)
 	}
 	if own := b.shapes[i].value.allTaints(); own != nil {
 		left := tainted(slices.DeleteFunc(slices.Clone(after.taints), func(t taint) bool { return t.slots != own[0].slots }))

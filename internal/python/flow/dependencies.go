@@ -4,7 +4,6 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"fmt"
-	"hash/crc32"
 	"slices"
 
 	"sentinel/internal/python/index"
@@ -23,7 +22,13 @@ const (
 	imports = "*"
 )
 
-func groupOf(name string) uint32 { return crc32.ChecksumIEEE([]byte(name)) % groups }
+func groupOf(name string) uint32 {
+	var hash uint32
+	for i := range len(name) {
+		hash = hash*31 + uint32(name[i])
+	}
+	return hash % groups
+}
 
 // Dependency is a part of a module that a result depends on.
 type Dependency struct {
@@ -51,21 +56,26 @@ func (r *Dependencies) Add(more ...Dependency) {
 
 // footprint is what a summary has read: names, and other summaries.
 type footprint struct {
-	own   Dependencies
-	below []*footprint
+	own    Dependencies
+	below  []*footprint
+	number int // from 1, in the order in which they become final
 }
 
 // all gathers the names that were read, at any depth, of an index with so many modules.
 func (p *footprint) all(modules int) (all Dependencies) {
-	names, seen := make([]Names, modules-AnyModule), map[*footprint]bool{p: true}
+	names := make([]Names, modules-AnyModule)
+	var seen []bool // by number
 	for todo := []*footprint{p}; len(todo) > 0; {
 		p, todo = todo[len(todo)-1], todo[:len(todo)-1]
 		for _, read := range p.own {
 			names[read.Module-AnyModule] |= read.Names
 		}
 		for _, next := range p.below {
-			if !seen[next] {
-				seen[next], todo = true, append(todo, next)
+			if len(seen) <= next.number {
+				seen = append(seen, make([]bool, next.number+1-len(seen))...)
+			}
+			if !seen[next.number] {
+				seen[next.number], todo = true, append(todo, next)
 			}
 		}
 	}

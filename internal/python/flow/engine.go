@@ -3,6 +3,7 @@ package flow
 import (
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"sentinel/internal/python/flow/model"
 	"sentinel/internal/python/index"
@@ -14,6 +15,8 @@ type Engine struct {
 	model    *Model
 	builtins *model.Member
 	answers  *answers
+	// stopped is set once an analysis is cancelled. Summaries are shared, so none is whole after that.
+	stopped atomic.Bool
 	// operations go by their functions' names.
 	operations map[string][]Operation
 	// public is the kind of a library's parameters, if isLibrary.
@@ -27,7 +30,8 @@ type Engine struct {
 	// standIns gives, by kind, the one that a shape has for it. Rules judge like kinds alike, so one summary serves them all.
 	standIns []kind
 
-	functions, written, links, frameworks, matches, methods, neighbourhoods, validators sync.Map
+	modules                                                         []known // by their places in the index
+	links, frameworks, matches, methods, neighbourhoods, validators sync.Map
 
 	usersOnce sync.Once
 	users     map[string][]place // see usersOf
@@ -43,7 +47,7 @@ type Project struct {
 // New makes an engine.
 func New(x *index.Index, m *Model, p Project) *Engine {
 	e := &Engine{
-		index: x, model: m, answers: newAnswers(), operations: map[string][]Operation{}, builtins: m.Find("builtins"),
+		index: x, model: m, answers: newAnswers(), modules: make([]known, len(x.Modules())), operations: map[string][]Operation{}, builtins: m.Find("builtins"),
 		paths: m.reading(Path), redirects: m.reading(Redirect), urls: m.reading(Redirect, Address), headers: m.reading(Header),
 		markup: m.reading(Markup), sql: m.reading(SQL), quotable: m.reading(SQL, Expression), fieldNames: m.reading(FieldName),
 		programs: m.reading(Program), options: m.reading(Option),

@@ -20,7 +20,7 @@ func (f *frame) eval(n syntax.Node) *Value {
 
 // enter takes a step into nested code, and reports whether the limits allow it.
 func (r *run) enter() bool {
-	if r.nesting++; r.nesting > maxNesting {
+	if r.nesting++; r.nesting > maxNesting || r.stopped.Load() {
 		r.steps = maxSteps
 	}
 	r.steps++

@@ -33,7 +33,7 @@ func TestConstantsFoldAsInPython(t *testing.T) {
 	} {
 		e, m := engineFor(t, map[string]string{"a.py": "from b import LIMIT, changing\n" + expression, "b.py": "LIMIT = 5\nchanging = 1\n"})
 		statements := slices.Collect(m.Root().Find(syntax.ExpressionStatement))
-		r := (&solver{Engine: e, open: map[query]*task{}}).newRun(&task{reads: &footprint{}})
+		r := e.newSolver().newRun(&task{reads: &footprint{}})
 		if got := r.newFrame(m, m.Scope()).eval(statements[0].First()).Constant(); got != want {
 			t.Errorf("%s is %#v, want %#v", expression, got, want)
 		}

@@ -44,9 +44,24 @@ func (f *frame) parameter(fn *function, p syntax.Parameter, v *Value) *Value {
 	return f.sourced(f.named(p.Name.Text()), v, p.Name)
 }
 
+// callSummary interprets a function for inputs of one shape.
+func (r *run) callSummary(q query) *summary {
+	fn := r.function(q.place)
+	if q.depth <= maxDepth && r.work > maxSpent {
+		return r.outlined(fn)
+	}
+	s := r.interpret(fn, r.inputs, nil).finish(r.inputs)
+	if q.inputOnly {
+		s.widen()
+	}
+	return s
+}
+
 // finish records the inputs that the function has changed or vouched for. Of one that it
 // rebinds, only what a true result proves of the new value is taken to hold for the old.
 func (f *frame) finish(shapes []input) *summary {
+	f.out.given = shapes
+	f.out.inputs, f.out.inputsTrue = make([]*Value, 0, len(shapes)), make([]*Value, 0, len(shapes))
 	for _, in := range shapes {
 		var after, afterTrue *Value
 		if len(f.scope.Own(in.name)) <= 1 && in.value != nil {

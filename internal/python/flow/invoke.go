@@ -37,7 +37,9 @@ func (f *frame) callFunction(r ref, callee *Value, c *call) *Value {
 	}
 	inputs := f.inputs(fn, args, callee)
 	if f.affords(fn, inputs) {
-		return f.instantiate(fn, f.detailed(inputs), c, inputs)
+		if b := f.detailed(inputs); !f.keepsChanging(fn, b) {
+			return f.instantiate(fn, b, c, inputs)
+		}
 	}
 	return f.callCoarsely(fn, c, inputs)
 }
@@ -82,6 +84,18 @@ func (f *frame) callAlone(fn *function, c *call, inputs []input) *Value {
 	if !needed && (f.route == nil || f.outsider) {
 		return unknown
 	}
+	s := f.applyOwn(fn, inputs)
+	if s.never && fn.class.module == nil {
+		f.env = nil
+	}
+	if fn.class.module != nil { // a subclass may override it
+		return f.housed(f.orAnnotated(fn, some(s.returns).loose()), s.home, c)
+	}
+	return f.housed(f.orAnnotated(fn, some(s.returns)), s.home, c)
+}
+
+// applyOwn takes over what a function's own sources reach: sinks, and the inputs that it stores into. It returns its summary.
+func (f *frame) applyOwn(fn *function, inputs []input) *summary {
 	s := f.demand(query{about: aFunction, place: fn.place})
 	for _, h := range s.hits {
 		if !f.outsider && f.model.Outside&(1<<h.taint.kind) != 0 && h.entry.module == nil {
@@ -89,20 +103,12 @@ func (f *frame) callAlone(fn *function, c *call, inputs []input) *Value {
 			f.report(h)
 		}
 	}
-	if s.never && fn.class.module == nil {
-		f.env = nil
-	}
-	if fn.changes != nil {
-		for _, in := range inputs {
-			if after := s.variable(in.name); in.value != nil && after != nil && after.Tainted() && slices.Contains(fn.changes, in.name) {
-				f.mutate(in.piece, join(in.value.opened(), after))
-			}
+	for _, in := range inputs {
+		if after := s.variable(in.name); in.value != nil && after != nil && after.Tainted() && slices.Contains(fn.changes, in.name) {
+			f.mutate(in.piece, join(in.value.opened(), after))
 		}
 	}
-	if fn.class.module != nil { // a subclass may override it
-		return f.housed(f.orAnnotated(fn, some(s.returns).loose()), s.home, c)
-	}
-	return f.housed(f.orAnnotated(fn, some(s.returns)), s.home, c)
+	return s
 }
 
 func (f *frame) orAnnotated(fn *function, v *Value) *Value {
@@ -128,7 +134,7 @@ func (f *frame) inputs(fn *function, args []argument, callee *Value) []input {
 // instantiate applies a function's summary at a call.
 func (f *frame) instantiate(fn *function, b binding, c *call, inputs []input) *Value {
 	s := f.demand(f.callQuery(fn, b), b.shapes...)
-	b.call, b.callee = f.at(c.node), fn.node.Name()
+	b.call, b.callee, b.given = f.at(c.node), fn.node.Name(), s.given
 	f.exhausted, f.stores = f.exhausted || s.exhausted, union(f.stores, s.stores)
 	for _, h := range s.hits {
 		f.inherit(h, fn, c, b)

@@ -41,12 +41,7 @@ func join(a, b *Value) *Value {
 	case b.absorbs(a) && len(a.taints) == 0:
 		return b
 	}
-	v := &Value{taints: mergeAll(a.taints, b.taints), refs: a.refs, form: max(a.form, b.form), fixed: a.fixed && b.fixed}
-	for _, r := range b.refs {
-		if !slices.Contains(v.refs, r) {
-			v.refs = append(slices.Clip(v.refs), r)
-		}
-	}
+	v := &Value{taints: mergeAll(a.taints, b.taints), refs: union(a.refs, b.refs), form: max(a.form, b.form), fixed: a.fixed && b.fixed}
 	if a.constant == b.constant {
 		v.constant = a.constant
 	}
@@ -102,11 +97,21 @@ func (v *Value) joinParts(a, b *Value) {
 		v.items = commonStart(a, b)
 	}
 	v.fields = slices.Grow(v.fields, max(len(a.fields), len(b.fields)))
-	for _, f := range a.fields {
-		g, both := b.field(f.key)
-		v.fields = append(v.fields, field{f.key, join(f.value, g.value), f.maybe || g.maybe || !both})
+	shared := 0
+	for i, f := range a.fields {
+		var g field
+		if i < len(b.fields) && b.fields[i].key == f.key { // as in two versions of one object
+			g = b.fields[i]
+		} else {
+			g, _ = b.field(f.key)
+		}
+		shared += int(bit(g.value != nil))
+		v.fields = append(v.fields, field{f.key, join(f.value, g.value), f.maybe || g.maybe || g.value == nil})
 	}
 	for _, g := range b.fields {
+		if len(v.fields)+shared == len(a.fields)+len(b.fields) {
+			break
+		}
 		if _, both := a.field(g.key); !both {
 			v.fields = append(v.fields, field{g.key, g.value, true})
 		}

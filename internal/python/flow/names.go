@@ -21,21 +21,48 @@ func (f *frame) variable(n syntax.Node) *Value {
 	owner := f.scope.Owner(name)
 	var v *Value
 	switch {
-	case owner == nil:
-		if f.module.Stars() != nil {
-			v = cmp.Or(f.meant(f.linker().Global(f.module, name), maxHops), f.starredLibrary(f.module, name))
-		}
-		f.read(f.module, name)
-		f.read(f.module, imports)
-		if at := f.builtins.Get(name); v == nil && at != nil {
-			v = refer(ref{lib: at})
-		}
+	case owner == nil || owner.Parent == nil:
+		v = f.global(name, owner)
 	case owner == f.scope && owner.Node.Is(syntax.Function, syntax.Lambda):
 		v = f.declared(f.module, owner, name, maxHops)
 	default:
 		v = f.bound(f.module, owner, name, maxHops)
 	}
 	return f.sourcedByType(some(v), n)
+}
+
+// global is a name of a module that takes no summary to resolve, such as that of an import or a builtin.
+type global struct {
+	value *Value
+	reads Dependencies
+}
+
+// global resolves a name that the module's top level owns, or that nothing does. It is nil if nothing is known.
+func (f *frame) global(name string, owner *index.Scope) *Value {
+	globals := &f.modules[f.module.Place].globals
+	g, known := globals.load(name)
+	if !known {
+		before, demands, steps := f.reads.own, f.demands, f.steps
+		f.reads.own = nil
+		g.value = f.resolve(name, owner)
+		if g.reads, f.reads.own = f.reads.own, before; f.demands == demands && f.steps == steps {
+			globals.store(name, g)
+		}
+	}
+	f.reads.own.Add(g.reads...)
+	return g.value
+}
+
+func (f *frame) resolve(name string, owner *index.Scope) (v *Value) {
+	if owner != nil {
+		return f.bound(f.module, owner, name, maxHops)
+	}
+	if f.module.Stars() != nil {
+		v = cmp.Or(f.meant(f.linker().Global(f.module, name), maxHops), f.starredLibrary(f.module, name))
+	}
+	f.read(f.module, name)
+	f.read(f.module, imports)
+	return cmp.Or(v, libraryRef(f.builtins.Get(name)))
 }
 
 // bound is a variable as code outside its scope sees it. It is nil if nothing is known.

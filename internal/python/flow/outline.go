@@ -4,22 +4,11 @@ import (
 	"iter"
 	"slices"
 	"strings"
-	"sync"
 
 	"sentinel/internal/python/flow/model"
 	"sentinel/internal/python/index"
 	"sentinel/internal/python/syntax"
 )
-
-// remember computes a value once for a key, or twice if two callers race.
-func remember[K comparable, V any](known *sync.Map, key K, compute func() V) V {
-	if v, ok := known.Load(key); ok {
-		return v.(V)
-	}
-	v := compute()
-	known.Store(key, v)
-	return v
-}
 
 // function is what a function's own text says of it.
 type function struct {
@@ -39,7 +28,7 @@ type function struct {
 }
 
 func (e *Engine) function(at place) *function {
-	return remember(&e.functions, at.node, func() *function {
+	return e.modules[at.module.Place].functions.get(at.node.ID(), func() *function {
 		fn := &function{place: at, scope: at.module.Inside(at.node), parameters: at.node.Parameters(), gives: at.node.Kind() == syntax.Lambda}
 		if around := fn.scope.Parent.Node; around.Kind() == syntax.Class {
 			fn.class, fn.binding = place{at.module, around}, bindingOf(at.node)
@@ -130,7 +119,7 @@ func freeNames(fn *function) []string {
 
 // writers lists the functions that store into each variable of a module, or each attribute of a class's objects.
 func (e *Engine) writers(owner place) map[string][]syntax.Node {
-	return remember(&e.written, owner.node, func() map[string][]syntax.Node {
+	return e.modules[owner.module.Place].writers.get(owner.node.ID(), func() map[string][]syntax.Node {
 		writers := map[string][]syntax.Node{}
 		for n := range writes(owner.node) {
 			name := writtenName(owner, n)

@@ -33,6 +33,8 @@ type mode struct {
 	depth     uint8 // of the calls above it that were followed in detail
 	fixedPath bool  // the request's path has no variable
 	outsider  bool  // only the parameters of a library are followed
+	// inputOnly follows only the taint of a coarse shape. The function's own sources are in its summary with no caller.
+	inputOnly bool
 }
 
 // Limits on the work for one query. Code that passes them is reported as not read to its end.
@@ -47,6 +49,7 @@ type run struct {
 	*task
 	mode
 	steps, nesting int
+	demands        int
 	spent          int     // on the calls that it has followed in detail, with theirs
 	charged        []query // those calls
 	exhausted      bool
@@ -60,13 +63,14 @@ func (s *solver) newRun(t *task) *run { return &run{solver: s, task: t, mode: t.
 // demand answers a query on which the run depends.
 func (r *run) demand(q query, inputs ...input) *summary {
 	s := r.answer(q, inputs, r.task)
+	r.demands++
 	if recent := r.reads.below[max(len(r.reads.below)-maxItems, 0):]; s.reads != nil && !slices.Contains(recent, s.reads) {
 		r.reads.below = append(r.reads.below, s.reads)
 	}
 	if q.about == aCall && q.depth <= maxDepth && !slices.Contains(r.charged, q) {
 		cost := s.cost
 		if s.reads == nil { // it is in a cycle with this run, so its cost is not known yet
-			cost = maxSpent / 4
+			cost, r.cyclic = maxSpent/4, union(r.cyclic, []query{q})
 		}
 		r.spent, r.charged = r.spent+cost, append(r.charged, q)
 	}
@@ -88,7 +92,7 @@ func (r *run) compute() *summary {
 	case anAttribute:
 		return r.sealed(r.attributeSummary(q))
 	case aCall:
-		return r.sealed(r.interpret(r.function(q.place), r.inputs, nil).finish(r.inputs))
+		return r.sealed(r.callSummary(q))
 	default:
 		return r.sealed(r.functionSummary(q))
 	}

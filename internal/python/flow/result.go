@@ -22,8 +22,10 @@ type Result struct {
 }
 
 // Analyse interprets a module's top level and each of its functions, until ctx ends.
+// From then on, every result of the engine is unfinished.
 func (e *Engine) Analyse(ctx context.Context, m *index.Module) Result {
-	s := &solver{Engine: e, open: map[query]*task{}}
+	defer context.AfterFunc(ctx, func() { e.stopped.Store(true) })()
+	s := e.newSolver()
 	defer s.pop(0) // so that after a panic no other solver waits for this one
 	result, reads := Result{Passed: map[Position]bool{}}, &footprint{}
 	root := func(code syntax.Node, how mode, interpret func(*frame)) {
@@ -38,7 +40,6 @@ func (e *Engine) Analyse(ctx context.Context, m *index.Module) Result {
 			continue
 		}
 		if ctx.Err() != nil {
-			result.Unfinished = cmp.Or(result.Unfinished, symbol.Node.Line())
 			break
 		}
 		fn := e.function(place{m, symbol.Node})
@@ -51,6 +52,9 @@ func (e *Engine) Analyse(ctx context.Context, m *index.Module) Result {
 		if isExposed {
 			root(fn.node, mode{outsider: true}, func(f *frame) { f.callAsOutsider(fn) })
 		}
+	}
+	if ctx.Err() != nil || e.stopped.Load() {
+		result.Unfinished = cmp.Or(result.Unfinished, 1)
 	}
 	result.Dependencies = reads.all(len(e.index.Modules()))
 	result.dependOnPositions(e.index)

@@ -89,11 +89,13 @@ func (m *Model) reading(contexts ...Context) (set ruleSet) {
 }
 
 // named gathers the sources and sinks whose patterns match a name, or returns nil.
-func (e *Engine) named(name string) *model.Member {
-	if len(name) > maxName {
-		return nil
+func (s *solver) named(name string) *model.Member {
+	at, known := s.names[name]
+	if !known && len(name) <= maxName {
+		at = remember(&s.matches, name, func() *model.Member { return s.model.Named(name) })
+		s.names[name] = at
 	}
-	return remember(&e.matches, name, func() *model.Member { return e.model.Named(name) })
+	return at
 }
 
 const maxName = 64

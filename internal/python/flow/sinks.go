@@ -169,7 +169,7 @@ type hitKey struct {
 
 // report keeps one hit for each sink, rule, entry point and origin of taint: one with no doubt, if there is any.
 func (f *frame) report(h hit) {
-	if f.env == nil {
+	if f.env == nil || f.inputOnly && h.taint.slots == 0 {
 		return
 	}
 	f.steps++

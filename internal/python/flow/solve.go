@@ -3,14 +3,17 @@ package flow
 import (
 	"slices"
 	"sync"
+
+	"sentinel/internal/python/flow/model"
 )
 
 // answers holds the summaries that are final, and says who is at work on the others.
 type answers struct {
-	mu      sync.RWMutex
-	changed *sync.Cond
-	final   map[query]*summary
-	owners  map[query]*solver
+	mu        sync.RWMutex
+	changed   *sync.Cond
+	final     map[query]*summary
+	owners    map[query]*solver
+	published int // cycles, and queries outside any
 }
 
 func newAnswers() *answers {
@@ -27,14 +30,17 @@ func (a *answers) get(q query) *summary {
 
 // solver answers queries for one goroutine, depth first, and finds the cycles among them as Tarjan's algorithm does.
 //
-// A query outside every cycle is computed once. Within a cycle, a query sees of the others only what
-// they gave in the round before, and is computed again when that changes. Neither the order within a
-// round nor the way into the cycle matters then, so an answer is the same whichever module asks first.
+// A query outside every cycle is computed once; cycle.go has the rest. An answer is the same whichever module asks first.
 type solver struct {
 	*Engine
 	open     map[query]*task
 	stack    []*task
-	waitsFor *query // guarded by answers.mu
+	waitsFor *query                   // guarded by answers.mu
+	names    map[string]*model.Member // a copy of what it has used of Engine.matches, which is slower to read
+}
+
+func (e *Engine) newSolver() *solver {
+	return &solver{Engine: e, open: map[query]*task{}, names: map[string]*model.Member{}}
 }
 
 // task is a query whose answer is not final.
@@ -46,9 +52,11 @@ type task struct {
 
 	latest, assumed *summary
 	fresh, stale    bool // latest is newer than assumed; something that it read has changed
-	readers         []*task
-	versions, work  int             // work is the steps of all its versions
-	facts           map[string]bool // of all its versions
+	hadTurn         bool // in this round of its cycle
+	readers, needs  []*task
+	runs, work      int     // work is the steps of all its runs
+	cyclic          []query // the calls within its cycle that it has followed in detail
+	progress        *progress
 }
 
 // answer gives a query's summary, or within a cycle what is assumed of it.
@@ -69,7 +77,7 @@ func (s *solver) answer(q query, inputs []input, asker *task) *summary {
 	}
 	asker.low = min(asker.low, t.low)
 	if !slices.Contains(t.readers, asker) {
-		t.readers = append(t.readers, asker)
+		t.readers, asker.needs = append(t.readers, asker), append(asker.needs, t)
 	}
 	return t.assumed
 }
@@ -102,81 +110,22 @@ func (s *solver) claim(q query) *summary {
 
 // visit computes a query, and if that closes a cycle, computes the cycle's members until none changes.
 func (s *solver) visit(q query, inputs []input) *task {
-	t := &task{query: q, inputs: inputs, at: len(s.stack), low: len(s.stack), reads: &footprint{}, assumed: &summary{}}
+	t := &task{query: q, inputs: inputs, at: len(s.stack), low: len(s.stack), reads: &footprint{}, assumed: nothingYet}
 	s.stack, s.open[q] = append(s.stack, t), t
 	s.compute(t)
-	for t.low == t.at && s.answers.get(q) == nil {
-		cycle := slices.Clone(s.stack[t.at:])
-		if !nextRound(cycle) {
-			s.publish(cycle)
-		} else if giveUp(cycle) {
-			s.publish(cycle)
-			break
-		}
-		for _, member := range cycle {
-			if member.stale {
-				s.compute(member)
-				t.low = min(t.low, member.low)
-			}
-		}
+	if t.low == t.at && (t.readers == nil || s.settle(t)) {
+		s.publish(s.stack[t.at:])
 	}
 	return t
 }
 
+// nothingYet is what is first assumed of a query in a cycle.
+var nothingYet = &summary{}
+
 func (s *solver) compute(t *task) {
 	r := s.newRun(t)
-	t.latest, t.fresh, t.stale = r.compute(), true, false
-	t.work += r.steps
-}
-
-// nextRound shows the members' new summaries to their readers, and reports whether any of those must be computed again.
-func nextRound(cycle []*task) bool {
-	for _, t := range cycle {
-		if t.fresh && t.readers != nil && t.progressed() {
-			t.assumed = t.latest
-			for _, reader := range t.readers {
-				reader.stale = true
-			}
-		}
-		t.fresh = t.fresh && t.readers == nil
-	}
-	return slices.ContainsFunc(cycle, func(t *task) bool { return t.stale })
-}
-
-// exactVersions is how often a summary in a cycle may change in any way. After that it
-// must show a fact that no earlier version had. There are finitely many, so every cycle ends.
-const exactVersions = 2
-
-// Limits on a cycle, whose rounds get dearer as its summaries grow.
-const (
-	maxFacts     = 20_000
-	maxCycleWork = 300_000 // steps, beyond memberWork for each member
-	memberWork   = 500
-)
-
-// giveUp reports whether a cycle is past its limit, and then marks its summaries as not read to their end.
-func giveUp(cycle []*task) bool {
-	facts, work := 0, 0
-	for _, t := range cycle {
-		facts, work = facts+len(t.facts), work+t.work
-	}
-	if facts <= maxFacts && work <= maxCycleWork+memberWork*len(cycle) {
-		return false
-	}
-	for _, t := range cycle {
-		t.latest.exhausted = true
-	}
-	return true
-}
-
-func (t *task) progressed() bool {
-	if t.facts == nil {
-		t.facts = map[string]bool{}
-	}
-	known := len(t.facts)
-	t.latest.facts(t.facts)
-	t.versions++
-	return len(t.facts) > known || t.versions <= exactVersions && t.latest.fingerprint() != t.assumed.fingerprint()
+	t.latest, t.fresh, t.stale, t.hadTurn = r.compute(), true, false, true
+	t.work, t.runs = t.work+r.steps, t.runs+1
 }
 
 // publish makes the summaries of a cycle final together. They share all that any of them has read.
@@ -192,6 +141,8 @@ func (s *solver) publish(cycle []*task) {
 	if a.final[cycle[0].query] != nil {
 		return
 	}
+	a.published++
+	reads.number = a.published
 	for _, t := range cycle {
 		t.latest.reads, a.final[t.query] = reads, t.latest
 		delete(a.owners, t.query)

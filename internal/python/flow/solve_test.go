@@ -77,18 +77,17 @@ func TestCyclesConvergeToOneAnswerWhoeverAsksFirst(t *testing.T) {
 	}
 }
 
-// Each function of a ring returns its own class or what the next returns, so every round adds to every summary.
-func TestACycleThatKeepsGrowingEndsAndSaysSo(t *testing.T) {
-	for size, tooLarge := range map[int]bool{20: false, 800: true} {
-		var code strings.Builder
-		code.WriteString("import probe\ndef view(): probe.sink(probe.x); f0(1)\n")
-		for i := range size {
-			fmt.Fprintf(&code, "class C%d: pass\ndef f%[1]d(v): return C%[1]d if v.a else f%d(v.b)\n", i, (i+1)%size)
-		}
-		e := newProbe(t, map[string]string{"a.py": code.String()})()
-		if result := e.Analyse(t.Context(), e.index.Module("a.py")); len(result.Flows) != 1 || (result.Unfinished != 0) != tooLarge {
-			t.Errorf("a ring of %d: %d flows, unfinished at line %d", size, len(result.Flows), result.Unfinished)
-		}
+// Each function of a ring returns its own class or what the next returns, so every summary comes to hold every class.
+func TestALongCycleIsFollowedToItsEnd(t *testing.T) {
+	const size = 300
+	var code strings.Builder
+	code.WriteString("import probe\ndef view(): f1(1).run(probe.x)\nclass C0:\n  def run(v): probe.sink(v)\n")
+	for i := range size {
+		fmt.Fprintf(&code, "class C%d: pass\ndef f%d(v): return C%[2]d if v.a else f%d(v.b)\n", i+1, i, (i+1)%size)
+	}
+	e := newProbe(t, map[string]string{"a.py": code.String()})()
+	if result := e.Analyse(t.Context(), e.index.Module("a.py")); len(result.Flows) != 1 || result.Unfinished != 0 {
+		t.Errorf("%d flows, unfinished at line %d", len(result.Flows), result.Unfinished)
 	}
 }
 

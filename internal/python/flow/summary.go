@@ -1,9 +1,6 @@
 package flow
 
-import (
-	"fmt"
-	"slices"
-)
+import "slices"
 
 // summary is what interpreting a function, or evaluating a variable, showed.
 type summary struct {
@@ -15,6 +12,7 @@ type summary struct {
 
 	// For a call: its inputs as it leaves them, on any return and on a true one.
 	inputs, inputsTrue []*Value
+	given              []input // the shapes that it started from
 	// For a function on its own: those that other code can see.
 	variables []field
 
@@ -31,62 +29,49 @@ func (s *summary) variable(name string) *Value {
 	return found.value
 }
 
-// values lists all that a reader can take from the summary, each under a name.
-func (s *summary) values() []field {
-	all := append([]field{{key: "return", value: s.returns}}, s.variables...)
-	for i := range s.inputs {
-		all = append(all, field{key: fmt.Sprint(i), value: s.inputs[i]}, field{key: fmt.Sprint(i, true), value: s.inputsTrue[i]})
+// part names one of a summary's values.
+type part struct {
+	variable string
+	input    int // from 1, and negative for an input as a true result leaves it
+}
+
+// values yields all that a reader can take from the summary.
+func (s *summary) values(yield func(part, *Value) bool) {
+	more := func(name part, v *Value) bool { return v == nil || yield(name, v) }
+	if !more(part{}, s.returns) {
+		return
 	}
-	return slices.DeleteFunc(all, func(f field) bool { return f.value == nil })
+	for _, f := range s.variables {
+		if !more(part{variable: f.key}, f.value) {
+			return
+		}
+	}
+	for i := range s.inputs {
+		if !more(part{input: i + 1}, s.inputs[i]) || !more(part{input: -i - 1}, s.inputsTrue[i]) {
+			return
+		}
+	}
 }
 
 // fingerprint is the same for two summaries whose values readers treat alike.
 func (s *summary) fingerprint() string {
 	out := []byte{bit(s.never)}
-	for _, f := range s.values() {
-		out = f.value.shape(append(out, f.key...))
+	for name, v := range s.values {
+		out = v.shape(append(append(out, name.variable...), byte(name.input)))
 	}
 	return string(out)
 }
 
-// facts adds what the summary says of taint, callees and sinks to a set. Unlike texts and constants, these are finitely many.
-func (s *summary) facts(set map[string]bool) {
-	for _, f := range s.values() {
-		f.value.facts(f.key, set)
-	}
-	for _, h := range s.hits {
-		set[string(h.taint.shape(fmt.Append(ref{is: isFunction, place: h.place}.shape(nil), h.rule, h.rendered)))] = true
-	}
-	for _, stored := range s.stores {
-		set[fmt.Sprint(stored)] = true
-	}
-	set[fmt.Sprint(s.never, s.exhausted, s.exposure.direct)] = true
-}
-
-func (v *Value) facts(key string, set map[string]bool) {
-	for _, t := range v.allTaints() {
-		set[string(t.shape([]byte(key)))] = true
-	}
-	for _, r := range v.refs {
-		set[string(r.shape([]byte(key)))] = true
-	}
-	for _, f := range v.fields {
-		if f.key[0] == '.' && f.value.Tainted() {
-			set[key+f.key] = true
-		}
-	}
-	if v.rest != nil {
-		v.rest.facts(key, set)
-	}
-}
-
-// union adds to a short list what it lacks of another.
+// union adds to one short set what it lacks of another.
 func union[T comparable](a, b []T) []T {
-	a = slices.Clip(a)
+	if len(a) == 0 || len(a) == len(b) && &a[0] == &b[0] {
+		return slices.Clip(b)
+	}
+	all := slices.Clip(a)
 	for _, item := range b {
 		if !slices.Contains(a, item) {
-			a = append(a, item)
+			all = append(all, item)
 		}
 	}
-	return a
+	return all
 }

@@ -125,15 +125,20 @@ func widen(taints []taint) []taint {
 	t := taints[last]
 	for i, u := range slices.Backward(taints[:last]) {
 		if u.kind == t.kind && (u.slots == 0) == (t.slots == 0) {
-			u.traits, u.safe, u.doubts, u.slots = u.traits&t.traits|(u.traits|t.traits)&(parsed|built), u.safe&t.safe, u.doubts&t.doubts, u.slots|t.slots
-			if u.doubts == 0 && taints[i].doubts != 0 && t.doubts != 0 {
-				u.doubts = taints[i].doubts
-			}
-			taints[i] = u
+			taints[i] = u.widenedBy(t)
 			return taints[:last]
 		}
 	}
 	return taints
+}
+
+// widenedBy is a taint that claims only what holds of both.
+func (t taint) widenedBy(u taint) taint {
+	t.traits, t.safe, t.slots = t.traits&u.traits|(t.traits|u.traits)&(parsed|built), t.safe&u.safe, t.slots|u.slots
+	if common := t.doubts & u.doubts; common != 0 || u.doubts == 0 {
+		t.doubts = common
+	}
+	return t
 }
 
 // retaint returns the value with every taint in it changed. One that becomes safe for all rules is dropped.

@@ -21,6 +21,9 @@ func (n Node) OK() bool { return n.tree != nil }
 // Tree returns the tree that holds the node.
 func (n Node) Tree() *Tree { return n.tree }
 
+// ID tells the node from the others of its tree.
+func (n Node) ID() uint32 { return n.id }
+
 func (n Node) record() record {
 	if n.tree == nil {
 		return record{}
