@@ -24,6 +24,7 @@ type bench struct {
 	material string
 	sentinel string // the binary under test
 	against  string // an older binary, for diff
+	kept     string // a cache of environments, for proofs
 	scratch  string
 	runs     int
 	peers    bool
@@ -71,6 +72,7 @@ func run() (err error) {
 	flag.StringVar(&b.material, "material", "", "the `folder` of material")
 	flag.StringVar(&b.sentinel, "sentinel", "", "the `binary` to measure (default: build one)")
 	flag.StringVar(&b.against, "against", "", "an older `binary`, for diff")
+	flag.StringVar(&b.kept, "environments", "", "a `folder` in which proofs keeps its environments from one run to the next")
 	flag.IntVar(&b.runs, "runs", 5, "timed runs of Sentinel, of which the median is shown")
 	flag.BoolVar(&b.peers, "peers", true, "measure the peers too")
 	flag.Usage = usage

@@ -2,54 +2,90 @@ package main
 
 import (
 	"bufio"
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
+	"slices"
 	"strings"
 	"time"
 
-	"sentinel/internal/inert"
 	"sentinel/internal/report"
 )
 
-// proofs times the first proven fix of each application against one whole run of its suite.
-// The dependencies are installed first, and no test result is known.
+// The first proof is to come within soon, or else so many times sooner than a whole run of the suite ends.
+const (
+	soon   = time.Minute
+	sooner = 5
+)
+
+// proofs times the first proven fix of each application. The dependencies are installed first, and no other result is known.
 func (b *bench) proofs(ctx context.Context) error {
 	applications, err := b.names("applications/*")
 	if err != nil {
 		return err
 	}
-	header("Application", "First proven fix", "Saved when stopped there", "Its whole suite", "Times sooner", "Tests")
+	cache, err := filepath.Abs(cmp.Or(b.kept, b.fresh()))
+	if err != nil {
+		return err
+	}
+	header("Application", "First proven fix", "Saved when stopped there", "Its whole suite", "Target met")
 	for _, name := range applications {
-		dir, cache := b.path("applications", name), b.fresh()
+		dir, patches := b.path("applications", name), b.fresh()
 		doctor := b.audit(dir, cache)
 		doctor.args, doctor.allowed = []string{b.sentinel, "doctor", dir}, []int{2}
-		install := doctor
-		install.args = append(doctor.args[:3:3], "--sample", "1")
-		if _, err := install.run(ctx); err != nil {
+		if err := installFor(ctx, doctor, filepath.Join(cache, "installed-"+name)); err != nil {
 			return err
 		}
-		patches := b.fresh()
+		if err := forgetResults(cache); err != nil {
+			return err
+		}
 		first, err := firstProof(ctx, b.audit(dir, cache, "--offline", "--patches", patches))
 		if err != nil {
 			return fmt.Errorf("%s: %w", name, err)
 		}
 		_, unsaved := os.Stat(filepath.Join(patches, report.AllPatch))
-		whole, err := doctor.run(ctx)
-		if err != nil {
-			return err
-		}
-		tests := inert.Cell(strings.Join(strings.Fields(regexp.MustCompile(`\d+ passed.*|could not run.*`).FindString(string(whole.stdout))), " "))
-		if first == 0 {
-			row(name, "none", "", whole, "", tests)
-		} else {
-			row(name, outcome{wall: first}, unsaved == nil, whole, fmt.Sprintf("%.1f", whole.wall.Seconds()/first.Seconds()), tests)
+		switch {
+		case first == 0:
+			row(name, "none", "", "", false)
+		case first <= soon:
+			row(name, outcome{wall: first}, unsaved == nil, "not needed", true)
+		default:
+			limited, stop := context.WithTimeout(ctx, sooner*first)
+			whole, err := doctor.run(limited)
+			if stop(); err != nil && !errors.Is(limited.Err(), context.DeadlineExceeded) {
+				return err
+			}
+			row(name, outcome{wall: first}, unsaved == nil, "at least "+whole.String(), whole.wall >= sooner*first)
 		}
 	}
 	return nil
+}
+
+// installFor runs one test, unless a mark says that it has, which installs the dependencies and compiles what they import.
+func installFor(ctx context.Context, doctor command, mark string) error {
+	if _, err := os.Stat(mark); err == nil {
+		return nil
+	}
+	doctor.args = append(slices.Clip(doctor.args), "--sample", "1")
+	if _, err := doctor.run(ctx); err != nil {
+		return err
+	}
+	return os.WriteFile(mark, nil, 0o644)
+}
+
+// forgetResults leaves only the environments in a cache.
+func forgetResults(cache string) (err error) {
+	kinds, _ := filepath.Glob(filepath.Join(cache, "repositories", "*", "*"))
+	for _, kind := range kinds {
+		if name := filepath.Base(kind); name != "environments" && name != "builds" {
+			err = errors.Join(err, os.RemoveAll(kind))
+		}
+	}
+	return err
 }
 
 // firstProof runs an audit until it says that a fix is proven, and then interrupts it. It gives 0 if none is.

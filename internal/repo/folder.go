@@ -24,6 +24,9 @@ func (f Folder) Open(ctx context.Context, _ Pin) (*Snapshot, Pin, error) {
 	if err != nil {
 		return nil, Pin{}, err
 	}
+	if top, _, ok := WorkTree(string(f)); ok {
+		s.history, s.revision = git{dir: gitDir(top), folder: string(f)}, "HEAD"
+	}
 	return s, Pin{Target: string(f), Commit: s.Digest()}, nil
 }
 

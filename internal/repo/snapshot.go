@@ -42,6 +42,8 @@ type Snapshot struct {
 	links      map[string]string // symbolic links, which are recreated but never read through
 	unreadable map[string]string
 	edited     map[string][]byte
+	history    git    // the repository that it came from, if any
+	revision   string // and its commit there
 }
 
 // store is the audited folder, or a commit's spool.

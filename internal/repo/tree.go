@@ -36,7 +36,11 @@ const (
 // snapshot reads a tree's blobs, byte for byte. Those that are not held in memory
 // go to a spool in dir, or for an empty dir among the temporary files.
 func (g git) snapshot(ctx context.Context, tree, dir string) (*Snapshot, error) {
-	return assemble(dir, func(visit func(blob, io.Reader) error) error { return g.unpack(ctx, tree, "", new(bulk), visit) })
+	s, err := assemble(dir, func(visit func(blob, io.Reader) error) error { return g.unpack(ctx, tree, "", new(bulk), visit) })
+	if err == nil {
+		s.history, s.revision = g, tree
+	}
+	return s, err
 }
 
 func assemble(dir string, unpack func(visit func(blob, io.Reader) error) error) (*Snapshot, error) {

@@ -78,3 +78,17 @@ func TestAForgedTreeNamesNothingOutside(t *testing.T) {
 	defer s.Close()
 	expectPaths(t, s, "a.py")
 }
+
+func TestAFolderKnowsTheDateOfItsCommit(t *testing.T) {
+	dir := t.TempDir()
+	plain, _, err := Folder(dir).Open(t.Context(), Pin{})
+	must(t, err)
+	t.Setenv("GIT_COMMITTER_DATE", "2021-03-04T05:06:07Z")
+	runGit(t, dir, "init")
+	commit(t, dir, map[string]string{"a.py": ""})
+	folder, _, err := Folder(dir).Open(t.Context(), Pin{})
+	must(t, err)
+	if got := folder.Committed(t.Context()).String(); got != "2021-03-04 05:06:07 +0000 UTC" || !plain.Committed(t.Context()).IsZero() {
+		t.Errorf("got %s, and without git %s", got, plain.Committed(t.Context()))
+	}
+}

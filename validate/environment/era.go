@@ -40,29 +40,45 @@ func pythonOf(day string) int {
 	return minor
 }
 
-// Era gives the day, as 2021-03-04, up to which releases are of a project's time: a quarter after the latest date that its
-// files show. It gives "" for a project of the last year, and where nothing dates it or the indexes date no file.
-func (b *Builder) Era(ctx context.Context, snapshot *repo.Snapshot, plan Plan) (day string) {
-	recent, latest := time.Now().Add(-12*month), statedDate(snapshot, plan)
-	if b.Ready != "" || latest.After(recent) {
+// Era gives the next day, as 2021-03-04, up to which a project's releases may be taken: that of its commit, and
+// then a quarter after the latest date that its files show. It gives "" if neither is well before the plan's.
+func (b *Builder) Era(ctx context.Context, snapshot *repo.Snapshot, plan Plan) string {
+	if b.Ready != "" {
+		return ""
+	}
+	now, err := time.Parse(time.DateOnly, plan.Before)
+	if committed := snapshot.Committed(ctx); err != nil && !committed.IsZero() && time.Since(committed) > month {
+		return committed.AddDate(0, 0, 1).Format(time.DateOnly)
+	} else if err != nil {
+		now = time.Now()
+	}
+	return b.dated(ctx, snapshot, plan, now.Add(-9*month))
+}
+
+// dated gives "" for files that are recent, and where nothing dates them or the indexes date no file.
+func (b *Builder) dated(ctx context.Context, snapshot *repo.Snapshot, plan Plan, recent time.Time) string {
+	latest := statedDate(snapshot, plan)
+	if latest.After(recent) {
 		return ""
 	}
 	named := slices.DeleteFunc(slices.Concat(plan.Needed, plan.ForTests, plan.Pins), func(r manifest.Requirement) bool { return floor(r) == "" })
 	named = append(named[:min(len(named), maxDated)], manifest.Requirement{Name: "pytest"})
 	entry := memo.In(b.Cache, "builds", "era", lines(named), latest.String())
-	if entry.Load(&day, memo.Forever) || b.Tools.Offline() {
-		return day
+	if !entry.Load(&latest, memo.Forever) {
+		if b.Tools.Offline() {
+			return ""
+		}
+		dates, err := b.uploads(ctx, named)
+		if err != nil {
+			return ""
+		}
+		latest = slices.MaxFunc(append(dates, latest), time.Time.Compare)
+		entry.Save(latest)
 	}
-	dates, err := b.uploads(ctx, named)
-	if err != nil {
+	if latest.IsZero() || latest.After(recent) {
 		return ""
 	}
-	latest = slices.MaxFunc(append(dates, latest), time.Time.Compare)
-	if !latest.IsZero() && latest.Before(recent) {
-		day = latest.Add(3 * month).Format(time.DateOnly)
-	}
-	entry.Save(day)
-	return day
+	return latest.Add(3 * month).Format(time.DateOnly)
 }
 
 // uploads gives the time at which the oldest release that each requirement allows came out, or zero.

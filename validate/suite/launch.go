@@ -89,7 +89,8 @@ func (s Setup) launched(c sandbox.Command, limit time.Duration) (sandbox.Command
 	}
 	for _, step := range s.Steps {
 		order["steps"] = append(order["steps"], map[string]any{
-			"dir": filepath.Join(c.Scratch, "repo", step.Dir), "script": placed(step.Script, c.Scratch), "env": env(step.Vars),
+			"dir": filepath.Join(c.Scratch, "repo", step.Dir), "script": placed(step.Script, c.Scratch),
+			"env": env(append(slices.Clip(step.Vars), "GITHUB_WORKSPACE="+ci.Workspace, "RUNNER_TEMP="+filepath.Join(c.Scratch, "tmp"))),
 		})
 	}
 	if c.Env = env(nil); len(s.servers)+len(s.Steps) == 0 {

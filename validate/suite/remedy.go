@@ -113,11 +113,12 @@ func (r *remedy) dropOptions() bool {
 func (r *remedy) goBackInTime(ctx context.Context) bool {
 	const drift = `ImportError|ModuleNotFound|AttributeError|TypeError|ValueError|RuntimeError|Warning|Removed|Deprecat|Plugin|Pydantic|ImproperlyConfigured|ArgumentError|SystemCheck`
 	failing := len(r.With(Failed))
-	if r.Before != "" || r.builder == nil || !r.dead && len(r.Problems) == 0 && failing*10 <= len(r.Tests) || len(r.named(drift)) == 0 {
+	if r.builder == nil || !r.dead && len(r.Problems) == 0 && failing*10 <= len(r.Tests) || len(r.named(drift)) == 0 {
 		return false
 	}
-	r.Before = r.builder.Era(ctx, r.snapshot, r.plan)
-	return r.Before != ""
+	day := r.builder.Era(ctx, r.snapshot, r.plan)
+	r.Before = cmp.Or(day, r.Before)
+	return day != ""
 }
 
 // dropPlugins is for a plug-in that loads, and then fails in the pytest that the repository pins.
