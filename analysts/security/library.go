@@ -1,19 +1,44 @@
 package security
 
 import (
+	"path"
 	"regexp"
+	"strings"
+	"sync"
 
+	"sentinel/internal/python/semantic"
 	"sentinel/internal/repo"
 )
 
-// isLibrary reports whether a repository is a package for others to install, and not a site that is deployed from it.
+// isLibrary reports whether a repository is a package or a tool for others to install and call, and not a site that is deployed from it.
 func isLibrary(s *repo.Snapshot) bool {
-	has := func(file string) bool { _, found := s.Stat(file); return found }
-	if has("manage.py") {
+	text := func(file string) string { content, _ := s.Read(file); return repo.Text(content) }
+	if _, isSite := s.Stat("manage.py"); isSite {
 		return false
 	}
-	content, _ := s.Read("pyproject.toml")
+	if isPackage(s, ".") {
+		return true
+	}
+	holdsPackage := false
+	for _, file := range s.Files() {
+		switch folder, name := path.Split(file.Path); {
+		case strings.Count(folder, "/") > 2 || repo.IsTest(file.Path) || semantic.StageOfFile(file.Path) != semantic.Deployed:
+		case name == "manage.py", name == "requirements.txt" && namesServer().MatchString(text(file.Path)):
+			return false
+		case name == "setup.py" || name == "pyproject.toml" && folder != "":
+			holdsPackage = holdsPackage || isPackage(s, folder) && !namesServer().MatchString(text(file.Path))
+		}
+	}
+	return holdsPackage || text("requirements.txt") != ""
+}
+
+var namesServer = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)\b(django|flask|fastapi)\b`) })
+
+// isPackage reports whether a folder's manifest builds a package.
+func isPackage(s *repo.Snapshot, folder string) bool {
+	_, hasSetup := s.Stat(path.Join(folder, "setup.py"))
+	content, _ := s.Read(path.Join(folder, "pyproject.toml"))
 	project := repo.Text(content)
-	return has("setup.py") || regexp.MustCompile(`(?m)^\s*\[(project|tool\.poetry|build-system)\]`).MatchString(project) &&
+	return hasSetup || regexp.MustCompile(`(?m)^\s*\[(project|tool\.poetry|build-system)\]`).MatchString(project) &&
 		!regexp.MustCompile(`(?m)^\s*package(-mode)?\s*=\s*false`).MatchString(project)
 }

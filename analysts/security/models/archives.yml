@@ -20,9 +20,11 @@ sinks:
     rule: path-traversal
     args: 0 name filename file
     form: path-or-file
+  - {name: "zipfile.ZipFile.write tarfile.TarFile.add", rule: path-traversal, args: 0 filename name}
   - {name: shutil.make_archive, rule: path-traversal, args: 0 2 base_name root_dir}
   - {name: "{tarfile.TarFile,zipfile.ZipFile}.extractall shutil.unpack_archive", rule: path-traversal, args: path extract_dir}
   - {name: "tarfile.TarFile.{extractall,extract}", rule: archive-extraction, args: self}
+  - {name: "*.extractall", rule: archive-extraction, args: self, form: if-tar}
   - {name: shutil.unpack_archive, rule: archive-extraction, args: 0 filename}
 propagators:
-  - {name: "{zlib,gzip,bz2,lzma}.decompress {bz2,gzip,lzma,tarfile}.open bz2.BZ2File gzip.GzipFile tarfile.TarFile zipfile.ZipFile"}
+  - {name: "{zlib,gzip,bz2,lzma,brotli,zstandard,lz4.frame,snappy}.decompress {bz2,gzip,lzma,tarfile}.open bz2.BZ2File gzip.GzipFile tarfile.TarFile zipfile.ZipFile"}

@@ -22,7 +22,7 @@ effects:
   - {name: "{flask,quart}.g.{get,pop}", does: member}
   - {name: "{flask,quart}.abort", does: exit}
 routers:
-  - name: "{flask,quart}.{Flask,Quart,Blueprint}.{route,get,post,put,patch,delete,add_url_rule,errorhandler,app_errorhandler}"
+  - name: "{flask,quart}.{Flask,Quart,Blueprint}.{route,get,post,put,patch,delete,add_url_rule,errorhandler,app_errorhandler} flask_{admin,appbuilder}.expose"
     html: true
     from_path: true
 handlers:

@@ -9,7 +9,7 @@ sanitisers:
 routers:
   - name: >-
       gradio.Interface gradio.*.{click,change,input,submit,select,blur,load}{,.then,.success} <{file,choice}-control>.{change,input,upload,select}{,.then}
-      gradio.{Number,Slider,Checkbox,CheckboxGroup,Radio,Image,Audio,Video}.{change,input,upload,release}
+      gradio.{Number,Slider,Checkbox,CheckboxGroup,Radio,Image,Audio,Video}.{change,input,upload,release} *.{click,change}
     inputs: 1 inputs
     kind: page-input
   - {name: "gradio.{ChatInterface,on}", kind: page-input}

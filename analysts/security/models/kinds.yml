@@ -30,4 +30,4 @@ kinds:
   - name: untraced
     data: The value
     doubt: The code does not show where the value comes from.
-    rules: command-injection argument-injection code-injection template-injection sql-injection unsafe-deserialization archive-extraction
+    rules: command-injection argument-injection code-injection template-injection sql-injection unsafe-deserialization path-traversal archive-extraction

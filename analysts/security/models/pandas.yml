@@ -6,3 +6,4 @@ sinks:
   - {name: "pandas.read_{pickle,hdf}", rule: unsafe-deserialization, args: 0 filepath_or_buffer path_or_buf}
   - {name: "pandas.{,DataFrame.}eval pandas.DataFrame.query", rule: code-injection, args: 0 expr}
   - {name: "pandas.read_{csv,excel,parquet} pandas.DataFrame.to_{csv,excel,json,parquet,pickle}", rule: path-traversal, form: path-or-file}
+  - {name: "*.{query,eval}", rule: code-injection, args: 0 expr, form: if-frame}

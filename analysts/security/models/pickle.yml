@@ -1,6 +1,6 @@
 # Formats that can name functions to call: pickle, and the packages that extend or wrap it.
 aliases:
-  - {name: "cPickle _pickle pickle5 six.moves.cPickle", type: pickle}
+  - {name: "cPickle _pickle pickle5 six.moves.cPickle ray.cloudpickle", type: pickle}
 sinks:
   - name: >-
       {pickle,dill,cloudpickle,marshal,compress_pickle}.{load,loads} {pickle,dill}.Unpickler dill.load_{session,module}

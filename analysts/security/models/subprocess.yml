@@ -8,11 +8,11 @@ sinks:
   - {name: "*.subprocess_shell", rule: command-injection, args: 1 cmd}
   - {name: "subprocess.{run,call,check_call,check_output,Popen} pty.spawn", rule: command-injection, args: 0 args, form: argv}
   - {name: "subprocess.{run,call,check_call,check_output,Popen} pty.spawn", rule: argument-injection, args: 0 args, form: argv}
-  - {name: "subprocess.{run,call,check_call,check_output,Popen}", rule: command-injection, args: executable}
-  - {name: "os.posix_spawn{,p} os.exec{v,ve,vp,vpe} os.startfile", rule: command-injection}
+  - {name: "subprocess.{run,call,check_call,check_output,Popen}", rule: command-injection, args: executable, form: program}
+  - {name: "os.posix_spawn{,p} os.exec{v,ve,vp,vpe} os.startfile", rule: command-injection, form: program}
   - {name: "os.posix_spawn{,p} os.exec{v,ve,vp,vpe}", rule: command-injection, args: "1", form: argv}
   - {name: "os.posix_spawn{,p} os.exec{v,ve,vp,vpe}", rule: argument-injection, args: "1", form: argv}
-  - {name: "os.spawn{l,le,lp,lpe,v,ve,vp,vpe}", rule: command-injection, args: "1"}
+  - {name: "os.spawn{l,le,lp,lpe,v,ve,vp,vpe}", rule: command-injection, args: "1", form: program}
   - {name: "os.spawn{v,ve,vp,vpe}", rule: command-injection, args: "2", form: argv}
   - {name: "os.{exec,spawn}{l,le,lp,lpe} asyncio.{,subprocess.}create_subprocess_exec *.subprocess_exec", rule: command-injection, args: "*", form: words}
   - {name: "os.{exec,spawn}{l,le,lp,lpe} asyncio.{,subprocess.}create_subprocess_exec *.subprocess_exec", rule: argument-injection, args: "*", form: words}

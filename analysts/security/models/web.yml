@@ -32,6 +32,7 @@ sources:
       <request>.{url,full_path,get_full_path,rel_url,raw_path,uri,referrer,referer}
       <request>.headers.[{Referer,referer,REFERER}] <environ>.[HTTP_REFERER]
     safe: open-redirect session-poisoning
+  - {named: "^(PATH_INFO|REQUEST_URI|RAW_URI)$", safe: open-redirect ssrf xss, in: path} # of a WSGI environment, however it got here
 sinks:
   - {name: <reply>, rule: xss, form: plain}
   - {name: <reply>, rule: open-redirect, form: tuple}

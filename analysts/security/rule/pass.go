@@ -89,6 +89,7 @@ type Report struct {
 	Subject     string         // by default the callee or the assigned name, as written
 	Severity    audit.Severity // by default the rule's
 	Doubt       string         // what is assumed, in a sentence; it makes the confidence low
+	Step        string         // for a rule whose other findings have a path: what happens here, as the path's one step
 	NoFix       string         // as in audit.Facts
 }
 
@@ -137,6 +138,9 @@ func (p *Pass) finding(r Report) audit.Finding {
 	f := p.rule.At(p.Module, r.Site)
 	f.Subject, f.Explanation, f.Severity = cmp.Or(r.Subject, f.Subject), r.Explanation, cmp.Or(r.Severity, f.Severity)
 	f.Facts.Operand, f.Facts.NoFix = r.Operand.Span(), r.NoFix
+	if r.Step != "" {
+		f.Path = []audit.Hop{{File: f.File, Line: f.Line, Note: r.Step}}
+	}
 	if r.Site.Kind() == syntax.Call {
 		f.Facts.Callee = p.Callee(r.Site)
 		f.Facts.Library = semantic.Library(f.Facts.Callee)

@@ -12,6 +12,7 @@ type call struct {
 	node     syntax.Node
 	receiver piece
 	args     []argument
+	check    place  // the repository's function that it runs, if that may be a check
 	forced   bool   // follow it even if it passes no taint
 	self     *Value // set to the object after a method has run
 }

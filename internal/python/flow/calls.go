@@ -53,6 +53,7 @@ func (f *frame) callValue(callee *Value, c *call) *Value {
 		return f.unknownMethod(c.node.Name(), c)
 	}
 	f.callBack(c)
+	f.reachByName(c)
 	if len(c.args) == 1 && c.arg(0).isCallable() {
 		return c.arg(0) // taken for a decorator
 	}
@@ -99,7 +100,9 @@ func (f *frame) apply(callee *Value, c *call) *Value {
 			return refer(r)
 		case modelled:
 		case r.is == isFunction || r.is == isMethod:
+			f.passUntraced(r, callee, c)
 			v := f.callFunction(r, callee, c)
+			c.check = r.place
 			if fn := f.function(r.place); c.carries() && fn.refuses && !fn.gives {
 				f.mayCheck(c, refusingCallee)
 			} else if c.carries() {

@@ -39,7 +39,7 @@ func (f *frame) readMethod(name string, c *call) *Value {
 func (f *frame) pop(c *call) *Value {
 	object := c.receiver.value
 	if object.form != sequence {
-		return object.entry(c.arg(0))
+		return f.lookUp(object, c.arg(0), c.node)
 	}
 	i, known := c.arg(0).constant.(int64)
 	if len(c.args) == 0 && c.node.Name() == "pop" {

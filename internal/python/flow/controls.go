@@ -45,6 +45,12 @@ func (c *call) controls(router *model.CompiledRouter) (all controls) {
 	return all
 }
 
+// listsControls reports whether a call on an object of unknown type is given a function and a list, as one that connects controls is.
+func (c *call) listsControls(router *model.CompiledRouter) bool {
+	picked := c.pick(strings.Fields(router.Inputs))
+	return len(picked) > 0 && picked[0].node.Kind() == syntax.List && c.args[0].value.isCallable()
+}
+
 func controlOf(input *Value) control {
 	switch {
 	case input.Name() == "<file-control>":

@@ -124,6 +124,11 @@ func (e *Engine) Digest(m *index.Module) Digest {
 		}
 	}
 	eachUse(m, add)
+	for _, s := range m.Symbols() {
+		if s.IsMethod() && isDistinct(s.Node.Name()) { // for modulesDefining
+			add(s.Node.Name(), syntax.Node{})
+		}
+	}
 	summary := fmt.Sprint(e.framework(m))
 	for _, star := range m.Stars() {
 		summary += star.Statement.Text()

@@ -32,6 +32,8 @@ type Flow struct {
 	Text string
 	// Whole says that the source itself reaches the sink, and not an entry or an attribute of it.
 	Whole bool
+	// Keyed says that the data was read out of a mapping on the way.
+	Keyed bool
 	// Rendered is set if the sink is a template's context.
 	Rendered Rendered
 	// Calls are those that the data is passed into and does not return from, the outermost first.
@@ -60,11 +62,12 @@ func (h hit) flow(m *Model) Flow {
 		Text: h.text, Rendered: h.rendered,
 	}
 	flow.Whole = !slices.ContainsFunc(all, func(s *step) bool { return s.note == readAs || s.note == readAsAttribute })
+	flow.Keyed = slices.ContainsFunc(all, func(s *step) bool { return s.note == readAs })
 	if h.ifFilled {
 		field := storedField(all)
 		flow.Field = &field
 	}
-	steps := slices.DeleteFunc(all, func(s *step) bool { return s.note > reaches })
+	steps := slices.DeleteFunc(all, func(s *step) bool { return s.note > reaches && !s.isOpenCheck(h.taint) })
 	flow.Item = h.item(steps).position()
 	for i, s := range steps {
 		if i == 0 || i == 1 && s.note == readAs && s.node.Contains(steps[0].node) {
@@ -124,6 +127,11 @@ func (h hit) item(steps []*step) place {
 		}
 	}
 	return item
+}
+
+// isOpenCheck reports whether a step is a function of the repository's that may have checked a taint, and was not shown to make it safe.
+func (s *step) isOpenCheck(t taint) bool {
+	return s.note == assumed && checked&t.doubts&(1<<s.reason) != 0 && s.node.Kind() == syntax.Function
 }
 
 func sameLine(a, b audit.Hop) bool { return a.File == b.File && a.Line == b.Line }

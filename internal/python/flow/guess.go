@@ -2,6 +2,7 @@ package flow
 
 import (
 	"slices"
+	"strings"
 
 	"sentinel/internal/python/index"
 	"sentinel/internal/python/syntax"
@@ -12,21 +13,17 @@ const commonMethods = "add close commit connect debug delete emit error exceptio
 	"read remove render save search send set sub submit update validate warning write"
 
 // guessMethod finds the method of an object of unknown class among the classes of
-// the module and of those that it imports. Several classes may have it only if they share a base.
+// the module and of those that it imports, or for outside data and a name of several words, among all.
+// Several classes may have it only if they share a base.
 func (f *frame) guessMethod(object *Value, name string, c *call) *Value {
 	if oneOf(name, commonMethods) || name[0] == '_' {
 		return nil
 	}
-	var found []ref
-	for _, m := range f.homesOf(c.receiver.node) {
-		f.reads.own.addAll(m)
-		for _, s := range f.methodsOf(m)[name] {
-			if len(s.Node.Parameters()) > len(c.args) {
-				found = append(found, ref{is: isInstance, place: place{m, s.Parent.Node}})
-			}
-		}
+	found, farAway := f.definers(f.homesOf(c.receiver.node), name, c), false
+	if found == nil && isDistinct(name) && f.passesOutside(c) {
+		found, farAway = f.definers(f.modulesDefining(name), name, c), true
 	}
-	if len(found) == 0 || len(found) > maxItems || len(found) > 1 && (!passesObject(c) || !f.related(found)) {
+	if len(found) == 0 || len(found) > maxItems || len(found) > 1 && (!farAway && !passesObject(c) || !f.related(found)) {
 		return nil
 	}
 	var methods *Value
@@ -34,6 +31,45 @@ func (f *frame) guessMethod(object *Value, name string, c *call) *Value {
 		methods = join(methods, f.method(join(refer(class), object), name))
 	}
 	return methods
+}
+
+// definers lists the classes of some modules that have a method which fits a call.
+func (f *frame) definers(modules []*index.Module, name string, c *call) (found []ref) {
+	for _, m := range modules {
+		f.reads.own.addAll(m)
+		for _, s := range f.methodsOf(m)[name] {
+			if len(s.Node.Parameters()) > len(c.args) {
+				found = append(found, ref{is: isInstance, place: place{m, s.Parent.Node}})
+			}
+		}
+	}
+	return found
+}
+
+// isDistinct reports whether a method's name is unlikely to be a library's too.
+func isDistinct(name string) bool { return name[0] != '_' && strings.Contains(name, "_") }
+
+// passesOutside reports whether a call is given data that an outsider is seen to send, and that rests on no assumption.
+func (f *frame) passesOutside(c *call) bool {
+	return !f.outsider && slices.ContainsFunc(c.args, func(a argument) bool {
+		return slices.ContainsFunc(a.value.taints, func(t taint) bool { return f.model.Outside&(1<<t.kind) != 0 && t.doubts == 0 && t.safe == 0 })
+	})
+}
+
+// modulesDefining lists the modules that have a method of a distinct name.
+func (r *run) modulesDefining(name string) []*index.Module {
+	r.reads.own.Add(Dependency{AnyModule, 1 << groupOf(name)})
+	return remember(&r.methods, r.index, func() map[string][]*index.Module {
+		all := map[string][]*index.Module{}
+		for _, m := range r.index.Modules() {
+			if !r.index.IsTest(m.Path) {
+				for name := range r.methodsOf(m) {
+					all[name] = append(all[name], m)
+				}
+			}
+		}
+		return all
+	})[name]
 }
 
 func passesObject(c *call) bool {

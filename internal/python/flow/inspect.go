@@ -94,6 +94,9 @@ func (v *Value) Parsed() *Value { return v.only(parsed, parsed) }
 // Unparsed returns the rest of the taint.
 func (v *Value) Unparsed() *Value { return v.only(parsed, 0) }
 
+// Joined returns the taint within the value that was joined to a folder as a path.
+func (v *Value) Joined() *Value { return v.only(joined, joined) }
+
 // NotUploaded returns the taint within the value that is not an uploaded file. A file's name does not make the file a path.
 func (v *Value) NotUploaded() *Value {
 	if slices.ContainsFunc(v.taints, func(t taint) bool { return t.traits&upload != 0 }) {

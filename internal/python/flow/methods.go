@@ -35,8 +35,8 @@ func (f *frame) unknownMethod(name string, c *call) *Value {
 		return unknown
 	}
 	var method *Value
-	if object.refs == nil && object.form == other && !object.Tainted() && c.carries() {
-		method = f.guessMethod(object, name, c)
+	if object.refs == nil && object.form == other && (!object.Tainted() || object.isGuessed()) && c.carries() {
+		method = f.guessMethod(object.without(^kindSet(0)), name, c)
 	}
 	if at := f.model.Duck(name); at != nil && at.Acts() && object.form == other {
 		v := f.callLibrary(at, f.sourced(at, unknown, c.node.First()), c)
@@ -52,6 +52,7 @@ func (f *frame) unknownMethod(name string, c *call) *Value {
 		return f.apply(method, c)
 	}
 	f.callBack(c)
+	f.reachByName(c)
 	if oneOf(name, "model_dump _asdict") || name == "dict" && object.Name() == "" {
 		return mappingOf(object.derived())
 	}

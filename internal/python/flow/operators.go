@@ -41,7 +41,7 @@ func joinPath(parts ...*Value) *Value {
 	v := &Value{form: str, fixed: true}
 	for i, part := range parts {
 		if i > 0 {
-			part = part.marked(inFolder, 0)
+			part = part.marked(inFolder|joined, 0)
 		}
 		v.taints, v.fixed = mergeAll(v.taints, part.allTaints()), v.fixed && part.fixed
 		texts = append(texts, part.Text())

@@ -67,6 +67,9 @@ func (f *frame) mattersToOutsider(fn *function, c *call) bool {
 // callWithAny applies the one summary that a function has for the data of a library's callers.
 func (f *frame) callWithAny(fn *function, c *call, inputs []input) *Value {
 	inputs = inputs[:len(fn.parameters)]
+	if slices.ContainsFunc(inputs, f.hasShape) && f.isExposed(fn.place) && f.affords(fn, inputs) {
+		return f.instantiate(fn, f.shaped(fn, inputs), c, inputs)
+	}
 	b := f.blank(fn, inputs)
 	for i, in := range inputs {
 		if !f.takesData(fn, i) {
@@ -84,6 +87,29 @@ func (f *frame) callWithAny(fn *function, c *call, inputs []input) *Value {
 		}
 	}
 	return f.instantiate(fn, b, c, inputs)
+}
+
+// hasShape reports whether a caller's data stands in a list of words or in a line, which decides what a sink makes of it.
+func (f *frame) hasShape(in input) bool {
+	v := some(in.value)
+	return v.kinds&(1<<f.public) != 0 && (len(v.items) > 1 && v.items[0].constant != nil || v.isBuilt() && strings.Contains(v.text, " "))
+}
+
+// shaped is a detailed binding that holds no objects, and no taint but that of a library's callers.
+func (f *frame) shaped(fn *function, inputs []input) binding {
+	b := f.blank(fn, inputs)
+	for i, in := range inputs {
+		if i == 0 && fn.hasSelf() || some(in.value).refs != nil {
+			continue
+		}
+		if b.shapes[i].value = nil; in.value != nil {
+			b.shapes[i].value = in.value.without(^(kindSet(1) << f.public)).trimmed(2).retaint(func(t taint) taint {
+				return taint{kind: t.kind, traits: t.traits &^ built, safe: t.safe, slots: b.slot(actual{taint: t, node: in.node})}
+			})
+		}
+	}
+	b.coarse = false
+	return b.keyed()
 }
 
 // exposure says where the data that a function is given could come to a sink, if it were a caller's.

@@ -37,6 +37,7 @@ const (
 	noSlash   // a filter or a pattern has left it none
 	segment   // it is one segment of a URL's path
 	inFolder  // the code has put it after a folder in a path
+	joined    // it is a later part of a path that was joined as one, and so no URL
 	escaped   // it is safe for some rules because it was quoted or escaped
 )
 

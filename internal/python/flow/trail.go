@@ -33,13 +33,13 @@ const (
 	passedTo
 	returnedBy
 	reaches
-	// These two are not shown in a path.
+	// These two are not shown in a path, but for a check in the repository.
 	readAsAttribute
 	assumed
 )
 
 func (n note) String() string {
-	return [...]string{"comes from", "is read as", "is assigned to", "is added to", "is passed to", "is returned by", "reaches", "", ""}[n]
+	return [...]string{"comes from", "is read as", "is assigned to", "is added to", "is passed to", "is returned by", "reaches", "", "is let through by"}[n]
 }
 
 // maxTrail bounds a trail's length. Later hops are left out.

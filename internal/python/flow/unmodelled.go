@@ -2,7 +2,10 @@ package flow
 
 import (
 	"cmp"
+	"slices"
+	"strings"
 
+	"sentinel/internal/python/flow/model"
 	"sentinel/internal/python/naming"
 	"sentinel/internal/python/semantic"
 	"sentinel/internal/python/syntax"
@@ -29,6 +32,29 @@ func (f *frame) unmodelled(c *call) *Value {
 		return unknown
 	}
 	return passed.without(^f.model.Outside).marked(0, parsed|upload|normalised|built).doubted(UnmodelledCall, f.at(c.node), calleeName(c.node))
+}
+
+// reachByName checks a call that has no model against the sinks that go by a pattern for its name.
+// Only a text that the program has built, or outside data, shows what such a call is given.
+func (f *frame) reachByName(c *call) {
+	if c.node.Kind() != syntax.Call || !slices.ContainsFunc(c.args, func(a argument) bool { return a.value.isBuilt() || a.value.kinds&f.model.Outside != 0 }) {
+		return
+	}
+	if at := f.named(c.node.Name() + "()"); at != nil {
+		at = &model.Member{Name: "*." + c.node.Name(), Sinks: at.Sinks}
+		f.noteSinks(at, c)
+		f.reach(at, c)
+	}
+}
+
+// isGuessed reports whether all of a value's taint was only assumed to pass a call with no model, which may as well have made an object.
+func (v *Value) isGuessed() bool {
+	return !slices.ContainsFunc(v.allTaints(), func(t taint) bool { return t.doubts&(1<<UnmodelledCall) == 0 })
+}
+
+// isBuilt reports whether the value is a text with parts that the program wrote and parts that it did not.
+func (v *Value) isBuilt() bool {
+	return v.form == str && !v.fixed && strings.Trim(v.text, Hole+TaintedHole) != ""
 }
 
 // maker gives the callee of a call, or of the call that made its callee, as in `itemgetter(0)(row)`.
@@ -59,9 +85,10 @@ func (f *frame) mayCheck(c *call, what calleeKind) {
 	if !named && what == ownCallee {
 		return
 	}
+	at := cmp.Or(c.check, f.at(c.node))
 	doubt := func(why Reason) {
 		for _, a := range c.args {
-			f.doubtWithin(a.node, why, c.node)
+			f.doubtWithin(a.node, why, c.node, at)
 		}
 	}
 	statement := c.node.Statement()
@@ -74,12 +101,12 @@ func (f *frame) mayCheck(c *call, what calleeKind) {
 }
 
 // doubtWithin doubts an expression that a check was given, or the variables that it was computed from.
-func (f *frame) doubtWithin(n syntax.Node, why Reason, check syntax.Node) {
+func (f *frame) doubtWithin(n syntax.Node, why Reason, check syntax.Node, at place) {
 	doubt := func(v *Value) *Value {
 		if v.IsInstance() || v.kinds&yieldsTaint != 0 {
 			return v
 		}
-		return v.doubted(why, f.at(check), cmp.Or(calleeName(check), check.Text()))
+		return v.doubted(why, at, cmp.Or(calleeName(check), check.Text()))
 	}
 	if isPath(n) {
 		f.refine(n, doubt)
@@ -100,7 +127,7 @@ func (f *frame) learnKey(container, key *Value, n syntax.Node) {
 	if index := n.Field(syntax.FieldSubscript); container.form == mapping && container.closed && container.size > 0 {
 		f.clear(index, allRules)
 	} else if index.Kind() == syntax.Identifier {
-		f.doubtWithin(index, UnknownValidator, n)
+		f.doubtWithin(index, UnknownValidator, n, f.at(n))
 	}
 }
 

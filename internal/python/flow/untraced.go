@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"sentinel/internal/python/flow/model"
+	"sentinel/internal/python/naming"
 )
 
 // Untraced is the kind, if a library declares it, of a value at a sink that the program did
@@ -23,9 +24,41 @@ func (f *frame) reachUntraced(at *model.Member, s model.CompiledSink, c *call, o
 	if f.route != nil && f.programs&(1<<s.Rule) == 0 { // what a request sends has been traced, and some of it found harmless
 		return
 	}
-	v = v.assumed(f.begin(f.model.Minds[s.Rule][i], operand.node, "", ""))
+	v = v.withoutAttributes().assumed(f.begin(f.model.Minds[s.Rule][i], operand.node, "", ""))
 	for _, t := range f.dangerous(at, s, c, v) {
 		f.report(hit{place: f.at(c.node), operand: operand.node, taint: t, rule: s.Rule, callee: at.Name, library: at.Library(), text: v.Text()})
+	}
+}
+
+// runnerWords are those by which a function's name says that it may run a command or a query.
+const runnerWords = "run exec execute call system cmd command shell popen subprocess spawn output query sql git hg"
+
+// passUntraced follows a line or a list of words with untraced parts into a function of the repository's that may run it.
+func (f *frame) passUntraced(function ref, callee *Value, c *call) {
+	if f.outsider || f.about != aFunction || f.route != nil || len(c.args) == 0 || !c.args[0].node.OK() {
+		return
+	}
+	v := c.args[0].value
+	isLine, isWords := v.isBuilt() && strings.Contains(v.text, " "), !v.fixed && len(v.items) > 1 && v.items[0].constant != nil
+	if !isLine && !isWords || v.Tainted() || !naming.SpeaksOf(function.node.Name(), runnerWords) || naming.Mentions(f.scope.Node, "quote shlex") {
+		return
+	}
+	id := slices.IndexFunc(f.model.Kinds, func(k model.Kind) bool { return k.Name == Untraced })
+	if id < 0 {
+		return
+	}
+	t := f.begin(kind(id), c.args[0].node, "", "")
+	t.traits = built
+	trial := &call{node: c.node, receiver: piece{value: c.receiver.value}, args: slices.Clone(c.args)}
+	trial.args[0].value = v.assumed(t)
+	fn, args := f.function(function.place), trial.args
+	if self, bound := callee.field(selfField); bound && function.is == isMethod {
+		args = append([]argument{{piece: piece{value: refer(self.value.refs...)}}}, args...)
+	}
+	if inputs := f.inputs(fn, args, unknown); f.affords(fn, inputs) {
+		before := f.fork()
+		f.instantiate(fn, f.detailed(inputs), trial, inputs)
+		f.env = before
 	}
 }
 

@@ -1,11 +1,13 @@
 package injection
 
 import (
+	"slices"
 	"strings"
 
 	"sentinel/analysts/security/rule"
 	"sentinel/audit"
 	"sentinel/internal/python/flow"
+	"sentinel/internal/python/naming"
 	"sentinel/internal/python/syntax"
 )
 
@@ -19,22 +21,36 @@ func archiveExtraction() rule.Rule {
 		},
 		Aliases: "202 tarfile extractall",
 		Reaches: "an extraction that trusts the names in the archive",
-		Flow:    flow.Rule{Narrow: narrowArchive},
+		Flow:    flow.Rule{Forms: []string{"if-tar"}, Narrow: narrowArchive},
 		Evident: checksNoMember,
 	}
 }
 
 func narrowArchive(u flow.Use) *flow.Value {
-	if filter := u.Argument("filter", "members"); filter != nil && filter.Text() != "fully_trusted" {
+	if filter := u.Argument("filter", "members"); filter != nil && filter.Text() != "fully_trusted" && !isBlindFilter(u.Site) {
 		return nil
 	}
 	if format := u.Argument("2", "format"); u.Callee == "shutil.unpack_archive" && (format != nil && format.Text() == "zip" || strings.HasSuffix(u.Operand.Text(), ".zip")) {
 		return nil // zipfile keeps its members within the folder
 	}
+	if u.Form == "if-tar" && !naming.Mentions(u.Site.First(), "tar tarball tarfile tgz") {
+		return nil
+	}
 	if u.Receiver.Attribute("extraction_filter") != nil {
 		return nil
 	}
 	return u.Operand
+}
+
+// isBlindFilter reports whether an extraction's filter is a function of its own module that can refuse no member. It replaces the default one.
+func isBlindFilter(call syntax.Node) bool {
+	filter := call.Argument(-1, "filter")
+	for function := range call.Tree().Root().Find(syntax.Function) {
+		if filter.Kind() == syntax.Identifier && function.Name() == filter.Text() {
+			return slices.Collect(function.Find(syntax.If, syntax.Conditional, syntax.Raise, syntax.Assert)) == nil && !naming.Mentions(function.Field(syntax.FieldBody), "filter basename")
+		}
+	}
+	return false
 }
 
 // checksNoMember reports whether a whole tar archive is extracted by a function that looks at none of its members.

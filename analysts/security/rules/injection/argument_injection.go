@@ -20,7 +20,7 @@ func argumentInjection() rule.Rule {
 		},
 		Aliases: "603 argument subprocess",
 		Reaches: "an argument that the program may read as an option",
-		Flow:    flow.Rule{Context: flow.Option, Forms: []string{"arguments", "argv", "words"}, Narrow: narrowOption},
+		Flow:    flow.Rule{Context: flow.Option, Forms: []string{"arguments", "argv", "words"}, Narrow: narrowOption, AtBuilder: true},
 		// A repository's address is the one argument that never starts with "-", and the one that a package's users take from strangers.
 		Evident: func(found flow.Flow, site syntax.Node) bool {
 			return found.Entry.Kind == flow.Public && rule.Uses(rule.Region(site), "clone ls-remote") && naming.SpeaksOf(found.Source, "url uri remote")

@@ -21,23 +21,32 @@ func codeInjection() rule.Rule {
 		},
 		Aliases: "102 307 eval exec code",
 		Reaches: "code that the server runs",
-		Flow:    flow.Rule{Context: flow.Program, IfFilled: []string{rule.Stored}, Forms: []string{"file", "global", "member", "module"}, Kinds: []string{flow.Untrusted, rule.Typed}, Narrow: narrowCode},
+		Flow:    flow.Rule{Context: flow.Program, IfFilled: []string{rule.Stored}, Forms: []string{"file", "global", "if-frame", "member", "module"}, Kinds: []string{flow.Untrusted, rule.Typed}, Narrow: narrowCode},
 		Doubt: func(_ *rule.Application, f *audit.Finding) string {
 			return rule.When(f.Facts.Callee == "importlib.import_module", "Only modules that are installed can be imported, and loading them may be a feature.")
 		},
-		Evident: func(found flow.Flow, _ syntax.Node) bool {
-			return isInterpolated(found, flow.Public, "argument") && isQuoted(found.Text)
+		// A caller who names a module means it to be imported. One who passes a document or a message may not know that it names one.
+		Meant: func(found flow.Flow) bool {
+			return found.Entry.Kind == flow.Public && !found.Keyed && naming.Among(found.Facts.Callee[strings.LastIndex(found.Facts.Callee, ".")+1:], importers)
+		},
+		Evident: func(found flow.Flow, site syntax.Node) bool {
+			return isInterpolated(found, flow.Public, "argument") && isQuoted(found.Text) || evaluatesData(found, site)
 		},
 	}
 }
 
+const importers = "import_module __import__ locate"
+
 // narrowCode passes over a name whose start the program chose, that of a member unless
 // its module can run anything, and that of a global which is not called.
 func narrowCode(u flow.Use) *flow.Value {
-	if u.Form == "module" && (u.Public || u.Kind == rule.Typed) { // as a plug-in is named
+	if u.Form == "module" && (u.Public && !naming.Among(u.Site.Name(), importers) || u.Kind == rule.Typed) { // as a plug-in is named
 		return nil
 	}
-	if u.Kind == flow.Untraced && (u.Form != "" || !naming.Among(u.Site.Name(), "eval exec")) {
+	if u.Form == "if-frame" && !naming.Among(naming.LastWord(naming.Label(u.Site.First().First())), "df dataframe frame") {
+		return nil
+	}
+	if u.Kind == flow.Untraced && (u.Form != "" && u.Form != "if-frame" || !naming.Among(u.Site.Name(), "eval exec query evaluate sympify parse_expr") || runsOwnFile(u.Site)) {
 		return nil
 	}
 	if (u.Form == "module" || u.Form == "member") && u.Operand.Lead() != "" ||
@@ -48,6 +57,22 @@ func narrowCode(u flow.Use) *flow.Value {
 		return nil
 	}
 	return narrowWritten("", ".py")(u)
+}
+
+// runsOwnFile knows how a script reads its version from a module that it cannot import yet.
+func runsOwnFile(call syntax.Node) bool {
+	return !call.Enclosing(syntax.Function).OK() && rule.Calls(call, "read read_text")
+}
+
+// evaluatesData reports whether eval is used to read a value out of a text, by code that does not say that it runs code.
+// ast.literal_eval, json.loads or getattr then does the same job.
+func evaluatesData(found flow.Flow, site syntax.Node) bool {
+	const running = "eval evaluate evaluator exec execute executor interpreter repl console shell debug debugger code python script compile expr expression formula calc calculate lambda"
+	function := site.Enclosing(syntax.Function)
+	names := function.Name() + " " + function.Enclosing(syntax.Class).Name() + " " + naming.Label(site.Argument(0, ""))
+	return found.Facts.Callee == "builtins.eval" && site.Name() == "eval" && function.OK() && len(site.Arguments()) == 1 &&
+		site.Parent().Kind() != syntax.ExpressionStatement && !naming.SpeaksOf(names+" "+found.Text, running) && !rule.Calls(site, "compile input raw_input") &&
+		found.Kind != rule.Typed && (found.Kind != flow.Untraced || strings.Count(found.Text, flow.TaintedHole) == 1)
 }
 
 // isCalled reports whether a value is called, at once or through a variable.

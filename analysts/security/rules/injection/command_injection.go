@@ -26,10 +26,13 @@ func commandInjection() rule.Rule {
 		},
 		Aliases: "601 602 603 604 605 606 607 609 command subprocess shell system spawn",
 		Reaches: "a command that the server runs",
-		Flow:    flow.Rule{IfFilled: []string{rule.Stored}, Forms: []string{"argv", "line-or-argv", "words"}, Kinds: []string{flow.Untrusted, rule.Typed, flow.Unseen}, Narrow: narrowCommand, Suspect: mentionsShell, AtBuilder: true},
-		Doubt:   func(app *rule.Application, f *audit.Finding) string { return app.Unrouted(f, flow.Public) },
+		Flow:    flow.Rule{IfFilled: []string{rule.Stored}, Forms: []string{"argv", "if-line", "if-shell", "line-or-argv", "program", "words"}, Kinds: []string{flow.Untrusted, rule.Typed, flow.Unseen}, Narrow: narrowCommand, Suspect: mentionsShell, AtBuilder: true},
+		Doubt: func(app *rule.Application, f *audit.Finding) string {
+			return app.Unrouted(f, flow.Public+" "+flow.Unseen)
+		},
 		Evident: func(found flow.Flow, site syntax.Node) bool {
-			return isInterpolated(found, flow.Public) && site.Argument(-1, "shell").Kind() != syntax.False &&
+			return (isInterpolated(found, flow.Public) || isInterpolated(found, flow.Unseen) && isQuoted(found.Text)) &&
+				site.Argument(-1, "shell").Kind() != syntax.False &&
 				!naming.Among(found.Facts.Library, "invoke fabric") // which run a developer's own tasks
 		},
 	}
@@ -40,10 +43,16 @@ func narrowCommand(u flow.Use) *flow.Value {
 		return nil
 	}
 	isLine := !u.Operand.IsSequence() && (u.Form == "line-or-argv" || usesShell(u))
-	if u.Kind == flow.Untraced && !isBuiltLine(u, isLine) {
+	if u.Form == "if-line" {
+		isLine = strings.Contains(u.Operand.Lead(), " ")
+	}
+	if strings.HasPrefix(u.Form, "if-") && !isLine || u.Kind == flow.Untraced && !isUnquotedLine(u, isLine) {
 		return nil
 	}
-	if u.Form == "" || isLine && u.Form != "words" {
+	if u.Form == "program" && (u.Public || u.Kind == rule.Typed) { // as an editor or an interpreter is named
+		return nil
+	}
+	if u.Form == "" || u.Form == "program" || isLine && u.Form != "words" {
 		return inLine(u, u.Operand)
 	}
 	words, mayNameProgram := wordsOf(u), u.Public || u.Kind == rule.Typed
@@ -120,9 +129,9 @@ func codeAmong(words []*flow.Value) *flow.Value {
 	return nil
 }
 
-// isBuiltLine reports whether a shell is given a line of the program's with values in it, and the function quotes none.
-func isBuiltLine(u flow.Use, usesShell bool) bool {
-	return (usesShell || u.Form == "") && strings.Contains(u.Operand.Text(), " ") && !rule.Uses(rule.Region(u.Site), "quote shlex shlex_quote")
+// isUnquotedLine reports whether a shell is given a line by a function that quotes nothing.
+func isUnquotedLine(u flow.Use, usesShell bool) bool {
+	return (usesShell || u.Form == "" && strings.Contains(u.Operand.Text(), " ")) && !rule.Uses(rule.Region(u.Site), "quote shlex shlex_quote")
 }
 
 // wordsOf lists the leading words of a command: a list's entries, or where the model gives them one by one, the call's arguments.

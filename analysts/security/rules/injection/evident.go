@@ -10,7 +10,7 @@ import (
 // program has written. The code then shows that the argument is meant as data, and any quote in it breaks the text.
 func isInterpolated(found flow.Flow, kinds ...string) bool {
 	for _, kind := range kinds {
-		if lead, _, ok := strings.Cut(found.Text, flow.TaintedHole); ok && found.Entry.Kind == kind && (found.Whole || kind != flow.Public) {
+		if lead, _, ok := strings.Cut(found.Text, flow.TaintedHole); ok && found.Entry.Kind == kind && (found.Whole || kind == "argument") {
 			return strings.Trim(lead, flow.Hole+" /") != ""
 		}
 	}

@@ -2,10 +2,12 @@ package injection
 
 import (
 	"cmp"
+	"strings"
 
 	"sentinel/analysts/security/rule"
 	"sentinel/audit"
 	"sentinel/internal/python/flow"
+	"sentinel/internal/python/naming"
 	"sentinel/internal/python/syntax"
 )
 
@@ -20,16 +22,24 @@ func pathTraversal() rule.Rule {
 		},
 		Aliases: "path traversal",
 		Reaches: "a file's path",
-		Flow:    flow.Rule{Context: flow.Path, IfFilled: []string{rule.Stored}, Forms: []string{"path-or-file", "upload"}, Narrow: narrowPath},
-		Evident: extractsByHand,
-		Doubt:   doubtPath,
-		Once:    true,
+		Flow:    flow.Rule{Context: flow.Path, IfFilled: []string{rule.Stored}, Forms: []string{"if-joined", "path-or-file", "upload"}, Narrow: narrowPath},
+		Evident: func(found flow.Flow, site syntax.Node) bool {
+			return extractsByHand(found, site) || savesAsTold(found, site)
+		},
+		On:    []syntax.Kind{syntax.Call},
+		Check: checkPrefix,
+		Doubt: doubtPath,
+		Once:  true,
 	}
 }
 
 // narrowPath tells a path from an uploaded file, where a library takes either.
 func narrowPath(u flow.Use) *flow.Value {
 	switch {
+	case u.Kind == flow.Untraced && !unpacksTo(u):
+		return nil
+	case u.Form == "if-joined":
+		return u.Operand.Joined()
 	case u.Operand.Name() == "io.StringIO", u.Operand.IsMapping(), u.Operand.IsInstance():
 		return nil
 	case u.Form == "upload" && (!u.Receiver.Tainted() || u.Receiver.IsInstance() || u.Receiver.NotUploaded().Tainted()):
@@ -40,6 +50,23 @@ func narrowPath(u flow.Use) *flow.Value {
 		return u.Operand.NotUploaded()
 	}
 	return u.Operand
+}
+
+// unpacksTo reports whether a function that unpacks or downloads writes a file whose name, which it did not choose, it has joined to a folder.
+func unpacksTo(u flow.Use) bool {
+	function := u.Site.Enclosing(syntax.Function)
+	return strings.HasSuffix(u.Operand.Text(), "/"+flow.TaintedHole) && writesFile(u.Site) &&
+		naming.SpeaksOf(function.Name()+" "+function.Enclosing(syntax.Class).Name(), "extract extractor unpack unpacker unzip untar decompress download downloader") &&
+		!naming.Mentions(function, "basename sanitize sanitise secure safe slugify hexdigest uuid4 commonpath")
+}
+
+func writesFile(call syntax.Node) bool {
+	for _, a := range call.Arguments() {
+		if mode, _ := a.Value.StringValue(); call.Name() == "open" && naming.Among(mode, "w wb w+ wb+ w+b a ab x xb") {
+			return true
+		}
+	}
+	return naming.Among(call.Name(), "write_bytes write_text urlretrieve symlink download_file download_to_filename")
 }
 
 // admitsItsFolder reports whether code tests a path only for lying within a folder, which the folder itself does too.
@@ -61,6 +88,11 @@ func extractsByHand(found flow.Flow, site syntax.Node) bool {
 	span := function.Span()
 	return found.Entry.Kind == "archive-member" && found.Start.File == found.File && span.Start <= found.Start.Offset && found.Start.Offset < span.End &&
 		!rule.HasText(function, "..") && !rule.Uses(function, "pardir commonpath commonprefix relative_to is_relative_to parents realpath resolve")
+}
+
+// savesAsTold reports whether a file is written into a folder under the name that another host gives it.
+func savesAsTold(found flow.Flow, site syntax.Node) bool {
+	return found.Entry.Kind == "response" && strings.HasSuffix(found.Text, "/"+flow.TaintedHole) && writesFile(site)
 }
 
 func doubtPath(app *rule.Application, f *audit.Finding) string {

@@ -8,6 +8,7 @@ import (
 	"sentinel/analysts/security/rule"
 	"sentinel/audit"
 	"sentinel/internal/python/flow"
+	"sentinel/internal/python/naming"
 	"sentinel/internal/python/syntax"
 )
 
@@ -63,6 +64,7 @@ func narrowSQL(u flow.Use) *flow.Value {
 	case u.Operand.IsSequence() || u.Operand.IsMapping() || u.Operand.IsInstance():
 		return nil
 	case sqlStatement().MatchString(text), u.Site.Name() == "raw" && u.Site.First().First().Name() == "objects":
+	case u.Form == "if-sql" && !u.Public && naming.LastWord(naming.Label(u.Site.Argument(0, "sql"))) == "sql":
 	case u.Form == "if-sql", u.Form == "if-handle" && !sqlHandle().MatchString(u.Site.First().First().Name()):
 		return nil
 	}

@@ -6,6 +6,8 @@ import (
 	"sentinel/analysts/security/rule"
 	"sentinel/audit"
 	"sentinel/internal/python/flow"
+	"sentinel/internal/python/naming"
+	"sentinel/internal/python/semantic"
 	"sentinel/internal/python/syntax"
 )
 
@@ -21,11 +23,18 @@ func unsafeDeserialization() rule.Rule {
 		Reaches: "a loader that can run code",
 		Flow:    flow.Rule{Context: flow.Program, IfFilled: []string{rule.Stored}, Forms: []string{"ruamel", "yaml"}, Kinds: []string{flow.Untrusted, rule.Typed}, Narrow: narrowLoader},
 		Doubt:   func(app *rule.Application, f *audit.Finding) string { return app.Unrouted(f, "untraced") },
-		Evident: readsYAMLAsCode,
+		Evident: func(found flow.Flow, site syntax.Node) bool {
+			return readsYAMLAsCode(found, site) || unpicklesText(found, site) || unpicklesPeer(found, site)
+		},
+		On:    []syntax.Kind{syntax.Function},
+		Check: checkUnpickler,
 	}
 }
 
 func narrowLoader(u flow.Use) *flow.Value {
+	if u.Site.Argument(0, "").Name() == "dumps" { // a copy, or a test that an object can be pickled
+		return nil
+	}
 	switch u.Form {
 	case "yaml":
 		if loader := u.Site.Argument(1, "Loader"); loader.OK() && u.Argument("1", "Loader").Name() != "yaml.Loader" {
@@ -43,4 +52,45 @@ func narrowLoader(u flow.Use) *flow.Value {
 // safe loader for the same files, which a pickle has not. PyYAML's full loader has built no objects since version 5.4.
 func readsYAMLAsCode(found flow.Flow, site syntax.Node) bool {
 	return found.Facts.Library == "yaml" && !strings.HasPrefix(site.Name(), "full") && !strings.Contains(site.Argument(1, "Loader").Name(), "Full")
+}
+
+// unpicklesText reports whether a caller's argument is decoded from base64 or hex and then unpickled. Bytes are
+// written as text to travel in a request, a cookie or a message, so they are not the program's own.
+func unpicklesText(found flow.Flow, site syntax.Node) bool {
+	region := rule.Region(site)
+	return found.Entry.Kind == flow.Public && rule.Calls(region, "b64decode urlsafe_b64decode decodebytes decodestring a2b_base64 unhexlify fromhex") &&
+		!naming.Mentions(region, "hmac signature sig digest verify decrypt")
+}
+
+// unpicklesPeer reports whether what another host sends is unpickled as it arrives. A queue's messages are often the program's own.
+func unpicklesPeer(found flow.Flow, site syntax.Node) bool {
+	return found.Entry.Kind == "response" || found.Entry.Kind == "message" && strings.HasSuffix(found.Source, ".recv") ||
+		site.Name() == "recv_pyobj" && rule.HasText(site.Tree().Root(), "tcp://")
+}
+
+// checkUnpickler finds a restricted unpickler that admits all of a module. Most modules hold, or import, something that runs code.
+func checkUnpickler(p *rule.Pass, method syntax.Node) {
+	if method.Name() != "find_class" || len(method.Parameters()) != 3 || !rule.Uses(method, "UnpicklingError") {
+		return
+	}
+	module, name := method.Parameters()[1].Name.Text(), method.Parameters()[2].Name.Text()
+	for result := range method.Find(syntax.Return) {
+		if !rule.Calls(result, "find_class getattr") || !rule.Uses(result, name) {
+			continue
+		}
+		asksModule, asksName := false, false
+		for branch := range method.Find(syntax.If, syntax.Elif) {
+			if branch.Contains(result) || branch.Span().End <= result.Span().Start && semantic.LastChild(branch.Field(syntax.FieldConsequence)).Kind() == syntax.Raise {
+				asksModule = asksModule || rule.Uses(p.Origin(branch.First().First()), module) || rule.Uses(branch.First(), module)
+				asksName = asksName || rule.Uses(p.Origin(branch.First().First()), name) || rule.Uses(branch.First(), name)
+			}
+		}
+		if asksModule && !asksName {
+			p.Report(rule.Report{
+				Site: result, Subject: "find_class", Step: "is admitted by its module alone", NoFix: "only its author knows which classes the pickles need",
+				Explanation: "This unpickler admits every name in a module. A pickle can then reach any function that the module holds or imports.",
+			})
+			return
+		}
+	}
 }

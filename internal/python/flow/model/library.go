@@ -75,7 +75,7 @@ type Source struct {
 type Sink struct {
 	Name string `yaml:"name"`
 	// Named is a pattern for variables, attributes, keys and keywords that are sinks
-	// when given a value, and for functions that are when they return one.
+	// when given a value, and for functions that are when they return one. A call that has no model goes by its last name and "()".
 	Named string `yaml:"named"`
 	Rule  string `yaml:"rule"`
 	// Args are positions from 0, keywords, "self", "**" for a mapping spread into

@@ -1,0 +1,72 @@
+package injection
+
+import (
+	"slices"
+
+	"sentinel/analysts/security/rule"
+	"sentinel/internal/python/naming"
+	"sentinel/internal/python/semantic"
+	"sentinel/internal/python/syntax"
+)
+
+// resolvers make a path absolute or take ".." out of it, and leave no separator at its end.
+const resolvers = "realpath abspath normpath resolve"
+
+// checkPrefix finds a test that a resolved path starts with a folder's text. /srv/files-private passes it for /srv/files.
+func checkPrefix(p *rule.Pass, call syntax.Node) {
+	var path, folder syntax.Node
+	switch call.Name() {
+	case "startswith":
+		path, folder = call.First().First(), call.Argument(0, "")
+	case "commonprefix":
+		path = call.Argument(0, "").First()
+		folder = path.Next()
+	}
+	if !folder.OK() {
+		return
+	}
+	folders := []syntax.Node{folder}
+	if call.Name() == "commonprefix" {
+		folders = append(folders, path)
+	}
+	if !isResolved(p, path) || slices.ContainsFunc(folders, func(n syntax.Node) bool { return mayEndInSeparator(p, n) }) || !refuses(call) {
+		return
+	}
+	p.Report(rule.Report{
+		Site: call, Operand: folder, Step: "passes for a path within the folder",
+		Explanation: "This compares the texts of a path and a folder with no separator after the folder, so a path in a sibling such as `files-private` passes for one in `files`.",
+		Doubt:       "It matters only if outside data chooses the path, and a neighbour's name starts with the folder's.",
+		NoFix:       "the check itself must change, to is_relative_to or os.path.commonpath",
+	})
+}
+
+func isResolved(p *rule.Pass, path syntax.Node) bool {
+	for n := range semantic.Lineage(p.Module, path) {
+		if rule.Calls(n, resolvers) {
+			return true
+		}
+	}
+	return false
+}
+
+func mayEndInSeparator(p *rule.Pass, folder syntax.Node) bool {
+	for n := range semantic.Lineage(p.Module, folder) {
+		if n.Is(syntax.String, syntax.Binary, syntax.Tuple, syntax.Conditional) && !rule.Calls(n, resolvers) || rule.Uses(n, "sep") || n.Name() == "join" {
+			return true
+		}
+	}
+	return rule.Uses(p.Scan(rule.Region(folder)), "endswith")
+}
+
+// refuses reports whether a test is a function's answer, or is in a function that can refuse. Other such tests shorten paths for display.
+func refuses(test syntax.Node) bool {
+	region := rule.Region(test)
+	if test.Statement().Is(syntax.Return, syntax.Assert) || region.Kind() == syntax.Function && naming.SpeaksOf(region.Name(), "is within safe valid validate check") {
+		return true
+	}
+	branch := test.Enclosing(syntax.If)
+	for range branch.Find(syntax.Raise) {
+		return true
+	}
+	return rule.Calls(branch, "abort") || branch.First().Kind() == syntax.Not && semantic.LastChild(branch.Field(syntax.FieldConsequence)).Is(syntax.Return, syntax.Continue)
+}
