@@ -1,18 +1,20 @@
 package fixer
 
 import (
+	"fmt"
 	"slices"
 
 	"sentinel/audit"
 	"sentinel/internal/agent"
+	"sentinel/internal/inert"
 	"sentinel/internal/python/routes"
 )
 
-// guardedLike shows how the application's other routes check their callers, for a finding in a route:
+// guardedLike shows how the application's other routes check their callers, for a finding on access:
 // the nearest one that demands more of them, and the nearest that holds a record against its owner.
 func guardedLike(code *agent.Code, table routes.Table, f audit.Finding) (reads []audit.Read) {
 	own := table.At(f.File, f.Line)
-	if len(own) == 0 || len(f.Path) > 0 {
+	if len(own) == 0 || !slices.Contains([]string{"missing-authentication", "missing-authorization", "client-side-authorization", "data-exposure"}, f.Rule) {
 		return nil
 	}
 	others := slices.DeleteFunc(slices.Clone(table), func(r routes.Route) bool { return r.Handler == own[0].Handler })
@@ -38,6 +40,18 @@ func guardedLike(code *agent.Code, table routes.Table, f audit.Finding) (reads [
 		}
 	}
 	return reads
+}
+
+// waysIn lists the routes through which a test can reach a finding.
+func waysIn(table routes.Table, f audit.Finding) (text string) {
+	own := table.At(f.File, f.Line)
+	if len(f.Path) > 0 && len(own) == 0 {
+		own = table.At(f.Path[0].File, f.Path[0].Line)
+	}
+	for _, r := range own[:min(len(own), 2)] {
+		text += inert.Line(fmt.Sprintf("%s is routed at %s", r.Handler.Name, r.Path)) + "\n"
+	}
+	return text
 }
 
 func sharedStart(a, b string) int {

@@ -18,6 +18,8 @@ import (
 // Validator tries each of some changes alone. It must be safe for concurrent use.
 type Validator interface {
 	TryAll(ctx context.Context, changes []audit.Change, findings []audit.Finding) []audit.Validation
+	// TestSetting says how a model's test would be run, and is empty if none can be.
+	TestSetting(ctx context.Context, f audit.Finding) string
 }
 
 // Bumper raises vulnerable pins, and says by finding ID why it left any.

@@ -34,6 +34,8 @@ type judge struct {
 	batches []int
 }
 
+func (*judge) TestSetting(context.Context, audit.Finding) string { return "" }
+
 func (j *judge) TryAll(_ context.Context, changes []audit.Change, _ []audit.Finding) (results []audit.Validation) {
 	j.mu.Lock()
 	defer j.mu.Unlock()

@@ -64,9 +64,14 @@ func (p *proposer) newQuestion(ctx context.Context, j job) (*question, error) {
 	q.open = slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(q.open))), func(name string) bool { return !editable(name) })
 	fmt.Fprintf(&brief, "The rules made no patch: %s\nFiles open to you: %s\n", inert.Line(j.why), inert.Line(strings.Join(q.open, ", ")))
 	f := j.findings[0]
-	reads := slices.Concat(q.context(), guardedLike(code, p.model.routes(ctx), f))
+	table := p.model.routes(ctx)
+	reads := slices.Concat(q.context(), guardedLike(code, table, f))
+	var setting string
 	if q.wantsTest {
-		brief.WriteString("\n" + testInstructions)
+		setting = p.Validator.TestSetting(ctx, f)
+	}
+	if q.wantsTest = setting != ""; q.wantsTest {
+		brief.WriteString("\n" + testInstructions + inert.Line(setting) + "\n" + p.Mask.Mask(waysIn(table, f)))
 		reads = slices.Concat(reads, code.Mentions(f.File, f.Line), code.TestSetup(f.File))
 	}
 	var err error
@@ -88,12 +93,18 @@ func blocks(shown []agent.Excerpt) string {
 
 // context is the code that a fix most likely needs, which spares the model a turn.
 func (q *question) context() (reads []audit.Read) {
-	f := q.findings[0]
+	const maxPages, maxPageLines = 2, 40
+	f, pages := q.findings[0], 0
 	for _, hop := range append([]audit.Hop{{File: f.File}}, f.Path...) {
 		reads = append(reads, q.code.Imports(hop.File))
 	}
 	if slices.ContainsFunc(q.findings, func(f audit.Finding) bool { return f.ByModel }) {
 		reads = append(reads, q.code.Decorators(f.File)...)
+	}
+	for _, name := range q.open {
+		if page, err := q.code.Excerpt(name, 1, maxPageLines); err == nil && agent.IsTemplate(name) && f.ByModel && page.Of <= maxPageLines && pages < maxPages {
+			reads, pages = append(reads, page.Read), pages+1
+		}
 	}
 	return append(reads, q.code.Beside(f.File, f.Line)...)
 }

@@ -32,3 +32,8 @@ func (v *Validator) checkOffered(ctx context.Context, trials []*trial) {
 		}
 	})
 }
+
+// TestSetting says how a test that is offered for a finding would be run. It is empty if none can be.
+func (v *Validator) TestSetting(ctx context.Context, f audit.Finding) string {
+	return v.witnesses.Setting(ctx, f)
+}

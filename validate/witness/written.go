@@ -21,17 +21,10 @@ const watched = `__import__("sentinel_witness.written").written.watch(__file__)`
 // test_ordinary_* pass before and after a fix, and the others fail before it and pass after. It confirms nothing.
 // The fix is refused if an ordinary test stops passing. If the test is at fault, the verdict is Unproven and says how.
 func (w *Witnesses) Try(ctx context.Context, f audit.Finding, text string, patched *repo.Snapshot) Verdict {
-	if w.Budget <= 0 {
+	s, file := w.placeFor(ctx, f)
+	if s == nil {
 		return Verdict{Result: audit.Unproven}
 	}
-	w.mu.Lock()
-	t := w.targetOf(f)
-	w.mu.Unlock()
-	s, err := newSites(w).of(ctx, t)
-	if err != nil {
-		return Verdict{Result: audit.Unproven}
-	}
-	file := path.Join(s.testFolder(t.File), "test_"+strings.Trim(t.Name, "_")+".py")
 	o := s.order()
 	o.Replay, o.Files, o.Edited = true, map[string]string{file: watched + text}, patched.Edited()
 	var before run
@@ -54,6 +47,36 @@ func (w *Witnesses) Try(ctx context.Context, f audit.Finding, text string, patch
 		v.Detail += ": " + problem
 	}
 	return v
+}
+
+// Setting tells whoever writes a test for a finding how it will be run. It is empty if none can be.
+func (w *Witnesses) Setting(ctx context.Context, f audit.Finding) string {
+	s, file := w.placeFor(ctx, f)
+	if s == nil {
+		return ""
+	}
+	runner := "pytest"
+	if len(s.command) > 0 {
+		runner = "Django's own runner, so write a django.test.TestCase"
+	} else if s.django {
+		runner = "pytest with pytest-django"
+	}
+	return fmt.Sprintf("It is saved in the folder %q and run by %s. Imports start at the folder %q.", path.Dir(file), runner, s.home)
+}
+
+// placeFor gives the site and the path of a written test, or nil.
+func (w *Witnesses) placeFor(ctx context.Context, f audit.Finding) (*site, string) {
+	if w.Budget <= 0 {
+		return nil, ""
+	}
+	w.mu.Lock()
+	t := w.targetOf(f)
+	w.mu.Unlock()
+	s, err := newSites(w).of(ctx, t)
+	if err != nil {
+		return nil, ""
+	}
+	return s, path.Join(s.testFolder(t.File), "test_"+strings.Trim(t.Name, "_")+".py")
 }
 
 // testFolder gives the folder of the site's test that lies nearest to a file, or else the site's own.
