@@ -186,7 +186,7 @@ func (r *reader) merit(job Job, names string, matrix map[string]string) int {
 	if strings.Contains(names+values, "sqlite") {
 		merit += 2
 	}
-	if strings.Contains(names, "coverage") {
+	if strings.Contains(names, "coverage") || strings.Contains(names, "docker") {
 		merit--
 	}
 	return merit - min(8, len(job.Services)+len(job.Lacking))

@@ -82,6 +82,9 @@ func (s *shell) unwrap(args []string) []string {
 			o, args = splitOptions(args[2:], uvValued)
 			s.installs(o, o.all("--with"))
 			s.job.Installs.byDefault(name, o)
+			if len(o.all("-m", "--module")) > 0 {
+				args = append([]string{"python", "-m"}, args...)
+			}
 			s.cd(cmp.Or(o.all("--directory")...))
 			for _, file := range o.all("--env-file") {
 				s.setAll(byName(Dotenv(s.text(s.resolve(file)))))

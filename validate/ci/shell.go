@@ -218,7 +218,8 @@ func (s *shell) orAsWritten(script string, follow func()) {
 }
 
 func (s *shell) step(script string) {
-	if s.job.Test.Runner == Unknown && len(s.job.Steps) < maxSteps && len(script) <= maxValue {
+	done := slices.ContainsFunc(s.job.Steps, func(step Step) bool { return step.Dir == s.dir && step.Script == script })
+	if s.job.Test.Runner == Unknown && !done && len(s.job.Steps) < maxSteps && len(script) <= maxValue {
 		s.job.Steps = append(s.job.Steps, Step{s.dir, script, s.variables()})
 		s.job.latest = s.exported()
 	}

@@ -136,7 +136,7 @@ const collectStatic = "python manage.py collectstatic --noinput"
 
 func (r *remedy) collectStatic() bool {
 	step := ci.Step{Dir: r.Dir, Script: collectStatic}
-	if _, ok := r.snapshot.Stat(path.Join(r.Dir, "manage.py")); !ok || r.From.Steps.Settings || !strings.Contains(r.complaints, "Missing staticfiles manifest entry") ||
+	if _, ok := r.snapshot.Stat(path.Join(r.Dir, "manage.py")); !ok || r.From.Steps.Settings || len(r.named(`Missing staticfiles manifest entry|No directory at: \S*static`)) == 0 ||
 		slices.ContainsFunc(r.Steps, func(other ci.Step) bool { return other.Script == step.Script }) {
 		return false
 	}
