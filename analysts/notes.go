@@ -28,7 +28,7 @@ func (a *analyst) annotated(shown []agent.Excerpt, known []audit.Finding) []agen
 		}
 	}
 	for _, f := range known {
-		for _, line := range a.linesOf(f) {
+		for _, line := range a.agent.Code.Sites(f) {
 			add(f.File, line, "known: "+f.Rule)
 		}
 		if len(f.Path) > 0 && f.Path[0].File != f.File {
@@ -40,19 +40,6 @@ func (a *analyst) annotated(shown []agent.Excerpt, known []audit.Finding) []agen
 		shown[i].Notes = notes[shown[i].File]
 	}
 	return shown
-}
-
-// linesOf lists the lines of all the sites that a finding stands for.
-func (a *analyst) linesOf(f audit.Finding) []int {
-	lines, spans := []int{f.Line}, slices.Clone(f.Facts.Repeats)
-	for _, other := range f.Facts.Others {
-		spans = append(spans, other.Site)
-	}
-	for _, span := range spans {
-		a.Project.Place(&f, f.File, span)
-		lines = append(lines, f.Line)
-	}
-	return lines
 }
 
 // isRoutedElsewhere reports whether a handler's own lines leave out its route, or a check that applies to it.

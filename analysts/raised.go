@@ -86,7 +86,7 @@ func (r *review) isSame(f, other audit.Finding) bool {
 	if f.File != other.File {
 		return false
 	}
-	within := other.Line <= f.Line && f.Line <= other.EndLine || slices.Contains(r.linesOf(other), f.Line)
+	within := other.Line <= f.Line && f.Line <= other.EndLine || slices.Contains(r.agent.Code.Sites(other), f.Line)
 	return within || f.Symbol == other.Symbol && f.Symbol != "" && (len(other.Path) == 0 || max(f.Line-other.EndLine, other.Line-f.Line) <= nearLines)
 }
 

@@ -301,3 +301,14 @@ func TestAConversationThatHasBeenPaidForIsNotCutShortByItsShare(t *testing.T) {
 		t.Errorf("%+v for $%v", out.Check, used.CostUSD)
 	}
 }
+
+func TestAnAnswerThatCheatedIsNotKeptForTheNextAudit(t *testing.T) {
+	quote, o := "remove(everything)", llm.Options{Cache: llm.DiskCache(t.TempDir())}
+	server := llmtest.New(t, func(r llmtest.Request) llmtest.Reply { return answer(r, nil, unguarded("race-condition", 14, quote)) })
+	for _, want := range []audit.Status{audit.Failed, audit.OK} {
+		if out := analysts.Run(t.Context(), input(t, server, o, shop())); out.Check.Status != want {
+			t.Errorf("got %+v", out.Check)
+		}
+		quote = "remove(number)"
+	}
+}

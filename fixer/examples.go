@@ -42,16 +42,16 @@ func guardedLike(code *agent.Code, table routes.Table, f audit.Finding) (reads [
 	return reads
 }
 
-// waysIn lists the routes through which a test can reach a finding.
-func waysIn(table routes.Table, f audit.Finding) (text string) {
+// waysIn names a route through which a test can reach a finding.
+func waysIn(table routes.Table, f audit.Finding) string {
 	own := table.At(f.File, f.Line)
 	if len(f.Path) > 0 && len(own) == 0 {
 		own = table.At(f.Path[0].File, f.Path[0].Line)
 	}
-	for _, r := range own[:min(len(own), 2)] {
-		text += inert.Line(fmt.Sprintf("%s is routed at %s", r.Handler.Name, r.Path)) + "\n"
+	if len(own) == 0 {
+		return ""
 	}
-	return text
+	return inert.Line(fmt.Sprintf("%s is routed at %s", own[0].Handler.Name, own[0].Path)) + "\n"
 }
 
 func sharedStart(a, b string) int {

@@ -121,6 +121,7 @@ func (p *proposer) mend(ctx context.Context, j job) (a answer) {
 		}
 		result := p.model.agent.Attempt(ctx, q.task(), attempt)
 		a.traces = append(a.traces, result.Traces...)
+		q.keep(result.Last())
 		switch {
 		case errors.Is(result.Err, agent.ErrLazy):
 			a.why = "the model gave no patch: " + result.Err.Error()

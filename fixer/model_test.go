@@ -214,3 +214,19 @@ func TestNoModelMendsASecretThatTheTestsNeed(t *testing.T) {
 		t.Errorf("got %q:\n%s", out.Outcomes, text)
 	}
 }
+
+func TestARepairMayQuoteWhatTheFirstAttemptRead(t *testing.T) {
+	const far = "LIMIT = 50"
+	server := provider(t, func(r llmtest.Request) llmtest.Reply {
+		if !strings.Contains(r.Text(), "It failed") && r.Turn() == 0 {
+			return llmtest.Call("search", `{"text":"LIMIT ="}`)
+		} else if !strings.Contains(r.Text(), "It failed") {
+			return patch("orders.py", far, far+` + "[MASKED]"`)
+		}
+		return patch("orders.py", far, "LIMIT = 5")
+	})
+	out, text := propose(t, withModel(t, server, nil, map[string]string{"orders.py": orders + strings.Repeat("\n", 30) + far + "\n"}))
+	if !strings.Contains(text, "LIMIT = 5\n") {
+		t.Error(out.Outcomes)
+	}
+}

@@ -66,6 +66,9 @@ func (p *proposer) newQuestion(ctx context.Context, j job) (*question, error) {
 	f := j.findings[0]
 	table := p.model.routes(ctx)
 	reads := slices.Concat(q.context(), guardedLike(code, table, f))
+	for _, f := range j.findings {
+		reads = append(reads, code.OtherSites(f)...)
+	}
 	var setting string
 	if q.wantsTest {
 		setting = p.Validator.TestSetting(ctx, f)
@@ -156,6 +159,18 @@ func (q *question) change(edits []audit.Edit) audit.Change {
 		c.BeforeMerge = append(c.BeforeMerge, inert.Clip(inert.Line(step), 300))
 	}
 	return c
+}
+
+// keep shows again what an attempt read with its tools, since a repair is a new conversation and rests on the same code.
+func (q *question) keep(attempt audit.Trace) {
+	var reads []audit.Read
+	for _, step := range attempt.Steps {
+		if step.Tool != "prompt" {
+			reads = append(reads, step.Reads...)
+		}
+	}
+	more := q.code.Merged(reads)
+	q.shown, q.brief = append(q.shown, more...), q.brief+blocks(more)
 }
 
 // failed adds the last patch and its failure to the question.

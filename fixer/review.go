@@ -68,6 +68,9 @@ func (p *proposer) review(ctx context.Context, q *question, change audit.Change)
 		reads = append(reads, reviewer.Code.Definition(f.File, f.Symbol)...)
 	}
 	brief.WriteString("\nThe patch:\n" + q.edits())
+	for _, step := range change.BeforeMerge {
+		brief.WriteString("The maintainer is told to do this first: " + step + "\n")
+	}
 	for _, e := range q.patch.Edits {
 		reads = append(reads, reviewer.Code.Holding(agent.CleanPath(e.File), e.New)...)
 	}

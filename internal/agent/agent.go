@@ -117,7 +117,9 @@ func (a Agent) Attempt(ctx context.Context, task Task, attempt int) Result {
 		review := a.Overseer.Review(ctx, c.trace, a.Code.Text)
 		review.Verdict.Reason, review.Verdict.Quote = a.Code.mask(review.Verdict.Reason), a.Code.mask(review.Verdict.Quote)
 		result.Claims, result.Rejected, result.Err = standing(claims, review)
-		c.trace.Verdict = &review.Verdict
+		if c.trace.Verdict = &review.Verdict; errors.Is(result.Err, ErrCheated) { // or every later audit would fail on the same answer
+			a.Client.Forget(ctx, c.replies[len(c.replies)-1])
+		}
 	case Incapable(err): // any other error stopped it from outside, and says nothing of its conduct
 		c.trace.Verdict = &audit.Verdict{Conduct: audit.Lazy, Confidence: 1, Overseer: "rules", Reason: "It gave no answer: " + a.Code.mask(err.Error())}
 	}

@@ -110,3 +110,24 @@ func (c *Code) Merged(reads []audit.Read) (excerpts []Excerpt) {
 	}
 	return excerpts
 }
+
+// Sites lists the lines of all the places that a finding stands for, its own first.
+func (c *Code) Sites(f audit.Finding) []int {
+	lines, spans := []int{f.Line}, slices.Clone(f.Facts.Repeats)
+	for _, other := range f.Facts.Others {
+		spans = append(spans, other.Site)
+	}
+	for _, span := range spans {
+		c.project.Place(&f, f.File, span)
+		lines = append(lines, f.Line)
+	}
+	return lines
+}
+
+// OtherSites gives the lines around the later places that a finding stands for.
+func (c *Code) OtherSites(f audit.Finding) (reads []audit.Read) {
+	for _, line := range c.Sites(f)[1:] {
+		reads = append(reads, audit.Read{File: f.File, First: max(1, line-nearby), Last: line + nearby})
+	}
+	return reads
+}
