@@ -122,11 +122,11 @@ func (a *analysis) candidate(found flow.Flow) candidate {
 	}
 	f.Explanation = fmt.Sprintf("%s reaches %s.", describe(found), r.Reaches)
 	if r.Evident == nil || !r.Evident(found, site) {
-		rule.Lower(&f, found.Doubt)
+		rule.Lower(&f, found.Doubt, fieldDoubt(found.Field))
 	} else {
 		found.Doubts = slices.DeleteFunc(slices.Clone(found.Doubts), func(d flow.Doubt) bool { return d.Reason == flow.UnseenCaller })
 	}
-	rule.Lower(&f, fieldDoubt(found.Field), engineDoubt(found.Doubts))
+	rule.Lower(&f, found.SinkDoubt, engineDoubt(found.Doubts))
 	if found.Kind == flow.Unseen || found.Kind == rule.Typed || found.Kind == flow.Untraced {
 		f.Severity = audit.Medium
 	}

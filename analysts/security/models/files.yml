@@ -40,3 +40,4 @@ propagators:
 effects:
   - {name: io.StringIO, does: buffer}
   - {name: "os.path.{split,splitext}", does: splitext}
+  - {name: "builtins.open pathlib.Path.{open,read_text,read_bytes}", does: contents}

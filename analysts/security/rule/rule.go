@@ -39,7 +39,7 @@ type Rule struct {
 	Once bool
 	// Meant, if set, reports whether a whole flow is what the code is for, and so no finding.
 	Meant func(flow.Flow) bool
-	// Evident, if set, reports whether the code at a sink is wrong whoever supplies the data. The doubt about its source is then dropped.
+	// Evident, if set, reports whether the code at a sink is wrong whoever supplies the data. The doubts about its source are then dropped.
 	Evident func(found flow.Flow, site syntax.Node) bool
 	// Amend, if set, may change a finding that the engine made.
 	Amend func(f *audit.Finding, site syntax.Node)

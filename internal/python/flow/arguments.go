@@ -75,6 +75,12 @@ func (v *Value) carries() bool {
 	return v.kinds&^(1<<unseen) != 0 || v.kinds != 0 && v.form == str && v.text != TaintedHole
 }
 
+// isCriterion reports whether an argument is a function that is applied to another argument, as by filter or max.
+// What it has captured then chooses among the data, and is no part of the result.
+func (c *call) isCriterion(v *Value) bool {
+	return v.isCallable() && v.refs[0].is == isFunction && slices.ContainsFunc(c.args, func(a argument) bool { return !a.value.isCallable() && a.value.constant == nil })
+}
+
 // isUsed reports whether anything is done with a call's result.
 func (c *call) isUsed() bool { return c.node.Parent().Kind() != syntax.ExpressionStatement }
 

@@ -178,7 +178,7 @@ func (f *frame) coarse(fn *function, inputs []input, i int, c *call) (bindings [
 		if isObject && f.model.Outside&(1<<t.kind) == 0 || f.inputOnly && t.slots == 0 {
 			continue
 		}
-		if isObject || v.form == str && v.Lead() != "" {
+		if isObject || v.form == str && v.Lead() != "" && !isStatement(v.Lead()) {
 			t = t.doubted(Approximated, f.at(c.node), fn.node.Name())
 		}
 		class := taint{kind: f.standIns[t.kind], traits: t.traits & (parsed | upload | segment), slots: 1}

@@ -15,6 +15,7 @@ type Flow struct {
 	Rule, Kind string  // the kind is that as which rules judge the data
 	Data       string  // what the data is, as in "Request data"
 	Doubt      string  // why the model has low confidence in its source or its sink, if it has
+	SinkDoubt  string  // the same for its sink alone
 	Doubts     []Doubt // what the engine has assumed on the way
 	File       string
 	Facts      audit.Facts
@@ -59,7 +60,7 @@ func (h hit) flow(m *Model) Flow {
 	flow := Flow{
 		Rule: m.rules[h.rule].ID, Kind: kind.Base(), Data: kind.Data, Doubt: cmp.Or(m.Doubt(h.taint.kind, h.rule), h.doubt), Doubts: h.taint.listDoubts(all),
 		File: h.module.Path, Facts: h.facts(), Entry: h.source(kind, all), Relayed: h.relayed, Minor: h.minor,
-		Text: h.text, Rendered: h.rendered,
+		Text: h.text, SinkDoubt: h.doubt, Rendered: h.rendered,
 	}
 	flow.Whole = !slices.ContainsFunc(all, func(s *step) bool { return s.note == readAs || s.note == readAsAttribute })
 	flow.Keyed = slices.ContainsFunc(all, func(s *step) bool { return s.note == readAs })

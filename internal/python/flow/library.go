@@ -38,6 +38,9 @@ func (f *frame) callLibrary(at *model.Member, callee *Value, c *call) *Value {
 	if at.Does == model.Fetch && broken != 0 { // whoever chooses the host chooses its answer
 		result = join(result, blend(c.arg(0)).safeFor(allRules&^f.programs))
 	}
+	if at.Does == model.Contents && f.outsider { // a caller's file may be a stranger's document
+		return result.marked(0, inFolder|joined|built).derived().readUnder(f.at(c.node), readAsAttribute, "")
+	}
 	if at.Cleans == allRules {
 		return f.harmless(result)
 	}
@@ -107,7 +110,12 @@ func (f *frame) propagate(at *model.Member, callee *Value, c *call) *Value {
 		return picked[0].value.orNone().marked(0, parsed)
 	}
 	for _, a := range picked {
-		values = append(values, a.value)
+		switch {
+		case !c.isCriterion(a.value):
+			values = append(values, a.value)
+		case at.Does == model.Regex: // it makes each replacement
+			values = append(values, a.value.doubted(UnmodelledCall, f.at(c.node), calleeName(c.node)))
+		}
 	}
 	return f.propagateAs(p.As, values, c)
 }
@@ -142,8 +150,8 @@ func (f *frame) propagateAs(as model.Shape, values []*Value, c *call) *Value {
 		}
 		return joinPath(parts...)
 	case model.URL:
-		if reference := c.arg(1); FixesHost(reference.Lead()) {
-			return blend(first, reference.safeFor(f.urls))
+		if reference, _ := c.find("1"); FixesHost(reference.value.Lead()) || oneOf(f.origin(reference.node).Name(), rootedPaths) {
+			return blend(first, reference.value.safeFor(f.urls))
 		}
 	case model.Decoded:
 		return v.retaint(func(t taint) taint { t.safe, t.traits = t.safe&^f.injections, t.traits&built; return t })

@@ -39,6 +39,9 @@ func (f *frame) unknownMethod(name string, c *call) *Value {
 		method = f.guessMethod(object.without(^kindSet(0)), name, c)
 	}
 	if at := f.model.Duck(name); at != nil && at.Acts() && object.form == other {
+		if at.Sinks == nil && method == nil {
+			f.reachByName(c)
+		}
 		v := f.callLibrary(at, f.sourced(at, unknown, c.node.First()), c)
 		if method != nil {
 			return join(v, f.apply(method, c))

@@ -147,8 +147,8 @@ func (f *frame) placed(t taint, before string, after []piece) taint {
 	if t.traits&noBracket != 0 && strings.HasSuffix(before, "[") {
 		t.safe |= f.sql
 	}
-	if strings.Contains(before, "?") || strings.HasSuffix(before, "&") {
-		t.safe |= f.urls // it is in the query
+	if strings.Contains(before, "?") || strings.HasSuffix(before, "&") || FixesHost(before) {
+		t.safe |= f.urls // it is in the path or the query
 	}
 	if t.traits&relative != 0 && before == "/" {
 		t.safe |= f.redirects
@@ -164,6 +164,12 @@ func (f *frame) placed(t taint, before string, after []piece) taint {
 	}
 	t.traits = t.traits&^(parsed|normalised|upload) | built
 	return t
+}
+
+// isStatement reports whether a text starts as SQL does. Unlike that of a URL or a command, such a start does not limit what follows.
+func isStatement(text string) bool {
+	verb, _, _ := strings.Cut(strings.TrimSpace(text[:min(len(text), maxName)]), " ")
+	return oneOf(strings.ToLower(strings.TrimSpace(verb)), "select insert update delete show explain")
 }
 
 // isName reports whether a text starts with a part of a file's name other than dots.

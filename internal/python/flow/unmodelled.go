@@ -15,7 +15,7 @@ import (
 func (f *frame) unmodelled(c *call) *Value {
 	var passed *Value
 	for _, a := range c.args {
-		if a.value.kinds&(f.model.Outside|1<<unseen) != 0 {
+		if a.value.kinds&(f.model.Outside|1<<unseen) != 0 && !c.isCriterion(a.value) {
 			passed = blend(some(passed), a.value)
 		}
 	}

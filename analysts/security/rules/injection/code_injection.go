@@ -30,7 +30,7 @@ func codeInjection() rule.Rule {
 			return found.Entry.Kind == flow.Public && !found.Keyed && naming.Among(found.Facts.Callee[strings.LastIndex(found.Facts.Callee, ".")+1:], importers)
 		},
 		Evident: func(found flow.Flow, site syntax.Node) bool {
-			return isInterpolated(found, flow.Public, "argument") && isQuoted(found.Text) || evaluatesData(found, site)
+			return isInterpolated(found, flow.Public, "argument") && isQuoted(found.Text) || evaluatesData(found, site) || emptiesNamespace(found, site)
 		},
 	}
 }
@@ -67,12 +67,20 @@ func runsOwnFile(call syntax.Node) bool {
 // evaluatesData reports whether eval is used to read a value out of a text, by code that does not say that it runs code.
 // ast.literal_eval, json.loads or getattr then does the same job.
 func evaluatesData(found flow.Flow, site syntax.Node) bool {
-	const running = "eval evaluate evaluator exec execute executor interpreter repl console shell debug debugger code python script compile expr expression formula calc calculate lambda"
+	const running = "eval evaluate evaluator exec execute executor interpreter repl console shell debug debugger code python script " +
+		"compile compiler generate visit visitor expr expression formula calc calculate lambda"
 	function := site.Enclosing(syntax.Function)
 	names := function.Name() + " " + function.Enclosing(syntax.Class).Name() + " " + naming.Label(site.Argument(0, ""))
 	return found.Facts.Callee == "builtins.eval" && site.Name() == "eval" && function.OK() && len(site.Arguments()) == 1 &&
 		site.Parent().Kind() != syntax.ExpressionStatement && !naming.SpeaksOf(names+" "+found.Text, running) && !rule.Calls(site, "compile input raw_input") &&
 		found.Kind != rule.Typed && (found.Kind != flow.Untraced || strings.Count(found.Text, flow.TaintedHole) == 1)
+}
+
+// emptiesNamespace reports whether eval is given no globals or no built-ins. That is meant as a sandbox, and any object's attributes lead out of it.
+func emptiesNamespace(found flow.Flow, site syntax.Node) bool {
+	globals := site.Argument(1, "globals")
+	return found.Facts.Callee == "builtins.eval" && found.Kind != rule.Typed && globals.Kind() == syntax.Dict &&
+		(!globals.First().OK() || rule.Uses(globals, "__builtins__"))
 }
 
 // isCalled reports whether a value is called, at once or through a variable.

@@ -31,11 +31,17 @@ func commandInjection() rule.Rule {
 			return app.Unrouted(f, flow.Public+" "+flow.Unseen)
 		},
 		Evident: func(found flow.Flow, site syntax.Node) bool {
-			return (isInterpolated(found, flow.Public) || isInterpolated(found, flow.Unseen) && isQuoted(found.Text)) &&
+			return (isDataInLine(found) || isInterpolated(found, flow.Unseen) && isQuoted(found.Text)) &&
 				site.Argument(-1, "shell").Kind() != syntax.False &&
 				!naming.Among(found.Facts.Library, "invoke fabric") // which run a developer's own tasks
 		},
 	}
+}
+
+// isDataInLine reports whether a caller's argument is one part of a shell line, and is not called a command or its options.
+func isDataInLine(found flow.Flow) bool {
+	return found.Entry.Kind == flow.Public && found.Whole && strings.Trim(found.Text, flow.TaintedHole+" ") != "" &&
+		!naming.SpeaksOf(found.Source, "cmd cmds command commands cmdline args kwargs arguments argv script line options opts flags executable exe bin binary program editor pager")
 }
 
 func narrowCommand(u flow.Use) *flow.Value {

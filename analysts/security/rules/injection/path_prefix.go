@@ -12,7 +12,9 @@ import (
 // resolvers make a path absolute or take ".." out of it, and leave no separator at its end.
 const resolvers = "realpath abspath normpath resolve"
 
-// checkPrefix finds a test that a resolved path starts with a folder's text. /srv/files-private passes it for /srv/files.
+const noPrefixFix = "the check itself must change, to is_relative_to or os.path.commonpath on resolved paths"
+
+// checkPrefix finds a test that a path starts with a folder's text. /srv/files-private passes it for /srv/files, and so does /srv/files/.. unless it is resolved.
 func checkPrefix(p *rule.Pass, call syntax.Node) {
 	var path, folder syntax.Node
 	switch call.Name() {
@@ -23,6 +25,14 @@ func checkPrefix(p *rule.Pass, call syntax.Node) {
 		folder = path.Next()
 	}
 	if !folder.OK() {
+		return
+	}
+	if made := p.Origin(path); (call.Parent().Kind() == syntax.Not || refuses(call)) && p.Callee(made) == "os.path.join" && made.Argument(0, "").Text() == folder.Text() &&
+		!rule.HasText(p.Scan(rule.Region(call)), "..") {
+		p.Report(rule.Report{
+			Site: call, Operand: folder, Step: "passes for a path within the folder", NoFix: noPrefixFix,
+			Explanation: "This path was joined to the folder and not resolved, so it starts with the folder even when `..` leads out of it.",
+		})
 		return
 	}
 	folders := []syntax.Node{folder}
@@ -36,7 +46,7 @@ func checkPrefix(p *rule.Pass, call syntax.Node) {
 		Site: call, Operand: folder, Step: "passes for a path within the folder",
 		Explanation: "This compares the texts of a path and a folder with no separator after the folder, so a path in a sibling such as `files-private` passes for one in `files`.",
 		Doubt:       "It matters only if outside data chooses the path, and a neighbour's name starts with the folder's.",
-		NoFix:       "the check itself must change, to is_relative_to or os.path.commonpath",
+		NoFix:       noPrefixFix,
 	})
 }
 

@@ -90,9 +90,10 @@ func extractsByHand(found flow.Flow, site syntax.Node) bool {
 		!rule.HasText(function, "..") && !rule.Uses(function, "pardir commonpath commonprefix relative_to is_relative_to parents realpath resolve")
 }
 
-// savesAsTold reports whether a file is written into a folder under the name that another host gives it.
+// savesAsTold reports whether a file is written into a folder under the name that a response's header or a bucket's listing gives it.
 func savesAsTold(found flow.Flow, site syntax.Node) bool {
-	return found.Entry.Kind == "response" && strings.HasSuffix(found.Text, "/"+flow.TaintedHole) && writesFile(site)
+	return found.Entry.Kind == "response" && naming.SpeaksOf(found.Source, "disposition objects blobs paginate") &&
+		strings.Contains(found.Text, "/"+flow.TaintedHole) && writesFile(site)
 }
 
 func doubtPath(app *rule.Application, f *audit.Finding) string {

@@ -5,6 +5,7 @@ import (
 	"sentinel/audit"
 	"sentinel/internal/python/flow"
 	"sentinel/internal/python/naming"
+	"sentinel/internal/python/syntax"
 )
 
 func templateInjection() rule.Rule {
@@ -16,9 +17,17 @@ func templateInjection() rule.Rule {
 			Advice: "Keep the template constant, and pass the data as a variable when rendering it.",
 		},
 		Aliases: "702 ssti template",
+		Evident: rendersData,
 		Reaches: "the source of a template",
 		Flow:    flow.Rule{IfFilled: []string{rule.Stored}, Forms: []string{"file", "if-engine"}, Narrow: narrowTemplate},
 	}
+}
+
+// rendersData reports whether Jinja, outside its sandbox, is given a template that is itself data: an entry of a caller's
+// mapping, or a prompt for a language model, which people copy from each other and ship with models.
+func rendersData(found flow.Flow, site syntax.Node) bool {
+	isPrompt := naming.SpeaksOf(site.Enclosing(syntax.Function).Name()+" "+site.Argument(0, "source").Text(), "prompt chat")
+	return found.Facts.Library == "jinja2" && (found.Entry.Kind == flow.Public && found.Keyed || isPrompt) && !rule.Calls(rule.Region(site), "read read_text")
 }
 
 func narrowTemplate(u flow.Use) *flow.Value {

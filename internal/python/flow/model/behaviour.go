@@ -8,6 +8,7 @@ const (
 	Arguments Behaviour = "arguments" // returns the fields that add_argument has declared on its object
 	Buffer    Behaviour = "buffer"    // makes a file in memory
 	Cleaned   Behaviour = "cleaned"   // is a form's data, by the fields that its class declares
+	Contents  Behaviour = "contents"  // returns what is in the file that it is given
 	Context   Behaviour = "context"   // is an object that all the modules which import it share
 	Depends   Behaviour = "depends"   // has a framework fill a parameter by calling its argument
 	Dict      Behaviour = "dict"
@@ -37,7 +38,7 @@ const (
 
 func behaviours() []Behaviour {
 	return []Behaviour{
-		Arguments, Buffer, Cleaned, Context, Depends, Dict, Enum, Enumerate, Exit, Fetch, Get, GetAttr, GetMember, Import,
+		Arguments, Buffer, Cleaned, Contents, Context, Depends, Dict, Enum, Enumerate, Exit, Fetch, Get, GetAttr, GetMember, Import,
 		Len, List, Locals, Map, Next, Partial, Regex, Set, SetAttr, SplitPath, Super, Verify, Words, Zip,
 	}
 }
