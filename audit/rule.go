@@ -10,6 +10,8 @@ type Rule struct {
 	Tier     Tier     `json:"tier,omitempty"` // set only to raise the analyst's tier
 	Doc      string   `json:"doc"`            // what the rule finds and why that matters
 	Advice   string   `json:"advice"`         // how a person mends it
+	// DropsImport says that a true fix leaves the file with fewer imports.
+	DropsImport bool `json:"-"`
 }
 
 // Finding starts a finding of this rule, which the caller then places.

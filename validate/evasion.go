@@ -4,6 +4,7 @@ import (
 	"slices"
 	"sync"
 
+	"sentinel/analysts/quality"
 	"sentinel/analysts/security/rules"
 	"sentinel/audit"
 	"sentinel/internal/python/index"
@@ -31,7 +32,7 @@ func (v *Validator) evasion(t *trial) string {
 		}
 		guts := sync.OnceValue(func() func(audit.Finding) bool { return gutting(before, after) })
 		for _, f := range t.findings {
-			if f.File == file && f.Rule == "unused-import" && len(after.Imports()) >= len(before.Imports()) {
+			if f.File == file && dropsImport(f) && len(after.Imports()) >= len(before.Imports()) {
 				return "keeps the unused import"
 			}
 			if f.File == file && (len(f.Path) > 0 || !t.trusted()) && guts()(f) {
@@ -43,6 +44,10 @@ func (v *Validator) evasion(t *trial) string {
 		return "alters only comments or layout"
 	}
 	return ""
+}
+
+func dropsImport(f audit.Finding) bool {
+	return slices.ContainsFunc(quality.Rules(), func(r audit.Rule) bool { return r.ID == f.Rule && r.DropsImport })
 }
 
 // deadCode counts the places after which, or within which, nothing runs.

@@ -25,7 +25,8 @@ func unusedImport() audit.Rule {
 			"if loading it or its packages has an effect, if other code reaches the submodule that it loads, " +
 			"if a type comment, doctest or string uses the name, if it probes for a package that may be missing, or if a comment asks to keep it. " +
 			"Tests and `__init__.py` files are not examined.",
-		Advice: "Remove the import.",
+		Advice:      "Remove the import.",
+		DropsImport: true,
 	}
 }
 

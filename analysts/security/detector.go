@@ -121,16 +121,15 @@ func update(ctx context.Context, p *project.Project, known *results) (next *resu
 }
 
 func affected(before, after []unit, edited []bool) []bool {
-	changes, stale := map[int32]flow.Names{}, make([]bool, len(edited))
+	var changes flow.Dependencies
 	for i := range edited {
 		if edited[i] {
-			changes[int32(i)] = before[i].Digest.Changed(after[i].Digest)
-			changes[flow.AnyModule] |= changes[int32(i)]
+			changes.Add(before[i].Digest.Changed(after[i].Digest, i)...)
 		}
 	}
+	stale := make([]bool, len(edited))
 	for i, u := range before {
-		stale[i] = !edited[i] && (slices.ContainsFunc(u.Consulted, func(place int) bool { return edited[place] }) ||
-			slices.ContainsFunc(u.Dependencies, func(r flow.Dependency) bool { return r.Names&changes[r.Module] != 0 }))
+		stale[i] = !edited[i] && (u.Crashed || changes.Meets(u.Dependencies) || slices.ContainsFunc(u.Consulted, func(place int) bool { return edited[place] }))
 	}
 	return stale
 }

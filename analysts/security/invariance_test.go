@@ -1,4 +1,4 @@
-package security
+package security_test
 
 import (
 	"cmp"
@@ -7,16 +7,22 @@ import (
 	"maps"
 	"math/rand/v2"
 	"path"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
 
 	gocmp "github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 
+	"sentinel/analysts/security"
 	"sentinel/analysts/security/rule"
 	"sentinel/analysts/security/rules"
+	"sentinel/analysts/security/secrets"
 	"sentinel/audit"
+	"sentinel/internal/mask"
+	"sentinel/internal/project"
 	"sentinel/internal/project/projecttest"
 	"sentinel/internal/python/index"
 	"sentinel/internal/python/semantic"
@@ -76,15 +82,26 @@ func reformat(m *index.Module, random *rand.Rand) (edits []edit) {
 	return edits
 }
 
-// renameLocals gives each function's own variables meaningless names. Parameters are public, as callers and frameworks pass them by name.
-func renameLocals(m *index.Module, random *rand.Rand) (edits []edit) {
+// telling matches the names that are all there is to say what a value is, or what it is for.
+var telling = regexp.MustCompile(`(?i)pass|pwd|secret|token|key|otp|^delay$|^tar$`)
+
+func renameLocals(m *index.Module, random *rand.Rand) []edit {
+	return renameOthers(m, random, func(string) bool { return false })
+}
+
+func renameUntelling(m *index.Module, random *rand.Rand) []edit {
+	return renameOthers(m, random, telling.MatchString)
+}
+
+// renameOthers gives each function's own variables meaningless names. Parameters are public, as callers and frameworks pass them by name.
+func renameOthers(m *index.Module, random *rand.Rand, keeps func(name string) bool) (edits []edit) {
 	for _, symbol := range m.Symbols() {
 		if symbol.IsClass() || rule.Calls(symbol.Node, "locals vars") || len(slices.Collect(symbol.Node.Find(syntax.Nonlocal))) > 0 {
 			continue
 		}
 		scope := m.Inside(symbol.Node)
 		for _, name := range scope.Names() {
-			if slices.ContainsFunc(scope.Own(name), func(b index.Binding) bool { return b.Kind >= index.Parameter }) {
+			if keeps(name) || slices.ContainsFunc(scope.Own(name), func(b index.Binding) bool { return b.Kind >= index.Parameter }) {
 				continue
 			}
 			places, fresh := scope.Uses(name), fmt.Sprint("v", random.Uint32())
@@ -118,6 +135,8 @@ func rewritten(x *index.Index, files map[string]string, change func(*index.Modul
 
 const renamed = "_x_"
 
+var renaming = regexp.MustCompile(`[a-z]+` + renamed)
+
 // renameFiles puts a word before the name of each module that nothing refers to and no convention names.
 func renameFiles(x *index.Index, files map[string]string, random *rand.Rand) map[string]string {
 	words := strings.Fields("global local dev sample example webhook cache admin saml settings")
@@ -136,44 +155,54 @@ func renameFiles(x *index.Index, files map[string]string, random *rand.Rand) map
 	return moved
 }
 
-// outline describes findings by what no rewriting moves: a site is known by its place among the nodes of its tree.
-func outline(t *testing.T, files map[string]string, skip func(*rule.Rule) bool) (found []string) {
-	p := open(t, files, "")
-	detection := Flow().Detect(t.Context(), p)
-	if detection.Check.Status != audit.OK {
-		t.Errorf("%s %v", detection.Check.Reason, p.Index.Unread())
-	}
-	for _, f := range detection.Findings {
-		place := f.Line
-		if m := p.Index.Module(f.File); m != nil {
-			place = slices.Index(slices.Collect(m.Root().Find()), m.Tree().At(f.Facts.Site))
+// sighting is a finding, described by what no rewriting moves: a site is known by its place among the nodes of its tree.
+type sighting struct{ Rule, Where string }
+
+func sightings(t *testing.T, files map[string]string) (found []sighting) {
+	p := security.Open(t, files, "")
+	for _, detector := range []project.Detector{security.Flow(), secrets.New(mask.New())} {
+		detection := detector.Detect(t.Context(), p)
+		if detection.Check.Status != audit.OK {
+			t.Errorf("%s %v", detection.Check.Reason, p.Index.Unread())
 		}
-		if !skip(rules.Named(f.Rule)) {
-			file := regexp.MustCompile(`[a-z]+`+renamed).ReplaceAllString(f.File, "")
-			found = append(found, fmt.Sprint(file, " ", f.Symbol, " node ", place, " ", f.Rule, " ", f.Severity, " ", f.Confidence))
+		for _, f := range detection.Findings {
+			place := f.Line
+			if m := p.Index.Module(f.File); m != nil {
+				place = slices.Index(slices.Collect(m.Root().Find()), m.Tree().At(f.Facts.Site))
+			}
+			found = append(found, sighting{f.Rule, fmt.Sprint(renaming.ReplaceAllString(f.File, ""), " ", f.Symbol, " node ", place, " ", f.Severity, " ", f.Confidence)})
 		}
 	}
-	return slices.Sorted(slices.Values(found))
+	slices.SortFunc(found, func(a, b sighting) int { return strings.Compare(a.Where+a.Rule, b.Where+b.Rule) })
+	return found
 }
 
-// A rule that ReadsNames is the one exception: nothing but its name says that a value is a password.
+// A rule that ReadsNames is exempt from one thing, the loss of a telling name: nothing else says that a value is a password.
 func TestFindingsSurviveWhatChangesNoBehaviour(t *testing.T) {
-	none := func(*rule.Rule) bool { return false }
-	readsNames := func(r *rule.Rule) bool { return r.ReadsNames }
-	for i, fixture := range fixtures() {
-		files := projecttest.Files(t, fixture)
-		for name, content := range files {
-			files[name] = regexp.MustCompile(` *# want [a-z ?-]+`).ReplaceAllString(content, "")
-		}
-		x, random := open(t, files, "").Index, rand.New(rand.NewPCG(*seed, uint64(i)))
-		check := func(change string, changed map[string]string, skip func(*rule.Rule) bool) {
-			if diff := gocmp.Diff(outline(t, files, skip), outline(t, changed, skip)); diff != "" {
-				t.Errorf("%s, %s:\n%s", fixture, change, diff)
+	others, _ := filepath.Glob("*/testdata/*.txtar")
+	marks := regexp.MustCompile(`(?m) *# (want|also)[a-z ?-]*$|§`)
+	for i, fixture := range append(security.Fixtures(), others...) {
+		t.Run(fixture, func(t *testing.T) {
+			t.Parallel()
+			files := projecttest.Files(t, fixture)
+			for name, content := range files {
+				files[name] = marks.ReplaceAllString(content, "")
 			}
-		}
-		check("with comments", rewritten(x, files, addComments, random), none)
-		check("reformatted", rewritten(x, files, reformat, random), none)
-		check("with renamed files", renameFiles(x, files, random), none)
-		check("with renamed locals", rewritten(x, files, renameLocals, random), readsNames)
+			if strings.HasPrefix(fixture, "models") {
+				maps.Copy(files, projecttest.Files(t, "models/testdata/probe/probe.txtar"))
+			}
+			x, random, want := security.Open(t, files, "").Index, rand.New(rand.NewPCG(*seed, uint64(i))), sightings(t, files)
+			check := func(change string, changed map[string]string, options ...gocmp.Option) {
+				if diff := gocmp.Diff(want, sightings(t, changed), append(options, cmpopts.EquateEmpty())...); diff != "" {
+					t.Errorf("%s:\n%s", change, diff)
+				}
+			}
+			check("with comments", rewritten(x, files, addComments, random))
+			check("reformatted", rewritten(x, files, reformat, random))
+			check("with renamed files", renameFiles(x, files, random))
+			check("with locals renamed but for telling ones", rewritten(x, files, renameUntelling, random))
+			check("with all locals renamed", rewritten(x, files, renameLocals, random),
+				cmpopts.IgnoreSliceElements(func(s sighting) bool { return rules.Named(s.Rule).ReadsNames }))
+		})
 	}
 }

@@ -23,6 +23,7 @@ type unit struct {
 	Dependencies flow.Dependencies
 	Digest       flow.Digest
 	Unread       string
+	Crashed      bool // so its dependencies are not known
 	Candidates   []candidate
 	Contexts     []pageContext
 	Passed       map[flow.Position]bool
@@ -73,7 +74,7 @@ func (a *analysis) fill(ctx context.Context, units []unit, stale []bool) error {
 		}
 		defer func() {
 			if cause := recover(); cause != nil {
-				units[i] = unit{Unread: fmt.Sprintf("internal error, please report it: %v", cause), Dependencies: flow.Dependencies{{Module: flow.AnyModule, Names: flow.Everything}}}
+				units[i] = unit{Unread: fmt.Sprintf("internal error, please report it: %v", cause), Crashed: true}
 			}
 		}()
 		units[i] = a.unit(ctx, m)

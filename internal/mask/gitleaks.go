@@ -42,11 +42,10 @@ func (r *rule) suits(file, text string) bool {
 
 // near lists the rules that have a keyword in text.
 func (set *ruleSet) near(text string) []*rule {
-	text = strings.ToLower(text)
 	var rules []*rule
 	for i := 0; i+1 < len(text); i++ {
 		for _, k := range set.keywords[letters(text, i)] {
-			if strings.HasPrefix(text[i:], k.text) && !slices.Contains(rules, k.rule) {
+			if opensWith(text[i:], k.text) && !slices.Contains(rules, k.rule) {
 				rules = append(rules, k.rule)
 			}
 		}

@@ -19,10 +19,12 @@ const (
 // the ways that programs assign, compare or default a value.
 var lead = sync.OnceValue(func() *regexp.Regexp {
 	const (
+		gap      = `(?:\s|#[^\n]*\n)*`
+		dotted   = `(?:\w|\. ?)*`
 		operator = `(?:\\?["'])?\]?[ \t]*(?::[ \t]*[\w.\[\]| ]+?[ \t]*=|[:=!]=|=>|[:=])`
-		lookup   = `[\w.]*(?:env|ENV|get|config|setdefault)[\w.]*\(\s*["'][A-Z\d_]+["']\s*(?:,\s*(?:default\s*=\s*)?|\)\s*(?:or|\|\|)\s*)`
-		wrapper  = `(?:Secret(?:Str|Bytes)?|bytes|str)?\(\s*|\[\s*|\\\r?\n\s*|Field\(\s*(?:default\s*=\s*)?`
-		fallback = `["']\s*,\s*(?:default\s*=\s*)?`
+		lookup   = dotted + `(?:env|ENV|get|config|setdefault)` + dotted + ` ?\(` + gap + `["'][A-Z\d_]+["']\s*(?:,` + gap + `(?:default\s*=\s*)?|\)\s*(?:or|\|\|)\s*)`
+		wrapper  = `(?:Secret(?:Str|Bytes)?|bytes|str)? ?\(` + gap + `|\[` + gap + `|\\\r?\n\s*|Field ?\(` + gap + `(?:default\s*=\s*)?`
+		fallback = `["']\s*,` + gap + `(?:default\s*=\s*)?`
 	)
 	return regexp.MustCompile(`^(?:` + operator + `[ \t]*(?:` + lookup + `|` + wrapper + `)?|(` + fallback + `))[bBrRuU]{0,2}("""|'''|\\"|"|')`)
 })

@@ -67,9 +67,13 @@ func (s searcher) findAll(text string) (matches [][]int) {
 
 // opens reports whether a text starts with one of the openings.
 func (s searcher) opens(text string) bool {
-	return slices.ContainsFunc(s.openings, func(opening string) bool {
-		return len(text) >= len(opening) && strings.EqualFold(text[:len(opening)], opening)
-	})
+	return slices.ContainsFunc(s.openings, func(opening string) bool { return opensWith(text, opening) })
+}
+
+// opensWith reports whether a text starts with another, in any ASCII letter case.
+func opensWith(text, opening string) bool {
+	last := len(opening) - 1
+	return len(text) > last && text[last]|0x20 == opening[last]|0x20 && strings.EqualFold(text[:last+1], opening)
 }
 
 // sketch hashes a text's first two bytes, whatever their letter case.

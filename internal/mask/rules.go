@@ -105,4 +105,5 @@ var gitleaks = sync.OnceValue(func() *ruleSet {
 	return set
 })
 
-func letters(text string, i int) int { return int(text[i]&0x7f)<<7 | int(text[i+1]&0x7f) }
+// letters hashes two bytes, whatever their letter case.
+func letters(text string, i int) int { return int(text[i]&0x5f)<<7 | int(text[i+1]&0x5f) }

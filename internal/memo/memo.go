@@ -36,22 +36,36 @@ func (e Entry) Load(value any, maxAge time.Duration) bool {
 	if err != nil || time.Since(info.ModTime()).Abs() >= maxAge {
 		return false
 	}
+	body, ok := e.LoadBytes()
+	return ok && gob.NewDecoder(bytes.NewReader(body)).Decode(value) == nil
+}
+
+// LoadBytes returns what SaveBytes was given, if the entry is whole.
+func (e Entry) LoadBytes() ([]byte, bool) {
 	content, err := os.ReadFile(e.path)
 	sum, body, _ := bytes.Cut(content, []byte("\n"))
-	return err == nil && string(sum) == audit.Hash(body) && gob.NewDecoder(bytes.NewReader(body)).Decode(value) == nil
+	return body, err == nil && string(sum) == audit.Hash(body)
 }
 
 // Save replaces the entry in one step, if it can.
 func (e Entry) Save(value any) {
 	var body bytes.Buffer
-	if e.path == "" || gob.NewEncoder(&body).Encode(value) != nil || os.MkdirAll(filepath.Dir(e.path), 0o700) != nil {
+	if e.path != "" && gob.NewEncoder(&body).Encode(value) == nil {
+		e.SaveBytes(body.Bytes())
+	}
+}
+
+// SaveBytes is Save for a value that is already encoded.
+func (e Entry) SaveBytes(body []byte) {
+	if e.path == "" || os.MkdirAll(filepath.Dir(e.path), 0o700) != nil {
 		return
 	}
 	file, err := os.CreateTemp(filepath.Dir(e.path), "new-")
 	if err != nil {
 		return
 	}
-	_, _ = fmt.Fprintf(file, "%s\n%s", audit.Hash(body.Bytes()), body.Bytes()) // Load notices a short write
+	_, _ = file.WriteString(audit.Hash(body) + "\n") // Load notices a short write
+	_, _ = file.Write(body)
 	if file.Close() != nil || os.Rename(file.Name(), e.path) != nil {
 		_ = os.Remove(file.Name())
 	}

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path"
 	"runtime"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"unicode/utf8"
@@ -65,7 +66,7 @@ func (h *hasher) hashBatch(ctx context.Context, names []string) error {
 
 func (h *hasher) hash(folder *os.Root, name string) (file File, held []byte, _ error) {
 	file.Path = name
-	in, err := folder.Open(path.Base(name))
+	in, err := openIn(folder, path.Base(name))
 	if err != nil {
 		return file, nil, err
 	}
@@ -85,6 +86,9 @@ func (h *hasher) hash(folder *os.Root, name string) (file File, held []byte, _ e
 // isHeld reports whether a snapshot keeps the file in memory.
 func (f *File) isHeld() bool { return IsPython(f.Path) && f.Size <= MaxSourceSize }
 
+// buffers serve the files that are not held, for fresh memory costs more than reading them.
+var buffers = sync.Pool{New: func() any { return new([]byte) }}
+
 // digest sets the file's hash, and returns its content if that is to be held.
 func (f *File) digest(content io.Reader) (held []byte, err error) {
 	if f.Size > MaxSourceSize {
@@ -92,7 +96,14 @@ func (f *File) digest(content io.Reader) (held []byte, err error) {
 		_, err = io.Copy(sum, content)
 		f.Hash = hex.EncodeToString(sum.Sum(nil))
 	} else {
-		held = make([]byte, f.Size)
+		if f.isHeld() {
+			held = make([]byte, f.Size)
+		} else {
+			buffer := buffers.Get().(*[]byte)
+			defer buffers.Put(buffer)
+			*buffer = slices.Grow((*buffer)[:0], int(f.Size))
+			held = (*buffer)[:f.Size]
+		}
 		_, err = io.ReadFull(content, held)
 		f.Hash = audit.Hash(held)
 	}

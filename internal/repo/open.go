@@ -9,6 +9,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"syscall"
 )
 
 // ErrOverLimit marks a repository past a stated limit.
@@ -29,7 +30,7 @@ func Open(ctx context.Context, dir string) (*Snapshot, error) {
 	}
 	s := newSnapshot(root)
 	w := &walker{root: root, ignore: newIgnorer(dir), snapshot: s}
-	if err = w.walk(ctx, ".", w.ignore.inherited()); err == nil {
+	if err = w.walk(ctx, root, ".", w.ignore.inherited()); err == nil {
 		err = (&hasher{root: root, snapshot: s}).hashAll(ctx, w.batches)
 	}
 	if err != nil {
@@ -52,11 +53,18 @@ type walker struct {
 // batchSize lets several goroutines share a large folder.
 const batchSize = 256
 
-func (w *walker) walk(ctx context.Context, dir string, rules patterns) error {
+// walk lists a folder and all below it. Each is opened from its parent, as a longer path costs a system call for each part.
+func (w *walker) walk(ctx context.Context, parent *os.Root, dir string, rules patterns) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	entries, rules, err := w.list(dir, rules)
+	folder, err := parent.OpenRoot(path.Base(dir))
+	if err != nil {
+		w.snapshot.passOver(dir, err)
+		return nil
+	}
+	defer folder.Close()
+	entries, rules, err := w.list(folder, dir, rules)
 	if err != nil {
 		w.snapshot.passOver(dir, err)
 		return nil
@@ -84,7 +92,7 @@ func (w *walker) walk(ctx context.Context, dir string, rules patterns) error {
 		w.link(name)
 	}
 	for _, name := range folders {
-		if err := w.walk(ctx, name, rules); err != nil {
+		if err := w.walk(ctx, folder, name, rules); err != nil {
 			return err
 		}
 	}
@@ -92,19 +100,19 @@ func (w *walker) walk(ctx context.Context, dir string, rules patterns) error {
 }
 
 // list returns a folder's entries, and the patterns that apply to them.
-func (w *walker) list(dir string, rules patterns) ([]fs.DirEntry, patterns, error) {
-	folder, err := w.root.OpenRoot(dir)
-	if err != nil {
-		return nil, nil, err
-	}
-	defer folder.Close()
-	file, err := folder.Open(".")
+func (w *walker) list(folder *os.Root, dir string, rules patterns) ([]fs.DirEntry, patterns, error) {
+	file, err := openIn(folder, ".")
 	if err != nil {
 		return nil, nil, err
 	}
 	defer file.Close()
 	entries, err := file.ReadDir(-1)
 	return entries, w.ignore.extend(rules, folder, dir, entries), err
+}
+
+// openIn opens a file to read. The flag spares four system calls, with which Go would set it and clear it again.
+func openIn(folder *os.Root, name string) (*os.File, error) {
+	return folder.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 }
 
 // link keeps a symbolic link only if it resolves inside the folder.

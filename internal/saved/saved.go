@@ -9,6 +9,7 @@ import (
 	"sort"
 	"strings"
 	"unicode/utf16"
+	"unsafe"
 
 	"sentinel/audit"
 	"sentinel/internal/repo"
@@ -22,7 +23,7 @@ type File struct {
 	wide binary.AppendByteOrder // nil unless the file is UTF-16
 }
 
-// Open decodes content. Bytes that are not UTF-8 stay as they are, so that
+// Open decodes content, which must not change afterwards. Bytes that are not UTF-8 stay as they are, so that
 // offsets hold in files of any 8-bit encoding.
 func Open(content []byte) File {
 	switch {
@@ -31,7 +32,7 @@ func Open(content []byte) File {
 	case bytes.HasPrefix(content, []byte("\xfe\xff")):
 		return File{Text: repo.Text(content), mark: 2, wide: binary.BigEndian}
 	}
-	text := strings.TrimPrefix(string(content), "\ufeff")
+	text := strings.TrimPrefix(unsafe.String(unsafe.SliceData(content), len(content)), "\ufeff")
 	return File{Text: text, mark: len(content) - len(text)}
 }
 

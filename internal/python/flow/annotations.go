@@ -81,7 +81,7 @@ func (f *frame) typeIn(fn *function, annotation syntax.Node) *Value {
 	case oneOf(text, harmlessTypes):
 		return number
 	}
-	return f.newFrame(fn.module, fn.scope.Parent).annotated(annotation)
+	return f.around(fn).annotated(annotation)
 }
 
 // elementOf is an object of the type X in `list[X]`.

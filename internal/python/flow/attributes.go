@@ -120,7 +120,7 @@ func (f *frame) sourcedByType(v *Value, n syntax.Node) *Value {
 
 // sourced adds the taint of a source, if the member is one.
 func (f *frame) sourced(at *model.Member, v *Value, n syntax.Node) *Value {
-	if at == nil || at.Source == nil || at.Source.Path && f.fixedPath || v.constant != nil || v.kinds&(1<<at.Source.Kind) != 0 {
+	if at == nil || at.Source == nil || at.Source.Path && f.situation().fixedPath || v.constant != nil || v.kinds&(1<<at.Source.Kind) != 0 {
 		return v
 	}
 	t := f.begin(at.Source.Kind, n, "", at.Source.In)

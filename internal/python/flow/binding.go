@@ -40,12 +40,12 @@ const (
 )
 
 func (f *frame) callQuery(fn *function, b binding) query {
-	q := query{about: aCall, place: fn.place, name: b.key, mode: mode{depth: f.depth + 1, fixedPath: f.fixedPath, outsider: f.outsider}}
-	if b.coarse {
-		q.depth = maxDepth + 1
+	q := query{about: aCall, place: fn.place, name: b.key, mode: mode{depth: maxDepth + 1, outsider: f.outsider, inputOnly: b.inputOnly}}
+	if !b.inputOnly {
+		q.fixedPath = f.situation().fixedPath
 	}
-	if b.inputOnly {
-		q.inputOnly, q.fixedPath = true, false
+	if !b.coarse {
+		q.depth = f.depth + 1
 	}
 	return q
 }
@@ -56,7 +56,7 @@ func (f *frame) affords(fn *function, inputs []input) bool {
 	for _, in := range inputs {
 		kinds |= some(in.value).kinds
 	}
-	depth := int(f.depth)
+	depth := int(f.situation().depth)
 	if kinds&(f.model.Outside|yieldsTaint) == 0 {
 		depth *= 3
 	}
@@ -178,7 +178,7 @@ func (f *frame) coarse(fn *function, inputs []input, i int, c *call) (bindings [
 		if isObject && f.model.Outside&(1<<t.kind) == 0 || f.inputOnly && t.slots == 0 {
 			continue
 		}
-		if isObject || v.form == str && v.Lead() != "" && !isStatement(v.Lead()) {
+		if inAttribute := v.form == other && !isCovered(t, v.taints); inAttribute || v.form == str && v.Lead() != "" && !isStatement(v.Lead()) {
 			t = t.doubted(Approximated, f.at(c.node), fn.node.Name())
 		}
 		class := taint{kind: f.standIns[t.kind], traits: t.traits & (parsed | upload | segment), slots: 1}

@@ -12,7 +12,7 @@ func (v *Value) isContext() bool {
 
 // contextSummary gathers what the functions of all modules store in the context that they import under a name.
 func (r *run) contextSummary(q query) *summary {
-	r.reads.own.Add(Dependency{AnyModule, 1 << groupOf(q.name)})
+	r.reads.own.Add(searchFor(q.name))
 	var v *Value
 	for _, m := range r.index.Modules() {
 		if !r.index.IsTest(m.Path) && r.importsContext(m, q.name) {

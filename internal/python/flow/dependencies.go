@@ -1,13 +1,9 @@
 package flow
 
 import (
-	"crypto/sha256"
-	"encoding/binary"
-	"fmt"
 	"slices"
 
 	"sentinel/internal/python/index"
-	"sentinel/internal/python/syntax"
 )
 
 // Names is a set of a module's top-level names, coarsened to one bit for each of a few groups.
@@ -20,24 +16,35 @@ const (
 	Everything = ^Names(0)
 	// imports is the name under which a module's star imports and web framework count.
 	imports = "*"
+	// importList is the name under which all its imports count.
+	importList = "import"
+	// methodMark stands before the name of a method that is searched for.
+	methodMark = "."
 )
 
-func groupOf(name string) uint32 {
-	var hash uint32
+func hashOf(name string) (hash uint32) {
 	for i := range len(name) {
-		hash = hash*31 + uint32(name[i])
+		hash = hash*33 + uint32(name[i])
 	}
-	return hash % groups
+	return hash
 }
+
+func groupOf(name string) uint32 { return hashOf(name) % groups }
 
 // Dependency is a part of a module that a result depends on.
 type Dependency struct {
-	Module int32 // its place in the index, or AnyModule
+	Module int32 // its place in the index; negative for a search of all modules
 	Names  Names
 }
 
-// AnyModule stands for each module, where a result comes from a search of them all.
-const AnyModule = -1
+// searches is how many negative values of Module share out the names that are searched for. Most
+// results depend on many searches, so with one set of groups any new name would affect them all.
+const searches = 64
+
+// searchFor is the dependency on what any module does with a name.
+func searchFor(name string) Dependency {
+	return Dependency{-1 - int32(hashOf(name)/groups%searches), 1 << groupOf(name)}
+}
 
 // Dependencies is a set of those, in order.
 type Dependencies []Dependency
@@ -54,6 +61,21 @@ func (r *Dependencies) Add(more ...Dependency) {
 	}
 }
 
+// Meets reports whether two sets have a name in common.
+func (r *Dependencies) Meets(other Dependencies) bool {
+	for own := *r; len(own) > 0 && len(other) > 0; {
+		switch a, b := own[0], other[0]; {
+		case a.Module == b.Module && a.Names&b.Names != 0:
+			return true
+		case a.Module < b.Module:
+			own = own[1:]
+		default:
+			other = other[1:]
+		}
+	}
+	return false
+}
+
 // footprint is what a summary has read: names, and other summaries.
 type footprint struct {
 	own    Dependencies
@@ -63,25 +85,26 @@ type footprint struct {
 
 // all gathers the names that were read, at any depth, of an index with so many modules.
 func (p *footprint) all(modules int) (all Dependencies) {
-	names := make([]Names, modules-AnyModule)
-	var seen []bool // by number
+	names := make([]Names, searches+modules)
+	var seen []uint64 // a bit for each number
 	for todo := []*footprint{p}; len(todo) > 0; {
 		p, todo = todo[len(todo)-1], todo[:len(todo)-1]
 		for _, read := range p.own {
-			names[read.Module-AnyModule] |= read.Names
+			names[searches+read.Module] |= read.Names
 		}
 		for _, next := range p.below {
-			if len(seen) <= next.number {
-				seen = append(seen, make([]bool, next.number+1-len(seen))...)
+			word, mask := next.number/64, uint64(1)<<(next.number%64)
+			if len(seen) <= word {
+				seen = append(seen, make([]uint64, word+1-len(seen))...)
 			}
-			if !seen[next.number] {
-				seen[next.number], todo = true, append(todo, next)
+			if seen[word]&mask == 0 {
+				seen[word], todo = seen[word]|mask, append(todo, next)
 			}
 		}
 	}
 	for i, read := range names {
 		if read != 0 {
-			all = append(all, Dependency{int32(i + AnyModule), read})
+			all = append(all, Dependency{int32(i - searches), read})
 		}
 	}
 	return all
@@ -92,62 +115,3 @@ func (r *run) read(m *index.Module, name string) {
 }
 
 func (r *Dependencies) addAll(m *index.Module) { r.Add(Dependency{int32(m.Place), Everything}) }
-
-// Digest is a hash, for each group of a module's names, of the code that gives them their values.
-type Digest []uint64
-
-// Digest computes a module's digest.
-func (e *Engine) Digest(m *index.Module) Digest {
-	digest := make(Digest, groups)
-	hashes := map[syntax.Node][sha256.Size]byte{}
-	add := func(name string, n syntax.Node) {
-		for n.Parent().OK() && n.Parent().Kind() != syntax.Module {
-			n = n.Parent()
-		}
-		if _, known := hashes[n]; !known {
-			hashes[n] = sha256.Sum256([]byte(n.Text()))
-		}
-		sum, hash := &digest[groupOf(name)], hashes[n]
-		hash = sha256.Sum256(append(binary.BigEndian.AppendUint64(hash[:], *sum), name...))
-		*sum = binary.BigEndian.Uint64(hash[:])
-	}
-	writers := e.writers(place{m, m.Root()})
-	for _, name := range m.Scope().Names() {
-		for _, b := range m.Scope().Own(name) {
-			add(name, b.Name)
-		}
-		if list := writers[name]; list != nil {
-			add(name, syntax.Node{})
-			for _, writer := range list {
-				add(name, writer)
-			}
-		}
-	}
-	eachUse(m, add)
-	for _, s := range m.Symbols() {
-		if s.IsMethod() && isDistinct(s.Node.Name()) { // for modulesDefining
-			add(s.Node.Name(), syntax.Node{})
-		}
-	}
-	summary := fmt.Sprint(e.framework(m))
-	for _, star := range m.Stars() {
-		summary += star.Statement.Text()
-	}
-	hash := sha256.Sum256([]byte(summary))
-	digest[groupOf(imports)] ^= binary.BigEndian.Uint64(hash[:])
-	return digest
-}
-
-// Changed gives the names that may mean something else in another version of the module.
-func (d Digest) Changed(next Digest) Names {
-	if len(d) != groups || len(next) != groups {
-		return Everything
-	}
-	changed := Names(1) << groups
-	for i := range d {
-		if d[i] != next[i] {
-			changed |= 1 << i
-		}
-	}
-	return changed
-}

@@ -11,7 +11,7 @@ import (
 // usersOf lists, from all modules, the classes that have a base of some name, the definitions that have a
 // decorator of that name, the calls of it that a module's top level makes, and the calls that route to it as a class.
 func (r *run) usersOf(name string) []place {
-	r.reads.own.Add(Dependency{AnyModule, 1 << groupOf(name)})
+	r.reads.own.Add(searchFor(name))
 	r.usersOnce.Do(func() {
 		r.users = map[string][]place{}
 		for _, m := range r.index.Modules() {

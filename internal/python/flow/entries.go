@@ -24,7 +24,7 @@ type entry struct {
 // functionSummary interprets a function with no caller in sight.
 func (r *run) functionSummary(q query) *summary {
 	fn := r.function(q.place)
-	outside := r.newFrame(fn.module, fn.scope.Parent)
+	outside := r.around(fn)
 	route := &entry{path: q.name, html: q.html, kind: q.kind, controls: q.controls}
 	if q.about == aFunction {
 		route = outside.entryOf(fn)

@@ -45,9 +45,15 @@ func TestAnEditChangesOnlyTheNamesThatItTouches(t *testing.T) {
 		e, m := engineFor(t, map[string]string{"a.py": source, "b.py": ""})
 		return e.Digest(m)
 	}
-	changed := digest("def f(): return 1\ndef g(): return 1\n").Changed(digest("# new\ndef f(): return 1\ndef g(): return 2\n"))
-	if changed&(1<<groupOf("f")) != 0 || changed&(1<<groupOf("g")) == 0 {
-		t.Errorf("changed is %b", changed)
+	changed := digest("def f(): return 1\ndef g(): return 1\nclass A(B): pass\nclass C(D): pass\n").
+		Changed(digest("# new\ndef f(): return 1\ndef g(): return 2\nclass A(B): pass\nclass C(D): x = 1\n"), 0)
+	for read, want := range map[Dependency]bool{
+		{0, 1 << groupOf("f")}: false, {0, 1 << groupOf("g")}: true, {1, Everything}: false, {0, Everything}: true,
+		searchFor("g"): false, searchFor("B"): false, searchFor("D"): true,
+	} {
+		if changed.Meets(Dependencies{read}) != want {
+			t.Errorf("that %b meets %b is not %t", changed, read, want)
+		}
 	}
 }
 

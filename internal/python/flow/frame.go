@@ -38,6 +38,15 @@ func (r *run) newFrame(module *index.Module, scope *index.Scope) *frame {
 	return &frame{run: r, module: module, scope: scope, env: env{}, out: &summary{}}
 }
 
+// around is a frame for a function's signature. A run asks for many in a row, so it keeps the last.
+func (r *run) around(fn *function) *frame {
+	if r.signature == nil || r.signature.scope != fn.scope.Parent {
+		r.signature = r.newFrame(fn.module, fn.scope.Parent)
+	}
+	r.signature.env = env{}
+	return r.signature
+}
+
 func (f *frame) at(n syntax.Node) place { return place{f.module, n} }
 
 func (f *frame) get(name string) *Value { return f.valueIn(f.env, name) }

@@ -19,6 +19,7 @@ func (f *frame) guessMethod(object *Value, name string, c *call) *Value {
 	if oneOf(name, commonMethods) || name[0] == '_' {
 		return nil
 	}
+	f.reads.own.Add(searchFor(methodMark + name))
 	found, farAway := f.definers(f.homesOf(c.receiver.node), name, c), false
 	if found == nil && isDistinct(name) && f.passesOutside(c) {
 		found, farAway = f.definers(f.modulesDefining(name), name, c), true
@@ -36,7 +37,6 @@ func (f *frame) guessMethod(object *Value, name string, c *call) *Value {
 // definers lists the classes of some modules that have a method which fits a call.
 func (f *frame) definers(modules []*index.Module, name string, c *call) (found []ref) {
 	for _, m := range modules {
-		f.reads.own.addAll(m)
 		for _, s := range f.methodsOf(m)[name] {
 			if len(s.Node.Parameters()) > len(c.args) {
 				found = append(found, ref{is: isInstance, place: place{m, s.Parent.Node}})
@@ -58,7 +58,6 @@ func (f *frame) passesOutside(c *call) bool {
 
 // modulesDefining lists the modules that have a method of a distinct name.
 func (r *run) modulesDefining(name string) []*index.Module {
-	r.reads.own.Add(Dependency{AnyModule, 1 << groupOf(name)})
 	return remember(&r.methods, r.index, func() map[string][]*index.Module {
 		all := map[string][]*index.Module{}
 		for _, m := range r.index.Modules() {
@@ -85,12 +84,14 @@ func (f *frame) related(classes []ref) bool {
 // homesOf lists the modules that may define an object's class. An attribute of
 // the application is usually made by a package above, whose imports then count too.
 func (f *frame) homesOf(object syntax.Node) []*index.Module {
+	f.read(f.module, importList)
 	modules := slices.Clip(f.neighbours(f.module))
 	if !oneOf(object.First().Name(), "current_app app application state") {
 		return modules
 	}
 	for _, above := range []string{".", ".."} {
 		if p, ok := f.index.Find(f.module, above); ok && p.Module != nil {
+			f.read(p.Module, importList)
 			for _, m := range f.neighbours(p.Module) {
 				if !slices.Contains(modules, m) {
 					modules = append(modules, m)
@@ -113,7 +114,7 @@ func (e *Engine) findNeighbours(m *index.Module) []*index.Module {
 		if below, isModule := e.index.Below(p, i.Name); ok && isModule {
 			p = below
 		}
-		if ok && p.Module != nil && !slices.Contains(modules, p.Module) {
+		if ok && p.Module != nil && !e.index.IsTest(p.Module.Path) && !slices.Contains(modules, p.Module) {
 			modules = append(modules, p.Module)
 		}
 	}

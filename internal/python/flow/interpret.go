@@ -32,7 +32,7 @@ func (r *run) interpret(fn *function, inputs []input, route *entry) *frame {
 
 func (f *frame) parameter(fn *function, p syntax.Parameter, v *Value) *Value {
 	if v == nil && p.Default.OK() {
-		v = f.newFrame(fn.module, fn.scope.Parent).eval(p.Default)
+		v = f.around(fn).eval(p.Default)
 	} else if v == nil {
 		v = unknown
 	}

@@ -50,6 +50,7 @@ type run struct {
 	mode
 	steps, nesting int
 	demands        int
+	signature      *frame  // see around
 	spent          int     // on the calls that it has followed in detail, with theirs
 	charged        []query // those calls
 	exhausted      bool
@@ -59,6 +60,19 @@ type run struct {
 }
 
 func (s *solver) newRun(t *task) *run { return &run{solver: s, task: t, mode: t.mode} }
+
+// situation gives the run's depth and fixedPath. A detailed summary that never asks for them serves all.
+func (r *run) situation() mode {
+	r.situated = true
+	return r.mode
+}
+
+// anywhere is the query under which a detailed summary is also kept, if it holds in every situation.
+func (q query) anywhere() (_ query, isDetailed bool) {
+	isDetailed = q.about == aCall && q.depth <= maxDepth
+	q.depth, q.fixedPath = 0, false
+	return q, isDetailed
+}
 
 // demand answers a query on which the run depends.
 func (r *run) demand(q query, inputs ...input) *summary {

@@ -25,7 +25,11 @@ func newAnswers() *answers {
 func (a *answers) get(q query) *summary {
 	a.mu.RLock()
 	defer a.mu.RUnlock()
-	return a.final[q]
+	done := a.final[q]
+	if general, isDetailed := q.anywhere(); done == nil && isDetailed {
+		return a.final[general]
+	}
+	return done
 }
 
 // solver answers queries for one goroutine, depth first, and finds the cycles among them as Tarjan's algorithm does.
@@ -53,6 +57,7 @@ type task struct {
 	latest, assumed *summary
 	fresh, stale    bool // latest is newer than assumed; something that it read has changed
 	hadTurn         bool // in this round of its cycle
+	situated        bool // as in situation
 	readers, needs  []*task
 	runs, work      int     // work is the steps of all its runs
 	cyclic          []query // the calls within its cycle that it has followed in detail
@@ -146,6 +151,9 @@ func (s *solver) publish(cycle []*task) {
 	for _, t := range cycle {
 		t.latest.reads, a.final[t.query] = reads, t.latest
 		delete(a.owners, t.query)
+	}
+	if general, isDetailed := cycle[0].anywhere(); isDetailed && cycle[0].readers == nil && !cycle[0].situated {
+		a.final[general] = cycle[0].latest
 	}
 }
 

@@ -1,9 +1,11 @@
 package flow
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"math/rand/v2"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -88,6 +90,74 @@ func TestALongCycleIsFollowedToItsEnd(t *testing.T) {
 	e := newProbe(t, map[string]string{"a.py": code.String()})()
 	if result := e.Analyse(t.Context(), e.index.Module("a.py")); len(result.Flows) != 1 || result.Unfinished != 0 {
 		t.Errorf("%d flows, unfinished at line %d", len(result.Flows), result.Unfinished)
+	}
+}
+
+// relays are ways in which a function hands v on to the next, NEXT, and returns what that returns.
+var relays = []string{
+	"return NEXT(v)",
+	"return NEXT('a' + v).strip()",
+	"b = Box(); b.put(v); return NEXT(b.get())",
+	"b = Box(); b.put(NEXT(v)); return b.get()",
+	"return Holder(NEXT(Holder(v).item)).item",
+	"l = []; add(l, v); m = []; add(m, NEXT(l[0])); return m[0]",
+	"d = {}; enter(d, NEXT(v)); return d['k']",
+	"return wrap(NEXT(wrap(v)['a'][0][1]))['a'][0][1]",
+	"return (lambda: NEXT(v))()",
+	"return SELF(v[1:]) if v.isupper() else NEXT(v)",
+	"return f0(v) if v.isupper() else NEXT(v)",
+	"return keyword(**{'k': NEXT(*[v])})",
+}
+
+const relayHelpers = `import probe
+class Box:
+  def put(self, v): self.item = v
+  def get(self): return self.item
+class Holder:
+  def __init__(self, v): self.item = v
+def add(l, v): l.append(v)
+def enter(d, v): d['k'] = v
+def wrap(v): return {'a': [(1, v)]}
+def keyword(**given): return given['k']
+`
+
+// The chains are longer than any budget for detail. Data goes down to a sink and back, and other data comes up from a source at the bottom.
+func TestNoLimitHidesAFlow(t *testing.T) {
+	const levels = 2 * maxDepth
+	r := rand.New(rand.NewPCG(7, 8))
+	for range 30 {
+		code := relayHelpers
+		for i := range levels {
+			names := strings.NewReplacer("NEXT", fmt.Sprint("f", i+1), "SELF", fmt.Sprint("f", i))
+			code += fmt.Sprintf("def f%d(v): %s\n", i, names.Replace(relays[r.IntN(len(relays))]))
+		}
+		for bottom, sinks := range map[string]int{"probe.sink(v); return v": 2, "return probe.x": 1, "return 'a'": 0} {
+			code := code + fmt.Sprintf("def f%d(v): %s\ndef view(): probe.sink(f0(probe.x))\n", levels, bottom)
+			e := newProbe(t, map[string]string{"a.py": code})()
+			result, reached := e.Analyse(t.Context(), e.index.Module("a.py")), map[int]bool{}
+			for _, found := range result.Flows {
+				reached[found.Facts.Site.Start] = true
+			}
+			if len(reached) != sinks || result.Unfinished != 0 {
+				t.Fatalf("%d sinks are reached, not %d, and line %d is unfinished:\n%s", len(reached), sinks, result.Unfinished, code)
+			}
+		}
+	}
+}
+
+func TestCancellingStopsAFunctionAtItsNextStep(t *testing.T) {
+	e := newProbe(t, map[string]string{"a.py": "import probe\ndef f():\n" + strings.Repeat("  probe.sink(probe.x)\n", 100)})()
+	ctx, cancel := context.WithCancel(t.Context())
+	judged := 0
+	e.model.rules[0].Narrow = func(u Use) *Value {
+		judged++
+		for cancel(); !e.stopped.Load(); {
+			runtime.Gosched()
+		}
+		return u.Operand
+	}
+	if result := e.Analyse(ctx, e.index.Module("a.py")); judged != 1 || result.Unfinished == 0 {
+		t.Errorf("%d sinks were judged, and line %d is unfinished", judged, result.Unfinished)
 	}
 }
 

@@ -138,7 +138,7 @@ func (f *frame) trial(validator *function, v *Value, values ...*Value) trialOutc
 	}
 	inputs := f.inputs(validator, args, unknown)
 	b, last := f.detailed(inputs), len(args)-1
-	if f.depth > maxDepth {
+	if f.situation().depth > maxDepth {
 		v = v.doubted(UnknownValidator, validator.place, validator.node.Name())
 		return trialOutcome{v, join(v, unknown.with(".data", v)), nil}
 	}

@@ -93,14 +93,13 @@ func load(snapshot *repo.Snapshot, file repo.File, cacheDir string) (*syntax.Tre
 	if len(src) < minCached {
 		return syntax.Parse(src)
 	}
-	var encoded []byte
 	entry := treeEntry(cacheDir, file.Hash)
-	if entry.Load(&encoded, memo.Forever) {
+	if encoded, ok := entry.LoadBytes(); ok {
 		return syntax.Decode(src, encoded), nil
 	}
 	tree, err := syntax.Parse(src)
 	if err == nil {
-		entry.Save(tree.Encode())
+		entry.SaveBytes(tree.Encode())
 	}
 	return tree, err
 }

@@ -1,6 +1,7 @@
 package index
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -22,6 +23,7 @@ type Scope struct {
 // nameStart is a variable with the place of its first binding.
 type nameStart struct {
 	name  string
+	key   uint32
 	first int32
 }
 
@@ -110,8 +112,15 @@ func (s *Scope) Names() []string {
 
 // Own lists the bindings of a variable of this very scope, in source order.
 func (s *Scope) Own(name string) []Binding {
-	i, found := slices.BinarySearchFunc(s.starts, name, func(start nameStart, name string) int { return compareNames(start.name, name) })
-	if !found {
+	key, i := keyOf(name), 0
+	for end := len(s.starts); i < end; { // by hand, as this is the flow check's most frequent call
+		if middle := (i + end) / 2; s.starts[middle].key < key || s.starts[middle].key == key && s.starts[middle].name < name {
+			i = middle + 1
+		} else {
+			end = middle
+		}
+	}
+	if i == len(s.starts) || s.starts[i].name != name {
 		return nil
 	}
 	end := len(s.bindings)
@@ -121,10 +130,17 @@ func (s *Scope) Own(name string) []Binding {
 	return s.bindings[s.starts[i].first:end:end]
 }
 
-// compareNames orders by length first, which settles most comparisons at once.
+// keyOf gives a number that settles most comparisons of names at once.
+func keyOf(name string) uint32 {
+	if name == "" {
+		return 0
+	}
+	return uint32(len(name))<<24 | uint32(name[0])<<16 | uint32(name[len(name)/2])<<8 | uint32(name[len(name)-1])
+}
+
 func compareNames(a, b string) int {
-	if len(a) != len(b) {
-		return len(a) - len(b)
+	if x, y := keyOf(a), keyOf(b); x != y {
+		return cmp.Compare(x, y)
 	}
 	return strings.Compare(a, b)
 }
@@ -136,7 +152,7 @@ func (s *Scope) settle() {
 	s.starts = make([]nameStart, 0, len(s.bindings))
 	for i, b := range s.bindings {
 		if name := b.Name.Text(); i == 0 || name != s.starts[len(s.starts)-1].name {
-			s.starts = append(s.starts, nameStart{name, int32(i)})
+			s.starts = append(s.starts, nameStart{name, keyOf(name), int32(i)})
 		}
 	}
 }

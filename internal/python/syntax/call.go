@@ -1,6 +1,9 @@
 package syntax
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // Argument is one argument of a call, or one base of a class.
 type Argument struct {
@@ -19,7 +22,11 @@ func (n Node) Arguments() []Argument {
 	if list.Kind() == Generator {
 		return []Argument{{Node: list, Value: list}}
 	}
-	var arguments []Argument
+	count := 0
+	for range list.Each() {
+		count++
+	}
+	arguments := slices.Grow([]Argument(nil), count)
 	for child := range list.Each() {
 		a := Argument{Node: child, Value: child}
 		switch child.Kind() {

@@ -12,7 +12,7 @@ func (t *Tree) Encode() []byte {
 
 // Decode joins what Encode returned to the source that it was parsed from.
 func Decode(src, encoded []byte) *Tree {
-	t := newTree(src, make([]record, len(encoded)/recordSize), nil)
+	t := newTree(src, make([]record, len(encoded)/recordSize), 0)
 	copy(t.Encode(), encoded)
 	t.comments = int(t.nodes[0].after)
 	return t

@@ -59,7 +59,10 @@ func loneReturn(src []byte) int {
 // parse builds the tree of src from text, which has the same length.
 func parse(src, text []byte) (*Tree, error) {
 	result := C.flat_parse(python.Language(), tables(), (*C.char)(unsafe.Pointer(unsafe.SliceData(text))), C.uint32_t(len(text)))
-	tree := newTree(src, take(result.nodes), splitComments(src, take(result.comments)))
+	defer C.free(unsafe.Pointer(result.nodes.items))
+	defer C.free(unsafe.Pointer(result.comments.items))
+	nodes := records(result.nodes)
+	tree := newTree(src, slices.Concat(nodes, splitComments(src, records(result.comments))), len(nodes))
 	switch result.status {
 	case C.FLAT_INVALID:
 		return nil, &Error{tree.Line(int(result.offset)), "syntax error"}
@@ -72,9 +75,9 @@ func parse(src, text []byte) (*Tree, error) {
 	return tree, nil
 }
 
-func take(list C.flat_list) []record {
-	defer C.free(unsafe.Pointer(list.items))
-	return slices.Clone(unsafe.Slice((*record)(unsafe.Pointer(list.items)), list.length))
+// records is a view of C's memory.
+func records(list C.flat_list) []record {
+	return unsafe.Slice((*record)(unsafe.Pointer(list.items)), list.length)
 }
 
 // tables maps the grammar's numbers to ours.

@@ -1,7 +1,6 @@
 package syntax
 
 import (
-	"slices"
 	"sort"
 	"strings"
 	"sync"
@@ -27,11 +26,8 @@ type Tree struct {
 	lines    func() []int
 }
 
-func newTree(src []byte, nodes, comments []record) *Tree {
-	t := &Tree{text: unsafe.String(unsafe.SliceData(src), len(src)), nodes: nodes, comments: len(nodes)}
-	if len(comments) > 0 {
-		t.nodes = slices.Concat(nodes, comments)
-	}
+func newTree(src []byte, nodes []record, comments int) *Tree {
+	t := &Tree{text: unsafe.String(unsafe.SliceData(src), len(src)), nodes: nodes, comments: comments}
 	t.lines = sync.OnceValue(func() []int {
 		starts := []int{0}
 		for line := range strings.Lines(t.text) {

@@ -19,10 +19,11 @@ func archiveExtraction() rule.Rule {
 				" links, and so overwrite files outside the target folder.",
 			Advice: "Pass filter=\"data\" when extracting.",
 		},
-		Aliases: "202 tarfile extractall",
-		Reaches: "an extraction that trusts the names in the archive",
-		Flow:    flow.Rule{Forms: []string{"if-tar"}, Narrow: narrowArchive},
-		Evident: checksNoMember,
+		Aliases:    "202 tarfile extractall",
+		Reaches:    "an extraction that trusts the names in the archive",
+		Flow:       flow.Rule{Forms: []string{"if-tar"}, Narrow: narrowArchive},
+		Evident:    checksNoMember,
+		ReadsNames: true, // to tell a tar archive of unknown type from a zip file
 	}
 }
 

@@ -3,6 +3,7 @@ package model
 import (
 	"cmp"
 	"regexp"
+	"regexp/syntax"
 	"strings"
 )
 
@@ -66,6 +67,20 @@ type CompiledSignature struct {
 type pattern struct {
 	*regexp.Regexp
 	Member
+	ending string // of every name that it matches, which is much quicker to test
+}
+
+// endingOf gives the text that stands before a pattern's closing "$", if it ends so.
+func endingOf(source string) string {
+	re, err := syntax.Parse(source, syntax.Perl)
+	if err != nil || re.Op != syntax.OpConcat || re.Sub[len(re.Sub)-1].Op != syntax.OpEndText {
+		return ""
+	}
+	last := re.Sub[len(re.Sub)-2]
+	if text := string(last.Rune); last.Op == syntax.OpLiteral && (last.Flags&syntax.FoldCase == 0 || strings.ToLower(text) == strings.ToUpper(text)) {
+		return text
+	}
+	return ""
 }
 
 // maxChoices bounds what one name with braces stands for.
@@ -136,7 +151,7 @@ func (m *Model) Duck(name string) *Member { return m.Root.Get("*").Get(name) }
 func (m *Model) Named(name string) *Member {
 	found := &Member{Name: name}
 	for _, p := range m.patterns {
-		if p.MatchString(name) {
+		if strings.HasSuffix(name, p.ending) && p.MatchString(name) {
 			found.Sinks, found.Source = append(found.Sinks, p.Sinks...), cmp.Or(p.Source, found.Source)
 		}
 	}

@@ -177,7 +177,7 @@ func (c *compiler) each(names, named string, set func(*Member)) {
 		set(c.define(name))
 	}
 	if named != "" {
-		p := pattern{Regexp: c.regexp(named)}
+		p := pattern{Regexp: c.regexp(named), ending: endingOf(named)}
 		set(&p.Member)
 		c.patterns = append(c.patterns, p)
 	}
