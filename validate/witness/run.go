@@ -45,6 +45,7 @@ type order struct {
 	Command []string                   `json:"command"`
 	Spare   string                     `json:"spare"`
 	Targets []target                   `json:"targets"`
+	Hasty   bool                       `json:"hasty"` // Django need not run its migrations
 	Replay  bool                       `json:"replay"`
 	Plans   map[string]json.RawMessage `json:"plans"`
 	Files   map[string]string          `json:"files"`
@@ -72,6 +73,7 @@ type result struct {
 	// Of the last line, which has no ID.
 	Tests      map[string]map[string]string // outcomes, by the file's base name and the test's
 	Complaints []string                     // why modules did not load
+	Stalled    bool                         // the tests' own set-up did not end
 	Uncompiled []string                     // those that did, and have no bytecode
 }
 
@@ -105,7 +107,7 @@ func (w *Witnesses) run(ctx context.Context, s *site, snapshot *repo.Snapshot, o
 	text, _ := json.Marshal(o)
 	files := map[string]string{folder + "/order.json": string(text)}
 	_ = fs.WalkDir(program, ".", func(name string, _ fs.DirEntry, _ error) error {
-		if content, err := program.ReadFile(name); err == nil {
+		if content, err := fs.ReadFile(program, name); err == nil {
 			files[path.Join(folder, name)] = string(content)
 		}
 		return nil
@@ -171,7 +173,7 @@ func (w *Witnesses) read(out suite.Output) (r run, holdsSecret bool) {
 func IsHelper(text string) bool {
 	names, _ := fs.Glob(program, "sentinel_witness/kept/*.py")
 	for _, name := range names {
-		content, _ := program.ReadFile(name)
+		content, _ := fs.ReadFile(program, name)
 		if strings.Contains(regexp.MustCompile(` +# type: ignore.*`).ReplaceAllString(string(content), ""), text) {
 			return true
 		}

@@ -20,6 +20,7 @@ func sinks() []sink {
 	return []sink{
 		{name: "sql", rules: []string{"sql-injection"}},
 		{name: "shell", rules: []string{"command-injection"}},
+		{name: "option", rules: []string{"argument-injection"}},
 		{name: "code", rules: []string{"code-injection"}},
 		{name: "template", rules: []string{"template-injection"}},
 		{name: "path", rules: []string{"path-traversal"}},
@@ -35,8 +36,12 @@ func sinks() []sink {
 }
 
 func sinkOf(f audit.Finding) sink {
+	rule := f.Rule
+	if rule == "path-traversal" && sourceOf(f) == "archive-member" { // the code unpacks by hand
+		rule = "archive-extraction"
+	}
 	for _, s := range sinks() {
-		if slices.Contains(s.rules, f.Rule) {
+		if slices.Contains(s.rules, rule) {
 			return s
 		}
 	}

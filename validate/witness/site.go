@@ -20,12 +20,13 @@ type site struct {
 	apps    []string
 	tests   []string
 	django  bool
+	stalls  bool     // its tests' own set-up does not end
 	command []string // Django's test command, if that is the runner
 }
 
 // appFiles lists the files that may make an application.
 func appFiles(p *project.Project) (files []string) {
-	makes := regexp.MustCompile(`[\s.=](Flask|FastAPI|Starlette|web\.Application|FastMCP|MCPServer)\(|(def |= *)_?(create|make|build|init)_?\w*app\w*\(`)
+	makes := regexp.MustCompile(`[\s.=](Flask|FastAPI|Starlette|Application|FastMCP|MCPServer|Server)\(|class \w+\([\w.]*(Flask|FastAPI|web\.Application)\)|(def |= *)_?(create|make|build|init)_?\w*app\w*\(`)
 	for _, m := range p.Index.Modules() {
 		if m.Err() == nil && !p.Index.IsTest(m.Path) && mayMake(m.Tree().Source()) && makes.MatchString(m.Tree().Source()) {
 			files = append(files, m.Path)
@@ -35,7 +36,7 @@ func appFiles(p *project.Project) (files []string) {
 }
 
 func mayMake(source string) bool {
-	return slices.ContainsFunc([]string{"Flask", "FastAPI", "Starlette", "aiohttp", "MCP", "create_app", "make_app"},
+	return slices.ContainsFunc([]string{"Flask", "FastAPI", "Starlette", "aiohttp", "MCP", "mcp.server", "tornado", "create_app", "make_app"},
 		func(word string) bool { return strings.Contains(source, word) })
 }
 

@@ -1,6 +1,7 @@
 package witness
 
 import (
+	"cmp"
 	"path"
 	"regexp"
 	"slices"
@@ -25,6 +26,10 @@ type target struct {
 	Hops     []place  `json:"hops"`
 	Names    []string `json:"names"`
 	Carriers []string `json:"carriers"`
+	Source   string   `json:"source"`
+	Low      bool     `json:"low"`
+	Fixable  bool     `json:"fixable"`
+	Lead     string   `json:"lead"`
 	Tests    []string `json:"tests"`
 }
 
@@ -39,7 +44,8 @@ const maxSources = 4
 func (w *Witnesses) targetOf(f audit.Finding) target {
 	t := target{
 		ID: f.ID, Sink: sinkOf(f).name, Title: f.Title, Name: w.testName(f), Symbol: f.Symbol, Callee: f.Facts.Callee,
-		File: f.File, Line: f.Line, EndLine: max(f.Line, f.EndLine),
+		File: f.File, Line: f.Line, EndLine: max(f.Line, f.EndLine), Source: sourceOf(f),
+		Low: f.Confidence == audit.LowConfidence, Fixable: w.fixable(f),
 	}
 	for _, s := range f.Facts.Sources[:min(len(f.Facts.Sources), maxSources)] {
 		t.Hops, t.Names = append(t.Hops, place{s.File, s.Line}), append(t.Names, s.Name)
@@ -54,12 +60,35 @@ func (w *Witnesses) targetOf(f audit.Finding) target {
 	}
 	t.Hops = slices.DeleteFunc(t.Hops, func(p place) bool { return w.Project.Index.Module(p.File) == nil })
 	content, _ := w.Project.Snapshot.Read(f.File)
+	if w.Project.Index.Module(f.File) == nil && len(t.Hops) > 0 { // a template, whose sink is the call that renders it
+		last := t.Hops[len(t.Hops)-1]
+		t.File, t.Line, t.EndLine, t.Lead = last.File, last.Line, last.Line, leadOf(string(content[:min(len(content), f.Facts.Site.Start)]))
+	}
 	for _, span := range f.Facts.Tainted {
 		if span.Start < span.End && span.End <= len(content) {
 			t.Carriers = append(t.Carriers, string(content[span.Start:span.End]))
 		}
 	}
 	return t
+}
+
+func sourceOf(f audit.Finding) string {
+	if len(f.Facts.Sources) == 0 {
+		return ""
+	}
+	return f.Facts.Sources[0].Kind
+}
+
+// fixable reports whether a fix may be made for a finding as it stands.
+func (w *Witnesses) fixable(f audit.Finding) bool {
+	return f.Confidence != audit.LowConfidence || w.Project.Config.MinConfidence == audit.LowConfidence
+}
+
+// leadOf gives the last words of a template's own text before an output, by which its place in a page is known.
+func leadOf(before string) string {
+	parts := regexp.MustCompile(`[%}#]\}`).Split(strings.TrimRight(before, "{- "), -1)
+	words := strings.Fields(parts[len(parts)-1])
+	return strings.Join(words[max(0, len(words)-3):], " ")
 }
 
 // start is the file of the entry point.
@@ -75,7 +104,7 @@ func (w *Witnesses) testName(f audit.Finding) string {
 	if name, ok := w.named[f.ID]; ok {
 		return name
 	}
-	words := regexp.MustCompile(`[A-Z]*[a-z0-9]+|[A-Z]+`).FindAllString(f.Symbol, -1)
+	words := regexp.MustCompile(`[A-Z]*[a-z0-9]+|[A-Z]+`).FindAllString(cmp.Or(f.Symbol, path.Base(f.File)), -1)
 	base := strings.ToLower(strings.Join(append(words[max(0, len(words)-4):], strings.ReplaceAll(f.Rule, "-", "_")), "_"))
 	name := base
 	for taken := w.names(); taken[name] > 0; name = base + "_" + strconv.Itoa(taken[base]) {

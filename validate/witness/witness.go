@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"sentinel/audit"
+	"sentinel/internal/memo"
 	"sentinel/internal/project"
 	"sentinel/internal/repo"
 	"sentinel/validate/suite"
@@ -24,7 +25,7 @@ import (
 
 const (
 	maxReplayed = 8 // of the repository's tests, for one finding
-	maxRemedies = 3 // of an environment in which the application does not load
+	maxRemedies = 5 // of an environment in which the application does not load
 
 	// A witness is sought once and replayed twice or more, and leaves a file to review. So an audit takes
 	// one finding for each share of its budget, and no crowded file uses them all up.
@@ -123,10 +124,14 @@ func (r result) confirms() bool { return r.Status == audit.Shown && r.Reason == 
 // admit counts a finding among those whose witness is sought, or says why it is not one.
 func (w *Witnesses) admit(f audit.Finding) (refusal string) {
 	switch key := (ruleIn{f.Rule, f.File}); {
-	case !repo.IsPython(f.File):
+	case f.Rule == "xss" && !repo.IsPython(f.File) && len(f.Facts.Sources) == 0:
+		return "no view is known to render this template"
+	case f.Rule != "xss" && !repo.IsPython(f.File):
 		return "a test cannot import a notebook, or a script whose name does not end in .py"
-	case f.Symbol == "":
+	case f.Symbol == "" && repo.IsPython(f.File):
 		return "it does not lie in a function"
+	case !w.fixable(f) && !maySettle(f):
+		return "none was sought, since it could not settle the doubt"
 	case w.taken[key] >= maxInFile:
 		return fmt.Sprintf("none was sought, since an audit takes only the first %d findings of a rule in one file", maxInFile)
 	case time.Duration(w.total)*share >= w.Budget:
@@ -136,6 +141,12 @@ func (w *Witnesses) admit(f audit.Finding) (refusal string) {
 		w.total++
 		return ""
 	}
+}
+
+// maySettle reports whether a witness could confirm a finding of low confidence: only a request can, and only where
+// the doubt is whether the value gets through. No marker is a link's scheme.
+func maySettle(f audit.Finding) bool {
+	return !f.Facts.Aside && f.Subject != "template-link" && slices.Contains([]string{"", "request", "tool-argument"}, sourceOf(f))
 }
 
 // bySite groups findings by the application that they lie in, keeping their order.
@@ -168,7 +179,7 @@ func (w *Witnesses) bySite(ctx context.Context, findings []audit.Finding) (group
 // Learning that runs tests, which a finding of low confidence is not worth.
 func (w *Witnesses) withTests(ctx context.Context, group []*found) (open []*found) {
 	for _, f := range group {
-		if f.confirms() || f.low || f.Status == audit.Harmless || len(f.site.tests) == 0 || w.spent >= w.Budget || ctx.Err() != nil {
+		if f.confirms() || f.low || f.target.Source != "request" || f.Status == audit.Harmless || len(f.site.tests) == 0 || f.site.stalls || w.spent >= w.Budget || ctx.Err() != nil {
 			continue
 		}
 		for _, test := range w.Environments.Executing(ctx, f.target.File, f.target.Line) {
@@ -191,7 +202,9 @@ func (w *Witnesses) search(ctx context.Context, group []*found) {
 	for _, f := range group {
 		o.Targets = append(o.Targets, f.target)
 	}
+	o.Hasty = o.Django && o.Targets[0].Tests == nil
 	run := w.runRemedied(ctx, group[0].site, o)
+	group[0].site.stalls = run.Results[""].Stalled
 	for _, f := range group {
 		r, ok := run.Results[f.target.ID]
 		switch first := f.target.Tests == nil; {
@@ -204,20 +217,32 @@ func (w *Witnesses) search(ctx context.Context, group []*found) {
 }
 
 // runRemedied adjusts the environment for as long as the application fails to load, and keeps the one in which most is shown.
+// The complaints that led there are remembered, so that the audit of a later commit starts in that environment.
 func (w *Witnesses) runRemedied(ctx context.Context, s *site, o order) run {
+	var heard [][]string
+	entry := memo.In(w.Project.CacheDir, CacheKind, "complaints", memo.Build(), s.ready.Fingerprint(), s.home)
+	entry.Load(&heard, memo.Forever)
+	for _, complaints := range heard {
+		if ready, ok := w.Environments.Remedied(ctx, s.ready, complaints); ok {
+			s.ready, o.Spare = ready, ready.Env.Spare
+		}
+	}
 	best := w.run(ctx, s, w.Project.Snapshot, o, w.Budget-w.spent)
 	w.spent += best.Took
 	last, trial := best, *s
-	for i := 0; i < maxRemedies && w.spent < w.Budget && best.worth() < 2*len(o.Targets) && o.Targets[0].Tests == nil; i++ {
-		var ok bool
-		if trial.ready, ok = w.Environments.Remedied(ctx, trial.ready, last.Results[""].Complaints); !ok {
+	for len(heard) < maxRemedies && w.spent < w.Budget && best.worth() < 2*len(o.Targets) && o.Targets[0].Tests == nil {
+		complaints, ok := last.Results[""].Complaints, false
+		if trial.ready, ok = w.Environments.Remedied(ctx, trial.ready, complaints); !ok {
 			break
 		}
-		o.Spare = trial.ready.Env.Spare
+		heard, o.Spare = append(heard, complaints), trial.ready.Env.Spare
 		last = w.run(ctx, &trial, w.Project.Snapshot, o, w.Budget-w.spent)
-		if w.spent += last.Took; last.worth() > best.worth() || best.worth() == 0 {
-			best, s.ready = last, trial.ready
+		if w.spent += last.Took; last.worth() > best.worth() {
+			entry.Save(heard)
+		} else if best.worth() > 0 {
+			continue
 		}
+		best, s.ready = last, trial.ready
 	}
 	return best
 }

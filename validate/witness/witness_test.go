@@ -55,9 +55,11 @@ func open(t *testing.T, files map[string]string, p *project.Project) audited {
 	return audited{t, v, files, v.Witness(t.Context(), findings, false)}
 }
 
-func load(t *testing.T, name string) audited {
+func load(t *testing.T, name string, least audit.Confidence) audited {
 	files := projecttest.Files(t, "testdata/"+name+".txtar")
-	return open(t, files, projecttest.Cached(t, files))
+	p := projecttest.Cached(t, files)
+	p.Config.MinConfidence = least
+	return open(t, files, p)
 }
 
 func (a audited) checkComments() {
@@ -117,7 +119,7 @@ func (a audited) wantProven(changes ...audit.Change) []audit.Change {
 
 func TestWitnesses(t *testing.T) {
 	t.Parallel()
-	a := load(t, "apps")
+	a := load(t, "apps", audit.LowConfidence)
 	a.checkComments()
 	const like, ping = `f"SELECT title FROM books WHERE title LIKE '%{title}%' LIMIT {page}"`, `"ping -c 1 " + host, shell=True`
 	t.Run("right fixes are proven and get a test", func(t *testing.T) {
@@ -177,6 +179,35 @@ func TestWitnesses(t *testing.T) {
 	})
 }
 
+func TestALibrarysOwnEntryPointsConfirm(t *testing.T) {
+	t.Parallel()
+	a := load(t, "library", audit.HighConfidence)
+	a.checkComments()
+	a.wantProven(
+		a.fix("Catalogue.titled", `f"SELECT count(*) FROM books WHERE title = '{title}'"`, `"SELECT count(*) FROM books WHERE title = ?", [title]`),
+		a.fix("Settings.read", "yaml.Loader", "yaml.SafeLoader"),
+		a.fix("restore", "(target)", `(target, filter="data")`),
+	)
+}
+
+func TestAFixtureSignsIn(t *testing.T) {
+	t.Parallel()
+	a := load(t, "tokens", audit.HighConfidence)
+	a.checkComments()
+	c := a.wantProven(a.fix("size", `"du " + folder, shell=True`, `["du", "--", folder]`))[0]
+	if !strings.Contains(c.Diff, "headers={**member_headers}") {
+		t.Errorf("the test does not use the fixture:\n%s", c.Diff)
+	}
+}
+
+func TestASetUpThatHangsIsGivenUp(t *testing.T) {
+	t.Parallel()
+	files := projecttest.Files(t, "testdata/tokens.txtar")
+	files["tests/conftest.py"] = "import threading\n\nthreading.Event().wait()\n"
+	files["api.py"] = strings.Replace(files["api.py"], `!= TOKEN`, `== "nobody"`, 1)
+	open(t, files, projecttest.Cached(t, files)).checkComments()
+}
+
 func TestWitnessesAreSoughtForSoManyFindings(t *testing.T) {
 	t.Parallel()
 	p := projecttest.Cached(t, map[string]string{"a.py": "", "b.py": ""})
@@ -208,7 +239,7 @@ func (unready) Ready(context.Context, string) (suite.Ready, error) {
 
 func TestARepositorysOwnTestIsReplayed(t *testing.T) {
 	t.Parallel()
-	a := load(t, "replayed")
+	a := load(t, "replayed", audit.HighConfidence)
 	a.checkComments()
 	fix := func(a audited) audit.Change {
 		return a.fix("count", `"echo " + request.args["word"], shell=True`, `["echo", request.args["word"]]`)

@@ -18,6 +18,7 @@ IMPORTS = """import base64
 import json
 import pathlib
 import pickle
+import tempfile
 import unittest
 from urllib.parse import quote, urlencode"""
 
@@ -114,7 +115,8 @@ def literal(value: object) -> str:
             return repr(value)
         return '"' + repr(value + '"')[1:-2].replace("\\'", "'").replace('"', '\\"') + '"'
     if isinstance(value, dict):
-        return "{" + ", ".join(f"{literal(key)}: {literal(item)}" for key, item in value.items()) + "}"
+        pairs = (f"**{item}" if key == "**" else f"{literal(key)}: {literal(item)}" for key, item in value.items())
+        return "{" + ", ".join(pairs) + "}"
     if isinstance(value, list):
         return "[" + ", ".join(map(literal, value)) + "]"
     return repr(value)
@@ -122,6 +124,11 @@ def literal(value: object) -> str:
 
 class Code(str):
     """An expression, where a value could stand."""
+
+
+def as_bytes(value: object) -> str:
+    text = literal(value)
+    return text if text.startswith(("archive(", "zipped(", "base64.")) and not text.endswith(".decode()") else f"{text}.encode()"
 
 
 def call(lead: str, arguments: list[str], close: str = ")", indent: int = 4) -> list[str]:

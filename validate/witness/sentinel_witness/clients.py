@@ -6,7 +6,7 @@ import inspect
 import re
 from typing import Any
 
-from .assemble import Code, call, literal
+from .assemble import Code, as_bytes, call, literal
 from .entry import Values, at, nested
 
 EVERYWHERE = ("query", "header", "cookie")
@@ -14,12 +14,12 @@ WITH_BODY = (*EVERYWHERE, "form", "json", "file", "body")
 
 
 def url(template: str, values: Values) -> str:
-    """Fill a path such as /books/{id}."""
+    """Fill a path such as /books/{id}. A value for {+id} keeps its slashes."""
     given, parts = at(values, "path"), [""]
-    for index, piece in enumerate(re.split(r"\{(\w+)\}", template)):
-        value = given.get(piece, "1") if index % 2 else piece
+    for index, piece in enumerate(re.split(r"\{(\+?\w+)\}", template)):
+        value = given.get(piece.lstrip("+"), "1") if index % 2 else piece
         if isinstance(value, Code):
-            parts += [Code(f'quote({value}, safe="")'), ""]
+            parts += [Code(f"quote({value})" if piece[0] == "+" else f'quote({value}, safe="")'), ""]
         else:
             parts[-1] += str(value)
     return " + ".join(literal(part) for part in parts if part)
@@ -29,11 +29,6 @@ def section(values: Values, place: str) -> dict[str, Any]:
     """Give one part of the message. A field at "PLACE key" is sent as a key, with its name as the value."""
     found = nested(at(values, place)) if place == "json" else at(values, place)
     return {**found, **{key: name for name, key in at(values, place + " key").items()}}
-
-
-def as_bytes(value: Any) -> str:
-    text = literal(value)
-    return text if text.startswith(("archive(", "base64.")) and not text.endswith(".decode()") else f"{text}.encode()"
 
 
 def uploads(values: Values, form: str) -> dict[str, Any]:
@@ -111,6 +106,9 @@ def serverless(ask: str, app: str, method: str, template: str, values: Values) -
     query, headers, body = section(values, "query"), with_cookies(values), 'b""'
     if body_of(values):
         body = as_bytes(body_of(values))
+    elif at(values, "file"):
+        body = f"multipart({literal(section(values, 'form'))}, {literal(uploads(values, '({name}, {content})'))})"
+        headers["Content-Type"] = "multipart/form-data; boundary=part"
     elif section(values, "form"):
         body = f"urlencode({literal(section(values, 'form'))}).encode()"
         headers["Content-Type"] = "application/x-www-form-urlencoded"
@@ -118,4 +116,7 @@ def serverless(ask: str, app: str, method: str, template: str, values: Values) -
         body = f"json.dumps({literal(section(values, 'json'))}).encode()"
         headers["Content-Type"] = "application/json"
     address = url(template, values) + f' + "?" + urlencode({literal(query)})' * bool(query)
-    return [*call(f"asking = {ask}", [app, literal(method), address, literal(headers), body]), "return asyncio.run(asking)"]
+    arguments = [app, literal(method), address, literal(headers), body]
+    if ask == "ask_handler":
+        return call(f"return {ask}", arguments)
+    return [*call(f"asking = {ask}", arguments), "return asyncio.run(asking)"]

@@ -49,6 +49,8 @@ def hazard(plan: Plan, observations: list[Observation]) -> str:
     plan.watch = plan.watch + [watcher for watcher in wanted if watcher not in plan.watch]
     if "sys.modules" in str(plan.road.shared):
         return "it needs stand-ins for packages that could not be installed"
+    if "launched(" in str(plan.road.shared):
+        return "it would start the program"
     changed = tried.get(WRITE) or tried.get(DELETE)
     statements = [item[0] for now in observations for item in now.seen if plan.watch[:1] == ["engine_statements()"]]
     if not has_own_setup and any(re.match(r"(?i)\s*(insert|update|delete|drop|alter)", sql) for sql in statements):

@@ -2,23 +2,29 @@
 
 from __future__ import annotations
 
+import functools
 import re
+import sys
 import time
 from dataclasses import dataclass, field, replace
-from typing import Any, Iterator
+from typing import Any, Callable, Iterator
 
-from . import answers, apps, calls, fields, replays, sites, source
-from .assemble import Code, literal
-from .entry import Entry, Extra, Field, Key, Values
+from . import answers, calls, caveats, fields, handlers, hosts, obstacles, replays, sites, source
+from .assemble import Code
+from .entry import ADMINISTRATOR, Entry, Extra, Field, Host, Key, Values, is_privileged
 from .guard import GUARD, NETWORK
 from .order import MARK, Place, Plan, Road, Stage
-from .probe import Observation, Prober, define, describe
+from .probe import Observation, Prober, Timeout, define, describe
+from .routes import Item
+from .shapes import shapes
 from .sinks import SINKS, Check
 from .stages import Layout
 
 MAX_PROBES, MAX_SECONDS = 600, 10  # for one finding, by one way
-MAX_FIELDS, MAX_CARRIERS = 24, 8
+LOW_SECONDS = 1  # for one of low confidence
+MAX_FIELDS, MAX_CARRIERS, MAX_ENTRIES = 24, 8, 4
 BODIES = ("form", "json", "body")
+POSITIONS = ("path", "argument", "instance", "command", "literal")  # whose values cannot be left out at will
 
 
 def effort() -> float:
@@ -50,7 +56,9 @@ class Draft:
         stem = re.escape(carrier.name.rstrip("1"))
         twin = rf"(?i)(confirm|repeat|re)_?{stem}|{stem}_?(again|confirm\w*|repeat|2)"
         values.update({key: Code(shape) for key in values if key[0] == carrier.place and re.fullmatch(twin, key[1])})
-        name = {"filename": "filename", "body": "body"}.get(carrier.place, "key" if " " in carrier.place else carrier.name)
+        name = {"filename": "filename", "body": "body", "download": "download"}.get(
+            carrier.place, "key" if " " in carrier.place else carrier.name
+        )
         return replace(self.entry.road(values, self.extras, name.split("/")[-1]), typical=carrier.typical)
 
 
@@ -64,6 +72,9 @@ class Search:
     harmless: tuple[Road, str, Any] | None = None  # a road, a marker, and what arrived
     obstacle: tuple[Any, str] = ((), "")  # how far the best attempt got, and what stopped it
     deadline: float = 0
+    arrived: bool = False  # a request has run the sink's line
+    complaints: list[str] = field(default_factory=list)  # the errors that another environment might not give
+    served: set[int] = field(default_factory=set)  # the applications that were tried
 
     def __post_init__(self) -> None:
         self.target = self.prober.target
@@ -77,79 +88,131 @@ class Search:
     def requests(self, stage: Stage) -> Iterator[Entry]:
         if stage.replayed:
             yield from replays.entries(stage)
-        elif sites.is_ready():
-            with GUARD.loading():
-                found = list(sites.entries(self.path))
-            yield from found
+            return
+        if sites.is_ready():
+            yield from self.nearest(lambda: sites.entries(self.path))
         for host in self.hosts(stage):
-            try:
-                code = f"def hosted(): return {host.name}"
-                thing = self.prober.fixture(host.name) if host.fixtures else define(code, host.imports, host.shared)["hosted"]()
-                found = list(apps.entries(host, thing, self.path))
-            except BaseException as error:
-                self.note(f"the application could not be loaded ({describe(error)})")
-                continue
-            yield from found
-            if found and not host.fixtures:
+            yield from self.nearest(functools.partial(self.entries_of, host))
+            if self.plan and not self.plan.road.caveat or self.harmless or self.arrived:
                 return
+        if not stage.fixtures:
+            yield from self.nearest(lambda: handlers.plain_entries(self.path))
 
-    def hosts(self, stage: Stage) -> list[apps.Host]:
-        if stage.fixtures or stage.replayed:
-            return [apps.Host(name, fixtures=[name]) for name in stage.fixtures]
-        start = self.path[0].file if self.path else self.target.file
-        files = sorted(self.layout.apps, key=lambda file: (file != start, -source.nearness(file, start), len(file)))
-        return [host for file in files[:4] for host in apps.hosts_in(file)][:5]
+    def hosts(self, stage: Stage) -> Iterator[Host]:
+        signing = [
+            Extra(
+                values={("header", key): Code(text.format(name))},
+                fixtures=[name],
+                signs_in=True,
+                caveat=ADMINISTRATOR * is_privileged(name),
+            )
+            for name in stage.credentials
+            for key, text in (("**", "{}"), ("Authorization", '"Bearer " + {}'))
+        ]
+        yield from (Host(name, fixtures=[name], extras=signing) for name in stage.fixtures)
+        if not stage.fixtures and (self.layout.apps or self.target.source not in (*calls.PARAMETERS, *calls.DOCUMENTS)):
+            for way in hosts.ways(self.layout.apps, self.path[0]):
+                yield from self.loaded(lambda way=way: way)  # type: ignore[misc]
+
+    def entries_of(self, host: Host) -> Iterator[Entry]:
+        made = self.prober.fixture(host.name) if host.fixtures else hosts.evaluate(host)
+        for name, thing in hosts.within(host.name, made):
+            lister = hosts.framework(thing)
+            found = list(lister(replace(host, name=name), thing, self.path)) if lister and id(thing) not in self.served else []
+            self.served.update([id(thing)] * bool(found and not host.fixtures))
+            yield from found
+
+    def loaded(self, listing: Callable[[], Iterator[Item]]) -> list[Item]:
+        """Run what imports the repository's code. That time is not the search's."""
+        start = effort()
+        try:
+            with GUARD.loading():
+                return list(listing())
+        except BaseException as error:
+            self.note(f"the application could not be loaded ({describe(error)})", (True, False, 0, 0, 0))
+            self.complaints.append(describe(error))
+            return []
+        finally:
+            self.deadline += effort() - start
+
+    def nearest(self, listing: Callable[[], Iterator[Entry]]) -> list[Entry]:
+        """Of many entries, keep those whose first request gets furthest."""
+        found = self.loaded(listing)
+        if len(found) > MAX_ENTRIES:
+            found.sort(key=lambda entry: self.progress(self.send(self.draft(entry).road(), [], ""))[:3], reverse=True)
+        return found[:MAX_ENTRIES]
 
     def visit(self, stage: Stage, last: bool) -> None:
         """Try a stage's requests and, on the last, plain calls."""
-        ways = [self.requests(stage)] + [calls.entries(self.target, self.path)] * (last and not stage.replayed)
-        for way in ways:
-            self.follow(stage, way)
+        if self.path:
+            self.follow(stage, self.requests(stage))
+        if self.path and last and not stage.replayed and self.target.fixable:
+            self.follow(stage, calls.entries(self.target, self.path))
 
     def follow(self, stage: Stage, way: Iterator[Entry]) -> None:
-        self.prober.sent, self.deadline = 0, 0
+        self.prober.sent, self.deadline = 0, effort() + (MAX_SECONDS if self.target.fixable else LOW_SECONDS)
         try:
             for entry in way:
                 if self.plan and (entry.caveat or not self.plan.road.caveat) or self.harmless and entry.caveat:
                     break
-                self.deadline = self.deadline or effort() + MAX_SECONDS
-                self.enter(stage, entry)
+                if self.target.fixable or not entry.caveat:
+                    self.enter(stage, entry)
         except Exhausted:
             self.note("the search for a request took too long")
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             self.note(f"the application could not be loaded ({describe(error)})")
+            self.complaints.append(describe(error))
 
     def send(self, road: Road, watch: list[str], value: str) -> Observation:
         if self.prober.sent > MAX_PROBES or effort() > self.deadline:
             raise Exhausted
-        return self.prober.send(road, watch, value)
+        now = self.prober.send(road, watch, value)
+        if isinstance(now.error, Timeout):  # each further request would cost as much
+            self.note(f"{road.label} gives {now.error}", (True, True, 99))
+            raise Exhausted
+        return now
 
     def progress(self, now: Observation) -> tuple[Any, ...]:
         """Say how near a probe came to the sink: how far it got in each function towards that one's hop."""
         hops = [*self.target.hops, Place(self.target.file, self.target.line)]
         reached = []
         for function in self.path:
-            own = [hop.line for hop in hops if hop.file == function.file and function.first <= hop.line <= function.last]
+            own = [hop.line for hop in hops if function.holds(hop)]
             start = function.node.body[0].lineno
             reached.append(max([0, *(n for file, n in now.lines if file == function.file and start <= n <= max(own))]))
         return bool(now.windows), sum(map(bool, reached)), sum(reached), len(now.called) * (not any(reached))
 
-    def enter(self, stage: Stage, entry: Entry) -> None:
-        draft, tried = Draft(entry, [], extras=[extra for extra in entry.extras if extra.presumed]), 0
+    def draft(self, entry: Entry) -> Draft:
+        draft = Draft(entry, [], extras=[extra for extra in entry.extras if extra.presumed])
         self.learn(draft, entry.fields)
         for function in self.path if entry.places else ():
             self.learn(draft, fields.read_by(function, True) + fields.named_by_sender(function))
+        return draft
+
+    def enter(self, stage: Stage, entry: Entry) -> None:
+        draft, start = self.draft(entry), effort()
         self.send(draft.road(), [], "")  # loads the libraries on which the choice of watchers depends
-        for watch in self.sink.watches(self.target):
-            draft, now = self.climb(replace(draft, watch=watch))
-            progress = self.progress(now)
-            self.note(self.stopped(entry, now), (not entry.caveat, *progress))
-            tried += 1
-            if not progress[1] and not now.windows:
-                if tried > 1:
+        self.deadline += effort() - start
+        for replacing in (False, True)[: 1 + self.target.fixable]:
+            now = Observation()
+            for tried, watch in enumerate(self.sink.watches(self.target)):
+                draft, now = self.climb(replace(draft, watch=watch), replacing)
+                progress = self.progress(now)
+                if not replacing:
+                    self.take_note(entry, now)
+                if not progress[1] and not now.windows:
+                    if tried or self.target.sink != "sql":
+                        return
+                elif self.mark(stage, draft) or now.windows and self.mark_alone(stage, draft):
                     return
-            elif self.mark(stage, draft):
+            if now.windows or self.plan:
                 return
+
+    def take_note(self, entry: Entry, now: Observation) -> None:
+        self.note(self.stopped(entry, now), (not entry.caveat, *self.progress(now)))
+        self.arrived = self.arrived or bool(now.windows)
+        errors = [error for error in (now.error, *now.raised[-1:]) if error and "Mock" not in str(error)]
+        self.complaints += [describe(error) for error in errors if isinstance(error, ImportError) or self.target.fixable]
 
     def learn(self, draft: Draft, found: list[Field]) -> bool:
         known, places = len(draft.fields), draft.entry.places
@@ -163,48 +226,67 @@ class Search:
                     value = "sample.txt" if place == "filename" else item.value
                     if (place, item.name) not in draft.fields or item in draft.entry.fields:
                         draft.fields[place, item.name] = replace(item, place=place, value=value)
-                        if place != "body" and " " not in place and not (item.place == "any" and place == "json"):
+                        if item.needed and place != "body" and " " not in place and (item.place, place) != ("any", "json"):
                             draft.values[place, item.name] = value
         return len(draft.fields) > known
 
-    def climb(self, draft: Draft) -> tuple[Draft, Observation]:
-        """Change one thing at a time, for as long as that gets nearer to the sink."""
+    def climb(self, draft: Draft, replacing: bool) -> tuple[Draft, Observation]:
+        """Change one thing at a time, for as long as that gets nearer to the sink. Replacing allows what confirms nothing."""
         now = self.send(draft.road(), draft.watch, "")
-        for _ in range(5):
+        for _ in range(6):
             learnt = [item for value in list(now.variables.values()) for item in fields.of_form(value)]
-            for file, line in list(now.called)[:60]:
-                function = source.function_at(Place(file, line))
-                learnt += fields.read_by(function, False) if function else []
-            moved = not now.windows and self.learn(draft, learnt)
+            learnt = learnt if "form" in draft.entry.places else [replace(item, place="query") for item in learnt]
+            learnt += [item for function in obstacles.functions_of(now) for item in fields.read_by(function, False)]
+            moved = not (now.windows and draft.fields) and self.learn(draft, learnt)
+            moved = self.learn_downloads(draft, now) or moved
             if moved:
                 now = self.send(draft.road(), draft.watch, "")
-            for change in self.changes(draft) if not now.windows else ():
-                changed = change(draft)
-                trial = self.send(changed.road(), draft.watch, "")
-                if self.progress(trial) > self.progress(now):
-                    draft, now, moved = changed, trial, True
-                if now.windows:
-                    break
+            draft, now, moved = self.step(draft, now, self.changes(draft), moved)
+            if not moved:
+                extras = (extra for extra in obstacles.extras(now, self.path) if replacing or not extra.caveat)
+                draft, now, moved = self.step(draft, now, map(adding, extras), moved)
             if not moved:
                 break
         return draft, now
 
+    def learn_downloads(self, draft: Draft, now: Observation) -> bool:
+        """What the code fetches on its way is a field too, and carries the marker if it is the source."""
+        if ("download", "urllib_gets") in draft.fields or self.target.sink == "fetch" or NETWORK not in dict(now.tried):
+            return False
+        for helper in ["requests_gets"] * ("requests" in sys.modules) + ["urllib_gets"]:
+            draft.fields["download", helper] = Field("download", helper, "{}", carries=self.target.source in calls.DOCUMENTS)
+        return True
+
+    def step(self, draft: Draft, now: Observation, changes: Iterator[Any], moved: bool) -> tuple[Draft, Observation, bool]:
+        for change in changes if not now.windows else ():
+            changed = change(draft)
+            trial = self.send(changed.road(), draft.watch, "")
+            if self.progress(trial) > self.progress(now):
+                draft, now, moved = changed, trial, True
+            if now.windows:
+                break
+        return draft, now, moved
+
     def changes(self, draft: Draft) -> Iterator[Any]:
-        for extra in draft.entry.extras:
-            if extra not in draft.extras:
-                yield lambda d, extra=extra: replace(d, extras=[*d.extras, extra])
+        yield from (adding(extra) for extra in draft.entry.extras if extra not in draft.extras)
         if any(place == "form" for place, _ in draft.values) and not re.search(r"request\.(form|POST)\b", self.code):
             yield as_json
         for key, item in list(draft.fields.items()):
-            for value in item.others + [item.value] * (key not in draft.values):
+            existing = [MARK + ".txt"] * (item.carries and "marker_exists()" in draft.watch)
+            for value in (
+                [item.value] * (key not in draft.values) + existing + fields.compared(item.name, self.code) + item.others
+            ):
                 if value != draft.values.get(key, ...):
                     yield lambda d, key=key, value=value: replace(d, values={**d.values, key: value})
-            if key in draft.values and key[0] not in ("path", "argument", "literal"):
+            if key in draft.values and (key[0] not in POSITIONS or not item.needed):
                 yield lambda d, key=key: replace(d, values={k: v for k, v in d.values.items() if k != key})
 
     def stopped(self, entry: Entry, now: Observation) -> str:
         if now.windows:
-            return f"{entry.label} runs the line, but no marker arrived there"
+            return (
+                f"{entry.label} runs the line, but no marker arrived there"
+                + f" ({describe(now.error or Exception())})" * bool(now.error)
+            )
         errors = [now.error] if now.error else now.raised[-1:]
         status = answers.part(now.answer, "status")
         end = f"raised {describe(errors[0])}" if errors else f"answered {status}" if status else "returned"
@@ -215,39 +297,44 @@ class Search:
         start = "".join(source.read(hop.file).split("\n")[hop.line - 1] for hop in self.target.hops[:2])
         return name in self.target.names or bool(re.search(rf"\b{re.escape(name)}\b", start))
 
-    def shapes(self, carrier: Field) -> list[str]:
-        """List the wrappings that the code may expect around a value."""
-        encoders = {"urlsafe_b64decode": "urlsafe_b64encode", r"\bb64decode|decodebytes": "b64encode"}
-        found = [f"base64.{name}(value.encode()).decode()" for sign, name in encoders.items() if re.search(sign, self.code)]
-        found += ["value.encode().hex()"] * bool(re.search("fromhex|unhexlify", self.code))
-        found += ['quote(value, safe="")'] * ("unquote" in self.code)
-        found += [f"{literal(text)} + value" for text in re.findall(r"""startswith\(\(?["']([^"'\\]+)""", self.code)[:2]]
-        found += [f"value + {literal(text)}" for text in re.findall(r"""endswith\(\(?["']([^"'\\]+)""", self.code)[:2]]
-        if carrier.place == "argument" and self.target.sink in ("xml", "object"):
-            found += ["value.encode()", "io.BytesIO(value.encode())", "saved(value.encode())"]
-        found += ["pathlib.Path(value)"] * (carrier.place == "argument" and self.target.sink == "path")
-        return [*self.sink.shapes, *found]
-
     def mark(self, stage: Stage, draft: Draft) -> bool:
         carriers = sorted((item for item in draft.fields.values() if item.carries), key=lambda item: not self.is_named(item))
-        found = [shown for carrier in carriers[:MAX_CARRIERS] for shown in self.carry(draft, carrier)]
+        found: list[tuple[Field, str, int, str]] = []
+        for carrier in carriers[:MAX_CARRIERS]:
+            if not found or self.arrives(draft.road(carrier, found[0][1]), draft.watch, *found[0][2:]):
+                found += self.carry(draft, carrier)
         if not found:
             return False
         self.deadline, self.prober.sent = self.deadline + MAX_SECONDS, 0
         carrier, shape, index, marker = found[0]
         check = self.sink.checks[index]
         road = self.smallest(draft, carrier, shape, check, marker).road(carrier, shape)
+        define("rows.reset_mock()", shared=road.shared)
         now = self.send(road, draft.watch, marker)
-        road.caveat = road.caveat or caveat(stage, draft.watch, now)
+        plan = Plan(stage, road, draft.watch, index, marker)
+        road.caveat = road.caveat or caveats.staged(self.target, plan, now)
+        if draft.entry.offered and not road.caveat:
+            road.caveat = caveats.meant(self.target, plan, functools.partial(self.send, road, draft.watch))
         if not self.plan or not road.caveat:
-            others = [draft.road(other, wrapping) for other, wrapping, *_ in found[1:] if not road.caveat]
-            elsewhere = len(check.failing(check.items(now, everywhere=True))) - len(check.failing(check.items(now)))
-            self.plan = Plan(stage, road, draft.watch, index, marker, others=others, elsewhere=elsewhere)
+            plan.others = [draft.road(other, wrapping) for other, wrapping, *_ in found[1:] if not road.caveat]
+            plan.elsewhere = len(check.failing(check.items(now, everywhere=True))) - len(check.failing(check.items(now)))
+            self.plan = plan
         return True
+
+    def arrives(self, road: Road, watch: list[str], check: int, marker: str) -> bool:
+        return MARK in str(self.sink.checks[check].items(self.send(road, watch, marker)))
+
+    def mark_alone(self, stage: Stage, draft: Draft) -> bool:
+        """Try again without the fields that the way to the sink does not need: the code may prefer one of them to the carrier."""
+        bare = draft
+        for key in [key for key in draft.values if key[0] not in POSITIONS]:
+            trial = replace(bare, values={other: value for other, value in bare.values.items() if other != key})
+            bare = trial if self.send(trial.road(), draft.watch, "").windows else bare
+        return bare is not draft and self.mark(stage, bare)
 
     def carry(self, draft: Draft, carrier: Field) -> Iterator[tuple[Field, str, int, str]]:
         """Give the first marker that breaks out when this field carries it."""
-        for shape in self.shapes(carrier):
+        for shape in shapes(self.target, carrier, self.code):
             road = draft.road(carrier, shape)
             for index, check in enumerate(self.sink.checks):
                 for marker in check.markers:
@@ -256,7 +343,13 @@ class Search:
                         yield carrier, shape, index, marker
                         return
                     arrived = [item for item in items if MARK in str(item)]
-                    if arrived and not road.caveat and not self.harmless and self.is_named(carrier):
+                    if (
+                        arrived
+                        and not road.caveat
+                        and not draft.entry.label.endswith("()")
+                        and not self.harmless
+                        and self.is_named(carrier)
+                    ):
                         self.harmless = road, marker, arrived[0]
 
     def smallest(self, draft: Draft, carrier: Field, shape: str, check: Check, marker: str) -> Draft:
@@ -272,8 +365,13 @@ class Search:
             draft = trial if outcome(trial) == wanted else draft
         for extra in [extra for extra in draft.extras[::-1] if not extra.presumed]:
             trial = replace(draft, extras=[other for other in draft.extras if other is not extra])
-            draft = trial if outcome(trial) == wanted else draft
+            result = outcome(trial)
+            draft = trial if result == wanted or extra.caveat and result[0] else draft
         return draft
+
+
+def adding(extra: Extra) -> Callable[[Draft], Draft]:
+    return lambda draft: replace(draft, extras=[*draft.extras, extra])
 
 
 def as_json(draft: Draft) -> Draft:
@@ -282,14 +380,3 @@ def as_json(draft: Draft) -> Draft:
 
     known = {moved(key): replace(item, place=moved(key)[0]) for key, item in draft.fields.items()}
     return replace(draft, fields=known, values={moved(key): value for key, value in draft.values.items()})
-
-
-def caveat(stage: Stage, watch: list[str], now: Observation) -> str:
-    """Say why a marker that broke out may not do so in earnest."""
-    if stage.replayed and not now.framework:
-        return calls.CAVEAT
-    if any(kind == NETWORK and MARK in host for kind, host in now.tried):
-        return "the code looks the host up first, which a witness does not allow"
-    if watch[:1] and watch[0].startswith("statements(") and MARK in str(now.seen[: now.windows[0][0] if now.windows else 0]):
-        return "the code first looks the value up in a database, which a stand-in answered"
-    return ""

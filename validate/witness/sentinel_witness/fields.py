@@ -19,11 +19,11 @@ PLACES = (
     ("cookie", r"(?i)cookie"),
     ("header", r"(?i)header|\bMETA\b|request\.environ"),
     ("file", r"\.(files|FILES)\b"),
-    ("json", r"json"),
-    ("form", r"(\b|_)form(\b|_)|\bPOST\b|\.post\(\)|request\.data\b|cleaned_data|validated_data"),
-    ("query", r"\bargs\b|\bGET\b|query|request\.(values|params)"),
+    ("json", r"(?i)json"),
+    ("form", r"(\b|_)form(\b|_)|body_argument|\bPOST\b|\.post\(\)|request\.data\b|cleaned_data|validated_data"),
+    ("query", r"\bargs\b|\bGET\b|query|request\.(values|params)|get_argument"),
 )
-WHOLE_BODY = r"request\.(body|data|stream|get_data\(|text\(|read\()"
+WHOLE_BODY = r"request\.(body|data|stream|get_data\(|text\(|read\()|rfile\.read\("
 IMAGE = Code('base64.b64decode("R0lGODlhAQABAIAAAAAAAP///ywAAAAAAQABAAACAUwAOw==")')  # one pixel
 UUID = "00000000-0000-4000-8000-000000000001"
 
@@ -41,6 +41,17 @@ def guess(name: str, kind: str = "") -> Any:
         (meaning.NUMBER, "1"),
     )
     return next((value for text in (kind, name) for pattern, value in samples if re.search(pattern, text)), "sample")
+
+
+def places_on_disk(name: str) -> list[Any]:
+    """Give a folder and a file that exist, for a field that may name one."""
+    return [Code("tempfile.mkdtemp()"), Code('saved(b"")')] * bool(re.search("(?i)dir|folder|root|dest|path|file", name))
+
+
+def compared(name: str, code: str) -> list[str]:
+    """List the texts with which code compares a variable."""
+    found = re.findall(rf"""\b{re.escape(name)}(?:["'][])])?(?:\.\w+\(\))* *(?:==|!=|(?:not )?in) *([^:\n]+)""", code)
+    return list(dict.fromkeys(text for rest in found for text in re.findall(r"""["']([\w ./-]{1,40})["']""", rest)))[:8]
 
 
 @functools.lru_cache(maxsize=None)

@@ -33,11 +33,11 @@ class Guard:
 
     @contextlib.contextmanager
     def loading(self) -> Iterator[None]:
-        self.mode = "load"
+        before, self.mode = self.mode, "load"
         try:
             yield
         finally:
-            self.mode = ""
+            self.mode = before
 
     @contextlib.contextmanager
     def probing(self) -> Iterator[list[tuple[str, str]]]:

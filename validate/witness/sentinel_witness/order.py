@@ -30,6 +30,10 @@ class Target:
     hops: list[Place]  # the entry points first, then the path
     names: list[str]  # what the sender calls the value, where that is known
     carriers: list[str]  # the expressions that carry it in the sink's function
+    source: str  # the kind of the data, such as "request" or "public"
+    low: bool  # the finding's confidence
+    fixable: bool  # a fix may be made, which even a plain call can judge
+    lead: str  # the text before the place in a template, where that is the sink
     tests: list[str]  # those of the repository's that execute the sink
 
     @staticmethod
@@ -50,6 +54,7 @@ class Stage:
     bases: str = ""
     members: str = ""  # of the class, copied from the repository's own
     replayed: str = ""  # the test that is replayed here, as file::name
+    credentials: list[str] = field(default_factory=list)  # the fixtures that may give a user's headers or token
 
 
 @dataclass

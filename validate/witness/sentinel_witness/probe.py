@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import functools
+import os
 import signal
 import subprocess
 import sys
@@ -121,7 +122,7 @@ def compiled(code: str) -> CodeType:
     return compile("from __future__ import annotations\n" + code, "<witness>", "exec")
 
 
-FAILED: dict[str, BaseException] = {}  # by the statement, which is not run again
+FAILED: dict[tuple[str, int], BaseException] = {}  # by the statement, which is not run again until more variables are set
 
 
 @functools.lru_cache(maxsize=None)
@@ -136,12 +137,12 @@ def define(code: str, imports: Sequence[str] = (), shared: Sequence[str] = ()) -
     needed, helpers = assemble.needs("\n".join([*shared, code]), list(imports))
     with GUARD.loading(), time_limit(LOAD_SECONDS):
         for part in (*needed, *(part for part in (*helpers, *shared) if part not in done or "def " in part), code):
-            if part in FAILED:
-                raise FAILED[part].with_traceback(None)
+            if (part, len(os.environ)) in FAILED:
+                raise FAILED[part, len(os.environ)].with_traceback(None)
             try:
                 exec(compiled(part), names)
             except BaseException as error:
-                FAILED[part] = error
+                FAILED[part, len(os.environ)] = error
                 raise
             done.add(part)
     return names
@@ -171,6 +172,14 @@ def exact_commands(now: Observation) -> Any:
     return mock.patch.object(subprocess.Popen, "__init__", record)
 
 
+def forget(files: set[str]) -> None:
+    """Empty the caches of the files' functions, behind which a value that is sent again would not arrive."""
+    for file in files:
+        for member in list(getattr(sys.modules.get(source.module_name(file)), "__dict__", {}).values()):
+            if type(member) is type(compiled):
+                member.cache_clear()
+
+
 @dataclass
 class Prober:
     target: Target
@@ -185,6 +194,7 @@ class Prober:
         try:
             code = f"{function_text(road)}\ndef watchers(): return [{', '.join(watch)}]"
             names = define(code, road.imports, road.shared)
+            forget(self.files)
             given = [self.fixture(name) for name in road.fixtures]
             with time_limit(PROBE_SECONDS), self.isolation(), GUARD.probing() as now.tried, contextlib.ExitStack() as stack:
                 watched = [stack.enter_context(watcher) for watcher in names["watchers"]()]
@@ -194,7 +204,6 @@ class Prober:
         except BaseException as error:  # the application may call sys.exit
             now.error = error
         now.seen = list(now.seen)
-        FAILED.update({str(error): error for error in (now.error, *now.raised) if isinstance(error, ModuleNotFoundError)})
         return now
 
 

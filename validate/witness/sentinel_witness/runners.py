@@ -60,7 +60,7 @@ def run_pytest(files: list[str], outcomes: Outcomes) -> None:
             option.timeout = 0
             yield
 
-    arguments = ["-q", "--assert=plain", *map(source.absolute, files)]
+    arguments = ["-q", *["-p", "sentinel_plugins"] * ("pluggy" in sys.modules), "--assert=plain", *map(source.absolute, files)]
     if pytest.main(arguments, [outcomes, Alone()]) == 4 and not outcomes.problem:  # an option that nothing installed knows
         pytest.main(["-o", "addopts=", *arguments], [outcomes, Alone()])
 
@@ -87,8 +87,7 @@ def run_django(command: list[str], files: list[str], outcomes: Outcomes) -> None
             runpy.run_path(command[0], run_name="__main__")
 
 
-def run(django_command: list[str], files: list[str]) -> Outcomes:
-    outcomes = Outcomes()
+def run(django_command: list[str], files: list[str], outcomes: Outcomes) -> None:
     try:
         if django_command:
             run_django(django_command, files, outcomes)
@@ -98,7 +97,25 @@ def run(django_command: list[str], files: list[str]) -> Outcomes:
         pass
     except BaseException as error:
         outcomes.problem = describe(error)
-    return outcomes
+
+
+def skip_migrations() -> None:
+    """Have Django make its tables from the models, in a fraction of the time. If that fails, it migrates after all."""
+    from django.db.backends.base.creation import BaseDatabaseCreation
+
+    create = BaseDatabaseCreation.create_test_db
+
+    def quickly(creation: Any, *args: Any, **options: Any) -> Any:
+        settings = creation.connection.settings_dict
+        name, test = settings["NAME"], settings["TEST"]
+        try:
+            with mock.patch.dict(test, MIGRATE=False):
+                return create(creation, *args, **options)
+        except Exception:
+            creation.destroy_test_db(name, verbosity=0)
+            return create(creation, *args, **options)
+
+    mock.patch.object(BaseDatabaseCreation, "create_test_db", quickly).start()
 
 
 @contextlib.contextmanager

@@ -18,7 +18,7 @@ from typing import Any, Callable
 
 from sentinel_lines import uncompiled
 
-from . import calls, judge, probe, render, runners, source
+from . import calls, judge, probe, render, runners, source, stall
 from .access import AccessSearch
 from .conclude import conclude
 from .explore import Search
@@ -45,6 +45,7 @@ class Session:
             self.visits += [(stage, target, stage is stages[-1]) for stage in stages]
         self.visits.sort(key=lambda visit: not visit[0].fixtures)
         self.visited: set[int] = set()
+        self.visiting = False
 
     def visit(self, index: int, fixture: Callable[[str], Any], isolated: bool) -> None:
         stage, target, last = self.visits[index]
@@ -54,6 +55,7 @@ class Session:
             return
         files = {target.file, *(hop.file for hop in target.hops), *(self.order["edited"] or [])}
         prober = Prober(target, fixture, runners.rolled_back if isolated else contextlib.nullcontext, files)
+        self.visiting = True
         try:
             if self.order["replay"]:
                 self.answer(target.id, judge.replay(prober, self.plans[target.id]))
@@ -62,18 +64,20 @@ class Session:
             search = self.searches.setdefault(target.id, kind(prober, self.layout))
             search.prober, before = prober, search.plan
             search.visit(stage, last)
-            if not search.plan or search.plan is not before:
+            if search.plan is not before or not search.plan and (last or search.harmless):
                 self.answer(target.id, conclude(search))
         except Exception as error:
             traceback.print_exc(file=sys.__stderr__)
             self.answer(target.id, {"status": "unreached", "reason": f"the witness itself failed ({probe.describe(error)})"})
+        finally:
+            self.visiting = False
 
     def call_without_packages(self) -> None:
         """Last of all, since nothing may be confirmed in a process that has stand-ins for packages."""
         for stage, target, last in self.visits:
             search, reason = self.searches.get(target.id), self.results.get(target.id, {}).get("reason", "")
             lacking = last and not stage.replayed and re.search("ModuleNotFoundError|ImportError", reason)
-            if type(search) is Search and not search.plan and lacking and time.monotonic() < self.deadline:
+            if type(search) is Search and not search.plan and target.fixable and lacking and time.monotonic() < self.deadline:
                 search.prober = replace(search.prober, isolation=contextlib.nullcontext)
                 search.follow(stage, calls.entries(target, search.path, lacking=True))
                 if search.plan:
@@ -106,15 +110,26 @@ class Session:
             with open(source.absolute(name), "w", encoding="utf-8") as file:
                 file.write(text)
         bare = not self.order["files"] and not self.layout.tests and not self.layout.django
-        outcomes = runners.Outcomes() if bare else runners.run(self.order["command"], list(files))
+        outcomes = runners.Outcomes()
+        if self.order["hasty"]:
+            with contextlib.suppress(ImportError):
+                runners.skip_migrations()
+        with stall.watching(lambda: None if self.visiting else (len(self.visited), len(outcomes.by_file))) as stalled:
+            if not bare:
+                runners.run(self.order["command"], list(files), outcomes)
+        outcomes.problem = "".join(stalled) or outcomes.problem
         for index, (stage, _, _) in enumerate(self.visits):
             if index not in self.visited and not stage.fixtures and not stage.replayed:  # the runner did not get that far
                 self.visit(index, lambda _: None, False)
-        complaints = [outcomes.problem, *map(probe.describe, probe.FAILED.values())][:20]
+        unsettled = [
+            search
+            for search in self.searches.values()
+            if not search.harmless and (not search.plan or search.plan.road.caveat == calls.CAVEAT)
+        ]
+        complaints = list(dict.fromkeys([outcomes.problem, *(text for search in unsettled for text in search.complaints)]))[:20]
         self.call_without_packages()
-        self.answer(
-            "", {"tests": outcomes.by_file, "reason": outcomes.problem, "complaints": complaints, "uncompiled": uncompiled()}
-        )
+        end = {"tests": outcomes.by_file, "reason": outcomes.problem, "stalled": bool(stalled)}
+        self.answer("", {**end, "complaints": complaints, "uncompiled": uncompiled()})
 
 
 def main(order_file: str) -> None:

@@ -59,7 +59,7 @@ class Sink:
     canonical: Callable[[Any, list[str]], str] = lambda item, _: str(item)  # gives equal effects equal text
     lingers: Callable[[Observation], str] = lambda _: ""  # what a closer look than the test's finds of a marker
     replaced: bool = False  # the sink does not run, so the answer says little
-    shapes: tuple[str, ...] = ("value",)  # how a value is wrapped, besides what the code decodes
+    document: bool = False  # the value is a file's content, which whoever names the file need not have written
 
 
 def alias(target: Target, name: str) -> str:
@@ -159,6 +159,14 @@ SINKS = {
         lingers=lambda now: next((" ".join(words) for words in now.commands if meaning.runs_marker(words)), ""),
         replaced=True,
     ),
+    "option": Sink(
+        "cannot become an option",
+        (Check(f'" --{MARK}" in command.split(" -- ")[0]', (f"--{MARK}",), "command"),),
+        lambda target: [[patching("commands", target, "os.system")]],
+        ordinary=meaning.shell_values,
+        canonical=lambda *_: "",
+        replaced=True,
+    ),
     "code": Sink(
         "is not run as code",
         (Check(f'name == "{MARK}"', (MARK, f"'+{MARK}+'", f'"+{MARK}+"', f"1+{MARK}"), "name"),),
@@ -190,7 +198,7 @@ SINKS = {
         lambda _: [["paths()"]],
         ordinary=lambda _: [MARK + ".txt", "docs/" + MARK + ".txt"],
         replaced=True,
-        shapes=("archive(value)", 'saved(archive(value), ".tar.gz")', "io.BytesIO(archive(value))"),
+        document=True,
     ),
     "html": Sink(
         "cannot add markup",
@@ -232,6 +240,7 @@ SINKS = {
         entity_watches,
         further=(f'<!DOCTYPE a [<!ENTITY % e SYSTEM "{HOST}">%e;]><a/>',),
         ordinary=meaning.xml_documents,
+        document=True,
     ),
     "object": Sink(
         "cannot call a function",
@@ -248,5 +257,6 @@ SINKS = {
         ),
         lambda _: [["loaded_calls()"]],
         ordinary=meaning.documents,
+        document=True,
     ),
 }

@@ -7,10 +7,10 @@ import re
 import sys
 from typing import Any, Iterator
 
-from . import apps, clients, fields, source
-from .apps import Route
+from . import clients, fields, source
 from .assemble import Code, call, literal
 from .entry import ADMINISTRATOR, Entry, Extra, Field
+from .routes import METHODS, Route, leading_to, places, routes_of
 from .sinks import MEMBER
 from .source import Function
 
@@ -41,7 +41,7 @@ def routes(resolver: Any, prefix: str = "", converters: Any = ()) -> Iterator[Ro
         view = getattr(item.callback, "view_class", None) or getattr(item.callback, "cls", None)
         declared += fields.of_form(getattr(view, "form_class", None) or getattr(view, "serializer_class", None))
         actions = getattr(item.callback, "actions", None)
-        methods = [m for m in apps.METHODS if (m.lower() in actions if actions else not view or hasattr(view, m.lower()))]
+        methods = [m for m in METHODS if (m.lower() in actions if actions else not view or hasattr(view, m.lower()))]
         yield Route("/" + re.sub(r"%\((\w+)\)s", r"{\1}", form), methods, item.callback, declared)
 
 
@@ -124,14 +124,14 @@ def entries(path: list[Function]) -> Iterator[Entry]:
     from django.conf import settings
     from django.urls import get_resolver
 
-    for route, method in apps.leading_to(path, apps.routes_of(get_resolver(), routes)):
+    for route, method in leading_to(path, routes_of(get_resolver(), routes)):
         uses_rest = hasattr(route.callback, "cls")
         secure = "**{'wsgi.url_scheme': 'https', 'SERVER_PORT': '443'}".replace("'", '"') * bool(settings.SECURE_SSL_REDIRECT)
         yield Entry(
             f"{method} {route.template}",
             functools.partial(clients.django, "client", method, route.template),
             route.fields,
-            apps.places(method, "session"),
+            places(method, "session"),
             [f"client = {'API' * uses_rest}Client({secure})"],
             IMPORTS,
             extras=[*static_files(), *sign_ins(uses_rest), *list(rows(route, path))[:4]],

@@ -81,6 +81,18 @@ class Function:
     def text(self) -> str:
         return text(self.file, self.node)
 
+    @property
+    def whole(self) -> str:
+        """Give the text with the decorators."""
+        return "\n".join(read(self.file).split("\n")[self.first - 1 : self.last])
+
+    @property
+    def is_async(self) -> bool:
+        return isinstance(self.node, ast.AsyncFunctionDef)
+
+    def holds(self, place: Place | Target) -> bool:
+        return place.file == self.file and self.first <= place.line <= self.last
+
 
 @functools.lru_cache(maxsize=None)
 def functions(file: str) -> list[Function]:
@@ -117,6 +129,10 @@ def module_name(file: str) -> str:
     loaded = [name for name in names if getattr(sys.modules.get(name), "__file__", None) == path]
     outside_packages = [name for name, folder in zip(names, above) if not os.path.exists(folder + "/__init__.py")]
     return min(loaded or outside_packages or names or [""], key=len)
+
+
+def is_importable(file: str) -> bool:
+    return all(map(str.isidentifier, module_name(file).split(".")))
 
 
 def nearness(a: str, b: str) -> int:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import functools
+import itertools
 import os
 import re
 import textwrap
@@ -12,6 +13,7 @@ from dataclasses import dataclass
 from typing import Iterator
 
 from . import source
+from .entry import is_privileged
 from .order import Stage, Target
 from .source import Function
 
@@ -42,7 +44,7 @@ class Layout:
         if self.django or not self.pytest:
             return [plain]
         providers = sorted(self.near(target), key=lambda file: not file.endswith("conftest.py"))
-        return [stage for stage in map(with_fixtures, providers[:200]) if stage][:3] + [plain]
+        return [*itertools.islice(filter(None, (with_fixtures(file, self.tests) for file in providers[:200])), 3), plain]
 
     def file_name(self, folder: str, name: str) -> str:
         suffixed = Counter(
@@ -136,7 +138,7 @@ def aliased(file: str, names: list[str]) -> list[str]:
     return [f"{own[name].node.name} = {module}.{own[name].node.name}" for name in dict.fromkeys(names) if name in own]
 
 
-def with_fixtures(file: str) -> Stage | None:
+def with_fixtures(file: str, tests: list[str]) -> Stage | None:
     def candidates() -> Iterator[str]:
         for name, function in fixtures_in(file).items():
             makes = re.search(r"(?i)client|(^|_)app(lication)?$", name) or re.search(r"test_client\(|TestClient\(", function.text)
@@ -144,4 +146,17 @@ def with_fixtures(file: str) -> Stage | None:
                 yield name
 
     names = sorted(candidates(), key=lambda name: ("admin" in name, "client" not in name, len(name)))[:4]
-    return Stage(os.path.dirname(file), "pytest", imports_of(file)[:1], aliased(file, names), names) if names else None
+    folder = os.path.dirname(file)
+    above = [other for other in tests if other == file or is_shared(other, folder)]
+    signing = [name for other in above for name in fixtures_in(other) if re.search("headers|token", name)]
+    signing = sorted(dict.fromkeys(signing), key=is_privileged)[:4]
+    return (
+        Stage(folder, "pytest", imports_of(file)[:1], aliased(file, names + signing), names, credentials=signing)
+        if names
+        else None
+    )
+
+
+def is_shared(file: str, folder: str) -> bool:
+    """Tell whether a file's fixtures are there for a folder's tests."""
+    return "/fixtures/" in file or file.endswith("conftest.py") and (folder + "/").startswith(file[: -len("conftest.py")])

@@ -6,6 +6,7 @@ import os
 import sys
 import tarfile
 import tempfile
+import zipfile
 from collections.abc import Iterator
 from typing import Any
 from unittest import mock
@@ -62,6 +63,21 @@ def archive(member: str) -> bytes:
     with tarfile.open(fileobj=content, mode="w:gz") as tar:
         tar.addfile(tarfile.TarInfo(member))
     return content.getvalue()
+
+
+def zipped(member: str) -> bytes:
+    """Make a zip archive that holds one empty file."""
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w") as bundle:
+        bundle.writestr(member, "")
+    return content.getvalue()
+
+
+def folder_with(name: str, content: bytes) -> str:
+    folder = tempfile.mkdtemp()
+    with open(os.path.join(folder, name), "wb") as file:
+        file.write(content)
+    return folder
 
 
 def saved(content: bytes, suffix: str = "") -> str:

@@ -1,9 +1,14 @@
 from __future__ import annotations
 
 import contextlib
+import io
 from collections.abc import Iterator
+from email.message import Message
 from typing import Any
 from unittest import mock
+from urllib.response import addinfourl
+
+import urllib3
 
 
 @contextlib.contextmanager
@@ -18,6 +23,25 @@ def fetches(target: str) -> Iterator[list[str]]:
 
     with mock.patch(target, record):
         yield seen
+
+
+def requests_gets(content: bytes) -> Any:
+    """Answer each outgoing request with this content."""
+
+    def answer(adapter: Any, request: Any, **_: Any) -> Any:
+        raw = urllib3.HTTPResponse(io.BytesIO(content), {}, 200, preload_content=False)
+        return adapter.build_response(request, raw)
+
+    return mock.patch("requests.adapters.HTTPAdapter.send", answer)
+
+
+def urllib_gets(content: bytes) -> Any:
+    """Answer each outgoing request with this content."""
+
+    def answer(*_: Any, **__: Any) -> Any:
+        return addinfourl(io.BytesIO(content), Message(), "", 200)
+
+    return mock.patch("urllib.request.OpenerDirector.open", answer)
 
 
 @contextlib.contextmanager

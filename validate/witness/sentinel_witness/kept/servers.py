@@ -1,6 +1,10 @@
 from __future__ import annotations
 
 import asyncio
+import contextlib
+import email
+import io
+import runpy
 from types import SimpleNamespace
 from typing import Any
 from unittest import mock
@@ -9,6 +13,7 @@ from urllib.parse import unquote
 from aiohttp import streams, web
 from aiohttp.test_utils import make_mocked_request
 from starlette.datastructures import Headers
+from tornado import httputil
 
 
 async def ask_asgi(app: Any, method: str, url: str, headers: Any, body: bytes) -> Any:
@@ -40,3 +45,72 @@ async def ask_aiohttp(app: Any, verb: str, url: str, headers: Any, body: bytes) 
         return await app._handle(request)
     except web.HTTPException as answer:
         return answer
+
+
+async def ask_tornado(app: Any, verb: str, url: str, headers: Any, body: bytes) -> Any:
+    """Hand one request to the application, with no server."""
+    written, finished = asyncio.ensure_future(asyncio.sleep(0)), asyncio.Event()
+    link = mock.Mock(finish=finished.set, context=None)
+    link.write_headers.return_value = link.write.return_value = written
+    reader = app.start_request(link, link)
+    line = httputil.RequestStartLine(verb, url, "HTTP/1.1")
+    reader.headers_received(line, httputil.HTTPHeaders(Host="localhost", **headers))
+    reader.data_received(body)
+    reader.finish()
+    await finished.wait()
+    status, sent, first = link.write_headers.call_args.args
+    text = b"".join([first, *(call.args[0] for call in link.write.call_args_list)])
+    return SimpleNamespace(status_code=status.code, headers=sent, text=text.decode())
+
+
+def ask_handler(handler: Any, verb: str, url: str, headers: Any, body: bytes) -> Any:
+    """Hand one request to the handler, with no server."""
+    lines = [f"{verb} {url} HTTP/1.0", f"Content-Length: {len(body)}"]
+    lines += [f"{name}: {value}" for name, value in headers.items()]
+    link = mock.Mock()
+    link.makefile.return_value = io.BytesIO(
+        "\r\n".join([*lines, "\r\n"]).encode() + body
+    )
+    handler(link, ("127.0.0.1", 0), mock.MagicMock())
+    sent = b"".join(call.args[0] for call in link.sendall.call_args_list)
+    status, _, rest = sent.decode(errors="replace").partition("\n")
+    answer = email.message_from_string(rest)
+    code = int(status.split()[1])
+    return SimpleNamespace(status_code=code, headers=answer, text=answer.get_payload())
+
+
+async def ask_tool(connecting: Any, name: str, arguments: Any) -> Any:
+    """Call a tool through a session in memory, and give the texts of its answer."""
+    async with connecting as session:
+        result = await session.call_tool(name, arguments)
+    texts = [getattr(part, "text", "") for part in getattr(result, "content", result)]
+    if getattr(result, "is_error", None) or getattr(result, "isError", None):
+        raise RuntimeError(*texts)
+    return texts
+
+
+async def ask_resource(connecting: Any, uri: str) -> Any:
+    """Read a resource through a session in memory, and give its texts."""
+    async with connecting as session:
+        result = await session.read_resource(uri)
+    return [getattr(part, "text", "") for part in getattr(result, "contents", result)]
+
+
+def multipart(form: Any, files: Any) -> bytes:
+    parts = [(f'"{key}"', value.encode()) for key, value in form.items()]
+    parts += [
+        (f'"{key}"; filename="{file[0]}"', file[1]) for key, file in files.items()
+    ]
+    head = "--part\r\nContent-Disposition: form-data; name={}\r\n\r\n"
+    body = b"".join(head.format(key).encode() + data + b"\r\n" for key, data in parts)
+    return body + b"--part--\r\n"
+
+
+def launched(serve: str, main: Any) -> Any:
+    """Start a program, and take its application from the call that would serve it."""
+    serving = mock.patch(serve, autospec=True, side_effect=SystemExit)
+    with serving as run, mock.patch("sys.argv", ["app"]), contextlib.suppress(
+        SystemExit
+    ):
+        main() if callable(main) else runpy.run_module(main, run_name="__main__")
+    return (*run.call_args.args, *run.call_args.kwargs.values())

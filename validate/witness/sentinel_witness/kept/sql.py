@@ -12,6 +12,7 @@ import sqlalchemy
 from django.db import connection
 
 database = mock.MagicMock()
+rows = mock.MagicMock()
 
 
 def outside_quotes(sql: str) -> str:

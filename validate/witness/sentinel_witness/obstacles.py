@@ -1,0 +1,82 @@
+"""Learns from a request that stopped short what a test could put in the place of the obstacle."""
+
+from __future__ import annotations
+
+import ast
+import inspect
+import os
+import re
+import sys
+from typing import Iterator
+
+from . import loading, source
+from .assemble import Code, literal
+from .entry import ADMINISTRATOR, SIGN_IN, USER, Extra, is_privileged
+from .guard import PROCESS
+from .order import Place
+from .probe import Observation
+from .source import Function
+
+# Names of calls: those that make the answer, and those that find a row or check the password of one.
+ANSWERS = r"^request\b|abort|redirect|jsonify|render|Response|Exception|Error"
+LOOKUPS = (
+    r"\.(query|objects)\b|(^|[._])get_(db|object_or_404|or_404|by_\w+)$|(check|verify)_password|^authenticate$|^login(_user)?$"
+)
+SWITCHES = "ALLOW|ENABLE|DISABLE|UNSAFE|DEBUG|SKIP"  # variables that are unset on purpose
+
+
+def functions_of(now: Observation) -> list[Function]:
+    return list(filter(None, (source.function_at(Place(*place)) for place in list(now.called)[:60])))
+
+
+def extras(now: Observation, path: list[Function]) -> Iterator[Extra]:
+    if any(kind == PROCESS for kind, _ in now.tried):
+        yield Extra(within="commands()")
+    yield from sign_ins(now, path)
+    yield from variables(now)
+    yield from failed_calls(now, path)
+
+
+def sign_ins(now: Observation, path: list[Function]) -> Iterator[Extra]:
+    """Answer for the application's own functions that were asked who the user is."""
+    for function in functions_of(now):
+        if function in path or not re.search(SIGN_IN, function.node.name) or "return " not in function.text:
+            continue
+        name, owners = function.node.name, [getattr(owner, "name", "") for owner in function.owners]
+        if any(isinstance(owner, source.DEFS) for owner in function.owners):
+            continue
+        users = [function.file] if owners else [file for file, _ in now.called if re.search(rf"\b{name}\(", source.read(file))]
+        for module in list(dict.fromkeys(map(source.module_name, users)))[:3]:
+            if owners or hasattr(sys.modules.get(module), name):
+                hook = f"mock.patch({literal('.'.join([module, *owners, name]))}, return_value={USER})"
+                yield Extra(within=hook, caveat=ADMINISTRATOR * is_privileged(name), signs_in=True)
+
+
+def variables(now: Observation) -> Iterator[Extra]:
+    """Set the variables that the code asked for in vain."""
+    asked = "".join(function.text for function in functions_of(now))
+    names = re.findall(r"""(?:getenv\(|environ\.get\(|environ\[)["'](\w+)["'][])]""", asked)
+    values = {name: Code(loading.setting(name)) for name in names if name not in os.environ}
+    if values and not re.search(SWITCHES, str(list(values))):
+        yield Extra(within=f"mock.patch.dict(os.environ, {literal(values)})")
+
+
+def failed_calls(now: Observation, path: list[Function]) -> Iterator[Extra]:
+    """Replace what the path last called. Only a look-up of rows may be replaced in a witness that confirms."""
+    for function in [function for function in path if any(function.holds(Place(*line)) for line in now.lines)][-1:]:
+        module = source.module_name(function.file)
+        calls = [node for node in ast.walk(function.node) if isinstance(node, ast.Call)]
+        calls = sorted((node for node in calls if (function.file, node.lineno) in now.lines), key=lambda node: -node.lineno)
+        names = [name for name in (source.text(function.file, node.func) for node in calls) if re.fullmatch(r"[\w.]+", name)]
+        names = [name for name in names if name.split(".")[-1] not in {step.node.name for step in path}]
+        found = []
+        for name in [name for name in dict.fromkeys(names) if not re.search(ANSWERS, name)][:8]:
+            head, *members = name.split(".")
+            head = getattr(function.owners[0], "name", "") if head == "self" and function.owners and len(members) == 1 else head
+            owner = getattr(sys.modules.get(module), head, None)
+            patched = literal(".".join([module, head, *members[: None if inspect.ismodule(owner) or len(members) < 2 else 0]]))
+            if owner is not None and re.search(LOOKUPS, name) and not is_privileged(function.whole):
+                found.append(Extra(within=f"mock.patch({patched}, rows)"))
+            elif owner is not None:
+                found.append(Extra(within=f"mock.patch({patched})", caveat=f"it replaces {name}()"))
+        yield from sorted(found, key=lambda extra: bool(extra.caveat))
