@@ -85,7 +85,9 @@ func (p *proposer) askModel(ctx context.Context, jobs []job) {
 		switch {
 		case ctx.Err() != nil:
 		case a.change.Validation.Holds() || keepable(a.change) && !keepable(j.change):
-			j.change = a.change
+			isLeft := func(f audit.Finding) bool { return !slices.Contains(a.change.Findings, f.ID) }
+			p.decline(slices.DeleteFunc(slices.Clone(j.findings), func(f audit.Finding) bool { return !isLeft(f) }), "the model fixed another finding in this function, and saw no safe fix for this one")
+			j.findings, j.change = slices.DeleteFunc(slices.Clone(j.findings), isLeft), a.change
 			p.accept(j)
 		default:
 			p.giveUp(j, a.why)
@@ -159,7 +161,7 @@ func (p *proposer) tryPatch(ctx context.Context, j job, q *question, result agen
 	if err != nil {
 		return audit.Change{Validation: refusal(err)}
 	}
-	if j.change = q.change(edits); q.wantsTest {
+	if j.findings, j.change = q.fixed(), q.change(edits); q.wantsTest {
 		j.change.OfferedTest = q.patch.Test
 	}
 	j.change.Verdict = result.Last().Verdict

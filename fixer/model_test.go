@@ -230,3 +230,14 @@ func TestARepairMayQuoteWhatTheFirstAttemptRead(t *testing.T) {
 		t.Error(out.Outcomes)
 	}
 }
+
+func TestAFindingWithNoSafeFixDoesNotCostItsNeighbourThePatch(t *testing.T) {
+	server := provider(t, llmtest.Script(llmtest.Call("patch", map[string]any{"title": "Allow only known columns", "summary": "So.", "leaves": []int{1},
+		"edits": []map[string]string{{"file": "orders.py", "old": column, "new": allowed}}})))
+	both := strings.Replace(orders, "    return db", "    exec(request.args['code'])\n    return db", 1)
+	in := withModel(t, server, nil, map[string]string{"orders.py": both})
+	out, _ := propose(t, in)
+	if len(out.Changes) != 1 || !slices.Equal(out.Changes[0].Findings, []string{in.Findings[1].ID}) || !strings.Contains(out.Outcomes[in.Findings[0].ID], "no safe fix") {
+		t.Errorf("got %+v", out)
+	}
+}

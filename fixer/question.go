@@ -40,6 +40,7 @@ type question struct {
 		BeforeMerge    []string `json:"before_merge"`
 		Edits          []struct{ File, Old, New string }
 		Test           string
+		Leaves         []int // findings, counted from 1
 	}
 }
 
@@ -52,7 +53,10 @@ func (p *proposer) newQuestion(ctx context.Context, j job) (*question, error) {
 	code := p.model.agent.Code
 	q := &question{code: code, findings: j.findings}
 	var brief strings.Builder
-	for _, f := range j.findings {
+	for i, f := range j.findings {
+		if len(j.findings) > 1 {
+			fmt.Fprintf(&brief, "%d. ", i+1)
+		}
 		fmt.Fprintf(&brief, "%s  Usual cure: %s\n\n", code.Describe(f, false), inert.Line(f.Advice))
 		q.open = append(q.open, p.Project.FilesOf(f)...)
 		if w := f.Witness; w != nil && w.Status == audit.Shown {
@@ -133,6 +137,9 @@ func (q *question) parse(arguments []byte) (claims []audit.Claim, err error) {
 	if len(q.patch.Edits) == 0 && strings.TrimSpace(q.patch.Summary) == "" {
 		return nil, errors.New("give edits, or a summary that says why there are none")
 	}
+	if len(q.patch.Edits) > 0 && len(q.fixed()) == 0 {
+		return nil, errors.New("a patch must fix at least one finding")
+	}
 	unix := strings.NewReplacer("\r\n", "\n").Replace
 	for _, e := range q.patch.Edits {
 		e.File = agent.CleanPath(e.File)
@@ -148,9 +155,19 @@ func (q *question) parse(arguments []byte) (claims []audit.Claim, err error) {
 	return claims, nil
 }
 
+// fixed gives the findings that the latest patch is meant for.
+func (q *question) fixed() (findings []audit.Finding) {
+	for i, f := range q.findings {
+		if !slices.Contains(q.patch.Leaves, i+1) {
+			findings = append(findings, f)
+		}
+	}
+	return findings
+}
+
 // change bounds the model's words, which go into a PR.
 func (q *question) change(edits []audit.Edit) audit.Change {
-	f := q.findings[0]
+	f := q.fixed()[0]
 	c := audit.Change{
 		Title:   inert.Clip(inert.Line(cmp.Or(strings.TrimSpace(q.patch.Title), "Fix "+f.Rule+" in "+f.File)), 100),
 		Summary: inert.Clip(q.patch.Summary, 1500), Edits: edits,

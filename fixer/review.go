@@ -63,7 +63,7 @@ func (p *proposer) review(ctx context.Context, q *question, change audit.Change)
 	reviewer.Code = agent.NewCode(patched, p.Mask.Mask)
 	var brief strings.Builder
 	var reads []audit.Read
-	for _, f := range q.findings {
+	for _, f := range q.fixed() {
 		brief.WriteString(q.code.Describe(f, false))
 		reads = append(reads, reviewer.Code.Definition(f.File, f.Symbol)...)
 	}
