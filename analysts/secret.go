@@ -19,6 +19,9 @@ var afterKey = regexp.MustCompile(`^\s*(?:\]\s*=|:\s*["'\w{[]).*["']`)
 func secretValues(line, quote string) (values []audit.Span) {
 	quote, _, _ = strings.Cut(strings.TrimSpace(quote), mask.Mark)
 	from := max(0, strings.Index(line, quote))
+	if strings.HasPrefix(line[from:], quote) && strings.TrimRight(quote, ":=(") != quote { // it ends where a value starts
+		from += len(quote) - 1
+	}
 	for _, m := range stringLiteral.FindAllStringSubmatchIndex(line, -1) {
 		if value := (audit.Span{Start: max(m[2], m[4]), End: max(m[3], m[5])}); value.End > max(from, value.Start) && !afterKey.MatchString(line[m[1]:]) {
 			values = append(values, withLongestWord(line, value)...)

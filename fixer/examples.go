@@ -10,11 +10,16 @@ import (
 	"sentinel/internal/python/routes"
 )
 
+// isOnAccess reports whether a finding is mended by turning some callers away.
+func isOnAccess(f audit.Finding) bool {
+	return slices.Contains([]string{"missing-authentication", "missing-authorization", "client-side-authorization", "data-exposure"}, f.Rule)
+}
+
 // guardedLike shows how the application's other routes check their callers, for a finding on access:
 // the nearest one that demands more of them, and the nearest that holds a record against its owner.
 func guardedLike(code *agent.Code, table routes.Table, f audit.Finding) (reads []audit.Read) {
 	own := table.At(f.File, f.Line)
-	if len(own) == 0 || !slices.Contains([]string{"missing-authentication", "missing-authorization", "client-side-authorization", "data-exposure"}, f.Rule) {
+	if len(own) == 0 {
 		return nil
 	}
 	others := slices.DeleteFunc(slices.Clone(table), func(r routes.Route) bool { return r.Handler == own[0].Handler })

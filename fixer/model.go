@@ -148,6 +148,9 @@ func (p *proposer) mend(ctx context.Context, j job) (a answer) {
 			}
 			a.settled = change.Validation.Holds() && !testFailed(change.Validation)
 			q.failed(failure(change.Validation))
+			if change.Validation.Result == audit.Unproven && !q.wantsTest && p.askForTest(ctx, q) { // its witness could not tell
+				a.settled = false
+			}
 		}
 	}
 	return a
@@ -161,7 +164,7 @@ func (p *proposer) tryPatch(ctx context.Context, j job, q *question, result agen
 	if err != nil {
 		return audit.Change{Validation: refusal(err)}
 	}
-	if j.findings, j.change = q.fixed(), q.change(edits); q.wantsTest {
+	if j.findings, j.change = q.fixed(), q.change(p.placeImports(edits)); q.wantsTest {
 		j.change.OfferedTest = q.patch.Test
 	}
 	j.change.Verdict = result.Last().Verdict

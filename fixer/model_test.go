@@ -241,3 +241,17 @@ func TestAFindingWithNoSafeFixDoesNotCostItsNeighbourThePatch(t *testing.T) {
 		t.Errorf("got %+v", out)
 	}
 }
+
+func TestAModelsImportGoesWhereACodemodsWould(t *testing.T) {
+	var texts []string
+	for _, after := range []string{"import sqlite3\n", "from flask import request\n"} {
+		server := provider(t, llmtest.Script(llmtest.Call("patch", map[string]any{"title": "Allow only known columns", "summary": "So.", "edits": []map[string]string{
+			{"file": "orders.py", "old": after, "new": after + "import os\n"}, {"file": "orders.py", "old": column, "new": `    column = os.getenv("SORT")`},
+		}})))
+		_, text := propose(t, withModel(t, server, nil, map[string]string{"orders.py": orders}))
+		texts = append(texts, text)
+	}
+	if texts[0] != texts[1] || !strings.HasPrefix(texts[0], "import os\nimport sqlite3\n") {
+		t.Error(texts)
+	}
+}

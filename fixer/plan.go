@@ -35,6 +35,8 @@ func (p *proposer) barred(f audit.Finding) string {
 		return "the model disputes this finding, so it is left for you to judge"
 	case f.Facts.NoFix != "":
 		return f.Facts.NoFix
+	case f.ByModel && slices.Contains([]string{"cleartext-password-storage", "cleartext-personal-data", "weak-cipher"}, f.Rule):
+		return "what is already stored needs a migration"
 	case repo.IsNotebook(f.File):
 		return "Sentinel does not edit notebooks"
 	case p.Project.IsGenerated(f.File):
@@ -111,7 +113,7 @@ func (p *proposer) codemods(ctx context.Context, findings []audit.Finding) (jobs
 }
 
 // handToModel queues a model's job. Findings in one function share a job,
-// since their fixes would overlap.
+// since their fixes would overlap. One on access stays apart: the others' witnesses may be callers whom it turns away.
 func (p *proposer) handToModel(j job) {
 	f := j.findings[0]
 	switch {
@@ -126,7 +128,7 @@ func (p *proposer) handToModel(j job) {
 	i := slices.IndexFunc(p.queue, func(q job) bool {
 		g := q.findings[0]
 		return q.author == audit.ByModel && len(q.change.Edits)+len(j.change.Edits) == 0 && len(q.findings) < maxFindingsInCall &&
-			f.Symbol != "" && g.Symbol == f.Symbol && g.File == f.File && g.Tier == f.Tier
+			f.Symbol != "" && g.Symbol == f.Symbol && g.File == f.File && g.Tier == f.Tier && isOnAccess(g) == isOnAccess(f)
 	})
 	if i < 0 {
 		p.queue = append(p.queue, j)

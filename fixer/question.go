@@ -53,40 +53,46 @@ func (p *proposer) newQuestion(ctx context.Context, j job) (*question, error) {
 	code := p.model.agent.Code
 	q := &question{code: code, findings: j.findings}
 	var brief strings.Builder
+	var reads []audit.Read
+	witnessed := true
 	for i, f := range j.findings {
 		if len(j.findings) > 1 {
 			fmt.Fprintf(&brief, "%d. ", i+1)
 		}
 		fmt.Fprintf(&brief, "%s  Usual cure: %s\n\n", code.Describe(f, false), inert.Line(f.Advice))
-		q.open = append(q.open, p.Project.FilesOf(f)...)
+		q.open, reads = append(q.open, p.Project.FilesOf(f)...), append(reads, code.OtherSites(f)...)
 		if w := f.Witness; w != nil && w.Status == audit.Shown {
 			fmt.Fprintf(&brief, "A test has shown it, and will judge your patch. It sends %s, and the sink gets %s\n\n", inert.Line(p.Mask.Mask(w.Request)), inert.Line(p.Mask.Mask(w.Before)))
-		} else if f.Analyst == audit.Security {
-			q.wantsTest = true
+		} else {
+			witnessed = false
 		}
 	}
 	q.open = slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(q.open))), func(name string) bool { return !editable(name) })
 	fmt.Fprintf(&brief, "The rules made no patch: %s\nFiles open to you: %s\n", inert.Line(j.why), inert.Line(strings.Join(q.open, ", ")))
 	f := j.findings[0]
-	table := p.model.routes(ctx)
-	reads := slices.Concat(q.context(), guardedLike(code, table, f))
-	for _, f := range j.findings {
-		reads = append(reads, code.OtherSites(f)...)
+	if reads = append(reads, q.context()...); isOnAccess(f) {
+		reads = slices.Concat(reads, code.Decorators(f.File), guardedLike(code, p.model.routes(ctx), f))
 	}
-	var setting string
-	if q.wantsTest {
-		setting = p.Validator.TestSetting(ctx, f)
-	}
-	if q.wantsTest = setting != ""; q.wantsTest {
-		brief.WriteString("\n" + testInstructions + inert.Line(setting) + "\n" + p.Mask.Mask(waysIn(table, f)))
+	if q.brief = brief.String(); !witnessed && p.askForTest(ctx, q) {
 		reads = slices.Concat(reads, code.Mentions(f.File, f.Line), code.TestSetup(f.File))
 	}
 	var err error
-	if q.shown, err = code.Along(j.findings, reads...); err != nil {
-		return nil, err
+	q.shown, err = code.Along(j.findings, reads...)
+	q.brief += blocks(q.shown)
+	return q, err
+}
+
+// askForTest adds the request for a test to a question, and reports whether one can be run.
+func (p *proposer) askForTest(ctx context.Context, q *question) bool {
+	f := q.findings[0]
+	if f.Analyst != audit.Security {
+		return false
 	}
-	q.brief = brief.String() + blocks(q.shown)
-	return q, nil
+	setting := p.Validator.TestSetting(ctx, f)
+	if q.wantsTest = setting != ""; q.wantsTest {
+		q.brief += "\n" + testInstructions + inert.Line(setting) + "\n" + p.Mask.Mask(waysIn(p.model.routes(ctx), f))
+	}
+	return q.wantsTest
 }
 
 // blocks shows code without line numbers.
@@ -104,9 +110,6 @@ func (q *question) context() (reads []audit.Read) {
 	f, pages := q.findings[0], 0
 	for _, hop := range append([]audit.Hop{{File: f.File}}, f.Path...) {
 		reads = append(reads, q.code.Imports(hop.File))
-	}
-	if slices.ContainsFunc(q.findings, func(f audit.Finding) bool { return f.ByModel }) {
-		reads = append(reads, q.code.Decorators(f.File)...)
 	}
 	for _, name := range q.open {
 		if page, err := q.code.Excerpt(name, 1, maxPageLines); err == nil && agent.IsTemplate(name) && f.ByModel && page.Of <= maxPageLines && pages < maxPages {
