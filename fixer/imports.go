@@ -21,12 +21,14 @@ func (p *proposer) placeImports(edits []audit.Edit) []audit.Edit {
 		}
 		x := &rewrite.Editor{Workspace: rewrite.NewWorkspace(p.Project)}
 		x.Open(m)
-		module := string(name[1])
-		if x.Use(m.Root(), module, "name") == module+".name" && x.Err == nil && x.Settle(&x.Draft) == nil && len(x.Edits) == 1 {
-			moved := slices.Concat(edits[:i], x.Edits, edits[i+1:])
-			if !audit.Overlap(moved) {
-				edits = moved
-			}
+		e.Text = nil
+		x.Edits = []audit.Edit{e} // imports are settled only in files that are edited
+		if module := string(name[1]); x.Use(m.Root(), module, "name") != module+".name" || x.Err != nil || x.Settle(&x.Draft) != nil {
+			continue
+		}
+		placed := slices.DeleteFunc(x.Edits, func(e audit.Edit) bool { return len(e.Text) == 0 })
+		if moved := slices.Concat(edits[:i], placed, edits[i+1:]); len(placed) == 1 && !audit.Overlap(moved) {
+			edits = moved
 		}
 	}
 	return edits
