@@ -25,6 +25,8 @@ func engineDoubt(doubts []flow.Doubt) string {
 		return "The value goes through " + name + ", which has no model and may make it safe."
 	case flow.SingleSegment:
 		return "The value can be `..`, but holds no slash."
+	case flow.AfterText:
+		return "The value follows a fixed start, which may confine it."
 	case flow.Approximated:
 		return "The value is one part of a larger one, whose parts were not told apart."
 	default:

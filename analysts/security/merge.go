@@ -7,20 +7,22 @@ import (
 	"sentinel/analysts/security/rule"
 	"sentinel/audit"
 	"sentinel/internal/python/flow"
-	"sentinel/internal/python/semantic"
 )
 
-// merge makes one finding of each weakness, whichever modules lead to it.
-func merge(units []unit) []audit.Finding {
+// merge makes one finding of each weakness, whichever modules lead to it. Each path is weighed first, so that a doubted one hides no surer one.
+func merge(app *rule.Application, units []unit) []audit.Finding {
 	candidates := standing(units)
+	for i := range candidates {
+		weigh(app, &candidates[i].Finding)
+	}
 	slices.SortStableFunc(candidates, mostTellingFirst)
 	var findings []audit.Finding
 	holders, reaching := map[claim]int{}, map[int][]candidate{}
-	used := map[claim]bool{} // the causes that reach more than a minor sink
+	used := map[claim]bool{} // the causes that surely reach more than a minor sink
 	dispatches := dispatchers(candidates)
 	causeOf := func(c candidate) claim { return claim{rule: c.Finding.Rule, symbol: c.handler(dispatches), at: c.Item} }
 	for _, c := range candidates {
-		used[causeOf(c)] = used[causeOf(c)] || !c.Minor
+		used[causeOf(c)] = used[causeOf(c)] || !c.Minor && c.Finding.Confidence != audit.LowConfidence
 	}
 	for _, c := range candidates {
 		f := c.Finding
@@ -47,6 +49,7 @@ func merge(units []unit) []audit.Finding {
 			i, findings = len(findings), append(findings, f)
 			holders[site], holders[function] = i, i
 		}
+		findings[i].Facts.Aside = findings[i].Facts.Aside && f.Facts.Aside
 		if reaching[i] = append(reaching[i], c); !isRepeat {
 			holders[cause] = i
 		}
@@ -108,11 +111,9 @@ func (c candidate) isParameter() bool {
 	return c.Unseen || rule.From(&c.Finding, flow.Untraced) || rule.From(&c.Finding, flow.Public)
 }
 
-// isPlain reports whether a path brings outside data from deployed code, with no doubt and in few enough steps to be trusted.
+// isPlain reports whether a path brings outside data with no doubt.
 func (c candidate) isPlain() bool {
-	sources := c.Finding.Facts.Sources
-	return len(sources) > 0 && !c.isParameter() && c.Finding.Confidence != audit.LowConfidence &&
-		len(c.Finding.Path) <= longPath && semantic.StageOfFile(sources[0].File) == semantic.Deployed
+	return len(c.Finding.Facts.Sources) > 0 && !c.isParameter() && c.Finding.Confidence != audit.LowConfidence
 }
 
 // dispatchers finds the calls that send data to functions of several names, as one through a table of handlers does.

@@ -1,15 +1,19 @@
 package security
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"path"
 	"slices"
 
 	"sentinel/analysts/security/rule"
 	"sentinel/analysts/security/rules"
 	"sentinel/audit"
 	"sentinel/internal/project"
+	"sentinel/internal/python/flow"
 	"sentinel/internal/python/index"
+	"sentinel/internal/python/naming"
 	"sentinel/internal/python/routes"
 	"sentinel/internal/python/semantic"
 )
@@ -28,7 +32,6 @@ func survey(ctx context.Context, p *project.Project, units []unit) (findings []a
 	}
 	app := &rule.Application{Project: p, Reader: semantic.NewReader(p.Index), Routes: table}
 	findings, unread = findInPages(p, units)
-	findings = append(findings, merge(units)...)
 	for _, r := range rules.All() {
 		if r.Survey != nil {
 			findings = append(findings, slices.DeleteFunc(r.Survey(r, app), func(f audit.Finding) bool { return r.Suppresses(p, f) })...)
@@ -37,6 +40,7 @@ func survey(ctx context.Context, p *project.Project, units []unit) (findings []a
 	for i := range findings {
 		weigh(app, &findings[i])
 	}
+	findings = append(findings, merge(app, units)...)
 	audit.SortFindings(findings)
 	return findings, unread, ctx.Err()
 }
@@ -54,7 +58,7 @@ func weigh(app *rule.Application, f *audit.Finding) {
 		f.Lower("Only an example or a developer's script is seen to send data here.")
 		f.Facts.Aside = true
 	}
-	for _, doubt := range []func(*rule.Application, *audit.Finding) string{pathDoubt, rules.Named(f.Rule).Doubt} {
+	for _, doubt := range []func(*rule.Application, *audit.Finding) string{pathDoubt, sourceDoubt, rules.Named(f.Rule).Doubt} {
 		if doubt != nil && f.Confidence != audit.LowConfidence {
 			rule.Lower(f, doubt(app, f))
 		}
@@ -68,13 +72,32 @@ func pathDoubt(app *rule.Application, f *audit.Finding) string {
 	switch {
 	case len(f.Path) > longPath:
 		return "The path is long, and may join values that never meet or pass a check that was missed."
-	case app.OnlyThrough(f, func(r routes.Route, _ audit.Source) bool { return r.Access() == routes.Admin }):
+	case app.OnlyThrough(f, isForAdministrators):
 		f.Facts.Aside = true
 		return "Only an administrator can reach this, who may be meant to have such power."
 	case app.OnlyThrough(f, isNumbered):
 		return "The route's pattern seems to allow only a number here."
 	}
+	if context := rules.Named(f.Rule).Flow.Context; context == flow.Path || context == flow.Address || context == flow.Redirect {
+		return app.Refusal(f)
+	}
 	return ""
+}
+
+// sourceDoubt knows, in a web application, code and data that no request has to do with.
+func sourceDoubt(app *rule.Application, f *audit.Finding) string {
+	start := f.File
+	if len(f.Facts.Sources) > 0 {
+		start = f.Facts.Sources[0].File
+	}
+	return cmp.Or(rule.When(app.IsSideScript(start), "This is a script beside the application, which nothing imports."),
+		app.Unrouted(f, flow.Untraced+" response "+flow.Public),
+		rule.When(!app.OnlyThrough(f, func(routes.Route, audit.Source) bool { return true }), app.Unrouted(f, "archive-member")))
+}
+
+// isForAdministrators also knows a guarded route that is in an admin area by its address or its package.
+func isForAdministrators(r routes.Route, _ audit.Source) bool {
+	return r.Access() == routes.Admin || r.Access() > routes.Open && naming.SpeaksOf(r.Path+" "+path.Dir(r.Handler.Module.Path), "admin")
 }
 
 func isNumbered(r routes.Route, source audit.Source) bool {

@@ -1,4 +1,5 @@
 # Pillow and OpenCV.
 sinks:
   - {name: "PIL.ImageMath.{eval,unsafe_eval}", rule: code-injection}
-  - {name: "PIL.Image.open cv2.{imread,imwrite}", rule: path-traversal, form: path-or-file}
+  - {name: cv2.imwrite, rule: path-traversal, form: path-or-file}
+  - {name: PIL.Image.open cv2.imread, rule: path-traversal, form: path-or-file, doubt: Only an image can be read in this way.}

@@ -3,6 +3,8 @@ package rule
 import (
 	"bytes"
 	"iter"
+	"path"
+	"slices"
 	"strings"
 
 	"sentinel/audit"
@@ -18,6 +20,46 @@ type Application struct {
 	*project.Project
 	Reader semantic.Reader
 	Routes routes.Table
+
+	scripts map[string]bool // what IsSideScript has found
+}
+
+// fewestRoutes is how many routes make a repository a web application, and not a library or tool with a page or two.
+const fewestRoutes = 10
+
+// IsSideScript reports whether a file is a program of its own beside a web application: it starts
+// itself, is imported by nothing, and is in no package or has a few routes of its own.
+func (a *Application) IsSideScript(file string) bool {
+	if is, known := a.scripts[file]; known || len(a.Routes) < fewestRoutes {
+		return is
+	}
+	if a.scripts == nil {
+		a.scripts = map[string]bool{}
+	}
+	const share = 10
+	m, own := a.Index.Module(file), 0
+	for _, r := range a.Routes {
+		if r.Handler.Module == m {
+			own++
+		}
+	}
+	a.scripts[file] = m != nil && share*own < len(a.Routes) && (own > 0 || a.Index.Module(path.Join(path.Dir(file), "__init__.py")) == nil) &&
+		startsItself(m) && len(a.Index.Unimported([]string{file})) > 0 && !slices.ContainsFunc(a.Index.Loads(m), a.hasRoutes)
+	return a.scripts[file]
+}
+
+func (a *Application) hasRoutes(m *index.Module) bool {
+	return slices.ContainsFunc(a.Routes, func(r routes.Route) bool { return r.Handler.Module == m || r.App.Module == m })
+}
+
+func startsItself(m *index.Module) bool {
+	for statement := range m.Root().Each() {
+		if semantic.InMain(statement.Field(syntax.FieldConsequence).First()) || statement.First().Kind() == syntax.Call && statement.First().Name() == "parse_args" ||
+			statement.First().Field(syntax.FieldRight).Name() == "parse_args" {
+			return true
+		}
+	}
+	return false
 }
 
 // Site returns the code that a finding of the flow check is placed at. It is absent outside Python.

@@ -7,7 +7,6 @@ import (
 	"sentinel/internal/python/index"
 	"sentinel/internal/python/naming"
 	"sentinel/internal/python/routes"
-	"sentinel/internal/python/semantic"
 	"sentinel/internal/python/syntax"
 )
 
@@ -15,6 +14,9 @@ import (
 func (a *Application) OnlyThrough(f *audit.Finding, holds func(routes.Route, audit.Source) bool) bool {
 	return len(f.Facts.Sources) > 0 && !slices.ContainsFunc(f.Facts.Sources, func(source audit.Source) bool {
 		table := a.entering(source.File, source.Line)
+		if len(table) == 0 && len(f.Path) > 0 { // a command that calls a route's handler
+			table = a.Routes.At(f.Path[0].File, f.Path[0].Line)
+		}
 		return len(table) == 0 || slices.ContainsFunc(table, func(r routes.Route) bool { return !holds(r, source) })
 	})
 }
@@ -100,20 +102,5 @@ func From(f *audit.Finding, kinds string) bool {
 
 // Unrouted doubts, in a web application, a finding whose source is of a kind that stands for callers who are not seen.
 func (a *Application) Unrouted(f *audit.Finding, kinds string) string {
-	const fewestRoutes = 10
 	return When(From(f, kinds) && len(a.Routes) >= fewestRoutes, "This is an application, and none of its routes is seen to send data here.")
-}
-
-// FollowsBase reports whether an address starts with a part that the engine does not know, such as the site's own address, before the data.
-func (a *Application) FollowsBase(f *audit.Finding) bool {
-	site := a.Site(f)
-	if !site.OK() {
-		return false
-	}
-	start := semantic.Origin(site.Module, site.Tree().At(f.Facts.Operand))
-	built := start.Is(syntax.Binary, syntax.String)
-	for start.Is(syntax.Binary, syntax.String) {
-		start = start.First()
-	}
-	return built && start.OK() && !slices.ContainsFunc(f.Facts.Tainted, func(s audit.Span) bool { return s.Start < start.Span().End && start.Span().Start < s.End })
 }

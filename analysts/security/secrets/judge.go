@@ -59,7 +59,7 @@ func (c candidate) isReal() bool {
 // isChosen reports whether a value that does not look generated still looks
 // like a password that somebody chose, and not a word, a label, a path or a format.
 func (c candidate) isChosen() bool {
-	settings := c.Kind == mask.InURL || strings.Contains(strings.ToLower(path.Base(c.file)), ".env")
+	settings := c.Kind == mask.InURL || isDotenv(c.file)
 	return len(c.value) >= 6 && isWritten(c.file) && isDeployed(c.file) && !notPassword().MatchString(c.value) &&
 		!mask.IsCommon(c.value) && (settings || strings.ContainsAny(c.value, "0123456789!@#$&*+"))
 }
@@ -115,26 +115,42 @@ func isIllustration(file string) bool {
 // isDeployed is false for examples, CI's files and a developer's settings, whose passwords mostly guard throwaway servers.
 func isDeployed(file string) bool { return semantic.StageOfFile(file) == semantic.Deployed }
 
-// doubt says why a candidate that isReal may still be harmless.
-func (c candidate) doubt() string {
+// doubt says why a candidate that isReal may still be harmless. isUsed says whether deployed code holds or names its file.
+func (c candidate) doubt(isUsed func() bool) string {
 	forBrowsers := naming.Among(path.Ext(c.file), ".js .jsx .mjs .ts .tsx .vue .svelte .html")
 	switch before := strings.TrimSpace(c.before); {
-	case c.Kind == mask.Known && !naming.Among(c.Rule, "gcp-api-key jwt private-key") && !strings.HasPrefix(c.Rule, "curl-"):
+	case c.isCollected():
+		return "This is in collected or generated data, which may quote other people's keys."
+	case c.Kind == mask.Known && !naming.Among(c.Rule, "gcp-api-key jwt private-key kubernetes-secret-yaml") && !strings.HasPrefix(c.Rule, "curl-"):
 		return ""
 	case !isDeployed(c.file):
 		return rule.StageDoubt(semantic.StageOfFile(c.file))
 	case c.Rule == "gcp-api-key" || c.Rule == "jwt" || forBrowsers || strings.Contains(c.after+c.value, "sentry"):
 		return "Keys like this are often given to every browser, or have expired."
 	case c.Kind == mask.Known:
-		return rule.When(strings.HasPrefix(path.Base(c.file), "localhost."), "A key for localhost guards nothing.")
+		return rule.When(!isUsed(), "The application is not seen to use this key, which may be for development or a sample.")
 	case strings.HasPrefix(before, "#") || strings.HasPrefix(before, "//"):
 		return "The line is commented out, and may be only an illustration."
 	case c.Kind == mask.InURL:
 		return rule.When(localHost().MatchString(c.after), "The server is local, so this may be a default that guards nothing.")
 	case !mask.IsSecretName(c.name):
 		return "The value looks generated, but nothing says that it is secret."
+	case !repo.IsPython(c.file) && !isDotenv(c.file) && (!mask.LooksRandom(c.value) || isRecipe(c.file)):
+		return "This is in a recipe for a deployment or in its settings, where values are mostly samples to replace."
 	}
 	return rule.SecretDoubt(c.name, c.value)
+}
+
+// isCollected knows bundles, locks and dumps, by their endings or by lines that no person writes.
+func (c candidate) isCollected() bool {
+	return !isWritten(c.file) || !repo.IsPython(c.file) && len(c.before)+len(c.after) > around+around/2
+}
+
+func isDotenv(file string) bool { return strings.Contains(strings.ToLower(path.Base(file)), ".env") }
+
+// isRecipe knows the files with which others deploy a project: Compose files, manifests, charts and shell scripts.
+func isRecipe(file string) bool {
+	return naming.SpeaksOf(file, "compose docker dockerfile deploy deployment deployments helm chart charts k8s kubernetes ansible sh")
 }
 
 // isWritten tells what a person writes from bundles, locks and data, which are full of keys that open nothing.

@@ -4,10 +4,13 @@
 package secrets
 
 import (
+	"bytes"
 	"context"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"sentinel/analysts/security"
 	"sentinel/analysts/security/rule"
@@ -15,6 +18,7 @@ import (
 	"sentinel/audit"
 	"sentinel/internal/mask"
 	"sentinel/internal/project"
+	"sentinel/internal/python/index"
 	"sentinel/internal/repo"
 	"sentinel/internal/saved"
 )
@@ -66,7 +70,7 @@ func report(p *project.Project, file string, secrets []mask.Secret) ([]audit.Fin
 	}
 	source := saved.Open(content)
 	var findings []audit.Finding
-	covered := 0
+	covered, isUsed := 0, sync.OnceValue(func() bool { return isUsed(p, file) })
 	for _, s := range secrets {
 		c := newCandidate(file, source.Text, s)
 		if s.Value.Start < covered || !c.isReal() || s.Kind != mask.Known && isDocstring(p, file, source.Stored(s.Value)) {
@@ -76,6 +80,7 @@ func report(p *project.Project, file string, secrets []mask.Secret) ([]audit.Fin
 			return findings, fmt.Errorf("it has more than %d secrets: ignore it if it is data", maxPerFile)
 		}
 		f := c.finding()
+		rule.Lower(&f, c.doubt(isUsed))
 		p.Place(&f, file, source.Stored(s.Site))
 		f.Facts.Operand = source.Stored(s.Value)
 		if !security.Suppressed(p, f) {
@@ -106,9 +111,20 @@ func (c candidate) finding() audit.Finding {
 	if !repo.IsPython(c.file) {
 		f.Facts.NoFix = "where this secret should live depends on how the project is deployed"
 	}
-	rule.Lower(&f, c.doubt())
 	f.Explanation += " Anyone who can read the repository or its history has it."
 	return f
+}
+
+// isUsed reports whether a file is Python or names a cloud's account, or deployed Python names it.
+func isUsed(p *project.Project, file string) bool {
+	holds := func(file, text string) bool {
+		content, _ := p.Snapshot.Read(file)
+		return bytes.Contains(content, []byte(text))
+	}
+	name := path.Base(file)
+	return repo.IsPython(file) || holds(file, "service_account") || slices.ContainsFunc(p.Index.Modules(), func(m *index.Module) bool {
+		return !p.Index.IsTest(m.Path) && isDeployed(m.Path) && holds(m.Path, name) && rule.HasText(m.Root(), name)
+	})
 }
 
 func containsAny(text string, parts ...string) bool {

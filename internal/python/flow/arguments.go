@@ -47,9 +47,12 @@ func (c *call) arg(position int) *Value {
 	return p.value
 }
 
-// pick lists the arguments that a model names.
+// pick lists the arguments that a model names. Python refuses one that is given twice, so `**` adds none to those given by position.
 func (c *call) pick(names []string) []piece {
 	var picked []piece
+	if last := len(c.args) - 1; last > 0 && c.args[last].stars == 2 && c.givesByPosition(names) {
+		c = &call{receiver: c.receiver, args: c.args[:last]}
+	}
 	for _, name := range names {
 		for _, a := range c.args {
 			if name == "*" || name == "**" && a.stars == 2 {
@@ -63,6 +66,18 @@ func (c *call) pick(names []string) []piece {
 		}
 	}
 	return picked
+}
+
+// givesByPosition reports whether a model names positions, and the call fills them all.
+func (c *call) givesByPosition(names []string) (gives bool) {
+	for _, name := range names {
+		position, err := strconv.Atoi(name)
+		if name[0] == '*' || err == nil && (position >= len(c.args) || c.args[position].keyword != "" || c.args[position].stars > 0) {
+			return false
+		}
+		gives = gives || err == nil
+	}
+	return gives
 }
 
 func (c *call) carries() bool {

@@ -68,11 +68,16 @@ func (f *frame) arguments(c *call) {
 		if a.Keyword != "" {
 			p.value = f.given(a.Keyword, c.node, p)
 		}
-		if a.Stars != 1 || !p.value.closed || p.value.form != sequence {
-			c.args = append(c.args, argument{p, a.Keyword, a.Stars})
-			continue
-		}
-		c.args = append(c.args, spread(p.value)...)
+		c.add(argument{p, a.Keyword, a.Stars})
+	}
+}
+
+// add gives a call an argument, or each item of a starred one whose items are known.
+func (c *call) add(a argument) {
+	if a.stars == 1 && a.value.closed && a.value.form == sequence {
+		c.args = append(c.args, spread(a.value)...)
+	} else {
+		c.args = append(c.args, a)
 	}
 }
 
@@ -136,7 +141,7 @@ func (f *frame) callBack(c *call) {
 		if stars := slices.Index([]string{"args", "kwargs"}, a.keyword); stars >= 0 {
 			a.keyword, a.stars = "", stars+1
 		}
-		later.args = append(later.args, a)
+		later.add(a)
 	}
 	if later.carries() || c.args[i].value.carries() {
 		f.apply(c.args[i].value, later)

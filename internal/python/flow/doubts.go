@@ -23,6 +23,8 @@ const (
 	UnmodelledCall
 	// SingleSegment: the data is one segment of a URL's path, so it can be ".." but holds no slash.
 	SingleSegment
+	// AfterText: the data follows the start of a file's name, or a base of an address that is not known.
+	AfterText
 	// Approximated: the data is one part of a larger value, whose parts were no longer told apart.
 	Approximated
 	// UnseenCaller: the data is a parameter, and no caller that passes outside data is in sight.

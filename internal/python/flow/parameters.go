@@ -104,7 +104,7 @@ func carrier(p syntax.Parameter, typed *Value, route *entry) string {
 	switch {
 	case route.kind != untrusted || route.types != nil && route.path == "" && !isRequest(strings.Trim(route.types[0], "<>")):
 		return "argument"
-	case route.variable(name).found || route.onlyFromPath || route.path == "":
+	case route.variable(name).found || route.onlyFromPath:
 		return "path"
 	case strings.Contains(p.Type.Text(), "Upload"):
 		return "file"
@@ -120,6 +120,8 @@ func carrier(p syntax.Parameter, typed *Value, route *entry) string {
 	}
 	if typed.IsInstance() || slices.Contains(route.bodies, name) || oneOf(p.Type.Name(), "dict Dict") {
 		return "json"
+	} else if route.path == "" {
+		return "path"
 	}
 	return "query"
 }

@@ -120,10 +120,18 @@ func (f *frame) dangerous(at *model.Member, s model.CompiledSink, c *call, opera
 			if t.traits&(segment|noSlash) != 0 && rule&f.paths != 0 && !leadsOn(t, operand, c) {
 				t = t.doubted(SingleSegment, f.at(c.node), "")
 			}
+			if f.followsText(t, rule, v.Lead()) {
+				t = t.doubted(AfterText, f.at(c.node), "")
+			}
 			found = append(found, t)
 		}
 	}
 	return found
+}
+
+// followsText reports whether what stands before data may confine it. A POSIX system opens "log-../x" only if there is a folder "log-..".
+func (f *frame) followsText(t taint, rule ruleSet, lead string) bool {
+	return rule&f.urls != 0 && lead != "" && lead[:1] == Hole || rule&f.paths != 0 && t.traits&normalised == 0 && lead != "" && isName(lead[len(lead)-1:])
 }
 
 // leadsOn reports whether it matters that a part of a path, which holds no slash, can be "..": outside data

@@ -1,12 +1,14 @@
 package access
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
 	"sentinel/analysts/security/rule"
 	"sentinel/audit"
 	"sentinel/internal/python/flow"
+	"sentinel/internal/python/index"
 	"sentinel/internal/python/naming"
 	"sentinel/internal/python/routes"
 	"sentinel/internal/python/semantic"
@@ -23,7 +25,7 @@ func massAssignment() rule.Rule {
 			Advice: "Copy only the fields that the caller may set, by name.",
 		},
 		Aliases: "mass",
-		Doubt:   doubtSchema,
+		Doubt:   doubtFields,
 		Reaches: "the names of the fields that are set",
 		Flow:    flow.Rule{Context: flow.FieldName, Forms: []string{"set"}, Narrow: narrowFields},
 		On:      rule.SettingsAnd(),
@@ -90,6 +92,25 @@ func choosesPrivilege(p *rule.Pass, s semantic.Setting) bool {
 		}
 	}
 	return p.Origin(s.Value).Kind() != syntax.Attribute // a schema's field may be an enumeration
+}
+
+func doubtFields(app *rule.Application, f *audit.Finding) string {
+	return cmp.Or(doubtSchema(app, f), rule.When(len(f.Path) > 0 && !holdsPrivileges(app, f), "The record is not seen to have a field that its sender should not set."))
+}
+
+// holdsPrivileges reports whether the record that is filled is an account, or has a field of rights or money.
+func holdsPrivileges(app *rule.Application, f *audit.Finding) bool {
+	const accounts = "user users account accounts profile member members customer customers people"
+	site := app.Site(f)
+	for n := range site.Find(syntax.Identifier, syntax.Attribute) {
+		if class := app.Reader.Definition(site.Module, n); class != nil && class.IsClass() &&
+			slices.ContainsFunc(class.Module.Inside(class.Node).Names(), func(field string) bool {
+				return naming.SpeaksOf(field, "admin staff superuser role permissions owner approved verified price balance paid")
+			}) {
+			return true
+		}
+	}
+	return naming.Mentions(site.Node, accounts) || slices.ContainsFunc(app.Functions(f), func(s *index.Symbol) bool { return naming.SpeaksOf(s.Name, accounts+" register signup") })
 }
 
 // doubtSchema knows a body that FastAPI has read into a model, whose fields are the only keys unless it allows more.

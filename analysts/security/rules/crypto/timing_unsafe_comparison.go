@@ -24,6 +24,9 @@ func checkTiming(p *rule.Pass, test syntax.Node) {
 	if test.Operator() != "==" && test.Operator() != "!=" || !p.Imports("hmac") {
 		return
 	}
+	if call := test.Parent().Parent(); call.Kind() == syntax.Call && naming.Among(call.Name(), "filter where and_ or_") {
+		return // a clause of a query, which the database compares
+	}
 	for _, side := range []syntax.Node{test.First(), test.First().Next().Next()} {
 		if side = p.Origin(side); side.Kind() == syntax.Binary {
 			side = side.Field(syntax.FieldRight)

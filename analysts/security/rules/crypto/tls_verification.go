@@ -109,8 +109,22 @@ func tlsDoubt(p *rule.Pass, site syntax.Node) string {
 		return "The server is on the same machine."
 	case site.Enclosing(syntax.Except).OK() && naming.Mentions(site.Enclosing(syntax.Except).First(), "sslerror ssl"):
 		return "This is a deliberate second try after a failed check."
+	case isChosenByCaller(p, site):
+		return "The function's caller chooses whether the check is off."
+	case semantic.SettingAt(site).Name == "check_hostname" && !rule.Uses(rule.Region(site), "CERT_NONE"):
+		return "The certificate is still checked, perhaps against a private authority, though not its name."
 	case rule.Calls(p.Scan(rule.Region(site)), "getpeercert get_peer_certificate"):
 		return "The code reads the certificate itself, and may connect only for that."
 	}
 	return ""
+}
+
+// isChosenByCaller reports whether code runs by the truth of a parameter alone, in a function that is named for the check.
+func isChosenByCaller(p *rule.Pass, site syntax.Node) bool {
+	test := site.Enclosing(syntax.If).First()
+	if test.Kind() == syntax.Not {
+		test = test.First()
+	}
+	function, _ := semantic.Parameter(p.Module, test)
+	return function != nil && naming.SpeaksOf(function.Node.Name(), "verify verification cert certificate ssl tls https")
 }

@@ -141,6 +141,9 @@ func isKept(p *rule.Pass, hash syntax.Node) bool {
 	if naming.SpeaksOf(function.Name(), "legacy old") || p.Imports(rule.Clients) && !p.Imports(rule.WebFrameworks) {
 		return false
 	}
+	if p.Imports(rule.Clients) && !rule.IsRoute(function) && (rule.Calls(function, "post request") || naming.SpeaksOf(function.Name(), "fingerprint")) {
+		return false
+	}
 	target := hash.Enclosing(syntax.Assignment).First()
 	return rule.IsRoute(function) || p.Imports(rule.WebFrameworks+" passlib") || rule.Calls(function, "execute save commit insert_one") || hash.Enclosing(syntax.Comparison).OK() ||
 		target.Kind() == syntax.Attribute && target.First().Text() != "self" ||

@@ -56,5 +56,6 @@ func mayRedirect(status *flow.Value) bool {
 func doubtRedirect(app *rule.Application, f *audit.Finding) string {
 	const mostFunctions = 2
 	return cmp.Or(app.CheckOnPath(f, "urlparse urlsplit url_map netloc"),
-		rule.When(app.FollowsBase(f) || len(app.Functions(f)) > mostFunctions, "The target is put together by the application, which may fix its host."))
+		rule.When(len(f.Facts.Sources) > 0 && f.Facts.Sources[0].In == "path", "The value is a part of this site's own path, which its routes confine."),
+		rule.When(len(app.Functions(f)) > mostFunctions, "The target is put together by the application, which may fix its host."))
 }

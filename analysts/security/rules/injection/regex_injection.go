@@ -1,10 +1,11 @@
 package injection
 
 import (
+	"cmp"
 	"sentinel/analysts/security/rule"
 	"sentinel/audit"
 	"sentinel/internal/python/flow"
-	"sentinel/internal/python/routes"
+	"sentinel/internal/python/syntax"
 )
 
 func regexInjection() rule.Rule {
@@ -31,6 +32,6 @@ func narrowPattern(u flow.Use) *flow.Value {
 
 // doubtPattern is sure only of a pattern that a stranger can send. Searching by pattern is a common feature for those who are trusted.
 func doubtPattern(app *rule.Application, f *audit.Finding) string {
-	return rule.When(!app.OnlyThrough(f, func(r routes.Route, _ audit.Source) bool { return r.Access() == routes.Open }),
-		"No route that is open to anyone is seen to send the pattern, and users may be meant to write one.")
+	return cmp.Or(rule.When(app.Site(f).Parent().Kind() == syntax.ExpressionStatement && app.Site(f).Name() == "compile", "The pattern is only compiled, to see whether it is valid."),
+		rule.When(!app.OnlyThrough(f, isOpen), "No route that is open to anyone is seen to send the pattern, and users may be meant to write one."))
 }

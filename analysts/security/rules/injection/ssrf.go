@@ -2,11 +2,13 @@ package injection
 
 import (
 	"cmp"
+	"slices"
 
 	"sentinel/analysts/security/rule"
 	"sentinel/audit"
 	"sentinel/internal/python/flow"
 	"sentinel/internal/python/naming"
+	"sentinel/internal/python/routes"
 	"sentinel/internal/python/syntax"
 )
 
@@ -45,7 +47,23 @@ func doubtAddress(app *rule.Application, f *audit.Finding) string {
 		}
 	}
 	return cmp.Or(rule.When(rule.From(f, "network"), "The protocol may be meant to name the next host."),
-		rule.When(app.FollowsBase(f), "The address starts with a base that may fix its host."),
+		rule.When(connectsAccount(site.Node), "A credential for that server comes with its address, so users seem meant to name their own."),
+		rule.When(site.Name() == "post" && app.OnlyThrough(f, isGuarded), "This seems to call a webhook that a user who is signed in is meant to name."),
+		rule.When(app.OnlyThrough(f, needsPermission), "Only a user with a permission can reach this, who may be meant to name servers."),
 		rule.When(rule.IsAskedFor(site.Node, "localhost private internal unsafe insecure"), "This runs only when a setting allows such addresses."),
 		app.CheckOnPath(f, "ipaddress is_private is_global is_loopback getaddrinfo gethostbyname"), app.Configures(f))
 }
+
+// connectsAccount reports whether a request signs in with a parameter of its function.
+func connectsAccount(call syntax.Node) bool {
+	return (call.Argument(-1, "headers").OK() || call.Argument(-1, "auth").OK()) &&
+		slices.ContainsFunc(rule.Region(call).Parameters(), func(p syntax.Parameter) bool {
+			return naming.SpeaksOf(p.Name.Text(), "key apikey token password secret")
+		})
+}
+
+func isOpen(r routes.Route, _ audit.Source) bool { return r.Access() == routes.Open }
+
+func isGuarded(r routes.Route, _ audit.Source) bool { return r.Access() > routes.Open }
+
+func needsPermission(r routes.Route, _ audit.Source) bool { return r.Access() >= routes.Permitted }

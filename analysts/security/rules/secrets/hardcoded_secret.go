@@ -157,5 +157,21 @@ func checkAddress(p *rule.Pass, s semantic.Setting) {
 // doubtSecret also knows Django's settings.configure, with which test runners and scripts set it up.
 func doubtSecret(app *rule.Application, f *audit.Finding) string {
 	site := app.Site(f)
-	return cmp.Or(rule.When(site.Enclosing(syntax.Call).First().Dotted() == "settings.configure", rule.StageDoubt(semantic.Development)), rule.Overridden(app, f))
+	return cmp.Or(rule.When(site.Enclosing(syntax.Call).First().Dotted() == "settings.configure", rule.StageDoubt(semantic.Development)), rule.Overridden(app, f),
+		rule.When(isRefused(app, site, site.At(site.Tree().At(f.Facts.Operand))), "Other code tests for this very value, and may refuse to start with it."))
+}
+
+// isRefused reports whether a setting's stock value is compared with elsewhere, by code that then stops or replaces it.
+func isRefused(app *rule.Application, site, literal semantic.Expr) bool {
+	text, _ := literal.StringValue()
+	if site.Kind() == syntax.Comparison || text == "" {
+		return false
+	}
+	for other := range app.Naming(text) {
+		if test := other.Enclosing(syntax.Comparison); test.OK() && naming.Mentions(test, "secret key") {
+			branch := test.Enclosing(syntax.If).Field(syntax.FieldConsequence)
+			return branch.Child(syntax.Raise).OK() || rule.Calls(branch, "exit fatal fatal_error abort token_hex token_urlsafe urandom")
+		}
+	}
+	return false
 }

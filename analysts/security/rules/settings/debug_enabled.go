@@ -23,7 +23,7 @@ func debugEnabled() rule.Rule {
 		Aliases:         "201 debug",
 		MendedByRemoval: true,
 		On:              rule.SettingsAnd(syntax.Call),
-		Doubt:           rule.Overridden,
+		Doubt:           doubtDebug,
 		Check:           checkDebug,
 	}
 }
@@ -44,10 +44,25 @@ func checkDebug(p *rule.Pass, n syntax.Node) {
 		Doubt: rule.When(isLocalServer(p, cmp.Or(s.Call(), n)), "This starts a development server, which deployments are unlikely to use.")})
 }
 
+// doubtDebug also knows a default that is given to the application's own reader of settings, which may look elsewhere first.
+func doubtDebug(app *rule.Application, f *audit.Finding) string {
+	site := app.Site(f)
+	value := site.Field(syntax.FieldRight)
+	if value.Kind() == syntax.Call && app.Reader.Definition(site.Module, value.First()) != nil {
+		for other := range app.Naming("DEBUG") {
+			if s := semantic.SettingAt(other.Parent()); s.Value.OK() && semantic.Literal(s.Value) == false {
+				return "`DEBUG` is off in " + other.Module.Path + ", so this default may never apply."
+			}
+		}
+	}
+	return rule.Overridden(app, f)
+}
+
 // isLocalServer knows a call of run, or a switch beside one, that is not told to listen on every address.
 func isLocalServer(p *rule.Pass, site syntax.Node) bool {
 	if site.Kind() != syntax.Call || !strings.HasPrefix(site.Name(), "run") {
-		return semantic.InMain(site) && !rule.HasText(site.Statement().Parent(), "0.0.0.0")
+		starts := semantic.InMain(site) || site.Enclosing(syntax.Function).OK() && rule.Calls(rule.Region(site), "run")
+		return starts && !rule.HasText(site.Statement().Parent(), "0.0.0.0")
 	}
 	return !naming.Among(p.Text(p.Fallback(p.Origin(cmp.Or(site.Argument(-1, "host"), site.Argument(0, "hostname"))))), "0.0.0.0 ::")
 }

@@ -1,0 +1,167 @@
+package rule
+
+import (
+	"slices"
+
+	"sentinel/audit"
+	"sentinel/internal/python/index"
+	"sentinel/internal/python/naming"
+	"sentinel/internal/python/semantic"
+	"sentinel/internal/python/syntax"
+)
+
+// Refusal doubts a finding whose path passes a test that looks into the value and then stops it, replaces it or
+// lets it on. The engine has found a way round that test, but real checks are often spread over
+// branches that depend on each other, or rest on what a database or a listing holds.
+func (a *Application) Refusal(f *audit.Finding) string {
+	for _, function := range a.Functions(f) {
+		passage := a.passage(f, function)
+		for test := range function.Node.Find(syntax.If, syntax.Elif, syntax.Assert) {
+			if test.Line() <= passage.last && passage.decides(test) && passage.inspects(test.First(), 0) {
+				return "The value is tested in `" + function.Node.Name() + "`, by a check that was not understood."
+			}
+		}
+	}
+	return ""
+}
+
+// passage is a path's way through one function.
+type passage struct {
+	app      *Application
+	module   *index.Module
+	carriers []string // the variables, entries and attributes that hold the value, as they are written
+	last     int      // the line at which it leaves
+}
+
+func (a *Application) passage(f *audit.Finding, function *index.Symbol) passage {
+	p, scope := passage{app: a, module: function.Module}, function.Module.Inside(function.Node)
+	for _, hop := range f.Path {
+		if a.functionAt(hop.File, hop.Line) != function {
+			continue
+		}
+		p.last = max(p.last, hop.Line)
+		for n := range function.Node.Find(syntax.Identifier) {
+			statement, own := n.Statement(), scope.Own(n.Text())
+			isHere := n.Line() == hop.Line || statement.Is(syntax.ExpressionStatement, syntax.Return) && statement.Line() <= hop.Line && hop.Line <= statement.EndLine()
+			switch {
+			case !isHere || len(own) == 0 || naming.Among(n.Text(), "self cls request") || n.Role() == syntax.FieldAttribute || n.Parent().Kind() == syntax.KeywordArgument && n.Parent().First() == n:
+			case !p.module.IsUse(n):
+				if own[0].Kind != index.Parameter || own[0].Name != n || slices.ContainsFunc(f.Facts.Sources, func(s audit.Source) bool { return s.Span == n.Span() }) {
+					p.carriers = append(p.carriers, n.Text())
+				}
+			case own[0].Kind == index.Parameter || slices.Contains(p.carriers, n.Text()):
+				p.carriers = append(p.carriers, wholeRead(n).Text())
+			}
+		}
+	}
+	return p
+}
+
+// wholeRead widens a variable to the entry or the attribute that is read of it.
+func wholeRead(n syntax.Node) syntax.Node {
+	for {
+		switch parent := n.Parent(); {
+		case parent.First() != n:
+			return n
+		case parent.Kind() == syntax.Subscript && parent.Field(syntax.FieldSubscript).Kind() == syntax.String,
+			parent.Kind() == syntax.Attribute && parent.Role() != syntax.FieldFunction:
+			n = parent
+		case parent.Kind() == syntax.Attribute && parent.Name() == "get":
+			n = parent.Parent()
+		default:
+			return n
+		}
+	}
+}
+
+// decides reports whether a test can keep the value from going on.
+func (p passage) decides(test syntax.Node) bool {
+	if test.Kind() == syntax.Assert {
+		return true
+	}
+	isWithin := func(n syntax.Node) bool { return n.OK() && n.Line() <= p.last && p.last <= n.EndLine() }
+	if operator, negated := semantic.Negation(test.First().Operator()); operator == "in" && !isPart(test.First().First()) {
+		// What goes on because it is not yet in a container, as past a cache, has not been checked.
+		return negated != isWithin(test.Field(syntax.FieldConsequence))
+	}
+	if test.Line() < p.last && isWithin(test) {
+		return true
+	}
+	for n := range test.Find(syntax.Raise, syntax.Return, syntax.Continue, syntax.Call, syntax.Assignment) {
+		if !n.Is(syntax.Call, syntax.Assignment) || n.Kind() == syntax.Call && n.Name() == "abort" ||
+			n.Kind() == syntax.Assignment && slices.Contains(p.carriers, n.First().Text()) {
+			return true
+		}
+	}
+	return false
+}
+
+// maxRemove bounds how many assignments may stand between the value and a test of it.
+const maxRemove = 3
+
+// holds reports whether an expression is the value, or is worked out from it.
+func (p passage) holds(n syntax.Node, remove int) bool {
+	for id := range n.Find(syntax.Identifier) {
+		if !p.module.IsUse(id) {
+			continue
+		}
+		if slices.Contains(p.carriers, wholeRead(id).Text()) ||
+			remove < maxRemove && slices.ContainsFunc(p.definitions(id), func(value syntax.Node) bool { return p.holds(value, remove+1) }) {
+			return true
+		}
+	}
+	return false
+}
+
+// definitions lists what a local variable may have been assigned, also as one of several targets.
+func (p passage) definitions(id syntax.Node) (values []syntax.Node) {
+	for _, b := range p.module.ScopeOf(id).Own(id.Text()) {
+		if assignment := b.Name.Enclosing(syntax.Assignment, syntax.Walrus); b.Name.Span().Start < id.Span().Start && assignment.OK() {
+			values = append(values, semantic.LastChild(assignment))
+		}
+	}
+	return values
+}
+
+// isPart knows a character or a slice of a text.
+func isPart(n syntax.Node) bool {
+	return n.Kind() == syntax.Subscript && n.Field(syntax.FieldSubscript).Kind() != syntax.String
+}
+
+// plainTests say whether there is a value and of what type, or are read in full by the engine.
+const plainTests = "commonpath is_relative_to len isinstance type str int bool hasattr getattr exists isfile isdir is_file is_dir islink getsize access isabs " +
+	"startswith endswith strip lower upper join split splitext dirname basename abspath normpath realpath Path unquote"
+
+// inspects reports whether a condition looks into the value.
+func (p passage) inspects(condition syntax.Node, remove int) bool {
+	for n := range condition.Find(syntax.Call, syntax.Comparison, syntax.Attribute, syntax.Identifier) {
+		switch n.Kind() {
+		case syntax.Call:
+			_, hasPattern := p.app.Reader.Text(p.module, n.Argument(0, "pattern"))
+			isRead := naming.Among(n.Name(), plainTests) || slices.Contains(p.carriers, n.Text()) || hasPattern && semantic.Library(semantic.Callee(p.module, n)) == "re"
+			if !isRead && p.holds(n.Field(syntax.FieldArguments), remove) {
+				return true
+			}
+		case syntax.Comparison:
+			left, right := n.First(), n.First().Next().Next()
+			operator, _ := semantic.Negation(n.Operator())
+			isListed := operator == "in" && p.holds(left, remove) && (isPart(left) || !p.app.Reader.IsFixed(p.module, right))
+			isOpen := func(side syntax.Node) bool {
+				return semantic.Literal(side) == nil && !naming.Among(side.Name(), plainTests)
+			}
+			if isListed || operator == "==" && isOpen(left) && isOpen(right) && p.holds(n, remove) {
+				return true
+			}
+		case syntax.Attribute:
+			if naming.Among(n.Name(), "netloc hostname host") && p.holds(n.First(), remove) {
+				return true
+			}
+		default:
+			isVerdict := p.module.IsUse(n) && remove < maxRemove
+			if isVerdict && slices.ContainsFunc(p.definitions(n), func(value syntax.Node) bool { return p.inspects(value, remove+1) }) {
+				return true
+			}
+		}
+	}
+	return false
+}
