@@ -70,7 +70,7 @@ const longPath = 12
 
 func pathDoubt(app *rule.Application, f *audit.Finding) string {
 	switch {
-	case len(f.Path) > longPath:
+	case len(f.Path) > longPath && !isWrongAlone(f):
 		return "The path is long, and may join values that never meet or pass a check that was missed."
 	case app.OnlyThrough(f, isForAdministrators):
 		f.Facts.Aside = true
@@ -79,7 +79,7 @@ func pathDoubt(app *rule.Application, f *audit.Finding) string {
 		return "The route's pattern seems to allow only a number here."
 	}
 	if context := rules.Named(f.Rule).Flow.Context; context == flow.Path || context == flow.Address || context == flow.Redirect {
-		return app.Refusal(f)
+		return cmp.Or(app.Refusal(f), app.Roundabout(f), app.Unrouted(f, "network"))
 	}
 	return ""
 }
@@ -91,8 +91,13 @@ func sourceDoubt(app *rule.Application, f *audit.Finding) string {
 		start = f.Facts.Sources[0].File
 	}
 	return cmp.Or(rule.When(app.IsSideScript(start), "This is a script beside the application, which nothing imports."),
-		app.Unrouted(f, flow.Untraced+" response "+flow.Public),
+		rule.When(!isWrongAlone(f), app.Unrouted(f, flow.Untraced+" response "+flow.Public)),
 		rule.When(!app.OnlyThrough(f, func(routes.Route, audit.Source) bool { return true }), app.Unrouted(f, "archive-member")))
+}
+
+// isWrongAlone reports whether a finding that is still sure runs data as code with no sender in sight. Only its rule's Evident leaves it so.
+func isWrongAlone(f *audit.Finding) bool {
+	return rules.Named(f.Rule).Flow.Context == flow.Program && rule.From(f, flow.Untraced+" "+flow.Public)
 }
 
 // isForAdministrators also knows a guarded route that is in an admin area by its address or its package.

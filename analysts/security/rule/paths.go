@@ -104,3 +104,19 @@ func From(f *audit.Finding, kinds string) bool {
 func (a *Application) Unrouted(f *audit.Finding, kinds string) string {
 	return When(From(f, kinds) && len(a.Routes) >= fewestRoutes, "This is an application, and none of its routes is seen to send data here.")
 }
+
+// Roundabout doubts, in a web application, a path that leads out of one helper and on through several more.
+func (a *Application) Roundabout(f *audit.Finding) string {
+	const mostFunctions = 3
+	var visited []*index.Symbol
+	returns := false
+	for _, hop := range f.Path {
+		s := a.functionAt(hop.File, hop.Line)
+		if i := slices.Index(visited, s); i < 0 {
+			visited = append(visited, s)
+		} else if i < len(visited)-1 {
+			returns = true
+		}
+	}
+	return When(returns && len(visited) > mostFunctions && len(a.Routes) >= fewestRoutes, "The value goes in and out of several helpers, which may replace it by the application's own.")
+}

@@ -39,7 +39,7 @@ func newCandidate(file, text string, s mask.Secret) candidate {
 func (c candidate) isReal() bool {
 	switch {
 	case c.Kind == mask.Sequel, c.Kind == mask.Nearby, containsAny(c.after, "gitleaks:allow", "allowlist secret"), c.isPlaceholder(), c.isPublic(),
-		c.Kind != mask.Known && strings.Contains(c.value, "${"):
+		c.Kind != mask.Known && (strings.Contains(c.value, "${") || c.isPattern()):
 		return false
 	case c.Kind == mask.Known:
 		return !isIllustration(c.file) && semantic.StageOfFile(c.file) != semantic.Example || !containsAny(c.Rule, "jwt", "curl-", "private-key", "kubernetes", "-tf-")
@@ -66,10 +66,11 @@ func (c candidate) isChosen() bool {
 
 var (
 	notPassword = compiled(`\s|\\[wdsb]|\.[*+]|%[sdr(]|\{\w*\}|^[/.~#^(\[<$!*&]|^\w+://|^\d+/\w+(?:/|,|$)|^[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)+$|^[A-Z][A-Z\d]*(?:_[A-Z\d]+)+$|[^\x00-\x7f]`)
-	localHost   = compiled(`^@(?:localhost|127\.|0\.0\.0\.0|\[::1|[\w-]+(?:[:/"'\s]|$)|[\w.-]*\b(?:example|test|invalid|local|host|domain)\b)`)
+	localHost   = compiled(`^@(?:\$|localhost|127\.|0\.0\.0\.0|\[::1|[\w-]+(?:[:/"'\s]|$)|[\w.-]*\b(?:example|test|invalid|local|host|domain)\b)`)
 	placeholder = compiled(`(?i)example|sample|dummy|fake|placeholder|redacted|change[-_ ]?(?:me|this|it)|replace[-_ ]?(?:me|this|with)|` +
 		`(?:^|[^a-z])(?:your|insert|enter|todo|fixme|mock|unused|not[-_ ]?(?:a[-_ ]?)?(?:real|set|used|secret))(?:[^a-z]|$)|^your|[-_ ]here$|` +
 		`^test(?:ing)?(?:[-_]|pass|\d*$)|x{5}|\*{4}|\.{3}|0{12}|1234567890|abcdefgh|<[\w -]+>`)
+	patternParts  = compiled(`\(\?:|\\[wdS][+*]|\[\\[wdS][^\]]*\][+*]`)
 	hashed        = compiled(`^(?:\$(?:2[aby]?|argon2\w*|pbkdf2[\w-]*|scrypt|apr1|[156y])\$|(?:pbkdf2|argon2|bcrypt|scrypt|md5|sha\d+)[\w:]*[$:-]|\{S?SHA)`)
 	passwordKey   = compiled(`["'](?:password|passwd|pwd)["']\s*:\s*["']$`)
 	hexDigest     = compiled(`^(?:[\da-f]{32}|[\da-f]{40}|[\da-f]{64}|[\da-f]{128})$`)
@@ -88,6 +89,9 @@ func (c candidate) isPlaceholder() bool {
 	}
 	return placeholder().MatchString(c.value)
 }
+
+// isPattern knows a regular expression, by the groups and classes on its line.
+func (c candidate) isPattern() bool { return patternParts().MatchString(c.before + c.value + c.after) }
 
 func (c candidate) isHash() bool {
 	label := c.before[max(0, len(c.before)-30):]
@@ -150,7 +154,7 @@ func isDotenv(file string) bool { return strings.Contains(strings.ToLower(path.B
 
 // isRecipe knows the files with which others deploy a project: Compose files, manifests, charts and shell scripts.
 func isRecipe(file string) bool {
-	return naming.SpeaksOf(file, "compose docker dockerfile deploy deployment deployments helm chart charts k8s kubernetes ansible sh")
+	return naming.SpeaksOf(file, "compose docker dockerfile deploy deployment deployments helm chart charts k8s kubernetes ansible sh makefile")
 }
 
 // isWritten tells what a person writes from bundles, locks and data, which are full of keys that open nothing.

@@ -3,6 +3,7 @@ package flow
 import (
 	"slices"
 	"strings"
+	"unicode"
 
 	"sentinel/internal/python/syntax"
 )
@@ -60,8 +61,10 @@ func enclosed(text string, opening, closing byte) string {
 // fills reports whether the request chooses a parameter's text.
 func (e *entry) fills(name string) bool {
 	return !slices.Contains(e.harmless, name) && (!e.onlyFromPath || strings.Contains(e.path, Hole) ||
-		strings.Contains(e.path, name) && strings.ContainsAny(e.path, "<:") || name == "kwargs" && strings.Contains(e.path, "<"))
+		slices.Contains(strings.FieldsFunc(e.path, isSeparator), name) && strings.ContainsAny(e.path, "<:") || name == "kwargs" && strings.Contains(e.path, "<"))
 }
+
+func isSeparator(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) }
 
 // sent is the value that a route's parameter gets from a request.
 func (f *frame) sent(fn *function, p syntax.Parameter, typed *Value, route *entry) *Value {
@@ -77,7 +80,7 @@ func (f *frame) sent(fn *function, p syntax.Parameter, typed *Value, route *entr
 	if typed.IsInstance() || slices.Contains(route.bodies, name) { // its fields have the names
 		t.trail.key = ""
 	}
-	if maker := f.argumentMaker(fn); maker.OK() && !variable.found && route.kind == untrusted && !p.Type.OK() {
+	if maker := f.argumentMaker(fn); maker.OK() && !variable.found && route.kind == untrusted && (!p.Type.OK() || strings.Contains(route.path, "<")) {
 		t = t.doubted(UnknownDecorator, f.at(maker), calleeName(maker))
 	}
 	v := (&Value{refs: typed.refs, taints: []taint{t}}).sealed()

@@ -22,7 +22,7 @@ const (
 	Development       // settings or a branch for development or tests
 )
 
-const developmentStages = "dev devel develop development local test tests testing ci e2e"
+const developmentStages = "dev devel develop development local test tests testing pytest ci e2e"
 
 // StageOfFile judges a file by the folders that projects keep such code in, and by a name
 // that says nothing but a stage, as dev.py and local_settings.py do. One word in a name is not enough.
@@ -41,6 +41,9 @@ func StageOfFile(file string) Stage {
 			depth == 0 && naming.Among(folder, "scripts script dev ci .ci benchmark hack"):
 			return Tooling
 		}
+	}
+	if name == "__init__.py" && path.Base(path.Dir(path.Dir(file))) == "settings" {
+		name = path.Base(folders)
 	}
 	words := slices.DeleteFunc(naming.Words(strings.TrimSuffix(name, ".py")), func(word string) bool {
 		return naming.Among(word, "settings setting config conf configuration env docker compose yml yaml toml ini json cfg")

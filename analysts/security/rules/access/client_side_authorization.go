@@ -33,6 +33,7 @@ func checkPrivilege(p *rule.Pass, branch syntax.Node) {
 		if from := clientWritten(p, given); from != "" {
 			p.ReportHabit(rule.Region(test), rule.Report{
 				Site: test, Operand: given, Subject: from, Explanation: "A privilege is decided by a " + from + ", which the client can set to anything.",
+				Doubt: rule.When(from == "header", "A proxy in front may set this header itself."),
 				NoFix: "the code does not show where the server keeps its users' roles",
 			})
 		}

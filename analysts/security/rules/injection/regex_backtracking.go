@@ -32,14 +32,24 @@ func narrowBacktracking(u flow.Use) *flow.Value {
 		return nil
 	}
 	text, known := pattern.Literal()
-	if parsed, ok := flow.ParsePattern(text); !known || !ok || !backtracks(parsed) {
+	if parsed, ok := flow.ParsePattern(text); !known || !ok || !backtracks(parsed, u.Site.Name() == "fullmatch") {
 		return nil
 	}
 	return u.Operand
 }
 
-func backtracks(pattern *syntax.Regexp) bool {
-	return repeats(pattern) && mayBeOneRepetition(pattern.Sub[0]) || slices.ContainsFunc(pattern.Sub, backtracks)
+// backtracks finds a repeated repetition after which the match can still fail. With nothing after it, its first way succeeds.
+func backtracks(pattern *syntax.Regexp, mayFail bool) bool {
+	if mayFail && repeats(pattern) && mayBeOneRepetition(pattern.Sub[0]) {
+		return true
+	}
+	for _, part := range slices.Backward(pattern.Sub) {
+		if backtracks(part, mayFail) {
+			return true
+		}
+		mayFail = mayFail || pattern.Op == syntax.OpConcat && !isOptional(part)
+	}
+	return false
 }
 
 func repeats(pattern *syntax.Regexp) bool {

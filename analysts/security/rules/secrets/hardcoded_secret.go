@@ -90,7 +90,11 @@ func checkSecretSetting(p *rule.Pass, s semantic.Setting) {
 		explanation = "Where the environment gives no value, a secret that is written in the source is used."
 	}
 	doubt := rule.SecretDoubt(s.Name+" "+p.Text(semantic.LookupAt(p.Module, s.Value).Key), text)
-	reportSecret(p, s.Node, literal, explanation, rule.When(!isAccountsPassword(s), doubt))
+	if isAccountsPassword(s) {
+		doubt = rule.When(text == "guest", "A guest's account is meant to be open.")
+	}
+	reportSecret(p, s.Node, literal, explanation, cmp.Or(doubt,
+		rule.When(s.Value.Name() == "get" && s.Value.First().First().Name() == "config", "This default applies only if the application's settings have no value.")))
 }
 
 // isKeyFor knows a setting that is named for a secret and then for its use, as SECRET_KEY_JWT is.

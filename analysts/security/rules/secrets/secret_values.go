@@ -40,8 +40,8 @@ var storedHash = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompil
 // notSecret matches templates, paths, addresses, patterns, rates, stand-ins, dotted names and variables' names.
 var notSecret = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^(?:<.*>|\[.*\]|\$\{?[A-Z_]+\}?|(?:\.{0,2}|~)/[\w./-]*|--?[a-z-]+|[a-z_]\w*(?:[.:][A-Za-z_]+){2,}|[\w/-]+\.(?:html|txt|pem|key|json)|` +
-		`[A-Z_]+_(?:KEY|SECRET|TOKEN|PASSWORD)|(?i:none|null|undefined|true|false|required|optional|string|str|redacted|hidden))$|` +
-		`^(?:\w+://|\^|\(\?|\d+/\w|(?i:not[-_ ]a[-_ ]|dummy|unused))|%s|%\(\w+\)s|\{\w*\}|\{\{`)
+		`[A-Z_]+_(?:KEY|SECRET|TOKEN|PASSWORD)|(?i:missing|unset|none|null|undefined|true|false|required|optional|string|str|redacted|hidden))$|` +
+		`^(?:\w+://|\^|\(\?|\d+/\w|(?i:not[-_ ]a[-_ ]|dummy|unused))|\\[wdsS/]|\[[\w-]+\][+*]|%s|%\(\w+\)s|\{\w*\}|\{\{`)
 })
 
 // looksLikeKey judges the value of a name, such as "key", that need not be secret.
@@ -56,6 +56,9 @@ func looksLikeKey(name, text string) bool {
 
 // isLabel knows a value that names or describes a secret: a caption, a member of an enumeration, a digest, the name of a field.
 func isLabel(s semantic.Setting, text string) bool {
+	if naming.SpeaksOf(s.Name, "regex regexp pattern re") {
+		return true
+	}
 	if naming.SpeaksOf(s.Name, "secret") && naming.LastWord(s.Name) == "key" || naming.SpeaksOf(s.Name, "jwt signing cookie") {
 		return false
 	}
@@ -74,7 +77,7 @@ func isLabel(s semantic.Setting, text string) bool {
 // repeatsName reports whether a value is made of the words of its name, or is an identifier that ends as the name does.
 func repeatsName(name, text string) bool {
 	bare := func(s string) string { return strings.Join(naming.Words(s), "") }
-	return strings.Contains(bare(name), bare(text)) || strings.ContainsAny(text, "_-") && naming.LastWord(text) == naming.LastWord(name) && strings.HasSuffix(bare(text), bare(name))
+	return strings.Contains(bare(name), bare(text)) || strings.ContainsAny(text, "_-:") && naming.LastWord(text) == naming.LastWord(name) && strings.HasSuffix(bare(text), bare(name))
 }
 
 // hasAccountBeside reports whether a keyword or entry stands with a real user name, as in connect(user="root", password="password").

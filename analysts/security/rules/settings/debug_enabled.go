@@ -7,6 +7,7 @@ import (
 
 	"sentinel/analysts/security/rule"
 	"sentinel/audit"
+	"sentinel/internal/python/index"
 	"sentinel/internal/python/naming"
 	"sentinel/internal/python/semantic"
 	"sentinel/internal/python/syntax"
@@ -44,10 +45,14 @@ func checkDebug(p *rule.Pass, n syntax.Node) {
 		Doubt: rule.When(isLocalServer(p, cmp.Or(s.Call(), n)), "This starts a development server, which deployments are unlikely to use.")})
 }
 
-// doubtDebug also knows a default that is given to the application's own reader of settings, which may look elsewhere first.
+// doubtDebug also knows a variant of the settings, and a default that is given to the application's own reader of settings, which may look elsewhere first.
 func doubtDebug(app *rule.Application, f *audit.Finding) string {
 	site := app.Site(f)
 	value := site.Field(syntax.FieldRight)
+	if semantic.Literal(value) == true && slices.ContainsFunc(site.Module.Stars(), func(star *index.Import) bool { return strings.HasPrefix(star.Module, ".") }) &&
+		!naming.SpeaksOf(f.File, "prod production") {
+		return "These settings build on others, and may be chosen only for debugging."
+	}
 	if value.Kind() == syntax.Call && app.Reader.Definition(site.Module, value.First()) != nil {
 		for other := range app.Naming("DEBUG") {
 			if s := semantic.SettingAt(other.Parent()); s.Value.OK() && semantic.Literal(s.Value) == false {
