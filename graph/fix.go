@@ -24,20 +24,24 @@ func (r *run) propose(ctx context.Context, s State) (Fixed, error) {
 	if err := r.prepare(ctx, s); err != nil {
 		return Fixed{}, err
 	}
-	findings = r.validating().Witness(ctx, findings, r.Since != "")
-	audit.SortFindings(findings)
-	witnessed := slices.DeleteFunc(slices.Clone(findings), func(f audit.Finding) bool { return f.Witness == nil })
 	room := Room{PRs: r.Settings.MaxOpenPRs, Bumps: r.Settings.MaxOpenBumps}
 	if known := outputOf[Diagnosed](s, audit.NodeDiagnose).Room; known != nil {
 		room = *known
 	}
-	if len(room.Waiting) > 0 {
-		findings, room.PRs = room.waitingLast(findings), room.PRs+r.Settings.MaxOpenPRs
-	}
-	made := fixer.Propose(ctx, fixer.Input{
+	in := fixer.Input{
 		Project: r.project, Findings: findings, Validator: r.validating(), Bumper: bump.New(r.Tools, r.Settings),
 		Mask: r.masker, Client: r.client, Overseer: r.overseer, Room: room.PRs, BumpRoom: room.Bumps, All: r.AllFixes,
-	})
+	}
+	searched := make(chan struct{})
+	finish := meanwhile(ctx, in, searched)
+	in.Findings = r.validating().Witness(ctx, findings, r.Since != "")
+	close(searched)
+	audit.SortFindings(in.Findings)
+	witnessed := slices.DeleteFunc(slices.Clone(in.Findings), func(f audit.Finding) bool { return f.Witness == nil })
+	if len(room.Waiting) > 0 {
+		in.Findings, in.Room = room.waitingLast(in.Findings), room.PRs+r.Settings.MaxOpenPRs
+	}
+	made := finish(fixer.Propose(ctx, in))
 	return Fixed{Changes: made.Changes, Witnessed: witnessed, Suggestions: made.Suggestions, Deferred: made.Deferred, Notes: Notes{Outcomes: made.Outcomes, Traces: made.Traces}}, nil
 }
 

@@ -82,7 +82,10 @@ func (v *Validator) checkTests(ctx context.Context, t *trial) {
 			v.proofEntry(t).Save(proof{result.detail, extent, t.TestsOnChange - before})
 		}
 	}
-	if t.Result == audit.Passed {
+	if t.Result != audit.Passed {
+		return
+	}
+	if _, told := v.announced.LoadOrStore(t.patched.Snapshot.Digest(), true); !told {
 		audit.Emit(ctx, audit.Event{Kind: audit.Progress, Name: string(audit.Passed), Text: "proven: " + t.change.Title})
 	}
 }

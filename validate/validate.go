@@ -45,7 +45,8 @@ type Validator struct {
 	runner     *suite.Runner
 	baselines  baselines
 	witnesses  *witness.Witnesses
-	temporary  string // holds environments when there is no cache folder
+	announced  sync.Map // the changes that were said to be proven, by their snapshot's digest
+	temporary  string   // holds environments when there is no cache folder
 }
 
 // New returns a Validator, which must be closed. The program must have called sandbox.Main.

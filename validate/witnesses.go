@@ -34,6 +34,9 @@ func (v *Validator) Witness(ctx context.Context, findings []audit.Finding, revie
 // checkWitnesses has each change judged by its findings' witnesses. Changes on paths that share no function are run together.
 func (v *Validator) checkWitnesses(ctx context.Context, trials []*trial) {
 	trials = slices.DeleteFunc(slices.Clone(trials), func(t *trial) bool { return !slices.ContainsFunc(t.findings, witness.Applies) })
+	if len(trials) == 0 {
+		return // and does not wait for a search that is under way
+	}
 	var all []audit.Finding
 	for _, t := range trials {
 		all = append(all, t.findings...)

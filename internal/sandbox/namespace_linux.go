@@ -80,7 +80,7 @@ func furnish(trees map[string]tree, hosts []string) error {
 		mountNew("proc", "proc", ""), mountNew("tmpfs", "tmp", "mode=1777,size=512m"), mountNew("tmpfs", "dev/shm", "mode=1777,size=256m"),
 		os.Symlink("/proc/self/fd", "dev/fd"), os.Symlink("fd/0", "dev/stdin"), os.Symlink("fd/1", "dev/stdout"), os.Symlink("fd/2", "dev/stderr"),
 		os.Mkdir("etc", 0o755),
-		os.WriteFile("etc/hosts", fmt.Appendf(nil, "127.0.0.1 localhost %s\n::1 localhost\n", strings.Join(hosts, " ")), 0o644),
+		os.WriteFile("etc/hosts", fmt.Appendf(nil, "127.0.0.1 localhost localhost.localdomain %s\n::1 localhost ip6-localhost\n", strings.Join(hosts, " ")), 0o644),
 		os.WriteFile("etc/nsswitch.conf", []byte("hosts: files\n"), 0o644),
 		os.WriteFile("etc/passwd", fmt.Appendf(nil, "root:x:0:0::/:/bin/sh\nsandbox:x:%d:%[1]d::/tmp:/bin/sh\n", user), 0o644),
 		os.WriteFile("etc/group", fmt.Appendf(nil, "root:x:0:\nsandbox:x:%d:\n", user), 0o644),

@@ -41,10 +41,9 @@ type betterPython struct{ toolchain.Interpreter }
 
 func (b betterPython) Error() string { return "the dependencies need Python " + b.Version() }
 
-// fill makes the environment, on another Python where its pins call for one, and the repository names that one too or none.
+// fill makes the environment, on another Python where its dependencies call for one.
 func (b *Builder) fill(ctx context.Context, dir string, plan Plan, python toolchain.Interpreter) error {
-	others, named := plan.Allowed(b.Tools.Interpreters()), plan.named()
-	others = slices.DeleteFunc(others, func(i toolchain.Interpreter) bool { return len(named) > 0 && !slices.Contains(named, i.Minor) })
+	others := plan.Allowed(b.Tools.Interpreters())
 	for {
 		others = slices.DeleteFunc(others, func(other toolchain.Interpreter) bool { return other.Minor == python.Minor })
 		job := installation{Builder: b, Plan: plan.on(python), python: python, dir: dir, others: others}

@@ -33,12 +33,14 @@ func (n *installation) supply(ctx context.Context, name, complaint string) error
 	serves := func(python toolchain.Interpreter) bool {
 		return slices.ContainsFunc(wheels, func(wheel simple.File) bool { return fits(wheel, python) })
 	}
-	if i := slices.IndexFunc(n.others, serves); i >= 0 {
-		return betterPython{n.others[i]}
+	named := n.named() // for want of a wheel it moves only to a Python that the repository names too, if it names any
+	others := slices.DeleteFunc(slices.Clone(n.others), func(i toolchain.Interpreter) bool { return len(named) > 0 && !slices.Contains(named, i.Minor) })
+	if i := slices.IndexFunc(others, serves); i >= 0 {
+		return betterPython{others[i]}
 	}
 	tooOld := serves(toolchain.Interpreter{Minor: oldestMinor - 1}) || serves(toolchain.Interpreter{Minor: oldestMinor - 2})
-	if last := len(n.others) - 1; tooOld && last >= 0 && n.others[last].Minor < n.python.Minor {
-		return betterPython{n.others[last]} // on which the pins move least
+	if last := len(others) - 1; tooOld && last >= 0 && others[last].Minor < n.python.Minor {
+		return betterPython{others[last]} // on which the pins move least
 	}
 	if slices.ContainsFunc(wheels, func(wheel simple.File) bool { return strings.Contains(wheel.Name, "manylinux") }) && n.advance(wanted, files) {
 		return nil

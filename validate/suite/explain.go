@@ -176,9 +176,11 @@ func (r *remedy) advise() (advice string, settings map[string]any) {
 		return "Make the folder of the SQLite database:", map[string]any{"setup": append(r.scripts(), "mkdir -p FOLDER")}
 	case len(r.named(`Missing staticfiles manifest entry`)) > 0:
 		return "Gather Django's static files, which must all be in the repository:", map[string]any{"setup": distinct(r.scripts(), []string{within(r.Dir, collectStatic)})}
+	case len(r.named(`(?i)webpack-stats|vite manifest|manifest\.json`)) > 0:
+		return "It needs the front end's build, which would need a network. It is left out of every proof.", nil
 	case len(r.named(`No module named|fixture '\w+' not found`)) > 0:
 		return "Declare the package among the project's test requirements: Sentinel installs only what the repository names, from the operator's indexes.", nil
-	case len(r.named(`(?i)name resolution|dns\.resolver|Name or service not known|Network is unreachable|Failed to resolve|failed to look up|playwright|webdriver|selenium`)) > 0:
+	case len(r.named(`(?i)name resolution|dns\.resolver|Name or service not known|Network is unreachable|Failed to resolve|Max retries exceeded|failed to look up|playwright|webdriver|selenium`)) > 0:
 		return "It needs the internet or a browser, which the sandbox does not have. It is left out of every proof.", nil
 	}
 	return "", nil

@@ -25,7 +25,8 @@ type Runner struct {
 	cacheDir string
 	mask     func(string) string
 	show     func(string) string
-	turns    chan struct{}
+	// Runs of tests take turns, and so do scripts, but neither waits for the other: a script may search for minutes.
+	turns, scripts chan struct{}
 
 	mu   sync.Mutex
 	idle []*workspace // the last one is the warmest
@@ -33,7 +34,8 @@ type Runner struct {
 
 // NewRunner runs suites in the builder's environments and sandbox. mask hides secrets in what tests say.
 func NewRunner(builder *environment.Builder, cacheDir string, mask func(string) string) *Runner {
-	return &Runner{builder: builder, cacheDir: cacheDir, mask: mask, show: shown(mask), turns: make(chan struct{}, min(runtime.GOMAXPROCS(0), maxConcurrent))}
+	cores := min(runtime.GOMAXPROCS(0), maxConcurrent)
+	return &Runner{builder: builder, cacheDir: cacheDir, mask: mask, show: shown(mask), turns: make(chan struct{}, cores), scripts: make(chan struct{}, cores)}
 }
 
 // Close deletes the scratch copies. No run may be in flight.
@@ -77,9 +79,9 @@ func (r *Runner) Run(ctx context.Context, s Setup, request Request) (Report, err
 // Cores is how many runs can be under way at once.
 func (r *Runner) Cores() int { return cap(r.turns) }
 
-func (r *Runner) take(ctx context.Context) (*workspace, error) {
+func (r *Runner) take(ctx context.Context, turns chan struct{}) (*workspace, error) {
 	select {
-	case r.turns <- struct{}{}:
+	case turns <- struct{}{}:
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
@@ -93,19 +95,19 @@ func (r *Runner) take(ctx context.Context) (*workspace, error) {
 	return w, nil
 }
 
-func (r *Runner) give(w *workspace) {
+func (r *Runner) give(w *workspace, turns chan struct{}) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.idle = append(r.idle, w)
-	<-r.turns
+	<-turns
 }
 
 func (r *Runner) runShare(ctx context.Context, s Setup, request Request, tell func(position)) (Report, error) {
-	w, err := r.take(ctx)
+	w, err := r.take(ctx, r.turns)
 	if err != nil {
 		return Report{}, err
 	}
-	defer r.give(w)
+	defer r.give(w, r.turns)
 	if err := w.prepare(ctx, request.Snapshot, s.extra); err != nil {
 		return Report{}, err
 	}

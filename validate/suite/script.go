@@ -41,11 +41,11 @@ type Output struct {
 // Run runs a script in the sandbox, on a fresh copy, after the suite's services and set-up steps.
 // An error means that it could not be started.
 func (r Ready) Run(ctx context.Context, script Script) (Output, error) {
-	w, err := r.runner.take(ctx)
+	w, err := r.runner.take(ctx, r.runner.scripts)
 	if err != nil {
 		return Output{}, err
 	}
-	defer r.runner.give(w)
+	defer r.runner.give(w, r.runner.scripts)
 	if err := w.prepare(ctx, script.Snapshot, r.extra); err != nil {
 		return Output{}, err
 	}
