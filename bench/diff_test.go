@@ -20,3 +20,19 @@ func TestDifferences(t *testing.T) {
 		t.Error(diff)
 	}
 }
+
+func TestFates(t *testing.T) {
+	at := func(id string, line int) audit.Finding {
+		return audit.Finding{ID: id, File: "a.py", Line: line, Rule: "r", Confidence: audit.LowConfidence, Outcome: "Why."}
+	}
+	old := audit.Report{Findings: []audit.Finding{at("1", 1), at("2", 2), at("3", 3)}, Changes: []audit.Change{{Findings: []string{"1"}}}}
+	all := fates{}
+	lines := all.add(old, audit.Report{Findings: []audit.Finding{at("1", 1), at("4", 2)}})
+	want := fates{
+		"old finding keeps its ID": 1, "old finding has lost its fix": 1, "old finding has another ID": 1, "old finding is gone": 1,
+		"new finding of low confidence": 1,
+	}
+	if diff := cmp.Diff(want, all) + cmp.Diff([]string{"! no fix for a.py:1 r: Why.", "! another ID for a.py:2 r"}, lines); diff != "" {
+		t.Error(diff)
+	}
+}

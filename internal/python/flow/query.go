@@ -41,6 +41,8 @@ type mode struct {
 const (
 	maxSteps   = 2_000_000 // expressions evaluated
 	maxNesting = 4000      // of expressions and blocks
+	// maxSuspended bounds the nesting of all the runs that wait for one another, and so the goroutine's stack.
+	maxSuspended = 100_000
 )
 
 // run is one interpretation of a query.
@@ -76,7 +78,9 @@ func (q query) anywhere() (_ query, isDetailed bool) {
 
 // demand answers a query on which the run depends.
 func (r *run) demand(q query, inputs ...input) *summary {
+	r.suspended += r.nesting + 1
 	s := r.answer(q, inputs, r.task)
+	r.suspended -= r.nesting + 1
 	r.demands++
 	if recent := r.reads.below[max(len(r.reads.below)-maxItems, 0):]; s.reads != nil && !slices.Contains(recent, s.reads) {
 		r.reads.below = append(r.reads.below, s.reads)
@@ -92,6 +96,10 @@ func (r *run) demand(q query, inputs ...input) *summary {
 }
 
 func (r *run) compute() *summary {
+	if r.suspended > maxSuspended {
+		r.overflowed = true
+		return &summary{exhausted: true}
+	}
 	switch q := r.query; q.about {
 	case aClass:
 		return r.sealed(&summary{returns: refer(r.findAncestry(q.place)...)})

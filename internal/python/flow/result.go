@@ -53,7 +53,7 @@ func (e *Engine) Analyse(ctx context.Context, m *index.Module) Result {
 			root(fn.node, mode{outsider: true}, func(f *frame) { f.callAsOutsider(fn) })
 		}
 	}
-	if ctx.Err() != nil || e.stopped.Load() {
+	if ctx.Err() != nil || e.stopped.Load() || s.overflowed {
 		result.Unfinished = cmp.Or(result.Unfinished, 1)
 	}
 	result.Dependencies = reads.all(len(e.index.Modules()))

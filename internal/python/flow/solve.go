@@ -37,10 +37,12 @@ func (a *answers) get(q query) *summary {
 // A query outside every cycle is computed once; cycle.go has the rest. An answer is the same whichever module asks first.
 type solver struct {
 	*Engine
-	open     map[query]*task
-	stack    []*task
-	waitsFor *query                   // guarded by answers.mu
-	names    map[string]*model.Member // a copy of what it has used of Engine.matches, which is slower to read
+	open       map[query]*task
+	stack      []*task
+	suspended  int                      // as in maxSuspended
+	overflowed bool                     // that limit was passed
+	waitsFor   *query                   // guarded by answers.mu
+	names      map[string]*model.Member // a copy of what it has used of Engine.matches, which is slower to read
 }
 
 func (e *Engine) newSolver() *solver {

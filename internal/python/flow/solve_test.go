@@ -145,6 +145,28 @@ func TestNoLimitHidesAFlow(t *testing.T) {
 	}
 }
 
+func TestAChainTooDeepForTheStackIsReported(t *testing.T) {
+	const nesting = 500
+	var code strings.Builder
+	for i := range maxSuspended/nesting + 5 {
+		fmt.Fprintf(&code, "v%d = %sv%d%s\n", i, strings.Repeat("(", nesting), i+1, strings.Repeat(")", nesting))
+	}
+	e := newProbe(t, map[string]string{"a.py": "from b import v0\nv0.x\n", "b.py": code.String()})()
+	if e.Analyse(t.Context(), e.index.Module("a.py")).Unfinished == 0 {
+		t.Error("the result is said to be whole")
+	}
+}
+
+func TestACyclePastItsLimitIsReported(t *testing.T) {
+	s := newProbe(t, map[string]string{"a.py": ""})().newSolver()
+	for work, want := range map[int]bool{maxCycleWork / 2: false, maxCycleWork: true} {
+		cycle := []*task{{work: work, latest: &summary{}}, {work: work, latest: &summary{}}}
+		if s.givesUp(cycle) != want || cycle[1].latest.exhausted != want {
+			t.Errorf("giving up after twice %d steps is not %t", work, want)
+		}
+	}
+}
+
 func TestCancellingStopsAFunctionAtItsNextStep(t *testing.T) {
 	e := newProbe(t, map[string]string{"a.py": "import probe\ndef f():\n" + strings.Repeat("  probe.sink(probe.x)\n", 100)})()
 	ctx, cancel := context.WithCancel(t.Context())
