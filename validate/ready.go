@@ -2,6 +2,7 @@ package validate
 
 import (
 	"context"
+	"slices"
 
 	"sentinel/audit"
 	"sentinel/internal/memo"
@@ -37,7 +38,7 @@ func (v *Validator) Executing(ctx context.Context, file string, line int) []suit
 // Remedied gives an environment adjusted for what Python complained of in it, if anything may help.
 func (v *Validator) Remedied(ctx context.Context, ready suite.Ready, complaints []string) (suite.Ready, bool) {
 	adjusted, ok := ready.Remedy(ctx, suite.Report{Problems: complaints, Started: true})
-	if !ok {
+	if !ok || adjusted.Runner != ready.Runner || !slices.Equal(adjusted.Args, ready.Args) { // another test command loads nothing more
 		return ready, false
 	}
 	setup, err := v.runner.Prepare(ctx, adjusted, v.Project.Snapshot, v.manifests())

@@ -82,6 +82,9 @@ func TestHostileFilesAreReadWithinBounds(t *testing.T) {
 	for name, files := range map[string]map[string]string{
 		"a script that calls itself":   script(strings.Repeat("sh run.sh\n", 1000)),
 		"a value that doubles":         script("A=aaaa\n" + strings.Repeat("A=$A$A$A\n", 1000)),
+		"arguments that double":        script(`f() { f "$@" "$@"; f "$@$@"; }; f a`),
+		"nested folders":               script("A=" + strings.Repeat(`$(dirname "`, 1000) + "a" + strings.Repeat(`")`, 1000)),
+		"a command that uses itself":   {".circleci/config.yml": "commands: {a: {steps: [a, a, a, a, a, a, a, a]}}\njobs: {t: {steps: [{run: pytest}, a]}}"},
 		"braces":                       script("touch {1..999999999}" + strings.Repeat("{a,b}", 60)),
 		"nesting":                      script(strings.Repeat("$(", 16_000)),
 		"blocks":                       script(strings.Repeat("{ ", 6_000) + "touch a" + strings.Repeat("; }", 6_000)),

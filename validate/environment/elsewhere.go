@@ -59,6 +59,9 @@ func (p *planner) addElsewhere(r manifest.Requirement, line string) {
 
 // addDirect finds the URL of a named requirement: in its own entry, or else in that of uv's table of sources.
 func (p *planner) addDirect(r manifest.Requirement) {
+	if len(p.Elsewhere) >= maxRetreats || p.FromURL(r.Name) {
+		return
+	}
 	content, _ := p.snapshot.Read(r.File)
 	text := repo.Text(content)
 	entry := text[min(r.Span.Start, len(text)):min(r.Span.End, len(text))]
