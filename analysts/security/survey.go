@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path"
 	"slices"
+	"strings"
 
 	"sentinel/analysts/security/rule"
 	"sentinel/analysts/security/rules"
@@ -78,8 +79,14 @@ func pathDoubt(app *rule.Application, f *audit.Finding) string {
 	case app.OnlyThrough(f, isNumbered):
 		return "The route's pattern seems to allow only a number here."
 	}
-	if context := rules.Named(f.Rule).Flow.Context; context == flow.Path || context == flow.Address || context == flow.Redirect {
-		return cmp.Or(app.Refusal(f), app.Roundabout(f), app.Unrouted(f, "network"))
+	switch rules.Named(f.Rule).Flow.Context {
+	case flow.Path, flow.Address, flow.Redirect:
+		return cmp.Or(app.Refusal(f, rule.Inspections), app.Roundabout(f), app.Unrouted(f, "network"), rule.When(app.IsWeb() && hasUnseenPattern(app, f),
+			"The value is a part of a URL's path, and no pattern is seen to let it hold a slash."))
+	case flow.SQL:
+		return rule.When(app.IsWeb(), app.Refusal(f, rule.Lists))
+	case flow.Markup:
+		return rule.When(app.IsWeb(), app.Refusal(f, rule.Lookups))
 	}
 	return ""
 }
@@ -103,6 +110,12 @@ func isWrongAlone(f *audit.Finding) bool {
 // isForAdministrators also knows a guarded route that is in an admin area by its address or its package.
 func isForAdministrators(r routes.Route, _ audit.Source) bool {
 	return r.Access() == routes.Admin || r.Access() > routes.Open && naming.SpeaksOf(r.Path+" "+path.Dir(r.Handler.Module.Path), "admin")
+}
+
+func hasUnseenPattern(app *rule.Application, f *audit.Finding) bool {
+	return len(f.Facts.Sources) > 0 && f.Facts.Sources[0].In == "path" && !app.OnlyThrough(f, func(r routes.Route, _ audit.Source) bool {
+		return strings.Contains(r.Path, "path") || strings.ContainsAny(r.Path, "*+")
+	})
 }
 
 func isNumbered(r routes.Route, source audit.Source) bool {

@@ -39,7 +39,7 @@ sinks:
   - {name: "<return>.get_context_data django.views.View.render_to_response", rule: xss, template: class, form: response}
 sanitisers:
   - {name: "django.utils.html.{escape,conditional_escape,escapejs,json_script} django.template.defaultfilters.force_escape", rules: xss}
-  - {name: "django.utils.{_os.safe_join,text.get_valid_filename}", rules: path-traversal}
+  - {name: "django.utils.{_os.safe_join,text.get_valid_filename} *.temporary_file_path", rules: path-traversal}
   - {name: "*.get_absolute_url django.utils.http.urlencode", rules: open-redirect ssrf xss}
   - name: >-
       django.utils.text.slugify django.core.signing.loads django.utils.timezone.now

@@ -27,10 +27,13 @@ type Application struct {
 // fewestRoutes is how many routes make a repository a web application, and not a library or tool with a page or two.
 const fewestRoutes = 10
 
+// IsWeb reports whether the repository is a web application.
+func (a *Application) IsWeb() bool { return len(a.Routes) >= fewestRoutes }
+
 // IsSideScript reports whether a file is a program of its own beside a web application: it starts
-// itself, is imported by nothing, and is in no package or has a few routes of its own.
+// itself, is imported by nothing, and is in no package or has a few routes and no Dockerfile of its own.
 func (a *Application) IsSideScript(file string) bool {
-	if is, known := a.scripts[file]; known || len(a.Routes) < fewestRoutes {
+	if is, known := a.scripts[file]; known || !a.IsWeb() {
 		return is
 	}
 	if a.scripts == nil {
@@ -43,7 +46,11 @@ func (a *Application) IsSideScript(file string) bool {
 			own++
 		}
 	}
-	a.scripts[file] = m != nil && share*own < len(a.Routes) && (own > 0 || a.Index.Module(path.Join(path.Dir(file), "__init__.py")) == nil) &&
+	isBeside := func(name string) bool {
+		_, found := a.Snapshot.Stat(path.Join(path.Dir(file), name))
+		return found && path.Dir(file) != "."
+	}
+	a.scripts[file] = m != nil && share*own < len(a.Routes) && (own > 0 && !isBeside("Dockerfile") || own == 0 && !isBeside("__init__.py")) &&
 		startsItself(m) && len(a.Index.Unimported([]string{file})) > 0 && !slices.ContainsFunc(a.Index.Loads(m), a.hasRoutes)
 	return a.scripts[file]
 }

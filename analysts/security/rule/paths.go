@@ -102,14 +102,14 @@ func From(f *audit.Finding, kinds string) bool {
 
 // Unrouted doubts, in a web application, a finding whose source is of a kind that stands for callers who are not seen.
 func (a *Application) Unrouted(f *audit.Finding, kinds string) string {
-	return When(From(f, kinds) && len(a.Routes) >= fewestRoutes, "This is an application, and none of its routes is seen to send data here.")
+	return When(From(f, kinds) && a.IsWeb(), "This is an application, and none of its routes is seen to send data here.")
 }
 
 // Roundabout doubts, in a web application, a path that leads out of one helper and on through several more.
 func (a *Application) Roundabout(f *audit.Finding) string {
 	const mostFunctions = 3
 	var visited []*index.Symbol
-	returns := false
+	returns := len(f.Path) > 0 && len(f.Facts.Sources) > 0 && a.functionAt(f.Path[0].File, f.Path[0].Line) != a.functionAt(f.Facts.Sources[0].File, f.Facts.Sources[0].Line)
 	for _, hop := range f.Path {
 		s := a.functionAt(hop.File, hop.Line)
 		if i := slices.Index(visited, s); i < 0 {
@@ -118,5 +118,5 @@ func (a *Application) Roundabout(f *audit.Finding) string {
 			returns = true
 		}
 	}
-	return When(returns && len(visited) > mostFunctions && len(a.Routes) >= fewestRoutes, "The value goes in and out of several helpers, which may replace it by the application's own.")
+	return When(returns && len(visited) > mostFunctions && a.IsWeb(), "The value goes in and out of several helpers, which may replace it by the application's own.")
 }

@@ -1,6 +1,7 @@
 package rule
 
 import (
+	"cmp"
 	"slices"
 
 	"sentinel/audit"
@@ -10,14 +11,25 @@ import (
 	"sentinel/internal/python/syntax"
 )
 
-// Refusal doubts a finding whose path passes a test that looks into the value and then stops it, replaces it or
-// lets it on. The engine has found a way round that test, but real checks are often spread over
-// branches that depend on each other, or rest on what a database or a listing holds.
-func (a *Application) Refusal(f *audit.Finding) string {
+// Checking is how much of the code around a path may be a check. Each level includes those before it.
+type Checking uint8
+
+// The levels.
+const (
+	Lookups     Checking = iota // a look-up or a helper that raises
+	Lists                       // a test against a list, or a conversion on one branch
+	Inspections                 // any test that calls something with the value, or compares it
+)
+
+// Refusal doubts a finding whose path passes code that looks into the value and may stop or replace it. The engine has
+// found a way round that code, but real checks are often spread over branches that depend on each other, or rest on
+// what a database or a listing holds.
+func (a *Application) Refusal(f *audit.Finding, minded Checking) string {
 	for _, function := range a.Functions(f) {
-		passage := a.passage(f, function)
-		for test := range function.Node.Find(syntax.If, syntax.Elif, syntax.Assert) {
-			if test.Line() <= passage.last && passage.decides(test) && passage.inspects(test.First(), 0) {
+		p := a.passage(f, function)
+		p.minded = minded
+		for n := range function.Node.Find(syntax.If, syntax.Elif, syntax.Assert, syntax.Call, syntax.Assignment) {
+			if n.Line() <= p.last && p.mayStop(n) {
 				return "The value is tested in `" + function.Node.Name() + "`, by a check that was not understood."
 			}
 		}
@@ -25,21 +37,63 @@ func (a *Application) Refusal(f *audit.Finding) string {
 	return ""
 }
 
+func (p passage) mayStop(n syntax.Node) bool {
+	switch n.Kind() {
+	case syntax.Call:
+		return p.isRefusedBy(n)
+	case syntax.Assignment:
+		return p.minded >= Lists && p.isConvertedBy(n)
+	}
+	return p.minded >= Lists && p.decides(n) && p.inspects(n.First(), 0)
+}
+
+// isRefusedBy knows a call beside the path that is given the value and may raise: a look-up of a record, or a helper that does so itself.
+func (p passage) isRefusedBy(call syntax.Node) bool {
+	isGiven := slices.ContainsFunc(call.Arguments(), func(a syntax.Argument) bool { return slices.Contains(p.carriers, a.Value.Text()) })
+	if !isGiven || call.EndLine() >= p.last {
+		return false
+	}
+	if naming.SpeaksOf(call.Name(), "404") || call.Name() == "get_object" || call.Name() == "get" && call.First().First().Name() == "objects" {
+		return true
+	}
+	helper := p.app.Reader.Definition(p.module, call.First())
+	if helper == nil || helper.IsClass() {
+		return false
+	}
+	for stop := range helper.Node.Find(syntax.Raise, syntax.Call) {
+		if !slices.Contains(p.functions, helper) && (stop.Kind() == syntax.Raise && !stop.Enclosing(syntax.Except).OK() || stop.Name() == "abort" || naming.SpeaksOf(stop.Name(), "404")) {
+			return true
+		}
+	}
+	return false
+}
+
+// isConvertedBy knows a branch beside the path that replaces the value by something made from it.
+func (p passage) isConvertedBy(assignment syntax.Node) bool {
+	made := assignment.Field(syntax.FieldRight)
+	given := cmp.Or(made.Field(syntax.FieldArguments), made.Field(syntax.FieldSubscript))
+	return slices.Contains(p.carriers, assignment.First().Text()) && !slices.Contains(p.lines, assignment.Line()) &&
+		assignment.Enclosing(syntax.If, syntax.Function).Kind() == syntax.If && !naming.Among(made.Name(), plainTests+" format") && p.holds(given, maxRemove)
+}
+
 // passage is a path's way through one function.
 type passage struct {
-	app      *Application
-	module   *index.Module
-	carriers []string // the variables, entries and attributes that hold the value, as they are written
-	last     int      // the line at which it leaves
+	app       *Application
+	module    *index.Module
+	minded    Checking
+	carriers  []string        // the variables, entries and attributes that hold the value, as they are written
+	functions []*index.Symbol // all that the path goes through
+	lines     []int           // of its steps here
+	last      int             // the line at which it leaves
 }
 
 func (a *Application) passage(f *audit.Finding, function *index.Symbol) passage {
-	p, scope := passage{app: a, module: function.Module}, function.Module.Inside(function.Node)
+	p, scope := passage{app: a, module: function.Module, functions: a.Functions(f)}, function.Module.Inside(function.Node)
 	for _, hop := range f.Path {
 		if a.functionAt(hop.File, hop.Line) != function {
 			continue
 		}
-		p.last = max(p.last, hop.Line)
+		p.last, p.lines = max(p.last, hop.Line), append(p.lines, hop.Line)
 		for n := range function.Node.Find(syntax.Identifier) {
 			statement, own := n.Statement(), scope.Own(n.Text())
 			isHere := n.Line() == hop.Line || statement.Is(syntax.ExpressionStatement, syntax.Return) && statement.Line() <= hop.Line && hop.Line <= statement.EndLine()
@@ -139,7 +193,7 @@ func (p passage) inspects(condition syntax.Node, remove int) bool {
 		case syntax.Call:
 			_, hasPattern := p.app.Reader.Text(p.module, n.Argument(0, "pattern"))
 			isRead := naming.Among(n.Name(), plainTests) || slices.Contains(p.carriers, n.Text()) || hasPattern && semantic.Library(semantic.Callee(p.module, n)) == "re"
-			if !isRead && p.holds(n.Field(syntax.FieldArguments), remove) {
+			if p.minded == Inspections && !isRead && p.holds(n.Field(syntax.FieldArguments), remove) {
 				return true
 			}
 		case syntax.Comparison:
@@ -149,7 +203,7 @@ func (p passage) inspects(condition syntax.Node, remove int) bool {
 			isOpen := func(side syntax.Node) bool {
 				return semantic.Literal(side) == nil && !naming.Among(side.Name(), plainTests)
 			}
-			if isListed || operator == "==" && isOpen(left) && isOpen(right) && p.holds(n, remove) {
+			if isListed || p.minded == Inspections && operator == "==" && isOpen(left) && isOpen(right) && p.holds(n, remove) {
 				return true
 			}
 		case syntax.Attribute:
@@ -157,7 +211,7 @@ func (p passage) inspects(condition syntax.Node, remove int) bool {
 				return true
 			}
 		default:
-			isVerdict := p.module.IsUse(n) && remove < maxRemove
+			isVerdict := p.module.IsUse(n) && remove < maxRemove && n.Parent().Kind() != syntax.ArgumentList && (n.Parent().Kind() != syntax.Comparison || n.Parent().First() == n)
 			if isVerdict && slices.ContainsFunc(p.definitions(n), func(value syntax.Node) bool { return p.inspects(value, remove+1) }) {
 				return true
 			}

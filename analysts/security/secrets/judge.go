@@ -70,7 +70,7 @@ var (
 	placeholder = compiled(`(?i)example|sample|dummy|fake|placeholder|redacted|change[-_ ]?(?:me|this|it)|replace[-_ ]?(?:me|this|with)|` +
 		`(?:^|[^a-z])(?:your|insert|enter|todo|fixme|mock|unused|not[-_ ]?(?:a[-_ ]?)?(?:real|set|used|secret))(?:[^a-z]|$)|^your|[-_ ]here$|` +
 		`^test(?:ing)?(?:[-_]|pass|\d*$)|x{5}|\*{4}|\.{3}|0{12}|1234567890|abcdefgh|<[\w -]+>`)
-	patternParts  = compiled(`\(\?:|\\[wdS][+*]|\[\\[wdS][^\]]*\][+*]`)
+	patternParts  = compiled(`\(\?:|\\[wdS][+*{]|\[(?:\\[wdS]|[^\]]*(?:a-z|A-Z|0-9))[^\]]*\][+*{]`)
 	hashed        = compiled(`^(?:\$(?:2[aby]?|argon2\w*|pbkdf2[\w-]*|scrypt|apr1|[156y])\$|(?:pbkdf2|argon2|bcrypt|scrypt|md5|sha\d+)[\w:]*[$:-]|\{S?SHA)`)
 	passwordKey   = compiled(`["'](?:password|passwd|pwd)["']\s*:\s*["']$`)
 	hexDigest     = compiled(`^(?:[\da-f]{32}|[\da-f]{40}|[\da-f]{64}|[\da-f]{128})$`)
@@ -139,8 +139,8 @@ func (c candidate) doubt(isUsed func() bool) string {
 		return rule.When(localHost().MatchString(c.after), "The server is local, so this may be a default that guards nothing.")
 	case !mask.IsSecretName(c.name):
 		return "The value looks generated, but nothing says that it is secret."
-	case !repo.IsPython(c.file) && !isDotenv(c.file) && (!mask.LooksRandom(c.value) || isRecipe(c.file)):
-		return "This is in a recipe for a deployment or in its settings, where values are mostly samples to replace."
+	case !repo.IsPython(c.file) && !isDotenv(c.file) && (naming.SpeaksOf(path.Base(c.file), "example sample test empty demo") || !isUsed()):
+		return "The application is not seen to read this file, which may be a sample or a recipe for a deployment."
 	}
 	return rule.SecretDoubt(c.name, c.value)
 }
@@ -151,11 +151,6 @@ func (c candidate) isCollected() bool {
 }
 
 func isDotenv(file string) bool { return strings.Contains(strings.ToLower(path.Base(file)), ".env") }
-
-// isRecipe knows the files with which others deploy a project: Compose files, manifests, charts and shell scripts.
-func isRecipe(file string) bool {
-	return naming.SpeaksOf(file, "compose docker dockerfile deploy deployment deployments helm chart charts k8s kubernetes ansible sh makefile")
-}
 
 // isWritten tells what a person writes from bundles, locks and data, which are full of keys that open nothing.
 func isWritten(file string) bool {

@@ -1,6 +1,7 @@
 package semgrep
 
 import (
+	"bytes"
 	"cmp"
 	"slices"
 	"strings"
@@ -19,11 +20,13 @@ func Rules() []audit.Rule {
 		Doc:    "A Dockerfile or workflow runs code that a stranger can choose, with the build's own rights and secrets.",
 		Advice: "Fetch over HTTPS and check a hash; build pull requests only in workflows that have no secrets.",
 	}, {
-		ID: "container-as-root", Analyst: audit.Security, Title: "Container runs as root", CWE: []int{250}, Severity: audit.Low,
+		ID: containerAsRoot, Analyst: audit.Security, Title: "Container runs as root", CWE: []int{250}, Severity: audit.Low,
 		Doc:    "A Dockerfile's last USER is root, so a flaw in the application gives root in the container.",
 		Advice: "End with a USER that has no privileges.",
 	}, other()}
 }
+
+const containerAsRoot = "container-as-root"
 
 func other() audit.Rule {
 	return audit.Rule{
@@ -44,6 +47,9 @@ func report(p *project.Project, matches []match) []audit.Finding {
 		if p.Place(&f, m.File, m.Span); !security.Suppressed(p, f) {
 			if strings.HasPrefix(f.Evidence, "HEALTHCHECK") {
 				f.Lower("A health check only calls its own container.")
+			}
+			if content, _ := p.Snapshot.Read(m.File); f.Rule == containerAsRoot && bytes.Contains(content, []byte("ENTRYPOINT")) {
+				f.Lower("The entry point may give up root once it has set the container up.")
 			}
 			findings = append(findings, f)
 		}

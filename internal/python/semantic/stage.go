@@ -40,6 +40,8 @@ func StageOfFile(file string) Stage {
 		case naming.Among(folder, ".github .devcontainer .circleci benchmarks devtools devscripts"),
 			depth == 0 && naming.Among(folder, "scripts script dev ci .ci benchmark hack"):
 			return Tooling
+		case naming.Among(strings.ReplaceAll(folder, "_", ""), "devproject devsite testproject testsite testapp sandboxproject"):
+			return Development
 		}
 	}
 	if name == "__init__.py" && path.Base(path.Dir(path.Dir(file))) == "settings" {

@@ -183,6 +183,6 @@ func doubtPage(app *rule.Application, f *audit.Finding) string {
 	site := app.Site(f)
 	return cmp.Or(rule.When(rule.From(f, rule.Stored) && site.OK(), "No request is seen to write the stored value."),
 		rule.When(len(f.Facts.Sources) > 0 && f.Facts.Sources[0].In == "json", "The value comes in JSON, which another site cannot make a browser send."),
-		rule.When(site.Kind() == syntax.Return && len(app.Functions(f)) > mostFunctions && !rule.HasText(rule.Region(site.Node), "<"),
+		rule.When(site.Kind() == syntax.Return && (len(app.Functions(f)) > mostFunctions || rule.From(f, "model-output")) && !rule.HasText(rule.Region(site.Node), "<"),
 			"What the helpers return may be a response of another type than HTML."))
 }

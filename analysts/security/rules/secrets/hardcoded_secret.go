@@ -53,7 +53,8 @@ func reportSecret(p *rule.Pass, site, literal syntax.Node, explanation, doubt st
 		return
 	}
 	text, _ := literal.StringValue()
-	r := rule.Report{Site: site, Operand: literal, Explanation: explanation, Subject: "credential", Doubt: doubt}
+	r := rule.Report{Site: site, Operand: literal, Explanation: explanation, Subject: "credential",
+		Doubt: cmp.Or(doubt, rule.When(text == "guest", "A guest's account is meant to be open."))}
 	if name := semantic.SettingAt(site).Name; site.Kind() == syntax.Assignment && !strings.Contains(name, text) {
 		r.Subject = name
 	}
@@ -90,10 +91,7 @@ func checkSecretSetting(p *rule.Pass, s semantic.Setting) {
 		explanation = "Where the environment gives no value, a secret that is written in the source is used."
 	}
 	doubt := rule.SecretDoubt(s.Name+" "+p.Text(semantic.LookupAt(p.Module, s.Value).Key), text)
-	if isAccountsPassword(s) {
-		doubt = rule.When(text == "guest", "A guest's account is meant to be open.")
-	}
-	reportSecret(p, s.Node, literal, explanation, cmp.Or(doubt,
+	reportSecret(p, s.Node, literal, explanation, cmp.Or(rule.When(!isAccountsPassword(s), doubt),
 		rule.When(s.Value.Name() == "get" && s.Value.First().First().Name() == "config", "This default applies only if the application's settings have no value.")))
 }
 
