@@ -146,10 +146,10 @@ func TestNoLimitHidesAFlow(t *testing.T) {
 }
 
 func TestAChainTooDeepForTheStackIsReported(t *testing.T) {
-	const nesting = 500
+	const nesting = 200
 	var code strings.Builder
 	for i := range maxSuspended/nesting + 5 {
-		fmt.Fprintf(&code, "v%d = %sv%d%s\n", i, strings.Repeat("(", nesting), i+1, strings.Repeat(")", nesting))
+		fmt.Fprintf(&code, "v%d = %sv%d%s\n", i, strings.Repeat("g(", nesting), i+1, strings.Repeat(")", nesting))
 	}
 	e := newProbe(t, map[string]string{"a.py": "from b import v0\nv0.x\n", "b.py": code.String()})()
 	if e.Analyse(t.Context(), e.index.Module("a.py")).Unfinished == 0 {
