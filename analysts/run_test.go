@@ -312,3 +312,14 @@ func TestAnAnswerThatCheatedIsNotKeptForTheNextAudit(t *testing.T) {
 		quote = "remove(number)"
 	}
 }
+
+func TestCodeThatCandidatesShareIsSentOnce(t *testing.T) {
+	files := shop()
+	files["store.py"] = strings.Replace(files["store.py"], "key):\n", "key):\n    \"\"\"Finds.\n\n    At length.\n    \"\"\"\n"+strings.Repeat("    key = key + '"+strings.Repeat("-", 90)+"'\n", 60), 1)
+	server := llmtest.New(t, honest)
+	in := input(t, server, llm.Options{}, files)
+	in.Candidates, in.SkipReview = manyCandidates(in)[:20], true
+	if out := analysts.Run(t.Context(), in); out.Check.Status != audit.OK || len(server.Requests()) != 1 || strings.Contains(server.Requests()[0].Last(), "At length") {
+		t.Errorf("%+v after %d calls", out.Check, len(server.Requests()))
+	}
+}

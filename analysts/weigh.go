@@ -69,9 +69,11 @@ func (a *analyst) testFolders() string {
 type candidate struct {
 	audit.Finding
 	content string // its description and code, with no line numbers
+	shown   []agent.Excerpt
 }
 
 // codeFor gives the functions along findings' paths. A model's finding has no path, so its guards, helpers and URL stand in.
+// Long docstrings are blanked, but for a line that a finding stands on.
 func (a *analyst) codeFor(findings ...audit.Finding) ([]agent.Excerpt, error) {
 	var more []audit.Read
 	for _, f := range findings {
@@ -79,7 +81,17 @@ func (a *analyst) codeFor(findings ...audit.Finding) ([]agent.Excerpt, error) {
 			more = slices.Concat(more, a.agent.Code.Beside(f.File, f.Line), a.agent.Code.Mentions(f.File, f.Line))
 		}
 	}
-	return a.agent.Code.Along(findings, more...)
+	shown, err := a.agent.Code.Along(findings, more...)
+	for i, e := range shown {
+		dull := prose(a.Project.Index.Module(e.File), nil)
+		shown[i].Lines = slices.Clone(e.Lines)
+		for n := range dull {
+			if e.First <= n && n <= e.Last && !slices.ContainsFunc(findings, func(f audit.Finding) bool { return f.File == e.File && f.Line == n }) {
+				shown[i].Lines[n-e.First] = ""
+			}
+		}
+	}
+	return shown, err
 }
 
 func (a *analyst) candidate(f audit.Finding) (candidate, error) {
@@ -88,18 +100,39 @@ func (a *analyst) candidate(f audit.Finding) (candidate, error) {
 	for _, e := range shown {
 		content += e.File + "\n" + e.Text()
 	}
-	return candidate{f, content}, err
+	return candidate{f, content, shown}, err
 }
 
-// weighings packs candidates into batches, in their order.
+// weighings packs candidates into batches, in their order. Code that several share counts once,
+// and one whose code a batch shows anyway joins it, however late its turn.
 func weighings(j judge, open []candidate) (batches []*batch) {
-	size := 0
-	for _, c := range open {
-		if size += len(c.content); len(batches) == 0 || size > maxBriefSize || len(batches[len(batches)-1].candidates) == maxCandidates {
-			batches, size = append(batches, &batch{judge: j}), len(c.content)
+	sizes, shown := map[*batch]int{}, map[*batch]map[audit.Read]bool{}
+	added := func(b *batch, c candidate) (code, all int) {
+		all = len(c.content)
+		for _, e := range c.shown {
+			if shown[b][e.Read] {
+				all -= len(e.Text())
+			} else {
+				code += len(e.Text())
+			}
 		}
-		last := batches[len(batches)-1]
-		last.candidates = append(last.candidates, c.Finding)
+		return code, all
+	}
+	for _, c := range open {
+		i := slices.IndexFunc(batches, func(b *batch) bool {
+			code, all := added(b, c)
+			return len(b.candidates) < maxCandidates && (code == 0 || b == batches[len(batches)-1] && sizes[b]+all <= maxBriefSize)
+		})
+		if i < 0 {
+			i, batches = len(batches), append(batches, &batch{judge: j})
+			shown[batches[i]] = map[audit.Read]bool{}
+		}
+		b := batches[i]
+		_, all := added(b, c)
+		b.candidates, sizes[b] = append(b.candidates, c.Finding), sizes[b]+all
+		for _, e := range c.shown {
+			shown[b][e.Read] = true
+		}
 	}
 	return batches
 }
