@@ -3,4 +3,4 @@ sources:
   - {name: "*.{list_objects,list_objects_v2,list_blobs} boto3.{client.get_paginator.paginate,resource.Bucket.objects}", kind: response}
 sinks:
   - {name: "*.{download_to_filename,upload_from_filename}", rule: path-traversal, args: 0 filename}
-  - {name: boto3.client.download_file, rule: path-traversal, args: 2 Filename}
+  - {name: "{boto3.client,*}.download_file", rule: path-traversal, args: 2 Filename}

@@ -36,7 +36,7 @@ func pathTraversal() rule.Rule {
 // narrowPath tells a path from an uploaded file, where a library takes either.
 func narrowPath(u flow.Use) *flow.Value {
 	switch {
-	case u.Kind == flow.Untraced && !unpacksTo(u):
+	case u.Kind == flow.Untraced && !unpacksTo(u) && !joinsStripped(u):
 		return nil
 	case u.Form == "if-joined":
 		return u.Operand.Joined()
@@ -58,6 +58,26 @@ func unpacksTo(u flow.Use) bool {
 	return strings.HasSuffix(u.Operand.Text(), "/"+flow.TaintedHole) && writesFile(u.Site) &&
 		naming.SpeaksOf(function.Name()+" "+function.Enclosing(syntax.Class).Name(), "extract extractor unpack unpacker unzip untar decompress download downloader") &&
 		!naming.Mentions(function, "basename sanitize sanitise secure safe slugify hexdigest uuid4 commonpath")
+}
+
+// joinsStripped reports whether a path is a variable that was joined from a folder and a text with its leading slashes
+// taken off. The code then expects a path of someone else's choosing, and has left ".." in it.
+func joinsStripped(u flow.Use) bool {
+	function := rule.Region(u.Site)
+	for strip := range function.Find(syntax.Call) {
+		if slash, _ := strip.Argument(0, "").StringValue(); slash != "/" || !naming.Among(strip.Name(), "strip lstrip") {
+			continue
+		}
+		isJoined := strip.Role() == syntax.FieldRight && strip.Parent().Operator() == "/" || strip.Previous().OK() && naming.Among(strip.Parent().Parent().Name(), "join joinpath")
+		if isJoined && rule.Uses(u.Site, strip.Enclosing(syntax.Assignment).First().Text()) {
+			return !looksForDots(function)
+		}
+	}
+	return false
+}
+
+func looksForDots(code syntax.Node) bool {
+	return rule.HasText(code, "..") || rule.Uses(code, "pardir commonpath commonprefix relative_to is_relative_to parents")
 }
 
 func writesFile(call syntax.Node) bool {
@@ -87,7 +107,7 @@ func extractsByHand(found flow.Flow, site syntax.Node) bool {
 	function := rule.Region(site)
 	span := function.Span()
 	return found.Entry.Kind == "archive-member" && found.Start.File == found.File && span.Start <= found.Start.Offset && found.Start.Offset < span.End &&
-		!rule.HasText(function, "..") && !rule.Uses(function, "pardir commonpath commonprefix relative_to is_relative_to parents realpath resolve")
+		!looksForDots(function) && !rule.Uses(function, "realpath resolve")
 }
 
 // savesAsTold reports whether a file is written into a folder under the name that a response's header or a bucket's listing gives it.
