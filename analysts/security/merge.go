@@ -3,10 +3,12 @@ package security
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"sentinel/analysts/security/rule"
 	"sentinel/audit"
 	"sentinel/internal/python/flow"
+	"sentinel/internal/python/templates"
 )
 
 // merge makes one finding of each weakness, whichever modules lead to it. Each path is weighed first, so that a doubted one hides no surer one.
@@ -160,4 +162,27 @@ func compareFlags(a, b bool) int {
 		return -1
 	}
 	return 1
+}
+
+// foldRepeats lets the first of some sorted findings stand for the later places in its template that show the same value.
+func foldRepeats(findings []audit.Finding) (folded []audit.Finding) {
+	type cause struct {
+		file, subject string
+		confidence    audit.Confidence
+		source        audit.Source
+	}
+	const more = " Later lines do the same."
+	first := map[cause]int{}
+	for _, f := range findings {
+		if templates.IsTemplate(f.File) && len(f.Facts.Sources) > 0 {
+			c := cause{f.File, f.Subject, f.Confidence, f.Facts.Sources[0]}
+			if i, isRepeat := first[c]; isRepeat {
+				folded[i].Explanation = strings.TrimSuffix(folded[i].Explanation, more) + more
+				continue
+			}
+			first[c] = len(folded)
+		}
+		folded = append(folded, f)
+	}
+	return folded
 }

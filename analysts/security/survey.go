@@ -43,7 +43,7 @@ func survey(ctx context.Context, p *project.Project, units []unit) (findings []a
 	}
 	findings = append(findings, merge(app, units)...)
 	audit.SortFindings(findings)
-	return findings, unread, ctx.Err()
+	return foldRepeats(findings), unread, ctx.Err()
 }
 
 // weigh lowers a finding for where its code stands and for who can reach it.
@@ -59,7 +59,7 @@ func weigh(app *rule.Application, f *audit.Finding) {
 		f.Lower("Only an example or a developer's script is seen to send data here.")
 		f.Facts.Aside = true
 	}
-	for _, doubt := range []func(*rule.Application, *audit.Finding) string{pathDoubt, sourceDoubt, rules.Named(f.Rule).Doubt} {
+	for _, doubt := range []func(*rule.Application, *audit.Finding) string{pathDoubt, sourceDoubt, (*rule.Application).Declared, rules.Named(f.Rule).Doubt} {
 		if doubt != nil && f.Confidence != audit.LowConfidence {
 			rule.Lower(f, doubt(app, f))
 		}
@@ -79,14 +79,16 @@ func pathDoubt(app *rule.Application, f *audit.Finding) string {
 	case app.OnlyThrough(f, isNumbered):
 		return "The route's pattern seems to allow only a number here."
 	}
-	switch rules.Named(f.Rule).Flow.Context {
+	switch context := rules.Named(f.Rule).Flow.Context; context {
 	case flow.Path, flow.Address, flow.Redirect:
-		return cmp.Or(app.Refusal(f, rule.Inspections), app.Roundabout(f), app.Unrouted(f, "network"), rule.When(app.IsWeb() && hasUnseenPattern(app, f),
+		return cmp.Or(app.Refusal(f, rule.Inspections), app.Roundabout(f), rule.When(context == flow.Redirect, app.NeedsToken(f)), app.Unrouted(f, "network"), rule.When(app.IsWeb() && hasUnseenPattern(app, f),
 			"The value is a part of a URL's path, and no pattern is seen to let it hold a slash."))
 	case flow.SQL:
 		return rule.When(app.IsWeb(), app.Refusal(f, rule.Lists))
 	case flow.Markup:
-		return rule.When(app.IsWeb(), app.Refusal(f, rule.Lookups))
+		return cmp.Or(rule.When(app.IsWeb(), app.Refusal(f, rule.Lookups)), app.NeedsToken(f))
+	case flow.Program:
+		return app.Roundabout(f)
 	}
 	return ""
 }
@@ -98,8 +100,13 @@ func sourceDoubt(app *rule.Application, f *audit.Finding) string {
 		start = f.Facts.Sources[0].File
 	}
 	return cmp.Or(rule.When(app.IsSideScript(start), "This is a script beside the application, which nothing imports."),
+		rule.When(len(f.Facts.Sources) > 0 && isMigration(app.Index.Module(f.File)), "This is a migration, which runs once, on the rows that are there."),
 		rule.When(!isWrongAlone(f), app.Unrouted(f, flow.Untraced+" response "+flow.Public)),
 		rule.When(!app.OnlyThrough(f, func(routes.Route, audit.Source) bool { return true }), app.Unrouted(f, "archive-member")))
+}
+
+func isMigration(m *index.Module) bool {
+	return m != nil && (semantic.Imports(m, "alembic") && m.Symbol("upgrade") != nil || path.Base(path.Dir(m.Path)) == "migrations" && m.Symbol("Migration") != nil)
 }
 
 // isWrongAlone reports whether a finding that is still sure runs data as code with no sender in sight. Only its rule's Evident leaves it so.

@@ -22,6 +22,7 @@ type Application struct {
 	Routes routes.Table
 
 	scripts map[string]bool // what IsSideScript has found
+	tokens  *bool           // what checksTokens has found
 }
 
 // fewestRoutes is how many routes make a repository a web application, and not a library or tool with a page or two.

@@ -88,3 +88,26 @@ func buildsOn(app *Application, later, first semantic.Expr) bool {
 
 // Clients are the packages that show that a module talks to other people's servers, whose protocols it must follow.
 const Clients = "requests httpx urllib urllib2 urllib3 socket websocket websockets"
+
+// Replaceable is a Rule's Doubt for a setting that is one of a condition's two choices, or in a module that goes on to load an installation's own settings.
+func Replaceable(app *Application, f *audit.Finding) string {
+	site := app.Site(f)
+	if site.Kind() != syntax.Assignment || site.Enclosing(syntax.Function).OK() || semantic.Literal(site.Field(syntax.FieldRight).Unparen()) == nil {
+		return ""
+	}
+	if choice := site.Enclosing(syntax.If); choice.OK() {
+		for other := range choice.Find(syntax.Assignment) {
+			if other != site.Node && other.First().Text() == site.First().Text() && semantic.Literal(other.Field(syntax.FieldRight).Unparen()) == nil {
+				return "Another branch gives `" + site.First().Text() + "` a value from outside the source."
+			}
+		}
+	}
+	isAbsent := func(star *index.Import) bool {
+		p, _ := app.Index.Source(star)
+		return p.Module == nil && star.Statement.Span().Start > site.Span().Start
+	}
+	runsFile := slices.ContainsFunc(site.Module.Root().Children(), func(n syntax.Node) bool {
+		return n.Span().Start > site.Span().Start && n.Is(syntax.Try, syntax.With, syntax.If) && Calls(n, "exec execfile")
+	})
+	return When(runsFile || slices.ContainsFunc(site.Module.Stars(), isAbsent), "Each installation's own settings are loaded after this, and may replace it.")
+}

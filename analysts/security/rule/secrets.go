@@ -14,7 +14,7 @@ func SecretDoubt(name, value string) string {
 	const shortest = 10
 	says := func(words string) bool { return naming.SpeaksOf(name, words) }
 	switch isPassword := says("password passwd pass pwd"); {
-	case says("public not client") && !says("password") || says("verification website csrf captcha recaptcha hcaptcha sentry dsn") || strings.HasPrefix(value, "AIza"):
+	case says("public not client") && !says("password") || says("verification website csrf captcha recaptcha hcaptcha sentry dsn analytics telemetry") || strings.HasPrefix(value, "AIza"):
 		return "Keys of this kind are often meant to be seen, or guard little."
 	case says("test testing demo dev example"):
 		return "The name says that this is for tests or a demonstration."

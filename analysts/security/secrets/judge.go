@@ -70,13 +70,14 @@ var (
 	placeholder = compiled(`(?i)example|sample|dummy|fake|placeholder|redacted|change[-_ ]?(?:me|this|it)|replace[-_ ]?(?:me|this|with)|` +
 		`(?:^|[^a-z])(?:your|insert|enter|todo|fixme|mock|unused|not[-_ ]?(?:a[-_ ]?)?(?:real|set|used|secret))(?:[^a-z]|$)|^your|[-_ ]here$|` +
 		`^test(?:ing)?(?:[-_]|pass|\d*$)|x{5}|\*{4}|\.{3}|0{12}|1234567890|abcdefgh|<[\w -]+>`)
-	patternParts  = compiled(`\(\?:|\\[wdS][+*{]|\[(?:\\[wdS]|[^\]]*(?:a-z|A-Z|0-9))[^\]]*\][+*{]`)
-	hashed        = compiled(`^(?:\$(?:2[aby]?|argon2\w*|pbkdf2[\w-]*|scrypt|apr1|[156y])\$|(?:pbkdf2|argon2|bcrypt|scrypt|md5|sha\d+)[\w:]*[$:-]|\{S?SHA)`)
-	passwordKey   = compiled(`["'](?:password|passwd|pwd)["']\s*:\s*["']$`)
-	hexDigest     = compiled(`^(?:[\da-f]{32}|[\da-f]{40}|[\da-f]{64}|[\da-f]{128})$`)
-	hashName      = compiled(`(?i)hash|digest|checksum|fingerprint|sha\d|md5|integrity|commit`)
-	publicName    = compiled(`(?i)public|publishable|pub_?key|site_?key|gpg|salt|(?:^|_)id$`)
-	identifierKey = compiled(`(?i)\bkey["']?: \W*$|(?:cache|idempotency|object|partition|row|sort|unique|lock|storage|session|csrf\w*|page|next)[-_]?(?:key|token)s?\W*$|(?:_id|uuid)\W*$`)
+	patternParts   = compiled(`\(\?:|\\[wdS][+*{]|\[(?:\\[wdS]|[^\]]*(?:a-z|A-Z|0-9))[^\]]*\][+*{]`)
+	hashed         = compiled(`^(?:\$(?:2[aby]?|argon2\w*|pbkdf2[\w-]*|scrypt|apr1|[156y])\$|(?:pbkdf2|argon2|bcrypt|scrypt|md5|sha\d+)[\w:]*[$:-]|\{S?SHA)`)
+	passwordKey    = compiled(`["'](?:password|passwd|pwd)["']\s*:\s*["']$`)
+	hexDigest      = compiled(`^(?:[\da-f]{32}|[\da-f]{40}|[\da-f]{64}|[\da-f]{128})$`)
+	hashName       = compiled(`(?i)hash|digest|checksum|fingerprint|sha\d|md5|integrity|commit`)
+	publicName     = compiled(`(?i)public|publishable|pub_?key|site_?key|gpg|salt|(?:^|_)id$`)
+	identifierName = compiled(`(?i)_id[_\W]`)
+	identifierKey  = compiled(`(?i)\bkey["']?: \W*$|(?:cache|idempotency|object|partition|row|sort|unique|lock|storage|session|csrf\w*|page|next)[-_]?(?:key|token)s?\W*$|(?:_id|uuid)\W*$`)
 )
 
 func compiled(pattern string) func() *regexp.Regexp {
@@ -125,6 +126,10 @@ func (c candidate) doubt(isUsed func() bool) string {
 	switch before := strings.TrimSpace(c.before); {
 	case c.isCollected():
 		return "This is in collected or generated data, which may quote other people's keys."
+	case strings.Contains(c.value, "_test_"):
+		return "This is a key to a service's test mode."
+	case c.isKnownByName():
+		return rule.When(!isUsed() || identifierName().MatchString(c.before), "Only a service's name beside this value suggests that it is a key that is in use.")
 	case c.Kind == mask.Known && !naming.Among(c.Rule, "gcp-api-key jwt private-key kubernetes-secret-yaml") && !strings.HasPrefix(c.Rule, "curl-"):
 		return ""
 	case !isDeployed(c.file):
@@ -143,6 +148,13 @@ func (c candidate) doubt(isUsed func() bool) string {
 		return "The application is not seen to read this file, which may be a sample or a recipe for a deployment."
 	}
 	return rule.SecretDoubt(c.name, c.value)
+}
+
+// isKnownByName reports whether a value has no prefix of its own, and was taken for a service's key because that service is named before it.
+func (c candidate) isKnownByName() bool {
+	service, _, _ := strings.Cut(c.Rule, "-")
+	return c.Kind == mask.Known && strings.Contains(strings.ToLower(c.before), service) && !naming.Among(service, "aws gcp jwt private curl kubernetes") &&
+		(!strings.ContainsAny(c.value[:min(len(c.value), 8)], "_-.:"))
 }
 
 // isCollected knows bundles, locks and dumps, by their endings or by lines that no person writes.

@@ -21,6 +21,8 @@ func (f *frame) callFunction(r ref, callee *Value, c *call) *Value {
 	args := c.args
 	if self, bound := callee.field(selfField); bound && r.is == isMethod {
 		args = append([]argument{{piece: piece{f.narrowed(self.value, fn.class), selfNode(c, fn)}}}, args...)
+	} else if fn.isTask {
+		args = append([]argument{{piece: piece{value: unknown}}}, args...)
 	}
 	if fn.suspect && f.about != aCall && !f.outsider {
 		f.noteCall(fn, match(fn.parameters, args))

@@ -24,6 +24,7 @@ type function struct {
 	refuses    bool     // it is nothing but tests that raise
 	nests      bool
 	abstract   bool // it does nothing but raise or pass
+	isTask     bool // Celery passes the task itself as its first argument
 	suspect    bool // a rule wants its parameters followed
 }
 
@@ -33,6 +34,7 @@ func (e *Engine) function(at place) *function {
 		if around := fn.scope.Parent.Node; around.Kind() == syntax.Class {
 			fn.class, fn.binding = place{at.module, around}, bindingOf(at.node)
 		}
+		fn.isTask = decoratorAmong(at.node, "task shared_task").Argument(-1, "bind").Kind() == syntax.True
 		body := at.node.Field(syntax.FieldBody)
 		for n := range body.Find(syntax.Return, syntax.Yield, syntax.Function, syntax.Lambda) {
 			fn.nests = fn.nests || n.Is(syntax.Function, syntax.Lambda)

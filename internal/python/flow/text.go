@@ -106,6 +106,7 @@ func (f *frame) concat(pieces ...piece) *Value {
 		}
 		if p.value.Tainted() {
 			f.noteBuilt(p.node)
+			p.value = f.shown(p)
 			if len(before) > 1 && oneOf(f.origin(p.node).Name(), rootedPaths) {
 				p.value = p.value.safeFor(f.urls)
 			}
@@ -127,6 +128,17 @@ func (f *frame) concat(pieces ...piece) *Value {
 		return v.sealed().marked(0, built)
 	}
 	return v.sealed()
+}
+
+// shown doubts the taint in an object's attributes, which its text need not show.
+func (f *frame) shown(p piece) *Value {
+	v := p.value
+	for _, attribute := range v.fields {
+		if attribute.key[0] == '.' && attribute.value.Tainted() && v.Name() == "" && p.node.OK() {
+			v = v.with(attribute.key, attribute.value.doubted(Approximated, f.at(p.node), ""))
+		}
+	}
+	return v
 }
 
 // stranger taints a value that nothing is known of, where it is put between quotation marks.

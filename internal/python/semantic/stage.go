@@ -22,7 +22,7 @@ const (
 	Development       // settings or a branch for development or tests
 )
 
-const developmentStages = "dev devel develop development local test tests testing pytest ci e2e"
+const developmentStages = "dev devel develop development local test tests testing pytest ci e2e cypress"
 
 // StageOfFile judges a file by the folders that projects keep such code in, and by a name
 // that says nothing but a stage, as dev.py and local_settings.py do. One word in a name is not enough.
@@ -34,13 +34,14 @@ func StageOfFile(file string) Stage {
 	for depth, folder := range strings.Split(folders, "/") {
 		switch {
 		case naming.Among(folder, "example examples demo demos sample samples tutorial tutorials docs_src"),
+			naming.SpeaksOf(folder, "example sample") && naming.SpeaksOf(folder, "config configs settings project site app"),
 			depth == 0 && strings.HasPrefix(folder, "demo") && !strings.HasPrefix(folder, "democ"),
 			depth == 0 && naming.Among(folder, "doc docs documentation"):
 			return Example
 		case naming.Among(folder, ".github .devcontainer .circleci benchmarks devtools devscripts"),
 			depth == 0 && naming.Among(folder, "scripts script dev ci .ci benchmark hack"):
 			return Tooling
-		case naming.Among(strings.ReplaceAll(folder, "_", ""), "devproject devsite testproject testsite testapp sandboxproject"):
+		case naming.Among(strings.ReplaceAll(folder, "_", ""), "e2etests devproject devsite testproject testsite testapp sandboxproject"):
 			return Development
 		}
 	}

@@ -23,7 +23,10 @@ func sessionPoisoning() rule.Rule {
 		Reaches: "the session",
 		Flow:    flow.Rule{Narrow: narrowSession},
 		Amend:   doubtKey,
-		Once:    true,
+		Doubt: func(_ *rule.Application, f *audit.Finding) string {
+			return rule.When(len(f.Facts.Sources) > 0 && naming.SpeaksOf(f.Symbol, "proxy remote sso forward"), "A proxy in front may be meant to say who the visitor is.")
+		},
+		Once: true,
 	}
 }
 

@@ -34,6 +34,7 @@ func checkTLS(p *rule.Pass, n syntax.Node) {
 		r.Site = n
 	case n.Kind() == syntax.Call && n.Name() == "set_missing_host_key_policy" && naming.Among(n.Argument(0, "policy").Name(), "AutoAddPolicy WarningPolicy"):
 		r = rule.Report{Site: n, Severity: audit.Medium, Explanation: "Any SSH host key is accepted, so anyone on the network path can pose as the server.",
+			Doubt: "The program may be meant to connect to hosts that it has not met.",
 			NoFix: "refusing unknown hosts would cut off every server whose key is not yet installed"}
 	case !turnsOffTLS(p, s):
 		return
@@ -45,7 +46,7 @@ func checkTLS(p *rule.Pass, n syntax.Node) {
 	if rule.IsAskedFor(n, choices) {
 		return
 	}
-	r.Doubt = tlsDoubt(p, r.Site)
+	r.Doubt = cmp.Or(r.Doubt, tlsDoubt(p, r.Site))
 	if naming.Among(s.Name, "check_hostname verify_mode") {
 		r.Subject = "ssl context"
 		p.ReportHabit(cmp.Or(n.Enclosing(syntax.Function), p.Module.Root()), r)
@@ -109,7 +110,7 @@ func tlsDoubt(p *rule.Pass, site syntax.Node) string {
 		return "The server is on the same machine."
 	case site.Enclosing(syntax.Except).OK() && naming.Mentions(site.Enclosing(syntax.Except).First(), "sslerror ssl"):
 		return "This is a deliberate second try after a failed check."
-	case isChosenByCaller(p, site):
+	case isChosenByCaller(p, site), followsChoice(site):
 		return "The function's caller chooses whether the check is off."
 	case semantic.SettingAt(site).Name == "check_hostname" && !rule.Uses(rule.Region(site), "CERT_NONE"):
 		return "The certificate is still checked, perhaps against a private authority, though not its name."
@@ -127,4 +128,17 @@ func isChosenByCaller(p *rule.Pass, site syntax.Node) bool {
 	}
 	function, _ := semantic.Parameter(p.Module, test)
 	return function != nil && naming.SpeaksOf(function.Node.Name(), "verify verification cert certificate ssl tls https")
+}
+
+// followsChoice reports whether a function around some code has returned before it if the check is wanted.
+func followsChoice(site syntax.Node) bool {
+	for function := site.Enclosing(syntax.Function); function.OK(); function = function.Enclosing(syntax.Function) {
+		for test := range function.Field(syntax.FieldBody).Each() {
+			if test.Kind() == syntax.If && test.EndLine() < site.Line() && naming.Mentions(test.First(), "verify verification insecure") &&
+				test.Field(syntax.FieldConsequence).Child(syntax.Return).OK() {
+				return true
+			}
+		}
+	}
+	return false
 }

@@ -105,7 +105,7 @@ func hasKeySize(p *rule.Pass, call syntax.Node) bool {
 func checkClock(p *rule.Pass, call syntax.Node) {
 	s := semantic.SettingAt(call.Enclosing(syntax.Assignment))
 	isToken := naming.Among(naming.LastWord(s.Name), "token otp secret") || naming.Among(strings.ToLower(s.Name), "session_id sessionid session_key api_key reset_code")
-	if !isToken || naming.Mentions(s.Value, "secret secrets key random urandom uuid4 salt md5 sha1") {
+	if !isToken || call.Parent().Operator() == "-" || naming.Mentions(s.Value, "secret secrets key random urandom uuid4 salt md5 sha1") {
 		return
 	}
 	for other := range s.Value.Find(syntax.Call, syntax.Dict) {
@@ -113,5 +113,6 @@ func checkClock(p *rule.Pass, call syntax.Node) {
 			return
 		}
 	}
-	p.Report(rule.Report{Site: s.Node, Explanation: "`" + s.Name + "` is made from the time, which others can guess."})
+	p.Report(rule.Report{Site: s.Node, Explanation: "`" + s.Name + "` is made from the time, which others can guess.",
+		Doubt: rule.When(s.Value.Kind() == syntax.String || !p.Imports(rule.WebFrameworks), "That the value must be hard to guess is only suggested by a name.")})
 }

@@ -5,6 +5,7 @@ import (
 	"sentinel/audit"
 	"sentinel/internal/python/flow"
 	"sentinel/internal/python/naming"
+	"sentinel/internal/python/syntax"
 )
 
 func lookupInjection() rule.Rule {
@@ -26,6 +27,10 @@ func narrowLookup(u flow.Use) *flow.Value {
 	keys := u.Operand.Keys()
 	if keys.Lead() != "" || u.Form == "if-manager" && !naming.Mentions(u.Site.First(), "objects queryset") {
 		return nil
+	}
+	if spread := u.Site.Field(syntax.FieldArguments).Child(syntax.DictSplat).First(); naming.Among(spread.Name(), "cleaned_data validated_data") ||
+		spread.Name() == "data" && naming.Mentions(spread.First(), "serializer") {
+		return nil // its keys are the declared fields
 	}
 	return keys
 }

@@ -7,6 +7,7 @@ import (
 	"sentinel/analysts/security/rule"
 	"sentinel/audit"
 	"sentinel/internal/python/flow"
+	"sentinel/internal/python/index"
 	"sentinel/internal/python/naming"
 	"sentinel/internal/python/routes"
 	"sentinel/internal/python/syntax"
@@ -47,19 +48,20 @@ func doubtAddress(app *rule.Application, f *audit.Finding) string {
 		}
 	}
 	return cmp.Or(rule.When(rule.From(f, "network"), "The protocol may be meant to name the next host."),
-		rule.When(connectsAccount(site.Node), "A credential for that server comes with its address, so users seem meant to name their own."),
+		rule.When(connectsAccount(site.Node, app.Functions(f)), "A credential for that server comes with its address, so users seem meant to name their own."),
 		rule.When(site.Name() == "post" && app.OnlyThrough(f, isGuarded), "This seems to call a webhook that a user who is signed in is meant to name."),
 		rule.When(app.OnlyThrough(f, needsPermission), "Only a user with a permission can reach this, who may be meant to name servers."),
 		rule.When(rule.IsAskedFor(site.Node, "localhost private internal unsafe insecure"), "This runs only when a setting allows such addresses."),
 		app.CheckOnPath(f, "ipaddress is_private is_global is_loopback getaddrinfo gethostbyname"), app.Configures(f))
 }
 
-// connectsAccount reports whether a request signs in with a parameter of its function.
-func connectsAccount(call syntax.Node) bool {
+// connectsAccount reports whether a request signs in with a parameter of a function that its address comes through.
+func connectsAccount(call syntax.Node, through []*index.Symbol) bool {
+	isCredential := func(p syntax.Parameter) bool {
+		return naming.SpeaksOf(p.Name.Text(), "key apikey token password secret")
+	}
 	return (call.Argument(-1, "headers").OK() || call.Argument(-1, "auth").OK()) &&
-		slices.ContainsFunc(rule.Region(call).Parameters(), func(p syntax.Parameter) bool {
-			return naming.SpeaksOf(p.Name.Text(), "key apikey token password secret")
-		})
+		slices.ContainsFunc(through, func(s *index.Symbol) bool { return slices.ContainsFunc(s.Node.Parameters(), isCredential) })
 }
 
 func isOpen(r routes.Route, _ audit.Source) bool { return r.Access() == routes.Open }

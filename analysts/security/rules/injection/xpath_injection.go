@@ -4,6 +4,7 @@ import (
 	"sentinel/analysts/security/rule"
 	"sentinel/audit"
 	"sentinel/internal/python/flow"
+	"sentinel/internal/python/naming"
 )
 
 func xpathInjection() rule.Rule {
@@ -17,5 +18,10 @@ func xpathInjection() rule.Rule {
 		Aliases: "xpath",
 		Reaches: "an XPath expression",
 		Flow:    flow.Rule{Context: flow.Expression},
+		Doubt: func(app *rule.Application, f *audit.Finding) string {
+			isInHelper := len(f.Facts.Sources) > 0 && f.Facts.Sources[0].Symbol != f.Symbol && app.IsWeb()
+			return rule.When(isInHelper && !naming.Mentions(rule.Region(app.Site(f).Node), "user users password account accounts"),
+				"The document is not seen to hold anything that the sender may not read.")
+		},
 	}
 }

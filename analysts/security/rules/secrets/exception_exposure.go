@@ -40,7 +40,7 @@ func checkException(p *rule.Pass, n syntax.Node) {
 		}
 	}
 	for _, value := range exposed {
-		if site := p.SentAt(value); site.OK() && !rule.IsAskedFor(value, "debug") &&
+		if site := p.SentAt(value); site.OK() && !rule.IsAskedFor(value, "debug superuser staff admin") &&
 			(value.Kind() == syntax.Call || !rule.IsAskedFor(value, "isinstance")) {
 			p.ReportHabit(p.Module.Root(), rule.Report{Site: site, Subject: "exception", Explanation: "The text of an unexpected exception is sent to the client.",
 				Doubt: rule.When(value.Kind() != syntax.Call, "The message may be shown on purpose, and no traceback goes with it.")})

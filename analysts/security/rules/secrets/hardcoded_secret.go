@@ -80,6 +80,9 @@ func checkSecretSetting(p *rule.Pass, s semantic.Setting) {
 		}
 	}
 	literal, text := secretLiteral(p, s.Value)
+	if literal.Enclosing(syntax.Type).OK() {
+		return
+	}
 	if semantic.LookupAt(p.Module, s.Value).Supplier == semantic.Presumed && s.Value.Name() == "get" && !naming.SpeaksOf(p.Text(s.Value.Argument(0, "")), "secret key password") && repeatsName(s.Name, text) {
 		return // configparser's get(section, option)
 	}
@@ -120,10 +123,16 @@ func checkSecretComparison(p *rule.Pass, n syntax.Node) {
 	if !isSent && !mask.IsSecretName(name) && !naming.Among(name, "pwd pw") || rule.IsAskedFor(n, "default insecure") {
 		return
 	}
-	if literal, text := secretLiteral(p, expected); literal.OK() && !isSettingCheck(given) {
+	if literal, text := secretLiteral(p, expected); literal.OK() && !isSettingCheck(given) && !isReplaced(n, given) {
 		reportSecret(p, n, literal, "What a user gives is compared with a secret that is written in the source.",
 			rule.When(!isSent && !p.IsClearPassword(given) && !p.IsTyped(p.Origin(given)) && !mask.LooksRandom(text), "This may be a marker in a stored value, and not a password that lets anyone in."))
 	}
+}
+
+// isReplaced knows a test for a marker, such as "random", for which the variable then gets its real value.
+func isReplaced(test, variable syntax.Node) bool {
+	first := test.Parent().Field(syntax.FieldConsequence).First().First()
+	return test.Operator() == "==" && first.Kind() == syntax.Assignment && first.First().Text() == variable.Text()
 }
 
 // isSettingCheck knows code that tests whether a setting still has its stock value.
@@ -159,7 +168,7 @@ func checkAddress(p *rule.Pass, s semantic.Setting) {
 // doubtSecret also knows Django's settings.configure, with which test runners and scripts set it up.
 func doubtSecret(app *rule.Application, f *audit.Finding) string {
 	site := app.Site(f)
-	return cmp.Or(rule.When(site.Enclosing(syntax.Call).First().Dotted() == "settings.configure", rule.StageDoubt(semantic.Development)), rule.Overridden(app, f),
+	return cmp.Or(rule.When(site.Enclosing(syntax.Call).First().Dotted() == "settings.configure", rule.StageDoubt(semantic.Development)), rule.Overridden(app, f), rule.Replaceable(app, f),
 		rule.When(isRefused(app, site, site.At(site.Tree().At(f.Facts.Operand))), "Other code tests for this very value, and may refuse to start with it."))
 }
 

@@ -2,6 +2,7 @@ package settings
 
 import (
 	"cmp"
+	"path"
 	"slices"
 	"strings"
 
@@ -60,7 +61,22 @@ func doubtDebug(app *rule.Application, f *audit.Finding) string {
 			}
 		}
 	}
-	return rule.Overridden(app, f)
+	return cmp.Or(rule.Overridden(app, f), rule.Replaceable(app, f),
+		rule.When(site.Enclosing(syntax.If).OK() && !semantic.InMain(site.Node), "Debug mode is on only under a condition."),
+		rule.When(semantic.InMain(site.Node) && isServedOtherwise(app, f.File), "The image starts a production server, and not this script."))
+}
+
+// isServedOtherwise reports whether a Dockerfile beside or above a file names a production server, and does not start the file.
+func isServedOtherwise(app *rule.Application, file string) bool {
+	for _, folder := range []string{path.Dir(file), "."} {
+		content, _ := app.Snapshot.Read(path.Join(folder, "Dockerfile"))
+		if recipe := string(content); naming.SpeaksOf(recipe, "gunicorn uwsgi waitress uvicorn hypercorn") {
+			return !slices.ContainsFunc(strings.Split(recipe, "\n"), func(line string) bool {
+				return naming.SpeaksOf(line, "cmd entrypoint") && strings.Contains(line, path.Base(file))
+			})
+		}
+	}
+	return false
 }
 
 // isLocalServer knows a call of run, or a switch beside one, that is not told to listen on every address.

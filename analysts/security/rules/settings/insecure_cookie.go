@@ -72,7 +72,7 @@ func checkSetCookie(p *rule.Pass, call syntax.Node) {
 	for i, flag := range []string{"Secure", "HttpOnly"} {
 		given := call.Argument(secureAt+i, strings.ToLower(flag))
 		if given.OK() && p.Constant(given) == false && (identifies || flag == "Secure") || !given.OK() && identifies && offByDefault {
-			if lacking = append(lacking, flag); given.OK() && flag == "Secure" || flag == "HttpOnly" && p.Constant(value) == nil && naming.SpeaksOf(name, "session sessionid sid token auth jwt") {
+			if lacking = append(lacking, flag); given.OK() && flag == "Secure" || flag == "HttpOnly" && p.Constant(value) == nil && !naming.Mentions(p.Origin(value), "request") && naming.SpeaksOf(name, "session sessionid sid token auth jwt") {
 				doubt = ""
 			} else if flag == "HttpOnly" && doubt != "" {
 				doubt = "That the cookie identifies a user is guessed from its name."

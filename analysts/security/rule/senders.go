@@ -1,0 +1,66 @@
+package rule
+
+import (
+	"slices"
+	"strings"
+
+	"sentinel/audit"
+	"sentinel/internal/python/index"
+	"sentinel/internal/python/naming"
+	"sentinel/internal/python/routes"
+	"sentinel/internal/python/syntax"
+)
+
+// reading returns the expression or parameter at which a source's data enters.
+func (a *Application) reading(source audit.Source) syntax.Node {
+	if m := a.Index.Module(source.File); m != nil && m.Tree() != nil {
+		return m.Tree().At(source.Span)
+	}
+	return syntax.Node{}
+}
+
+// NeedsToken doubts an attack on a visitor's browser whose data only comes by a post that Django checks for a CSRF token.
+func (a *Application) NeedsToken(f *audit.Finding) string {
+	isChecked := func(r routes.Route, source audit.Source) bool {
+		isPosted := Uses(a.reading(source), "POST") || source.In == "form" && slices.Equal(r.Methods, []string{"POST"})
+		return r.Framework == routes.Django && source.Kind == "request" && isPosted &&
+			!Uses(r.Site.Node, "csrf_exempt") && !isExempt(r.Handler) && !isExempt(r.Class)
+	}
+	return When(a.OnlyThrough(f, isChecked) && a.checksTokens(), "The value comes by a post that needs a CSRF token, so visitors can send it only to themselves.")
+}
+
+func isExempt(view *index.Symbol) bool {
+	return view != nil && (Uses(view.Node, "csrf_exempt") || slices.ContainsFunc(view.Node.Decorators(), func(d syntax.Node) bool { return Uses(d, "csrf_exempt") }))
+}
+
+func (a *Application) checksTokens() bool {
+	if a.tokens == nil {
+		named := len(slices.Collect(a.Naming("django.middleware.csrf.CsrfViewMiddleware"))) > 0
+		a.tokens = &named
+	}
+	return *a.tokens
+}
+
+// valueMembers are those of texts, containers and uploads.
+const valueMembers = "strip lstrip rstrip lower upper title capitalize casefold replace split rsplit splitlines partition rpartition format join encode decode " +
+	"startswith endswith removeprefix removesuffix translate get getlist pop items keys values copy append extend update " +
+	"name filename file read readlines chunks content_type open"
+
+// Declared doubts a form's or a serializer's checked data where the code shows that it is not what was sent:
+// a field that has attributes, and so is a record that was looked up.
+func (a *Application) Declared(f *audit.Finding) string {
+	if len(f.Facts.Sources) == 0 || !Uses(a.reading(f.Facts.Sources[0]), "cleaned_data validated_data") {
+		return ""
+	}
+	for _, function := range a.Functions(f) {
+		p := a.passage(f, function)
+		for n := range function.Node.Find(syntax.Attribute) {
+			holder := n.First()
+			if holder.Kind() == syntax.Identifier && !naming.Among(n.Name(), valueMembers+" cleaned_data validated_data") && n.Line() <= p.last+n.Statement().EndLine()-n.Statement().Line() &&
+				slices.ContainsFunc(p.carriers, func(carrier string) bool { return carrier == holder.Text() || strings.HasPrefix(carrier, n.Text()) }) {
+				return "The field has an attribute `" + n.Name() + "`, so it seems to be a record that the form has looked up."
+			}
+		}
+	}
+	return ""
+}
