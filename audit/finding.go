@@ -28,7 +28,7 @@ type Finding struct {
 	Evidence    string `json:"evidence"` // the source text at the place
 	Explanation string `json:"explanation"`
 	Advice      string `json:"advice,omitempty"`
-	Path        []Hop  `json:"path,omitempty"` // source first, sink last
+	Path        []Hop  `json:"path,omitzero"` // source first, sink last
 	Frame       *Frame `json:"frame,omitempty"`
 	Facts       Facts  `json:"facts,omitzero"`
 

@@ -82,11 +82,9 @@ func standing(units []unit) (candidates []candidate) {
 		traced[statement(c)] = traced[statement(c)] || !c.Unseen && c.Field == nil && !rule.From(&c.Finding, flow.Untraced)
 	}
 	return slices.DeleteFunc(candidates, func(c candidate) bool {
-		if rule.From(&c.Finding, flow.Untraced) && traced[statement(c)] {
-			return true
-		}
+		untraced := rule.From(&c.Finding, flow.Untraced)
 		open, called := passed[c.Start]
-		return c.Unseen && called && !open || c.Field != nil && !filled[*c.Field]
+		return untraced && traced[statement(c)] || (c.Unseen || untraced) && called && !open || c.Field != nil && !filled[*c.Field]
 	})
 }
 

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"time"
 
@@ -50,7 +51,7 @@ func Write(w io.Writer, format Format, r audit.Report, options Options) error {
 	var err error
 	switch format {
 	case JSON:
-		err = writeJSON(out, r)
+		err = writeJSON(out, withPaths(r))
 	case SARIF:
 		err = writeJSON(out, sarifLog(r, options))
 	case Markdown:
@@ -62,6 +63,17 @@ func Write(w io.Writer, format Format, r audit.Report, options Options) error {
 		return err
 	}
 	return out.Flush()
+}
+
+// withPaths gives an empty path to each finding that has none, so that a reader can walk every finding's.
+func withPaths(r audit.Report) audit.Report {
+	r.Findings = slices.Clone(r.Findings)
+	for i := range r.Findings {
+		if r.Findings[i].Path == nil {
+			r.Findings[i].Path = []audit.Hop{}
+		}
+	}
+	return r
 }
 
 func writeJSON(w io.Writer, value any) error {

@@ -226,3 +226,16 @@ func TestPatchesReplaceOnlyEarlierPatches(t *testing.T) {
 		t.Errorf("a failed write leaves %v", got)
 	}
 }
+
+func TestEveryFindingHasAPathInJSON(t *testing.T) {
+	r, _ := sample()
+	var out bytes.Buffer
+	if err := Write(&out, JSON, r, Options{}); err != nil {
+		t.Fatal(err)
+	}
+	for _, finding := range gjson.Get(out.String(), "findings").Array() {
+		if !finding.Get("path").IsArray() {
+			t.Errorf("finding %s has the path %q", finding.Get("id"), finding.Get("path"))
+		}
+	}
+}

@@ -6,6 +6,7 @@ import (
 
 	"sentinel/internal/python/flow/model"
 	"sentinel/internal/python/naming"
+	"sentinel/internal/python/semantic"
 )
 
 // Untraced is the kind, if a library declares it, of a value at a sink that the program did
@@ -24,7 +25,11 @@ func (f *frame) reachUntraced(at *model.Member, s model.CompiledSink, c *call, o
 	if f.route != nil && f.programs&(1<<s.Rule) == 0 { // what a request sends has been traced, and some of it found harmless
 		return
 	}
-	v = v.withoutAttributes().assumed(f.begin(f.model.Minds[s.Rule][i], operand.node, "", ""))
+	start := operand.node
+	if _, p := semantic.Parameter(f.module, start); f.suspect && p.Name.OK() { // so that its callers can answer for it
+		start = p.Name
+	}
+	v = v.withoutAttributes().assumed(f.begin(f.model.Minds[s.Rule][i], start, "", ""))
 	for _, t := range f.dangerous(at, s, c, v) {
 		f.report(hit{place: f.at(c.node), operand: operand.node, taint: t, rule: s.Rule, callee: at.Name, library: at.Library(), text: v.Text()})
 	}
