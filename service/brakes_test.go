@@ -3,6 +3,7 @@ package service_test
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -64,6 +65,11 @@ func TestAnAuditIsHaltedCancelledAndHandedOver(t *testing.T) {
 	s.Work()
 	if a := s.Await(id); !a.Complete || a.Runs != 4 || len(a.Changes) != 1 {
 		t.Errorf("in the end: %+v", a)
+	}
+	metrics := func() string { return s.Do("GET", "/metrics", "").Body }
+	s.Until("the audit to be counted", func() bool { return strings.Contains(metrics(), `sentinel_audits_total{state="done"} 1`) })
+	if counts := regexp.MustCompile(`(?m)^sentinel_findings_total.*`).FindAllString(metrics(), -1); len(counts) != 1 || !strings.HasSuffix(counts[0], "} 1") {
+		t.Errorf("one finding is counted as %q", counts)
 	}
 }
 

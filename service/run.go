@@ -58,7 +58,8 @@ func (w *Worker) audit(work context.Context, lease *store.Lease, asked time.Time
 	if err != nil && ctx.Err() != nil {
 		err = context.Cause(ctx)
 	}
-	observer.End(string(r.conclude(kept, state.Report(), err)))
+	report := state.Report()
+	observer.End(string(r.conclude(kept, report, err)), report)
 	w.announce(kept, AuditTopic(a.ID))
 	if a.Ruled {
 		w.announce(kept, verdictTopic) // a newer review may have waited for this one to stop

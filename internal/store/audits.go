@@ -187,13 +187,8 @@ func end(ctx context.Context, tx pgx.Tx, id string, state State, reason string) 
 	if err := exec(ctx, tx, `UPDATE audits SET state = $2, reason = $3, lease_until = NULL, ended_at = now() WHERE id = $1`, id, state, reason); err != nil {
 		return err
 	}
-	if state == Failed { // the same failure is not told again until its notice is pruned
-		err := exec(ctx, tx, `INSERT INTO notices (key, repository_id, text)
-			SELECT 'failed/' || r.id || '/' || md5(a.reason), r.id, 'The audit of ' || r.name || ' failed: ' || a.reason
-			FROM audits a JOIN repositories r ON r.id = a.repository_id WHERE a.id = $1 AND a.rationed = '' ON CONFLICT DO NOTHING`, id)
-		if err != nil {
-			return err
-		}
+	if err := noticeEnd(ctx, tx, id); err != nil {
+		return err
 	}
 	return appendEvents(ctx, tx, id, []audit.Event{{Time: time.Now(), Kind: audit.Ended, Name: string(state), Text: reason}})
 }

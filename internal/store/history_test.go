@@ -2,6 +2,7 @@ package store_test
 
 import (
 	"errors"
+	"strings"
 	"testing"
 	"time"
 
@@ -138,5 +139,34 @@ func TestAClosedPullRequestKeepsItsFixThroughAReturn(t *testing.T) {
 	w.see(r, f)
 	if got := must(w.Finding(ctx, store.Everything(), 1)); got.Change == nil || got.Change.Diff != "the diff" || got.Confidence != audit.Confirmed || got.Detail.Witness == nil {
 		t.Errorf("it is now %+v", got)
+	}
+}
+
+func TestTheNoticeOfNewFindingsWaitsForTheirWitnesses(t *testing.T) {
+	w, ctx := newWorld(t), t.Context()
+	cleared, shown := injection("cleared.py", "find", "users"), injection("shown.py", "list", "orders")
+	cleared.Confidence, shown.Confidence = audit.HighConfidence, audit.LowConfidence
+	l, early := w.lease(w.repository(1)), sighting(cleared, shown)
+	early.Final = false
+	check(l.Record(ctx, early))
+	if notice, err := w.TakeNotice(ctx); !errors.Is(err, store.ErrNotFound) {
+		t.Errorf("before the witnesses: %q, %v", notice.Text, err)
+	}
+	cleared.Confidence, shown.Confidence = audit.LowConfidence, audit.Confirmed
+	check(l.Record(ctx, sighting(cleared, shown)))
+	check(l.End(ctx, store.Done, store.Setback{}, audit.Report{}))
+	if text := must(w.TakeNotice(ctx)).Text; !strings.Contains(text, "(shown.py:") || !strings.HasSuffix(text, ", confirmed") || strings.Contains(text, "cleared.py") {
+		t.Errorf("the notice is %q", text)
+	}
+}
+
+func TestAHaltedAuditStillTellsOfItsFindings(t *testing.T) {
+	w, ctx := newWorld(t), t.Context()
+	l, early := w.lease(w.repository(1)), sighting(injection("db.py", "find", "users"))
+	early.Final = false
+	check(l.Record(ctx, early))
+	check(l.End(ctx, store.Halted, store.Setback{}, audit.Report{}))
+	if text := must(w.TakeNotice(ctx)).Text; !strings.Contains(text, "(db.py:") {
+		t.Errorf("the notice is %q", text)
 	}
 }

@@ -191,15 +191,9 @@ func (r *recording) outlive(ctx context.Context, tx pgx.Tx) error {
 		r.lease.Audit.RepositoryID, r.lease.Audit.ID, keys, r.seen.Merged)
 }
 
-// tally counts what the audit changed, and has the operator told of new high findings.
+// tally counts what the audit changed.
 func (l *Lease) tally(ctx context.Context, tx pgx.Tx) error {
-	const from = ` FROM finding_history h JOIN findings f ON f.id = h.finding_id WHERE h.audit_id = $1 AND f.counted`
-	return errors.Join(
-		exec(ctx, tx, `UPDATE audits SET (new, fixed, returned) = (SELECT count(*) FILTER (WHERE kind = 'new'),
-			count(*) FILTER (WHERE kind = 'fixed'), count(*) FILTER (WHERE kind = 'returned')`+from+`) WHERE id = $1`, l.Audit.ID),
-		exec(ctx, tx, `INSERT INTO notices (key, repository_id, text)
-			SELECT 'findings/' || $1, $2, format(E'New high or critical findings in %s: %s\n%s', $3::text, count(*),
-				array_to_string((array_agg(format('%s (%s:%s)', f.title, f.file, f.line) ORDER BY f.rank DESC, f.id))[:5], E'\n'))`+from+`
-			AND h.kind IN ('new', 'returned') AND f.state = 'open' AND f.rank >= $4
-			HAVING count(*) > 0 ON CONFLICT DO NOTHING`, l.Audit.ID, l.Audit.RepositoryID, l.Audit.Repository, audit.High.Rank()))
+	return exec(ctx, tx, `UPDATE audits SET (new, fixed, returned) = (SELECT count(*) FILTER (WHERE kind = 'new'),
+		count(*) FILTER (WHERE kind = 'fixed'), count(*) FILTER (WHERE kind = 'returned')
+		FROM finding_history h JOIN findings f ON f.id = h.finding_id WHERE h.audit_id = $1 AND f.counted) WHERE id = $1`, l.Audit.ID)
 }

@@ -81,11 +81,19 @@ func (s *Store) ReviewsOf(ctx context.Context, repository int64, number int, hea
 type ReviewFilter struct {
 	RepositoryID int64
 	State        OfferState
+	Unaccepted   bool // only those whose verdict waits for a maintainer to accept a stranger's ignore comments
 }
+
+// unaccepted is that condition. Postgres reads no field of a document that has \u0000 anywhere.
+const unaccepted = `CASE WHEN v.stranger AND v.vouched_by = '' AND v.ruled_on = v.head AND NOT v.passes
+	THEN (replace(v.ruling::text, '\u0000', '\ufffd')::json ->> 'unaccepted')::boolean END`
 
 // Reviews lists reviews, the most recently changed first.
 func (s *Store) Reviews(ctx context.Context, scope Scope, f ReviewFilter, page Page) (list List[Review], err error) {
 	where := `WHERE` + visible("v.repository_id") + `AND ($2::bigint = 0 OR v.repository_id = $2) AND ($3 = '' OR v.state = $3)`
+	if f.Unaccepted {
+		where += ` AND ` + unaccepted
+	}
 	if list.Total, err = value[int](ctx, s.pool, `SELECT count(*) FROM reviews v `+where, scope.ids(), f.RepositoryID, f.State); err != nil {
 		return list, err
 	}

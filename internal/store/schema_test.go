@@ -67,7 +67,7 @@ func (w world) fill(r store.Repository) *store.Lease {
 func TestUninstallingDeletesAllThatWasDerived(t *testing.T) {
 	url, _ := pair.URLs(t)
 	w := worldOf(t, open(t, url))
-	w.fill(w.repository(1))
+	check(w.fill(w.repository(1)).End(t.Context(), store.Halted, store.Setback{}, audit.Report{})) // which leaves its notice
 	unused := sql(t, url, `SELECT tablename FROM pg_tables WHERE schemaname = 'public'
 		AND tablename <> ALL ('{`+strings.Join(filled(t, url), ",")+`}') ORDER BY 1`)
 	if diff := cmp.Diff([]string{"app", "chores", "deliveries", "sessions", "workers"}, unused); diff != "" {

@@ -26,7 +26,7 @@ func newMetrics(registry prometheus.Registerer) metrics {
 	m := metrics{
 		audits:      counter("audits", "Runs of audits, by the state that they left the audit in.", "state"),
 		checks:      counter("checks", "Checks that ended.", "check", "status"),
-		findings:    counter("findings", "Findings raised.", "severity"),
+		findings:    counter("findings", "Findings that finished audits count.", "severity"),
 		tools:       counter("tool_calls", "Agents' tool calls.", "node"),
 		calls:       counter("model_calls", "Attempts at a model call.", "model", "status"),
 		tokens:      counter("model_tokens", "Tokens paid for.", "model", "direction"),
@@ -52,8 +52,6 @@ func (m metrics) count(e audit.Event) {
 		m.nodeTime.WithLabelValues(string(e.Node), string(e.Status)).Observe(e.Took.Seconds())
 	case audit.CheckEnded:
 		m.checks.WithLabelValues(e.Name, string(e.Status)).Inc()
-	case audit.Found:
-		m.findings.WithLabelValues(string(e.Severity)).Inc()
 	case audit.ToolCalled:
 		m.tools.WithLabelValues(string(e.Node)).Inc() // not by name, which a model can make up
 	case audit.ModelCalled:

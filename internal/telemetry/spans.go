@@ -77,8 +77,14 @@ func end(span trace.Span, e audit.Event) {
 	span.End(trace.WithTimestamp(e.Time))
 }
 
-// End takes the state that the run left the audit in.
-func (r *Run) End(state string) {
+// End takes the state that the run left the audit in, and its report. Findings
+// count only once it is done, since each run of an audit reports them again.
+func (r *Run) End(state string, report audit.Report) {
+	if counted, _ := report.Counted(); state == "done" {
+		for _, f := range counted {
+			r.metrics.findings.WithLabelValues(string(f.Severity)).Inc()
+		}
+	}
 	r.metrics.audits.WithLabelValues(state).Inc()
 	r.metrics.auditTime.WithLabelValues().Observe(time.Since(r.began).Seconds())
 	r.mu.Lock()

@@ -38,7 +38,7 @@ func TestEventsBecomeSpansAndMetrics(t *testing.T) {
 		e.Node, e.Time = audit.NodeSecurity, time.Now()
 		run.Observe(e)
 	}
-	run.End("done")
+	run.End("done", audit.Report{})
 	if err := telemetry.Close(t.Context()); err != nil || len(received) == 0 {
 		t.Fatalf("no spans arrived: %v", err)
 	}

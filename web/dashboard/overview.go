@@ -24,6 +24,7 @@ type overviewData struct {
 	confirmed store.List[store.Finding]
 	held      store.List[store.Finding]
 	openPRs   store.List[store.PullRequest]
+	strangers store.List[store.Review]
 	stopped   store.List[store.Audit]
 	// Only an admin sees these.
 	load     store.Load
@@ -67,9 +68,10 @@ func (d dashboard) readWaiting(v visit, data *overviewData) error {
 	confirmed, confirmedErr := d.Store.Findings(ctx, v.Scope, store.FindingFilter{State: store.FindingOpen, Confidence: audit.Confirmed}, store.Page{Size: 6})
 	held, heldErr := d.Store.Findings(ctx, v.Scope, store.FindingFilter{State: store.FindingOpen, Held: true}, few)
 	open, openErr := d.Store.PullRequests(ctx, v.Scope, 0, audit.PROpen, few)
+	strangers, strangersErr := d.Store.Reviews(ctx, v.Scope, store.ReviewFilter{State: store.OfferOpen, Unaccepted: true}, few)
 	stopped, err := d.Store.StoppedAudits(ctx, v.Scope, few.Size)
-	data.confirmed, data.held, data.openPRs, data.stopped = confirmed, held, open, stopped
-	return errors.Join(confirmedErr, heldErr, openErr, err)
+	data.confirmed, data.held, data.openPRs, data.strangers, data.stopped = confirmed, held, open, strangers, stopped
+	return errors.Join(confirmedErr, heldErr, openErr, strangersErr, err)
 }
 
 func (d dashboard) readWork(v visit, data *overviewData) error {

@@ -22,8 +22,14 @@ func TestAReviewHasItsListAndPage(t *testing.T) {
 	expect(t, s.Client, "/setup", http.StatusOK, "add the permission members: read", "subscribe to the event issue_comment")
 
 	files := map[string]string{"db.py": webtest.Injection("users"), "old.py": "x = 1  # nosec\n"}
+	s.AwaitReview("acme/shop", r.Offer(githubtest.PR{Title: "Needs no maintainer", Author: "stranger", Fork: true}, map[string]string{"db.py": files["db.py"]}))
 	s.AwaitReview("acme/shop", r.Offer(githubtest.PR{Title: "<b>Find</b> users", Author: "stranger", Fork: true}, files))
 	b := signedInTab(t, s)
+	b.open("/")
+	b.sees("#waiting", "stranger adds ignore comments")
+	if overview := s.Do(http.MethodGet, "/", "").Body; strings.Contains(overview, "Needs no maintainer") {
+		t.Error("a pull request that waits for its author is listed as waiting for a maintainer")
+	}
 	b.open("/reviews")
 	b.inspect("reviews")
 	b.click("#results a.row", "<b>Find</b> users")
