@@ -44,9 +44,12 @@ func (g git) command(ctx context.Context, args ...string) *exec.Cmd {
 	for i, pair := range config {
 		cmd.Env = append(cmd.Env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", i, pair[0]), fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", i, pair[1]))
 	}
-	// On SIGTERM git removes its lock files and ends its children.
-	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
-	cmd.WaitDelay = 200 * time.Millisecond
+	// A busy machine may be slow to read the last of git's output, but a stop must be quick.
+	cmd.WaitDelay = 30 * time.Second
+	cmd.Cancel = func() error {
+		cmd.WaitDelay = 200 * time.Millisecond
+		return cmd.Process.Signal(syscall.SIGTERM) // git then removes its lock files and ends its children
+	}
 	return cmd
 }
 

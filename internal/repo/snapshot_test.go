@@ -176,3 +176,19 @@ func TestTrackedFilesAreKeptInEveryFormOfIndex(t *testing.T) {
 		}
 	}
 }
+
+func TestAFolderThatVanishesOnceListedIsReportedUnread(t *testing.T) {
+	dir := write(t, t.TempDir(), map[string]string{"a.py": "", "build/b.py": ""})
+	root, err := os.OpenRoot(dir)
+	must(t, err)
+	s := newSnapshot(root)
+	defer s.Close()
+	w := &walker{root: root, ignore: newIgnorer(dir), snapshot: s}
+	must(t, w.walk(t.Context(), root, ".", nil))
+	must(t, os.RemoveAll(filepath.Join(dir, "build")))
+	must(t, (&hasher{root: root, snapshot: s}).hashAll(t.Context(), w.batches))
+	expectPaths(t, s, "a.py")
+	if diff := cmp.Diff(map[string]string{"build": syscall.ENOENT.Error()}, s.Unreadable()); diff != "" {
+		t.Error(diff)
+	}
+}

@@ -1,6 +1,8 @@
 package repo
 
 import (
+	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -61,19 +63,39 @@ func TestALinkedWorkTreeSharesTheExcludedNames(t *testing.T) {
 	expectPaths(t, opened(t, write(t, linked, map[string]string{"scratch.py": ""})), "a.py")
 }
 
+func mktree(t *testing.T, dir string, entries ...string) string {
+	t.Helper()
+	cmd := exec.Command("git", "-C", dir, "mktree")
+	cmd.Stdin = strings.NewReader(strings.Join(entries, "\n") + "\n")
+	id, err := cmd.Output()
+	must(t, err)
+	return strings.TrimSpace(string(id))
+}
+
+func TestSubmodulesShareTheRepositorysLimits(t *testing.T) {
+	const blobSize = 16 << 20
+	// overHalf commits a tree that names one blob often enough to fill more than half of the limit.
+	overHalf := func(dir string, entries ...string) string {
+		commit(t, dir, map[string]string{"blob": strings.Repeat("\x00", blobSize)})
+		blob := runGit(t, dir, "rev-parse", "HEAD:blob")
+		for i := range MaxTotalSize/2/blobSize + 1 {
+			entries = append(entries, fmt.Sprintf("100644 blob %s\tcopy%d", blob, i))
+		}
+		return runGit(t, dir, "commit-tree", "-m", "large", mktree(t, dir, entries...))
+	}
+	dir := t.TempDir()
+	inner := overHalf(filepath.Join(dir, "lib"))
+	if _, err := Folder(dir).At(t.Context(), overHalf(dir, "160000 commit "+inner+"\tlib")); !errors.Is(err, ErrOverLimit) {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestAForgedTreeNamesNothingOutside(t *testing.T) {
 	dir := t.TempDir()
 	commit(t, dir, map[string]string{"a.py": "a"})
-	mktree := func(entries ...string) string {
-		cmd := exec.Command("git", "-C", dir, "mktree")
-		cmd.Stdin = strings.NewReader(strings.Join(entries, "\n") + "\n")
-		id, err := cmd.Output()
-		must(t, err)
-		return strings.TrimSpace(string(id))
-	}
 	file := "100644 blob " + runGit(t, dir, "rev-parse", "HEAD:a.py") + "\ta.py"
-	folder := "040000 tree " + mktree(file) + "\t"
-	s, err := Folder(dir).At(t.Context(), runGit(t, dir, "commit-tree", "-m", "forged", mktree(file, file, folder+"..", folder+".", folder+".GIT")))
+	folder := "040000 tree " + mktree(t, dir, file) + "\t"
+	s, err := Folder(dir).At(t.Context(), runGit(t, dir, "commit-tree", "-m", "forged", mktree(t, dir, file, file, folder+"..", folder+".", folder+".GIT")))
 	must(t, err)
 	defer s.Close()
 	expectPaths(t, s, "a.py")
@@ -90,5 +112,12 @@ func TestAFolderKnowsTheDateOfItsCommit(t *testing.T) {
 	must(t, err)
 	if got := folder.Committed(t.Context()).String(); got != "2021-03-04 05:06:07 +0000 UTC" || !plain.Committed(t.Context()).IsZero() {
 		t.Errorf("got %s, and without git %s", got, plain.Committed(t.Context()))
+	}
+}
+
+func TestOutputThatTrailsGitsExitIsRead(t *testing.T) {
+	out, err := git{dir: t.TempDir()}.run(t.Context(), "-c", "alias.late=!(sleep 0.5; echo late) &", "late")
+	if out != "late" || err != nil {
+		t.Errorf("got %q, %v", out, err)
 	}
 }
