@@ -113,7 +113,8 @@ func (w *writer) createBranch(ctx context.Context, branch string, commit *github
 		return tip != nil && sameFix(tip, commit), err
 	})
 	if rejected(err) {
-		return declined{because(Unwritable, "no PR: could not create the branch %s: GitHub answered %s", branch, said(err))}
+		return declined{because(Unwritable, "no PR: could not create the branch %s: GitHub answered %s. It does not say when a ruleset is the cause: "+
+			"if one restricts branches, their names or their commits, exempt %s* from it", branch, said(err), BranchPrefix)}
 	}
 	return err
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 
@@ -116,7 +117,8 @@ func (w *reviewer) postComments(ctx context.Context) error {
 	}
 	for i, c := range t.ours {
 		if strings.TrimSpace(bodies[i]) != strings.TrimSpace(c.GetBody()) {
-			if _, _, err := w.api.PullRequests.EditComment(ctx, w.owner, w.name, c.GetID(), &github.PullRequestComment{Body: &bodies[i]}); err != nil {
+			_, _, err := w.api.PullRequests.EditComment(ctx, w.owner, w.name, c.GetID(), &github.PullRequestComment{Body: &bodies[i]})
+			if err = unlessRefused(ctx, err); err != nil {
 				return err
 			}
 		}
@@ -188,7 +190,13 @@ func (w *reviewer) create(ctx context.Context, remarks []remark, room, had int) 
 		t, err := w.threads(ctx, w.Number)
 		return len(t.ours) > had, err
 	})
-	if rejected(err) { // as when the conversation is locked, or a push has changed the diff; the check run has every finding
+	return unlessRefused(ctx, err)
+}
+
+// unlessRefused lets the verdict stand when GitHub will not have a comment: the conversation is
+// locked, a push has changed the diff, or someone has just deleted it. The check run has every finding.
+func unlessRefused(ctx context.Context, err error) error {
+	if rejected(err) || status(err) == http.StatusNotFound || status(err) == http.StatusForbidden && strings.Contains(said(err), "locked") {
 		audit.Emit(ctx, audit.Event{Kind: audit.Progress, Text: "GitHub refused the review's comments: " + said(err)})
 		return nil
 	}

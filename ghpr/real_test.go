@@ -2,11 +2,13 @@ package ghpr_test
 
 import (
 	"encoding/json"
+	"fmt"
 	"strings"
 	"testing"
 
 	"sentinel/audit"
 	"sentinel/ghpr"
+	"sentinel/ghpr/githubtest"
 )
 
 // The test server gives every repository a multi-select custom property, so each test here covers its answers.
@@ -69,4 +71,26 @@ func TestConfidenceDecidesWhoGetsAPR(t *testing.T) {
 		in.Findings[2].Confidence, in.Findings[3].Confidence = audit.Confirmed, audit.Confirmed
 		in.Changes[2].Basis, in.Changes[2].Validation.Result = audit.OnIntent, audit.Unproven
 	}), byFile{"a.py": ghpr.Capped, "b.py": ghpr.Withheld, "c.py": ghpr.NotProven, "d.py": ghpr.Opened})
+}
+
+func TestARulesetIsSuspectedWhenABranchIsRefused(t *testing.T) {
+	w := newWorld(t, one())
+	w.Restrict(githubtest.Creations)
+	in := w.input()
+	outcome := must(w.handle.Apply(t.Context(), ghpr.NewPlan(in), w.hooks)).Outcomes[in.Findings[0].ID]
+	equal(t, "outcome", []any{outcome.Kind, strings.Contains(fmt.Sprint(outcome), "exempt sentinel/*")}, []any{ghpr.Unwritable, true})
+}
+
+func TestAPRWhoseBranchMayNotMoveKeepsItsText(t *testing.T) {
+	w := newWorld(t, one())
+	w.audit()
+	before := w.PRs()[0]
+	w.Restrict(githubtest.Updates, githubtest.Deletions)
+	w.Push(main, files{"app.py": "def parse(text):\n    return 1 + eval(text)\n"})
+	equal(t, "outcomes", w.audit(func(in *ghpr.Input) { in.Changes[0].Title = "Another fix" }), byFile{"app.py": ghpr.AlreadyOpen})
+	equal(t, "the PR", []string{w.PRs()[0].Title, w.PRs()[0].Body, w.PRs()[0].Head}, []string{before.Title, before.Body, before.Head})
+
+	w.Push(main, files{"app.py": "pass\n"})
+	w.audit()
+	equal(t, "once fixed", []any{w.states(), w.Head(before.Branch)}, []any{[]string{closed}, before.Head})
 }

@@ -24,7 +24,8 @@ func (w *writer) rebuild(ctx context.Context, step Step) error {
 	if err != nil {
 		return err
 	}
-	if _, err := w.unchanged(ctx, step.PR); err != nil {
+	was, err := w.unchanged(ctx, step.PR)
+	if err != nil {
 		return err
 	}
 	// The text goes first: if the move is then lost, the PR still conflicts and is rebuilt again.
@@ -32,7 +33,10 @@ func (w *writer) rebuild(ctx context.Context, step Step) error {
 		return err
 	}
 	_, _, err = w.api.Git.UpdateRef(ctx, w.owner, w.name, reference(pr.Branch, commit.GetSHA()), false)
-	if rejected(err) {
+	if rejected(err) { // the branch still has the old fix, so its text must come back
+		if err := w.edit(ctx, pr.Number, &github.PullRequest{Title: was.Title, Body: was.Body}); err != nil {
+			return err
+		}
 		if _, moved := w.unchanged(ctx, step.PR); moved != nil {
 			return moved
 		}

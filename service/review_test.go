@@ -291,3 +291,17 @@ func TestDismissingOneOfOurOwnPRs(t *testing.T) {
 	d.equal("PRs", slices.Sorted(maps.Values(states)), []string{githubtest.Closed, githubtest.Open})
 	d.equal("with reviews off", []any{d.check(off.Head).Name, len(d.Comments(off.Number))}, []any{"", 0})
 }
+
+func TestALockedConversationStillGetsItsVerdict(t *testing.T) {
+	d := newDesk(t, files{"README": "shop"}, true)
+	n := d.Offer(fork, files{"db.py": webtest.Injection("users")})
+	d.await(n)
+	d.Lock(n)
+	for _, step := range []struct {
+		changes files
+		want    string
+	}{{files{"more.py": webtest.Injection("orders")}, "failure"}, {files{"db.py": "", "more.py": ""}, "success"}} {
+		review := d.push(n, step.changes)
+		d.equal("verdict", []any{d.check(review.Head).Conclusion, review.AuditState, len(d.Comments(n))}, []any{step.want, store.Done, 1})
+	}
+}

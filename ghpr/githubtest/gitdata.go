@@ -41,6 +41,8 @@ func (c *call) createRef() reply {
 	}
 	if !isBranch || repo.CheckBranch(branch) != nil || c.repo.commits[c.text("sha")].tree == "" {
 		return invalid("Reference name or object is invalid")
+	} else if slices.Contains(c.repo.restricted, Creations) {
+		return invalid("Reference update failed") // GitHub does not name the rule here
 	}
 	c.repo.move(branch, c.text("sha"), c.actor.user)
 	return created(c.refJSON(branch))
@@ -53,6 +55,8 @@ func (c *call) updateRef() reply {
 		return invalid("Reference does not exist")
 	case !c.body.Get("force").Bool() && !c.repo.descends(id, old):
 		return invalid("Update is not a fast forward")
+	case slices.Contains(c.repo.restricted, Updates):
+		return invalid("Repository rule violations found\n\nChanges must be made through a pull request.\n\n")
 	}
 	c.repo.move(c.branch(), id, c.actor.user)
 	return ok(c.refJSON(c.branch()))
@@ -61,6 +65,8 @@ func (c *call) updateRef() reply {
 func (c *call) deleteRef() reply {
 	if c.repo.refs[c.branch()] == "" {
 		return invalid("Reference does not exist")
+	} else if slices.Contains(c.repo.restricted, Deletions) {
+		return invalid("Repository rule violations found\n\nCannot delete this branch\n\n")
 	}
 	c.repo.move(c.branch(), "", c.actor.user)
 	return reply{http.StatusNoContent, []byte{}}

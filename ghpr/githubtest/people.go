@@ -35,7 +35,7 @@ type pull struct {
 	comments                         []*Comment
 	events                           []object
 	tried                            string // the two tips that mergeable is about
-	mergeable                        bool
+	mergeable, locked                bool
 }
 
 func (p *pull) apiState() string {

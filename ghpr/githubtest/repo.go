@@ -32,6 +32,7 @@ type Repo struct {
 	defaultBranch     string
 	private, archived bool
 	noDrafts, noPRs   bool
+	restricted        []RefRule
 	secret            string            // that push protection looks for
 	team              map[string]bool   // who may write, by login or "org/team"
 	refs              map[string]string // by branch

@@ -3,6 +3,7 @@ package githubtest
 import (
 	"cmp"
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 	"time"
@@ -40,6 +41,18 @@ func (r *Repo) Say(number int, replyTo int64, login, body string) {
 		c.ReplyTo, c.Author, c.Body = replyTo, login, body
 		r.add(p, c)
 	})
+}
+
+// Lock locks a PR's conversation, also to Apps.
+func (r *Repo) Lock(number int) {
+	r.act(number, func(p *pull, _ *user) { p.locked = true })
+}
+
+// refuseReview lists its cause as a bare string, as GitHub does for reviews.
+func refuseReview(cause string) reply {
+	r := invalid("Unprocessable Entity")
+	r.body.(object)["errors"] = []string{cause}
+	return r
 }
 
 func (r *Repo) add(p *pull, c *Comment) {
@@ -94,17 +107,20 @@ func (c *call) createReview() reply {
 	if c.text("body") == "" || !c.repo.descends(c.pull.Head, commit) {
 		return invalid("The review has no body, or its commit is not part of the pull request")
 	}
+	if c.pull.locked {
+		return refuseReview("lock prevents review")
+	}
 	var comments []*Comment
 	for _, asked := range c.body.Get("comments").Array() {
 		start, line, path := int(asked.Get("start_line").Int()), int(asked.Get("line").Int()), asked.Get("path").Str
 		shown := func(h hunk) bool { return h.to <= cmp.Or(start, line) && line < h.to+h.added }
 		switch {
 		case start >= line:
-			return invalid("Pull request review thread start line must precede the end line.")
+			return refuseReview("Pull request review thread start line must precede the end line.")
 		case tooLong(asked.Get("body").Str, 65_536):
 			return invalid("Body is too long (maximum is 65536 characters)")
 		case !slices.ContainsFunc(hunksOf(c.repo.diff(c.repo.mergeBase(c.repo.refs[c.pull.Base], commit), commit, path, 3)), shown):
-			return invalid("Pull request review thread line must be part of the diff, and its start line part of the same hunk")
+			return refuseReview("Pull request review thread line must be part of the diff, and its start line part of the same hunk")
 		}
 		comments = append(comments, &Comment{Review: id, Author: c.actor.user.login, Body: asked.Get("body").Str,
 			Path: path, Start: cmp.Or(start, line), Line: line, Commit: commit, original: commit})
@@ -130,6 +146,9 @@ func (c *call) listComments() reply {
 func (c *call) editComment() reply {
 	for _, p := range c.repo.pulls {
 		if comment := first(p.comments, func(comment *Comment) bool { return comment.ID == c.number("comment_id") }); comment != nil {
+			if p.locked {
+				return refuse(http.StatusForbidden, "Unable to create comment because issue is locked.")
+			}
 			comment.Body = c.text("body")
 			return ok(c.repo.commentJSON(p, comment))
 		}

@@ -83,6 +83,22 @@ func (r *Repo) ProtectPushes(secret string) {
 	r.secret = secret
 }
 
+// RefRule is a rule of a ruleset, by the write that it restricts.
+type RefRule string
+
+// The rules.
+const (
+	Creations RefRule = "creation"
+	Updates   RefRule = "update"
+	Deletions RefRule = "deletion"
+)
+
+// Restrict puts every branch under a ruleset that people can bypass, and the API's callers cannot.
+func (r *Repo) Restrict(rules ...RefRule) {
+	defer r.server.lock()()
+	r.restricted = rules
+}
+
 // AddCollaborator lets a user, or a team given as "org/team", write and be asked for reviews.
 func (r *Repo) AddCollaborator(name string) {
 	defer r.server.lock()()
