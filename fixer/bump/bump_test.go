@@ -140,6 +140,14 @@ func TestPins(t *testing.T) {
 			before: files{"requirements.txt": "pages==1.0\n", "requirements-min.txt": "pages==1.0\n"},
 			after:  files{"requirements.txt": "pages==2.0\n"},
 		},
+		"PDM's override moves too": {
+			before: files{"pyproject.toml": "[project]\ndependencies = ['pages==1.0']\n[tool.pdm.resolution.overrides]\npages = '1.0'\nzed = 'https://zed.test/z.whl'\n"},
+			after:  files{"pyproject.toml": "[project]\ndependencies = ['pages==2.0']\n[tool.pdm.resolution.overrides]\npages = '2.0'\nzed = 'https://zed.test/z.whl'\n"},
+		},
+		"PDM's pylock.toml is left to PDM": {
+			before: files{"pylock.toml": "lock-version = '1.0'\n\n[[packages]]\nname = 'pages'\nversion = '1.0'\n\n[tool.pdm]\nhashes = {sha256 = '00'}\n"},
+			says:   "run `pdm update`",
+		},
 		"another project is left alone": {
 			before: files{"a/requirements.txt": "pages==1.0\n", "b/requirements.txt": "pages==1.0\n"},
 			after:  files{"a/requirements.txt": "pages==2.0\n"},

@@ -70,6 +70,9 @@ func size(f simple.File) string {
 }
 
 func (e entry) pylockTable() ([]string, error) {
+	if e.lock.root.Get("tool", "pdm") != nil { // it keeps a hash of the project, and each package's dependencies and groups
+		return nil, errors.New("it holds PDM's own records: run `pdm update` for the package")
+	}
 	sdist, wheels, err := e.downloads(func(f simple.File, address string) string {
 		uploaded := ""
 		if f.Uploaded != "" && strings.Contains(e.lock.at(e.old.span), "upload-time") {

@@ -38,6 +38,9 @@ site 1.1 | pages<2
 site 2.0 | pages>=2
 site 3.0 | pages>=2
 stuck 1.0 | pages<2
+fresh 1.0 | uploaded 2020
+fresh 1.1 | uploaded 2021
+fresh 2.0 | uploaded 2999
 `
 
 // serveIndex serves those packages as wheels on pages of HTML, and makes that the operator's index.
@@ -51,6 +54,8 @@ func serveIndex(t *testing.T) string {
 		for _, field := range fields[1:] {
 			if python, ok := strings.CutPrefix(field, "python"); ok {
 				metadata, attributes = metadata+"Requires-Python: "+python+"\n", ` data-requires-python="`+html.EscapeString(python)+`"`
+			} else if year, ok := strings.CutPrefix(field, "uploaded "); ok {
+				attributes = ` data-upload-time="` + year + `-01-01T00:00:00Z"`
 			} else if field == "yanked" {
 				attributes = ` data-yanked=""`
 			} else {

@@ -104,12 +104,14 @@ func (s *solver) oldestPython(ctx context.Context, r manifest.Requirement) (olde
 	return oldest
 }
 
-// usable leaves out what an installer would not choose, and what is newer than a lock's exclude-newer.
+// usable leaves out what an installer would not choose, and what is newer than the project's exclude-newer.
 func (s *solver) usable(name string, release simple.Release, from string) bool {
 	uploaded, _ := time.Parse(time.RFC3339, release.Files[0].Uploaded) // the zero time where the index gives none
 	for _, in := range s.scopes {
-		if cutoff, ok := in.files[0].Cutoff(name, time.Now()); ok && uploaded.After(cutoff) {
-			return false
+		for _, f := range in.files {
+			if cutoff, ok := f.Cutoff(name, time.Now()); ok && uploaded.After(cutoff) {
+				return false
+			}
 		}
 	}
 	return !release.Yanked() && !strings.Contains(release.Version, "+") && (!manifest.IsPrerelease(release.Version) || manifest.IsPrerelease(from))

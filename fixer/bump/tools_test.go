@@ -157,3 +157,26 @@ func TestJoinedBumpsLeaveTheLockInStep(t *testing.T) {
 	}
 	sameLock(t, b.run(t, bin, got.files, "poetry lock")["poetry.lock"], got.files["poetry.lock"])
 }
+
+func TestACooldownLeavesOutOnlyWhatIsTooNew(t *testing.T) {
+	bin := realTools(t)
+	serveIndex(t)
+	b := newBench(t, osvtest.Advisory("GHSA-5", "fresh", "1.1"), osvtest.Advisory("GHSA-6", "fresh", "2.0"))
+	const project = "[project]\nname = 'shop'\nversion = '1'\nrequires-python = '>=3.9'\ndependencies = ['fresh==1.0']\n"
+	byUV := func(settings string) files {
+		return b.run(t, bin, files{"pyproject.toml": project + "[tool.uv]\n" + settings}, "uv lock")
+	}
+	for name, c := range map[string]struct {
+		before files
+		want   string
+	}{
+		"uv":             {byUV("exclude-newer = '1 week'\n"), "1.1"},
+		"uv, by package": {byUV("exclude-newer-package = {fresh = '1 week'}\n"), "1.1"},
+		"PDM":            {files{"pyproject.toml": project + "[tool.pdm.resolution]\nexclude-newer = '7d'\n"}, "1.1"},
+		"none":           {files{"pyproject.toml": project}, "2.0"},
+	} {
+		if got := b.bump(t, c.before); got.change.Title != "Bump fresh from 1.0 to "+c.want {
+			t.Errorf("%s: got %q, %s", name, got.change.Title, got.reasons)
+		}
+	}
+}

@@ -4,10 +4,11 @@ import (
 	"cmp"
 	"regexp"
 	"strconv"
+	"strings"
 	"time"
 )
 
-// cutoff is one of uv's exclude-newer settings: a fixed time, or a span before now. The zero value excludes nothing.
+// cutoff is one of uv's or PDM's exclude-newer settings: a fixed time, or a span before now. The zero value excludes nothing.
 type cutoff struct{ timestamp, span string }
 
 func (f *File) readCutoffs(options *Value) {
@@ -17,7 +18,18 @@ func (f *File) readCutoffs(options *Value) {
 	}
 }
 
-// Cutoff gives the time after which a uv.lock takes no release of a package, if there is one.
+// pdmCutoff reads a date, a time, or a span such as 7d.
+func pdmCutoff(text string) cutoff {
+	if span := strings.ToUpper(text); span != "" && durationPart.FindString(span) == span {
+		return cutoff{span: span}
+	}
+	if len(text) == len(time.DateOnly) {
+		text += "T00:00:00Z"
+	}
+	return cutoff{timestamp: text}
+}
+
+// Cutoff gives the time after which a uv.lock or a project of PDM's takes no release of a package, if there is one.
 func (f *File) Cutoff(name string, now time.Time) (time.Time, bool) {
 	c, own := f.cutoffs[name]
 	if !own {

@@ -23,6 +23,19 @@ free = false
 	}
 }
 
+func TestPDMsCutoffs(t *testing.T) {
+	now := time.Date(2026, 6, 10, 12, 0, 0, 0, time.UTC)
+	for setting, want := range map[string]string{
+		"7d": "2026-06-03 12:00:00", "36h": "2026-06-09 00:00:00", "1w": "2026-06-03 12:00:00",
+		"2025-03-31": "2025-03-31 00:00:00", "2025-03-31T06:00:00Z": "2025-03-31 06:00:00", "": "",
+	} {
+		project, err := Parse("pyproject.toml", Pyproject, []byte("[tool.pdm.resolution]\nexclude-newer = '"+setting+"'\n"))
+		if at, ok := project.Cutoff("six", now); err != nil || ok != (want != "") || ok && at.Format(time.DateTime) != want {
+			t.Errorf("%s: %v, %t, %v", setting, at, ok, err)
+		}
+	}
+}
+
 func TestCeiling(t *testing.T) {
 	for specifier, want := range map[string]string{
 		">=1": "", "<3": "2.9999", "<2.1.0": "2.0.9999", "~=1.4.2": "1.4.9999", "==1.*": "1.9999", "<=2.5,<9": "2.5", "<0": "", "!=2": "",

@@ -82,7 +82,7 @@ type File struct {
 	extras, groups []string            // declared, even if empty
 	groupIncludes  map[string][]string // PEP 735's include-group
 	members        []string            // the projects that a lock file is for
-	cutoffs        map[string]cutoff   // uv.lock's, by package, and under "" for the rest
+	cutoffs        map[string]cutoff   // by package, and under "" for the rest
 	problem        error               // the first part that could not be read
 	failures       int
 }

@@ -87,7 +87,7 @@ func (f *File) addEntry(name string, entry *Value, where Requirement) {
 			r.Extras = append(r.Extras, Normalise(extra.Data))
 		}
 		r.Direct = slices.ContainsFunc([]string{"git", "path", "url", "file"}, func(key string) bool { return choice.Get(key) != nil })
-		r.Span, r.SpecSpan, r.Extra, r.Group = constraint.Span, constraint.Span, where.Extra, where.Group
+		r.Span, r.SpecSpan, r.Extra, r.Group, r.Constraint = constraint.Span, constraint.Span, where.Extra, where.Group, where.Constraint
 		f.Requirements = append(f.Requirements, r)
 	}
 }

@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/pelletier/go-toml/v2/unstable"
 )
@@ -41,15 +42,25 @@ func (f *File) readTools(tool *Value) {
 	}
 	f.addAll(tool.List("uv", "constraint-dependencies"), Requirement{Constraint: true})
 	f.addAll(tool.List("uv", "override-dependencies"), Requirement{Constraint: true})
-	for group, list := range tool.Get("pdm", "dev-dependencies").Fields() {
-		f.addAll(list.Items, f.group(group))
-	}
+	f.readPDM(tool.Get("pdm"))
 	for _, file := range tool.List("setuptools", "dynamic", "dependencies", "file") {
 		f.Includes = append(f.Includes, f.resolve(file.Data))
 	}
 	f.markDirect(tool.Get("uv", "sources"))
 	for _, indexes := range [][]*Value{tool.List("uv", "index"), tool.List("poetry", "source"), tool.List("pdm", "source")} {
 		f.noteIndexes(indexes)
+	}
+}
+
+func (f *File) readPDM(pdm *Value) {
+	for group, list := range pdm.Get("dev-dependencies").Fields() {
+		f.addAll(list.Items, f.group(group))
+	}
+	f.cutoffs = map[string]cutoff{"": pdmCutoff(pdm.Text("resolution", "exclude-newer"))}
+	for name, override := range pdm.Get("resolution", "overrides").Fields() {
+		if !strings.Contains(override.Data, "://") {
+			f.addEntry(name, override, Requirement{Constraint: true})
+		}
 	}
 }
 
