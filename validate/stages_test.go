@@ -133,7 +133,7 @@ class C(SimpleTestCase):
     async def test_waits(self): pass
 `
 	f := load(t, repo.FromFiles(files), func(o *Options) {
-		o.Settings.TestEnvironment, o.Project.Config.Test = strings.TrimSuffix(bin, "/bin"), "python manage.py test --parallel 2 --failfast --shuffle"
+		o.Settings.TestEnvironment, o.Project.Config.Test = strings.TrimSuffix(bin, "/bin"), "python manage.py test --parallel 2 --failfast --shuffle --debug-sql"
 	})
 	b := f.extend(t.Context(), f.suites()["."], nil)
 	var got []string

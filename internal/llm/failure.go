@@ -69,7 +69,7 @@ func (e *ProviderError) temporary() bool {
 // may succeed: it was too long, or the model declined it.
 func (e *ProviderError) OfRequest() bool {
 	return e.TooLong() || e.Code == codeDeclined || e.Code == codeMisuse && !e.final ||
-		e.Status == http.StatusBadRequest && strings.Contains(strings.ToLower(e.Message), codeDeclined)
+		e.Status == http.StatusBadRequest && holdsAny(strings.ToLower(e.Message), codeDeclined, "content filtering policy")
 }
 
 // TooLong reports whether a shorter request may succeed.

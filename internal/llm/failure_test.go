@@ -155,6 +155,14 @@ func TestDeclinedAnswerIsAnErrorOfThatRequestAndNotCached(t *testing.T) {
 	})
 }
 
+func TestAnthropicsBlockedOutputIsAnErrorOfThatRequest(t *testing.T) {
+	server := llmtest.New(t, llmtest.Script(llmtest.Reply{Status: 400, Text: "Output blocked by content filtering policy"}))
+	_, err := server.Client(t, llm.Options{}).Chat(t.Context(), hello())
+	if failure, ok := errors.AsType[*llm.ProviderError](err); !ok || !failure.OfRequest() || failure.TooLong() {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestJSONThatIsCutOffSaysSoAtOnce(t *testing.T) {
 	server := llmtest.New(t, llmtest.Script(llmtest.Reply{Truncated: true}))
 	usage, err := server.Client(t, llm.Options{}).JSON(t.Context(), llm.Question{User: "Score it.", MaxTokens: 100}, new(any))

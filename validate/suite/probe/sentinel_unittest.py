@@ -47,7 +47,7 @@ def arrange(suite: Any) -> list[str]:
 def record_outside(result: Any, names: list[str]) -> None:
     """Record what befell tests outside their own run: in the set-up of a class or a module, or in Django's own."""
     for outcome, entries in (("failed", result.errors), ("skipped", result.skipped)):
-        for test, text in entries:
+        for test, text, *_ in entries:  # Django's --debug-sql adds the queries
             owner = re.fullmatch(r"setUp(?:Class|Module) \((.*)\)", test.id())
             for name in [n for n in names if n.startswith(owner[1] + ".")] if owner else [test.id()]:
                 RECORDER.record(name, outcome, text)
@@ -82,7 +82,7 @@ def run_case(case: unittest.TestCase, result: Any = None) -> Any:
     if len(result.unexpectedSuccesses) > surprises:
         RECORDER.record(name, "failed", "it was expected to fail")
     for (outcome, entries), count in zip(lists, counts):
-        for _, text in entries[count:]:
+        for _, text, *_ in entries[count:]:
             RECORDER.record(name, outcome, text)
     if RECORDER.end(name):
         result.stop()
