@@ -87,16 +87,17 @@ func BenchmarkServiceLatency(b *testing.B) {
 	reportTimes(b, "pick-up-max-ms", times["pick-up"], 1, 200*time.Millisecond)
 }
 
-func slowModel(b *testing.B, delay time.Duration) *llmtest.Server {
-	return llmtest.New(b, func(r llmtest.Request) llmtest.Reply {
+// slowModel gives the settings of audits that spend their time waiting for a model, and none on installing for a witness.
+func slowModel(b *testing.B, delay time.Duration) []string {
+	return append(llmtest.New(b, func(r llmtest.Request) llmtest.Reply {
 		time.Sleep(delay)
 		return webtest.Agree(r)
-	})
+	}).Env(), "SENTINEL_WITNESS_TIME=0s")
 }
 
 // BenchmarkServiceThroughput gives workers of two slots audits whose model takes three seconds a call.
 func BenchmarkServiceThroughput(b *testing.B) {
-	c := startCluster(b, append(slowModel(b, 3*time.Second).Env(), "SENTINEL_CONCURRENCY=2"), "--no-worker")
+	c := startCluster(b, append(slowModel(b, 3*time.Second), "SENTINEL_CONCURRENCY=2"), "--no-worker")
 	running := 0
 	for _, workers := range []int{1, 2, 4} {
 		running += len(c.addWorkers(workers - running))
@@ -113,8 +114,8 @@ func BenchmarkServiceThroughput(b *testing.B) {
 // BenchmarkServiceSpend runs 50 audits at once against a day's cap that cannot pay for them all.
 func BenchmarkServiceSpend(b *testing.B) {
 	const limit = 0.03
-	model := slowModel(b, 100*time.Millisecond)
-	c := startCluster(b, append(model.Env(), "SENTINEL_CONCURRENCY=13", "SENTINEL_MAX_OUTPUT_TOKENS=256", fmt.Sprint("SENTINEL_MAX_DAILY_COST=", limit)), "--no-worker")
+	c := startCluster(b, append(slowModel(b, 100*time.Millisecond),
+		"SENTINEL_CONCURRENCY=13", "SENTINEL_MAX_OUTPUT_TOKENS=256", fmt.Sprint("SENTINEL_MAX_DAILY_COST=", limit)), "--no-worker")
 	ids := c.submitPublic("other/lib", 50)
 	c.addWorkers(4)
 	spent, short := 0.0, 0
