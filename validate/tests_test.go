@@ -58,7 +58,8 @@ for attempt in (lambda: open(%q).read(), lambda: open(%q, "w"), lambda: socket.c
 
 func TestSuitesThatMisbehaveCouldNotRun(t *testing.T) {
 	for says, conftest := range map[string]string{
-		"the time limit":             "import time\ntime.sleep(600)",
+		"the time limit":             "while True: pass",
+		"for an idle wait":           "import time\ntime.sleep(600)",
 		"the output limit":           "import os\ndef pytest_configure():\n    while True: os.write(1, b'x' * 65536)",
 		"the memory limit":           "import os, time\nos.fork(); os.fork()\nheld = b'x' * (60 << 20)\ntime.sleep(600)",
 		"reported no test":           "import os\nos.mkfifo('../report')\nos._exit(0)",
@@ -69,8 +70,8 @@ func TestSuitesThatMisbehaveCouldNotRun(t *testing.T) {
 			t.Parallel()
 			got := load(t, small(map[string]string{"conftest.py": conftest}), func(o *Options) {
 				o.Settings.TestMemoryMB, o.Mask = 200, strings.NewReplacer("[MASK] me", "[MASKED]").Replace
-				if says == "the time limit" {
-					o.Settings.TestTimeout = time.Second
+				if limit, ok := map[string]time.Duration{"the time limit": time.Second, "for an idle wait": 20 * time.Second}[says]; ok {
+					o.Settings.TestTimeout = limit
 				}
 			}).mend()
 			if expect(t, got, audit.Unproven, says); !strings.HasPrefix(got.Reason, "The tests could not run") || strings.Contains(got.Reason, "[MASK] me") {

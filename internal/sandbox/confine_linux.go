@@ -6,12 +6,14 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"os/exec"
 	"runtime"
 	"strings"
 	"syscall"
+	"time"
 
 	ll "github.com/landlock-lsm/go-landlock/landlock/syscall"
 	"golang.org/x/sys/unix"
@@ -27,8 +29,9 @@ type order struct {
 	LandlockABI int
 }
 
-// outcome is the supervisor's answer.
+// outcome is the supervisor's answer, or with Idle set, its word that the command goes on.
 type outcome struct {
+	Idle    *time.Duration
 	Exit    int
 	Stopped string
 	Refused string // why the command was not started
@@ -100,21 +103,40 @@ func supervised(ctx context.Context, o order) (Result, error) {
 	go func() { _ = json.NewEncoder(ours).Encode(o) }() // a supervisor that gets no order says so
 	cmd := &exec.Cmd{Path: "/proc/self/exe", Args: []string{"sentinel", supervisorFlag}, Dir: "/",
 		Env: []string{"GOMAXPROCS=1"}, Stdin: theirs, SysProcAttr: attributes(o.Namespaces)}
+	answers := make(chan outcome, 1)
+	go listen(ours, o.OnIdle, answers)
 	result, err := runLimited(ctx, cmd, o.Limits)
 	theirs.Close()
 	if err != nil || result.Stopped != "" {
 		return result, err
 	}
-	var answer outcome
-	switch err := json.NewDecoder(ours).Decode(&answer); {
-	case err != nil && strings.Contains(result.Output, supervisorFlag[1:]):
+	answer, answered := <-answers
+	switch {
+	case !answered && strings.Contains(result.Output, supervisorFlag[1:]):
 		return Result{}, errors.New("start the sandbox: this program must call sandbox.Main first")
-	case err != nil:
+	case !answered:
 		answer = outcome{Exit: -1, Stopped: "the loss of its supervisor"}
 	case answer.Refused != "":
 		return Result{}, errors.New("start the sandbox: " + answer.Refused)
 	}
 	return Result{Exit: answer.Exit, Stopped: answer.Stopped, Output: result.Output}, nil
+}
+
+// listen hands on the supervisor's answer, if it gives one.
+func listen(supervisor io.Reader, onIdle func(time.Duration), answers chan<- outcome) {
+	defer close(answers)
+	for decoder := json.NewDecoder(supervisor); ; {
+		var said outcome
+		switch err := decoder.Decode(&said); {
+		case err != nil:
+			return
+		case said.Idle == nil:
+			answers <- said
+			return
+		case onIdle != nil:
+			onIdle(*said.Idle)
+		}
+	}
 }
 
 func attributes(namespaces bool) *syscall.SysProcAttr {

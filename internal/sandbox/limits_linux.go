@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -37,13 +38,19 @@ func setLimits(o order) error {
 }
 
 // watchProcesses returns the name of the first limit that the command's processes pass together.
-func watchProcesses(limits Limits) string {
+// Until then it tells how long they have been idle.
+func watchProcesses(limits Limits, tell func(idle time.Duration)) string {
+	var seen activity
 	for {
-		time.Sleep(200 * time.Millisecond)
+		time.Sleep(time.Second / samplesPerSecond)
 		var memory int64
 		var threads int
-		for _, p := range processes() {
+		all := processes()
+		for _, p := range all {
 			memory, threads = memory+p.memory, threads+p.threads
+		}
+		if seen.add(all) {
+			tell(seen.idle)
 		}
 		switch {
 		case threads > limits.Processes:
@@ -54,15 +61,46 @@ func watchProcesses(limits Limits) string {
 	}
 }
 
+const samplesPerSecond = 5
+
+// activity tells waiting from work. On a busy machine, work may get little time but is always ready for it.
+type activity struct {
+	samples, ready int // within this second
+	ticks          int // at its start
+	idle           time.Duration
+}
+
+// add takes a sample, and reports whether that ends a second.
+func (a *activity) add(all []process) bool {
+	const pollingTicks = 2 // in a second: what an idle server, or a loop that waits for one, uses
+	if a.samples++; slices.ContainsFunc(all, func(p process) bool { return p.ready }) {
+		a.ready++
+	}
+	if a.samples < samplesPerSecond {
+		return false
+	}
+	next := activity{}
+	for _, p := range all {
+		next.ticks += p.ticks
+	}
+	if used := next.ticks - a.ticks; used >= 0 && used <= pollingTicks && 2*a.ready < a.samples {
+		next.idle = a.idle + time.Second
+	}
+	*a = next
+	return true
+}
+
 type process struct {
 	dir     string // in /proc
 	memory  int64
 	threads int
+	ticks   int  // of processor time, with that of its dead children
+	ready   bool // it runs, or waits only for a processor or a disk
 }
 
 // processes lists the others of our namespace, or else of our group.
 func processes() (all []process) {
-	const groupField, threadsField, pagesField = 2, 17, 21 // of /proc/PID/stat, after the name
+	const stateField, groupField, timeFields, threadsField, pagesField = 0, 2, 11, 17, 21 // of /proc/PID/stat, after the name
 	self := strconv.Itoa(os.Getpid())
 	entries, _ := os.ReadDir("/proc")
 	for _, entry := range entries {
@@ -74,7 +112,12 @@ func processes() (all []process) {
 		if len(fields) > pagesField && (self == "1" || fields[groupField] == self) {
 			threads, _ := strconv.Atoi(fields[threadsField])
 			pages, _ := strconv.ParseInt(fields[pagesField], 10, 64)
-			all = append(all, process{"/proc/" + entry.Name(), pages * int64(os.Getpagesize()), threads})
+			p := process{dir: "/proc/" + entry.Name(), memory: pages * int64(os.Getpagesize()), threads: threads, ready: strings.ContainsAny(fields[stateField], "RD")}
+			for _, field := range fields[timeFields : timeFields+4] {
+				ticks, _ := strconv.Atoi(field)
+				p.ticks += ticks
+			}
+			all = append(all, p)
 		}
 	}
 	return all

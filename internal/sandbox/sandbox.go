@@ -23,6 +23,8 @@ type Command struct {
 	Read    []string // what may be read besides the system's libraries; absent paths are passed over
 	Hosts   []string // names, besides localhost, for the private loopback
 	Limits  Limits
+	// OnIdle is told every second, in a sandbox, for how long the processes have done nothing but wait.
+	OnIdle func(time.Duration) `json:"-"`
 }
 
 // Limits bound a run. A zero field takes its default.

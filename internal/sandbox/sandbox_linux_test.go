@@ -174,6 +174,30 @@ func TestLimits(t *testing.T) {
 	})
 }
 
+func TestWaitingIsToldFromWork(t *testing.T) {
+	inBothModes(t, func(t *testing.T, s *Sandbox) {
+		t.Parallel()
+		ctx, stop := context.WithTimeout(t.Context(), time.Minute)
+		defer stop()
+		command := python(t, "import time; time.sleep(600)")
+		command.OnIdle = func(idle time.Duration) {
+			if idle > time.Second {
+				stop()
+			}
+		}
+		if _, err := s.Run(ctx, command); !errors.Is(err, context.Canceled) {
+			t.Errorf("a sleeper was never idle: %v", err)
+		}
+		command = python(t, "import os, time\nif os.fork(): os.wait()\nelse:\n    end = time.time() + 2.5\n    while time.time() < end: pass")
+		command.OnIdle = func(idle time.Duration) {
+			if idle > time.Second {
+				t.Errorf("one whose child works was idle for %s", idle)
+			}
+		}
+		must(s.Run(t.Context(), command))
+	})
+}
+
 // daemon holds a lock for as long as its detached grandchild lives.
 const daemon = `
 import fcntl, os, sys, time

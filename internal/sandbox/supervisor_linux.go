@@ -11,6 +11,7 @@ import (
 	"runtime"
 	"sync"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -47,7 +48,8 @@ func supervise() outcome {
 	}
 	ended := make(chan outcome)
 	go func() { ended <- outcome{Exit: reap(pid)} }()
-	go func() { ended <- outcome{Exit: -1, Stopped: watchProcesses(o.Limits)} }()
+	tell := func(idle time.Duration) { _ = json.NewEncoder(os.Stdin).Encode(outcome{Idle: &idle}) }
+	go func() { ended <- outcome{Exit: -1, Stopped: watchProcesses(o.Limits, tell)} }()
 	go func() { ended <- outcome{Exit: -1, Stopped: watchDisk(o.Scratch, o.Limits.Disk)} }()
 	go func() {
 		_, _ = io.Copy(io.Discard, os.Stdin)

@@ -84,6 +84,7 @@ func (p Program) Folders() (folders []string) {
 type Throwaway struct {
 	Script string   // for /bin/sh, which the server then replaces
 	Ready  string   // what it prints once it answers
+	Socket string   // where it also listens
 	Vars   []string // by which a client that names no address finds it
 }
 
@@ -96,11 +97,12 @@ func (p Program) Throwaway(dir string, port int, services []config.TestService) 
 	case config.MySQL:
 		return p.mysql(dir, port, services)
 	}
-	args := []string{p.Path, "--bind", "127.0.0.1", "--port", strconv.Itoa(port), "--save", "", "--dir", dir}
+	socket := filepath.Join(dir, "socket")
+	args := []string{p.Path, "--bind", "127.0.0.1", "--port", strconv.Itoa(port), "--unixsocket", socket, "--save", "", "--dir", dir}
 	if i := slices.IndexFunc(services, func(s config.TestService) bool { return s.Password != "" }); i >= 0 {
 		args = append(args, "--requirepass", services[i].Password)
 	}
-	return Throwaway{Script: "exec " + words(args...), Ready: "eady to accept connections"}
+	return Throwaway{Script: "exec " + words(args...), Ready: "eady to accept connections", Socket: socket}
 }
 
 func (p Program) postgres(dir string, port int, services []config.TestService) Throwaway {
@@ -126,7 +128,7 @@ func (p Program) postgres(dir string, port int, services []config.TestService) T
 			words(p.Path, "--single", "-F", "-D", data, "postgres"),
 			words(p.Path, "-D", data, "-p", strconv.Itoa(port), "--listen_addresses=127.0.0.1", "--unix_socket_directories="+dir, "--fsync=off",
 				"--full_page_writes=off", "--synchronous_commit=off", "--shared_buffers=32MB", "--max_wal_size=64MB", "--autovacuum=off", "--log_min_error_statement=panic")),
-		Ready: "ready to accept connections", Vars: []string{"PGHOST=127.0.0.1", "PGPORT=" + strconv.Itoa(port)},
+		Ready: "ready to accept connections", Socket: filepath.Join(dir, ".s.PGSQL."+strconv.Itoa(port)), Vars: []string{"PGHOST=127.0.0.1", "PGPORT=" + strconv.Itoa(port)},
 	}
 }
 
@@ -158,7 +160,7 @@ func (p Program) mysql(dir string, port int, services []config.TestService) Thro
 		Script: fmt.Sprintf("set -e\n%s\nprintf %%s %s > %s\nexec %s %s %s", initialise, words(sql), words(first), words(p.Path), options,
 			words("--bind-address=127.0.0.1", "--port="+strconv.Itoa(port), "--socket="+socket, "--pid-file="+socket+".pid", "--init-file="+first,
 				"--character-set-server=utf8mb4", "--skip-log-bin", "--loose-mysqlx=0", "--performance-schema=0")),
-		Ready: "ready for connections", Vars: []string{"MYSQL_UNIX_PORT=" + socket, "MYSQL_TCP_PORT=" + strconv.Itoa(port)},
+		Ready: "ready for connections", Socket: socket, Vars: []string{"MYSQL_UNIX_PORT=" + socket, "MYSQL_TCP_PORT=" + strconv.Itoa(port)},
 	}
 }
 

@@ -183,6 +183,9 @@ func (r *reader) merit(job Job, names string, matrix map[string]string) int {
 	if len(job.Test.Paths) > 0 {
 		merit -= 10 + int(8*(1-r.share(job.Test.Paths)))
 	}
+	if job.Test.picks() {
+		merit -= 20
+	}
 	if strings.Contains(names+values, "sqlite") {
 		merit += 2
 	}

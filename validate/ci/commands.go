@@ -16,7 +16,7 @@ func among(word, list string) bool { return slices.Contains(strings.Fields(list)
 const (
 	// installers need a network, and Sentinel does their work itself or does without.
 	installers = `pip pip3 pipx uv uvx poetry pipenv pdm hatch rye conda mamba micromamba pyenv virtualenv venv ensurepip pip-compile pip-sync build twine
-		apt apt-get apt-key add-apt-repository dpkg apk yum dnf brew snap npm npx yarn pnpm bun node corepack gulp grunt playwright curl wget git gh cargo rustup go gem`
+		apt apt-get apt-key add-apt-repository dpkg apk yum dnf brew snap nix npm npx yarn pnpm bun node corepack gulp grunt playwright curl wget git gh cargo rustup go gem`
 	// checkers look at the code or report on it, and some would rewrite it.
 	checkers = `ruff flake8 pyflakes pylint mypy pyright basedpyright ty pyrefly black isort yapf autopep8 pycodestyle pydocstyle bandit safety pip-audit
 		pre-commit pre_commit prek codespell djlint djhtml vulture deptry coverage coveralls codecov diff-cover sphinx-build mkdocs`

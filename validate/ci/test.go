@@ -74,6 +74,20 @@ func takes(option, next string) bool {
 	return !among(option, "-v --parallel --shuffle") || next == "auto" || strings.Trim(next, "0123456789") == ""
 }
 
+// picks reports whether the command runs only the tests of some tag, marker or name.
+func (t Test) picks() bool {
+	for i := 1; i < len(t.Args); i++ {
+		option, value, joined := strings.Cut(t.Args[i], "=")
+		if !joined && i+1 < len(t.Args) {
+			value = t.Args[i+1]
+		}
+		if among(option, "--tag -m -k") && !strings.HasPrefix(value, "not ") {
+			return true
+		}
+	}
+	return false
+}
+
 // addTest keeps a job's first test command, and widens it by later ones like it. A script gives way to a runner.
 func (s *shell) addTest(t Test) {
 	if first := &s.job.Test; first.Runner == Unknown || first.Runner == Unittest && t.Runner != Unittest {

@@ -47,6 +47,7 @@ type Suite struct {
 	// Fixed and Vars are variables, as NAME=value, of which the first of a name holds. Fixed are the repository's settings.
 	Fixed, Vars []string
 	Services    []config.TestService
+	Sockets     []Socket
 	Lacking     []string // CI's services that cannot be started
 	Spatial     bool     // its Postgres needs PostGIS
 	Libraries   []string // C libraries that its packages load, and this machine lacks

@@ -77,7 +77,13 @@ func (s Setup) launched(c sandbox.Command, limit time.Duration) (sandbox.Command
 	for i, server := range s.servers {
 		dir := fmt.Sprint("/tmp/.servers/", i) // the sandbox's own, which ends with it
 		throwaway := server.Throwaway(dir, server.port, server.services)
-		order["servers"] = append(order["servers"], map[string]string{"dir": dir, "script": throwaway.Script, "ready": throwaway.Ready})
+		links := []string{}
+		for _, socket := range s.Sockets {
+			if socket.Kind == server.Kind {
+				links = append(links, socket.Path)
+			}
+		}
+		order["servers"] = append(order["servers"], map[string]any{"dir": dir, "script": throwaway.Script, "ready": throwaway.Ready, "socket": throwaway.Socket, "links": links})
 		base = withVariables(base, c.Scratch, []string{"PATH=" + filepath.Dir(server.Path)}, "PATH")
 		c.Read, defaults = append(c.Read, server.Folders()...), append(defaults, throwaway.Vars...)
 		for _, service := range server.services {

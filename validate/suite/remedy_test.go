@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -57,7 +58,7 @@ func TestAStallSaysWhereItIs(t *testing.T) {
 	for content, want := range map[string]string{"": "30ms outside any test", "1 2\nkey name": "10ms for one test", "0 2\nkey name": "30ms for one test"} {
 		scratch := t.TempDir()
 		written := os.WriteFile(filepath.Join(scratch, runningFile), []byte(content), 0o644)
-		if err := errors.Join(written, awaitStall(t.Context(), scratch, 10*time.Millisecond, func(position) {})); !strings.HasSuffix(err.Error(), want) {
+		if err := errors.Join(written, awaitStall(t.Context(), scratch, 10*time.Millisecond, new(atomic.Int64), func(position) {})); !strings.HasSuffix(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
 		}
 	}

@@ -2,22 +2,51 @@ package suite
 
 import (
 	"cmp"
+	"io/fs"
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"sentinel/internal/config"
 	"sentinel/validate/ci"
 )
 
+// Socket is a file, within the repository or the run's /tmp, at which tests look for a server.
+type Socket struct {
+	Kind config.ServiceKind
+	Path string
+}
+
 // addServices starts the servers that the tests try to reach, and makes the users and databases that they ask for.
 func (r *remedy) addServices() bool {
+	sockets := len(r.Sockets)
+	r.Sockets = distinct(r.Sockets, r.missedSockets())
 	missed := r.missedServices()
 	if len(missed) == 0 || r.From.Services.Settings {
-		return false
+		return len(r.Sockets) > sockets
 	}
 	r.Services, r.From.Services.Remedied = slices.Concat(r.Services, missed), true
 	return true
+}
+
+// The complaints of a socket that is not there.
+const (
+	postgresSocket = `connection to server on socket "([^"]*\.s\.PGSQL\.\d+)`
+	redisSocket    = `Error \d+ connecting to (?:unix socket: )?([\w./-]+)\. No such file`
+	mysqlSocket    = `Can't connect to local (?:MySQL )?server(?: through socket '([^']+)')?`
+)
+
+func (r *remedy) missedSockets() (missed []Socket) {
+	for kind, pattern := range map[config.ServiceKind]string{config.Postgres: postgresSocket, config.Redis: redisSocket, config.MySQL: mysqlSocket} {
+		for _, file := range r.named(pattern) {
+			if fs.ValidPath(strings.TrimPrefix(file, "/tmp/")) {
+				missed = append(missed, Socket{kind, file})
+			}
+		}
+	}
+	slices.SortFunc(missed, func(a, b Socket) int { return cmp.Compare(a.Path, b.Path) })
+	return missed[:min(len(missed), maxServers)]
 }
 
 // missedServices reads the complaints of libpq, redis-py, and MySQL's drivers. It adds what the
@@ -29,12 +58,13 @@ func (r *remedy) missedServices() (missed []config.TestService) {
 	}{
 		{config.Postgres, `connection to server at "(?P<host>[^"]+)".*?, port (?P<port>\d+) failed: (?:Connection refused|Cannot assign)`},
 		{config.Postgres, `(?:could not translate host name "|failed to resolve host ')(?P<host>[^"']+)`},
-		{config.Postgres, `connection to server on socket "[^"]*\.s\.PGSQL|psycopg2?\.OperationalError: .*(?:could not connect|Name or service)|Connect call failed \('127.0.0.1', 5432`},
+		{config.Postgres, postgresSocket + `|psycopg2?\.OperationalError: .*(?:could not connect|Name or service)|Connect call failed \('127.0.0.1', 5432`},
 		{config.Postgres, `role "(?P<user>[^"]+)" does not exist`},
 		{config.Postgres, `database "(?P<database>[^"]+)" does not exist`},
 		{config.Redis, `Error -?\d+ connecting to (?P<host>[\w.-]+):(?P<port>\d+)`},
+		{config.Redis, redisSocket},
 		{config.MySQL, `(?:Can't connect to (?:MySQL )?server on|Unknown (?:MySQL )?server host) '(?P<host>[\w.-]+)(?::(?P<port>\d+))?`},
-		{config.MySQL, `Can't connect to local (?:MySQL )?server`},
+		{config.MySQL, mysqlSocket},
 		{config.MySQL, `Unknown database '(?P<database>[^']+)'`},
 	} {
 		pattern := regexp.MustCompile(driver.pattern)

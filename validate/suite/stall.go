@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"sentinel/internal/sandbox"
@@ -16,7 +17,7 @@ const runningFile = "running"
 // position is how far a run has come.
 type position struct {
 	done, planned int
-	key, name     string // of the running test, if any
+	key, name     string // of the running test, if any; the launcher gives only a name
 }
 
 func positionOf(scratch string) (p position) {
@@ -37,7 +38,9 @@ func (r *Runner) watched(ctx context.Context, c sandbox.Command, tell func(posit
 	limit := r.builder.Limits.Time
 	watched, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	go func() { stop(awaitStall(watched, c.Scratch, max(limit/10, min(limit/2, time.Minute)), tell)) }()
+	var idle atomic.Int64
+	c.OnIdle = func(d time.Duration) { idle.Store(int64(d)) }
+	go func() { stop(awaitStall(watched, c.Scratch, max(limit/10, min(limit/2, time.Minute)), &idle, tell)) }()
 	result, err := r.builder.Sandbox.Run(watched, c)
 	if cause, stalled := errors.AsType[stall](context.Cause(watched)); stalled && err != nil {
 		return sandbox.Result{Exit: -1, Stopped: string(cause), TimedOut: true}, ctx.Err()
@@ -46,7 +49,8 @@ func (r *Runner) watched(ctx context.Context, c sandbox.Command, tell func(posit
 }
 
 // awaitStall gives three times a test's time to what lies outside tests and to the first test, which may make a database.
-func awaitStall(ctx context.Context, scratch string, perTest time.Duration, tell func(position)) error {
+// A runner that only waits, before it has any test, gets a third: without a network, little can come.
+func awaitStall(ctx context.Context, scratch string, perTest time.Duration, idle *atomic.Int64, tell func(position)) error {
 	var seen position
 	for since := time.Now(); ; {
 		select {
@@ -57,6 +61,9 @@ func awaitStall(ctx context.Context, scratch string, perTest time.Duration, tell
 		if now := positionOf(scratch); now != seen {
 			seen, since = now, time.Now()
 			tell(now)
+		}
+		if patience := max(perTest/3, time.Second).Round(time.Second); seen == (position{}) && min(time.Duration(idle.Load()), time.Since(since)) > patience {
+			return stall("the time limit of " + patience.String() + " for an idle wait before the first test")
 		}
 		allowed, what := 3*perTest, " outside any test"
 		if seen.key != "" {

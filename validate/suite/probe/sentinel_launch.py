@@ -5,6 +5,7 @@ The servers end with the sandbox. What fails is written down and passed over.
 
 from __future__ import annotations
 
+import contextlib
 import json
 import os
 import subprocess
@@ -21,6 +22,11 @@ def start(server: dict[str, Any]) -> None:
     """Start a server that is no child of ours, since tests may wait for all of theirs."""
     folder = Path(server["dir"])
     folder.mkdir(parents=True)
+    for link in server["links"]:
+        with contextlib.suppress(OSError):  # the tests will say that they miss it
+            place = SCRATCH / "repo" / link
+            place.parent.mkdir(parents=True, exist_ok=True)
+            place.symlink_to(server["socket"])
     script = '(/bin/sh -c "$0"; : >ended) >log 2>&1 &'
     env = {"PATH": "/usr/sbin:/usr/bin:/sbin:/bin", "LC_ALL": "C.UTF-8", "TZ": "UTC"}
     subprocess.run(["/bin/sh", "-c", script, server["script"]], cwd=folder, env=env, start_new_session=True, check=False)
@@ -55,13 +61,16 @@ def run(step: dict[str, Any], seconds: float) -> str | None:
 
 def main() -> None:
     order = json.loads((SCRATCH / "launch").read_text(encoding="utf-8"))
+    running = SCRATCH / "running"
+    running.write_text("0 0\n servers")
     for server in order["servers"]:
         start(server)
     failures = {"servers": [wait(server, 2 * order["seconds"]) for server in order["servers"]], "steps": []}
     for step in order["steps"]:
-        (SCRATCH / "running").write_text(f"0 0\n {len(failures['steps'])}")  # a sign of life
+        running.write_text(f"0 0\n {len(failures['steps'])}")  # a sign of life
         failures["steps"].append(run(step, order["seconds"]))
     (SCRATCH / "launched").write_text(json.dumps(failures))
+    running.unlink(missing_ok=True)
     os.execv(sys.argv[1], sys.argv[1:])
 
 
