@@ -3,6 +3,7 @@ package validate
 import (
 	"fmt"
 	"os"
+	"strings"
 	"testing"
 
 	"sentinel/audit"
@@ -60,10 +61,32 @@ func TestAPackageFromAURLIsTakenFromTheIndexOnlyIfItNamesThatSource(t *testing.T
 	got := load(t, small(map[string]string{
 		"requirements.txt": "-e git+https://github.com/acme/feeds.git@v1.2#egg=feeds\nboards @ git+ssh://git@github.com/acme/boards\nneedy\n",
 		"conftest.py":      "import feeds, importlib.util\nassert feeds.VERSION == '1.2' and not importlib.util.find_spec('boards')\n",
-		"test_boards.py":   "import boards\ndef test_it(): pass\n",
 	}), online).mend()
 	expect(t, got, audit.Passed, "feeds is a release from the operator's indexes that names github.com/acme/feeds as its source")
 	expect(t, got, audit.Passed, "boards is left out")
+}
+
+func TestTestsThatDoWithoutAMissingPackageStillCount(t *testing.T) {
+	f := load(t, small(map[string]string{
+		"requirements.txt": "django-boards @ git+https://example.test/boards\n",
+		"conftest.py":      "import views\n",
+		"views.py":         "from boards.kinds import Board, cached\nclass Mine(Board): pass\n@cached(60)\ndef page(): pass\n",
+		"late.py":          "from boards import Pin\n",
+		"test_boards.py": `import contextlib, views
+def test_loads(): import late
+def test_class(): views.Mine()
+def test_decorated():
+    with contextlib.suppress(Exception): views.page()
+`,
+	}), privateIndex(t, nil))
+	var passed []string
+	for _, test := range f.extend(t.Context(), f.suites()["."], nil).Passing() {
+		passed = append(passed, test.Name)
+	}
+	if got := strings.Join(passed, " "); got != "test_app.py::test_parse test_boards.py::test_loads" {
+		t.Errorf("passed: %s", got)
+	}
+	expect(t, f.mend(), audit.Passed, "boards is imported as an empty stand-in")
 }
 
 func TestARetryOfAFailedLookUpDoesNotWait(t *testing.T) {

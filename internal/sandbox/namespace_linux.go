@@ -34,7 +34,7 @@ func isolate(c Command) error {
 	if err := errors.Join(mountNew("tmpfs", c.Scratch, "mode=755"), os.Chdir(c.Scratch)); err != nil {
 		return err
 	}
-	if err := furnish(trees, c.Hosts); err != nil {
+	if err := furnish(trees, c); err != nil {
 		return err
 	}
 	if err := unix.PivotRoot(".", "."); err != nil {
@@ -71,16 +71,20 @@ func cloneTrees(c Command) (map[string]tree, error) {
 }
 
 // furnish fills the current folder, the root to be.
-func furnish(trees map[string]tree, hosts []string) error {
+func furnish(trees map[string]tree, c Command) error {
 	user := os.Geteuid()
 	if user == 0 {
 		user = nobody
 	}
-	err := errors.Join(
-		mountNew("proc", "proc", ""), mountNew("tmpfs", "tmp", "mode=1777,size=512m"), mountNew("tmpfs", "dev/shm", "mode=1777,size=256m"),
+	var err error
+	for _, folder := range c.private() { // while no link or tree can lead elsewhere
+		err = errors.Join(err, mountNew("tmpfs", "."+folder, "mode=1777,size=256m"))
+	}
+	err = errors.Join(err,
+		mountNew("proc", "proc", ""), mountNew("tmpfs", "tmp", "mode=1777,size=512m"),
 		os.Symlink("/proc/self/fd", "dev/fd"), os.Symlink("fd/0", "dev/stdin"), os.Symlink("fd/1", "dev/stdout"), os.Symlink("fd/2", "dev/stderr"),
 		os.Mkdir("etc", 0o755),
-		os.WriteFile("etc/hosts", fmt.Appendf(nil, "127.0.0.1 localhost localhost.localdomain %s\n::1 localhost ip6-localhost\n", strings.Join(hosts, " ")), 0o644),
+		os.WriteFile("etc/hosts", fmt.Appendf(nil, "127.0.0.1 localhost localhost.localdomain %s\n::1 localhost ip6-localhost\n", strings.Join(c.Hosts, " ")), 0o644),
 		os.WriteFile("etc/nsswitch.conf", []byte("hosts: files\n"), 0o644),
 		os.WriteFile("etc/passwd", fmt.Appendf(nil, "root:x:0:0::/:/bin/sh\nsandbox:x:%d:%[1]d::/tmp:/bin/sh\n", user), 0o644),
 		os.WriteFile("etc/group", fmt.Appendf(nil, "root:x:0:\nsandbox:x:%d:\n", user), 0o644),

@@ -32,7 +32,7 @@ func devices() []string {
 func restrictPaths(o order) error {
 	write := []string{o.Scratch}
 	if o.Namespaces {
-		o.Read, write = []string{"/"}, append(write, "/tmp", "/dev/shm") // that root holds nothing else
+		o.Read, write = []string{"/"}, append(o.private(), o.Scratch, "/tmp") // that root holds nothing else
 	}
 	rules := []landlock.Rule{landlock.RWFiles(devices()...).WithIoctlDev(), writable(write, o.LandlockABI)}
 	for _, path := range o.Read {

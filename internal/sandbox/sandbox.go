@@ -9,7 +9,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"io/fs"
 	"os"
+	"slices"
+	"strings"
 	"sync/atomic"
 	"time"
 )
@@ -22,9 +25,29 @@ type Command struct {
 	Dir     string   // where to start, by default Scratch
 	Read    []string // what may be read besides the system's libraries; absent paths are passed over
 	Hosts   []string // names, besides localhost, for the private loopback
+	Private []string // empty folders, besides /tmp and /var/tmp, for a private root; see CanBePrivate
 	Limits  Limits
 	// OnIdle is told every second, in a sandbox, for how long the processes have done nothing but wait.
 	OnIdle func(time.Duration) `json:"-"`
+}
+
+// MaxPrivate bounds a command's private folders, which are held in memory.
+const MaxPrivate = 4
+
+// CanBePrivate reports whether a folder lies apart from what the sandbox itself provides.
+func CanBePrivate(folder string) bool {
+	inner, absolute := strings.CutPrefix(folder, "/")
+	top, _, _ := strings.Cut(inner, "/")
+	return absolute && fs.ValidPath(inner) && len(inner) < 200 && !strings.Contains(inner, "\x00") &&
+		!slices.Contains(strings.Fields(". bin dev etc lib lib64 nix proc sbin sys tmp usr"), top)
+}
+
+// private lists the folders of a private root that may be written, each before what is in it.
+func (c Command) private() []string {
+	asked := slices.DeleteFunc(slices.Clone(c.Private), func(folder string) bool { return !CanBePrivate(folder) })
+	all := append(asked[:min(len(asked), MaxPrivate)], "/dev/shm", "/var/tmp")
+	slices.Sort(all)
+	return slices.Compact(all)
 }
 
 // Limits bound a run. A zero field takes its default.

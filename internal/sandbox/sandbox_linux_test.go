@@ -102,6 +102,23 @@ sys.exit(3)`
 	})
 }
 
+func TestPrivateFoldersAreEmptyAndEndWithTheRun(t *testing.T) {
+	var s Sandbox
+	const source = `
+import os
+for folder in "/var/tmp", "/sentinel-data/logs", "/etc", "/usr/lib", "/":
+    try: print(os.listdir(folder) == [], open(folder + "/sentinel-made", "w").write("x"), end=" ")
+    except OSError: print("denied", end=" ")`
+	want := map[bool]string{true: "True 1 True 1 denied denied denied ", false: strings.Repeat("denied ", 5)}[s.PrivateNetwork(t.Context())]
+	for range 2 {
+		command := python(t, source)
+		command.Private = []string{"/sentinel-data/logs", "/etc", "/", "/usr/lib", "/var/../usr/lib"}
+		if result := must(s.Run(t.Context(), command)); result.Output != want {
+			t.Errorf("got %+v", result)
+		}
+	}
+}
+
 func TestFilesMadeUnderAStrictUmaskCanBeRead(t *testing.T) {
 	inBothModes(t, func(t *testing.T, s *Sandbox) {
 		dir := t.TempDir()

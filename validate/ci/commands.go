@@ -19,7 +19,7 @@ const (
 		apt apt-get apt-key add-apt-repository dpkg apk yum dnf brew snap nix npm npx yarn pnpm bun node corepack gulp grunt playwright curl wget git gh cargo rustup go gem`
 	// checkers look at the code or report on it, and some would rewrite it.
 	checkers = `ruff flake8 pyflakes pylint mypy pyright basedpyright ty pyrefly black isort yapf autopep8 pycodestyle pydocstyle bandit safety pip-audit
-		pre-commit pre_commit prek codespell djlint djhtml vulture deptry coverage coveralls codecov diff-cover sphinx-build mkdocs`
+		pre-commit pre_commit prek codespell djlint djhtml djade vulture deptry coverage coveralls codecov diff-cover sphinx-build mkdocs`
 	// idlers only wait or print.
 	idlers = "sleep dockerize chown ls pwd which whoami printenv env id uname nproc df free ps date tree pg_isready wait-for-it wait-for-it.sh nc wait kill"
 )
@@ -220,6 +220,12 @@ func (i *Installs) byDefault(installer string, o options) {
 	}
 }
 
+// isProject tells an installer's folder from the name of a package in an index, which anyone could have registered.
+func (s *shell) isProject(word string) bool {
+	dir := s.resolve(word)
+	return s.exists(dir) && (strings.ContainsAny(word, "./") || s.exists(path.Join(dir, "setup.py")) || s.exists(path.Join(dir, "pyproject.toml")))
+}
+
 func (s *shell) installs(o options, named []string) {
 	all := &s.job.Installs
 	add := func(list *[]string, item string) {
@@ -234,7 +240,7 @@ func (s *shell) installs(o options, named []string) {
 	all.AllExtras, all.AllGroups = all.AllExtras || o["--all-extras"] != nil, all.AllGroups || o["--all-groups"] != nil
 	sets := o.all("--extra", "--extras", "-E", "--group", "--only-group", "-G")
 	for _, text := range named {
-		if folder, extras, _ := strings.Cut(strings.TrimSuffix(text, "]"), "["); s.exists(s.resolve(folder)) && strings.ContainsAny(folder, "./") {
+		if folder, extras, _ := strings.Cut(strings.TrimSuffix(text, "]"), "["); s.isProject(folder) {
 			sets = append(sets, extras)
 			add(&all.Folders, s.resolve(folder))
 		} else if r, ok := manifest.ParseRequirement(text); ok && !r.Direct && !among(r.Name, installers+" "+checkers+" setuptools wheel pip-tools nox") && !strings.HasPrefix(r.Name, "tox") {

@@ -71,7 +71,7 @@ func (s *shell) make(args []string) (source string) {
 	source, text := s.first(inner.dir, append(o.all("-f"), "GNUmakefile", "makefile", "Makefile")...)
 	all, values := inner.parseRecipes(text, false)
 	maps.Copy(values, byName(append(targets, "MAKE=make", "CURDIR="+Workspace+"/"+inner.dir, "PWD="+Workspace+"/"+inner.dir)))
-	inner.follow(all, targets, func(line string) string {
+	fill := func(line string) string {
 		for range maxDepth {
 			line = replace(makeVariable, line, func(match []string) string {
 				if match[0] == "$$" {
@@ -81,7 +81,14 @@ func (s *shell) make(args []string) (source string) {
 			})
 		}
 		return strings.ReplaceAll(line, "$$", "$")
-	})
+	}
+	for _, name := range slices.Sorted(maps.Keys(all)) {
+		if strings.Contains(name, "$") && s.left > 0 {
+			all[fill(name)] = all[name]
+			s.left--
+		}
+	}
+	inner.follow(all, targets, fill)
 	return source
 }
 

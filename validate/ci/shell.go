@@ -327,11 +327,15 @@ func printed(n syntax.Node) string {
 	return strings.TrimSpace(out.String())
 }
 
-// quoted writes words as a shell would read them back.
+var filePattern = regexp.MustCompile(`^[\w.-]+/[\w./*-]*$`)
+
+// quoted writes words as a shell would read them back. A pattern of files is left for the shell to fill.
 func quoted(args []string) string {
 	all := make([]string, len(args))
 	for i, arg := range args {
-		all[i], _ = syntax.Quote(arg, syntax.LangBash) // only a null byte cannot be, and none is read
+		if all[i] = arg; !filePattern.MatchString(arg) {
+			all[i], _ = syntax.Quote(arg, syntax.LangBash) // only a null byte cannot be, and none is read
+		}
 	}
 	return strings.Join(all, " ")
 }

@@ -18,7 +18,14 @@ func (s *shell) testIn(args []string) (Test, bool) {
 	case name == "django-admin" && at(1) == "test":
 		t.Runner, t.Args, rest = Django, []string{"-m", "django", "test", "--noinput"}, args[2:]
 	case name != "python":
-		return t, false
+		module := ""
+		if at(1) == "test" {
+			module = s.manager(name)
+		}
+		if module == "" {
+			return t, false
+		}
+		t.Runner, t.Args, rest = Django, []string{"-m", module, "test", "--noinput"}, args[2:]
 	case at(1) == "-m" && among(at(2), "django manage") && at(3) == "test":
 		t.Runner, t.Args, rest = Django, []string{"-m", at(2), "test", "--noinput"}, args[4:]
 	case strings.HasSuffix(script, "manage.py") && at(2) == "test":
@@ -43,6 +50,21 @@ func (s *shell) testIn(args []string) (Test, bool) {
 		t.Args = append(t.Args, arg)
 	}
 	return t, true
+}
+
+// manager gives the module of a program of the project's own that stands for Django's manage.py, or "".
+func (s *shell) manager(program string) string {
+	s.left -= 20
+	_, manifest := s.first(s.dir, "pyproject.toml", "setup.cfg", "setup.py")
+	match := regexp.MustCompile(`(?m)(?:^|["'\s])` + regexp.QuoteMeta(strings.ToValidUTF8(program, "")) + `"? *= *["']?([\w.]+):`).FindStringSubmatch(manifest)
+	if match == nil {
+		return ""
+	}
+	file := strings.ReplaceAll(match[1], ".", "/") + ".py"
+	if _, text := s.first(s.dir, file, "src/"+file); !strings.Contains(text, "execute_from_command_line") || !strings.Contains(text, "__main__") {
+		return ""
+	}
+	return match[1]
 }
 
 var testScript = regexp.MustCompile(`^((run|quick|unit)[-_]?tests?|tests)\.py$`)

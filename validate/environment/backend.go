@@ -199,7 +199,7 @@ func (b *Builder) inTree(ctx context.Context, python toolchain.Interpreter, snap
 func LastWords(output string) string {
 	lines := slices.DeleteFunc(strings.Split(output, "\n"), func(line string) bool { return strings.TrimSpace(line) == "" })
 	for _, line := range slices.Backward(lines) {
-		if lower := strings.ToLower(line); strings.Contains(lower, "error:") || strings.Contains(lower, "exception:") {
+		if lower := strings.ToLower(line); strings.Contains(lower, "error:") || strings.Contains(lower, "exception:") && !strings.Contains(lower, "the following exception:") {
 			return strings.TrimSpace(strings.TrimPrefix(line, "E "))
 		}
 	}

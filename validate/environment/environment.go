@@ -23,8 +23,8 @@ import (
 	"sentinel/internal/toolchain"
 )
 
-// notesFile records in an environment how it falls short of its plan.
-const notesFile = "sentinel-notes"
+// These files record in an environment how it falls short of its plan.
+const notesFile, withoutFile = "sentinel-notes", "sentinel-without"
 
 // Env is a virtual environment.
 type Env struct {
@@ -34,6 +34,8 @@ type Env struct {
 	// Spare is a folder of packages to fall back on for pytest, or "".
 	Spare string
 	Notes string // how it falls short of what the repository asks for
+	// Without are the packages that it asks for and that could not be installed.
+	Without []string
 
 	home      string   // the interpreter's folder as the environment names it, which may go through links
 	libraries []string // the folders of C libraries that its wheels may load
@@ -197,7 +199,8 @@ func open(dir string) (Env, error) {
 		env.home = filepath.Dir(target)
 	}
 	notes, _ := os.ReadFile(filepath.Join(env.Dir, notesFile))
-	env.Notes = string(notes)
+	without, _ := os.ReadFile(filepath.Join(env.Dir, withoutFile))
+	env.Notes, env.Without = string(notes), strings.Fields(string(without))
 	return env, nil
 }
 

@@ -87,7 +87,8 @@ func (n *installation) run(ctx context.Context) error {
 	if n.Before != "" {
 		n.note("the packages are those of " + n.Before + ", since the newest did not work")
 	}
-	return os.WriteFile(filepath.Join(n.dir, notesFile), []byte(strings.Join(n.notes, "; ")), 0o644)
+	return errors.Join(os.WriteFile(filepath.Join(n.dir, notesFile), []byte(strings.Join(n.notes, "; ")), 0o644),
+		os.WriteFile(filepath.Join(n.dir, withoutFile), []byte(strings.Join(n.without, "\n")), 0o644))
 }
 
 func (n *installation) attempt(ctx context.Context) error {

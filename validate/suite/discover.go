@@ -51,6 +51,8 @@ type Suite struct {
 	Lacking     []string // CI's services that cannot be started
 	Spatial     bool     // its Postgres needs PostGIS
 	Libraries   []string // C libraries that its packages load, and this machine lacks
+	Absent      []string // the modules of packages that could not be installed, and that it imports all the same
+	Private     []string // outside the repository, to which it writes
 	Steps       []ci.Step
 	Skip        []string // the keys of tests that stop the run
 	Notes       []string // what a reader of the results should know of these

@@ -51,6 +51,9 @@ func (s Setup) Choices() []Choice {
 	for _, library := range s.Libraries {
 		all = append(all, Choice{"library", library, Origin{Remedied: true}.String()})
 	}
+	for _, folder := range s.Private {
+		all = append(all, Choice{"folder", folder, Origin{Remedied: true}.String()})
+	}
 	for _, step := range s.Steps {
 		all = append(all, Choice{"setup", within(step.Dir, step.Script), s.From.Steps.String()})
 	}
@@ -178,7 +181,7 @@ func (r *remedy) advise() (advice string, settings map[string]any) {
 		return "Gather Django's static files, which must all be in the repository:", map[string]any{"setup": distinct(r.scripts(), []string{within(r.Dir, collectStatic)})}
 	case len(r.named(`(?i)webpack-stats|vite manifest|manifest\.json`)) > 0:
 		return "It needs the front end's build, which would need a network. It is left out of every proof.", nil
-	case len(r.named(`No module named|fixture '\w+' not found`)) > 0:
+	case len(r.named(`No module named|which could not be installed|fixture '\w+' not found`)) > 0:
 		return "Declare the package among the project's test requirements: Sentinel installs only what the repository names, from the operator's indexes.", nil
 	case len(r.named(`(?i)name resolution|dns\.resolver|Name or service not known|Network is unreachable|Failed to resolve|Max retries exceeded|failed to look up|playwright|webdriver|selenium`)) > 0:
 		return "It needs the internet or a browser, which the sandbox does not have. It is left out of every proof.", nil

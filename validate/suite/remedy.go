@@ -10,6 +10,7 @@ import (
 
 	"sentinel/internal/python/manifest"
 	"sentinel/internal/python/stdlib"
+	"sentinel/internal/sandbox"
 	"sentinel/validate/ci"
 	"sentinel/validate/environment"
 )
@@ -38,8 +39,8 @@ func (s Setup) remedy(report Report) *remedy {
 // Remedy returns the suite adjusted for what went wrong in a run, if anything may help. It overrules no setting of the repository's.
 func (s Setup) Remedy(ctx context.Context, report Report) (Suite, bool) {
 	r := s.remedy(report)
-	found := r.skipTest() || r.addPackages() || r.addLibraries() || r.addServices() || r.dropOptions() || r.collectStatic() ||
-		r.dead && (r.nameSettings() || r.copyExamples() || r.setVariables()) || r.goBackInTime(ctx) ||
+	found := r.skipTest() || r.addPackages() || r.addLibraries() || r.addServices() || r.addFolders() || r.dropOptions() || r.collectStatic() ||
+		r.dead && (r.nameSettings() || r.copyExamples() || r.setVariables()) || r.doWithout() || r.goBackInTime(ctx) ||
 		r.dead && (r.dropPlugins() || r.changePython() || r.runAsUsual() || r.runDjango())
 	return r.Suite, found
 }
@@ -85,6 +86,33 @@ func (r *remedy) addPackages() (added bool) {
 		}
 	}
 	return added
+}
+
+// doWithout lets modules load that import a package which was left out.
+func (r *remedy) doWithout() (added bool) {
+	letters := strings.NewReplacer("-", "", "_", "")
+	for _, module := range r.named(`No module named '(\w{3,})'`) {
+		holds := func(name string) bool {
+			return strings.Contains(letters.Replace(name), letters.Replace(strings.ToLower(module)))
+		}
+		if (r.dead || len(r.Problems) > 0) && slices.ContainsFunc(r.Env.Without, holds) && !slices.Contains(r.Absent, module) {
+			r.Absent, added = append(slices.Clip(r.Absent), module), true
+			r.Notes = append(slices.Clip(r.Notes), module+" is imported as an empty stand-in, and a test that uses it counts as failed")
+		}
+	}
+	return added
+}
+
+// addFolders gives the run folders of its own where a project made for a container expects them.
+func (r *remedy) addFolders() bool {
+	had := len(r.Private)
+	folders := r.named(`Read-only file system: '(/[^']+)'`)
+	for _, file := range r.named(`No such file or directory: '(/(?:var|run)/[^']+/[^']+\.(?:log|pid|lock))'`) {
+		folders = append(folders, path.Dir(file))
+	}
+	r.Private = distinct(r.Private, slices.DeleteFunc(folders, func(folder string) bool { return !sandbox.CanBePrivate(folder) }))
+	r.Private = r.Private[:min(len(r.Private), sandbox.MaxPrivate)]
+	return len(r.Private) > had
 }
 
 // addLibraries installs the C libraries that are missed, and PostGIS.

@@ -37,6 +37,8 @@ func TestRemedies(t *testing.T) {
 		"ModuleNotFoundError: No module named 'site.local'":                                                 "{. cp site/local.example.py site/local.py",
 		"KeyError: 'REGION'":                                                                                "REGION=test DATABASE_URL=sqlite:////tmp/tests.sqlite3",
 		"ImportError: failed to find libmagic.  Check your installation":                                    "libmagic",
+		"OSError: [Errno 30] Read-only file system: '/data'":                                                "/data",
+		"OSError: [Errno 30] Read-only file system: '/etc/app'":                                             "",
 		"No module named 'fastapi'":                                                                         "fastapi",
 		"ConnectionRefusedError: 5432":                                                                      "",
 		`OperationalError: connection to server at "localhost" (::1), port 5433 failed: Connection refused`: "postgres://localhost:5433",
@@ -47,7 +49,7 @@ func TestRemedies(t *testing.T) {
 	} {
 		report := Report{Tests: []Test{{Outcome: Failed, Message: complaint}}}
 		adjusted, ok := setup.Remedy(t.Context(), report)
-		got := strings.Trim(fmt.Sprint(adjusted.Packages, adjusted.Libraries, adjusted.Vars, adjusted.Services, adjusted.Steps), "[] }")
+		got := strings.Trim(fmt.Sprint(adjusted.Packages, adjusted.Libraries, adjusted.Vars, adjusted.Services, adjusted.Private, adjusted.Steps), "[] }")
 		if _, again := (Setup{Suite: adjusted, snapshot: snapshot, plan: setup.plan}).Remedy(t.Context(), report); got != want || again || ok != (want != "") {
 			t.Errorf("%s: got %q, want %q; proposed again: %v", complaint, got, want, again)
 		}

@@ -116,7 +116,7 @@ func (r *Runner) runShare(ctx context.Context, s Setup, request Request, tell fu
 			s.Args = append(s.Args, "--assert=plain")
 		}
 	}
-	c, err := s.command(w.dir, r.builder.Limits, "SENTINEL_PROBE="+w.dir+"/order", "PYTEST_PLUGINS=sentinel_pytest")
+	c, err := s.command(w.dir, r.builder.Limits, "SENTINEL_PROBE="+w.dir+"/order", "PYTEST_PLUGINS=sentinel_pytest", "SENTINEL_ABSENT="+strings.Join(s.Absent, " "))
 	start, limit := time.Now(), r.builder.Limits.Time
 	c.Limits.Time = min(cmp.Or(request.Time, limit), limit)
 	// What is left of the operator's limit is for the test that is running then.

@@ -113,6 +113,7 @@ func (s Setup) command(scratch string, limits sandbox.Limits, ours ...string) (s
 	for _, arg := range s.Args {
 		c.Args = append(c.Args, placed(arg, scratch))
 	}
+	c.Private = s.Private
 	if c.Dir, c.Limits = filepath.Join(scratch, "repo", s.Dir), limits; s.Command != "" {
 		c.Args = []string{"/bin/sh", "-c", s.Command}
 	}

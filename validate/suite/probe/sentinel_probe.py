@@ -18,6 +18,7 @@ from os import open as os_open
 from os import write as os_write
 from typing import Any, Sequence
 
+from sentinel_absent import USED
 from sentinel_lines import Lines, uncompiled
 from sentinel_offline import MISSED
 
@@ -102,6 +103,7 @@ class Recorder:
         """Say what is running, so that a hang or a crash can be laid at its door."""
         key = self.add(name, file)
         MISSED.clear()
+        USED.clear()
         self.put("running", f"{self.done} {len(self.tests)}\n{key} {self.plain(name)}")
         if self.lines:
             self.lines.switch(2 << self.places[key])  # the lowest bit is for code outside any test
@@ -114,6 +116,8 @@ class Recorder:
     def end(self, name: str) -> bool:
         """Close a test, and say whether time is up. The first test's time counts as start-up, as it makes the fixtures."""
         now = clock()
+        if USED:
+            self.tests[self.key(name)].update(outcome="failed", message=f"it uses {USED[0]}, which could not be installed")
         if self.done:
             self.tests[self.key(name)]["seconds"] = now - self.last
         elif self.order["budget"]:
