@@ -69,18 +69,18 @@ def test_all():
 	}
 }
 
-func TestAServerIsPutAtTheSocketThatTestsMiss(t *testing.T) {
+func TestAServerGetsTheSocketAndTheUserThatTestsMiss(t *testing.T) {
 	t.Parallel()
 	want := map[bool]string{true: "2 tests executed the changed lines", false: "they ran without their servers"}[needServers(t, config.Postgres)]
 	expect(t, load(t, small(map[string]string{
 		".github/workflows/ci.yml": "jobs: {test: {services: {db: {image: postgres}}, steps: [{run: pytest}]}}",
 		"test_socket.py": `import os, subprocess, app
 def test_it():
-    said = subprocess.run(["psql", "-h", os.path.abspath("run"), "-c", ""], capture_output=True, text=True).stderr
+    said = subprocess.run(["psql", "-h", os.path.abspath("run"), "-U", "hunter2", "-c", ""], capture_output=True, text=True).stderr
     if said: raise OSError(said)
     assert app.parse("1")
 `,
-	})).mend(), audit.Passed, want)
+	}), func(o *Options) { o.Mask = strings.NewReplacer("hunter2", "[MASKED]").Replace }).mend(), audit.Passed, want)
 }
 
 // attempts tries, from within a run, a file, a folder and a port that the test has made outside.

@@ -120,3 +120,10 @@ func FuzzLearn(f *testing.F) {
 		}
 	})
 }
+
+func TestDotenvFillsInEarlierVariables(t *testing.T) {
+	got := Dotenv("DB=pg\nHOST=${DB}\nURL=\"//${HOST}:${PORT:-5432}\"\nKEY='${DB}'\nNONE=${UNSET}\n")
+	if diff := cmp.Diff([]string{"DB=pg", "HOST=pg", "URL=//pg:5432", "KEY=${DB}"}, got); diff != "" {
+		t.Error(diff)
+	}
+}

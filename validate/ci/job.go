@@ -194,12 +194,14 @@ func (r *reader) share(paths []string) float64 {
 	return within / all
 }
 
-// Dotenv reads the variables of a .env file that have a value, as NAME=value.
+// Dotenv reads the variables of a .env file that have a value, as NAME=value. One may use those above it.
 func Dotenv(text string) (variables []string) {
+	earlier, reference := map[string]string{}, regexp.MustCompile(`\$\{(\w+)(?::?-([^{}]*))?\}`)
 	setting := regexp.MustCompile(`(?m)^(?:export )?(\w+) *= *(?:"([^"\x00]*)"|'([^'\x00]*)'|([^\s\x00]*))`)
 	for _, match := range setting.FindAllStringSubmatch(text, 500) {
-		if value := strings.Join(match[2:], ""); value != "" {
-			variables = append(variables, match[1]+"="+value)
+		value := match[3] + replace(reference, match[2]+match[4], func(used []string) string { return cmp.Or(earlier[used[1]], used[2]) })
+		if value != "" && len(value) <= maxValue {
+			variables, earlier[match[1]] = append(variables, match[1]+"="+value), value
 		}
 	}
 	return variables

@@ -16,7 +16,7 @@ import (
 
 // The remedies here do what a project tells a newcomer to do: copy its example settings, and set some variables.
 
-const wantOfVariables = `(?i)KeyError|ImproperlyConfigured|Validation ?Error|UndefinedValue|environment|not set|required`
+const wantOfVariables = `(?i)KeyError|ImproperlyConfigured|Validation ?Error|UndefinedValue|NoneType|got None|environment|not set|required`
 
 // setVariables takes those of the project's example files, and makes up those that are still missed.
 // Outside a sandbox it does not, since an example may name a real server.
@@ -83,6 +83,9 @@ func (r *remedy) missedVariables() []string {
 	return slices.DeleteFunc(distinct(names, more), func(name string) bool { return isSettings(name + "=") })
 }
 
+// ofDatabase starts the name of a variable that says where a database is.
+const ofDatabase = `(DB|DATABASE|POSTGRES|PG|MYSQL|SQL)_?`
+
 // madeUp gives a value of the kind that a variable's name suggests. The servers that it names are started once they are missed.
 func (r *remedy) madeUp(name string) string {
 	database := config.TestService{Kind: config.Postgres, Host: "localhost", Port: config.Postgres.Port(), User: "postgres", Database: "postgres"}
@@ -93,7 +96,6 @@ func (r *remedy) madeUp(name string) string {
 	if !slices.ContainsFunc(strings.Fields("psycopg psycopg2 psycopg2-binary asyncpg mysqlclient pymysql"), func(driver string) bool { return r.Env.Installed[driver] != "" }) {
 		url = "sqlite:////tmp/tests.sqlite3"
 	}
-	const ofDatabase = `(DB|DATABASE|POSTGRES|PG|MYSQL|SQL)_?`
 	for _, kind := range [][2]string{
 		{ofDatabase + `(URL|URI|DSN)$`, url}, {`(REDIS|BROKER|CACHE).*UR[LI]$`, "redis://localhost:6379/0"}, {`UR[LI]$`, "http://localhost"},
 		{ofDatabase + `PORT$`, strconv.Itoa(database.Port)},

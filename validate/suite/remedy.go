@@ -25,7 +25,7 @@ type remedy struct {
 }
 
 func (s Setup) remedy(report Report) *remedy {
-	lines := slices.Clone(report.Problems)
+	lines := slices.Concat(report.Problems, report.unknown)
 	for _, test := range report.With(Failed) {
 		lines = append(lines, test.Message)
 	}
@@ -186,7 +186,7 @@ func (r *remedy) changePython() bool {
 func (r *remedy) betterPython() string {
 	allowed := r.plan.Allowed(r.installed)
 	lacking := slices.DeleteFunc(r.named(`(?:import name '\w+' from|module|named) '([\w.]+)'`), func(name string) bool { return !stdlib.Has(name) })
-	newer := len(r.named(`\bSyntaxError`)) > 0 || slices.Contains(lacking, "typing")
+	newer := len(r.named(`\bSyntaxError`)) > len(r.named(`SyntaxError: Missing parentheses in call`)) || slices.Contains(lacking, "typing")
 	if len(allowed) == 0 || !newer && len(lacking) == 0 {
 		return ""
 	}

@@ -56,6 +56,14 @@ func TestRemedies(t *testing.T) {
 	}
 }
 
+func TestAMissedServerIsWhereTheVariablesSay(t *testing.T) {
+	setup := Setup{Suite: Suite{Root: ".", Vars: []string{"SQL_HOST=pg", "SQL_USER=shop", "SQL_DATABASE=orders", "CACHE=redis://cache"}}, snapshot: repo.FromFiles(nil)}
+	adjusted, _ := setup.Remedy(t.Context(), Report{Problems: []string{"OperationalError: couldn't get a connection after 10.00 sec"}})
+	if got := fmt.Sprint(adjusted.Services); got != "[postgres://localhost:5432 postgres://shop@pg:5432/orders]" {
+		t.Error(got)
+	}
+}
+
 func TestAStallSaysWhereItIs(t *testing.T) {
 	for content, want := range map[string]string{"": "30ms outside any test", "1 2\nkey name": "10ms for one test", "0 2\nkey name": "30ms for one test"} {
 		scratch := t.TempDir()

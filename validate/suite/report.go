@@ -54,6 +54,7 @@ type Report struct {
 	Startup   time.Duration // what a run takes besides its tests
 
 	imported []string // the files that had no bytecode
+	unknown  []string // what servers said of users and databases, unmasked, since one is often named as its password is
 }
 
 // Problem is the best account of what went wrong outside the tests, or "".
@@ -121,7 +122,7 @@ func (r Report) Plus(more Report) Report {
 		Tests: slices.Concat(r.Tests, more.Tests), Problems: distinct(r.Problems, more.Problems), Faults: distinct(r.Faults, more.Faults),
 		Started: r.Started || more.Started, Collected: max(r.Collected, more.Collected), Stopped: cmp.Or(r.Stopped, more.Stopped),
 		TimedOut: r.TimedOut || more.TimedOut, During: cmp.Or(r.During, more.During), Took: r.Took + more.Took, Startup: max(r.Startup, more.Startup),
-		imported: slices.Concat(r.imported, more.imported),
+		imported: slices.Concat(r.imported, more.imported), unknown: distinct(r.unknown, more.unknown),
 	}
 	sum.addLines(r.Lines, func(bits *big.Int) *big.Int { return bits })
 	sum.addLines(more.Lines, func(bits *big.Int) *big.Int {

@@ -137,15 +137,21 @@ func (r *Runner) runShare(ctx context.Context, s Setup, request Request, tell fu
 }
 
 // read gathers what a run left. Without a report there are only the tests that it had saved on its way, and the output says why.
-func (r *Runner) read(scratch string, result sandbox.Result) Report {
+func (r *Runner) read(scratch string, result sandbox.Result) (report Report) {
+	var unknown []string
+	show := func(text string) string {
+		unknown = append(unknown, unknownName.FindAllString(text, 1)...)
+		return r.show(text)
+	}
+	defer func() { report.unknown = distinct(unknown) }()
 	content, _ := sandbox.ReadFile(scratch, "report", maxReport)
-	report, _ := parse(content, r.show)
+	report, _ = parse(content, show)
 	if result.Stopped == "" && len(report.Tests) > 0 {
 		return report
 	}
 	if result.Stopped != "" || len(content) == 0 {
 		content, _ = sandbox.ReadFile(scratch, "partial", maxReport)
-		report, _ = parse(content, r.show)
+		report, _ = parse(content, show)
 		report = report.Keep(func(t Test) bool { return t.Outcome != "" })
 	}
 	report.Stopped, report.TimedOut = result.Stopped, result.TimedOut
@@ -153,7 +159,7 @@ func (r *Runner) read(scratch string, result sandbox.Result) Report {
 		report.During = Test{Key: at.key, Name: r.show(at.name)}
 		report.Stopped = cmp.Or(report.Stopped, "the death of their process") + ", in " + report.During.Name
 	} else if len(report.Problems) == 0 && !report.Started {
-		report.Problems = []string{r.show(environment.LastWords(strings.NewReplacer(scratch+"/repo/", "", scratch, "").Replace(result.Output)))}
+		report.Problems = []string{show(environment.LastWords(strings.NewReplacer(scratch+"/repo/", "", scratch, "").Replace(result.Output)))}
 	}
 	return report
 }

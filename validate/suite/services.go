@@ -3,16 +3,18 @@ package suite
 import (
 	"cmp"
 	"io/fs"
+	"path"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"sentinel/internal/config"
+	"sentinel/internal/sandbox"
 	"sentinel/validate/ci"
 )
 
-// Socket is a file, within the repository or the run's /tmp, at which tests look for a server.
+// Socket is a file, within the repository or a folder of the run's own, at which tests look for a server.
 type Socket struct {
 	Kind config.ServiceKind
 	Path string
@@ -37,10 +39,12 @@ const (
 	mysqlSocket    = `Can't connect to local (?:MySQL )?server(?: through socket '([^']+)')?`
 )
 
+var unknownName = regexp.MustCompile(`(?:role|database) "[\w.-]{1,63}" does not exist|Unknown database '[\w.-]{1,64}'`)
+
 func (r *remedy) missedSockets() (missed []Socket) {
 	for kind, pattern := range map[config.ServiceKind]string{config.Postgres: postgresSocket, config.Redis: redisSocket, config.MySQL: mysqlSocket} {
 		for _, file := range r.named(pattern) {
-			if fs.ValidPath(strings.TrimPrefix(file, "/tmp/")) {
+			if fs.ValidPath(strings.TrimPrefix(file, "/tmp/")) || sandbox.CanBePrivate(path.Dir(file)) {
 				missed = append(missed, Socket{kind, file})
 			}
 		}
@@ -50,7 +54,7 @@ func (r *remedy) missedSockets() (missed []Socket) {
 }
 
 // missedServices reads the complaints of libpq, redis-py, and MySQL's drivers. It adds what the
-// repository's Compose file says of such a server, which is often its user and password.
+// repository's Compose file and the run's variables say of such a server, which is often its user and password.
 func (r *remedy) missedServices() (missed []config.TestService) {
 	for _, driver := range []struct {
 		kind    config.ServiceKind
@@ -83,11 +87,30 @@ func (r *remedy) missedServices() (missed []config.TestService) {
 		}
 	}
 	if len(missed) > 0 {
-		for _, composed := range ci.Composed(r.snapshot, r.Root) {
-			if slices.ContainsFunc(missed, func(s config.TestService) bool { return s.Kind == composed.Kind && s.Port == composed.Port }) {
-				missed = append(missed, composed)
+		for _, known := range append(ci.Composed(r.snapshot, r.Root), r.inVariables(missed)...) {
+			if slices.ContainsFunc(missed, func(s config.TestService) bool { return s.Kind == known.Kind && s.Port == known.Port }) {
+				missed = append(missed, known)
 			}
 		}
 	}
 	return slices.DeleteFunc(distinct(missed), func(s config.TestService) bool { return s.Check() != nil || slices.Contains(r.Services, s) })
+}
+
+// inVariables lists the servers that the run's variables name, by a URL or, for a database that is missed, in parts.
+func (r *remedy) inVariables(missed []config.TestService) (named []config.TestService) {
+	parts, part := map[string]string{}, regexp.MustCompile(ofDatabase+`(HOST|USER|PASS|NAME|DB|DATABASE)(?:NAME|WORD)?$`)
+	for _, variable := range slices.Concat(r.Fixed, r.Vars) {
+		name, value, _ := strings.Cut(variable, "=")
+		if s, err := config.ParseTestService(value); err == nil && strings.Contains(value, "://") {
+			named = append(named, s)
+		} else if match := part.FindStringSubmatch(name); match != nil {
+			parts[match[2]] = cmp.Or(parts[match[2]], value)
+		}
+	}
+	if i := slices.IndexFunc(missed, func(s config.TestService) bool { return s.Kind != config.Redis }); i >= 0 && len(parts) > 0 {
+		s := missed[i]
+		s.Host, s.User, s.Password, s.Database = cmp.Or(parts["HOST"], s.Host), parts["USER"], parts["PASS"], cmp.Or(parts["DATABASE"], parts["DB"], parts["NAME"])
+		named = append(named, s)
+	}
+	return named
 }

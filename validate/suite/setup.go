@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -113,7 +114,10 @@ func (s Setup) command(scratch string, limits sandbox.Limits, ours ...string) (s
 	for _, arg := range s.Args {
 		c.Args = append(c.Args, placed(arg, scratch))
 	}
-	c.Private = s.Private
+	c.Private = slices.Clip(s.Private)
+	for _, socket := range s.Sockets {
+		c.Private = append(c.Private, path.Dir(socket.Path))
+	}
 	if c.Dir, c.Limits = filepath.Join(scratch, "repo", s.Dir), limits; s.Command != "" {
 		c.Args = []string{"/bin/sh", "-c", s.Command}
 	}
