@@ -14,13 +14,14 @@ import (
 	"sentinel/internal/python/flow"
 	"sentinel/internal/python/naming"
 	"sentinel/internal/repo"
+	"sentinel/internal/saved"
 )
 
 // apiDocuments lists the files that may be OpenAPI documents, from which Connexion takes its routes.
 func apiDocuments(snapshot *repo.Snapshot) (files []repo.File) {
 	for _, file := range snapshot.Files() {
 		if naming.Among(path.Ext(file.Path), ".yml .yaml .json") && file.Size <= repo.MaxSourceSize && !repo.IsTest(file.Path) {
-			if content, _ := snapshot.Read(file.Path); strings.Contains(repo.Text(content), "operationId") {
+			if content, _ := snapshot.Read(file.Path); strings.Contains(saved.Open(content).Text, "operationId") {
 				files = append(files, file)
 			}
 		}

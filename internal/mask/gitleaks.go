@@ -11,6 +11,7 @@ import (
 )
 
 const (
+	minToken  = 10
 	reach     = 120 // how far from a token a rule's other parts may lie
 	maxWindow = 512 // past this a new window starts, so that keywords still pick few rules
 )
@@ -59,7 +60,7 @@ func (set *ruleSet) match(r *rule, file, text string, window audit.Span) []Secre
 	for _, groups := range r.Regex.searcher().findAll(part) {
 		start, end := r.secretIn(groups)
 		secret, from := part[start:end], groups[0]
-		for from > max(0, groups[0]-maxName) && nameBytes[part[from-1]] {
+		for from > max(0, groups[0]-maxName) && nameBytes.has(part[from-1]) {
 			from--
 		}
 		line := lineAround(part, audit.Span{Start: from, End: end})
@@ -95,19 +96,15 @@ func (r *rule) secretIn(groups []int) (start, end int) {
 	return groups[0], groups[1]
 }
 
-var tokenBytes = byteSet(func(b byte) bool { return isNameByte(b) || strings.IndexByte("+/=.~", b) >= 0 })
+var tokenBytes = bytesThat(func(b byte) bool { return isNameByte(b) || strings.IndexByte("+/=.~", b) >= 0 })
 
 // windows yields the stretches of text around tokens that could be
 // credentials. Nearly all of a repository lies outside them.
 func windows(text string) iter.Seq[audit.Span] {
 	return func(yield func(audit.Span) bool) {
 		var open audit.Span
-		for i := 0; i < len(text); i++ {
-			start := i
-			for i < len(text) && tokenBytes[text[i]] {
-				i++
-			}
-			if i-start < 10 || i+reach/2 < open.End || !couldBeCredential(text[start:i]) {
+		for start, i := range tokenBytes.runs(text, minToken) {
+			if i+reach/2 < open.End || !couldBeCredential(text[start:i]) {
 				continue
 			}
 			next := lineAround(text, audit.Span{Start: start, End: i})
@@ -131,11 +128,16 @@ func windows(text string) iter.Seq[audit.Span] {
 // couldBeCredential passes over identifiers and paths: it wants a digit, or
 // letters that change case often or run on for longer than words do.
 func couldBeCredential(token string) bool {
-	digits, humps, run, longest := 0, 0, 0, 0
+	if digitBytes.count(token) > 0 {
+		return true
+	}
+	const manyHumps, longWord = 4, 20
+	if len(token) < longWord && upperBytes.count(token) < manyHumps {
+		return false
+	}
+	humps, run, longest := 0, 0, 0
 	for i := range len(token) {
 		switch b := token[i]; {
-		case isDigit(b):
-			digits++
 		case i > 0 && b <= 'Z' && b >= 'A' && token[i-1] >= 'a':
 			humps++
 			run = 1
@@ -146,7 +148,7 @@ func couldBeCredential(token string) bool {
 		}
 		longest = max(longest, run)
 	}
-	return digits > 0 || humps >= 4 && humps*7 >= len(token) || longest >= 20
+	return humps >= manyHumps && humps*7 >= len(token) || longest >= longWord
 }
 
 // lineAround widens a span to the ends of its lines, but by no more than reach and the token there.
@@ -155,7 +157,7 @@ func lineAround(text string, span audit.Span) audit.Span {
 	for start > 0 && text[start-1] != '\n' && span.Start-start < reach {
 		start--
 	}
-	for end < len(text) && text[end] != '\n' && (end-span.End < reach || tokenBytes[text[end]] && end-span.End < maxLiteral) {
+	for end < len(text) && text[end] != '\n' && (end-span.End < reach || tokenBytes.has(text[end]) && end-span.End < maxLiteral) {
 		end++
 	}
 	return audit.Span{Start: start, End: end}

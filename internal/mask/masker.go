@@ -97,7 +97,7 @@ func (m *Masker) AddLiteral(file, before, value, after string) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	// What stands before it, back to the start of the nearest word, is enough to know it by.
-	isWord := func(r rune) bool { return r < 0x80 && nameBytes[r] }
+	isWord := func(r rune) bool { return r < 0x80 && nameBytes.has(byte(r)) }
 	lead := strings.TrimRightFunc(strings.TrimRightFunc(before, func(r rune) bool { return !isWord(r) }), isWord)
 	m.hide(file, Named, before[len(lead):], value, after)
 }

@@ -34,10 +34,15 @@ func findNamed(file, text string) []Secret {
 	var found []Secret
 	bare := allowsBareValues(file)
 	for i := 0; i < len(text); i++ {
-		start := i
-		for i < len(text) && nameBytes[text[i]] {
-			i++
+		stem := secretStems.index(text[i:])
+		if stem < 0 {
+			break
 		}
+		start := i + stem
+		for start > i && nameBytes.has(text[start-1]) {
+			start--
+		}
+		i = nameBytes.end(text, i+stem)
 		if i-start < 3 || i-start > maxName || !mayBeAssigned(text, i, bare) {
 			continue
 		}
@@ -58,14 +63,7 @@ func findNamed(file, text string) []Secret {
 	return found
 }
 
-var nameBytes = byteSet(isNameByte)
-
-func byteSet(in func(byte) bool) (set [256]bool) {
-	for b := range set {
-		set[b] = in(byte(b))
-	}
-	return set
-}
+var nameBytes = bytesThat(isNameByte)
 
 func mayBeAssigned(text string, end int, bare bool) bool {
 	for i := end; i < len(text); i++ {

@@ -20,7 +20,7 @@ func IsSecretName(name string) bool { return suspect(name) == certain }
 // suspect judges a name by its last word, which says what the value is:
 // DB_PASSWORD is a password, PASSWORD_FIELD is not.
 func suspect(name string) suspicion {
-	if !mentionsSecret(name) {
+	if secretStems.index(name) < 0 {
 		return innocent
 	}
 	name = strings.ToLower(strings.TrimRight(name, "0123456789_"))
@@ -46,18 +46,5 @@ func endsIn(name string, endings ...string) bool {
 	return slices.ContainsFunc(endings, func(ending string) bool { return strings.HasSuffix(name, ending) })
 }
 
-// mentionsSecret turns most names away without allocating.
-func mentionsSecret(name string) bool {
-	for i := 0; i+1 < len(name); i++ {
-		if name[i]|0x20 == 'p' && name[i+1]|0x20 == 'w' {
-			return true
-		}
-		if i+2 < len(name) {
-			switch string([]byte{name[i] | 0x20, name[i+1] | 0x20, name[i+2] | 0x20}) {
-			case "pas", "sec", "key", "tok", "aut", "cre", "sal", "pep":
-				return true
-			}
-		}
-	}
-	return false
-}
+// secretStems turn most names away without allocating.
+var secretStems = stemsOf("pw pas sec key tok aut cre sal pep")

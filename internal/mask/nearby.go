@@ -47,17 +47,13 @@ func findArguments(text string) (found []Secret) {
 	return found
 }
 
-var valueBytes = byteSet(func(b byte) bool { return b > ' ' && b < 0x7f && !strings.ContainsRune("\"'`=&;,()[]{}\\", rune(b)) })
+var valueBytes = bytesThat(func(b byte) bool { return b > ' ' && b < 0x7f && !strings.ContainsRune("\"'`=&;,()[]{}\\", rune(b)) })
 
 // findGenerated finds what looks generated, in a string that follows a word such as "password".
 func findGenerated(text string) (found []Secret) {
-	for i := 0; i < len(text); i++ {
-		start := i
-		for i < len(text) && valueBytes[text[i]] {
-			i++
-		}
+	for start, i := range valueBytes.runs(text, minNearby) {
 		value := text[start:i]
-		if len(value) < minNearby || !strings.ContainsAny(value, "0123456789") || strings.Contains(value, "//") || !LooksRandom(value) {
+		if digitBytes.count(value) == 0 || strings.Contains(value, "//") || !LooksRandom(value) {
 			continue
 		}
 		if span := (audit.Span{Start: start, End: i}); followsCredentialWord(text[max(0, start-maxLead):start]) {

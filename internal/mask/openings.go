@@ -11,8 +11,9 @@ import (
 // searcher finds a pattern's matches. Go's matcher tries a pattern at every byte, which is slow on
 // minified code, so one whose matches open with a few known texts is tried only where those stand.
 type searcher struct {
-	openings []string       // in lower case
-	sketches *[1 << 10]bool // of those
+	openings []string // in lower case
+	stems    *stems   // their first bytes
+	stemSize int
 	// With openings, this is anchored, and takes one byte before the match, for a word boundary to see.
 	re *regexp.Regexp
 }
@@ -26,11 +27,14 @@ func newSearcher(source string) searcher {
 	if parsed, err := syntax.Parse(source, syntax.Perl); err == nil {
 		openings, _ := openingsOf(parsed)
 		if !slices.ContainsFunc(openings, func(text string) bool { return len(text) < minOpening }) {
-			sketches := new([1 << 10]bool)
+			size, set := maxStem, &stems{}
 			for _, text := range openings {
-				sketches[sketch(text)] = true
+				size = min(size, len(text))
 			}
-			return searcher{openings, sketches, regexp.MustCompile(`\A(?s:.)(?:` + source + `)`)}
+			for _, text := range openings {
+				set.add(text[:size])
+			}
+			return searcher{openings, set, size, regexp.MustCompile(`\A(?s:.)(?:` + source + `)`)}
 		}
 	}
 	return searcher{re: regexp.MustCompile(source)}
@@ -41,9 +45,13 @@ func (s searcher) findAll(text string) (matches [][]int) {
 	if s.openings == nil {
 		return s.re.FindAllStringSubmatchIndex(text, -1)
 	}
-	end := 0
-	for start := range len(text) - minOpening + 1 {
-		if !s.sketches[sketch(text[start:])] || start < end || !s.opens(text[start:]) {
+	for at := 0; ; {
+		last := s.stems.index(text[at:])
+		if last < 0 {
+			return matches
+		}
+		start := max(at, at+last+1-s.stemSize)
+		if at = start + 1; !s.opens(text[start:]) {
 			continue
 		}
 		rest := text[max(start-1, 0):]
@@ -59,10 +67,9 @@ func (s searcher) findAll(text string) (matches [][]int) {
 				groups[i] += start - 1
 			}
 		}
-		groups[0], end = start, groups[1]
+		groups[0], at = start, groups[1]
 		matches = append(matches, groups)
 	}
-	return matches
 }
 
 // opens reports whether a text starts with one of the openings.
@@ -75,9 +82,6 @@ func opensWith(text, opening string) bool {
 	last := len(opening) - 1
 	return len(text) > last && text[last]|0x20 == opening[last]|0x20 && strings.EqualFold(text[:last+1], opening)
 }
-
-// sketch hashes a text's first two bytes, whatever their letter case.
-func sketch(text string) int { return int(text[0]&31)<<5 | int(text[1]&31) }
 
 // openingsOf lists texts of which every match opens with one, in some ASCII letter case, and
 // reports whether they are the whole matches. The empty text says that nothing is known.
