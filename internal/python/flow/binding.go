@@ -93,6 +93,7 @@ func (b binding) keyed() binding {
 
 // detailed keeps all that is known of the inputs.
 func (e *Engine) detailed(inputs []input) (b binding) {
+	b.shapes = make([]input, 0, len(inputs))
 	for _, in := range inputs {
 		v := in.value
 		if v != nil {
@@ -123,7 +124,7 @@ func (v *Value) trimmed(depth int) *Value {
 
 // blank is a coarse binding in which nothing is known of any input.
 func (f *frame) blank(fn *function, inputs []input) binding {
-	b := binding{coarse: true}
+	b := binding{coarse: true, shapes: make([]input, 0, len(inputs))}
 	for i, in := range inputs {
 		v := unknown
 		if i == 0 && fn.binding == classMethod {

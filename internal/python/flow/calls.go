@@ -61,9 +61,8 @@ func (f *frame) callValue(callee *Value, c *call) *Value {
 }
 
 func (f *frame) arguments(c *call) {
-	written := c.node.Arguments()
-	c.args = slices.Grow(c.args, len(written))
-	for _, a := range written {
+	c.args = slices.Grow(c.args, c.node.ArgumentCount())
+	for _, a := range c.node.EachArgument {
 		p := piece{f.eval(a.Value), a.Value}
 		if a.Keyword != "" {
 			p.value = f.given(a.Keyword, c.node, p)

@@ -10,13 +10,25 @@ import (
 
 // ancestry lists a class and its bases in the order of lookup. Libraries' classes are among them.
 func (r *run) ancestry(class place) []ref {
-	if !class.node.Field(syntax.FieldSuperclasses).OK() {
-		return []ref{{is: isClass, place: class}}
+	known := &r.ancestries[int(class.node.ID())%len(r.ancestries)]
+	if known.class == class.node && known.refs != nil {
+		r.demands++
+		return known.refs
 	}
-	if all := r.demand(query{about: aClass, place: class}).returns; all != nil {
-		return all.refs
+	var refs []ref
+	if class.node.Field(syntax.FieldSuperclasses).OK() {
+		refs = r.demand(query{about: aClass, place: class}).returnedRefs()
 	}
-	return []ref{{is: isClass, place: class}}
+	if refs == nil {
+		refs = []ref{{is: isClass, place: class}}
+	}
+	*known = knownAncestry{class.node, refs}
+	return refs
+}
+
+type knownAncestry struct {
+	class syntax.Node
+	refs  []ref
 }
 
 func (r *run) findAncestry(class place) []ref {

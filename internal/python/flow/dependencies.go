@@ -83,6 +83,14 @@ type footprint struct {
 	number int // from 1, in the order in which they become final
 }
 
+// compact lists each summary once, since every module that depends on this one walks the list.
+func (p *footprint) compact() {
+	if len(p.below) > maxItems {
+		slices.SortFunc(p.below, func(a, b *footprint) int { return a.number - b.number })
+		p.below = slices.Clone(slices.Compact(p.below))
+	}
+}
+
 // all gathers the names that were read, at any depth, of an index with so many modules.
 func (p *footprint) all(modules int) (all Dependencies) {
 	names := make([]Names, searches+modules)

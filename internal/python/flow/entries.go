@@ -197,7 +197,7 @@ func (f *frame) register(router *model.CompiledRouter, c *call) {
 					f.noteCall(fn, make([]piece, len(fn.parameters)))
 				}
 				s := f.demand(query{about: aRoute, place: r.place, name: path, controls: c.controls(router), html: router.HTML, kind: router.Kind})
-				f.exhausted, f.stores = f.exhausted || s.exhausted, union(f.stores, s.stores)
+				f.takeOver(s)
 				for _, h := range s.hits {
 					h.entry = r.place
 					f.report(h)

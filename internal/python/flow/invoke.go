@@ -121,7 +121,7 @@ func (f *frame) orAnnotated(fn *function, v *Value) *Value {
 }
 
 func (f *frame) inputs(fn *function, args []argument, callee *Value) []input {
-	var inputs []input
+	inputs := slices.Grow([]input(nil), len(fn.parameters))
 	for i, p := range match(fn.parameters, args) {
 		inputs = append(inputs, input{fn.parameters[i].Name.Text(), p})
 	}
@@ -137,7 +137,7 @@ func (f *frame) inputs(fn *function, args []argument, callee *Value) []input {
 func (f *frame) instantiate(fn *function, b binding, c *call, inputs []input) *Value {
 	s := f.demand(f.callQuery(fn, b), b.shapes...)
 	b.call, b.callee, b.given = f.at(c.node), fn.node.Name(), s.given
-	f.exhausted, f.stores = f.exhausted || s.exhausted, union(f.stores, s.stores)
+	f.takeOver(s)
 	for _, h := range s.hits {
 		f.inherit(h, fn, c, b)
 	}

@@ -59,6 +59,8 @@ type run struct {
 	passed         map[Position]bool // as in Result
 	stores         []StoredField     // as in Result
 	exposure       exposure
+	merged         map[*summary]bool // those whose stores it has
+	ancestries     [8]knownAncestry  // the last that it has asked for, by their classes' IDs
 }
 
 func (s *solver) newRun(t *task) *run { return &run{solver: s, task: t, mode: t.mode} }
@@ -93,6 +95,17 @@ func (r *run) demand(q query, inputs ...input) *summary {
 		r.spent, r.charged = r.spent+cost, append(r.charged, q)
 	}
 	return s
+}
+
+// takeOver adds to the run what a summary says besides its values and hits.
+func (r *run) takeOver(s *summary) {
+	r.exhausted = r.exhausted || s.exhausted
+	if len(s.stores) > 0 && !r.merged[s] {
+		if r.merged == nil {
+			r.merged = map[*summary]bool{}
+		}
+		r.merged[s], r.stores = true, union(r.stores, s.stores)
+	}
 }
 
 func (r *run) compute() *summary {

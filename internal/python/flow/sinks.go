@@ -176,20 +176,26 @@ type hitKey struct {
 }
 
 // report keeps one hit for each sink, rule, entry point and origin of taint: one with no doubt, if there is any.
-func (f *frame) report(h hit) {
+// It returns the hit as it is kept, or nil.
+func (f *frame) report(h hit) *hit {
 	if f.env == nil || f.inputOnly && h.taint.slots == 0 {
-		return
+		return nil
 	}
 	f.steps++
 	key := hitKey{h.node, h.entry.node, h.rendered, h.taint.slots, h.rule, h.taint.kind}
-	if i, known := f.reported[key]; !known {
+	i, known := f.reported[key]
+	if !known {
 		if f.reported == nil {
 			f.reported = map[hitKey]int{}
 		}
 		f.reported[key], f.out.hits = len(f.out.hits), append(f.out.hits, h)
-	} else if old := f.out.hits[i]; h.taint.doubts == 0 && (old.taint.doubts != 0 || old.relayed && !h.relayed) {
-		f.out.hits[i] = h
+		return &f.out.hits[len(f.out.hits)-1]
 	}
+	if old := &f.out.hits[i]; h.taint.doubts == 0 && (old.taint.doubts != 0 || old.relayed && !h.relayed) {
+		*old = h
+		return old
+	}
+	return nil
 }
 
 // inherit takes over a callee's hit, with its taint as the caller sees it.
@@ -199,16 +205,19 @@ func (f *frame) inherit(h hit, fn *function, c *call, b binding) {
 	}
 	for _, a := range b.behind(h.taint) {
 		next := h
-		if next.taint = b.resume(h.taint, a); next.taint.safe&(1<<h.rule) != 0 || !slices.Contains(f.model.judged[h.rule], a.kind) {
+		if next.taint = h.taint.resumed(a); next.taint.safe&(1<<h.rule) != 0 || !slices.Contains(f.model.judged[h.rule], a.kind) {
 			continue
 		}
-		if f.model.rules[h.rule].AtBuilder && h.taint.traits&built == 0 && a.traits&built != 0 && !isObjectInput(c, fn, a.node) {
+		atBuilder := f.model.rules[h.rule].AtBuilder && h.taint.traits&built == 0 && a.traits&built != 0 && !isObjectInput(c, fn, a.node)
+		if atBuilder {
 			next.taint.trail = a.trail
 			next.place, next.operand, next.built = f.at(c.node), a.node, slices.Clip(f.built)
 			next.text = c.textOf(a.node)
 			next.callee, next.library = fn.module.Name+"."+fn.node.Name(), ""
 		}
-		f.report(next)
+		if kept := f.report(next); kept != nil && !atBuilder {
+			kept.taint = b.resume(h.taint, a)
+		}
 	}
 }
 

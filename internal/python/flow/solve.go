@@ -142,6 +142,7 @@ func (s *solver) publish(cycle []*task) {
 		reads.own.Add(t.reads.own...)
 		reads.below = append(reads.below, t.reads.below...)
 	}
+	reads.compact()
 	a := s.answers
 	a.mu.Lock()
 	defer a.mu.Unlock()

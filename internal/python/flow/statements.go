@@ -20,6 +20,8 @@ func (f *frame) statement(n syntax.Node) {
 	case syntax.ExpressionStatement, syntax.Delete:
 		if first := n.First(); first.Next().OK() && first.Text() == "exec" {
 			f.keywordCall("builtins.exec", n, first.Next())
+		} else if first.Kind() == syntax.String && !first.First().OK() && !first.Next().OK() { // a docstring
+			f.steps++
 		} else {
 			f.evalChildren(n)
 		}

@@ -9,8 +9,8 @@ import (
 // names is what one pass over a module learns.
 type names struct {
 	top     *Scope
-	scopes  map[syntax.Node]*Scope
-	targets []int // where the identifiers that are bound start, in order
+	scopes  map[uint32]*Scope // by their nodes' IDs
+	targets []int             // where the identifiers that are bound start, in order
 	symbols []*Symbol
 	named   map[string]*Symbol // the last of each name
 	imports []*Import
@@ -18,9 +18,9 @@ type names struct {
 }
 
 func (m *Module) bind() *names {
-	all := &names{scopes: map[syntax.Node]*Scope{}}
+	all := &names{scopes: map[uint32]*Scope{}}
 	all.top = &Scope{Node: m.Root(), module: m}
-	all.scopes[m.Root()] = all.top
+	all.scopes[m.Root().ID()] = all.top
 	all.visit(m.Root(), all.top)
 	slices.Sort(all.targets)
 	all.named = make(map[string]*Symbol, len(all.symbols))
@@ -34,8 +34,8 @@ func (m *Module) bind() *names {
 }
 
 func (all *names) open(n syntax.Node, parent *Scope) *Scope {
-	all.scopes[n] = &Scope{Node: n, Parent: parent, module: parent.module}
-	return all.scopes[n]
+	all.scopes[n.ID()] = &Scope{Node: n, Parent: parent, module: parent.module}
+	return all.scopes[n.ID()]
 }
 
 func (all *names) add(s *Scope, b Binding) {

@@ -61,11 +61,11 @@ func (m *Module) ScopeOf(n syntax.Node) *Scope {
 		switch parent.Kind() {
 		case syntax.Function, syntax.Lambda, syntax.Class:
 			if child.Role() == syntax.FieldBody || child.Role() == syntax.FieldParameters && isParameterName(start) {
-				return all.scopes[parent]
+				return all.scopes[parent.ID()]
 			}
 		case syntax.ListComprehension, syntax.SetComprehension, syntax.DictComprehension, syntax.Generator:
 			if !parent.Child(syntax.ForIn).Field(syntax.FieldRight).Contains(start) {
-				return all.scopes[parent]
+				return all.scopes[parent.ID()]
 			}
 		}
 	}
@@ -76,7 +76,12 @@ func (m *Module) ScopeOf(n syntax.Node) *Scope {
 func (s *Scope) Module() *Module { return s.module }
 
 // Inside returns the scope that a definition, lambda or comprehension opens.
-func (m *Module) Inside(n syntax.Node) *Scope { return m.names().scopes[n] }
+func (m *Module) Inside(n syntax.Node) *Scope {
+	if s := m.names().scopes[n.ID()]; s != nil && s.Node == n {
+		return s
+	}
+	return nil
+}
 
 func isParameterName(n syntax.Node) bool {
 	return n.Role() != syntax.FieldValue && n.Parent().Is(syntax.Parameters, syntax.LambdaParameters, syntax.DefaultParameter,

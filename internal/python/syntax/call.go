@@ -15,19 +15,40 @@ type Argument struct {
 
 // Arguments lists the arguments of a Call or the bases of a Class.
 func (n Node) Arguments() []Argument {
-	list := n.Field(FieldArguments)
-	if n.Kind() == Class {
-		list = n.Field(FieldSuperclasses)
+	arguments := slices.Grow([]Argument(nil), n.ArgumentCount())
+	for _, a := range n.EachArgument {
+		arguments = append(arguments, a)
 	}
+	return arguments
+}
+
+// ArgumentCount is the length of Arguments.
+func (n Node) ArgumentCount() (count int) {
+	list := n.argumentList()
 	if list.Kind() == Generator {
-		return []Argument{{Node: list, Value: list}}
+		return 1
 	}
-	count := 0
 	for range list.Each() {
 		count++
 	}
-	arguments := slices.Grow([]Argument(nil), count)
-	for child := range list.Each() {
+	return count
+}
+
+func (n Node) argumentList() Node {
+	if n.Kind() == Class {
+		return n.Field(FieldSuperclasses)
+	}
+	return n.Field(FieldArguments)
+}
+
+// EachArgument yields Arguments, with their places, and allocates nothing.
+func (n Node) EachArgument(yield func(int, Argument) bool) {
+	list := n.argumentList()
+	if list.Kind() == Generator {
+		yield(0, Argument{Node: list, Value: list})
+		return
+	}
+	for i, child := 0, list.First(); child.OK(); i, child = i+1, child.Next() {
 		a := Argument{Node: child, Value: child}
 		switch child.Kind() {
 		case KeywordArgument:
@@ -37,15 +58,16 @@ func (n Node) Arguments() []Argument {
 		case DictSplat:
 			a.Stars, a.Value = 2, child.First()
 		}
-		arguments = append(arguments, a)
+		if !yield(i, a) {
+			return
+		}
 	}
-	return arguments
 }
 
 // Argument returns the value that a call passes at a position from 0, or by a
 // keyword. Give -1 or "" for a parameter that has only the other.
 func (n Node) Argument(position int, keyword string) Node {
-	for i, a := range n.Arguments() {
+	for i, a := range n.EachArgument {
 		switch {
 		case a.Stars > 0:
 			position = -1
