@@ -173,7 +173,7 @@ func (f *frame) callCoarsely(fn *function, c *call, inputs []input) *Value {
 // coarse makes a binding for each class of taint in one input. An object is taken to be tainted as a
 // whole, which reaches far and proves little, so that is done only for outside data.
 func (f *frame) coarse(fn *function, inputs []input, i int, c *call) (bindings []binding) {
-	v, classes := inputs[i].value, map[taint]int{}
+	v, classes := inputs[i].value, make([]taint, 0, maxTaints) // one for each binding
 	isObject := len(v.taints) == 0 && v.form == other
 	for _, t := range v.allTaints() {
 		if isObject && f.model.Outside&(1<<t.kind) == 0 || f.inputOnly && t.slots == 0 {
@@ -186,13 +186,13 @@ func (f *frame) coarse(fn *function, inputs []input, i int, c *call) (bindings [
 		if t.traits&escaped != 0 { // decoding would undo it
 			class.safe = t.safe
 		}
-		if _, known := classes[class]; !known {
+		if !slices.Contains(classes, class) {
 			b := f.blank(fn, inputs)
 			b.inputOnly = true
 			b.shapes[i].value, b.actuals = v.outline(join(b.shapes[i].value, tainted([]taint{class}))), make([][]actual, 1)
-			classes[class], bindings = len(bindings), append(bindings, b)
+			classes, bindings = append(classes, class), append(bindings, b)
 		}
-		behind := &bindings[classes[class]].actuals[0]
+		behind := &bindings[slices.Index(classes, class)].actuals[0]
 		*behind = append(*behind, actual{t, inputs[i].node, t.safe &^ class.safe})
 	}
 	return bindings

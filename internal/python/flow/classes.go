@@ -9,26 +9,25 @@ import (
 )
 
 // ancestry lists a class and its bases in the order of lookup. Libraries' classes are among them.
+// A call that may go to many overrides asks for each of theirs many times, so the run keeps them.
 func (r *run) ancestry(class place) []ref {
-	known := &r.ancestries[int(class.node.ID())%len(r.ancestries)]
-	if known.class == class.node && known.refs != nil {
+	if !class.node.Field(syntax.FieldSuperclasses).OK() {
+		return []ref{{is: isClass, place: class}}
+	}
+	key := uint64(class.module.Place)<<32 | uint64(class.node.ID())
+	if refs, known := r.ancestries[key]; known {
 		r.demands++
-		return known.refs
+		return refs
 	}
-	var refs []ref
-	if class.node.Field(syntax.FieldSuperclasses).OK() {
-		refs = r.demand(query{about: aClass, place: class}).returnedRefs()
-	}
+	refs := r.demand(query{about: aClass, place: class}).returnedRefs()
 	if refs == nil {
 		refs = []ref{{is: isClass, place: class}}
 	}
-	*known = knownAncestry{class.node, refs}
+	if r.ancestries == nil {
+		r.ancestries = map[uint64][]ref{}
+	}
+	r.ancestries[key] = refs
 	return refs
-}
-
-type knownAncestry struct {
-	class syntax.Node
-	refs  []ref
 }
 
 func (r *run) findAncestry(class place) []ref {

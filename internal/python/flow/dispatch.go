@@ -78,7 +78,7 @@ func (r *run) subclasses(class place) []place {
 }
 
 func (r *run) inherits(class, base place) bool {
-	return slices.Contains(r.ancestry(class), ref{is: isClass, place: base})
+	return slices.ContainsFunc(r.ancestry(class), func(above ref) bool { return above.is == isClass && above.place == base })
 }
 
 // overriders lists the subclasses that define a method anew.

@@ -60,7 +60,7 @@ type run struct {
 	stores         []StoredField     // as in Result
 	exposure       exposure
 	merged         map[*summary]bool // those whose stores it has
-	ancestries     [8]knownAncestry  // the last that it has asked for, by their classes' IDs
+	ancestries     map[uint64][]ref  // see ancestry
 }
 
 func (s *solver) newRun(t *task) *run { return &run{solver: s, task: t, mode: t.mode} }
