@@ -3,6 +3,7 @@ package flow
 import (
 	"slices"
 
+	"sentinel/internal/python/flow/model"
 	"sentinel/internal/python/syntax"
 )
 
@@ -149,13 +150,13 @@ func (f *frame) callCoarsely(fn *function, c *call, inputs []input) *Value {
 		if holder := in.value.sourceHolder(); holder != nil && !f.inputOnly && (i > 0 || !fn.hasSelf()) {
 			b := f.blank(fn, inputs)
 			b.shapes[i].value = holder
-			bindings, sourcesDone = append(bindings, b), true
+			bindings, sourcesDone = append(bindings, b.keyed()), true
 		}
 	}
 	if bindings == nil {
 		return f.callAlone(fn, c, inputs)
 	}
-	result := f.anyOf(len(bindings), func(i int) *Value { return f.instantiate(fn, bindings[i].keyed(), c, inputs) })
+	result := f.anyOf(len(bindings), func(i int) *Value { return f.instantiate(fn, bindings[i], c, inputs) })
 	if sourcesDone || f.env == nil {
 		return result
 	}
@@ -187,9 +188,8 @@ func (f *frame) coarse(fn *function, inputs []input, i int, c *call) (bindings [
 			class.safe = t.safe
 		}
 		if !slices.Contains(classes, class) {
-			b := f.blank(fn, inputs)
-			b.inputOnly = true
-			b.shapes[i].value, b.actuals = v.outline(join(b.shapes[i].value, tainted([]taint{class}))), make([][]actual, 1)
+			b := f.coarseBinding(fn, inputs, coarseShape{input: i, class: class, form: v.outline()})
+			b.actuals = make([][]actual, 1)
 			classes, bindings = append(classes, class), append(bindings, b)
 		}
 		behind := &bindings[slices.Index(classes, class)].actuals[0]
@@ -198,16 +198,42 @@ func (f *frame) coarse(fn *function, inputs []input, i int, c *call) (bindings [
 	return bindings
 }
 
-// outline puts a value into a container like this one, if this is a container whose keys the program chose.
-func (v *Value) outline(content *Value) *Value {
-	switch {
-	case len(v.taints) > 0:
-	case v.form == sequence:
-		return listOf(content)
-	case v.form == mapping && !v.element().Tainted():
-		return mappingOf(content)
+// coarseShape is all that tells apart the coarse bindings of a function that captures nothing.
+type coarseShape struct {
+	input int
+	class taint
+	form  form          // of the container that holds the taint
+	base  *model.Member // as in self
+}
+
+// coarseBinding has no actuals yet. Large frameworks make each many thousands of times, so the function keeps it.
+func (f *frame) coarseBinding(fn *function, inputs []input, shape coarseShape) binding {
+	build := func() binding {
+		b := f.blank(fn, inputs)
+		v := join(b.shapes[shape.input].value, tainted([]taint{shape.class}))
+		if shape.form == sequence {
+			v = listOf(v)
+		} else if shape.form == mapping {
+			v = mappingOf(v)
+		}
+		b.inputOnly, b.shapes[shape.input].value = true, v
+		return b.keyed()
 	}
-	return content
+	if len(inputs) > len(fn.parameters) {
+		return build()
+	}
+	if fn.hasSelf() && fn.binding != classMethod {
+		shape.base = f.handlerOf(fn.class)
+	}
+	return fn.coarse.get(shape, build)
+}
+
+// outline gives the form of a container whose keys the program chose, and else other.
+func (v *Value) outline() form {
+	if len(v.taints) == 0 && (v.form == sequence || v.form == mapping && !v.element().Tainted()) {
+		return v.form
+	}
+	return other
 }
 
 func (v *Value) withoutAttributes() *Value {

@@ -102,9 +102,9 @@ func (f *frame) anyOf(ways int, follow func(way int) *Value) *Value {
 		return some(follow(0))
 	}
 	var result *Value
-	before, after := f.env, env(nil)
+	before, after, copied := f.env, env(nil), slices.Clone(f.env)
 	for way := range ways {
-		f.env = slices.Clone(before)
+		f.env = append(copied[:0], before...)
 		if v := follow(way); v != nil {
 			result, after = join(result, v), joinEnvs(after, f.env)
 		}

@@ -26,6 +26,8 @@ type function struct {
 	abstract   bool // it does nothing but raise or pass
 	isTask     bool // Celery passes the task itself as its first argument
 	suspect    bool // a rule wants its parameters followed
+
+	coarse table[coarseShape, binding]
 }
 
 func (e *Engine) function(at place) *function {

@@ -35,12 +35,20 @@ func (f *frame) seed(fn *function, route *entry) []input {
 // self is an object of a class. One whose base has sources is worth following into the functions that it is passed to.
 func (f *frame) self(class place) *Value {
 	v := refer(ref{is: isInstance, place: class})
-	for _, base := range f.ancestry(class) {
-		if base.lib != nil && base.lib.HasSource && base.lib.Handler != nil {
-			return v.with("base", refer(base))
-		}
+	if base := f.handlerOf(class); base != nil {
+		return v.with("base", libraryRef(base))
 	}
 	return v
+}
+
+// handlerOf finds a base of a class that answers requests and has sources, or nil.
+func (f *frame) handlerOf(class place) *model.Member {
+	for _, base := range f.ancestry(class) {
+		if base.lib != nil && base.lib.HasSource && base.lib.Handler != nil {
+			return base.lib
+		}
+	}
+	return nil
 }
 
 func (f *frame) seedParameter(fn *function, p syntax.Parameter, route *entry) *Value {
