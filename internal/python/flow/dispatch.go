@@ -12,15 +12,9 @@ import (
 // decorator of that name, the calls of it that a module's top level makes, and the calls that route to it as a class.
 func (r *run) usersOf(name string) []place {
 	r.reads.own.Add(searchFor(name))
-	r.usersOnce.Do(func() {
-		r.users = map[string][]place{}
-		for _, m := range r.index.Modules() {
-			if !r.index.IsTest(m.Path) {
-				eachUse(m, func(name string, user syntax.Node) { r.users[name] = append(r.users[name], place{m, user}) })
-			}
-		}
+	return r.users.find(r.index, name, func(m *index.Module, visit func(string, place)) {
+		eachUse(m, func(name string, user syntax.Node) { visit(name, place{m, user}) })
 	})
-	return r.users[name]
 }
 
 // eachUse visits what usersOf lists, for one module.

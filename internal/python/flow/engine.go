@@ -33,8 +33,8 @@ type Engine struct {
 	modules                                                         []known // by their places in the index
 	links, frameworks, matches, methods, neighbourhoods, validators sync.Map
 
-	usersOnce sync.Once
-	users     map[string][]place // see usersOf
+	users       census[place]         // see usersOf
+	definitions census[*index.Module] // see modulesDefining
 }
 
 // Project is what the engine needs to know of a repository besides its code.

@@ -58,17 +58,11 @@ func (f *frame) passesOutside(c *call) bool {
 
 // modulesDefining lists the modules that have a method of a distinct name.
 func (r *run) modulesDefining(name string) []*index.Module {
-	return remember(&r.methods, r.index, func() map[string][]*index.Module {
-		all := map[string][]*index.Module{}
-		for _, m := range r.index.Modules() {
-			if !r.index.IsTest(m.Path) {
-				for name := range r.methodsOf(m) {
-					all[name] = append(all[name], m)
-				}
-			}
+	return r.definitions.find(r.index, name, func(m *index.Module, visit func(string, *index.Module)) {
+		for name := range r.methodsOf(m) {
+			visit(name, m)
 		}
-		return all
-	})[name]
+	})
 }
 
 func passesObject(c *call) bool {

@@ -80,6 +80,11 @@ func entryNames(suspects map[*Module]bool, others []*Module) map[string]bool {
 	return names
 }
 
+// MaySpell is false if a name is nowhere in the module. It takes no parsing.
+func (m *Module) MaySpell(name string) bool {
+	return repo.IsNotebook(m.Path) || strings.Contains(m.source(), name)
+}
+
 // mayImport reports whether one of the names is a word of something that looks like an import statement.
 func (m *Module) mayImport(names map[string]bool) bool {
 	if repo.IsNotebook(m.Path) {
