@@ -38,7 +38,19 @@ func (r *rule) suits(file, text string) bool {
 	case r.ID == "private-key":
 		return strings.Contains(text, "PRIVATE KEY")
 	}
-	return strings.Contains(text, "curl ")
+	// On a minified script that only mentions curl, these patterns would take seconds.
+	return strings.Contains(text, "curl ") && slices.ContainsFunc([]string{"-H", "--header", "-u", "--user"}, func(flag string) bool { return startsWord(text, flag) })
+}
+
+// startsWord reports whether a text has another after white space.
+func startsWord(text, start string) bool {
+	for {
+		before, after, found := strings.Cut(text, start)
+		if !found || endsIn(before, " ", "\t", "\n", "\r") {
+			return found
+		}
+		text = after
+	}
 }
 
 // near lists the rules that have a keyword in text.

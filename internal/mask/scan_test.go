@@ -34,3 +34,13 @@ func TestScansFindWhatPatternsDo(t *testing.T) {
 		}
 	}
 }
+
+func TestCurlsRulesRunOnlyWhereTheirFlagsStand(t *testing.T) {
+	for text, want := range map[string]bool{
+		"curl -u a:b x": true, "curl x \\\n--header 'a: b'": true, `"curl ",add("-H"),btn-up`: false, "wget -u a:b": false,
+	} {
+		if got := (&rule{ID: "curl-auth-user"}).suits("a.js", text); got != want {
+			t.Errorf("%q: got %t", text, got)
+		}
+	}
+}
