@@ -203,3 +203,18 @@ func TestWorkGrowsWithTheCodeAndNotWithItsPaths(t *testing.T) {
 		t.Errorf("30 levels take %d summaries, and 300 take %d", small, large)
 	}
 }
+
+func TestASearchFindsTheSameBeforeAndAfterItReadsEveryModule(t *testing.T) {
+	files := map[string]string{}
+	for i := range 2 * maxSpelled {
+		files[fmt.Sprintf("m%02d.py", i)] = fmt.Sprintf("from bases import B%02d as Base\nclass C(Base): pass\n", i)
+	}
+	e := newProbe(t, files)()
+	r := e.newSolver().newRun(&task{reads: &footprint{}})
+	for i := range 4 * maxSpelled {
+		m := e.index.Modules()[i%len(files)]
+		if users := r.usersOf(fmt.Sprintf("B%02d", m.Place)); len(users) != 1 || users[0] != (place{m, m.Symbol("C").Node}) {
+			t.Fatalf("question %d: %d users", i, len(users))
+		}
+	}
+}
