@@ -43,12 +43,12 @@ func (r *review) raise(ctx context.Context, claimed []audit.Finding) {
 			f.Lower("The model sees no attack that follows from this alone.")
 		case !weighed:
 			f.Lower("No second look at the model's finding could be had.")
-		case v.Dispute != "":
-			f.Doubt = ""
-			f.Lower("A second look refutes it: " + v.Dispute)
 		case v.Minor != "":
 			f.Doubt = ""
 			f.Lower("A second look finds it minor: " + v.Minor)
+		case v.Dispute != "":
+			f.Doubt = ""
+			f.Lower("A second look refutes it: " + v.Dispute)
 		case v.Unsure:
 			f.Lower("A second look could not bear the model's finding out.")
 		default:

@@ -26,7 +26,7 @@ func TestASmallRepositoryIsReadWholeAndOnce(t *testing.T) {
 			object{"rule": "xss", "file": "templates/a.html", "line": 2, "quote": "note|safe", "reason": "Not escaped.", "confidence": "low", "cwe": "CWE-80"})
 	})
 	in := input(t, server, llm.Options{}, files)
-	in.Candidates[0].Confidence = audit.HighConfidence
+	in.Gate, in.Candidates[0].Confidence = true, audit.HighConfidence
 	out := analysts.Run(t.Context(), in)
 	want := []string{candidate, "missing-authentication critical app.py:14 delete", "race-condition critical app.py:14 delete", "xss medium templates/a.html:2"}
 	if diff := cmp.Diff(want, summary(out.Findings)); diff != "" || out.Check.Status != audit.OK || out.Check.Coverage.Percent() != 100 {
@@ -108,10 +108,10 @@ func TestProseAndEscapedValuesAreNotPaidFor(t *testing.T) {
 		"store.py": strings.Repeat("# UNSEEN licence\n", 5) + "def f():\n    '''Seen1.\n\n    UNSEEN\n    '''\n    # Seen2\n",
 		"a.html": "{{ UNSEEN }}\n<a href=\"{{ url_for('UNSEEN') }}\">\n<a href=\"{{ Seen3 }}\">\n<script>\nlet a = {{ Seen4 }}\nb.innerHTML = 'UNSEEN'\nb.innerHTML = Seen5\n</script>\n" +
 			"{% autoescape off %}\n{{ Seen6 }}\n{% endautoescape %}\n{{ UNSEEN }} eval(x)\n",
-		"b.j2": "{{ Seen7 }}\n",
+		"b.j2": "{{ Seen7 }}\n", "c.tmpl": "UNSEEN\n${Seen8}\n",
 	})
 	analysts.Run(t.Context(), in)
-	if brief := server.Requests()[0].Last(); strings.Contains(brief, "UNSEEN") || strings.Count(brief, "Seen") != 7 {
+	if brief := server.Requests()[0].Last(); strings.Contains(brief, "UNSEEN") || strings.Count(brief, "Seen") != 8 {
 		t.Error(brief)
 	}
 }

@@ -41,7 +41,7 @@ var (
 	builtQuery = regexp.MustCompile(`(?i)\b(?:select .* from|insert into|update .* set|delete from|(?:drop|create|alter) table|order by|where)\b.*(?:\{\w|["'] *(?:%|\+|\.format))`)
 	// checker is the definition of a check, in which a slip opens all that relies on it.
 	checker = regexp.MustCompile(`^\s*(?:async )?def \w*(?:safe|saniti[sz]|secure|escape|quote|allowed|permi|authent|authori|login|(?:valid|check|clean|verify)\w*(?:path|url|name|file|token))`)
-	page    = regexp.MustCompile(`["']([\w./-]+\.(?:html?|jinja2?|j2))["']`)
+	page    = regexp.MustCompile(`["']([\w./-]+\.(?:html?|jinja2?|j2|mako|tmpl))["']`)
 )
 
 // peril adds up what a part's lines hold. A name counts twice at most.
@@ -172,17 +172,23 @@ func (a *analyst) withTemplates(parts []*part) (ordered []*part) {
 }
 
 // byWorth orders candidates for a budget that may not cover them all: deployed code first, then the worst, with
-// each file's findings of a rule taking turns with the others', and the shortest first. A verdict on a sure one can gain least.
+// each file's findings of a rule taking turns with the others', and the shortest first.
+// Of those that stand without a verdict, only the first few are likely to get a PR, and the others can gain least.
 func byWorth(open []candidate) {
-	turns, taken := map[string]int{}, map[[2]string]int{}
+	const leading = 8
+	turns, taken, standing := map[string]int{}, map[[2]string]int{}, 0
 	for _, c := range open {
 		group := [2]string{c.File, c.Rule}
 		turns[c.ID] = taken[group] / 2
-		taken[group]++
+		if taken[group]++; !c.ByModel && c.Confidence != audit.LowConfidence {
+			if standing++; standing > leading {
+				turns[c.ID] += 4
+			}
+		}
 	}
 	worth := func(c candidate) int {
 		worth := min(c.Severity.Rank(), audit.High.Rank()) - turns[c.ID]
-		if c.Facts.Aside || !c.ByModel && c.Confidence != audit.LowConfidence {
+		if c.Facts.Aside {
 			worth -= 2
 		}
 		return worth

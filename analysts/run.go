@@ -30,6 +30,8 @@ type Input struct {
 	Search     agent.Finder // optional: finds the code nearest in meaning to a text
 	SkipReview bool         // the security agent only weighs
 	NoFix      bool         // no fixer follows, so none of the budget is kept for it
+	// Gate says that a build or a change passes by the findings. Its author could sway a model, so no dispute lowers one.
+	Gate bool
 	// Unchanged is optional, and says whether some lines are as they were in the
 	// revision that the audit compares with. Only the others are reviewed.
 	Unchanged func(audit.Read) bool
@@ -37,14 +39,14 @@ type Input struct {
 
 // Output is an agent's work.
 type Output struct {
-	// Findings are every candidate, in order and with any dispute or raised confidence,
+	// Findings are every candidate, in order and with any dispute or change of confidence,
 	// then the agent's own, which have no ID yet.
 	Findings []audit.Finding
 	Check    audit.Check
 	Traces   []audit.Trace
 }
 
-// Run has an analyst's agent weigh the candidates that are in doubt, and the security
+// Run has an analyst's agent weigh the candidates, and the security
 // agent then review the code. Whatever the model does, every candidate is returned.
 func Run(ctx context.Context, in Input) Output {
 	out := Output{Findings: slices.Clone(in.Candidates)}
@@ -63,7 +65,10 @@ func Run(ctx context.Context, in Input) Output {
 	verdicts := a.weigh(ctx, a.triage, slices.DeleteFunc(slices.Clone(in.Candidates), func(f audit.Finding) bool { return !a.weighable(f) }))
 	weighed := slices.Clone(in.Candidates)
 	for i := range weighed {
-		verdicts[weighed[i].ID].apply(&weighed[i])
+		f := &weighed[i]
+		if verdicts[f.ID].apply(f); f.Dispute != "" && a.mayLower() {
+			f.Lower("The model disputes it, and quotes the line that shows why.")
+		}
 	}
 	if r != nil {
 		r.read(ctx, weighed)

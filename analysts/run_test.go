@@ -257,10 +257,10 @@ func TestModelIsNotPaidWhereItCannotJudge(t *testing.T) {
 	server := llmtest.New(t, honest)
 	for analyst, f := range map[audit.Analyst]audit.Finding{
 		audit.Tests:    {Rule: "untested-function", File: "store.py", Line: 6},
-		audit.Security: {Rule: "sql-injection", File: "store.py", Line: 7, Confidence: audit.HighConfidence},
+		audit.Security: {Analyst: audit.Security, Rule: "sql-injection", File: "store.py", Line: 7, Confidence: audit.HighConfidence},
 	} {
 		in := input(t, server, llm.Options{}, shop())
-		in.Analyst, in.Candidates, in.SkipReview = analyst, []audit.Finding{f}, true
+		in.Analyst, in.Candidates, in.SkipReview, in.Gate = analyst, []audit.Finding{f}, true, true
 		if out := analysts.Run(t.Context(), in); len(server.Requests()) > 0 || len(out.Findings) != 1 || out.Check.Status != audit.OK {
 			t.Errorf("%s: got %+v", analyst, out)
 		}

@@ -12,7 +12,7 @@ import (
 
 // verdict is an overseen judgement of one candidate, as it is cached.
 type verdict struct {
-	Dispute string `json:"dispute,omitempty"` // why the candidate is not real
+	Dispute string `json:"dispute,omitempty"` // why the candidate is not real or not worth a fix, by a quotation
 	Support string `json:"support,omitempty"` // why it is, if a quotation bears that out
 	Minor   string `json:"minor,omitempty"`   // why it is not worth a fix, though true
 	Unsure  bool   `json:"unsure,omitempty"`
@@ -22,7 +22,7 @@ type verdict struct {
 	Snapshot string `json:"snapshot,omitempty"`
 }
 
-// apply notes a verdict on a finding. A model can raise its confidence, and never lower it.
+// apply notes a verdict on a finding. Support raises a low one.
 func (v verdict) apply(f *audit.Finding) {
 	if f.Dispute = v.Dispute; v.Support != "" && f.Confidence == audit.LowConfidence {
 		f.Confidence, f.Doubt, f.Support = audit.HighConfidence, "", v.Support
@@ -94,15 +94,19 @@ func (a *analyst) remember(ctx context.Context) {
 // verdict notes all that the model looked at. One with no quotation needs no such care, since it changes nothing in a tool's finding.
 func (a *analyst) verdict(f audit.Finding, claim audit.Claim, trace audit.Trace) verdict {
 	reason := inert.Clip(inert.Line(a.Mask.Mask(claim.Reason)), maxReason)
+	v := verdict{Unsure: claim.Unsure}
 	if claim.Minor {
-		return verdict{Minor: cmp.Or(reason, "no attack follows from it.")}
-	} else if claim.Quote == "" {
-		return verdict{Unsure: claim.Unsure}
+		v.Minor = cmp.Or(reason, "no attack follows from it.")
 	}
-	v := verdict{Support: reason, Files: map[string]string{}}
-	if claim.Kind == audit.ClaimDispute {
-		v.Dispute, v.Support = v.Support, ""
+	switch {
+	case claim.Quote == "":
+		return v
+	case claim.Kind == audit.ClaimDispute:
+		v.Dispute = reason
+	default:
+		v.Support = reason
 	}
+	v.Files = map[string]string{}
 	restOn := func(name string) {
 		file, _ := a.Project.Snapshot.Stat(name)
 		v.Files[name] = file.Hash

@@ -30,25 +30,36 @@ type judge struct {
 	share        float64 // of the audit's cap: no batch is started once the agent has spent it
 }
 
-// weighable says whether a verdict is worth its price. Of security findings, it is for those in doubt and for
-// secrets, which only their context explains. An advisory is a published fact, and with no tests nothing is tested.
+// weighable says whether a verdict can change anything. An advisory is a published fact, and with no tests nothing is tested.
 func (a *analyst) weighable(f audit.Finding) bool {
 	if a.Analyst == audit.Security {
-		return f.Facts.Advisory == nil && (f.Confidence == audit.LowConfidence || rules.Named(f.Rule).Literal)
+		return f.Facts.Advisory == nil && (!isSure(f) || a.mayLower())
 	}
 	return a.Analyst != audit.Tests || a.testFolders() != ""
 }
 
-// weigh gives, by ID, the verdicts that earlier audits left or that the judge reaches now.
+func (a *analyst) mayLower() bool { return a.Analyst == audit.Security && !a.Gate }
+
+// isSure reports whether a tool's security finding needs no verdict to stand. A secret does, since only its context explains it.
+func isSure(f audit.Finding) bool {
+	return f.Analyst == audit.Security && !f.ByModel && f.Confidence != audit.LowConfidence && !rules.Named(f.Rule).Literal
+}
+
+// weigh gives, by ID, the verdicts that earlier audits left or that the judge reaches now. It counts the findings that needed one.
 func (a *analyst) weigh(ctx context.Context, j judge, findings []audit.Finding) map[string]verdict {
 	verdicts, open := a.recall(ctx, j, findings)
-	a.candidates += len(verdicts) + len(open)
 	for _, b := range a.work(ctx, weighings(j, open)) {
 		maps.Copy(verdicts, a.verdictsOf(b))
 	}
+	tried := map[string]bool{}
 	for _, c := range open {
-		if _, ok := verdicts[c.ID]; !ok {
-			a.unweighed = append(a.unweighed, c.Finding)
+		tried[c.ID] = true
+	}
+	for _, f := range slices.DeleteFunc(slices.Clone(findings), isSure) {
+		if _, reached := verdicts[f.ID]; reached {
+			a.candidates++
+		} else if tried[f.ID] {
+			a.candidates, a.unweighed = a.candidates+1, append(a.unweighed, f)
 		}
 	}
 	return verdicts
@@ -72,12 +83,12 @@ type candidate struct {
 	shown   []agent.Excerpt
 }
 
-// codeFor gives the functions along findings' paths. A model's finding has no path, so its guards, helpers and URL stand in.
+// codeFor gives the functions along findings' paths, and the other places that each stands for. A model's finding has no path, so its guards, helpers and URL stand in.
 // Long docstrings are blanked, but for a line that a finding stands on.
 func (a *analyst) codeFor(findings ...audit.Finding) ([]agent.Excerpt, error) {
 	var more []audit.Read
 	for _, f := range findings {
-		if f.ByModel {
+		if more = append(more, a.agent.Code.OtherSites(f)...); f.ByModel {
 			more = slices.Concat(more, a.agent.Code.Beside(f.File, f.Line), a.agent.Code.Mentions(f.File, f.Line))
 		}
 	}
@@ -142,7 +153,11 @@ func (a *analyst) weighing(b *batch) (agent.Task, error) {
 	var brief strings.Builder
 	var ids []string
 	for i, f := range b.candidates {
-		fmt.Fprintf(&brief, "c%d: %s\n", i+1, a.agent.Code.Describe(f, true))
+		fmt.Fprintf(&brief, "c%d: %s", i+1, a.agent.Code.Describe(f, true))
+		if others := a.agent.Code.Sites(f)[1:]; len(others) > 0 {
+			fmt.Fprintf(&brief, "  It also stands for the lines %v, and is real if any of them is.\n", others)
+		}
+		brief.WriteString("\n")
 		ids = append(ids, f.ID)
 	}
 	if a.Analyst == audit.Tests {
@@ -200,6 +215,8 @@ func parseVerdicts(arguments []byte, ids []string) (claims []audit.Claim, err er
 		switch verdict := strings.ToLower(v.Verdict); {
 		case verdict == "real" && cited:
 			claim.Kind = audit.ClaimConfirm
+		case verdict == "minor" && cited:
+			claim.Minor = true
 		case verdict == "real" || verdict == "unsure" || verdict == "minor":
 			claim = audit.Claim{Kind: audit.ClaimConfirm, Reason: claim.Reason, Unsure: verdict == "unsure", Minor: verdict == "minor"}
 		case verdict != "false_positive":

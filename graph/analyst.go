@@ -55,7 +55,7 @@ func (r *run) weigh(ctx context.Context, a audit.Analyst, out Analysed) (Analyse
 	work := analysts.Run(ctx, analysts.Input{
 		Analyst: a, Project: r.project, Candidates: slices.DeleteFunc(slices.Clone(out.Findings), isDecided),
 		Client: r.client, Overseer: r.overseer, Mask: r.masker, Semgrep: r.pattern, Search: r.search,
-		SkipReview: !r.wants(audit.CheckFlow), NoFix: r.NoFix, Unchanged: unchanged,
+		SkipReview: !r.wants(audit.CheckFlow), NoFix: r.NoFix, Gate: r.Gate || r.Since != "", Unchanged: unchanged,
 	})
 	audit.Emit(ctx, audit.Event{Kind: audit.CheckEnded, Name: string(work.Check.Name), Status: work.Check.Status, Text: work.Check.Reason})
 	out.Checks, out.Traces = append(out.Checks, work.Check), work.Traces

@@ -25,6 +25,7 @@ type Job struct {
 	NoFix    bool
 	AllFixes bool   // do not stop when there is enough to fill the PR cap
 	Since    string // report only what was added since this revision, under its settings and scope
+	Gate     bool   // a build passes or fails by the findings
 	// MinConfidence, if set, takes the place of the repository's own.
 	MinConfidence audit.Confidence
 }

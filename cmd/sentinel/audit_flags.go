@@ -123,7 +123,7 @@ func (f *auditFlags) settle(cmd *cobra.Command, s *config.Settings) (err error) 
 }
 
 func (f *auditFlags) settleJob(s *config.Settings) (err error) {
-	f.job = graph.Job{NoFix: f.noFix, AllFixes: f.patches != "", Since: f.since}
+	f.job = graph.Job{NoFix: f.noFix, AllFixes: f.patches != "", Since: f.since, Gate: f.failOnName != ""}
 	if f.staged {
 		f.job.Since = cmp.Or(f.since, "HEAD")
 	}

@@ -102,7 +102,7 @@ func (c *Code) Lines(name string) ([]string, error) {
 
 // IsTemplate reports whether a file is named like a page's template.
 func IsTemplate(name string) bool {
-	return slices.Contains([]string{".html", ".htm", ".jinja", ".jinja2", ".j2", ".mako"}, strings.ToLower(path.Ext(name)))
+	return slices.Contains([]string{".html", ".htm", ".jinja", ".jinja2", ".j2", ".mako", ".tmpl"}, strings.ToLower(path.Ext(name)))
 }
 
 // Excerpt returns those of the lines first to last that exist and fit in one result.
