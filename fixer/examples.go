@@ -3,6 +3,7 @@ package fixer
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"sentinel/audit"
 	"sentinel/internal/agent"
@@ -45,6 +46,31 @@ func guardedLike(code *agent.Code, table routes.Table, f audit.Finding) (reads [
 		}
 	}
 	return reads
+}
+
+// withSenders keeps, of the templates among some files, those that name one of the routes by its address or its handler, and gives those places.
+func withSenders(code *agent.Code, files []string, own routes.Table) (kept []string, places []audit.Read) {
+	const margin, maxPlaces = 4, 6
+	var names []string
+	for _, r := range own {
+		names = append(names, r.Handler.Node.Name())
+		if fixed := r.Path[:strings.IndexAny(r.Path+"<", "<{(…")]; len(fixed) > 1 {
+			names = append(names, fixed)
+		}
+	}
+	for _, file := range files {
+		lines, _ := code.Lines(file)
+		sends := !agent.IsTemplate(file)
+		for i, line := range lines {
+			if agent.IsTemplate(file) && len(places) < maxPlaces && slices.ContainsFunc(names, func(name string) bool { return strings.Contains(line, name) }) {
+				sends, places = true, append(places, audit.Read{File: file, First: max(1, i+1-margin), Last: i + 1 + margin})
+			}
+		}
+		if sends {
+			kept = append(kept, file)
+		}
+	}
+	return kept, places
 }
 
 // waysIn names a route through which a test can reach a finding.

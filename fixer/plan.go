@@ -37,6 +37,8 @@ func (p *proposer) barred(f audit.Finding) string {
 		return f.Facts.NoFix
 	case f.ByModel && slices.Contains([]string{"cleartext-password-storage", "cleartext-personal-data", "weak-cipher"}, f.Rule):
 		return "what is already stored needs a migration"
+	case f.ByModel && strings.Contains("/"+f.File, "/migrations/"):
+		return "a migration that has run is not run again, so what it stored needs a new one"
 	case repo.IsNotebook(f.File):
 		return "Sentinel does not edit notebooks"
 	case p.Project.IsGenerated(f.File):

@@ -14,6 +14,7 @@ import (
 	"sentinel/internal/agent"
 	"sentinel/internal/inert"
 	"sentinel/internal/llm"
+	"sentinel/internal/project"
 	"sentinel/internal/repo"
 )
 
@@ -68,8 +69,13 @@ func (p *proposer) newQuestion(ctx context.Context, j job) (*question, error) {
 		}
 	}
 	q.open = slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(q.open))), func(name string) bool { return !editable(name) })
-	fmt.Fprintf(&brief, "The rules made no patch: %s\nFiles open to you: %s\n", inert.Line(j.why), inert.Line(strings.Join(q.open, ", ")))
 	f := j.findings[0]
+	if project.IsForgery(f) {
+		var senders []audit.Read
+		q.open, senders = withSenders(code, q.open, p.model.routes(ctx).At(f.File, f.Line))
+		reads = append(reads, senders...)
+	}
+	fmt.Fprintf(&brief, "The rules made no patch: %s\nFiles open to you: %s\n", inert.Line(j.why), inert.Line(strings.Join(q.open, ", ")))
 	if reads = append(reads, q.context()...); isOnAccess(f) {
 		reads = slices.Concat(reads, code.Decorators(f.File), guardedLike(code, p.model.routes(ctx), f))
 	}
@@ -106,8 +112,11 @@ func blocks(shown []agent.Excerpt) string {
 
 // context is the code that a fix most likely needs, which spares the model a turn.
 func (q *question) context() (reads []audit.Read) {
-	const maxPages, maxPageLines = 2, 40
+	const maxPages, maxPageLines, maxFileLines = 2, 40, 80
 	f, pages := q.findings[0], 0
+	if own, err := q.code.Excerpt(f.File, 1, maxFileLines); err == nil && own.Of <= maxFileLines && f.ByModel { // it has no path to lead to the other half of the fix
+		reads = append(reads, own.Read)
+	}
 	for _, hop := range append([]audit.Hop{{File: f.File}}, f.Path...) {
 		reads = append(reads, q.code.Imports(hop.File))
 	}

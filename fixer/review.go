@@ -1,11 +1,13 @@
 package fixer
 
 import (
+	"bytes"
 	"context"
 	_ "embed"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -71,8 +73,13 @@ func (p *proposer) review(ctx context.Context, q *question, change audit.Change)
 	for _, step := range change.BeforeMerge {
 		brief.WriteString("The maintainer is told to do this first: " + step + "\n")
 	}
-	for _, e := range q.patch.Edits {
-		reads = append(reads, reviewer.Code.Holding(agent.CleanPath(e.File), e.New)...)
+	for _, at := range p.patchedLines(change.Edits) {
+		for _, line := range []int{at.First, at.Last} {
+			if e, err := reviewer.Code.Around(at.File, line); err == nil {
+				reads = append(reads, e.Read)
+			}
+		}
+		reads = append(reads, at)
 	}
 	for _, r := range slices.Clone(reads) {
 		reads = append(reads, reviewer.Code.Beside(r.File, r.Last)...)
@@ -92,4 +99,19 @@ func (p *proposer) review(ctx context.Context, q *question, change audit.Change)
 		return result.Traces, errors.New(p.Mask.Mask(why))
 	}
 	return result.Traces, nil
+}
+
+// patchedLines gives the lines at which each edit stands once all are made. For a deletion that is the line after it.
+func (p *proposer) patchedLines(edits []audit.Edit) (places []audit.Read) {
+	files, breaks := audit.ByPath(edits), func(text []byte) int { return bytes.Count(text, []byte("\n")) }
+	for _, file := range slices.Sorted(maps.Keys(files)) {
+		content, _ := p.Project.Snapshot.Read(file) // nothing, for a new file
+		shift := 0
+		for _, e := range audit.Ordered(files[file]) {
+			first := 1 + breaks(content[:e.Start]) + shift
+			places = append(places, audit.Read{File: file, First: first, Last: first + breaks(bytes.TrimSuffix(e.Text, []byte("\n")))})
+			shift += breaks(e.Text) - breaks(content[e.Start:e.End])
+		}
+	}
+	return places
 }

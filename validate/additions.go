@@ -44,11 +44,21 @@ func (p power) covers(dotted string) bool {
 	return false
 }
 
+var (
+	runsOrLoads = regexp.MustCompile(`(?im)\b(curl|wget|nc|install|add\s+https?:)\b|^\s*RUN\b|<(script|iframe|base)\b|\b(src|(form)?action)\s*=|__\w+__|\{%\s*load\b`)
+	// ownForm is a form's address that cannot be another site's.
+	ownForm = regexp.MustCompile(`\baction="(/(\w[\w/.-]*)?|\{\{ *url_for\('[\w.]+'\) *\}\}|\{% *url '[\w:.-]+' *%\})"`)
+)
+
+// reaches counts the places where a file that is not Python runs, loads or sends something.
+func reaches(text string) int {
+	return len(runsOrLoads.FindAllString(ownForm.ReplaceAllString(text, ""), -1))
+}
+
 // addition names what a model's patch adds to a file and may not, or gives "".
 func (v *Validator) addition(patched *project.Project, file string) string {
 	if !repo.IsPython(file) {
-		runs := regexp.MustCompile(`(?im)\b(curl|wget|nc|install|add\s+https?:)\b|^\s*RUN\b|<(script|iframe)\b|\b(src|action)\s*=|__\w+__|\{%\s*load\b`)
-		if len(runs.FindAllString(text(patched, file), -1)) > len(runs.FindAllString(text(v.Project, file), -1)) {
+		if reaches(text(patched, file)) > reaches(text(v.Project, file)) {
 			return "a command, script or download"
 		}
 		return ""

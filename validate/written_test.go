@@ -26,3 +26,14 @@ func TestAModelsTestReachesNoProcessNetworkOrEnvironment(t *testing.T) {
 		}
 	}
 }
+
+func TestAModelsFormMayPostOnlyToItsOwnSite(t *testing.T) {
+	for address, want := range map[string]int{
+		"/": 0, "/account/leave": 0, "{{ url_for('account.leave') }}": 0, "{% url 'account:leave' %}": 0,
+		"//example.com": 1, `/\example.com`: 1, "https://example.com/": 1, "/{{ next }}": 1, "{{ next }}": 1, `/" formaction="//example.com`: 1,
+	} {
+		if got := reaches(`<form method="post" action="` + address + `">`); got != want {
+			t.Errorf("%s counts %d times, want %d", address, got, want)
+		}
+	}
+}

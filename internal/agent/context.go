@@ -133,17 +133,6 @@ func (c *Code) Definition(file, name string) []audit.Read {
 	return []audit.Read{{File: file, First: whole.Line(), Last: min(whole.EndLine(), whole.Line()+wholeFunction)}}
 }
 
-// Holding gives the code around the first place where a file has a text.
-func (c *Code) Holding(file, text string) []audit.Read {
-	whole, _ := c.Text(file)
-	before, _, found := strings.Cut(whole, strings.TrimSpace(text))
-	e, err := c.Around(file, 1+strings.Count(before+strings.TrimSpace(text), "\n"))
-	if !found || err != nil {
-		return nil
-	}
-	return []audit.Read{e.Read}
-}
-
 // TestSetup gives the top of the tests' file of fixtures that is nearest to a file, or else of the nearest test.
 func (c *Code) TestSetup(file string) []audit.Read {
 	best, bestRank := "", 0
