@@ -23,8 +23,8 @@ import (
 type bench struct {
 	material string
 	sentinel string // the binary under test
-	against  string // an older binary, for diff
-	kept     string // a cache of environments, for proofs
+	against  string // an older binary, for diff and witness-wrong
+	kept     string // a cache of environments, for proofs and witnesses
 	scratch  string
 	runs     int
 	peers    bool
@@ -51,6 +51,7 @@ func parts() []part {
 		{"witness-cves", "the same for published flaws", (*bench).witnessFlaws},
 		{"witness-judged", "findings on maintained applications that a witness confirms, of those judged true and false", (*bench).witnessJudged},
 		{"witness-wrong", "wrong patches that a witness refuses", (*bench).wrong},
+		{"witness-time", "what one witness takes in a ready environment, and whether a repeat runs any", (*bench).witnessTime},
 		{"audits", "whole audits through the command line, cold and warm", (*bench).audits},
 		{"suites", "each project's own tests, before and after all.patch", (*bench).suites},
 		{"proofs", "the time to each application's first proven fix, against one whole run of its suite", (*bench).proofs},
@@ -71,8 +72,8 @@ func run() (err error) {
 	b := &bench{tools: toolchain.New(config.Default().Tools, false)}
 	flag.StringVar(&b.material, "material", "", "the `folder` of material")
 	flag.StringVar(&b.sentinel, "sentinel", "", "the `binary` to measure (default: build one)")
-	flag.StringVar(&b.against, "against", "", "an older `binary`, for diff")
-	flag.StringVar(&b.kept, "environments", "", "a `folder` in which proofs keeps its environments from one run to the next")
+	flag.StringVar(&b.against, "against", "", "an older `binary`, for diff and witness-wrong")
+	flag.StringVar(&b.kept, "environments", "", "a `folder` in which proofs and the witness parts keep their environments from one run to the next")
 	flag.IntVar(&b.runs, "runs", 5, "timed runs of Sentinel, of which the median is shown")
 	flag.BoolVar(&b.peers, "peers", true, "measure the peers too")
 	flag.Usage = usage

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"encoding/csv"
 	"fmt"
@@ -35,12 +36,13 @@ type witnessed struct {
 	findings []audit.Finding
 }
 
+// witnessing takes low findings like the rest, so that each true finding gets a whole search and a fix.
 func (b *bench) witnessing(ctx context.Context, dir string, detector project.Detector) (witnessed, error) {
 	snapshot, err := repo.Open(ctx, dir)
 	if err != nil {
 		return witnessed{}, err
 	}
-	p, err := project.New(ctx, snapshot, config.Repo{}, b.fresh())
+	p, err := project.New(ctx, snapshot, config.Repo{MinConfidence: audit.LowConfidence}, cmp.Or(b.kept, b.fresh()))
 	if err != nil {
 		return witnessed{}, err
 	}
@@ -121,67 +123,93 @@ func (w witnessed) forced(file, rule string) (findings []audit.Finding) {
 	return findings
 }
 
-// witnessApps counts the findings of the labelled apps that match a true label.
-func (b *bench) witnessApps(ctx context.Context) error {
+// truth is a project, with a test of whether a finding in it is a known weakness.
+type truth struct {
+	name, dir string
+	holds     func(audit.Finding) bool
+}
+
+// labelledApps takes a finding for true if it matches a true label.
+func (b *bench) labelledApps() (all []truth, err error) {
 	apps, err := b.names("labels/*.json")
-	if err != nil {
-		return err
-	}
-	header("Labelled app", "True findings", "Confirmed", "Only shown", "Patched", "Proven", "With a test")
 	for _, app := range apps {
 		labels, err := trueLabels(b.path("labels", app+".json"))
 		if err != nil {
-			return err
+			return nil, err
 		}
-		if err := b.witnessRow(ctx, app, b.path(app), func(f audit.Finding) bool {
+		all = append(all, truth{app, b.path(app), func(f audit.Finding) bool {
 			return slices.ContainsFunc(labels, func(l label) bool { return l.matches(alarm{file: f.File, line: f.Line, cwes: f.CWE}) })
-		}); err != nil {
-			return err
-		}
+		}})
 	}
-	return nil
+	return all, err
 }
 
-// witnessFlaws counts the findings of published flaws, as the part cves matches them.
-func (b *bench) witnessFlaws(ctx context.Context) error {
+// flawedProjects takes a finding for true as the part cves does.
+func (b *bench) flawedProjects() (all []truth, err error) {
 	lists, err := b.names("cves/*.tsv")
-	if err != nil {
-		return err
-	}
-	header("Real project", "True findings", "Confirmed", "Only shown", "Patched", "Proven", "With a test")
 	for _, list := range lists {
 		flaws, err := b.flaws(b.path("cves", list+".tsv"))
 		if err != nil {
-			return err
+			return nil, err
 		}
 		for _, flaw := range flaws {
-			if err := b.witnessRow(ctx, path.Base(flaw.tree), flaw.tree, func(f audit.Finding) bool {
+			all = append(all, truth{path.Base(flaw.tree), flaw.tree, func(f audit.Finding) bool {
 				return flaw.isAt(f.CWE, f.File, f.Line) || slices.ContainsFunc(f.Path, func(hop audit.Hop) bool { return flaw.isAt(f.CWE, hop.File, hop.Line) })
-			}); err != nil {
-				return err
-			}
+			}})
 		}
 	}
-	return nil
+	return all, err
 }
 
-// witnessRow witnesses a project's true findings, has the codemods fix them, and validates the patches.
-func (b *bench) witnessRow(ctx context.Context, name, dir string, isTrue func(audit.Finding) bool) error {
-	w, err := b.witnessing(ctx, dir, security.Flow())
+func (b *bench) witnessApps(ctx context.Context) error { return b.witnessTable(ctx, b.labelledApps) }
+
+func (b *bench) witnessFlaws(ctx context.Context) error { return b.witnessTable(ctx, b.flawedProjects) }
+
+func (b *bench) witnessTable(ctx context.Context, list func() ([]truth, error)) error {
+	projects, err := list()
 	if err != nil {
 		return err
 	}
-	defer w.Close()
-	findings := w.Witness(ctx, slices.DeleteFunc(w.findings, func(f audit.Finding) bool { return !isTrue(f) }), false)
-	var confirmed, shown, patched, proven, tested int
-	for _, f := range findings {
-		if f.Confidence == audit.Confirmed {
-			confirmed++
-			continue
-		} else if f.Witness.Status == audit.Shown {
-			shown++
+	header("Project", "True findings", "Confirmed", "Only shown", "Patched", "Proven", "With a test")
+	var all tally
+	for _, t := range projects {
+		w, err := b.trueFindings(ctx, t)
+		if err != nil {
+			return err
 		}
-		fmt.Fprintf(os.Stderr, "%s %s:%d %s %s %s\n", name, f.File, f.Line, f.Rule, f.Witness.Status, f.Witness.Reason)
+		if before := all; len(w.findings) > 0 {
+			all.add(ctx, t.name, w)
+			all.row(t.name, before)
+		}
+		w.Close()
+	}
+	all.row("all", tally{})
+	return nil
+}
+
+func (b *bench) trueFindings(ctx context.Context, t truth) (witnessed, error) {
+	w, err := b.witnessing(ctx, t.dir, security.Flow())
+	w.findings = slices.DeleteFunc(w.findings, func(f audit.Finding) bool { return !t.holds(f) })
+	return w, err
+}
+
+// tally counts findings by how far they got.
+type tally struct{ found, confirmed, shown, patched, proven, tested int }
+
+func (t *tally) row(name string, since tally) {
+	row(name, t.found-since.found, t.confirmed-since.confirmed, t.shown-since.shown, t.patched-since.patched, t.proven-since.proven, t.tested-since.tested)
+}
+
+// add witnesses a project's findings, has the codemods fix them, and validates the patches.
+func (t *tally) add(ctx context.Context, name string, w witnessed) {
+	findings := w.Witness(ctx, w.findings, false)
+	for _, f := range findings {
+		if t.found++; f.Confidence == audit.Confirmed {
+			t.confirmed++
+		} else if f.Witness.Status == audit.Shown {
+			t.shown++
+		}
+		explain(name, f)
 	}
 	var changes []audit.Change
 	for _, r := range codemod.FixAll(ctx, w.Project, findings) {
@@ -193,51 +221,52 @@ func (b *bench) witnessRow(ctx context.Context, name, dir string, isTrue func(au
 		}
 	}
 	for i, v := range w.TryAll(ctx, changes, findings) {
-		if patched += len(changes[i].Findings); !v.Validated() {
+		if t.patched += len(changes[i].Findings); !v.Validated() {
 			fmt.Fprintln(os.Stderr, name, changes[i].Title, v.Result, v.Proofs[max(0, len(v.Proofs)-2):])
 			continue
 		}
-		proven += len(changes[i].Findings)
-		tested += len(slices.DeleteFunc(v.Witnessed, func(seen audit.Witnessed) bool { return seen.Test == "" }))
+		t.proven += len(changes[i].Findings)
+		t.tested += len(slices.DeleteFunc(v.Witnessed, func(seen audit.Witnessed) bool { return seen.Test == "" }))
 	}
-	if len(findings) > 0 {
-		row(name, len(findings), confirmed, shown, patched, proven, tested)
-	}
-	return nil
+}
+
+func explain(about string, f audit.Finding) {
+	fmt.Fprintf(os.Stderr, "%s %s:%d %s, %s: %s %s %s %s\n", about, f.File, f.Line, f.Rule, f.Confidence, f.Witness.Status, f.Witness.Request, f.Witness.Reason, f.Doubt)
 }
 
 // witnessJudged counts the findings on maintained applications that are confirmed, by the verdict that they were given.
 func (b *bench) witnessJudged(ctx context.Context) error {
-	content, err := os.ReadFile(b.path("verdicts.tsv"))
+	lists, err := b.names("verdicts/*.tsv")
 	if err != nil {
 		return err
 	}
-	verdicts := map[string]map[string]string{} // by tree, and by rule and place
-	for line := range strings.Lines(string(content)) {
-		if c := strings.Split(line, "\t"); len(c) > 5 && c[5] != "trivial" && path.Ext(c[3]) == ".py" && witness.Applies(audit.Finding{Rule: c[2]}) {
-			tree := strings.Replace(c[0], "/", "+", 1) + "@" + c[1]
-			if verdicts[tree] == nil {
-				verdicts[tree] = map[string]string{}
-			}
-			verdicts[tree][strings.Join(c[2:5], " ")] = c[5]
-		}
-	}
-	header("Application", "True, still found", "Confirmed", "False, still found", "Confirmed")
-	for _, tree := range slices.Sorted(maps.Keys(verdicts)) {
-		w, err := b.witnessing(ctx, b.path("trees", tree), security.Flow())
+	header("Application", "True, still found", "Confirmed", "Trivial", "Confirmed", "False", "Confirmed")
+	for _, list := range lists {
+		trees, err := readVerdicts(b.path("verdicts", list+".tsv"))
 		if err != nil {
 			return err
 		}
-		verdict := func(f audit.Finding) string { return verdicts[tree][fmt.Sprint(f.Rule, " ", f.File, " ", f.Line)] }
-		found, confirmed := map[string]int{}, map[string]int{}
-		for _, f := range w.Witness(ctx, slices.DeleteFunc(w.findings, func(f audit.Finding) bool { return verdict(f) == "" }), false) {
-			fmt.Fprintf(os.Stderr, "%s %s:%d %+v\n", verdict(f), f.File, f.Line, *f.Witness)
-			if found[verdict(f)]++; f.Confidence == audit.Confirmed {
-				confirmed[verdict(f)]++
+		for _, tree := range slices.Sorted(maps.Keys(trees)) {
+			verdict := func(f audit.Finding) string {
+				if i := slices.IndexFunc(trees[tree], func(j judged) bool { return j.covers(f) }); i >= 0 {
+					return trees[tree][i].verdict
+				}
+				return ""
 			}
+			w, err := b.trueFindings(ctx, truth{tree, b.path("verdicts", tree), func(f audit.Finding) bool { return verdict(f) != "" }})
+			if err != nil {
+				return err
+			}
+			found, confirmed := map[string]int{}, map[string]int{}
+			for _, f := range w.Witness(ctx, w.findings, false) {
+				explain(verdict(f), f)
+				if found[verdict(f)]++; f.Confidence == audit.Confirmed {
+					confirmed[verdict(f)]++
+				}
+			}
+			w.Close()
+			row(tree, found["true"], confirmed["true"], found["trivial"], confirmed["trivial"], found["false"], confirmed["false"])
 		}
-		w.Close()
-		row(tree, found["true"], confirmed["true"], found["false"], confirmed["false"])
 	}
 	return nil
 }

@@ -11,6 +11,7 @@ import (
 	"sentinel/analysts/security"
 	"sentinel/audit"
 	"sentinel/internal/project"
+	"sentinel/validate/witness"
 )
 
 // wrongEach is how many wrong patches are made of each source of material.
@@ -44,9 +45,21 @@ func mistakes(rule string) map[string][]string {
 	}
 }
 
+// refusals counts, by kind, the wrong patches that were made and those that were refused.
+type refusals map[string][2]int
+
+func (r refusals) add(kind, about string, v audit.Validation) {
+	for _, key := range []string{kind, "all"} {
+		r[key] = [2]int{r[key][0] + 1, r[key][1] + map[bool]int{true: 1}[v.Result == audit.Refused]}
+	}
+	if v.Result != audit.Refused {
+		fmt.Fprintln(os.Stderr, about, v.Result, v.Proofs)
+	}
+}
+
 // wrong makes wrong patches for findings that have a witness, in repositories that have no tests, and counts those that it refuses.
 func (b *bench) wrong(ctx context.Context) error {
-	made, refused := map[string]int{}, map[string]int{}
+	counts := refusals{}
 	for _, name := range []string{"owasp", "pygoat", "vulnpy", "vulpy"} {
 		w, err := b.witnessing(ctx, b.path(name), blind{security.Flow()})
 		if err != nil {
@@ -56,22 +69,43 @@ func (b *bench) wrong(ctx context.Context) error {
 		findings = slices.DeleteFunc(findings, func(f audit.Finding) bool { return f.Witness.Status != audit.Shown })
 		changes := w.wrongChanges(findings)
 		for i, v := range w.TryAll(ctx, changes, findings) {
-			if last := v.Proofs[len(v.Proofs)-1]; last.Name != "witness" && last.Name != "tests" {
-				continue // it did not get as far as its witness
-			}
-			if made[changes[i].Title]++; v.Result == audit.Refused {
-				refused[changes[i].Title]++
-			} else {
-				fmt.Fprintln(os.Stderr, name, changes[i].Summary, v.Result, v.Proofs)
+			if last := v.Proofs[len(v.Proofs)-1]; last.Name == "witness" || last.Name == "tests" { // else it did not get as far as its witness
+				counts.add(changes[i].Title, name+" "+changes[i].Summary, v)
 			}
 		}
 		w.Close()
 	}
+	if err := b.wrongOfOld(ctx, counts); err != nil {
+		return err
+	}
 	header("Wrong patches", "Made", "Refused")
-	for _, kind := range slices.Sorted(maps.Keys(made)) {
-		row(kind, made[kind], refused[kind])
+	for _, kind := range slices.Sorted(maps.Keys(counts)) {
+		row(kind, counts[kind][0], counts[kind][1])
 	}
 	return nil
+}
+
+// wrongOfOld tries what an older build writes for the repositories in wrong/, which it is known to patch wrongly.
+func (b *bench) wrongOfOld(ctx context.Context, counts refusals) error {
+	if b.against == "" {
+		return nil
+	}
+	names, err := b.names("wrong/*")
+	for _, name := range names {
+		old := b.results(ctx, b.against, b.path("wrong", name))
+		w, err := b.witnessing(ctx, b.path("wrong", name), blind{security.Flow()})
+		if err != nil {
+			return err
+		}
+		kind := map[bool]string{true: "the older build's, of an injection", false: "the older build's, of a rule with no witness"}[len(w.findings) > 0]
+		findings := append(w.Witness(ctx, w.findings, false), slices.DeleteFunc(old.Findings, witness.Applies)...)
+		for _, v := range w.TryAll(ctx, old.Changes, findings) {
+			fmt.Fprintln(os.Stderr, name, v.Reason)
+			counts.add(kind, name, v)
+		}
+		w.Close()
+	}
+	return err
 }
 
 // spread takes findings of each rule in turn.

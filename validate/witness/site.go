@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"sentinel/internal/project"
+	"sentinel/internal/python/semantic"
 	"sentinel/internal/repo"
 	"sentinel/validate/suite"
 )
@@ -117,7 +118,9 @@ func (s sites) of(ctx context.Context, t target) (*site, error) {
 	case managed:
 		one.django, one.command = true, []string{"manage.py", "test", "--noinput"}
 	}
-	one.apps = slices.DeleteFunc(slices.Clone(s.apps()), func(app string) bool { return !within(app, home) })
+	one.apps = slices.DeleteFunc(slices.Clone(s.apps()), func(app string) bool {
+		return !within(app, home) || semantic.StageOfFile(app) != semantic.Deployed && semantic.StageOfFile(t.start()) == semantic.Deployed
+	})
 	for _, file := range s.Project.Snapshot.Files() {
 		if repo.IsPython(file.Path) && repo.IsTest(file.Path) && (within(file.Path, home) || isMain && within(file.Path, ready.Root)) {
 			one.tests = append(one.tests, file.Path)

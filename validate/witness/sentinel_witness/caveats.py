@@ -39,6 +39,12 @@ def staged(target: Target, plan: Plan, now: Observation) -> str:
     return ""
 
 
+def bypassed(target: Target, plan: Plan, served: bool) -> str:
+    """A call shows the whole case only in a library, and only if the marker comes as the finding's data does."""
+    fitting = {"response": plan.road.parameter == "download", "archive-member": target.sink == "archive"}
+    return calls.CAVEAT * (served and target.source != "page-input" or not fitting.get(target.source, True))
+
+
 def meant(target: Target, plan: Plan, send: Callable[[str], Observation]) -> str:
     """A tool or a function that hands its argument on whole, or calls it a command, does what it offers to do."""
     sink = SINKS[target.sink]

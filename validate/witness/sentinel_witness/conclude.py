@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import re
+import sys
 from dataclasses import asdict
 from typing import Any
 
-from . import answers, judge, meaning, render, source
+from . import answers, judge, meaning, render
 from .assemble import literal
 from .explore import Search
 from .guard import DELETE, NETWORK, PROCESS, SERVER, WRITE
@@ -14,22 +15,17 @@ from .order import MARK, Plan, Road
 from .probe import Observation
 
 MAX_ORDINARY = 6
+UNHEARD = ("psycopg2", "psycopg", "MySQLdb", "pymssql", "pyodbc", "cx_Oracle")  # drivers that connect in C, past the guard
 
 
 def request_line(road: Road, marker: str) -> str:
     return f"{road.label} with {road.parameter}={literal(marker)}"
 
 
-def examples(search: Search, name: str) -> list[str]:
-    """Find a value that the repository's tests send under this name."""
-    pattern = re.compile(rf"""(?:[?&]{re.escape(name)}=|["']{re.escape(name)}["']: *["'])([\w .-]{{1,30}})["'&]""")
-    return [value for file in search.layout.near(search.target)[:50] for value in pattern.findall(source.read(file))][:1]
-
-
 def ordinary(search: Search, plan: Plan, landed: Any) -> dict[str, Observation]:
     """Choose the ordinary values that get to the sink, those that work first."""
     sink, road = search.sink, plan.road
-    typical = examples(search, road.parameter) + road.typical
+    typical = search.layout.examples(search.target, road.parameter) + road.typical
     text = str(landed[0] if isinstance(landed, tuple) else landed)
     values = sink.ordinary(meaning.Context(road.parameter, plan.marker, text, typical, search.code))
     if search.target.sink == "path":
@@ -51,6 +47,9 @@ def hazard(plan: Plan, observations: list[Observation]) -> str:
         return "it needs stand-ins for packages that could not be installed"
     if "launched(" in str(plan.road.shared):
         return "it would start the program"
+    drivers = [name for name in UNHEARD if name in sys.modules and f'{name}.connect"' not in str(plan.watch)]
+    if drivers and not has_own_setup:
+        return f"it might reach the application's own database through {drivers[0]}"
     changed = tried.get(WRITE) or tried.get(DELETE)
     statements = [item[0] for now in observations for item in now.seen if plan.watch[:1] == ["engine_statements()"]]
     if not has_own_setup and any(re.match(r"(?i)\s*(insert|update|delete|drop|alter)", sql) for sql in statements):

@@ -55,6 +55,10 @@ class Entry:
     caveat: str = ""
     offered: bool = False  # a tool, a command or a function, which may be there to run what it is given
 
+    @property
+    def is_call(self) -> bool:
+        return self.label.endswith("()")
+
     def road(self, values: Values, extras: list[Extra], parameter: str = "") -> Road:
         request = self.write({**values, **{key: value for extra in extras for key, value in extra.values.items()}})
         contexts = [f"{helper}({as_bytes(content)})" for helper, content in at(values, "download").items()]

@@ -271,6 +271,9 @@ class Search:
         yield from (adding(extra) for extra in draft.entry.extras if extra not in draft.extras)
         if any(place == "form" for place, _ in draft.values) and not re.search(r"request\.(form|POST)\b", self.code):
             yield as_json
+        known = {key: value for key in draft.values if key[0] != "session" for value in self.layout.examples(self.target, key[1])}
+        if known:  # all at once, since a name gets no further without its password
+            yield lambda d: replace(d, values={**d.values, **known})
         for key, item in list(draft.fields.items()):
             existing = [MARK + ".txt"] * (item.carries and "marker_exists()" in draft.watch)
             for value in (
@@ -313,6 +316,8 @@ class Search:
         now = self.send(road, draft.watch, marker)
         plan = Plan(stage, road, draft.watch, index, marker)
         road.caveat = road.caveat or caveats.staged(self.target, plan, now)
+        if draft.entry.is_call and not road.caveat:
+            road.caveat = caveats.bypassed(self.target, plan, self.layout.django or bool(self.layout.apps))
         if draft.entry.offered and not road.caveat:
             road.caveat = caveats.meant(self.target, plan, functools.partial(self.send, road, draft.watch))
         if not self.plan or not road.caveat:
@@ -343,13 +348,7 @@ class Search:
                         yield carrier, shape, index, marker
                         return
                     arrived = [item for item in items if MARK in str(item)]
-                    if (
-                        arrived
-                        and not road.caveat
-                        and not draft.entry.label.endswith("()")
-                        and not self.harmless
-                        and self.is_named(carrier)
-                    ):
+                    if arrived and not road.caveat and not draft.entry.is_call and not self.harmless and self.is_named(carrier):
                         self.harmless = road, marker, arrived[0]
 
     def smallest(self, draft: Draft, carrier: Field, shape: str, check: Check, marker: str) -> Draft:

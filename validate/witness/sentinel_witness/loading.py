@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import glob
 import os
 import re
 from typing import Any
@@ -18,11 +19,21 @@ SERVERS = {
     r"\w+(\.queue\(.*\))?\.launch": "gradio.Blocks.launch",
     r"\w*app\.run": "flask.Flask.run",
 }
+EXAMPLE = r"(?i)(?=.*(example|sample|dist|template))(?=.*(conf|settings))(?!.*(nginx|apache|\.(md|rst|html)$)).*"
 SETTINGS: list[str] = []  # the statements that have set variables of this process
+
+
+def example_settings() -> list[str]:
+    """List the files of settings that the repository offers for copying."""
+    near = sorted(glob.glob(source.absolute("*.*"))) + sorted(glob.glob(source.absolute("*/*.*")))
+    return [path for path in near if re.fullmatch(EXAMPLE, os.path.basename(path))]
 
 
 def setting(name: str) -> str:
     """Give an expression for a variable's value, from its name."""
+    examples = example_settings() if re.search("CONF|SETTINGS", name) and not re.search("DIR|FOLDER|MODULE", name) else []
+    if examples:
+        return f"os.path.abspath({literal(os.path.relpath(examples[0]))})"
     samples = {
         "(DATABASE|DB)_UR[LI]": '"sqlite://"',
         "DIR|FOLDER|ROOT|HOME": "tempfile.mkdtemp()",

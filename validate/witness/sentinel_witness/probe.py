@@ -172,6 +172,26 @@ def exact_commands(now: Observation) -> Any:
     return mock.patch.object(subprocess.Popen, "__init__", record)
 
 
+CHAINS: dict[str, dict[str, Any]] = {}  # a handler's loaded middleware, by the setting that lists it
+
+
+def middleware_once() -> Any:
+    """Django loads its middleware anew for each client, and one that serves static files then lists them all."""
+    handler = getattr(sys.modules.get("django.test.client"), "ClientHandler", None)
+    if not handler:
+        return contextlib.nullcontext()
+    load = handler.load_middleware
+
+    def load_once(instance: Any) -> None:
+        key = str(sys.modules["django.conf"].settings.MIDDLEWARE)
+        if key not in CHAINS:
+            load(instance)
+            CHAINS[key] = {name: value for name, value in vars(instance).items() if "middleware" in name}
+        vars(instance).update(CHAINS[key])
+
+    return mock.patch.object(handler, "load_middleware", load_once)
+
+
 def forget(files: set[str]) -> None:
     """Empty the caches of the files' functions, behind which a value that is sent again would not arrive."""
     for file in files:
@@ -199,7 +219,7 @@ class Prober:
             with time_limit(PROBE_SECONDS), self.isolation(), GUARD.probing() as now.tried, contextlib.ExitStack() as stack:
                 watched = [stack.enter_context(watcher) for watcher in names["watchers"]()]
                 now.seen = watched[0] if watched and isinstance(watched[0], list) else []
-                with exact_commands(now), TRACER.following(now, self.target, self.files):
+                with exact_commands(now), middleware_once(), TRACER.following(now, self.target, self.files):
                     now.answer = names["send"](*given, value)
         except BaseException as error:  # the application may call sys.exit
             now.error = error

@@ -27,6 +27,8 @@ from .probe import Prober
 from .sinks import SINKS
 from .stages import Layout
 
+LACKING = "ModuleNotFoundError|ImportError"
+
 
 class Session:
     current: Session
@@ -76,7 +78,7 @@ class Session:
         """Last of all, since nothing may be confirmed in a process that has stand-ins for packages."""
         for stage, target, last in self.visits:
             search, reason = self.searches.get(target.id), self.results.get(target.id, {}).get("reason", "")
-            lacking = last and not stage.replayed and re.search("ModuleNotFoundError|ImportError", reason)
+            lacking = last and not stage.replayed and re.search(LACKING, reason)
             if type(search) is Search and not search.plan and target.fixable and lacking and time.monotonic() < self.deadline:
                 search.prober = replace(search.prober, isolation=contextlib.nullcontext)
                 search.follow(stage, calls.entries(target, search.path, lacking=True))
@@ -103,6 +105,14 @@ class Session:
             files[os.path.join(stage.folder, f"test_0_witness_{number}.py")] = text
         return files
 
+    def complaints(self, problem: str) -> list[str]:
+        """List the errors that another environment might not give. Once the application works, only a missing module is one."""
+        searches = self.searches.values()
+        works = any(search.harmless or search.plan and not search.plan.road.caveat for search in searches)
+        unsettled = [one for one in searches if not one.harmless and (not one.plan or one.plan.road.caveat == calls.CAVEAT)]
+        texts = dict.fromkeys([problem, *(text for search in unsettled for text in search.complaints)])
+        return [text for text in texts if not works or re.match(LACKING, text)][:20]
+
     def run(self) -> None:
         files = {**self.stubs(), **(self.order["files"] or {})}
         for name, text in files.items():
@@ -121,12 +131,7 @@ class Session:
         for index, (stage, _, _) in enumerate(self.visits):
             if index not in self.visited and not stage.fixtures and not stage.replayed:  # the runner did not get that far
                 self.visit(index, lambda _: None, False)
-        unsettled = [
-            search
-            for search in self.searches.values()
-            if not search.harmless and (not search.plan or search.plan.road.caveat == calls.CAVEAT)
-        ]
-        complaints = list(dict.fromkeys([outcomes.problem, *(text for search in unsettled for text in search.complaints)]))[:20]
+        complaints = self.complaints(outcomes.problem)
         self.call_without_packages()
         end = {"tests": outcomes.by_file, "reason": outcomes.problem, "stalled": bool(stalled)}
         self.answer("", {**end, "complaints": complaints, "uncompiled": uncompiled()})

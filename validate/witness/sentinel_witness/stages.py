@@ -32,6 +32,12 @@ class Layout:
         stem = os.path.basename(target.file)[:-3]
         return sorted(self.tests, key=lambda file: (-source.nearness(file, target.file), stem not in file, file.count("/"), file))
 
+    def examples(self, target: Target, name: str) -> list[str]:
+        """Find a value that the repository's tests send under this name."""
+        pattern = re.compile(rf"""(?:[?&]{re.escape(name)}=|["']{re.escape(name)}["']: *["'])([\w .@-]{{1,30}})["'&]""")
+        files = [file for file in self.tests if file.endswith("conftest.py")] + self.near(target)[:50]
+        return next((found[:1] for found in map(pattern.findall, map(source.read, files)) if found), [])
+
     def style(self, files: list[str]) -> str:
         cases = sum("TestCase" in source.read(file) for file in files[:20])
         return "django" if self.django else "unittest" if 2 * cases > len(files[:20]) else "pytest"
