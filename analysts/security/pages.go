@@ -38,6 +38,12 @@ func (a *analysis) contextOf(found flow.Flow) pageContext {
 	return c
 }
 
+// isMessage reports whether the data is a whole part of the request, whose entries the sender names.
+func (c pageContext) isMessage() bool {
+	const direct = 3
+	return c.Finding.Facts.Sources[0].Name == "" && len(c.Finding.Path) <= direct
+}
+
 // isSent reports whether rendered text is made into a response or into markup, or is returned as a page.
 func (c pageContext) isSent(text syntax.Node) bool {
 	for n := text.Parent(); n.OK() && n.Kind() != syntax.Block; n = n.Parent() {
@@ -116,7 +122,8 @@ func (all *pages) read(file string) string {
 func (all *pages) follow(c pageContext, file string) {
 	variable := strings.Split(c.Variable, ".")
 	for _, o := range all.Outputs(file) {
-		if o.Shows(variable) && (!c.Stored || o.Exposure != templates.Escaped && !naming.Among(o.Path[len(o.Path)-1], "id pk")) {
+		isRowNumber := naming.Among(o.Path[len(o.Path)-1], "id pk") && (c.Stored || len(o.Path) > len(variable) && !c.isMessage())
+		if o.Shows(variable) && !isRowNumber && (!c.Stored || o.Exposure != templates.Escaped) {
 			all.report(c.Finding, c.Data, o, "template-safe-variable")
 		}
 	}

@@ -59,7 +59,7 @@ func weigh(app *rule.Application, f *audit.Finding) {
 		f.Lower("Only an example or a developer's script is seen to send data here.")
 		f.Facts.Aside = true
 	}
-	for _, doubt := range []func(*rule.Application, *audit.Finding) string{pathDoubt, sourceDoubt, (*rule.Application).Declared, rules.Named(f.Rule).Doubt} {
+	for _, doubt := range []func(*rule.Application, *audit.Finding) string{pathDoubt, sourceDoubt, senderDoubt, rules.Named(f.Rule).Doubt} {
 		if doubt != nil && f.Confidence != audit.LowConfidence {
 			rule.Lower(f, doubt(app, f))
 		}
@@ -91,6 +91,11 @@ func pathDoubt(app *rule.Application, f *audit.Finding) string {
 		return app.Roundabout(f)
 	}
 	return ""
+}
+
+// senderDoubt knows data that is not all that its sender likes.
+func senderDoubt(app *rule.Application, f *audit.Finding) string {
+	return cmp.Or(app.Declared(f), app.Routed(f), app.Validated(f), rule.When(app.IsWeb(), app.Filtered(f)))
 }
 
 // sourceDoubt knows, in a web application, code and data that no request has to do with.

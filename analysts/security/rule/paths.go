@@ -120,3 +120,18 @@ func (a *Application) Roundabout(f *audit.Finding) string {
 	}
 	return When(returns && len(visited) > mostFunctions && a.IsWeb(), "The value goes in and out of several helpers, which may replace it by the application's own.")
 }
+
+// Filtered doubts data that a helper has handed back after cutting characters out of it.
+func (a *Application) Filtered(f *audit.Finding) string {
+	for i, hop := range f.Path {
+		s := a.functionAt(hop.File, hop.Line)
+		if s == nil || i == len(f.Path)-1 || s == a.functionAt(f.File, f.Line) || s == a.functionAt(f.Path[0].File, f.Path[0].Line) {
+			continue
+		}
+		isNamed := naming.SpeaksOf(s.Node.Name(), "sanitize sanitise sanitized secure safe clean escape quote slug slugify normalize normalise")
+		if isNamed && Calls(s.Node, "sub replace translate join") {
+			return "`" + s.Node.Name() + "` filters the value, and may take out all that matters here."
+		}
+	}
+	return ""
+}

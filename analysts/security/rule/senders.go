@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"sentinel/audit"
-	"sentinel/internal/python/index"
 	"sentinel/internal/python/naming"
 	"sentinel/internal/python/routes"
 	"sentinel/internal/python/syntax"
@@ -21,16 +20,19 @@ func (a *Application) reading(source audit.Source) syntax.Node {
 
 // NeedsToken doubts an attack on a visitor's browser whose data only comes by a post that Django checks for a CSRF token.
 func (a *Application) NeedsToken(f *audit.Finding) string {
-	isChecked := func(r routes.Route, source audit.Source) bool {
-		isPosted := Uses(a.reading(source), "POST") || source.In == "form" && slices.Equal(r.Methods, []string{"POST"})
-		return r.Framework == routes.Django && source.Kind == "request" && isPosted &&
-			!Uses(r.Site.Node, "csrf_exempt") && !isExempt(r.Handler) && !isExempt(r.Class)
+	isOpen := func(source audit.Source) bool {
+		read := a.reading(source)
+		function := read.Enclosing(syntax.Function)
+		isPosted := Uses(read, "POST FILES") || Uses(read, "cleaned_data") && !Uses(function, "GET") && (function.Name() == "form_valid" || Uses(function, "POST"))
+		return !isPosted || Uses(function, "csrf_exempt") || isExempt(function) || isExempt(function.Enclosing(syntax.Class)) ||
+			slices.ContainsFunc(a.entering(source.File, source.Line), func(r routes.Route) bool { return Uses(r.Site.Node, "csrf_exempt") || isExempt(r.Handler.Node) })
 	}
-	return When(a.OnlyThrough(f, isChecked) && a.checksTokens(), "The value comes by a post that needs a CSRF token, so visitors can send it only to themselves.")
+	return When(len(f.Facts.Sources) > 0 && !slices.ContainsFunc(f.Facts.Sources, isOpen) && a.checksTokens(),
+		"The value comes by a post that needs a CSRF token, so visitors can send it only to themselves.")
 }
 
-func isExempt(view *index.Symbol) bool {
-	return view != nil && (Uses(view.Node, "csrf_exempt") || slices.ContainsFunc(view.Node.Decorators(), func(d syntax.Node) bool { return Uses(d, "csrf_exempt") }))
+func isExempt(view syntax.Node) bool {
+	return slices.ContainsFunc(view.Decorators(), func(d syntax.Node) bool { return Uses(d, "csrf_exempt") })
 }
 
 func (a *Application) checksTokens() bool {
@@ -63,4 +65,24 @@ func (a *Application) Declared(f *audit.Finding) string {
 		}
 	}
 	return ""
+}
+
+// Routed doubts data that is the request's own path, which has had to match a route.
+func (a *Application) Routed(f *audit.Finding) string {
+	if len(f.Facts.Sources) == 0 || !From(f, "request") || !a.IsWeb() {
+		return ""
+	}
+	isCatchAll := func(r routes.Route, _ audit.Source) bool { return strings.Contains(r.Path, "<path:") || strings.ContainsAny(r.Path, "*") }
+	read := a.reading(f.Facts.Sources[0])
+	return When(naming.Among(read.Name(), "path path_info get_full_path") && Uses(read, "request") && (read.Name() != "path" || !a.OnlyThrough(f, isCatchAll)),
+		"The value is the request's own path, which the routes confine.")
+}
+
+// Validated doubts a request's body where a decorator of the application's own is given a schema for it.
+func (a *Application) Validated(f *audit.Finding) string {
+	return When(a.OnlyThrough(f, func(r routes.Route, source audit.Source) bool {
+		return source.In != "path" && slices.ContainsFunc(r.Handler.Node.Decorators(), func(d syntax.Node) bool {
+			return d.Kind() == syntax.Call && naming.SpeaksOf(d.Name(), "validate validator validated") && d.Argument(0, "").OK()
+		})
+	}), "A decorator seems to validate the request first.")
 }

@@ -144,7 +144,7 @@ func (c candidate) doubt(isUsed func() bool) string {
 		return rule.When(localHost().MatchString(c.after), "The server is local, so this may be a default that guards nothing.")
 	case !mask.IsSecretName(c.name):
 		return "The value looks generated, but nothing says that it is secret."
-	case !repo.IsPython(c.file) && !isDotenv(c.file) && (naming.SpeaksOf(path.Base(c.file), "example sample test empty demo") || !isUsed()):
+	case !repo.IsPython(c.file) && !isLiveDotenv(c.file) && (naming.SpeaksOf(path.Base(c.file), "example sample test empty demo") || !isUsed()):
 		return "The application is not seen to read this file, which may be a sample or a recipe for a deployment."
 	}
 	return rule.SecretDoubt(c.name, c.value)
@@ -163,6 +163,11 @@ func (c candidate) isCollected() bool {
 }
 
 func isDotenv(file string) bool { return strings.Contains(strings.ToLower(path.Base(file)), ".env") }
+
+// isLiveDotenv knows the files of variables that tools load by themselves, or that are named for production.
+func isLiveDotenv(file string) bool {
+	return file == ".env" || isDotenv(file) && naming.SpeaksOf(file, "prod production live")
+}
 
 // isWritten tells what a person writes from bundles, locks and data, which are full of keys that open nothing.
 func isWritten(file string) bool {

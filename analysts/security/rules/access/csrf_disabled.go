@@ -89,6 +89,9 @@ func usesSession(p *rule.Pass, view syntax.Node) bool {
 			return false
 		}
 	}
+	if naming.Mentions(view.Field(syntax.FieldSuperclasses), "protected token oauth api") {
+		return false
+	}
 	for n := range view.Find(syntax.Attribute) {
 		if naming.Among(n.Dotted(), "request.user request.session") || n.First().Text() == "current_user" {
 			return true

@@ -39,7 +39,7 @@ func checkRandom(p *rule.Pass, call syntax.Node) {
 		names := append(p.Destinations(call), call.Enclosing(syntax.Function).Name())
 		use, telling := purposeOf(names...)
 		if (use == secretPurpose || isKeyMaterial(call, names[:telling])) && !picksFromData(p, call) && !hasFewValues(p, call) && !p.Imports("faker factory") {
-			isSure := use == secretPurpose && isCredential(names[telling]) && (rule.IsRoute(rule.Region(call)) || makesSecret(call, names, telling)) ||
+			isSure := use == secretPurpose && isCredential(names[telling]) && !isTracking(call, names[telling]) && (rule.IsRoute(rule.Region(call)) || makesSecret(call, names, telling)) ||
 				isKeyMaterial(call, names[:telling]) && hasKeySize(p, call)
 			p.ReportHabit(rule.Region(call), rule.Report{Site: call, Subject: "random",
 				Explanation: "A value that must be hard to guess comes from `" + callee + "`, whose output can be predicted.",
@@ -78,6 +78,12 @@ func isCredential(name string) bool {
 	return !naming.SpeaksOf(name, "salt nonce iv captcha sign signature") &&
 		(naming.SpeaksOf(name, "password passwd pwd token otp secret apikey cookie code codes pin key") || strings.HasSuffix(strings.ToLower(name), "session") ||
 			naming.SpeaksOf(name, "session") && naming.SpeaksOf(name, "id"))
+}
+
+// isTracking knows a "session" that is not seen to be a visitor's, as that of a stream or an upload.
+func isTracking(call syntax.Node, name string) bool {
+	return naming.SpeaksOf(name, "session") && !naming.SpeaksOf(name, "key token secret") &&
+		!naming.Mentions(rule.Region(call), "cookie cookies login password")
 }
 
 // picksFromData reports whether a call picks one of some existing things, such as a key from a pool, and makes nothing new.

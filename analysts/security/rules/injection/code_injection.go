@@ -23,7 +23,7 @@ func codeInjection() rule.Rule {
 		Reaches: "code that the server runs",
 		Flow:    flow.Rule{Context: flow.Program, IfFilled: []string{rule.Stored}, Forms: []string{"file", "global", "if-frame", "member", "module"}, Kinds: []string{flow.Untrusted, rule.Typed}, Narrow: narrowCode},
 		Doubt: func(_ *rule.Application, f *audit.Finding) string {
-			return rule.When(f.Facts.Callee == "importlib.import_module", "Only modules that are installed can be imported, and loading them may be a feature.")
+			return rule.When(naming.Among(f.Facts.Callee, "importlib.import_module builtins.__import__"), "Only modules that are installed can be imported, and loading them may be a feature.")
 		},
 		// A caller who names a module means it to be imported. One who passes a document or a message may not know that it names one.
 		Meant: func(found flow.Flow) bool {

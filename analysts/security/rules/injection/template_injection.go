@@ -18,6 +18,10 @@ func templateInjection() rule.Rule {
 		},
 		Aliases: "702 ssti template",
 		Evident: rendersData,
+		Doubt: func(app *rule.Application, f *audit.Finding) string {
+			site := app.Site(f)
+			return rule.When(site.Parent().Kind() == syntax.ExpressionStatement && site.Enclosing(syntax.Try).OK() && naming.Among(site.Name(), "Template from_string parse"), "The template is only compiled, to see whether it is valid.")
+		},
 		Reaches: "the source of a template",
 		Flow:    flow.Rule{IfFilled: []string{rule.Stored}, Forms: []string{"file", "if-engine"}, Narrow: narrowTemplate},
 	}

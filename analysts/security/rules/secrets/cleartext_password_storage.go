@@ -159,6 +159,8 @@ func storageDoubt(p *rule.Pass, n syntax.Node) string {
 		return "The model's class was not found, and it may hash the password itself."
 	case model != nil && isForService(model[0].Node), model == nil && isForService(n):
 		return forService
+	case n.Kind() == syntax.Assignment && naming.Mentions(n.First(), "session"):
+		return "Only the visitor's own session holds it."
 	}
 	return ""
 }

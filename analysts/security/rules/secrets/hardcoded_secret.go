@@ -125,8 +125,14 @@ func checkSecretComparison(p *rule.Pass, n syntax.Node) {
 	}
 	if literal, text := secretLiteral(p, expected); literal.OK() && !isSettingCheck(given) && !isReplaced(n, given) {
 		reportSecret(p, n, literal, "What a user gives is compared with a secret that is written in the source.",
-			rule.When(!isSent && !p.IsClearPassword(given) && !p.IsTyped(p.Origin(given)) && !mask.LooksRandom(text), "This may be a marker in a stored value, and not a password that lets anyone in."))
+			rule.When(!isSent && !mask.LooksRandom(text) && (!p.IsClearPassword(given) && !p.IsTyped(p.Origin(given)) || isMarker(given, text)),
+				"This may be a marker, and not a password that lets anyone in."))
 	}
+}
+
+// isMarker knows a text that no person would choose for a password, and a password that is being set.
+func isMarker(given syntax.Node, text string) bool {
+	return strings.HasPrefix(text, "_") || naming.Mentions(given, "new")
 }
 
 // isReplaced knows a test for a marker, such as "random", for which the variable then gets its real value.
