@@ -40,9 +40,11 @@ func (a *analysis) contextOf(found flow.Flow) pageContext {
 
 // isMessage reports whether the data is a whole part of the request, whose entries the sender names.
 func (c pageContext) isMessage() bool {
-	const direct = 3
-	return c.Finding.Facts.Sources[0].Name == "" && len(c.Finding.Path) <= direct
+	return c.Finding.Facts.Sources[0].Name == "" && len(c.Finding.Path) <= longWayToPage
 }
+
+// longWayToPage is the most steps by which a view hands data to a template with no helper between.
+const longWayToPage = 3
 
 // isSent reports whether rendered text is made into a response or into markup, or is returned as a page.
 func (c pageContext) isSent(text syntax.Node) bool {
@@ -124,7 +126,9 @@ func (all *pages) follow(c pageContext, file string) {
 	for _, o := range all.Outputs(file) {
 		isRowNumber := naming.Among(o.Path[len(o.Path)-1], "id pk") && (c.Stored || len(o.Path) > len(variable) && !c.isMessage())
 		if o.Shows(variable) && !isRowNumber && (!c.Stored || o.Exposure != templates.Escaped) {
-			all.report(c.Finding, c.Data, o, "template-safe-variable")
+			f := c.Finding
+			rule.Lower(&f, rule.When(len(o.Path) > len(variable) && len(f.Path) > longWayToPage, "The data is somewhere in an object, and perhaps not in the part that is shown."))
+			all.report(f, c.Data, o, "template-safe-variable")
 		}
 	}
 }

@@ -2,7 +2,9 @@ package rule
 
 import (
 	"cmp"
+	"path"
 	"slices"
+	"strings"
 
 	"sentinel/audit"
 	"sentinel/internal/python/index"
@@ -110,4 +112,13 @@ func Replaceable(app *Application, f *audit.Finding) string {
 		return n.Span().Start > site.Span().Start && n.Is(syntax.Try, syntax.With, syntax.If) && Calls(n, "exec execfile")
 	})
 	return When(runsFile || slices.ContainsFunc(site.Module.Stars(), isAbsent), "Each installation's own settings are loaded after this, and may replace it.")
+}
+
+// Variant is a Rule's Doubt for a module of settings that is named for some purpose of its own, and that no other file names.
+func Variant(app *Application, f *audit.Finding) string {
+	name := strings.TrimSuffix(path.Base(f.File), ".py")
+	purpose := slices.DeleteFunc(naming.Words(name), func(word string) bool {
+		return naming.Among(word, "settings prod production base common default defaults core main app docker")
+	})
+	return When(naming.SpeaksOf(name, "settings") && len(purpose) > 0 && len(app.Index.Unimported([]string{f.File})) > 0, "These settings are for a purpose of their own, and nothing imports them.")
 }

@@ -28,7 +28,7 @@ func (a *Application) Refusal(f *audit.Finding, minded Checking) string {
 	for _, function := range a.Functions(f) {
 		p := a.passage(f, function)
 		p.minded = minded
-		for n := range function.Node.Find(syntax.If, syntax.Elif, syntax.Assert, syntax.Call, syntax.Assignment) {
+		for n := range function.Node.Find(syntax.If, syntax.Elif, syntax.Assert, syntax.Call, syntax.Assignment, syntax.Except) {
 			if n.Line() <= p.last && p.mayStop(n) {
 				return "The value is tested in `" + function.Node.Name() + "`, by a check that was not understood."
 			}
@@ -41,6 +41,8 @@ func (p passage) mayStop(n syntax.Node) bool {
 	switch n.Kind() {
 	case syntax.Call:
 		return p.isRefusedBy(n)
+	case syntax.Except:
+		return p.minded == Inspections && p.isTriedBefore(n)
 	case syntax.Assignment:
 		return p.minded >= Lists && p.isConvertedBy(n)
 	}
@@ -66,6 +68,14 @@ func (p passage) isRefusedBy(call syntax.Node) bool {
 		}
 	}
 	return false
+}
+
+// isTriedBefore knows a handler that replaces the value, after a call that is made with it only to see whether it raises.
+func (p passage) isTriedBefore(handler syntax.Node) bool {
+	replaces := slices.ContainsFunc(slices.Collect(handler.Find(syntax.Assignment)), func(n syntax.Node) bool { return slices.Contains(p.carriers, n.First().Text()) })
+	return replaces && slices.ContainsFunc(handler.Parent().Field(syntax.FieldBody).Children(), func(statement syntax.Node) bool {
+		return statement.First().Kind() == syntax.Call && p.holds(statement.First(), maxRemove)
+	})
 }
 
 // isConvertedBy knows a branch beside the path that replaces the value by something made from it.

@@ -67,14 +67,18 @@ func (a *Application) Declared(f *audit.Finding) string {
 	return ""
 }
 
-// Routed doubts data that is the request's own path, which has had to match a route.
+// Routed doubts data that is the request's own path, which has had to match a route. A handler of errors gets any path.
 func (a *Application) Routed(f *audit.Finding) string {
-	if len(f.Facts.Sources) == 0 || !From(f, "request") || !a.IsWeb() {
+	if !From(f, "request") || !a.IsWeb() {
 		return ""
 	}
-	isCatchAll := func(r routes.Route, _ audit.Source) bool { return strings.Contains(r.Path, "<path:") || strings.ContainsAny(r.Path, "*") }
 	read := a.reading(f.Facts.Sources[0])
-	return When(naming.Among(read.Name(), "path path_info get_full_path") && Uses(read, "request") && (read.Name() != "path" || !a.OnlyThrough(f, isCatchAll)),
+	function := read.Enclosing(syntax.Function)
+	takesAny := naming.SpeaksOf(function.Name(), "404 found") || slices.ContainsFunc(function.Decorators(), func(d syntax.Node) bool { return naming.SpeaksOf(d.Name(), "errorhandler handler") }) ||
+		a.OnlyThrough(f, func(r routes.Route, _ audit.Source) bool {
+			return strings.Contains(r.Path, "<path:") || strings.Contains(r.Path, "*")
+		})
+	return When(Uses(read, "request") && (naming.Among(read.Name(), "path path_info") && !takesAny || read.Name() == "get_full_path"),
 		"The value is the request's own path, which the routes confine.")
 }
 

@@ -65,7 +65,7 @@ func (c candidate) isChosen() bool {
 }
 
 var (
-	notPassword = compiled(`\s|\\[wdsb]|\.[*+]|%[sdr(]|\{\w*\}|^[/.~#^(\[<$!*&]|^\w+://|^\d+/\w+(?:/|,|$)|^[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)+$|^[A-Z][A-Z\d]*(?:_[A-Z\d]+)+$|[^\x00-\x7f]`)
+	notPassword = compiled(`\s|\\[wdsb]|\.[*+]|%[sdr(]|\{\w*\}|^[/.~#^(\[<$!*&]|^\w+://|^urn:|^\d+/\w+(?:/|,|$)|^[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)+$|^[A-Z][A-Z\d]*(?:_[A-Z\d]+)+$|[^\x00-\x7f]`)
 	localHost   = compiled(`^@(?:\$|localhost|127\.|0\.0\.0\.0|\[::1|[\w-]+(?:[:/"'\s]|$)|[\w.-]*\b(?:example|test|invalid|local|host|domain)\b)`)
 	placeholder = compiled(`(?i)example|sample|dummy|fake|placeholder|redacted|change[-_ ]?(?:me|this|it)|replace[-_ ]?(?:me|this|with)|` +
 		`(?:^|[^a-z])(?:your|insert|enter|todo|fixme|mock|unused|not[-_ ]?(?:a[-_ ]?)?(?:real|set|used|secret))(?:[^a-z]|$)|^your|[-_ ]here$|` +
@@ -142,8 +142,10 @@ func (c candidate) doubt(isUsed func() bool) string {
 		return "The line is commented out, and may be only an illustration."
 	case c.Kind == mask.InURL:
 		return rule.When(localHost().MatchString(c.after), "The server is local, so this may be a default that guards nothing.")
-	case !mask.IsSecretName(c.name):
+	case !mask.IsSecretName(c.name) || strings.Contains(c.name, ":"):
 		return "The value looks generated, but nothing says that it is secret."
+	case !repo.IsPython(c.file) && !isDotenv(c.file) && !isConfiguration(c.file):
+		return "This file is not known to hold settings, and may be sample data."
 	case !repo.IsPython(c.file) && !isLiveDotenv(c.file) && (naming.SpeaksOf(path.Base(c.file), "example sample test empty demo") || !isUsed()):
 		return "The application is not seen to read this file, which may be a sample or a recipe for a deployment."
 	}
@@ -163,6 +165,10 @@ func (c candidate) isCollected() bool {
 }
 
 func isDotenv(file string) bool { return strings.Contains(strings.ToLower(path.Base(file)), ".env") }
+
+func isConfiguration(file string) bool {
+	return naming.SpeaksOf(file, "config configs configuration conf cfg ini toml properties settings secret secrets credentials auth prod production")
+}
 
 // isLiveDotenv knows the files of variables that tools load by themselves, or that are named for production.
 func isLiveDotenv(file string) bool {

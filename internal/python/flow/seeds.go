@@ -63,6 +63,8 @@ func (f *frame) seedParameter(fn *function, p syntax.Parameter, route *entry) *V
 	switch {
 	case typed.fixed || typed.kinds&yieldsTaint != 0:
 		return typed
+	case route != nil && slices.ContainsFunc(slices.Collect(p.Type.Find(syntax.Identifier)), isRunContext):
+		return typed
 	case typed.refs == nil && isRequest(name):
 		return some(libraryRef(f.requestType(fn.module)))
 	case route != nil && route.fills(name) && f.elementOf(p.Type).IsInstance():
@@ -78,6 +80,11 @@ func (f *frame) seedParameter(fn *function, p syntax.Parameter, route *entry) *V
 		return mappingOf(v)
 	}
 	return v
+}
+
+// isRunContext knows the types by which a tool asks its framework for the state of the run, which the model does not send.
+func isRunContext(name syntax.Node) bool {
+	return oneOf(name.Name(), "Context RunContext RunContextWrapper ToolContext ToolRuntime")
 }
 
 // dependency is the value of a parameter that a framework computes by calling a function, or nil.

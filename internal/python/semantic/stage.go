@@ -41,7 +41,7 @@ func StageOfFile(file string) Stage {
 		case naming.Among(folder, ".github .devcontainer .circleci benchmarks devtools devscripts"),
 			depth == 0 && naming.Among(folder, "scripts script dev ci .ci benchmark hack"):
 			return Tooling
-		case naming.Among(strings.ReplaceAll(folder, "_", ""), "e2etests devproject devsite testproject testsite testapp sandboxproject"):
+		case naming.Among(strings.ReplaceAll(folder, "_", ""), "development devenv e2etests devproject devsite testproject testsite testapp sandboxproject"):
 			return Development
 		}
 	}
@@ -55,7 +55,7 @@ func StageOfFile(file string) Stage {
 	case len(words) == 0:
 	case !slices.ContainsFunc(words, func(word string) bool { return !naming.Among(word, developmentStages) }):
 		return Development
-	case len(words) == 1 && naming.Among(words[0], "example examples sample demo"):
+	case !slices.ContainsFunc(words, func(word string) bool { return !naming.Among(word, developmentStages+" example examples sample demo") }):
 		return Example
 	}
 	return Deployed

@@ -1,6 +1,8 @@
 package injection
 
 import (
+	"cmp"
+
 	"sentinel/analysts/security/rule"
 	"sentinel/audit"
 	"sentinel/internal/python/flow"
@@ -20,7 +22,9 @@ func templateInjection() rule.Rule {
 		Evident: rendersData,
 		Doubt: func(app *rule.Application, f *audit.Finding) string {
 			site := app.Site(f)
-			return rule.When(site.Parent().Kind() == syntax.ExpressionStatement && site.Enclosing(syntax.Try).OK() && naming.Among(site.Name(), "Template from_string parse"), "The template is only compiled, to see whether it is valid.")
+			return cmp.Or(rule.When(site.Parent().Kind() == syntax.ExpressionStatement && site.Enclosing(syntax.Try).OK() && naming.Among(site.Name(), "Template from_string parse"),
+				"The template is only compiled, to see whether it is valid."),
+				rule.When(f.Facts.Library == "django" && app.IsWeb() && !app.OnlyThrough(f, isOpen), "Django's templates run no code, and users may be meant to write them."))
 		},
 		Reaches: "the source of a template",
 		Flow:    flow.Rule{IfFilled: []string{rule.Stored}, Forms: []string{"file", "if-engine"}, Narrow: narrowTemplate},

@@ -174,7 +174,7 @@ func checkAddress(p *rule.Pass, s semantic.Setting) {
 // doubtSecret also knows Django's settings.configure, with which test runners and scripts set it up.
 func doubtSecret(app *rule.Application, f *audit.Finding) string {
 	site := app.Site(f)
-	return cmp.Or(rule.When(site.Enclosing(syntax.Call).First().Dotted() == "settings.configure", rule.StageDoubt(semantic.Development)), rule.Overridden(app, f), rule.Replaceable(app, f),
+	return cmp.Or(rule.When(site.Enclosing(syntax.Call).First().Dotted() == "settings.configure", rule.StageDoubt(semantic.Development)), rule.Overridden(app, f), rule.Replaceable(app, f), rule.Variant(app, f),
 		rule.When(isRefused(app, site, site.At(site.Tree().At(f.Facts.Operand))), "Other code tests for this very value, and may refuse to start with it."))
 }
 

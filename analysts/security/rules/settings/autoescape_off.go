@@ -35,7 +35,7 @@ func checkAutoescape(p *rule.Pass, n syntax.Node) {
 		r.Doubt = "No outside value is seen to reach a page through this environment."
 	case s.Name != "autoescape" || s.Value.Kind() != syntax.None && !p.IsOff(s.Value) || !rendersPages(p, s):
 		return
-	case (naming.Among(s.Call().Name(), "Environment SandboxedEnvironment overlay Template") || s.Node.First().Kind() == syntax.Subscript) && n.Enclosing(syntax.Function).OK():
+	case (naming.SpeaksOf(s.Call().Name(), "environment overlay template") || s.Node.First().Kind() == syntax.Subscript) && n.Enclosing(syntax.Function).OK():
 		r.Doubt = "This is not the application's own environment, and may render other text than pages."
 	}
 	if !naming.SpeaksOf(n.Enclosing(syntax.Function).Name()+" "+semantic.SettingAt(n.Enclosing(syntax.Assignment)).Name, "mail email text txt plain subject sql") {

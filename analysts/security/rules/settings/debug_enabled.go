@@ -61,7 +61,7 @@ func doubtDebug(app *rule.Application, f *audit.Finding) string {
 			}
 		}
 	}
-	return cmp.Or(rule.Overridden(app, f), rule.Replaceable(app, f),
+	return cmp.Or(rule.Overridden(app, f), rule.Replaceable(app, f), rule.Variant(app, f),
 		rule.When(site.Enclosing(syntax.If).OK() && !semantic.InMain(site.Node), "Debug mode is on only under a condition."),
 		rule.When(semantic.InMain(site.Node) && isServedOtherwise(app, f.File), "The image starts a production server, and not this script."))
 }
