@@ -24,10 +24,7 @@ import (
 // BenchmarkServiceAudits times the default audit without a model, from the request to its end, beside
 // the command line's audit of the same URL. Cold is an empty cache and a repository never seen.
 func BenchmarkServiceAudits(b *testing.B) {
-	material := os.Getenv("SENTINEL_BENCH_MATERIAL")
-	if material == "" {
-		b.Fatal("set SENTINEL_BENCH_MATERIAL to the folder of unpacked projects")
-	}
+	material := materialFolder(b)
 	advisories := osvtest.New()
 	defer advisories.Close()
 	if err := errors.Join(advisories.Load(filepath.Join(material, "advisories", "vulns")), toolchain.New(config.Default().Tools, false).Install(b.Context())); err != nil {

@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"net/http"
+	"os"
 	"slices"
 	"sync"
 	"testing"
@@ -13,6 +14,14 @@ import (
 	"sentinel/internal/store"
 	"sentinel/web/webtest"
 )
+
+func materialFolder(b *testing.B) string {
+	material := os.Getenv("SENTINEL_BENCH_MATERIAL")
+	if material == "" {
+		b.Fatal("set SENTINEL_BENCH_MATERIAL to the folder of unpacked projects")
+	}
+	return material
+}
 
 // reportTimes reports a quantile in milliseconds, and fails above a target that is not zero.
 func reportTimes(b *testing.B, unit string, times []time.Duration, quantile float64, target time.Duration) {

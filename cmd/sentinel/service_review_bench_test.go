@@ -21,10 +21,7 @@ import (
 // BenchmarkReview times, on a project of 100,000 lines that has been audited before, a pull request's verdict
 // (target: 3 s from the webhook, at GitHub's pace of writes) and the hook (target: 1 s). Each is a median.
 func BenchmarkReview(b *testing.B) {
-	material := os.Getenv("SENTINEL_BENCH_MATERIAL")
-	if material == "" {
-		b.Fatal("set SENTINEL_BENCH_MATERIAL to the folder of unpacked projects")
-	}
+	material := materialFolder(b)
 	advisories := osvtest.New()
 	defer advisories.Close()
 	files := filesOf(b, filepath.Join(material, "reviewed"))
