@@ -12,7 +12,8 @@ import (
 
 // cutUploadNames keeps only the last part of each upload's name in a path. It reports
 // whether it did, which it does only if nothing else in the path is untrusted, and the
-// name is in the path's own last part: as a folder, `..` would still lead out.
+// name is in the path's own last part: as a folder, `..` would still lead out. A name with no
+// folder before it is cut only where it is saved to: elsewhere it may be a path that the program set.
 func (c confinement) cutUploadNames(n syntax.Node) bool {
 	parts, isPathlib := partsOf(c.Context, n)
 	if parts == nil {
@@ -22,7 +23,7 @@ func (c confinement) cutUploadNames(n syntax.Node) bool {
 	for i, part := range parts {
 		t := c.ReadExpression(part)
 		for _, at := range untrustedIn(c.Context, t, n) {
-			if i < len(parts)-1 || strings.Contains(t.Content[at:], "/") {
+			if i == 0 && at == 0 && !c.saves() || i < len(parts)-1 || strings.Contains(t.Content[at:], "/") {
 				return false
 			}
 			holes = append(holes, t.Cells[at].Hole)
@@ -41,6 +42,12 @@ func (c confinement) cutUploadNames(n syntax.Node) bool {
 	c.Describe("Keep uploads inside their folder", "The sender chooses an upload's name, and could put folders and `..` into it. "+
 		"Only its last part is now used, which is all that a browser sends.")
 	return true
+}
+
+// saves reports whether the finding's sink writes a file.
+func (c confinement) saves() bool {
+	mode, _ := c.Site.Argument(1, "mode").StringValue()
+	return naming.Among(c.Site.Name(), "save write_text write_bytes") || c.Site.Name() == "open" && strings.ContainsAny(mode, "wax")
 }
 
 // makesFolders reports whether a path's function creates the folder that it lies in, as it would for the upload of a whole folder.

@@ -93,6 +93,10 @@ func (t *tracer) expression(n syntax.Node) {
 		t.visit(n.Field(syntax.FieldValue))
 	case syntax.Generator, syntax.ListComprehension, syntax.SetComprehension, syntax.DictComprehension:
 		t.visit(n.First())
+	case syntax.Binary:
+		if t.visit(n.Children()...); n.Operator() == "/" {
+			t.Literals = append(t.Literals, "/")
+		}
 	case syntax.Comparison, syntax.Not:
 	default:
 		t.visit(n.Children()...)
@@ -222,6 +226,9 @@ func (t *tracer) call(call syntax.Node) {
 	var receiver syntax.Node
 	if call.First().Kind() == syntax.Attribute {
 		receiver = call.First().First()
+	}
+	if naming.Among(callee, "os.path.join os.path.abspath os.path.realpath") || naming.Among(name, "joinpath resolve absolute") {
+		t.Literals = append(t.Literals, "/")
 	}
 	switch helper := t.Helper(call); {
 	case helper != nil:
