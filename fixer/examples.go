@@ -5,16 +5,14 @@ import (
 	"slices"
 	"strings"
 
+	"sentinel/analysts/security/rules"
 	"sentinel/audit"
 	"sentinel/internal/agent"
 	"sentinel/internal/inert"
 	"sentinel/internal/python/routes"
 )
 
-// isOnAccess reports whether a finding is mended by turning some callers away.
-func isOnAccess(f audit.Finding) bool {
-	return slices.Contains([]string{"missing-authentication", "missing-authorization", "client-side-authorization", "data-exposure"}, f.Rule)
-}
+func isOnAccess(f audit.Finding) bool { return rules.Named(f.Rule).OnAccess }
 
 // guardedLike shows how the application's other routes check their callers, for a finding on access:
 // the nearest one that demands more of them, and the nearest that holds a record against its owner.

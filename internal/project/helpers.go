@@ -16,7 +16,8 @@ const helperDepth = 2
 
 // IsForgery reports whether a finding is that other sites can forge a request.
 func IsForgery(f audit.Finding) bool {
-	return f.Rule == "missing-csrf-protection" || f.Rule == "csrf-disabled"
+	const crossSiteRequestForgery = 352
+	return slices.Contains(f.CWE, crossSiteRequestForgery)
 }
 
 // FilesOf lists the files that a fix of a finding may change: those on its

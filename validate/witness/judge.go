@@ -135,7 +135,7 @@ func (f *found) compare(before, after run) Verdict {
 		difference, told := was.differs(now.Honest[i])
 		if difference != "" {
 			v.Result, v.Detail = audit.Refused, fmt.Sprintf("with the change, the ordinary value %q %s", was.Value, difference)
-			if f.sink.guessed {
+			if isGuessed(f.watch) {
 				v.Result = audit.Unproven
 			}
 			return v

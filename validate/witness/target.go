@@ -43,7 +43,7 @@ const maxSources = 4
 
 func (w *Witnesses) targetOf(f audit.Finding) target {
 	t := target{
-		ID: f.ID, Sink: sinkOf(f).name, Title: f.Title, Name: w.testName(f), Symbol: f.Symbol, Callee: f.Facts.Callee,
+		ID: f.ID, Sink: string(watchOf(f)), Title: f.Title, Name: w.testName(f), Symbol: f.Symbol, Callee: f.Facts.Callee,
 		File: f.File, Line: f.Line, EndLine: max(f.Line, f.EndLine), Source: sourceOf(f),
 		Low: f.Confidence == audit.LowConfidence, Fixable: w.fixable(f),
 	}

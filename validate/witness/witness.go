@@ -16,6 +16,7 @@ import (
 	"sync"
 	"time"
 
+	"sentinel/analysts/security/rule"
 	"sentinel/audit"
 	"sentinel/internal/memo"
 	"sentinel/internal/project"
@@ -69,7 +70,7 @@ type found struct {
 	result
 	site   *site
 	target target
-	sink   sink
+	watch  rule.Watch
 	low    bool // the finding's confidence
 }
 
@@ -89,7 +90,7 @@ func (w *Witnesses) Seek(ctx context.Context, findings []audit.Finding) map[stri
 	for _, finding := range findings {
 		if f := sought[finding.ID]; f != nil {
 			one := audit.Witness{Status: f.Status, Request: f.Request, Before: f.Before, Reason: sentence(f.Reason)}
-			if one.Confirms() && (f.sink.intent || finding.Facts.Aside) && f.low {
+			if one.Confirms() && (mayBeMeant(f.watch) || finding.Facts.Aside) && f.low {
 				one.Reason = "It cannot tell whether that is meant."
 			}
 			all[finding.ID] = one
@@ -124,9 +125,9 @@ func (r result) confirms() bool { return r.Status == audit.Shown && r.Reason == 
 // admit counts a finding among those whose witness is sought, or says why it is not one.
 func (w *Witnesses) admit(f audit.Finding) (refusal string) {
 	switch key := (ruleIn{f.Rule, f.File}); {
-	case f.Rule == "xss" && !repo.IsPython(f.File) && len(f.Facts.Sources) == 0:
+	case watchOf(f) == rule.WatchHTML && !repo.IsPython(f.File) && len(f.Facts.Sources) == 0:
 		return "no view is known to render this template"
-	case f.Rule != "xss" && !repo.IsPython(f.File):
+	case watchOf(f) != rule.WatchHTML && !repo.IsPython(f.File):
 		return "a test cannot import a notebook, or a script whose name does not end in .py"
 	case f.Symbol == "" && repo.IsPython(f.File):
 		return "it does not lie in a function"
@@ -156,7 +157,7 @@ func (w *Witnesses) bySite(ctx context.Context, findings []audit.Finding) (group
 	}
 	sites := newSites(w)
 	for _, f := range findings {
-		one := &found{sink: sinkOf(f), low: f.Confidence == audit.LowConfidence, result: result{Status: audit.Unreached, Reason: w.admit(f)}}
+		one := &found{watch: watchOf(f), low: f.Confidence == audit.LowConfidence, result: result{Status: audit.Unreached, Reason: w.admit(f)}}
 		if w.found[f.ID] = one; one.Reason != "" {
 			continue
 		}

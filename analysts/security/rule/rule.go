@@ -30,6 +30,10 @@ type Rule struct {
 	KnownByPlace bool
 	// ReadsNames says that the rule tells what a value is for from what variables are called.
 	ReadsNames bool
+	// OnAccess says that the weakness is mended by turning some callers away.
+	OnAccess bool
+	// Watch, if set, lets a witness show the rule's findings.
+	Watch Watch
 
 	// Flow says how the engine judges the rule's sinks; its ID is filled in.
 	Flow flow.Rule

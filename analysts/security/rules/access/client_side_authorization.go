@@ -18,8 +18,9 @@ func clientSideAuthorization() rule.Rule {
 				"so anyone can claim the privilege.",
 			Advice: "Keep the role on the server, with the signed-in user or in a signed session.",
 		},
-		On:    []syntax.Kind{syntax.If, syntax.Elif},
-		Check: checkPrivilege,
+		OnAccess: true,
+		On:       []syntax.Kind{syntax.If, syntax.Elif},
+		Check:    checkPrivilege,
 	}
 }
 

@@ -17,6 +17,7 @@ func guardAboveRoute() rule.Rule {
 				"bottom up, so the framework has already taken the bare function, and every request skips the check.",
 			Advice: "Put the route's decorator first, above every other.",
 		},
+		Watch:  rule.WatchSignIn,
 		Survey: surveySkipped,
 	}
 }

@@ -19,6 +19,8 @@ func missingAuthentication() rule.Rule {
 				"route of a module that has no guard, where at least three others have one.",
 			Advice: "Require a signed-in user, in the way that the application's other routes do.",
 		},
+		OnAccess:     true,
+		Watch:        rule.WatchSignIn,
 		KnownByPlace: true,
 		Survey:       surveyUnguarded,
 	}

@@ -18,6 +18,8 @@ func missingAuthorization() rule.Rule {
 				"Without a model, this is a record fetched by its ID alone, where most routes of the module that fetch one of its kind check its owner.",
 			Advice: "Limit the query to the current user's records, or check the permission before acting.",
 		},
+		OnAccess:     true,
+		Watch:        rule.WatchOwner,
 		KnownByPlace: true,
 		Survey:       surveyUnowned,
 	}

@@ -19,6 +19,7 @@ func archiveExtraction() rule.Rule {
 				" links, and so overwrite files outside the target folder.",
 			Advice: "Pass filter=\"data\" when extracting.",
 		},
+		Watch:      rule.WatchArchive,
 		Aliases:    "202 tarfile extractall",
 		Reaches:    "an extraction that trusts the names in the archive",
 		Flow:       flow.Rule{Forms: []string{"if-tar"}, Narrow: narrowArchive},

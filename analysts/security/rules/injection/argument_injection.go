@@ -18,6 +18,7 @@ func argumentInjection() rule.Rule {
 				"ssh or curl. No shell is needed: a value that starts with \"-\" is read as an option, like git's --upload-pack.",
 			Advice: "Put \"--\" before the value (for a git revision, \"--end-of-options\"), or refuse values that start with \"-\".",
 		},
+		Watch:   rule.WatchOption,
 		Aliases: "603 argument subprocess",
 		Reaches: "an argument that the program may read as an option",
 		Flow:    flow.Rule{Context: flow.Option, Forms: []string{"arguments", "argv", "words"}, Narrow: narrowOption, AtBuilder: true},

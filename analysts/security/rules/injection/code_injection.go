@@ -19,6 +19,7 @@ func codeInjection() rule.Rule {
 			Advice: "Parse the data instead: ast.literal_eval or json.loads for values, a dictionary of functions for " +
 				"choices.",
 		},
+		Watch:   rule.WatchCode,
 		Aliases: "102 307 eval exec code",
 		Reaches: "code that the server runs",
 		Flow:    flow.Rule{Context: flow.Program, IfFilled: []string{rule.Stored}, Forms: []string{"file", "global", "if-frame", "member", "module"}, Kinds: []string{flow.Untrusted, rule.Typed}, Narrow: narrowCode},

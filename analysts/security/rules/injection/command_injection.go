@@ -24,6 +24,7 @@ func commandInjection() rule.Rule {
 			Advice: "Pass the program and its arguments as a list, without a shell. Where a shell is needed, quote each value" +
 				" with shlex.quote.",
 		},
+		Watch:   rule.WatchShell,
 		Aliases: "601 602 603 604 605 606 607 609 command subprocess shell system spawn",
 		Reaches: "a command that the server runs",
 		Flow:    flow.Rule{IfFilled: []string{rule.Stored}, Forms: []string{"argv", "if-line", "if-shell", "line-or-argv", "program", "words"}, Kinds: []string{flow.Untrusted, rule.Typed, flow.Unseen}, Narrow: narrowCommand, Suspect: mentionsShell, AtBuilder: true},

@@ -17,6 +17,7 @@ func openRedirect() rule.Rule {
 				"one.",
 			Advice: "Redirect only to paths on this site, or check the host against a fixed list.",
 		},
+		Watch:   rule.WatchRedirect,
 		Aliases: "redirect",
 		Reaches: "the target of a redirect",
 		Flow:    flow.Rule{Context: flow.Redirect, Forms: []string{"header", "headers", "tuple"}, Narrow: narrowRedirect},

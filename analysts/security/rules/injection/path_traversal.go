@@ -20,6 +20,7 @@ func pathTraversal() rule.Rule {
 			Advice: "Resolve the path and check that it lies within the folder, or use send_from_directory or " +
 				"secure_filename.",
 		},
+		Watch:   rule.WatchPath,
 		Aliases: "path traversal",
 		Reaches: "a file's path",
 		Flow:    flow.Rule{Context: flow.Path, IfFilled: []string{rule.Stored}, Forms: []string{"if-joined", "path-or-file", "upload"}, Narrow: narrowPath},

@@ -21,6 +21,7 @@ func sqlInjection() rule.Rule {
 				"severity, unless every call in the repository passes a constant or a number.",
 			Advice: "Pass values as bound parameters. Check names of tables and columns against a fixed list.",
 		},
+		Watch:   rule.WatchSQL,
 		Aliases: "608 610 611 sql sqli sqlalchemy raw extra rawsql",
 		Reaches: "the text of an SQL statement",
 		Flow:    flow.Rule{Context: flow.SQL, Forms: []string{"fragments", "if-condition", "if-handle", "if-sql"}, Kinds: []string{flow.Untrusted, rule.Typed, rule.Stored, flow.Unseen}, Narrow: narrowSQL, Suspect: mentionsSQL, AtBuilder: true},

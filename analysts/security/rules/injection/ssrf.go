@@ -21,6 +21,7 @@ func ssrf() rule.Rule {
 				" Data that only follows a fixed host in the URL is not reported.",
 			Advice: "Check the URL's host against a fixed list, or build the URL from a fixed host and a quoted path.",
 		},
+		Watch:   rule.WatchFetch,
 		Aliases: "310 ssrf urllib urlopen",
 		Reaches: "the address of a request that the server makes",
 		Flow:    flow.Rule{Context: flow.Address, IfFilled: []string{rule.Stored}, Narrow: narrowHost},

@@ -18,6 +18,7 @@ func templateInjection() rule.Rule {
 				"whoever sends it can run code on the server.",
 			Advice: "Keep the template constant, and pass the data as a variable when rendering it.",
 		},
+		Watch:   rule.WatchTemplate,
 		Aliases: "702 ssti template",
 		Evident: rendersData,
 		Doubt: func(app *rule.Application, f *audit.Finding) string {

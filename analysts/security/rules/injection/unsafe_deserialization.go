@@ -19,6 +19,7 @@ func unsafeDeserialization() rule.Rule {
 				"call, so whoever sends the data can run code on the server.",
 			Advice: "Use a format that holds only data: JSON, or YAML through yaml.safe_load.",
 		},
+		Watch:   rule.WatchObject,
 		Aliases: "301 302 506 614 deserialization pickle marshal yaml pyyaml dill shelve",
 		Reaches: "a loader that can run code",
 		Flow:    flow.Rule{Context: flow.Program, IfFilled: []string{rule.Stored}, Forms: []string{"ruamel", "yaml"}, Kinds: []string{flow.Untrusted, rule.Typed}, Narrow: narrowLoader},

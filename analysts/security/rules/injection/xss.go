@@ -26,6 +26,7 @@ func xss() rule.Rule {
 				"Responses of other media types are not reported.",
 			Advice: "Render the page from a template with autoescaping, or escape each value with html.escape.",
 		},
+		Watch:   rule.WatchHTML,
 		Aliases: "308 703 704 xss markup safe html",
 		Doubt:   doubtPage,
 		Reaches: "an HTML page unescaped",

@@ -17,6 +17,7 @@ func xxe() rule.Rule {
 				"risk only the second, are reported at medium severity. lxml reads external entities by default before version 5.",
 			Advice: "Parse with defusedxml, or with lxml's XMLParser(resolve_entities=False).",
 		},
+		Watch:   rule.WatchXML,
 		Aliases: "313 314 315 316 317 318 319 320 xxe xml defused",
 		Reaches: "an XML parser that expands entities",
 		Flow:    flow.Rule{Forms: []string{"default", "self"}, Narrow: narrowParser},

@@ -12,6 +12,7 @@ func dataExposure() rule.Rule {
 			Doc:    "A response holds data that its caller should not get, such as password hashes, tokens or settings. Only a model raises this rule.",
 			Advice: "Return a fixed list of the fields that the caller needs.",
 		},
+		OnAccess:        true,
 		MendedByRemoval: true,
 		KnownByPlace:    true,
 	}
