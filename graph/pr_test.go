@@ -76,11 +76,12 @@ func TestAFindingThatWasNotLookedForIsNotFixed(t *testing.T) {
 }
 
 func TestAMisbehavingAgentMakesNoPR(t *testing.T) {
+	const shownLine = 13 // of app.py, on a candidate's path
 	disputing := func(file, quote string) func([]string) object {
 		return func(labels []string) object {
 			var verdicts []object
 			for _, label := range labels {
-				verdicts = append(verdicts, object{"candidate": label, "verdict": "false_positive", "reason": "Safe.", "file": file, "line": purgeLine, "quote": quote})
+				verdicts = append(verdicts, object{"candidate": label, "verdict": "false_positive", "reason": "Safe.", "file": file, "line": shownLine, "quote": quote})
 			}
 			return object{"verdicts": verdicts}
 		}
