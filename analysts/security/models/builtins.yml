@@ -10,6 +10,7 @@ sinks:
   - {name: "importlib.import_module builtins.__import__ runpy.run_module pydoc.locate pkgutil.resolve_name", rule: code-injection, args: 0 name, form: module}
   - {name: "runpy.run_path builtins.execfile ctypes.{CDLL,cdll.LoadLibrary}", rule: code-injection, args: 0 path_name, form: module}
   - {name: "importlib.util.spec_from_file_location importlib.machinery.SourceFileLoader imp.load_source", rule: code-injection, args: 1 location path, form: module}
+  - {name: "logging.config.{dictConfig,fileConfig}", rule: code-injection, args: 0 config fname, form: module}
   - {name: builtins.globals.__getitem__, rule: code-injection, form: global}
   - {name: builtins.getattr, rule: code-injection, args: "1", form: member}
   - {name: builtins.setattr, rule: mass-assignment, args: "1"}

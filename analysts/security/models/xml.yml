@@ -10,6 +10,7 @@ sinks:
   - {name: "xml.sax.{parse,parseString} xml.etree.ElementTree.iterparse", rule: xxe, form: default}
   - {name: "xml.sax.make_parser.{parse,feed}", rule: xxe, form: self}
 propagators:
-  - {name: "{xml.etree.ElementTree,defusedxml.ElementTree}.{fromstring,XML} {xml.dom,defusedxml}.minidom.parseString", args: "0"}
+  - {name: "{xml.etree.ElementTree,defusedxml.ElementTree}.{parse,fromstring,XML} {xml.dom,defusedxml}.minidom.{parse,parseString}", args: "0"}
 effects:
+  - {name: "{xml.etree.ElementTree,defusedxml.ElementTree}.parse {xml.dom,defusedxml}.minidom.parse", does: contents}
   - {name: xml.sax.make_parser.setFeature, does: set}

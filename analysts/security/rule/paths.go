@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"sentinel/audit"
+	"sentinel/internal/python/flow"
 	"sentinel/internal/python/index"
 	"sentinel/internal/python/naming"
 	"sentinel/internal/python/routes"
@@ -102,7 +103,13 @@ func From(f *audit.Finding, kinds string) bool {
 
 // Unrouted doubts, in a web application, a finding whose source is of a kind that stands for callers who are not seen.
 func (a *Application) Unrouted(f *audit.Finding, kinds string) string {
-	return When(From(f, kinds) && a.IsWeb(), "This is an application, and none of its routes is seen to send data here.")
+	return When(From(f, kinds) && a.IsWeb() && !(From(f, flow.Public) && a.hasServerBeside()), "This is an application, and none of its routes is seen to send data here.")
+}
+
+// hasServerBeside reports whether the routes are so few that they only serve a package which has other callers too.
+func (a *Application) hasServerBeside() bool {
+	const modulesPerRoute = 10
+	return len(a.Index.Modules()) > modulesPerRoute*len(a.Routes)
 }
 
 // Roundabout doubts, in a web application, a path that leads out of one helper and on through several more.

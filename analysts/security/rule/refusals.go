@@ -59,7 +59,7 @@ func (p passage) isRefusedBy(call syntax.Node) bool {
 		return true
 	}
 	helper := p.app.Reader.Definition(p.module, call.First())
-	if helper == nil || helper.IsClass() {
+	if helper == nil || helper.IsClass() || semantic.OnlyTestsSurface(helper.Node) {
 		return false
 	}
 	for stop := range helper.Node.Find(syntax.Raise, syntax.Call) {
@@ -204,7 +204,9 @@ func (p passage) inspects(condition syntax.Node, remove int) bool {
 			_, hasPattern := p.app.Reader.Text(p.module, n.Argument(0, "pattern"))
 			isRead := naming.Among(n.Name(), plainTests) || slices.Contains(p.carriers, n.Text()) || hasPattern && semantic.Library(semantic.Callee(p.module, n)) == "re"
 			if p.minded == Inspections && !isRead && p.holds(n.Field(syntax.FieldArguments), remove) {
-				return true
+				if helper := p.app.Reader.Definition(p.module, n.First()); helper == nil || !semantic.OnlyTestsSurface(helper.Node) {
+					return true
+				}
 			}
 		case syntax.Comparison:
 			left, right := n.First(), n.First().Next().Next()

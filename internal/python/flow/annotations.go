@@ -16,9 +16,21 @@ func (f *frame) annotated(annotation syntax.Node) *Value {
 			v = join(v, number)
 			continue
 		}
-		v = join(v, f.instanceOf(f.eval(name)))
+		v = join(v, f.instanceOf(f.typeNamed(name)))
 	}
 	return some(v)
+}
+
+// typeNamed evaluates a type's name, which may be in quotes.
+func (f *frame) typeNamed(n syntax.Node) *Value {
+	name, isQuoted := n.StringValue()
+	if !isQuoted {
+		return f.eval(n)
+	}
+	if owner := f.scope.Owner(name); owner != nil && owner.Parent == nil {
+		return some(f.global(name, owner))
+	}
+	return unknown
 }
 
 const harmlessTypes = "int float bool Decimal UUID UUID4 date datetime time timedelta Literal PositiveInt conint"
@@ -44,7 +56,7 @@ func (f *frame) instanceOf(class *Value) *Value {
 // typeNames lists the types that an annotation allows, without None.
 func typeNames(n syntax.Node) []syntax.Node {
 	switch n = n.Unparen(); n.Kind() {
-	case syntax.Identifier, syntax.Attribute:
+	case syntax.Identifier, syntax.Attribute, syntax.String:
 		return []syntax.Node{n}
 	case syntax.GenericType, syntax.Subscript:
 		parameters := n.Fields(syntax.FieldSubscript)

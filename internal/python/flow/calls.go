@@ -107,9 +107,13 @@ func (f *frame) apply(callee *Value, c *call) *Value {
 			f.passUntraced(r, callee, c)
 			v := f.callFunction(r, callee, c)
 			c.check = r.place
-			if fn := f.function(r.place); c.carries() && fn.refuses && !fn.gives {
+			switch fn := f.function(r.place); {
+			case !c.carries():
+			case fn.isShallow:
+				f.getPast(c, fn)
+			case fn.refuses && !fn.gives:
 				f.mayCheck(c, refusingCallee)
-			} else if c.carries() {
+			default:
 				f.mayCheck(c, ownCallee)
 			}
 			return v
@@ -136,7 +140,11 @@ func (f *frame) callBack(c *call) {
 		return
 	}
 	later := &call{node: c.node, receiver: piece{value: unknown}}
+	hasList := slices.ContainsFunc(c.args, func(a argument) bool { return a.keyword == "args" })
 	for _, a := range c.args[i+1:] {
+		if hasList && a.keyword == "" { // it is the library's own, as a scheduler's trigger is
+			continue
+		}
 		if stars := slices.Index([]string{"args", "kwargs"}, a.keyword); stars >= 0 {
 			a.keyword, a.stars = "", stars+1
 		}

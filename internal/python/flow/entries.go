@@ -2,6 +2,7 @@ package flow
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -169,11 +170,15 @@ func (f *frame) signatureEntry(fn *function) *entry {
 	}
 	joined := strings.Join(names, ",")
 	for _, s := range f.model.Signatures {
-		if s.Parameters.MatchString(joined) && s.Function.MatchString(fn.node.Name()) {
+		if s.Parameters.MatchString(joined) && s.Function.MatchString(fn.node.Name()) && (s.Signature.Class == "" || hasBase(fn.class.node, s.Class)) {
 			return &entry{html: s.HTML, kind: s.Kind, types: s.Types, harmless: numericArguments(fn)}
 		}
 	}
 	return nil
+}
+
+func hasBase(class syntax.Node, name *regexp.Regexp) bool {
+	return slices.ContainsFunc(class.Child(syntax.ArgumentList).Children(), func(base syntax.Node) bool { return name.MatchString(base.Name()) })
 }
 
 // register follows the functions that a call such as add_url_rule makes into routes.

@@ -186,14 +186,22 @@ func splitText(name string, object *Value, c *call) *Value {
 	return list(items...)
 }
 
-// splitUnknown keeps the first word of a text, which as a command names the program.
+// splitUnknown keeps the first words of a text, which as a command name the program and its options.
 func splitUnknown(text *Value, atSpaces bool) *Value {
 	part := text.derived().marked(0, parsed)
-	first := part
+	items := []*Value{part}
 	if lead := knownStart(text); atSpaces && strings.Contains(strings.TrimLeft(lead, " "), " ") {
-		first = number
+		items = nil
+		for word := range strings.FieldsSeq(lead[:strings.LastIndex(lead, " ")]) {
+			items = append(items, constant(word))
+		}
+		if len(items) >= maxItems || strings.ContainsAny(lead, `'"`) {
+			items = []*Value{number}
+		} else {
+			items = append(items, part)
+		}
 	}
-	return (&Value{form: sequence, items: []*Value{first}, rest: part}).sealed()
+	return (&Value{form: sequence, items: items, rest: part}).sealed()
 }
 
 // withoutSeparator vouches for the part of a split text that cannot hold a folder or "..": a file's name, or its extension.

@@ -7,6 +7,7 @@ import (
 
 	"sentinel/internal/python/flow/model"
 	"sentinel/internal/python/index"
+	"sentinel/internal/python/semantic"
 	"sentinel/internal/python/syntax"
 )
 
@@ -22,6 +23,7 @@ type function struct {
 	raises     bool     // it ends by raising
 	changes    []string // the parameters, but self, that it stores into
 	refuses    bool     // it is nothing but tests that raise
+	isShallow  bool     // as in semantic.OnlyTestsSurface
 	nests      bool
 	abstract   bool // it does nothing but raise or pass
 	isTask     bool // Celery passes the task itself as its first argument
@@ -46,7 +48,7 @@ func (e *Engine) function(at place) *function {
 			fn.raises = last.Kind() == syntax.Raise || last.First().Name() == "abort"
 			fn.abstract = !fn.gives && (last.Is(syntax.Raise, syntax.Pass) || last.First().Is(syntax.Ellipsis, syntax.String))
 		}
-		fn.refuses = onlyRefuses(body)
+		fn.refuses, fn.isShallow = onlyRefuses(body), semantic.OnlyTestsSurface(at.node)
 		fn.changes = changedParameters(fn)
 		fn.free = freeNames(fn)
 		words := wording(body)

@@ -37,9 +37,12 @@ func (f *frame) callAsOutsider(fn *function) *Value {
 	}
 	c := &call{node: fn.node.Field(syntax.FieldName), receiver: piece{value: unknown}, self: unknown}
 	f.callWithAny(fn, c, inputs)
-	// A caller may name any file, unless the code means to keep it within a folder.
-	f.out.hits = slices.DeleteFunc(f.out.hits, func(h hit) bool { return f.paths&(1<<h.rule) != 0 && h.taint.traits&inFolder == 0 })
 	return c.self
+}
+
+// isCallersChoice reports whether a hit is a path that a caller gives. A caller may name any file, unless the code means to keep it within a folder.
+func (f *frame) isCallersChoice(h hit) bool {
+	return h.taint.kind == f.public && f.paths&(1<<h.rule) != 0 && h.taint.slots == 0 && h.taint.traits&inFolder == 0
 }
 
 // takesData reports whether a parameter may be given text or bytes, by its annotation and its default.

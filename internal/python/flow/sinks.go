@@ -178,7 +178,7 @@ type hitKey struct {
 // report keeps one hit for each sink, rule, entry point and origin of taint: one with no doubt, if there is any.
 // It returns the hit as it is kept, or nil.
 func (f *frame) report(h hit) *hit {
-	if f.env == nil || f.inputOnly && h.taint.slots == 0 {
+	if f.env == nil || f.inputOnly && h.taint.slots == 0 || f.outsider && f.isCallersChoice(h) {
 		return nil
 	}
 	f.steps++

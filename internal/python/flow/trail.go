@@ -32,6 +32,7 @@ const (
 	addedTo
 	passedTo
 	returnedBy
+	getsPast // a check that cannot stop it
 	reaches
 	// These two are not shown in a path, but for a check in the repository.
 	readAsAttribute
@@ -39,7 +40,7 @@ const (
 )
 
 func (n note) String() string {
-	return [...]string{"comes from", "is read as", "is assigned to", "is added to", "is passed to", "is returned by", "reaches", "", "is let through by"}[n]
+	return [...]string{"comes from", "is read as", "is assigned to", "is added to", "is passed to", "is returned by", "gets past", "reaches", "", "is let through by"}[n]
 }
 
 // maxTrail bounds a trail's length. Later hops are left out.

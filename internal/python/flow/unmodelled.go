@@ -100,6 +100,18 @@ func (f *frame) mayCheck(c *call, what calleeKind) {
 	}
 }
 
+// getPast shows, in the paths of a call's arguments, a function that is named as their check and tests too little.
+func (f *frame) getPast(c *call, check *function) {
+	if !naming.SpeaksOf(check.node.Name(), checkWords) {
+		return
+	}
+	for _, a := range c.args {
+		f.refine(a.node, func(v *Value) *Value {
+			return v.retaint(func(t taint) taint { return t.through(check.place, getsPast, check.node.Name()) })
+		})
+	}
+}
+
 // doubtWithin doubts an expression that a check was given, or the variables that it was computed from.
 func (f *frame) doubtWithin(n syntax.Node, why Reason, check syntax.Node, at place) {
 	doubt := func(v *Value) *Value {

@@ -29,7 +29,10 @@ func archiveExtraction() rule.Rule {
 }
 
 func narrowArchive(u flow.Use) *flow.Value {
-	if filter := u.Argument("filter", "members"); filter != nil && filter.Text() != "fully_trusted" && !isBlindFilter(u.Site) {
+	if filter := u.Argument("filter"); filter != nil && filter.Text() != "fully_trusted" && !isBlindFilter(u.Site) {
+		return nil
+	}
+	if u.Argument("members") != nil && u.Site.Argument(-1, "members").Name() != "getmembers" {
 		return nil
 	}
 	if format := u.Argument("2", "format"); u.Callee == "shutil.unpack_archive" && (format != nil && format.Text() == "zip" || strings.HasSuffix(u.Operand.Text(), ".zip")) {
@@ -55,18 +58,30 @@ func isBlindFilter(call syntax.Node) bool {
 	return false
 }
 
-// checksNoMember reports whether a whole tar archive is extracted by a function that looks at none of its members.
+// checksNoMember reports whether a whole tar archive is extracted by a function that tests none of its members' names.
 // Python has warned of that since version 3.12, whoever made the archive.
 func checksNoMember(found flow.Flow, site syntax.Node) bool {
-	return found.Facts.Library == "tarfile" && !rule.Uses(rule.Region(site), "getmembers getnames realpath commonpath commonprefix is_relative_to data_filter basename") &&
-		(site.Name() == "extractall" || isForEach(site))
-}
-
-// isForEach reports whether a call is in a loop that tests nothing.
-func isForEach(call syntax.Node) bool {
-	loop := call.Enclosing(syntax.For)
-	for range loop.Find(syntax.If) {
+	function := rule.Region(site)
+	if found.Facts.Library != "tarfile" || rule.Uses(function, "realpath data_filter basename") || looksForDots(function) {
 		return false
 	}
-	return loop.OK()
+	for loop := range function.Find(syntax.For, syntax.ForIn) {
+		if (loop.Contains(site) || rule.Uses(function, "getmembers getnames")) && mayTestNames(loop) {
+			return false
+		}
+	}
+	return site.Name() == "extractall" || site.Enclosing(syntax.For).OK()
+}
+
+// mayTestNames reports whether a loop has a condition on more than a member's type, or hands a member to a check.
+func mayTestNames(loop syntax.Node) bool {
+	if loop.Kind() == syntax.ForIn {
+		return true
+	}
+	for test := range loop.Find(syntax.If, syntax.Elif, syntax.Assert) {
+		if !naming.Among(test.First().Name(), "isfile isreg isdir") {
+			return true
+		}
+	}
+	return naming.Mentions(loop, "check validate verify safe ensure sanitize")
 }

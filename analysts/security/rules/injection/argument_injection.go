@@ -24,7 +24,8 @@ func argumentInjection() rule.Rule {
 		Flow:    flow.Rule{Context: flow.Option, Forms: []string{"arguments", "argv", "words"}, Narrow: narrowOption, AtBuilder: true},
 		// A repository's address is the one argument that never starts with "-", and the one that a package's users take from strangers.
 		Evident: func(found flow.Flow, site syntax.Node) bool {
-			return found.Entry.Kind == flow.Public && rule.Uses(rule.Region(site), "clone ls-remote") && naming.SpeaksOf(found.Source, "url uri remote")
+			isGiven := found.Entry.Kind == flow.Public || found.Kind == flow.Untraced && strings.Contains(found.Source, "self.")
+			return isGiven && rule.Uses(rule.Region(site), "clone ls-remote") && naming.SpeaksOf(found.Source, "url uri remote")
 		},
 	}
 }

@@ -31,7 +31,7 @@ func codeInjection() rule.Rule {
 			return found.Entry.Kind == flow.Public && !found.Keyed && naming.Among(found.Facts.Callee[strings.LastIndex(found.Facts.Callee, ".")+1:], importers)
 		},
 		Evident: func(found flow.Flow, site syntax.Node) bool {
-			return isInterpolated(found, flow.Public, "argument") && isQuoted(found.Text) || evaluatesData(found, site) || emptiesNamespace(found, site)
+			return isInterpolated(found, flow.Public, ownTool, "argument") && isQuoted(found.Text) || evaluatesData(found, site) || emptiesNamespace(found, site)
 		},
 	}
 }
@@ -72,7 +72,7 @@ func evaluatesData(found flow.Flow, site syntax.Node) bool {
 		"compile compiler generate visit visitor expr expression formula calc calculate lambda"
 	function := site.Enclosing(syntax.Function)
 	names := function.Name() + " " + function.Enclosing(syntax.Class).Name() + " " + naming.Label(site.Argument(0, ""))
-	return found.Facts.Callee == "builtins.eval" && site.Name() == "eval" && function.OK() && len(site.Arguments()) == 1 &&
+	return found.Facts.Callee == "builtins.eval" && site.Name() == "eval" && function.OK() && (len(site.Arguments()) == 1 || site.Argument(1, "").Name() == "globals") &&
 		site.Parent().Kind() != syntax.ExpressionStatement && !naming.SpeaksOf(names+" "+found.Text, running) && !rule.Calls(site, "compile input raw_input") &&
 		found.Kind != rule.Typed && (found.Kind != flow.Untraced || strings.Count(found.Text, flow.TaintedHole) == 1)
 }
@@ -80,8 +80,38 @@ func evaluatesData(found flow.Flow, site syntax.Node) bool {
 // emptiesNamespace reports whether eval is given no globals or no built-ins. That is meant as a sandbox, and any object's attributes lead out of it.
 func emptiesNamespace(found flow.Flow, site syntax.Node) bool {
 	globals := site.Argument(1, "globals")
-	return found.Facts.Callee == "builtins.eval" && found.Kind != rule.Typed && globals.Kind() == syntax.Dict &&
-		(!globals.First().OK() || rule.Uses(globals, "__builtins__"))
+	if found.Facts.Callee != "builtins.eval" || found.Kind == rule.Typed || !globals.OK() || checksSyntax(site) {
+		return false
+	}
+	if globals.Kind() == syntax.Dict {
+		return !globals.First().OK() || rule.Uses(globals, "__builtins__")
+	}
+	for assignment := range site.Tree().Root().Find(syntax.Assignment) {
+		target := assignment.First()
+		if target.Kind() == syntax.Subscript {
+			target = target.First()
+		}
+		if target.Name() != "" && target.Name() == globals.Name() && hidesBuiltins(assignment) {
+			return true
+		}
+	}
+	return naming.SpeaksOf(globals.Name(), "safe restricted")
+}
+
+// hidesBuiltins reports whether an assignment names the built-ins as a key, and does not pass on the real ones.
+func hidesBuiltins(assignment syntax.Node) bool {
+	for id := range assignment.Find(syntax.Identifier) {
+		if naming.Among(id.Text(), "__builtins__ builtins") {
+			return false
+		}
+	}
+	return rule.HasText(assignment, "__builtins__")
+}
+
+// checksSyntax reports whether a module goes through a parsed tree, as it must to allow only some expressions.
+func checksSyntax(site syntax.Node) bool {
+	module := site.Tree().Root()
+	return rule.Uses(module, "NodeVisitor NodeTransformer co_names compile_restricted compile_restricted_eval") || rule.Uses(module, "ast") && rule.Calls(module, "walk")
 }
 
 // isCalled reports whether a value is called, at once or through a variable.

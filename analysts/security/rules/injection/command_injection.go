@@ -41,7 +41,7 @@ func commandInjection() rule.Rule {
 
 // isDataInLine reports whether a caller's argument is one part of a shell line, and is not called a command or its options.
 func isDataInLine(found flow.Flow) bool {
-	return found.Entry.Kind == flow.Public && found.Whole && strings.Trim(found.Text, flow.TaintedHole+" ") != "" &&
+	return (found.Entry.Kind == flow.Public || found.Entry.Kind == ownTool) && (found.Whole || found.Keyed && isQuoted(found.Text)) && strings.Trim(found.Text, flow.TaintedHole+" ") != "" &&
 		!naming.SpeaksOf(found.Source, "cmd cmds command commands cmdline args kwargs arguments argv script line options opts flags executable exe bin binary program editor pager")
 }
 

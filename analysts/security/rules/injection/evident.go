@@ -1,10 +1,14 @@
 package injection
 
 import (
+	"slices"
 	"strings"
 
 	"sentinel/internal/python/flow"
 )
+
+// ownTool is the kind of the arguments of a tool in an agent framework that has no model.
+const ownTool = "own-tool"
 
 // isInterpolated reports whether a caller's or a command line's argument is put into a longer text that the
 // program has written. The code then shows that the argument is meant as data, and any quote in it breaks the text.
@@ -19,6 +23,15 @@ func isInterpolated(found flow.Flow, kinds ...string) bool {
 
 // isQuoted reports whether tainted data stands between quotes that the program has written.
 func isQuoted(text string) bool {
-	lead, _, ok := strings.Cut(text, flow.TaintedHole)
-	return ok && (strings.Count(lead, "'")%2 == 1 || strings.Count(lead, `"`)%2 == 1)
+	return slices.ContainsFunc(leadsOf(text), func(lead string) bool { return strings.Count(lead, "'")%2 == 1 || strings.Count(lead, `"`)%2 == 1 })
+}
+
+// leadsOf lists what stands before each tainted part of a text.
+func leadsOf(text string) (leads []string) {
+	for i := range text {
+		if strings.HasPrefix(text[i:], flow.TaintedHole) {
+			leads = append(leads, text[:i])
+		}
+	}
+	return leads
 }

@@ -2,6 +2,7 @@ package injection
 
 import (
 	"slices"
+	"strings"
 
 	"sentinel/analysts/security/rule"
 	"sentinel/internal/python/naming"
@@ -45,9 +46,15 @@ func checkPrefix(p *rule.Pass, call syntax.Node) {
 	p.Report(rule.Report{
 		Site: call, Operand: folder, Step: "passes for a path within the folder",
 		Explanation: "This compares the texts of a path and a folder with no separator after the folder, so a path in a sibling such as `files-private` passes for one in `files`.",
-		Doubt:       "It matters only if outside data chooses the path, and a neighbour's name starts with the folder's.",
+		Doubt:       rule.When(!isAgainstAttack(call), "It matters only if outside data chooses the path, and a neighbour's name starts with the folder's."),
 		NoFix:       noPrefixFix,
 	})
+}
+
+// isAgainstAttack reports whether the branch that a test leads to says that it stops a way out of the folder.
+func isAgainstAttack(test syntax.Node) bool {
+	branch := test.Enclosing(syntax.If)
+	return branch.First().Contains(test) && naming.Mentions(branch.Field(syntax.FieldConsequence), "traversal outside escape escapes")
 }
 
 func isResolved(p *rule.Pass, path syntax.Node) bool {
@@ -61,6 +68,9 @@ func isResolved(p *rule.Pass, path syntax.Node) bool {
 
 func mayEndInSeparator(p *rule.Pass, folder syntax.Node) bool {
 	for n := range semantic.Lineage(p.Module, folder) {
+		if text, ok := n.StringValue(); ok && strings.HasPrefix(text, "/") && !strings.HasSuffix(text, "/") {
+			continue
+		}
 		if n.Is(syntax.String, syntax.Binary, syntax.Tuple, syntax.Conditional) && !rule.Calls(n, resolvers) || rule.Uses(n, "sep") || n.Name() == "join" {
 			return true
 		}

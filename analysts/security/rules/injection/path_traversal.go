@@ -2,6 +2,7 @@ package injection
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"sentinel/analysts/security/rule"
@@ -25,10 +26,12 @@ func pathTraversal() rule.Rule {
 		Reaches: "a file's path",
 		Flow:    flow.Rule{Context: flow.Path, IfFilled: []string{rule.Stored}, Forms: []string{"if-joined", "path-or-file", "upload"}, Narrow: narrowPath},
 		Evident: func(found flow.Flow, site syntax.Node) bool {
-			return extractsByHand(found, site) || savesAsTold(found, site)
+			return extractsByHand(found, site) || savesAsTold(found, site) ||
+				found.Entry.Kind == ownTool && strings.Contains(found.Text, "/"+flow.TaintedHole) && !looksForDots(rule.Region(site))
 		},
 		On:    []syntax.Kind{syntax.Call},
 		Check: checkPrefix,
+		Meant: namesBothParts,
 		Doubt: doubtPath,
 		Once:  true,
 	}
@@ -37,8 +40,10 @@ func pathTraversal() rule.Rule {
 // narrowPath tells a path from an uploaded file, where a library takes either.
 func narrowPath(u flow.Use) *flow.Value {
 	switch {
-	case u.Kind == flow.Untraced && !unpacksTo(u) && !joinsStripped(u):
+	case u.Kind == flow.Untraced && !unpacksTo(u) && !joinsCut(u):
 		return nil
+	case u.Public && strings.HasPrefix(u.Operand.Text(), flow.TaintedHole+"/") && !writesFile(u.Site) && u.Site.Name() != "rmtree":
+		return nil // whoever names the folder could name the file
 	case u.Form == "if-joined":
 		return u.Operand.Joined()
 	case u.Operand.Name() == "io.StringIO", u.Operand.IsMapping(), u.Operand.IsInstance():
@@ -53,32 +58,18 @@ func narrowPath(u flow.Use) *flow.Value {
 	return u.Operand
 }
 
+// namesBothParts reports whether one call gives a public function both a folder and a name in it, as they are.
+func namesBothParts(found flow.Flow) bool {
+	return found.Entry.Kind == flow.Public && found.Whole && strings.HasPrefix(found.Text, flow.TaintedHole+"/") &&
+		!naming.SpeaksOf(found.Source, "url uri key id")
+}
+
 // unpacksTo reports whether a function that unpacks or downloads writes a file whose name, which it did not choose, it has joined to a folder.
 func unpacksTo(u flow.Use) bool {
 	function := u.Site.Enclosing(syntax.Function)
 	return strings.HasSuffix(u.Operand.Text(), "/"+flow.TaintedHole) && writesFile(u.Site) &&
 		naming.SpeaksOf(function.Name()+" "+function.Enclosing(syntax.Class).Name(), "extract extractor unpack unpacker unzip untar decompress download downloader") &&
 		!naming.Mentions(function, "basename sanitize sanitise secure safe slugify hexdigest uuid4 commonpath")
-}
-
-// joinsStripped reports whether a path is a variable that was joined from a folder and a text with its leading slashes
-// taken off. The code then expects a path of someone else's choosing, and has left ".." in it.
-func joinsStripped(u flow.Use) bool {
-	function := rule.Region(u.Site)
-	for strip := range function.Find(syntax.Call) {
-		if slash, _ := strip.Argument(0, "").StringValue(); slash != "/" || !naming.Among(strip.Name(), "strip lstrip") {
-			continue
-		}
-		isJoined := strip.Role() == syntax.FieldRight && strip.Parent().Operator() == "/" || strip.Previous().OK() && naming.Among(strip.Parent().Parent().Name(), "join joinpath")
-		if isJoined && rule.Uses(u.Site, strip.Enclosing(syntax.Assignment).First().Text()) {
-			return !looksForDots(function)
-		}
-	}
-	return false
-}
-
-func looksForDots(code syntax.Node) bool {
-	return rule.HasText(code, "..") || rule.Uses(code, "pardir commonpath commonprefix relative_to is_relative_to parents")
 }
 
 func writesFile(call syntax.Node) bool {
@@ -103,17 +94,27 @@ func admitsItsFolder(code syntax.Node) bool {
 	return true
 }
 
-// extractsByHand reports whether one function lists an archive's members and writes them, with no sign of a check on their names.
+// extractsByHand reports whether one module lists an archive's members and writes them, with no sign of a check on their names on the way.
 func extractsByHand(found flow.Flow, site syntax.Node) bool {
-	function := rule.Region(site)
-	span := function.Span()
-	return found.Entry.Kind == "archive-member" && found.Start.File == found.File && span.Start <= found.Start.Offset && found.Start.Offset < span.End &&
-		!looksForDots(function) && !rule.Uses(function, "realpath resolve")
+	if found.Entry.Kind != "archive-member" || slices.ContainsFunc(found.Path, func(hop audit.Hop) bool { return hop.File != found.File }) {
+		return false
+	}
+	regions := []syntax.Node{rule.Region(site)}
+	for function := range site.Tree().Root().Find(syntax.Function) {
+		if function != regions[0] && slices.ContainsFunc(found.Path, func(hop audit.Hop) bool { return function.Line() <= hop.Line && hop.Line <= function.EndLine() }) {
+			regions = append(regions, function)
+		}
+	}
+	return (len(regions) == 1 || writesFile(site)) &&
+		!slices.ContainsFunc(regions, func(code syntax.Node) bool { return looksForDots(code) || rule.Uses(code, "realpath resolve") })
 }
 
-// savesAsTold reports whether a file is written into a folder under the name that a response's header or a bucket's listing gives it.
+// savesAsTold reports whether a file is written into a folder under the name that a response's header or a listing gives it.
 func savesAsTold(found flow.Flow, site syntax.Node) bool {
-	return found.Entry.Kind == "response" && naming.SpeaksOf(found.Source, "disposition objects blobs paginate") &&
+	isNamed := strings.HasSuffix(found.Text, "/"+flow.TaintedHole) && len(found.Calls) <= 1 && slices.ContainsFunc(found.Path, func(hop audit.Hop) bool {
+		return hop.File == found.File && naming.SpeaksOf(hop.Note, "filename name path")
+	}) && found.Keyed && !looksForDots(rule.Region(site))
+	return found.Entry.Kind == "response" && (isNamed || naming.SpeaksOf(found.Source, "disposition objects blobs paginate")) &&
 		strings.Contains(found.Text, "/"+flow.TaintedHole) && writesFile(site)
 }
 

@@ -2,6 +2,7 @@ package injection
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
@@ -29,7 +30,7 @@ func sqlInjection() rule.Rule {
 		Meant: func(found flow.Flow) bool { return found.Entry.Kind == flow.Public && found.Text == flow.TaintedHole },
 		Doubt: func(app *rule.Application, f *audit.Finding) string { return app.Unrouted(f, flow.Public) },
 		Evident: func(found flow.Flow, _ syntax.Node) bool {
-			return isInterpolated(found, flow.Public) && strings.Contains(found.Text, "'"+flow.TaintedHole) && sqlQuery().MatchString(found.Text)
+			return isInterpolated(found, flow.Public, ownTool) && quotesAsValue(found)
 		},
 	}
 }
@@ -47,6 +48,15 @@ var (
 		return regexp.MustCompile(`(?i)^(c|cu|cr|cx|tx)$|cur|conn?($|n|ection|_|\d)|cnx|db|database|session|engine|sql|pool`)
 	})
 )
+
+// quotesAsValue reports whether data stands in a string of a query, or of a condition that is made into part of one.
+func quotesAsValue(found flow.Flow) bool {
+	isPart := found.Facts.Library == "sqlalchemy" && strings.Contains(found.Text, "=")
+	inString := slices.ContainsFunc(leadsOf(found.Text), func(lead string) bool {
+		return strings.Count(lead, "'")%2 == 1 || strings.HasSuffix(lead, `"`) && strings.HasSuffix(strings.TrimRight(lead, `" `), "=")
+	})
+	return inString && (isPart || sqlQuery().MatchString(found.Text))
+}
 
 func narrowSQL(u flow.Use) *flow.Value {
 	text := u.Operand.Text()

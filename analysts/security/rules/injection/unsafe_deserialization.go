@@ -23,7 +23,9 @@ func unsafeDeserialization() rule.Rule {
 		Aliases: "301 302 506 614 deserialization pickle marshal yaml pyyaml dill shelve",
 		Reaches: "a loader that can run code",
 		Flow:    flow.Rule{Context: flow.Program, IfFilled: []string{rule.Stored}, Forms: []string{"ruamel", "yaml"}, Kinds: []string{flow.Untrusted, rule.Typed}, Narrow: narrowLoader},
-		Doubt:   func(app *rule.Application, f *audit.Finding) string { return app.Unrouted(f, "untraced") },
+		Doubt: func(app *rule.Application, f *audit.Finding) string {
+			return rule.When(!strings.HasSuffix(f.Subject, "recv_pyobj"), app.Unrouted(f, flow.Untraced))
+		},
 		Evident: func(found flow.Flow, site syntax.Node) bool {
 			return readsYAMLAsCode(found, site) || unpicklesText(found, site) || unpicklesPeer(found, site)
 		},
@@ -38,7 +40,7 @@ func narrowLoader(u flow.Use) *flow.Value {
 	}
 	switch u.Form {
 	case "yaml":
-		if loader := u.Site.Argument(1, "Loader"); loader.OK() && u.Argument("1", "Loader").Name() != "yaml.Loader" {
+		if loader := u.Site.Argument(1, "Loader"); loader.OK() && u.Argument("1", "Loader").Name() != "yaml.Loader" && !extendsUnsafeLoader(loader) {
 			return nil
 		}
 	case "ruamel":
@@ -47,6 +49,21 @@ func narrowLoader(u flow.Use) *flow.Value {
 		}
 	}
 	return u.Operand
+}
+
+// extendsUnsafeLoader reports whether a name is that of a class in its module whose base is a loader that builds any object.
+func extendsUnsafeLoader(loader syntax.Node) bool {
+	for class := range loader.Tree().Root().Find(syntax.Class) {
+		if class.Name() != loader.Text() {
+			continue
+		}
+		for base := range class.Child(syntax.ArgumentList).Each() {
+			if strings.HasPrefix(base.Dotted(), "yaml.") && naming.Among(base.Name(), "Loader CLoader UnsafeLoader CUnsafeLoader") {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // readsYAMLAsCode knows the loaders that build any object. YAML is a format for people to write and pass around, and has a

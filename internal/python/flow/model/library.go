@@ -155,6 +155,7 @@ type Handler struct {
 // Signature knows a function that answers requests by its name and first parameters.
 type Signature struct {
 	Function   string   `yaml:"function"`   // a pattern
+	Class      string   `yaml:"class"`      // if set, a pattern for the name of a base of the function's class
 	Parameters string   `yaml:"parameters"` // a pattern for the names after self, joined by commas
 	Types      []string `yaml:"types"`      // of those parameters; any after them are untrusted
 	HTML       bool     `yaml:"html"`

@@ -59,8 +59,8 @@ type CompiledHandler struct {
 // CompiledSignature is a Signature with its names resolved.
 type CompiledSignature struct {
 	Signature
-	Function, Parameters *regexp.Regexp
-	Kind                 KindID
+	Function, Class, Parameters *regexp.Regexp
+	Kind                        KindID
 }
 
 // pattern is a source or a sink that goes by the names that it matches.

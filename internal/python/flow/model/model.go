@@ -159,8 +159,9 @@ func (c *compiler) addEntries(l Library) {
 		c.each(h.Name, "", func(at *Member) { at.Handler = compiled })
 	}
 	for _, s := range l.Signatures {
-		compiled := CompiledSignature{s, c.regexp("^(?:" + s.Function + ")$"), c.regexp("^(?:" + s.Parameters + ")(?:,|$)"), c.kind(s.Kind)}
-		c.Signatures = append(c.Signatures, compiled)
+		c.Signatures = append(c.Signatures, CompiledSignature{
+			s, c.regexp("^(?:" + s.Function + ")$"), c.regexp("^(?:" + s.Class + ")$"), c.regexp("^(?:" + s.Parameters + ")(?:,|$)"), c.kind(s.Kind),
+		})
 	}
 	for _, f := range l.Frameworks {
 		for _, name := range Expand(f.Name) {
