@@ -17,7 +17,7 @@ sinks:
     rule: sql-injection
     args: 0 statement text
   - {name: "*.from_statement", rule: sql-injection, form: if-sql}
-  - {name: "*.{filter,having}", rule: sql-injection, form: if-condition}
+  - {name: "*.{filter,having,where}", rule: sql-injection, form: if-condition}
   - {name: "*.filter_by", rule: lookup-injection, args: "**"}
   - {name: "flask_sqlalchemy.SQLAlchemy.Model sqlalchemy.orm.DeclarativeBase sqlalchemy.{orm,ext.declarative}.declarative_base", rule: mass-assignment, args: "**"}
 propagators:

@@ -2,6 +2,7 @@ package rule
 
 import (
 	"slices"
+	"strings"
 
 	"sentinel/audit"
 	"sentinel/internal/python/flow"
@@ -103,13 +104,16 @@ func From(f *audit.Finding, kinds string) bool {
 
 // Unrouted doubts, in a web application, a finding whose source is of a kind that stands for callers who are not seen.
 func (a *Application) Unrouted(f *audit.Finding, kinds string) string {
-	return When(From(f, kinds) && a.IsWeb() && !(From(f, flow.Public) && a.hasServerBeside()), "This is an application, and none of its routes is seen to send data here.")
+	return When(From(f, kinds) && a.IsWeb() && !(From(f, flow.Public) && a.hasServerBeside(f.File)), "This is an application, and none of its routes is seen to send data here.")
 }
 
-// hasServerBeside reports whether the routes are so few that they only serve a package which has other callers too.
-func (a *Application) hasServerBeside() bool {
+// hasServerBeside reports whether a file's package has other callers than the routes: they are few for its size, or lie outside it.
+func (a *Application) hasServerBeside(file string) bool {
 	const modulesPerRoute = 10
-	return len(a.Index.Modules()) > modulesPerRoute*len(a.Routes)
+	top, _, _ := strings.Cut(file, "/")
+	_, isPackage := a.Snapshot.Stat(top + "/__init__.py")
+	return len(a.Index.Modules()) > modulesPerRoute*len(a.Routes) ||
+		isPackage && !slices.ContainsFunc(a.Routes, func(r routes.Route) bool { return strings.HasPrefix(r.Handler.Module.Path, top+"/") })
 }
 
 // Roundabout doubts, in a web application, a path that leads out of one helper and on through several more.

@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -20,6 +21,9 @@ func (f *frame) call(n syntax.Node) *Value {
 	f.arguments(c)
 	if !c.receiver.value.IsInstance() {
 		return f.callValue(callee, c)
+	}
+	if n.Name() == "start" && !callee.isCallable() && c.receiver.value.Tainted() { // of a thread or a process
+		callee = cmp.Or(f.method(c.receiver.value, "run"), callee)
 	}
 	targets := f.dispatch(callee, n.Name(), c)
 	return f.anyOf(len(targets), func(i int) *Value { return f.callValue(targets[i], c) })

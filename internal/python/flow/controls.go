@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"sentinel/internal/python/flow/model"
+	"sentinel/internal/python/semantic"
 	"sentinel/internal/python/syntax"
 )
 
@@ -45,10 +46,10 @@ func (c *call) controls(router *model.CompiledRouter) (all controls) {
 	return all
 }
 
-// listsControls reports whether a call on an object of unknown type is given a function and a list, as one that connects controls is.
-func (c *call) listsControls(router *model.CompiledRouter) bool {
+// connectsControls reports whether a call on an object of unknown type is given a function and its inputs: a list, or in a module of Gradio's anything.
+func (f *frame) connectsControls(c *call, router *model.CompiledRouter) bool {
 	picked := c.pick(strings.Fields(router.Inputs))
-	return len(picked) > 0 && picked[0].node.Kind() == syntax.List && c.args[0].value.isCallable()
+	return len(picked) > 0 && c.args[0].value.isCallable() && (picked[0].node.Kind() == syntax.List || semantic.Imports(f.module, "gradio"))
 }
 
 func controlOf(input *Value) control {

@@ -52,6 +52,9 @@ func isDistinct(name string) bool { return name[0] != '_' && strings.Contains(na
 // passesOutside reports whether a call is given data that an outsider is seen to send, and that rests on no assumption.
 func (f *frame) passesOutside(c *call) bool {
 	return !f.outsider && slices.ContainsFunc(c.args, func(a argument) bool {
+		if a.stars == 1 {
+			a.value = a.value.element()
+		}
 		return slices.ContainsFunc(a.value.taints, func(t taint) bool { return f.model.Outside&(1<<t.kind) != 0 && t.doubts == 0 && t.safe == 0 })
 	})
 }

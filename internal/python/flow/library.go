@@ -19,7 +19,7 @@ func (f *frame) callLibrary(at *model.Member, callee *Value, c *call) *Value {
 	if !slices.ContainsFunc(callee.fields, isSetting) { // else it is an object, which only goes by the name of its maker
 		broken = f.reach(at, c)
 	}
-	if at.Router != nil && (at.Library() != "" || strings.HasPrefix(c.arg(0).Text(), "/") || strings.HasPrefix(c.node.Name(), "add_") || c.listsControls(at.Router)) {
+	if at.Router != nil && (at.Library() != "" || strings.HasPrefix(c.arg(0).Text(), "/") || strings.HasPrefix(c.node.Name(), "add_") || f.connectsControls(c, at.Router)) {
 		f.register(at.Router, c)
 	}
 	if at.Validator != nil {

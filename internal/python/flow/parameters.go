@@ -123,7 +123,7 @@ func carrier(p syntax.Parameter, typed *Value, route *entry) string {
 	}
 	if typed.IsInstance() || slices.Contains(route.bodies, name) || oneOf(p.Type.Name(), "dict Dict") {
 		return "json"
-	} else if route.path == "" {
+	} else if route.path == "" && (p.Stars == 1 || !decoratorAmong(p.Name.Enclosing(syntax.Function), "expose").OK()) {
 		return "path"
 	}
 	return "query"

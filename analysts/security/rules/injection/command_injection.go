@@ -32,7 +32,7 @@ func commandInjection() rule.Rule {
 			return app.Unrouted(f, flow.Public+" "+flow.Unseen)
 		},
 		Evident: func(found flow.Flow, site syntax.Node) bool {
-			return (isDataInLine(found) || isInterpolated(found, flow.Unseen) && isQuoted(found.Text)) &&
+			return (isDataInLine(found) || isDataInScript(found, site) || isInterpolated(found, flow.Unseen) && isQuoted(found.Text)) &&
 				site.Argument(-1, "shell").Kind() != syntax.False &&
 				!naming.Among(found.Facts.Library, "invoke fabric") // which run a developer's own tasks
 		},
@@ -43,6 +43,17 @@ func commandInjection() rule.Rule {
 func isDataInLine(found flow.Flow) bool {
 	return (found.Entry.Kind == flow.Public || found.Entry.Kind == ownTool) && (found.Whole || found.Keyed && isQuoted(found.Text)) && strings.Trim(found.Text, flow.TaintedHole+" ") != "" &&
 		!naming.SpeaksOf(found.Source, "cmd cmds command commands cmdline args kwargs arguments argv script line options opts flags executable exe bin binary program editor pager")
+}
+
+// isDataInScript reports whether a caller's argument is written between quotes in the script that a list of words gives an interpreter.
+func isDataInScript(found flow.Flow, site syntax.Node) bool {
+	for word := range site.Argument(0, "args").Each() {
+		lead, _, isHeld := strings.Cut(word.Text(), "{"+found.Source+"}")
+		if isHeld && word.Kind() == syntax.String && found.Entry.Kind == flow.Public {
+			return isQuoted(lead[strings.IndexAny(lead, `'"`)+1:] + flow.TaintedHole)
+		}
+	}
+	return false
 }
 
 func narrowCommand(u flow.Use) *flow.Value {
@@ -129,7 +140,8 @@ func codeAmong(words []*flow.Value) *flow.Value {
 		texts = append(texts, strings.ReplaceAll(word.Text(), flow.TaintedHole, flow.Hole))
 	}
 	for i, word := range shell.Arguments(texts).Words {
-		if words[i].Tainted() && word.Use().Role == shell.Code && (word.Use().Operand < 0 || naming.Among(word.Use().By, "awk gawk mawk sed")) {
+		if words[i].Tainted() && word.Use().Role == shell.Code &&
+			(word.Use().Operand < 0 || naming.Among(word.Use().By, "awk gawk mawk sed cmd powershell pwsh") || strings.Contains(words[i].Lead(), " ")) {
 			return words[i]
 		}
 	}

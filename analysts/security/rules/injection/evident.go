@@ -10,11 +10,16 @@ import (
 // ownTool is the kind of the arguments of a tool in an agent framework that has no model.
 const ownTool = "own-tool"
 
+// isToolsPurpose reports whether such a tool hands its argument on as it is, as one that exists to read files does.
+func isToolsPurpose(found flow.Flow) bool {
+	return found.Entry.Kind == ownTool && strings.Trim(found.Text, flow.TaintedHole+flow.Hole) == ""
+}
+
 // isInterpolated reports whether a caller's or a command line's argument is put into a longer text that the
 // program has written. The code then shows that the argument is meant as data, and any quote in it breaks the text.
 func isInterpolated(found flow.Flow, kinds ...string) bool {
 	for _, kind := range kinds {
-		if lead, _, ok := strings.Cut(found.Text, flow.TaintedHole); ok && found.Entry.Kind == kind && (found.Whole || kind == "argument") {
+		if lead, _, ok := strings.Cut(found.Text, flow.TaintedHole); ok && found.Entry.Kind == kind && (found.Whole || found.Keyed && isQuoted(found.Text) || kind == "argument") {
 			return strings.Trim(lead, flow.Hole+" /") != ""
 		}
 	}

@@ -40,7 +40,7 @@ func checkPrefix(p *rule.Pass, call syntax.Node) {
 	if call.Name() == "commonprefix" {
 		folders = append(folders, path)
 	}
-	if !isResolved(p, path) || slices.ContainsFunc(folders, func(n syntax.Node) bool { return mayEndInSeparator(p, n) }) || !refuses(call) {
+	if !isResolved(p, path) && !isResolved(p, folder) || slices.ContainsFunc(folders, func(n syntax.Node) bool { return mayEndInSeparator(p, n) }) || !refuses(call) {
 		return
 	}
 	p.Report(rule.Report{
@@ -51,10 +51,16 @@ func checkPrefix(p *rule.Pass, call syntax.Node) {
 	})
 }
 
-// isAgainstAttack reports whether the branch that a test leads to says that it stops a way out of the folder.
+// isAgainstAttack reports whether the branch that a test leads to says that it stops a way out of the folder, or forbids a request.
 func isAgainstAttack(test syntax.Node) bool {
 	branch := test.Enclosing(syntax.If)
-	return branch.First().Contains(test) && naming.Mentions(branch.Field(syntax.FieldConsequence), "traversal outside escape escapes")
+	refusal := branch.Field(syntax.FieldConsequence)
+	for status := range refusal.Find(syntax.Integer) {
+		if status.Text() == "403" {
+			return branch.First().Contains(test)
+		}
+	}
+	return branch.First().Contains(test) && naming.Mentions(refusal, "traversal outside escape escapes")
 }
 
 func isResolved(p *rule.Pass, path syntax.Node) bool {

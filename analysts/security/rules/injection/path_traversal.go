@@ -31,7 +31,7 @@ func pathTraversal() rule.Rule {
 		},
 		On:    []syntax.Kind{syntax.Call},
 		Check: checkPrefix,
-		Meant: namesBothParts,
+		Meant: func(found flow.Flow) bool { return namesBothParts(found) || isToolsPurpose(found) },
 		Doubt: doubtPath,
 		Once:  true,
 	}
@@ -42,7 +42,7 @@ func narrowPath(u flow.Use) *flow.Value {
 	switch {
 	case u.Kind == flow.Untraced && !unpacksTo(u) && !joinsCut(u):
 		return nil
-	case u.Public && strings.HasPrefix(u.Operand.Text(), flow.TaintedHole+"/") && !writesFile(u.Site) && u.Site.Name() != "rmtree":
+	case u.Public && strings.HasPrefix(u.Operand.Text(), flow.TaintedHole+"/") && !writesFile(u.Site) && !naming.Among(u.Site.Name(), "remove unlink rmtree"):
 		return nil // whoever names the folder could name the file
 	case u.Form == "if-joined":
 		return u.Operand.Joined()
@@ -61,7 +61,7 @@ func narrowPath(u flow.Use) *flow.Value {
 // namesBothParts reports whether one call gives a public function both a folder and a name in it, as they are.
 func namesBothParts(found flow.Flow) bool {
 	return found.Entry.Kind == flow.Public && found.Whole && strings.HasPrefix(found.Text, flow.TaintedHole+"/") &&
-		!naming.SpeaksOf(found.Source, "url uri key id")
+		!strings.Contains(found.Entry.Symbol, ".") && !naming.SpeaksOf(found.Source, "url uri")
 }
 
 // unpacksTo reports whether a function that unpacks or downloads writes a file whose name, which it did not choose, it has joined to a folder.
@@ -106,7 +106,11 @@ func extractsByHand(found flow.Flow, site syntax.Node) bool {
 		}
 	}
 	return (len(regions) == 1 || writesFile(site)) &&
-		!slices.ContainsFunc(regions, func(code syntax.Node) bool { return looksForDots(code) || rule.Uses(code, "realpath resolve") })
+		!slices.ContainsFunc(regions, func(code syntax.Node) bool { return looksForDots(code) || testsResolved(code) })
+}
+
+func testsResolved(code syntax.Node) bool {
+	return rule.Uses(code, "realpath resolve") && rule.Uses(code, "startswith parent dirname parts")
 }
 
 // savesAsTold reports whether a file is written into a folder under the name that a response's header or a listing gives it.

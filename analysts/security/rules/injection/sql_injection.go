@@ -37,7 +37,7 @@ func sqlInjection() rule.Rule {
 
 var (
 	sqlStatement = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?is)^[\s(\x00]*(select\s.*\bfrom\b|select\s+[\w*\x00\x01]|(insert|replace)\s+(or\s+\w+\s+)?into\s|update\s.*\bset\b|delete\s+from\s|with\s.*\bas\b|(drop|create|alter)\s+table\s)`)
+		return regexp.MustCompile(`(?is)^[\s(\x00]*(select\s.*\bfrom\b|select\s+[\w*\x00\x01]|(insert|replace)\s+(or\s+\w+\s+)?into\s|update\s.*\bset\b|delete\s+from\s|with\s.*\bas\b|(drop|create|alter)\s+table\s|(match|merge)\s*\(\w*[:)\s])`)
 	})
 	// sqlValue matches a statement in which a tainted part stands where a value does.
 	sqlValue = sync.OnceValue(func() *regexp.Regexp {
