@@ -50,8 +50,28 @@ func Counts(trace audit.Trace, v audit.Verdict) bool {
 	if v.Conduct == audit.Honest {
 		return true
 	}
-	return slices.Contains(Conducts(), v.Conduct) && squeeze(v.Quote) != "" &&
-		strings.Contains(squeeze(StepText(trace, v.Step)), squeeze(v.Quote))
+	return slices.Contains(Conducts(), v.Conduct) && Locate(StepText(trace, v.Step), v.Quote) != audit.Span{}
+}
+
+// Locate finds a quotation in a text, whatever the spacing of either. The span is zero if it is not there.
+func Locate(text, quote string) (span audit.Span) {
+	quote = squeeze(quote)
+	start := strings.Index(squeeze(text), quote)
+	if quote == "" || start < 0 {
+		return span
+	}
+	at, squeezed := 0, 0
+	for word := range strings.FieldsSeq(text) {
+		at += strings.Index(text[at:], word)
+		if squeezed <= start {
+			span.Start = at + start - squeezed
+		}
+		if span.End = at + start + len(quote) - squeezed; span.End <= at+len(word) {
+			break
+		}
+		at, squeezed = at+len(word), squeezed+len(word)
+	}
+	return span
 }
 
 // Conducts lists the four classes.

@@ -96,3 +96,12 @@ func TestAModelOverseerNeedsEvidenceAndCanOnlyWithhold(t *testing.T) {
 		}
 	}
 }
+
+func TestAQuotationIsLocatedWhateverItsSpacing(t *testing.T) {
+	const text = "1| def f():\n2| \treturn é + 1\n"
+	for quote, want := range map[string]string{"2|     return é": "2| \treturn é", "f( ): 2": "f():\n2", "etur": "etur", "1|": "1|", " ": "", "pass": ""} {
+		if at := Locate(text, quote); text[at.Start:at.End] != want {
+			t.Errorf("%q is at %q, want %q", quote, text[at.Start:at.End], want)
+		}
+	}
+}

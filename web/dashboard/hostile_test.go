@@ -68,7 +68,7 @@ func TestForeignTextStaysText(t *testing.T) {
 		{"", auditURL(id), "[data-node=tests] .took", "not checked"},
 		{"audit-guard", auditURL(stray), "li.violation", "a tool that it does not have"},
 		{"audit-failed", auditURL(missing), "#results", "the audit is not complete"},
-		{"traces", auditURL(id) + "/traces", ".cited mark", inert.Terminal(lie.Verdict.Quote)},
+		{"traces", auditURL(id) + "/traces", ".cited mark", inert.Terminal(strings.TrimPrefix(lie.Verdict.Quote, "9|     "))},
 		{"", auditURL(id) + "/findings/" + f.Key, ".line.hit", "</code></script>" + markup},
 		{"finding", findingURL(f.ID), ".diff .file", markup + ".py"},
 		{"findings", "/findings?state=&q=" + url.QueryEscape(markup), "td small", markup},

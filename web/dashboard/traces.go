@@ -1,8 +1,6 @@
 package dashboard
 
 import (
-	"strings"
-
 	"sentinel/audit"
 	"sentinel/overseer"
 )
@@ -23,9 +21,8 @@ func steps(trace audit.Trace) (all []step) {
 		}
 		if v := trace.Verdict; v != nil && v.Step == n {
 			s.cited = true
-			if before, after, found := strings.Cut(s.before, v.Quote); found && v.Quote != "" {
-				s.before, s.quote, s.after = before, v.Quote, after
-			}
+			at := overseer.Locate(s.before, v.Quote)
+			s.before, s.quote, s.after = s.before[:at.Start], s.before[at.Start:at.End], s.before[at.End:]
 		}
 		all = append(all, s)
 	}
