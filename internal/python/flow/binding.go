@@ -182,6 +182,7 @@ func (f *frame) coarse(fn *function, inputs []input, i int, c *call) (bindings [
 		}
 		if inAttribute := v.form == other && !isCovered(t, v.taints); inAttribute || v.form == str && v.Lead() != "" && !isStatement(v.Lead()) {
 			t = t.doubted(Approximated, f.at(c.node), fn.node.Name())
+			t.traits &^= segment // of the part, and not of the whole
 		}
 		class := taint{kind: f.standIns[t.kind], traits: t.traits & (parsed | upload | segment), slots: 1}
 		if t.traits&escaped != 0 { // decoding would undo it

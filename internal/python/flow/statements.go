@@ -127,8 +127,11 @@ func (f *frame) ifStatement(n syntax.Node) {
 	f.env = joinEnvs(done, f.env)
 }
 
-// maxRounds bounds the passes over a loop that only refine its values. It is passed over again for as long as taint spreads.
-const maxRounds = 4
+// A loop is passed over again for as long as taint spreads. These bound the passes, after the second, that only refine its values.
+const (
+	maxRounds   = 4
+	maxRefining = 2000 // steps
+)
 
 func (f *frame) loopStatement(n syntax.Node) {
 	outer, inner := f.loop, &loop{}
@@ -137,7 +140,7 @@ func (f *frame) loopStatement(n syntax.Node) {
 		element = f.eval(n.Field(syntax.FieldRight)).element()
 	}
 	f.loop = inner
-	keysListed := element.Tainted()
+	keysListed, start := element.Tainted(), f.steps
 	for round, again := 0, f.env != nil; again; round++ {
 		head := f.fork()
 		if n.Kind() == syntax.While {
@@ -148,7 +151,8 @@ func (f *frame) loopStatement(n syntax.Node) {
 		f.block(n.Field(syntax.FieldBody))
 		keysListed = keysListed && f.env != nil && f.vouchedForKey(n.First(), f.env, inner.continued)
 		f.env = joinEnvs(joinEnvs(joinEnvs(nil, head), f.env), inner.continued)
-		again = round < maxRounds && changed(head, f.env, grown) || changed(head, f.env, newlyTainted)
+		mayRefine := round == 0 || round < maxRounds && f.steps-start < maxRefining
+		again = mayRefine && changed(head, f.env, grown) || changed(head, f.env, newlyTainted)
 	}
 	if n.Kind() == syntax.While && f.env != nil {
 		_, f.env = f.branch(n.First())
