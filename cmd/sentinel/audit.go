@@ -59,7 +59,7 @@ Exit status: 0 done, 1 findings at or above --fail-on, 2 could not run,
 
 func runAudit(cmd *cobra.Command, named string, f *auditFlags) error {
 	started := time.Now()
-	defer heap.Tune(200, 32<<20)()
+	defer heap.Tune(400, 16<<20)()
 	settings, err := settingsFor(cmd)
 	if err != nil {
 		return err

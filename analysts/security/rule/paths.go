@@ -37,8 +37,8 @@ func (a *Application) callingRoutes(function *index.Symbol, seen map[*index.Symb
 	if seen[function] = true; function == nil || len(seen) > maxFunctions {
 		return nil
 	}
-	for _, call := range a.Index.Callers(function) {
-		if seen[call.From] && call.From != nil || a.Index.IsTest(call.Module.Path) {
+	for _, call := range a.Index.OwnCallers(function) {
+		if seen[call.From] && call.From != nil {
 			continue
 		}
 		found := a.Routes.At(call.Module.Path, call.Node.Line())

@@ -24,7 +24,8 @@ type Index struct {
 	modules  []*Module // by path
 	byPath   map[string]*Module
 	layout   *layout
-	uses     func() *uses
+	ownUses  func() *uses
+	testUses func() *uses
 	misnamed func() map[string]bool
 }
 
@@ -49,7 +50,8 @@ func Build(ctx context.Context, snapshot *repo.Snapshot, paths []string, cacheDi
 
 func newIndex(l *layout) *Index {
 	x := &Index{byPath: map[string]*Module{}, layout: l}
-	x.uses = sync.OnceValue(x.findUses)
+	x.ownUses = sync.OnceValue(func() *uses { return x.findUses(false) })
+	x.testUses = sync.OnceValue(func() *uses { return x.findUses(true) })
 	return x
 }
 

@@ -41,17 +41,31 @@ type uses struct {
 
 // ReferencesIn lists a module's references to the repository's definitions, and its
 // attributes of objects of unknown class, in source order.
-func (x *Index) ReferencesIn(m *Module) []Reference { return x.uses().from[m] }
+func (x *Index) ReferencesIn(m *Module) []Reference {
+	if x.IsTest(m.Path) {
+		return x.testUses().from[m]
+	}
+	return x.ownUses().from[m]
+}
 
 // References lists the places that are known to name a definition.
-func (x *Index) References(s *Symbol) []Reference { return x.uses().to[s] }
+func (x *Index) References(s *Symbol) []Reference {
+	return slices.Concat(x.ownUses().to[s], x.testUses().to[s])
+}
 
-// Callers lists the calls of a definition. For a method they are followed by the
+// Callers lists the calls of a definition. For a method they include the
 // calls of its name on objects of unknown class, whose To is nil.
 func (x *Index) Callers(s *Symbol) []Reference {
-	callers := slices.Clone(x.References(s))
+	return append(x.OwnCallers(s), x.testUses().callers(s)...)
+}
+
+// OwnCallers is Callers without the tests, which it does not parse.
+func (x *Index) OwnCallers(s *Symbol) []Reference { return x.ownUses().callers(s) }
+
+func (u *uses) callers(s *Symbol) []Reference {
+	callers := slices.Clone(u.to[s])
 	if s.IsMethod() {
-		callers = append(callers, x.uses().unknown[s.Node.Name()]...)
+		callers = append(callers, u.unknown[s.Node.Name()]...)
 	}
 	return slices.DeleteFunc(callers, func(r Reference) bool { return !r.IsCall() })
 }
@@ -59,16 +73,19 @@ func (x *Index) Callers(s *Symbol) []Reference {
 // Importers lists the places that take a name from a module: `from m import name`,
 // `m.name`, and every `from m import *`, whether or not the name is then used.
 func (x *Index) Importers(m *Module, name string) []Importer {
-	importers := x.uses().importers
-	return slices.Concat(importers[member{m, name}], importers[member{m, "*"}])
+	own, tests, named, star := x.ownUses().importers, x.testUses().importers, member{m, name}, member{m, "*"}
+	return slices.Concat(own[named], tests[named], own[star], tests[star])
 }
 
-func (x *Index) findUses() *uses {
+// findUses reads either the tests or all other modules.
+func (x *Index) findUses(inTests bool) *uses {
 	references := make([][]Reference, len(x.modules))
 	taken := make([]map[member][]Importer, len(x.modules))
 	_ = x.Each(context.Background(), func(i int, m *Module) {
-		taken[i] = x.importsOf(m)
-		references[i] = x.referencesOf(m, taken[i])
+		if x.IsTest(m.Path) == inTests {
+			taken[i] = x.importsOf(m)
+			references[i] = x.referencesOf(m, taken[i])
+		}
 	})
 	u := &uses{map[*Module][]Reference{}, map[*Symbol][]Reference{}, map[string][]Reference{}, map[member][]Importer{}}
 	for i, m := range x.modules {

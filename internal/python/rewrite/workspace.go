@@ -157,15 +157,13 @@ func (w *Workspace) Function(n syntax.Node) *index.Symbol {
 func (w *Workspace) Calls(function *index.Symbol) []syntax.Node {
 	type key struct{ *index.Symbol }
 	return Once(w, key{function}, func() (calls []syntax.Node) {
-		references := w.Index.Callers(function)
+		references := w.Index.OwnCallers(function)
 		if function.IsMethod() && function.Node.Name() == "__init__" {
-			references = append(references, w.Index.Callers(function.Parent)...)
+			references = append(references, w.Index.OwnCallers(function.Parent)...)
 		}
 		for _, r := range references {
-			if !w.Index.IsTest(r.Module.Path) {
-				w.Open(r.Module)
-				calls = append(calls, r.Node.Parent())
-			}
+			w.Open(r.Module)
+			calls = append(calls, r.Node.Parent())
 		}
 		return calls
 	})
