@@ -39,7 +39,11 @@ var (
 func (s *shell) parseRecipes(text string, unquote bool) (recipes, map[string]string) {
 	all, values, current := recipes{}, maps.Clone(s.vars), ""
 	s.left -= 20
+	var branches conditionals
 	for line := range strings.Lines(strings.ReplaceAll(text, "\\\n", " ")) {
+		if !branches.keeps(line, values) {
+			continue
+		}
 		if line[0] == '\t' || line[0] == ' ' {
 			r := all[current]
 			r.lines = append(r.lines, strings.TrimSpace(line))
@@ -71,17 +75,7 @@ func (s *shell) make(args []string) (source string) {
 	source, text := s.first(inner.dir, append(o.all("-f"), "GNUmakefile", "makefile", "Makefile")...)
 	all, values := inner.parseRecipes(text, false)
 	maps.Copy(values, byName(append(targets, "MAKE=make", "CURDIR="+Workspace+"/"+inner.dir, "PWD="+Workspace+"/"+inner.dir)))
-	fill := func(line string) string {
-		for range maxDepth {
-			line = replace(makeVariable, line, func(match []string) string {
-				if match[0] == "$$" {
-					return "$$"
-				}
-				return values[match[1]]
-			})
-		}
-		return strings.ReplaceAll(line, "$$", "$")
-	}
+	fill := func(line string) string { return expandMake(line, values) }
 	for _, name := range slices.Sorted(maps.Keys(all)) {
 		if strings.Contains(name, "$") && s.left > 0 {
 			all[fill(name)] = all[name]
@@ -90,6 +84,18 @@ func (s *shell) make(args []string) (source string) {
 	}
 	inner.follow(all, targets, fill)
 	return source
+}
+
+func expandMake(line string, values map[string]string) string {
+	for range maxDepth {
+		line = replace(makeVariable, line, func(match []string) string {
+			if match[0] == "$$" {
+				return "$$"
+			}
+			return values[match[1]]
+		})
+	}
+	return strings.ReplaceAll(line, "$$", "$")
 }
 
 func (s *shell) just(targets []string) {

@@ -14,7 +14,7 @@ import (
 // tox follows the commands of the environment that is asked for, or of the usual one, and names the file.
 func (s *shell) tox(args []string) (source string) {
 	o, _ := allOptions(args, "-e -c -f")
-	name := cmp.Or(append(o.all("-e"), s.vars["TOXENV"])...)
+	name := s.testingEnvironment(cmp.Or(strings.Join(o.all("-e"), ","), s.vars["TOXENV"]))
 	source, env := s.toxEnvironment(name)
 	if source == "" {
 		return ""
@@ -43,6 +43,20 @@ func (s *shell) tox(args []string) (source string) {
 		inner.child().run(strings.TrimLeft(line, "-! "))
 	}
 	return source
+}
+
+var runsTests = regexp.MustCompile(`\b(py\.?test|unittest|runtests|test)\b`)
+
+// testingEnvironment chooses among the environments that are asked for the first that runs tests.
+// If none is asked for, it tries the usual names.
+func (s *shell) testingEnvironment(asked string) string {
+	names := strings.Split(cmp.Or(asked, ",tests,test,py"), ",")
+	for _, name := range names[:min(len(names), 10)] {
+		if _, env := s.toxEnvironment(name); runsTests.MatchString(s.toxValue(env["commands"], name)) {
+			return name
+		}
+	}
+	return names[0]
 }
 
 // toxEnvironment gives an environment's settings over the common ones, as tox.ini would write them.
@@ -87,15 +101,26 @@ func (s *shell) toxEnvironment(name string) (source string, env map[string]strin
 var (
 	substitution = regexp.MustCompile(`\{(\w+|/)(?::([^{}]*))?\}`)
 	condition    = regexp.MustCompile(`^([\w!.,{}-]+): +`)
+	alternative  = regexp.MustCompile(`(?:\{[^}]*\}|[^,])+`)
+	choice       = regexp.MustCompile(`^(!?)([^{]*)(?:\{([^}]*)\})?$`)
 )
+
+// meets reports whether an environment's name meets a condition such as `py{311,312}-!mysql,lint`.
+func meets(environment, condition string) bool {
+	factors := strings.Split(environment, "-")
+	fails := func(factor string) bool {
+		match := choice.FindStringSubmatch(factor)
+		return match == nil || slices.ContainsFunc(strings.Split(match[3], ","), func(ending string) bool { return slices.Contains(factors, match[2]+ending) }) == (match[1] == "!")
+	}
+	return slices.ContainsFunc(alternative.FindAllString(condition, -1), func(all string) bool { return !slices.ContainsFunc(strings.Split(all, "-"), fails) })
+}
 
 // toxValue fills in tox's substitutions, and keeps of the lines with a condition those that the environment's name meets.
 func (s *shell) toxValue(text, environment string) string {
 	var kept strings.Builder
 	for line := range strings.Lines(text) {
 		if match := condition.FindStringSubmatch(line); match != nil {
-			factor, negated := strings.CutPrefix(match[1], "!")
-			if line = line[len(match[0]):]; slices.Contains(strings.Split(environment, "-"), factor) == negated {
+			if line = line[len(match[0]):]; !meets(environment, match[1]) {
 				continue
 			}
 		}
@@ -107,7 +132,12 @@ func (s *shell) toxValue(text, environment string) string {
 			return path.Join(Workspace, s.dir)
 		case "posargs":
 			return match[2]
+		case "envname":
+			return environment
 		case "env":
+			if name == "TOX_ENV_NAME" {
+				return environment
+			}
 			return cmp.Or(s.vars[name], fallback)
 		case "envpython":
 			return "python"

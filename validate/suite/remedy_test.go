@@ -44,6 +44,7 @@ func TestRemedies(t *testing.T) {
 		`OperationalError: connection to server at "localhost" (::1), port 5433 failed: Connection refused`: "postgres://localhost:5433",
 		`OperationalError: could not translate host name "pg" to address`:                                   "postgres://pg:5432",
 		`FATAL: role "shop" does not exist`:                                                                 "postgres://shop@localhost:5432",
+		"OperationalError: (psycopg.OperationalError) [Errno -2] Name or service not known":                 "postgres://localhost:5432",
 		"ConnectionError: Error -2 connecting to cache:6380. Name or service not known.":                    "redis://cache:6380",
 		`OperationalError: (2005, "Unknown server host 'db' (-2)")`:                                         "mysql://db:3306 mysql://app:pw@db:3306",
 	} {

@@ -62,7 +62,7 @@ func (r *remedy) missedServices() (missed []config.TestService) {
 	}{
 		{config.Postgres, `connection to server at "(?P<host>[^"]+)".*?, port (?P<port>\d+) failed: (?:Connection refused|Cannot assign)`},
 		{config.Postgres, `(?:could not translate host name "|failed to resolve host ')(?P<host>[^"']+)`},
-		{config.Postgres, postgresSocket + `|psycopg2?\.OperationalError: .*(?:could not connect|Name or service)|Connect call failed \('127.0.0.1', 5432|couldn't get a connection after`},
+		{config.Postgres, postgresSocket + `|psycopg2?\.OperationalError[:)] .*(?:could not connect|Name or service)|Connect call failed \('127.0.0.1', 5432|couldn't get a connection after`},
 		{config.Postgres, `role "(?P<user>[^"]+)" does not exist`},
 		{config.Postgres, `database "(?P<database>[^"]+)" does not exist`},
 		{config.Redis, `Error -?\d+ connecting to (?P<host>[\w.-]+):(?P<port>\d+)`},
