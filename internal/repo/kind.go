@@ -44,6 +44,6 @@ func IsTest(name string) bool {
 	}
 	return slices.ContainsFunc(parts[:len(parts)-1], func(dir string) bool {
 		return dir == "tests" || dir == "test" || dir == "testdata" || dir == "fixtures" || dir == "__tests__" ||
-			dir == "e2e" || dir == "unittests" || strings.HasPrefix(dir, "tests_") || strings.HasSuffix(dir, "_tests") || strings.HasSuffix(dir, "-tests")
+			dir == "e2e" || dir == "unittests" || dir == "testsuite" || strings.HasPrefix(dir, "tests_") || strings.HasSuffix(dir, "_tests") || strings.HasSuffix(dir, "-tests")
 	})
 }
