@@ -67,7 +67,7 @@ func (v *Validator) examine(ctx context.Context, p suite.Project, sample int) Ex
 
 func (b *baseline) result(sample int) (audit.Status, string) {
 	if b.cannot != "" {
-		return audit.Failed, "could not run: " + b.cannot
+		return audit.Failed, "could not run: " + strings.TrimSuffix(b.cannot, b.notes()) // which have lines of their own
 	}
 	failed := len(b.With(suite.Failed))
 	parts := []string{fmt.Sprint(len(b.Passing()), " passed")}

@@ -36,3 +36,23 @@ func TestWheelsThatFit(t *testing.T) {
 		}
 	}
 }
+
+func TestDependenciesThatCallBothWaysSettleOnTheNewerPython(t *testing.T) {
+	for _, c := range []struct {
+		previous, current, asked, want int
+		settled                        bool
+	}{{11, 11, 10, 10, false}, {11, 12, 13, 13, false}, {11, 10, 14, 11, true}, {11, 12, 9, 12, true}} {
+		next, settled := move(toolchain.Interpreter{Minor: c.previous}, toolchain.Interpreter{Minor: c.current}, toolchain.Interpreter{Minor: c.asked})
+		if next.Minor != c.want || settled != c.settled {
+			t.Errorf("%+v gives %d and %v", c, next.Minor, settled)
+		}
+	}
+}
+
+func TestWhichMovesOfAPinAreMajor(t *testing.T) {
+	for versions, want := range map[[2]string]bool{{"1.3.24", "2.0.0"}: true, {"6.0.1", "6.0.2"}: false, {"2023.8.8", "2024.9.11"}: false, {"0.9", "1.0"}: false, {"1.0", ""}: false} {
+		if isNextMajor(versions[0], versions[1]) != want {
+			t.Errorf("%v: want %v", versions, want)
+		}
+	}
+}

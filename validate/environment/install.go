@@ -43,7 +43,7 @@ func (b betterPython) Error() string { return "the dependencies need Python " + 
 
 // fill makes the environment, on another Python where its dependencies call for one.
 func (b *Builder) fill(ctx context.Context, dir string, plan Plan, python toolchain.Interpreter) error {
-	others := plan.Allowed(b.Tools.Interpreters())
+	others, previous := plan.Allowed(b.Tools.Interpreters()), python
 	for {
 		others = slices.DeleteFunc(others, func(other toolchain.Interpreter) bool { return other.Minor == python.Minor })
 		job := installation{Builder: b, Plan: plan.on(python), python: python, dir: dir, others: others}
@@ -55,8 +55,23 @@ func (b *Builder) fill(ctx context.Context, dir string, plan Plan, python toolch
 		if err := os.RemoveAll(dir); err != nil {
 			return err
 		}
-		python = better.Interpreter
+		next, settled := move(previous, python, better.Interpreter)
+		if previous, python = python, next; settled {
+			others = nil
+		}
 	}
+}
+
+// move gives the Python to try next. Where the dependencies call both ways it settles
+// on the newer of the last two, for a pin can move only to a later release.
+func move(previous, current, asked toolchain.Interpreter) (next toolchain.Interpreter, settled bool) {
+	switch {
+	case (asked.Minor-current.Minor)*(current.Minor-previous.Minor) >= 0:
+		return asked, false
+	case previous.Minor > current.Minor:
+		return previous, true
+	}
+	return current, true
 }
 
 func (n *installation) run(ctx context.Context) error {

@@ -42,7 +42,8 @@ func (n *installation) supply(ctx context.Context, name, complaint string) error
 	if last := len(others) - 1; tooOld && last >= 0 && others[last].Minor < n.python.Minor {
 		return betterPython{others[last]} // on which the pins move least
 	}
-	if slices.ContainsFunc(wheels, func(wheel simple.File) bool { return strings.Contains(wheel.Name, "manylinux") }) && n.advance(wanted, files) {
+	isNative := slices.ContainsFunc(wheels, func(wheel simple.File) bool { return strings.Contains(wheel.Name, "manylinux") })
+	if isNative && !isNextMajor(wanted.Version, n.nearest(wanted.Version, files)) && n.advance(wanted, files) {
 		return nil
 	}
 	err = n.buildWheel(ctx, n.python, wanted, "")
@@ -63,6 +64,13 @@ func (n *installation) supply(ctx context.Context, name, complaint string) error
 		return nil
 	}
 	return n.giveUp(name, "could not be built: "+inert.Clip(err.Error(), 160), err)
+}
+
+// isNextMajor reports whether a move between two releases may break their users. A build is then worth trying first.
+func isNextMajor(from, to string) bool {
+	const firstYear = 20 // of versions that count years
+	major := func(version string) int { return append(manifest.Release(version), 0)[0] }
+	return major(to) > major(from) && major(from) > 0 && major(from) < firstYear
 }
 
 func wheelsOf(files []simple.File, version string) []simple.File {
