@@ -171,7 +171,7 @@ func (r *reader) job(w workflow, j workflowJob, c contexts, names string, matrix
 func (r *reader) merit(job Job, names string, matrix map[string]string) int {
 	merit := 200
 	if job.Test.Runner == Unknown {
-		if _, own, _ := strings.Cut(names, " "); !strings.Contains(own, "test") || len(job.Pythons) == 0 {
+		if _, own, _ := strings.Cut(names, " "); !strings.Contains(own, "test") || len(job.Pythons)+len(job.Services) == 0 {
 			return 0
 		}
 		merit = 50

@@ -138,6 +138,8 @@ func (s *shell) command(args []string, script string) {
 		s.tox(rest)
 	case name == "nox":
 		s.nox(rest)
+	case name == "invoke" || name == "inv":
+		s.invoke(rest)
 	case name == "make":
 		s.make(rest)
 	case name == "task":

@@ -152,7 +152,7 @@ func (s *shell) docker(args []string) {
 		s.compose(args[1:])
 		return
 	}
-	if len(args) == 0 || args[0] != "run" {
+	if len(args) == 0 || !among(args[0], "run create") {
 		return
 	}
 	options, rest := splitOptions(args[1:], "-e --env -p --publish --name -v --volume --network --health-cmd --health-interval --health-timeout --health-retries -w -u --user --entrypoint --env-file --hostname --link --net --workdir")

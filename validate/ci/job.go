@@ -141,8 +141,10 @@ func (s *shell) finish() Job {
 	if job.Test.Runner == Unknown {
 		job.Vars, job.Test.Dir = s.exported(), s.dir
 		job.Vars = append(job.Vars, slices.DeleteFunc(slices.Clone(job.latest), func(v string) bool { return slices.Contains(job.Vars, v) })...)
-		// It is not known which steps come before the tests, so only those that make files are kept.
-		job.Steps = slices.DeleteFunc(job.Steps, func(step Step) bool { return !among(strings.Fields(step.Script + " _")[0], "mkdir cp touch ln") })
+		// It is not known which steps come before the tests, so only those that make files and databases are kept.
+		job.Steps = slices.DeleteFunc(job.Steps, func(step Step) bool {
+			return !among(strings.Fields(step.Script + " _")[0], "mkdir cp touch ln psql createdb mysql")
+		})
 	}
 	for _, variable := range job.Vars {
 		_, value, _ := strings.Cut(variable, "=")

@@ -23,7 +23,7 @@ func headers() map[string]string {
 func Loaded() map[string]string {
 	return map[string]string{
 		`Could not find the G(DAL|EOS) library`: GDAL, `failed to find libmagic`: "libmagic", `cannot load library '(lib)?(gobject|pango)`: "pango",
-		`Could not load libtidy`: "tidy-html5",
+		`Could not load libtidy`:   "tidy-html5",
 		`no library called "cairo`: "cairo", `Unable to find zbar`: "zbar", `cannot load library 'libvips`: "libvips", `libGL\.so\.1: cannot open`: "libgl",
 	}
 }

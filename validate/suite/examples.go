@@ -114,7 +114,7 @@ func (r *remedy) madeUp(name string) string {
 // copyExamples puts in place the file of settings that is missed, where the repository has an example of it.
 func (r *remedy) copyExamples() (copied bool) {
 	example := regexp.MustCompile(`[-_.](example|sample|dist|template|tmpl)(\.\w+)?$|(^|/)(example|sample)[-_.]`)
-	if r.From.Steps.Settings || sandbox.Available() != nil {
+	if sandbox.Available() != nil {
 		return false
 	}
 	for _, file := range r.snapshot.Files() {
@@ -127,8 +127,8 @@ func (r *remedy) copyExamples() (copied bool) {
 		if stem, ok := strings.CutSuffix(path.Base(target), ".py"); ok {
 			name = regexp.QuoteMeta(stem) + `(?:\.py|')`
 		}
-		if len(r.named(`['/. ]`+name)) > 0 && !slices.ContainsFunc(r.Steps, func(other ci.Step) bool { return other.Script == step.Script }) {
-			r.Steps, r.From.Steps.Remedied, copied = append([]ci.Step{step}, r.Steps...), true, true
+		if len(r.named(`['/. ]`+name)) > 0 && r.addStep(0, step) {
+			copied = true
 		}
 	}
 	return copied

@@ -5,8 +5,10 @@ import (
 	"maps"
 	"path"
 	"slices"
+	"strings"
 
 	"sentinel/internal/config"
+	"sentinel/internal/repo"
 	"sentinel/internal/sandbox"
 	"sentinel/validate/ci"
 	"sentinel/validate/environment"
@@ -65,13 +67,25 @@ func (s *Suite) learn(jobs []ci.Job, roots map[string][]string) {
 	}
 	s.Vars, s.Services, s.Steps, s.Lacking = slices.Concat(job.Vars, s.Vars), job.Services, job.Steps, job.Lacking
 	s.From.Vars, s.From.Services, s.From.Steps = from, from, from
-	if runner, ok := map[ci.Runner]Kind{ci.Pytest: Pytest, ci.Django: Django, ci.Unittest: Other}[job.Test.Runner]; ok && s.Command == "" && s.Runner != None {
+	if runner, ok := map[ci.Runner]Kind{ci.Pytest: Pytest, ci.Django: Django, ci.Unittest: Other}[job.Test.Runner]; ok && s.Command == "" && s.Runner != None && !isSideSuite(job.Test, roots[s.Root]) {
 		if runner == Django && s.Runner == Django && !slices.ContainsFunc(job.Vars, isSettings) {
 			s.Vars = job.Vars // CI does without the settings module that was guessed
 		}
 		usual := s.Invocation
 		s.Invocation, s.Usual, s.From.Command = Invocation{Runner: runner, Dir: job.Test.Dir, Args: job.Test.Args}, &usual, from
 	}
+}
+
+// isSideSuite reports whether a command names under a tenth of the test files among a project's, as for the code that deploys it.
+func isSideSuite(test ci.Test, files []string) bool {
+	files = slices.DeleteFunc(slices.Clone(files), func(file string) bool { return !repo.IsTest(file) })
+	named := 0
+	for _, file := range files {
+		if slices.ContainsFunc(test.Paths, func(own string) bool { return strings.HasPrefix(file+"/", own+"/") }) {
+			named++
+		}
+	}
+	return len(test.Paths) > 0 && named*10 < len(files)
 }
 
 // override lays the repository's settings over what was learnt.

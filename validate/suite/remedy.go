@@ -39,7 +39,7 @@ func (s Setup) remedy(report Report) *remedy {
 // Remedy returns the suite adjusted for what went wrong in a run, if anything may help. It overrules no setting of the repository's.
 func (s Setup) Remedy(ctx context.Context, report Report) (Suite, bool) {
 	r := s.remedy(report)
-	found := r.skipTest() || r.addPackages() || r.addLibraries() || r.addServices() || r.addFolders() || r.dropOptions() || r.collectStatic() ||
+	found := r.skipTest() || r.addPackages() || r.addLibraries() || r.addServices() || r.addFolders() || r.dropOptions() || r.collectStatic() || r.makeCommit() ||
 		r.dead && (r.nameSettings() || r.copyExamples() || r.setVariables()) || r.doWithout() || r.goBackInTime(ctx) ||
 		r.dead && (r.dropPlugins() || r.changePython() || r.runAsUsual() || r.runDjango())
 	return r.Suite, found
@@ -163,12 +163,23 @@ func (r *remedy) dropPlugins() bool {
 const collectStatic = "python manage.py collectstatic --noinput"
 
 func (r *remedy) collectStatic() bool {
-	step := ci.Step{Dir: r.Dir, Script: collectStatic}
-	if _, ok := r.snapshot.Stat(path.Join(r.Dir, "manage.py")); !ok || r.From.Steps.Settings || len(r.named(`Missing staticfiles manifest entry|No directory at: \S*static`)) == 0 ||
-		slices.ContainsFunc(r.Steps, func(other ci.Step) bool { return other.Script == step.Script }) {
+	_, ok := r.snapshot.Stat(path.Join(r.Dir, "manage.py"))
+	return ok && len(r.named(`Missing staticfiles manifest entry|No directory at: \S*static`)) > 0 && r.addStep(len(r.Steps), ci.Step{Dir: r.Dir, Script: collectStatic})
+}
+
+const emptyCommit = "git init -q && git -c user.name=tests -c user.email=tests@example.com commit -q --allow-empty -m tests"
+
+// makeCommit is for code that asks git for its version. The copy that tests run in has no history.
+func (r *remedy) makeCommit() bool {
+	return len(r.named(`(?i)not a git repository|InvalidGitRepositoryError|\bgit\b.* exit status 128`)) > 0 && r.addStep(0, ci.Step{Dir: ".", Script: emptyCommit})
+}
+
+// addStep reports false if the step is there already, or the repository's settings list the steps.
+func (r *remedy) addStep(at int, step ci.Step) bool {
+	if r.From.Steps.Settings || slices.ContainsFunc(r.Steps, func(other ci.Step) bool { return other.Script == step.Script }) {
 		return false
 	}
-	r.Steps, r.From.Steps.Remedied = append(slices.Clip(r.Steps), step), true
+	r.Steps, r.From.Steps.Remedied = slices.Insert(slices.Clone(r.Steps), at, step), true
 	return true
 }
 

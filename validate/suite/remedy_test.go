@@ -12,6 +12,7 @@ import (
 
 	"sentinel/internal/python/manifest"
 	"sentinel/internal/repo"
+	"sentinel/validate/ci"
 	"sentinel/validate/environment"
 )
 
@@ -39,6 +40,7 @@ func TestRemedies(t *testing.T) {
 		"ImportError: failed to find libmagic.  Check your installation":                                    "libmagic",
 		"OSError: [Errno 30] Read-only file system: '/data'":                                                "/data",
 		"OSError: [Errno 30] Read-only file system: '/etc/app'":                                             "",
+		"CalledProcessError: Command '['git', 'describe']' returned non-zero exit status 128.":              "{. " + emptyCommit,
 		"No module named 'fastapi'":                                                                         "fastapi",
 		"ConnectionRefusedError: 5432":                                                                      "",
 		`OperationalError: connection to server at "localhost" (::1), port 5433 failed: Connection refused`: "postgres://localhost:5433",
@@ -71,6 +73,18 @@ func TestAStallSaysWhereItIs(t *testing.T) {
 		written := os.WriteFile(filepath.Join(scratch, runningFile), []byte(content), 0o644)
 		if err := errors.Join(written, awaitStall(t.Context(), scratch, 10*time.Millisecond, new(atomic.Int64), func(position) {})); !strings.HasSuffix(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
+		}
+	}
+}
+
+func TestACommandForAFewTestsIsASideSuite(t *testing.T) {
+	files := []string{"app/views.py", "deploy/test_stack.py"}
+	for i := range 10 {
+		files = append(files, fmt.Sprintf("app/tests/test_%d.py", i))
+	}
+	for paths, want := range map[string]bool{"deploy": true, "app/tests": false, "": false} {
+		if isSideSuite(ci.Test{Paths: strings.Fields(paths)}, files) != want {
+			t.Errorf("%q: want %v", paths, want)
 		}
 	}
 }
