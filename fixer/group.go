@@ -6,10 +6,12 @@ import (
 	"fmt"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 
 	"sentinel/audit"
 	"sentinel/fixer/codemod"
+	"sentinel/internal/python/index"
 )
 
 // The most that one PR of mechanical fixes asks a person to review.
@@ -26,7 +28,7 @@ const (
 )
 
 // grouped joins the patches of each mechanical rule, neighbouring files together, and a file's many risky ones.
-func grouped(jobs []job) (out []job) {
+func grouped(x *index.Index, jobs []job) (out []job) {
 	var mechanical, risky []job
 	for _, j := range jobs {
 		if slices.ContainsFunc(j.findings, func(f audit.Finding) bool { return audit.TierOf(f.Analyst, f.Tier) == audit.Risky }) {
@@ -43,15 +45,29 @@ func grouped(jobs []job) (out []job) {
 	}
 	slices.SortStableFunc(mechanical, func(a, b job) int { return strings.Compare(a.findings[0].File, b.findings[0].File) })
 	for _, members := range groupBy(mechanical, func(j job) string { return j.findings[0].Rule }) {
-		for len(members) > 0 {
-			n, findings := 1, len(members[0].findings)
-			for ; n < min(len(members), maxGroupFiles) && findings+len(members[n].findings) <= maxGroupFindings; n++ {
-				findings += len(members[n].findings)
+		groups := filled(members)
+		if len(groups) > 1 { // a file that no test runs leaves its whole group unproven, so those that are sure to run go together
+			loaded := x.LoadedByTests()
+			groups = nil
+			for _, alike := range groupBy(members, func(j job) string { return strconv.FormatBool(loaded[j.findings[0].File]) }) {
+				groups = append(groups, filled(alike)...)
 			}
-			out, members = append(out, joined(members[:n])), members[n:]
 		}
+		out = append(out, groups...)
 	}
 	return out
+}
+
+// filled joins patches, in their order, into as few groups as the limits allow.
+func filled(members []job) (groups []job) {
+	for len(members) > 0 {
+		n, findings := 1, len(members[0].findings)
+		for ; n < min(len(members), maxGroupFiles) && findings+len(members[n].findings) <= maxGroupFindings; n++ {
+			findings += len(members[n].findings)
+		}
+		groups, members = append(groups, joined(members[:n])), members[n:]
+	}
+	return groups
 }
 
 // joined makes one job of several patches of one rule.

@@ -70,7 +70,7 @@ func (p *proposer) plan(ctx context.Context) {
 	for _, group := range groupBy(vulnerable, func(f audit.Finding) string { return f.Facts.Advisory.Package }) {
 		p.queue = append(p.queue, job{author: audit.ByBump, findings: group})
 	}
-	p.queue = append(p.queue, grouped(p.codemods(ctx, code))...)
+	p.queue = append(p.queue, grouped(p.Project.Index, p.codemods(ctx, code))...)
 }
 
 // suggest shows a diff on a finding in a file that gets no patch, and reports whether its rule has one.

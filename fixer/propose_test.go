@@ -3,6 +3,7 @@ package fixer
 import (
 	"context"
 	"fmt"
+	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -174,6 +175,20 @@ func TestOneBadMemberDoesNotSinkItsGroup(t *testing.T) {
 	want := []string{"Remove 19 unused imports from 10 files", "Remove 4 unused imports from 2 files"}
 	if !slices.Equal(titles, want) || strings.Count(text, "import") != 1 || !strings.Contains(text, "import csv") {
 		t.Errorf("got %q:\n%s", titles, text)
+	}
+}
+
+func TestFilesThatTheTestsLoadAreGroupedApart(t *testing.T) {
+	files := map[string]string{"test_a.py": "import m00\n\ndef test_a():\n    import m01\n    assert m00.X == m01.X\n"}
+	for i := range 12 {
+		files[fmt.Sprintf("m%02d.py", i)] = "import os\n\nX = 1\n"
+	}
+	files["m00.py"] = "import os\nimport m07\n\nX = m07.X\n"
+	in := detect(t, quality.New(tools()), files)
+	in.Validator = failing("nothing", audit.Regressed)
+	out, _ := propose(t, in)
+	if len(out.Changes) != 2 || !slices.Equal(slices.Sorted(maps.Keys(audit.ByPath(out.Changes[0].Edits))), []string{"m00.py", "m07.py"}) {
+		t.Errorf("got %+v", out.Changes)
 	}
 }
 

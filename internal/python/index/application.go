@@ -111,9 +111,24 @@ func (m *Module) mayImport(names map[string]bool) bool {
 }
 
 // Loads lists the repository's modules that a module's imports run, with the packages above them.
-func (x *Index) Loads(m *Module) []*Module {
+func (x *Index) Loads(m *Module) []*Module { return x.loadedBy(m, m.Imports()) }
+
+// LoadedByTests has the files that run as soon as the tests are imported: those that unconditional imports lead to.
+func (x *Index) LoadedByTests() map[string]bool {
+	loaded := map[string]bool{}
+	next := slices.DeleteFunc(slices.Clone(x.modules), func(m *Module) bool { return !x.IsTest(m.Path) })
+	for ; len(next) > 0; next = next[1:] {
+		if m := next[0]; !loaded[m.Path] {
+			loaded[m.Path] = true
+			next = append(next, x.loadedBy(m, slices.DeleteFunc(slices.Clone(m.Imports()), func(i *Import) bool { return i.Statement.Parent() != m.Root() }))...)
+		}
+	}
+	return loaded
+}
+
+func (x *Index) loadedBy(m *Module, imports []*Import) []*Module {
 	loaded := map[*Module]bool{}
-	for _, i := range m.Imports() {
+	for _, i := range imports {
 		p, ok := x.Find(m, i.Module)
 		if !ok {
 			continue
