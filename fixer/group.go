@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"path"
 	"slices"
-	"strconv"
 	"strings"
+	"sync"
 
 	"sentinel/audit"
 	"sentinel/fixer/codemod"
@@ -44,30 +44,18 @@ func grouped(x *index.Index, jobs []job) (out []job) {
 		}
 	}
 	slices.SortStableFunc(mechanical, func(a, b job) int { return strings.Compare(a.findings[0].File, b.findings[0].File) })
-	for _, members := range groupBy(mechanical, func(j job) string { return j.findings[0].Rule }) {
-		groups := filled(members)
-		if len(groups) > 1 { // a file that no test runs leaves its whole group unproven, so those that are sure to run go together
-			loaded := x.LoadedByTests()
-			groups = nil
-			for _, alike := range groupBy(members, func(j job) string { return strconv.FormatBool(loaded[j.findings[0].File]) }) {
-				groups = append(groups, filled(alike)...)
+	// A file that no test runs leaves its whole group unproven, so those that are sure to run go together.
+	loaded := sync.OnceValue(x.LoadedByTests)
+	for _, members := range groupBy(mechanical, func(j job) string { return fmt.Sprint(j.findings[0].Rule, loaded()[j.findings[0].File]) }) {
+		for len(members) > 0 {
+			n, findings := 1, len(members[0].findings)
+			for ; n < min(len(members), maxGroupFiles) && findings+len(members[n].findings) <= maxGroupFindings; n++ {
+				findings += len(members[n].findings)
 			}
+			out, members = append(out, joined(members[:n])), members[n:]
 		}
-		out = append(out, groups...)
 	}
 	return out
-}
-
-// filled joins patches, in their order, into as few groups as the limits allow.
-func filled(members []job) (groups []job) {
-	for len(members) > 0 {
-		n, findings := 1, len(members[0].findings)
-		for ; n < min(len(members), maxGroupFiles) && findings+len(members[n].findings) <= maxGroupFindings; n++ {
-			findings += len(members[n].findings)
-		}
-		groups, members = append(groups, joined(members[:n])), members[n:]
-	}
-	return groups
 }
 
 // joined makes one job of several patches of one rule.
