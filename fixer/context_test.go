@@ -32,7 +32,7 @@ def home():
 		server := provider(t, llmtest.Script(llmtest.Call("patch", map[string]any{"title": "Leave by POST", "summary": "So.", "edits": []map[string]string{
 			{"file": "app.py", "old": `get("/leave")`, "new": `post("/leave")`}, {"file": "templates/account.html", "old": link, "new": form}}})))
 		in := withModel(t, server, nil, files)
-		f := audit.Finding{ID: "own", Analyst: audit.Security, ByModel: true, Rule: rule}
+		f := audit.Finding{ID: "own", Analyst: audit.Security, ByModel: true, Rule: rule, CWE: map[bool][]int{true: {352}, false: {840}}[patched]}
 		in.Project.Place(&f, "app.py", in.Project.Index.Module("app.py").Tree().LineSpan(8))
 		validator := validate.New(validate.Options{Project: in.Project, Tools: tools()})
 		in.Findings, in.Validator = []audit.Finding{f}, validator
