@@ -160,7 +160,7 @@ func TestAFolderGetsPatchesAndNoSecretIsStored(t *testing.T) {
 	if err := os.WriteFile(filepath.Join(folder, "db.py"), []byte(module), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	s := webtest.Start(t, &pair, func(s *config.Settings) { s.LocalRoot, s.Validation.WitnessTime = folder, 0 })
+	s := webtest.Start(t, &pair, func(s *config.Settings) { s.LocalRoot, s.WitnessTime = folder, 0 })
 	s.Work()
 	a := s.Await(s.Submit(folder))
 	patch := expect(t, s.Do("GET", "/api/audits/"+a.ID+"/patches/unproven/all.patch", ""), 200).Body

@@ -104,7 +104,8 @@ func From(f *audit.Finding, kinds string) bool {
 
 // Unrouted doubts, in a web application, a finding whose source is of a kind that stands for callers who are not seen.
 func (a *Application) Unrouted(f *audit.Finding, kinds string) string {
-	return When(From(f, kinds) && a.IsWeb() && !(From(f, flow.Public) && a.hasServerBeside(f.File)), "This is an application, and none of its routes is seen to send data here.")
+	isLibraryCall := From(f, flow.Public) && a.hasServerBeside(f.File)
+	return When(From(f, kinds) && a.IsWeb() && !isLibraryCall, "This is an application, and none of its routes is seen to send data here.")
 }
 
 // hasServerBeside reports whether a file's package has other callers than the routes: they are few for its size, or lie outside it.

@@ -212,9 +212,10 @@ func (f *frame) coarseBinding(fn *function, inputs []input, shape coarseShape) b
 	build := func() binding {
 		b := f.blank(fn, inputs)
 		v := join(b.shapes[shape.input].value, tainted([]taint{shape.class}))
-		if shape.form == sequence {
+		switch shape.form {
+		case sequence:
 			v = listOf(v)
-		} else if shape.form == mapping {
+		case mapping:
 			v = mappingOf(v)
 		}
 		b.inputOnly, b.shapes[shape.input].value = true, v
