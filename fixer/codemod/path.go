@@ -15,7 +15,7 @@ import (
 // pathFix refuses paths that lead out of the folder that the code joins them to. Links and
 // ".." are resolved for the check alone, so subfolders still work and the code goes on to use
 // the path that it built. That is right where the code shows the folder. An upload's name,
-// which by its protocol names no folder, is cut to its last part instead.
+// which by its protocol names no folder, is refused if it does.
 func pathFix() fix.Codemod { return fix.Codemod{Rule: "path-traversal", Run: confinePath} }
 
 const (
@@ -32,7 +32,7 @@ const (
 // confinement is the work on all the sinks of one finding.
 type confinement struct {
 	*fix.Context
-	// held has the paths that are checked, with the variable that each was moved to, if any.
+	// held has the paths and names that are checked, with the variable that each was moved to, if any.
 	held map[syntax.Node]string
 }
 
@@ -93,7 +93,7 @@ func (c confinement) confine(n syntax.Node) error {
 		}
 	}
 	c.held[n] = ""
-	if c.onlyUsedBy(n, fileUses) && c.cutUploadNames(n) {
+	if c.onlyUsedBy(n, fileUses) && c.checkUploadNames(n) {
 		return nil
 	}
 	p, err := joined(c.Context, n, 0)

@@ -5,43 +5,52 @@ import (
 	"strings"
 
 	"sentinel/internal/python/naming"
-	"sentinel/internal/python/rewrite"
 	"sentinel/internal/python/semantic"
 	"sentinel/internal/python/syntax"
 )
 
-// cutUploadNames keeps only the last part of each upload's name in a path. It reports
-// whether it did, which it does only if nothing else in the path is untrusted, and the
-// name is in the path's own last part: as a folder, `..` would still lead out. A name with no
-// folder before it is cut only where it is saved to: elsewhere it may be a path that the program set.
-func (c confinement) cutUploadNames(n syntax.Node) bool {
-	parts, isPathlib := partsOf(c.Context, n)
+// checkUploadNames refuses an upload whose name holds a folder. Cutting the folder off would get a name past
+// the program's own checks, and part it from its other uses. It reports whether it did, which it does only
+// if nothing else in the path is untrusted, and the name is in the path's own last part: as a folder, `..` would
+// still lead out. A name with no folder before it counts only where it is saved to: elsewhere it may be a path that the program set.
+func (c confinement) checkUploadNames(n syntax.Node) bool {
+	parts, _ := partsOf(c.Context, n)
 	if parts == nil {
 		parts = []syntax.Node{n}
 	}
-	var holes []*rewrite.Hole
+	var names []syntax.Node
 	for i, part := range parts {
 		t := c.ReadExpression(part)
 		for _, at := range untrustedIn(c.Context, t, n) {
-			if i == 0 && at == 0 && !c.saves() || i < len(parts)-1 || strings.Contains(t.Content[at:], "/") {
+			hole := t.Cells[at].Hole
+			if i == 0 && at == 0 && !c.saves() || i < len(parts)-1 || strings.Contains(t.Content[at:], "/") || hole.Format != "" || !c.isUploadName(hole.Node) {
 				return false
 			}
-			holes = append(holes, t.Cells[at].Hole)
+			names = append(names, hole.Node)
 		}
 	}
-	if len(holes) == 0 || c.makesFolders(n) || slices.ContainsFunc(holes, func(h *rewrite.Hole) bool { return h.Format != "" || !c.isUploadName(h.Node) }) {
+	if len(names) == 0 || c.makesFolders(n) {
 		return false
 	}
-	for _, h := range holes {
-		if path := c.Imported(h.Node, "pathlib", "Path"); path != "" && (isPathlib || c.Imported(h.Node, "os", "path") == "") {
-			c.Replace(h.Node, path+"("+h.Node.Text()+").name")
-		} else {
-			c.Replace(h.Node, c.Use(h.Node, "os", "path.basename")+"("+h.Node.Text()+")")
-		}
+	if names = slices.DeleteFunc(names, c.isChecked); len(names) > 0 && refuseSeparators(c.Context, names) != nil {
+		return false
+	}
+	for _, name := range names {
+		c.held[name] = ""
 	}
 	c.Describe("Keep uploads inside their folder", "The sender chooses an upload's name, and could put folders and `..` into it. "+
-		"Only its last part is now used, which is all that a browser sends.")
+		"Such a name is now refused. A browser sends one only when it uploads a whole folder.")
 	return true
+}
+
+// isChecked reports whether the same value has been checked on every way to a name.
+func (c confinement) isChecked(name syntax.Node) bool {
+	for earlier := range c.held {
+		if earlier != name && earlier.Text() == name.Text() && c.IsSameAt(earlier, name) {
+			return true
+		}
+	}
+	return false
 }
 
 // saves reports whether the finding's sink writes a file.
