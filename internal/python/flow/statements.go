@@ -2,6 +2,7 @@ package flow
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"sentinel/internal/python/syntax"
@@ -174,7 +175,16 @@ func changed(before, after env, differ func(before, after *Value) bool) bool {
 	return false
 }
 
-func newlyTainted(before, after *Value) bool { return some(after).kinds&^some(before).kinds != 0 }
+// newlyTainted reports whether a value, or a field that it had before, holds a kind of data that it did not.
+func newlyTainted(before, after *Value) bool {
+	if before, after = some(before), some(after); before == after {
+		return false
+	}
+	return after.kinds&^before.kinds != 0 || slices.ContainsFunc(before.fields, func(old field) bool {
+		now, kept := after.field(old.key)
+		return kept && newlyTainted(old.value, now.value)
+	})
+}
 
 func (f *frame) jump(kind syntax.Kind) {
 	switch {
