@@ -37,7 +37,7 @@ func (c *conditionals) keeps(line string, values map[string]string) bool {
 	return false
 }
 
-// isMet evaluates an ifdef or an ifeq. What a function such as $(shell) would give counts as empty.
+// isMet evaluates an ifdef or an ifeq. What a function would give, but for uname, counts as empty.
 func isMet(kind, operands string, values map[string]string) bool {
 	if kind == "def" {
 		return values[operands] != ""

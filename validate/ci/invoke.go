@@ -26,14 +26,29 @@ func (s *shell) invoke(args []string) {
 			return
 		}
 		for call := range function.Field(syntax.FieldBody).Find(syntax.Call) {
+			if isConditional(call) {
+				continue
+			}
 			if call.First().Kind() == syntax.Identifier {
 				follow(call.Name(), depth+1)
 			} else if call.Name() == "run" {
-				s.child().run(fixedText(call.Argument(0, "command")))
+				inner := s.child()
+				inner.setPairs(call.Argument(-1, "env"))
+				inner.run(fixedText(call.Argument(0, "command")))
 			}
 		}
 	}
 	follow(strings.ReplaceAll(args[0], "-", "_"), 0)
+}
+
+// isConditional reports whether a call stands under an if or an elif, which in a task mostly tests a flag that is off.
+func isConditional(call syntax.Node) bool {
+	for block := call.Enclosing(syntax.Block); block.OK(); block = block.Enclosing(syntax.Block) {
+		if block.Parent().Is(syntax.If, syntax.Elif) {
+			return true
+		}
+	}
+	return false
 }
 
 func fixedText(n syntax.Node) string {

@@ -92,6 +92,9 @@ func expandMake(line string, values map[string]string) string {
 			if match[0] == "$$" {
 				return "$$"
 			}
+			if match[1] == "shell uname" || match[1] == "shell uname -s" {
+				return "Linux"
+			}
 			return values[match[1]]
 		})
 	}

@@ -27,12 +27,7 @@ func (s *shell) nox(args []string) (source string) {
 				if word, ok := argument.StringValue(); ok {
 					words = append(words, word)
 				}
-				for pair := range argument.Find(syntax.Pair) { // env={...}
-					name, _ := pair.Field(syntax.FieldKey).StringValue()
-					if value, ok := pair.Field(syntax.FieldValue).StringValue(); ok {
-						inner.set(name, value)
-					}
-				}
+				inner.setPairs(argument)
 			}
 			switch call.Field(syntax.FieldFunction).Text() {
 			case "session.install":
@@ -44,4 +39,14 @@ func (s *shell) nox(args []string) (source string) {
 		break
 	}
 	return source
+}
+
+// setPairs sets the variables of an argument such as env={...}.
+func (s *shell) setPairs(argument syntax.Node) {
+	for pair := range argument.Find(syntax.Pair) {
+		name, _ := pair.Field(syntax.FieldKey).StringValue()
+		if value, ok := pair.Field(syntax.FieldValue).StringValue(); ok {
+			s.set(name, value)
+		}
+	}
 }
