@@ -96,8 +96,9 @@ func (f *flaw) add(place string) error {
 		return err
 	}
 	tree, err := syntax.Parse(source)
-	if err != nil {
-		return fmt.Errorf("%s: %w", file, err)
+	if err != nil { // Sentinel cannot read it either, so its flaw counts as missed
+		fmt.Fprintf(os.Stderr, "%s: %v\n", file, err)
+		return nil
 	}
 	for function := range tree.Root().Find(syntax.Function) {
 		if function.Name() == name {
