@@ -13,7 +13,8 @@ type answers struct {
 	changed   *sync.Cond
 	final     map[query]*summary
 	owners    map[query]*solver
-	published int // cycles, and queries outside any
+	awaited   []query // by solvers that sleep until changed
+	published int     // cycles, and queries outside any
 }
 
 func newAnswers() *answers {
@@ -109,7 +110,7 @@ func (s *solver) claim(q query) *summary {
 		if blocker == s {
 			return nil
 		}
-		s.waitsFor = &q
+		s.waitsFor, a.awaited = new(q), append(a.awaited, q)
 		a.changed.Wait()
 		s.waitsFor = nil
 	}
@@ -169,7 +170,10 @@ func (s *solver) pop(index int) {
 		if delete(s.open, t.query); a.owners[t.query] == s {
 			delete(a.owners, t.query)
 		}
+		if slices.Contains(a.awaited, t.query) {
+			a.awaited = nil
+			a.changed.Broadcast()
+		}
 	}
 	s.stack = s.stack[:index]
-	a.changed.Broadcast()
 }
