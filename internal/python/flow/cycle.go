@@ -12,6 +12,9 @@ import (
 // exactVersions is how often a summary in a cycle may change in any way. After that it must show progress.
 const exactVersions = 2
 
+// dearRun is the steps above which a member's average run is dear.
+const dearRun = 2000
+
 // The limit on a cycle's steps, for code that is written to be slow.
 const (
 	maxCycleWork = 5_000_000
@@ -30,8 +33,9 @@ func (s *solver) settle(head *task) bool {
 			return true
 		}
 		if !slices.ContainsFunc(cycle, (*task).isDue) {
+			cheapFirst := slices.ContainsFunc(cycle, func(t *task) bool { return t.stale && !t.isDear() })
 			for _, t := range cycle {
-				t.hadTurn = false
+				t.hadTurn = cheapFirst && t.isDear()
 			}
 		}
 		for _, t := range ordered(cycle) {
@@ -49,6 +53,9 @@ func (s *solver) settle(head *task) bool {
 		}
 	}
 }
+
+// isDear reports whether a member waits until the cheap ones have settled, which spares it some runs.
+func (t *task) isDear() bool { return t.work > t.runs*dearRun }
 
 func (t *task) isDue() bool { return t.stale && !t.hadTurn }
 
