@@ -296,7 +296,7 @@ func (b binding) resume(t taint, a actual) taint {
 
 // restore gives a summary's value as the caller sees it.
 func (b binding) restore(v *Value) *Value {
-	if !v.Tainted() {
+	if !v.slotted {
 		return v
 	}
 	next := v.mapParts(b.restore)

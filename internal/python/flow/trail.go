@@ -58,7 +58,7 @@ func (t taint) through(at place, what note, name string) taint {
 func (t taint) hop(s step) taint {
 	if s.length = t.trail.len() + 1; s.length <= maxTrail {
 		s.previous = t.trail
-		t.trail = &s
+		t.trail = new(s)
 	}
 	return t
 }
