@@ -69,17 +69,45 @@ func (f *frame) classMember(object *Value, of ref, name string, n syntax.Node) *
 			}
 			continue
 		}
-		if f.writers(class.place)[name] != nil {
+		entry := f.entries(class.place)[name]
+		if entry.stored {
 			stored = join(stored, f.demand(query{about: anAttribute, place: class.place, name: name, mode: mode{outsider: f.outsider}}).returns)
 		}
-		if scope := class.module.Inside(class.node); len(scope.Own(name)) > 0 {
-			return join(stored, f.bind(some(f.bound(class.module, scope, name, maxHops)), object, of.is != isClass, n))
+		if member := entry.defined; entry.inBody {
+			if member == nil {
+				member = some(f.bound(class.module, class.module.Inside(class.node), name, maxHops))
+			}
+			return join(stored, f.bind(member, object, of.is != isClass, n))
 		}
 	}
 	if name == "request" && (stored == nil || stored.refs == nil) {
 		return nil
 	}
 	return stored
+}
+
+// classEntry is what a class's own text says of a name.
+type classEntry struct {
+	stored  bool   // a method stores into the attribute
+	inBody  bool   // the class's body binds it
+	defined *Value // if that is done by one def or class
+}
+
+func (e *Engine) entries(class place) map[string]classEntry {
+	return e.modules[class.module.Place].entries.get(class.node.ID(), func() map[string]classEntry {
+		entries, writers, scope := map[string]classEntry{}, e.writers(class), class.module.Inside(class.node)
+		for name := range writers {
+			entries[name] = classEntry{stored: true}
+		}
+		for _, name := range scope.Names() {
+			entry := classEntry{stored: writers[name] != nil, inBody: true}
+			if own := scope.Own(name); len(own) == 1 && own[0].Kind == index.Defined {
+				entry.defined = definition(place{class.module, own[0].Symbol.Node})
+			}
+			entries[name] = entry
+		}
+		return entries
+	})
 }
 
 // bind makes methods of the functions in a class's member.

@@ -10,6 +10,7 @@ import (
 type known struct {
 	functions table[uint32, *function]
 	writers   table[uint32, map[string][]syntax.Node]
+	entries   table[uint32, map[string]classEntry]
 	globals   table[string, global]
 }
 
