@@ -296,7 +296,7 @@ func (b binding) resume(t taint, a actual) taint {
 
 // restore gives a summary's value as the caller sees it.
 func (b binding) restore(v *Value) *Value {
-	if !v.slotted {
+	if !v.Tainted() {
 		return v
 	}
 	next := v.mapParts(b.restore)

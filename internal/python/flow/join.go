@@ -41,7 +41,7 @@ func join(a, b *Value) *Value {
 	case b.absorbs(a) && len(a.taints) == 0:
 		return b
 	}
-	v := Value{taints: mergeAll(a.taints, b.taints), refs: union(a.refs, b.refs), form: max(a.form, b.form), fixed: a.fixed && b.fixed}
+	v := &Value{taints: mergeAll(a.taints, b.taints), refs: union(a.refs, b.refs), form: max(a.form, b.form), fixed: a.fixed && b.fixed}
 	if a.constant == b.constant {
 		v.constant = a.constant
 	}
@@ -52,18 +52,10 @@ func join(a, b *Value) *Value {
 		v.text = joinTexts(a, b)
 	}
 	v.joinParts(a, b)
-	if v.repeats(a) { // so that later steps see at once that nothing has changed
-		return a
-	}
-	next := new(v).sealed()
-	next.fixed = next.fixed && v.fixed
-	return next
-}
-
-// repeats reports whether a value has the very parts of another, and says the same of the whole.
-func (v *Value) repeats(w *Value) bool {
-	return v.form == w.form && v.closed == w.closed && v.fixed == w.fixed && v.rest == w.rest && v.text == w.text && v.constant == w.constant &&
-		slices.Equal(v.taints, w.taints) && slices.Equal(v.refs, w.refs) && slices.Equal(v.items, w.items) && slices.Equal(v.fields, w.fields)
+	fixed := v.fixed
+	v = v.sealed()
+	v.fixed = v.fixed && fixed
+	return v
 }
 
 // absorbs reports whether a value plainly covers another. It spares most joins a new value.
@@ -104,7 +96,7 @@ func (v *Value) joinParts(a, b *Value) {
 		v.rest = joinAll(v.rest, joinAll(a.items...), joinAll(b.items...))
 		v.items = commonStart(a, b)
 	}
-	v.fields = slices.Clip(a.fields)
+	v.fields = slices.Grow(v.fields, max(len(a.fields), len(b.fields)))
 	shared := 0
 	for i, f := range a.fields {
 		var g field
@@ -114,12 +106,7 @@ func (v *Value) joinParts(a, b *Value) {
 			g, _ = b.field(f.key)
 		}
 		shared += int(bit(g.value != nil))
-		if joined := (field{f.key, join(f.value, g.value), f.maybe || g.maybe || g.value == nil}); joined != f {
-			if &v.fields[0] == &a.fields[0] {
-				v.fields = slices.Clone(a.fields)
-			}
-			v.fields[i] = joined
-		}
+		v.fields = append(v.fields, field{f.key, join(f.value, g.value), f.maybe || g.maybe || g.value == nil})
 	}
 	for _, g := range b.fields {
 		if len(v.fields)+shared == len(a.fields)+len(b.fields) {

@@ -21,9 +21,8 @@ type Value struct {
 	closed   bool // the container's entries are all listed
 	fixed    bool // the program chose it, or it is a number
 
-	slotted bool    // some taint within has a slot
-	kinds   kindSet // of all the taint within
-	size    int32
+	kinds kindSet // of all the taint within
+	size  int32
 }
 
 type form uint8
@@ -144,9 +143,9 @@ func (v *Value) mapParts(change func(*Value) *Value) *Value {
 
 // sealed computes what follows from the value's parts, and keeps it within the limits.
 func (v *Value) sealed() *Value {
-	v.slotted, v.kinds, v.size = false, 0, 0
+	v.kinds, v.size = 0, 0
 	for _, t := range v.taints {
-		v.slotted, v.kinds = v.slotted || t.slots != 0, v.kinds|1<<t.kind
+		v.kinds |= 1 << t.kind
 	}
 	for _, r := range v.refs {
 		if r.lib != nil && r.lib.HasSource {
@@ -158,7 +157,7 @@ func (v *Value) sealed() *Value {
 		v.fixed = len(v.taints) == 0
 	}
 	for part := range v.parts {
-		v.slotted, v.kinds = v.slotted || part.slotted, v.kinds|part.kinds
+		v.kinds |= part.kinds
 		v.size += part.size + 1
 		v.fixed = v.fixed && (part.fixed || !container)
 	}
