@@ -25,7 +25,7 @@ func (f *frame) readMethod(name string, c *call) *Value {
 	case "pop", "popleft":
 		return f.pop(c)
 	case "copy":
-		return object
+		return object.another()
 	case "keys":
 		return listOf(object.element())
 	case "values":

@@ -80,7 +80,7 @@ func mappingFrom(c *call) *Value {
 		if first.value.form != mapping && first.value.Tainted() {
 			return blend(first.value, v)
 		}
-		return first.value.asMapping().updated(v)
+		return first.value.asMapping().updated(v).another()
 	}
 	return v
 }

@@ -128,7 +128,7 @@ func (f *frame) propagateAs(as model.Shape, values []*Value, c *call) *Value {
 			return f.assembled(v, first)
 		}
 	case model.Same:
-		return first
+		return first.another()
 	case model.Text:
 		return v.marked(0, parsed)
 	case model.Parsed:
