@@ -1,6 +1,7 @@
 package analysts_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -67,5 +68,35 @@ func TestASureFindingWithNoVerdictLeavesTheCheckWhole(t *testing.T) {
 	in.Candidates[0].Confidence = audit.HighConfidence
 	if out := analysts.Run(t.Context(), in); out.Check.Status != audit.OK || out.Findings[0].Confidence != audit.HighConfidence {
 		t.Errorf("got %+v", out)
+	}
+}
+
+func TestOnlyTheWorstSureFindingsAreWeighed(t *testing.T) {
+	files := map[string]string{"app.py": "import sqlite3\nfrom flask import Flask, request\napp = Flask(__name__)\n"}
+	for i := range 20 {
+		files["app.py"] += fmt.Sprintf("@app.get('/%d')\ndef find%[1]d():\n    sqlite3.connect('db').execute('SELECT ' + request.args['q'])\n", i)
+	}
+	server := llmtest.New(t, honest)
+	in := input(t, server, llm.Options{}, files)
+	in.SkipReview = true
+	for i := range 19 {
+		in.Candidates[i].Confidence = audit.HighConfidence
+	}
+	in.Candidates[18].Severity = audit.Critical
+	out := analysts.Run(t.Context(), in)
+	r := server.Requests()[0]
+	if len(labels(r, "c")) != 17 || !strings.Contains(r.Last(), "in find18") || !strings.Contains(r.Last(), "in find19") || len(out.Findings) != 20 || out.Check.Status != audit.OK {
+		t.Errorf("%+v after:\n%s", out.Check, r.Last())
+	}
+}
+
+func TestARepeatOfADisputedFindingIsNotPaidForAgain(t *testing.T) {
+	server := llmtest.New(t, func(r llmtest.Request) llmtest.Reply {
+		return answer(r, object{"verdict": "minor", "file": "store.py", "line": 6, "quote": "def lookup"},
+			object{"rule": "sql-injection", "file": "store.py", "line": 7, "quote": "SELECT *", "reason": "Pasted."})
+	})
+	found := analysts.Run(t.Context(), input(t, server, llm.Options{}, shop())).Findings
+	if len(found) != 1 || found[0].Confidence != audit.LowConfidence || len(server.Requests()) != 2 {
+		t.Errorf("got %+v after %d calls", found, len(server.Requests()))
 	}
 }

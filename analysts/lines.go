@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"sentinel/analysts/security/rules"
+	"sentinel/audit"
 	"sentinel/internal/agent"
 	"sentinel/internal/python/index"
 	"sentinel/internal/python/manifest"
@@ -77,10 +79,12 @@ var (
 	// output is a value that a template writes, other than the address of one of the site's own pages or files.
 	output     = regexp.MustCompile(`\{\{-?\s*[\w(]|\$\{`)
 	ownAddress = regexp.MustCompile(`\{\{-?\s*(?:url_for|url|static|csrf_token)\b[^}]*\}\}`)
-	// unescaped is where escaping does not apply, or does not suffice, what a page should not show or trust, and whom it is meant for.
+	// unescaped is where escaping does not apply, or does not suffice, and what a page should not show or trust.
 	unescaped = regexp.MustCompile(`(?i)\|\s*(?:safe|raw|n)\b|\{%-?\s*(?:autoescape|raw\s+\w)|(?:href|src|action|on\w+)\s*=\s*["']?\s*\{\{|\bon\w+="[^"]*\{\{|\w=\{\{|` +
-		`\{\{[^}]*(?:password|secret|token|key|hash)|\{%-?\s*if\b.*(?:admin|staff|superuser|role|perm|owner)|type=["']?hidden.*name=.*(?:price|amount|role|admin|user)`)
-	pageSink = regexp.MustCompile(`(?:inner|outer)HTML\s*\+?=\s*(?:[^\s"']|.*\+)|document\.write\(|insertAdjacentHTML|\beval\(|\.html\([^)"']`)
+		`\{\{[^}]*(?:password|secret|token|key|hash)|type=["']?hidden.*name=.*(?:price|amount|role|admin|user)`)
+	// callerCheck shows a part of a page to some callers only, and so says whom an action is meant for.
+	callerCheck = regexp.MustCompile(`(?i)\{%-?\s*(?:el)?if\b.*(?:admin|staff|superuser|role|perm|owner|authenticated|logged_?in|signed_?in|(?:auth|current)_user)`)
+	pageSink    = regexp.MustCompile(`(?:inner|outer)HTML\s*\+?=\s*(?:[^\s"']|.*\+)|document\.write\(|insertAdjacentHTML|\beval\(|\.html\([^)"']`)
 )
 
 // inertMarkup marks the lines of a template in which nothing can go wrong: text, and values that are escaped.
@@ -92,10 +96,27 @@ func inertMarkup(lines []string, escaping bool) map[int]bool {
 		opens, closes := strings.LastIndex(lower, "<script"), strings.LastIndex(lower, "</script")
 		inScript = inScript || opens >= 0
 		escaped = escaped && !strings.Contains(lower, "autoescape")
-		writes := strings.Contains(lower, "{") && (unescaped.MatchString(lower) || (inScript || !escaped) && output.MatchString(lower))
+		writes := strings.Contains(lower, "{") && (unescaped.MatchString(lower) || callerCheck.MatchString(lower) || (inScript || !escaped) && output.MatchString(lower))
 		dull[i+1] = !writes && (!inScript || !pageSink.MatchString(line))
 		inScript = inScript && closes <= opens
 		escaped = escaped || escaping && strings.Contains(lower, "endautoescape")
 	}
 	return dull
+}
+
+// callerChecks gives, for a finding on access, the first places where its function's pages check the caller.
+func (a *analyst) callerChecks(f audit.Finding) (reads []audit.Read) {
+	const maxChecks, guardedLines = 3, 8
+	if !rules.Named(f.Rule).OnAccess {
+		return nil
+	}
+	for _, file := range slices.DeleteFunc(a.Project.FilesOf(f), func(name string) bool { return !agent.IsTemplate(name) }) {
+		lines, _ := a.agent.Code.Lines(file)
+		for i, line := range lines {
+			if len(reads) < maxChecks && callerCheck.MatchString(line) {
+				reads = append(reads, audit.Read{File: file, First: i + 1, Last: i + 1 + guardedLines})
+			}
+		}
+	}
+	return reads
 }

@@ -31,7 +31,7 @@ func (r *review) raise(ctx context.Context, claimed []audit.Finding) {
 	audit.SortFindings(claimed)
 	for _, f := range claimed {
 		repeats := func(other audit.Finding) bool { return r.isSame(f, other) }
-		if !slices.ContainsFunc(r.known, repeats) && !slices.ContainsFunc(findings, repeats) {
+		if !slices.ContainsFunc(r.known, repeats) && !slices.ContainsFunc(r.disputed, repeats) && !slices.ContainsFunc(findings, repeats) {
 			findings = append(findings, f)
 		}
 	}
@@ -67,7 +67,7 @@ func (r *review) mergeRepeats(tools []audit.Finding) (rest []audit.Finding) {
 		switch {
 		case i < 0:
 			rest = append(rest, f)
-		case f.Confidence != audit.LowConfidence && tools[i].Dispute == "":
+		case f.Confidence != audit.LowConfidence:
 			verdict{Support: f.Explanation}.apply(&tools[i])
 		}
 	}
@@ -93,7 +93,7 @@ func (r *review) isSame(f, other audit.Finding) bool {
 // nearLines is how far from a sink the text that it runs is usually built.
 const nearLines = 5
 
-// finding takes from the model its reason, severity, doubt and one more CWE. The tier is the rule's, and the evidence is the file's.
+// finding takes from the model its reason, severity, doubt and further CWEs. The tier is the rule's, and the evidence is the file's.
 // Its ID serves only until the findings are all known.
 func (r *review) finding(claim audit.Claim) (audit.Finding, bool) {
 	i := slices.IndexFunc(r.rules, func(rule audit.Rule) bool { return rule.ID == claim.Rule })
@@ -103,8 +103,10 @@ func (r *review) finding(claim audit.Claim) (audit.Finding, bool) {
 	}
 	f := r.rules[i].Finding(audit.AgentCheck(r.Analyst))
 	f.ByModel, f.Severity, f.Explanation = true, cmp.Or(claim.Severity, f.Severity), inert.Clip(inert.Line(r.Mask.Mask(claim.Reason)), maxReason)
-	if claim.CWE > 0 && !slices.Contains(f.CWE, claim.CWE) {
-		f.CWE = append(slices.Clip(f.CWE), claim.CWE)
+	for _, cwe := range append([]int{claim.CWE}, claim.RelatedCWE...) {
+		if cwe > 0 && !slices.Contains(f.CWE, cwe) {
+			f.CWE = append(slices.Clip(f.CWE), cwe)
+		}
 	}
 	if claim.Unsure {
 		f.Lower("The model assumes something that it was not shown.")

@@ -33,6 +33,7 @@ type review struct {
 	claims             map[*part][]audit.Claim // of each part that has been reviewed, now or before
 	fresh              []*part                 // those reviewed now
 	recalled, findings []audit.Finding
+	disputed           []audit.Finding // the tools', which a repeat does not raise
 }
 
 // newReview takes up what earlier audits read. It comes before any call, since they may have found secrets to hide.
@@ -51,6 +52,7 @@ func (a *analyst) newReview(ctx context.Context) *review {
 // read reviews the parts that no audit has, given the tools' findings as they were weighed.
 func (r *review) read(ctx context.Context, found []audit.Finding) {
 	r.known = settled(found)
+	r.disputed = slices.DeleteFunc(slices.Clone(found), func(f audit.Finding) bool { return f.Dispute == "" })
 	r.raise(ctx, r.recalled)
 	open := r.prioritise(slices.DeleteFunc(slices.Clone(r.all), r.isRead), found, r.routes)
 	room := maxSliceSize
@@ -121,15 +123,19 @@ func (r *review) task(slice []*part) agent.Task {
 	}
 	slices.SortFunc(code, func(a, b agent.Excerpt) int { return cmp.Or(strings.Compare(a.File, b.File), a.First-b.First) })
 	t.Shown = append(t.Shown, code...)
-	t.Brief += "The code under review, without long docstrings. Of templates, only the lines that check a role or that escaping may not make safe are shown.\n\n" + agent.Numbered(r.annotated(code, r.known))
+	t.Brief += "The code under review, without long docstrings. Of templates, only the lines that check a caller or that escaping may not make safe are shown.\n\n" + agent.Numbered(r.annotated(code, r.known))
 	return t
 }
 
-const highestCWE = 1500
+// Bounds on the CWEs that a model gives a finding.
+const (
+	highestCWE = 1500
+	maxCWEs    = 3
+)
 
 type finding struct {
 	Rule, Severity, Confidence string
-	CWE                        json.RawMessage // a number, or a text such as "CWE-79"
+	CWE                        json.RawMessage // one or a list, each a number or a text such as "CWE-79"
 	citation
 }
 
@@ -155,11 +161,20 @@ func findingClaims(findings []finding) (claims []audit.Claim, err error) {
 			return nil, errors.New("each finding needs a rule, a reason, and the file, line and quote that show it")
 		}
 		claim.Severity, _ = audit.ParseSeverity(f.Severity) // without one, the rule's stands
-		if cwe, _ := strconv.Atoi(strings.Trim(string(f.CWE), `"CWEcwe-`)); 0 < cwe && cwe <= highestCWE {
-			claim.CWE = cwe
+		if numbers := cweNumbers(string(f.CWE)); len(numbers) > 0 {
+			claim.CWE, claim.RelatedCWE = numbers[0], numbers[1:]
 		}
 		claim.Unsure = strings.EqualFold(f.Confidence, string(audit.LowConfidence))
 		claims = append(claims, claim)
 	}
 	return claims, nil
+}
+
+func cweNumbers(text string) (numbers []int) {
+	for digits := range strings.FieldsFuncSeq(text, func(r rune) bool { return r < '0' || r > '9' }) {
+		if n, _ := strconv.Atoi(digits); 0 < n && n <= highestCWE && len(numbers) < maxCWEs {
+			numbers = append(numbers, n)
+		}
+	}
+	return numbers
 }

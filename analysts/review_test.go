@@ -197,3 +197,32 @@ func TestAChangeIsReviewedWithoutTheRest(t *testing.T) {
 		t.Error(brief)
 	}
 }
+
+func TestAFindingTakesAFewCWEsFromTheModel(t *testing.T) {
+	for given, want := range map[string][]int{
+		`[384]`: {384}, `["CWE-613", 287]`: {384, 613, 287}, `[0, 99999, 1, 2, 3, 4]`: {384, 1, 2, 3}, `613`: {384, 613}, `null`: {384},
+	} {
+		found := unguarded("session-fixation", 14, "remove(number)")
+		found["cwe"] = json.RawMessage(given)
+		in := input(t, llmtest.New(t, func(r llmtest.Request) llmtest.Reply { return answer(r, nil, found) }), llm.Options{}, shop())
+		in.Candidates = nil
+		if got := analysts.Run(t.Context(), in).Findings[0].CWE; !slices.Equal(got, want) {
+			t.Errorf("%s gives %v", given, got)
+		}
+	}
+}
+
+func TestBothLooksSeeWhomAPageOffersAnActionTo(t *testing.T) {
+	files := shop()
+	files["app.py"] = strings.Replace(files["app.py"], `return "", 204`, `return render_template("orders.html")`, 1)
+	files["templates/orders.html"] = "<h1>Orders</h1>\n{% if current_user.is_authenticated %}\n<form method=post></form>\n{% endif %}\n"
+	server := llmtest.New(t, func(r llmtest.Request) llmtest.Reply {
+		return answer(r, nil, unguarded("missing-authentication", 13, "def delete"))
+	})
+	in := input(t, server, llm.Options{}, files)
+	in.Candidates = nil
+	analysts.Run(t.Context(), in)
+	if r := server.Requests(); !strings.Contains(r[0].Last(), "is_authenticated") || !strings.Contains(r[1].Last(), "is_authenticated %}\n3| <form") {
+		t.Errorf("%s\n%s", r[0].Last(), r[1].Last())
+	}
+}

@@ -62,7 +62,7 @@ func Run(ctx context.Context, in Input) Output {
 			r = a.newReview(ctx)
 		}
 	}
-	verdicts := a.weigh(ctx, a.triage, slices.DeleteFunc(slices.Clone(in.Candidates), func(f audit.Finding) bool { return !a.weighable(f) }))
+	verdicts := a.weigh(ctx, a.triage, a.worthWeighing())
 	weighed := slices.Clone(in.Candidates)
 	for i := range weighed {
 		f := &weighed[i]

@@ -30,6 +30,24 @@ type judge struct {
 	share        float64 // of the audit's cap: no batch is started once the agent has spent it
 }
 
+// maxSure is how many findings that stand without a verdict get one. Few are ever disputed, and only the worst get a PR.
+const maxSure = 16
+
+// worthWeighing gives the tools' findings that are to get a verdict.
+func (a *analyst) worthWeighing() (findings []audit.Finding) {
+	all, sure := slices.Clone(a.Candidates), 0
+	audit.SortFindings(all)
+	for _, f := range all {
+		if !a.weighable(f) || isSure(f) && sure == maxSure {
+			continue
+		}
+		if findings = append(findings, f); isSure(f) {
+			sure++
+		}
+	}
+	return findings
+}
+
 // weighable says whether a verdict can change anything. An advisory is a published fact, and with no tests nothing is tested.
 func (a *analyst) weighable(f audit.Finding) bool {
 	if a.Analyst == audit.Security {
@@ -83,13 +101,13 @@ type candidate struct {
 	shown   []agent.Excerpt
 }
 
-// codeFor gives the functions along findings' paths, and the other places that each stands for. A model's finding has no path, so its guards, helpers and URL stand in.
+// codeFor gives the functions along findings' paths, and the other places that each stands for. A model's finding has no path, so its guards, helpers, URL and pages stand in.
 // Long docstrings are blanked, but for a line that a finding stands on.
 func (a *analyst) codeFor(findings ...audit.Finding) ([]agent.Excerpt, error) {
 	var more []audit.Read
 	for _, f := range findings {
 		if more = append(more, a.agent.Code.OtherSites(f)...); f.ByModel {
-			more = slices.Concat(more, a.agent.Code.Beside(f.File, f.Line), a.agent.Code.Mentions(f.File, f.Line))
+			more = slices.Concat(more, a.agent.Code.Beside(f.File, f.Line), a.agent.Code.Mentions(f.File, f.Line), a.callerChecks(f))
 		}
 	}
 	shown, err := a.agent.Code.Along(findings, more...)

@@ -80,6 +80,7 @@ type Claim struct {
 	Reason      string    `json:"reason,omitempty"`
 	Severity    Severity  `json:"severity,omitempty"` // of a finding
 	CWE         int       `json:"cwe,omitempty"`      // of a finding
+	RelatedCWE  []int     `json:"related_cwe,omitempty"`
 	Unsure      bool      `json:"unsure,omitempty"`
 	Minor       bool      `json:"minor,omitempty"` // the Candidate is true, and not worth a fix
 }

@@ -118,8 +118,9 @@ func (c *Code) Sites(f audit.Finding) []int {
 		spans = append(spans, other.Site)
 	}
 	for _, span := range spans {
-		c.project.Place(&f, f.File, span)
-		lines = append(lines, f.Line)
+		if c.project.Place(&f, f.File, span); !slices.Contains(lines, f.Line) {
+			lines = append(lines, f.Line)
+		}
 	}
 	return lines
 }
