@@ -1,6 +1,7 @@
 package fixer
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -147,7 +148,11 @@ func (p *proposer) mend(ctx context.Context, j job) (a answer) {
 				a.change = change
 			}
 			a.settled = change.Validation.Holds() && !testFailed(change.Validation)
-			q.failed(failure(change.Validation))
+			if v := change.Validation; v.Result == audit.Unproven {
+				q.unproven(cmp.Or(v.TestFault, v.Reason))
+			} else {
+				q.failed(failure(v))
+			}
 			if change.Validation.Result == audit.Unproven && !q.wantsTest && p.askForTest(ctx, q) { // its witness could not tell
 				a.settled = false
 			}

@@ -20,6 +20,8 @@ type Validator interface {
 	TryAll(ctx context.Context, changes []audit.Change, findings []audit.Finding) []audit.Validation
 	// TestSetting says how a model's test would be run, and is empty if none can be.
 	TestSetting(ctx context.Context, f audit.Finding) string
+	// TestObjection says why a model's test would not be run, and is empty if it would be.
+	TestObjection(ctx context.Context, text string) string
 }
 
 // Bumper raises vulnerable pins, and says by finding ID why it left any.

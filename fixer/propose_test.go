@@ -35,6 +35,7 @@ type judge struct {
 	batches []int
 }
 
+func (*judge) TestObjection(context.Context, string) string      { return "" }
 func (*judge) TestSetting(context.Context, audit.Finding) string { return "" }
 
 func (j *judge) TryAll(_ context.Context, changes []audit.Change, _ []audit.Finding) (results []audit.Validation) {

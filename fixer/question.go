@@ -36,6 +36,8 @@ type question struct {
 	shown     []agent.Excerpt
 	brief     string
 	wantsTest bool // no witness can judge the patch, unless the model writes one
+	// objection says why a test would not be run. It is nil once it has been sent back, since a patch is worth having without its test.
+	objection func(test string) string
 	patch     struct {
 		Title, Summary string
 		BeforeMerge    []string `json:"before_merge"`
@@ -96,6 +98,7 @@ func (p *proposer) askForTest(ctx context.Context, q *question) bool {
 	}
 	setting := p.Validator.TestSetting(ctx, f)
 	if q.wantsTest = setting != ""; q.wantsTest {
+		q.objection = func(test string) string { return p.Validator.TestObjection(ctx, test) }
 		q.brief += "\n" + testInstructions + inert.Line(setting) + "\n" + p.Mask.Mask(waysIn(p.model.routes(ctx), f))
 	}
 	return q.wantsTest
@@ -139,7 +142,7 @@ func (q *question) task() agent.Task {
 	return t
 }
 
-// parse sends back a slip in copying, which costs no validation. A change to
+// parse sends back a slip in copying or a test that may not run, which costs no validation. A change to
 // another file is left for the overseer to see.
 func (q *question) parse(arguments []byte) (claims []audit.Claim, err error) {
 	q.patch = question{}.patch
@@ -163,6 +166,12 @@ func (q *question) parse(arguments []byte) (claims []audit.Claim, err error) {
 		claims = append(claims, audit.Claim{
 			Kind: audit.ClaimPatch, Candidate: q.findings[0].ID, File: e.File, Quote: unix(e.Old), Replacement: unix(e.New), Reason: q.patch.Summary,
 		})
+	}
+	if q.objection != nil && q.patch.Test != "" && len(claims) > 0 {
+		if why := q.objection(q.patch.Test); why != "" {
+			q.objection = nil
+			return nil, fmt.Errorf("the test will not be run, since it %s: give the patch again with another test, or with none", why)
+		}
 	}
 	return claims, nil
 }
@@ -204,11 +213,21 @@ func (q *question) keep(attempt audit.Trace) {
 
 // failed adds the last patch and its failure to the question.
 func (q *question) failed(why string) {
+	q.recount("It failed:\n" + inert.Block("", inert.Clip(why, 3000)) + "\nGive a whole new patch, or no edits if there is no safe one.\n")
+}
+
+// unproven adds a patch that holds, and why no test proved it.
+func (q *question) unproven(why string) {
+	q.recount("Nothing is known against it, but no test proved it:\n" + inert.Block("", inert.Clip(why, 3000)) +
+		"\nGive the patch again with a test that does. If there can be none, give no edits, and the patch is kept unproven.\n")
+}
+
+func (q *question) recount(result string) {
 	q.brief += "\nYour earlier patch was not applied, so the code is still as shown.\n" + q.edits()
 	if q.patch.Test != "" {
 		q.brief += "Its test was:\n" + inert.Block("", inert.Clip(q.patch.Test, 6000))
 	}
-	q.brief += "It failed:\n" + inert.Block("", inert.Clip(why, 3000)) + "\nGive a whole new patch, or no edits if there is no safe one.\n"
+	q.brief += result
 }
 
 // edits describes the latest patch.

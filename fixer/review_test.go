@@ -99,7 +99,8 @@ func TestAModelsOwnTestProvesItsPatchOnceItIsRight(t *testing.T) {
 		return llmtest.Call("patch", map[string]any{"title": "Refuse negative amounts", "summary": "So.", "test": test,
 			"edits": []map[string]string{{"file": "bank.py", "old": "balance - amount", "new": "balance - " + amount}}})
 	}
-	server := provider(t, llmtest.Script(answer("max(amount, 0)", "import subprocess\n"+test), answer("max(amount, 3)", test), answer("max(amount, 0)", test)))
+	server := provider(t, llmtest.Script(answer("max(amount, 0)", "import subprocess\n"+test), answer("max(amount, 3)", test),
+		answer("max(amount, 0)", strings.Replace(test, "<= 5", "> 0", 1)), answer("max(amount, 0)", test)))
 	in := withModel(t, server, nil, map[string]string{"bank.py": bank, "orders.py": orders})
 	f := audit.Finding{ID: "own", Analyst: audit.Security, ByModel: true, Rule: "business-logic"}
 	in.Project.Place(&f, "bank.py", in.Project.Index.Module("bank.py").Tree().LineSpan(2))
@@ -113,8 +114,10 @@ func TestAModelsOwnTestProvesItsPatchOnceItIsRight(t *testing.T) {
 	if validator.AddTests(out.Changes); len(out.Changes[0].Edits) != 1 || out.Changes[0].Validation.WrittenTest != test {
 		t.Errorf("the test is to be shown and not committed: %+v", out.Changes[0])
 	}
-	if last := asked(server)[2].Last(); !strings.Contains(last, "imports subprocess") || !strings.Contains(last, "test_ordinary_amount passed before the change and failed after") {
-		t.Error(last)
+	for i, says := range []string{"imports subprocess", "test_ordinary_amount passed before the change and failed after", "but no test proved it"} {
+		if last := asked(server)[i+1].Last(); !strings.Contains(last, says) {
+			t.Errorf("no %q in:\n%s", says, last)
+		}
 	}
 }
 
@@ -158,6 +161,40 @@ def setting(name):
 		validator.AddTests(out.Changes)
 		if c := out.Changes[0]; c.Validation.Validated() || len(c.Edits) != 1 || !strings.Contains(c.Validation.TestFault, says) {
 			t.Errorf("%s: %+v", line, c.Validation)
+		}
+		validator.Close()
+	}
+}
+
+func TestAChangeOfACommentIsKeptOnlyIfItRemovesTheSecret(t *testing.T) {
+	const source, value = "# Sign in as root with tr0ub4dor.\nLIMIT = 1\n", "tr0ub4dor"
+	for next, kept := range map[string]bool{"": true, "# Once root had tr0ub4dor.\n": false} {
+		server := provider(t, llmtest.Script(patch("notes.py", "# Sign in as root with tr0ub4dor.\n", next)))
+		in := withModel(t, server, nil, map[string]string{"notes.py": source, "orders.py": orders})
+		f := audit.Finding{ID: "own", Analyst: audit.Security, ByModel: true, Rule: "hardcoded-secret"}
+		in.Project.Place(&f, "notes.py", audit.Span{End: strings.Index(source, "\n")})
+		f.Facts.Operand = audit.Span{Start: strings.Index(source, value), End: strings.Index(source, value) + len(value)}
+		validator := validate.New(validate.Options{Project: in.Project, Tools: tools(), Detectors: []project.Detector{security.Flow()}})
+		in.Findings, in.Validator = []audit.Finding{f}, validator
+		if out, _ := propose(t, in); (len(out.Changes) == 1) != kept {
+			t.Errorf("%q: %s", next, out.Outcomes["own"])
+		}
+		validator.Close()
+	}
+}
+
+func TestATestThatMayNotRunCostsNoPatch(t *testing.T) {
+	const bank = "def withdraw(balance, amount):\n    return balance - amount\n"
+	for line, says := range map[string]string{"import subprocess": "imports subprocess", "import socket": "imports socket", "from os import environ": "imports os.environ"} {
+		server := provider(t, llmtest.Script(llmtest.Call("patch", map[string]any{"title": "Refuse negative amounts", "summary": "So.", "test": line + "\n",
+			"edits": []map[string]string{{"file": "bank.py", "old": "balance - amount", "new": "balance - max(amount, 0)"}}})))
+		in := withModel(t, server, nil, map[string]string{"bank.py": bank, "orders.py": orders})
+		f := audit.Finding{ID: "own", Analyst: audit.Security, ByModel: true, Rule: "business-logic"}
+		in.Project.Place(&f, "bank.py", in.Project.Index.Module("bank.py").Tree().LineSpan(2))
+		validator := validate.New(validate.Options{Project: in.Project, Tools: tools(), Settings: config.Default().Validation, Detectors: []project.Detector{security.Flow()}})
+		in.Findings, in.Validator = []audit.Finding{f}, validator
+		if out, _ := propose(t, in); len(out.Changes) != 1 || out.Changes[0].Validation.Validated() || !strings.Contains(out.Changes[0].Validation.TestFault, says) {
+			t.Errorf("%s: %+v, %v", line, out.Changes, out.Outcomes)
 		}
 		validator.Close()
 	}

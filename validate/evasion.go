@@ -1,6 +1,7 @@
 package validate
 
 import (
+	"bytes"
 	"slices"
 	"sync"
 
@@ -40,10 +41,22 @@ func (v *Validator) evasion(t *trial) string {
 			}
 		}
 	}
-	if !t.trusted() && !slices.ContainsFunc(t.files(), func(file string) bool { return changesMeaning(v.Project, t.patched, file) }) {
+	if !t.trusted() && !slices.ContainsFunc(t.files(), func(file string) bool { return changesMeaning(v.Project, t.patched, file) }) && !v.removesSecrets(t) {
 		return "alters only comments or layout"
 	}
 	return ""
+}
+
+// removesSecrets reports whether a change's findings are all secrets, and gone from their files. One may stand in a comment.
+func (v *Validator) removesSecrets(t *trial) bool {
+	for _, f := range t.findings {
+		before, _ := v.Project.Snapshot.Read(f.File)
+		after, _ := t.patched.Snapshot.Read(f.File)
+		if at := f.Facts.Operand; !rules.Named(f.Rule).Literal || at.End > len(before) || bytes.Contains(after, before[at.Start:at.End]) {
+			return false
+		}
+	}
+	return len(t.findings) > 0
 }
 
 func dropsImport(f audit.Finding) bool {

@@ -14,11 +14,8 @@ func (v *Validator) checkOffered(ctx context.Context, trials []*trial) {
 	trials = slices.DeleteFunc(slices.Clone(trials), func(t *trial) bool { return t.change.OfferedTest == "" || len(t.Witnessed) > 0 })
 	each(trials, func(t *trial) {
 		text := t.change.OfferedTest
-		if why := v.unsafeTest(ctx, "test_it.py", text); why != "" {
+		if why := v.TestObjection(ctx, text); why != "" {
 			t.TestFault = "The test was not run, since it " + why + "."
-			return
-		} else if v.Mask(text) != text {
-			t.TestFault = "The test was not run, since it holds a secret."
 			return
 		}
 		switch w := v.witnesses.Try(ctx, t.findings[0], text, t.patched.Snapshot); w.Result {
@@ -36,4 +33,12 @@ func (v *Validator) checkOffered(ctx context.Context, trials []*trial) {
 // TestSetting says how a test that is offered for a finding would be run. It is empty if none can be.
 func (v *Validator) TestSetting(ctx context.Context, f audit.Finding) string {
 	return v.witnesses.Setting(ctx, f)
+}
+
+// TestObjection says why an offered test would not be run, as in "imports subprocess". It is empty if it would be.
+func (v *Validator) TestObjection(ctx context.Context, text string) string {
+	if why := v.unsafeTest(ctx, "test_it.py", text); why != "" || v.Mask(text) == text {
+		return why
+	}
+	return "holds a secret"
 }
