@@ -35,7 +35,7 @@ func (p *proposer) barred(f audit.Finding) string {
 		return "the model disputes this finding, so it is left for you to judge"
 	case f.Facts.NoFix != "":
 		return f.Facts.NoFix
-	case f.ByModel && slices.Contains([]string{"cleartext-password-storage", "cleartext-personal-data", "cleartext-secret-storage", "weak-cipher"}, f.Rule):
+	case f.ByModel && slices.Contains([]string{"cleartext-password-storage", "cleartext-personal-data", "weak-cipher"}, f.Rule):
 		return "what is already stored needs a migration"
 	case f.ByModel && strings.Contains("/"+f.File, "/migrations/"):
 		return "a migration that has run is not run again, so what it stored needs a new one"
