@@ -185,7 +185,10 @@ func TestAChangeOfACommentIsKeptOnlyIfItRemovesTheSecret(t *testing.T) {
 
 func TestATestThatMayNotRunCostsNoPatch(t *testing.T) {
 	const bank = "def withdraw(balance, amount):\n    return balance - amount\n"
-	for line, says := range map[string]string{"import subprocess": "imports subprocess", "import socket": "imports socket", "from os import environ": "imports os.environ"} {
+	for line, says := range map[string]string{
+		"import subprocess": "imports subprocess", "decoding = 1\nimport socket": "imports socket", "from os import environ": "imports os.environ",
+		"#" + strings.Repeat(" ", 300) + "coding: ascii": "declares an encoding",
+	} {
 		server := provider(t, llmtest.Script(llmtest.Call("patch", map[string]any{"title": "Refuse negative amounts", "summary": "So.", "test": line + "\n",
 			"edits": []map[string]string{{"file": "bank.py", "old": "balance - amount", "new": "balance - max(amount, 0)"}}})))
 		in := withModel(t, server, nil, map[string]string{"bank.py": bank, "orders.py": orders})

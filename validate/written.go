@@ -3,6 +3,7 @@ package validate
 import (
 	"context"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -23,6 +24,9 @@ const (
 		from_string render_template_string jinja_env call_command import_string import_module execute_from_command_line`
 )
 
+// encodingComment could make Python read other code than we do.
+var encodingComment = regexp.MustCompile(`#.*coding[:=]`)
+
 // maxTestLines keeps a test short enough for its reviewer to read.
 const maxTestLines = 150
 
@@ -35,8 +39,10 @@ func (v *Validator) unsafeTest(ctx context.Context, file, text string) string {
 		return "is not Python that can be checked"
 	case strings.Count(text, "\n") > maxTestLines:
 		return fmt.Sprintf("is longer than %d lines", maxTestLines)
-	case strings.ContainsFunc(text, func(r rune) bool { return r > '~' }) || strings.Contains(text[:min(len(text), 200)], "coding"):
+	case strings.ContainsFunc(text, func(r rune) bool { return r > '~' }):
 		return "is not plain ASCII" // Python reads some other letters as these
+	case encodingComment.MatchString(text):
+		return "declares an encoding"
 	}
 	for _, i := range m.Imports() {
 		if !v.mayImport(i) {
