@@ -179,6 +179,8 @@ func (f *frame) learnComparison(operator string, left, right piece, holds bool) 
 	case !holds:
 	case operator == "in" && right.node.Name() == "parents":
 		f.confine(right.node.First())
+	case operator == "in" && right.node.Kind() == syntax.Tuple && right.node.Child(syntax.ListSplat).First().Name() == "parents":
+		f.confine(right.node.Child(syntax.ListSplat).First().First())
 	case operator == "in" && f.isList(right.value) && right.value.form != str && right.value.Name() != "builtins.globals":
 		f.learnListed(left.node)
 	case operator == "<=" && left.node.Name() == "set":
