@@ -241,11 +241,14 @@ func (p Plan) own() []string {
 	return slices.Sorted(maps.Keys(names))
 }
 
+// rangedWildcard is a bound such as >=1.2.*, which old installers took for >=1.2, and uv refuses.
+var rangedWildcard = regexp.MustCompile(`([<>~]=?[\d.]*\d)\.\*`)
+
 // lines writes a requirements file.
 func lines(requirements []manifest.Requirement) string {
 	var all []string
 	for _, r := range requirements {
-		all = append(all, strings.Join(append([]string{r.String()}, r.Hashes...), " --hash=")+"\n")
+		all = append(all, strings.Join(append([]string{rangedWildcard.ReplaceAllString(r.String(), "$1")}, r.Hashes...), " --hash=")+"\n")
 	}
 	slices.Sort(all)
 	return strings.Join(slices.Compact(all), "")

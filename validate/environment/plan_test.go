@@ -31,6 +31,7 @@ func TestPlans(t *testing.T) {
 		"pytest's plug-ins, wherever they are declared": {map[string]string{
 			"pyproject.toml": project + "[dependency-groups]\nqa = ['pytest-mock>3', 'ruff']\n",
 		}, "web>=1 | pytest-mock>3 | "},
+		"a bound with a wildcard":           {map[string]string{"requirements.txt": "web>=1.2.*,!=1.5.*\n"}, "web>=1.2,!=1.5.* |  | "},
 		"settings that only pytest 9 reads": {map[string]string{"pyproject.toml": project + "[tool.pytest]\naddopts = ['-q']\n"}, "web>=1 | pytest>=9 | "},
 		"settings that any pytest reads":    {map[string]string{"pyproject.toml": project + "[tool.pytest.ini_options]\nminversion = '6'\n"}, "web>=1 |  | "},
 		"tox": {map[string]string{
