@@ -31,7 +31,11 @@ func (v *Validator) checkCleared(ctx context.Context, trials []*trial) {
 		})
 	}
 	for _, t := range trials {
-		t.record(proofCleared, worst(*verdicts[t]))
+		result := worst(*verdicts[t])
+		if len(t.behind) > 0 && !result.failed() {
+			result.detail += "; the same input also reaches " + listed(t.behind) + ", which the change leaves"
+		}
+		t.record(proofCleared, result)
 	}
 }
 
@@ -118,6 +122,8 @@ func (v *Validator) compare(t *trial, check audit.CheckName, before, after audit
 	for _, f := range slices.DeleteFunc(slices.Clone(after.Findings), func(f audit.Finding) bool { return !slices.Contains(focus, f.File) || expected.takeKey(f) }) {
 		switch on, set := v.Project.Config.Rules[f.Rule]; {
 		case !ownKeys[f.Key()] && t.change.Author != audit.ByBump && expected.take(f, func(pooled) bool { return true }): // a neighbour whose text has changed
+		case !ownKeys[f.Key()] && ownRules[f.Rule] && v.wasBehind(t, f):
+			t.behind = append(t.behind, fmt.Sprintf("%s:%d", f.File, f.Line))
 		case ownKeys[f.Key()] || ownRules[f.Rule] && t.change.Author != audit.ByBump:
 			return refused("the finding is still there after the change: %s at %s:%d", f.Rule, f.File, f.Line)
 		case on || !set:
@@ -125,6 +131,14 @@ func (v *Validator) compare(t *trial, check audit.CheckName, before, after audit
 		}
 	}
 	return passed("")
+}
+
+// wasBehind reports whether a finding that shows only after a change was there before it, behind the one that is mended:
+// of the sinks of one input, only the first is reported. That is so if a codemod, which removes no check, edits no function on its path.
+func (v *Validator) wasBehind(t *trial, f audit.Finding) bool {
+	edited := functionsIn(v.Project, t.change.Edits)
+	return t.trusted() && len(f.Path) > 0 && !slices.ContainsFunc(functionsAlong(t.patched, f), func(name string) bool { return slices.Contains(edited, name) }) &&
+		!slices.ContainsFunc(t.findings, func(own audit.Finding) bool { return own.File == f.File && own.Symbol == f.Symbol })
 }
 
 // pool holds findings by their rule and symbol.

@@ -35,6 +35,7 @@ type trial struct {
 	reaches  func() map[string]reach // by file; set with patched
 	// appeared describes findings of our detectors that the change brings, which count as lint.
 	appeared []string
+	behind   []string           // the places of other sinks of its findings' input, which show once those are mended
 	plans    []testPlan         // one for each suite that can run
 	untested []verdict          // why the others cannot
 	awaited  map[string][]place // by root, the suites whose baseline must go further first

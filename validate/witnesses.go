@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"sentinel/audit"
+	"sentinel/internal/project"
 	"sentinel/validate/witness"
 )
 
@@ -72,25 +73,35 @@ func (v *Validator) swayed(w witness.Verdict, t *trial, r round) bool {
 }
 
 // functionsOf names the functions that a change edits or that its findings' paths go through.
-func (v *Validator) functionsOf(t *trial) (names []string) {
-	add := func(file string, offset int) {
-		if m := v.Project.Index.Module(file); m == nil || m.Err() != nil {
-			names = append(names, file)
-		} else if name := symbolName(m, offset); name != "" {
-			names = append(names, file+":"+name)
-		}
-	}
-	for _, e := range t.change.Edits {
-		add(e.Path, e.Start)
-	}
+func (v *Validator) functionsOf(t *trial) []string {
+	names := functionsIn(v.Project, t.change.Edits)
 	for _, f := range t.findings {
-		for _, hop := range append([]audit.Hop{{File: f.File, Line: f.Line}}, f.Path...) {
-			if m := v.Project.Index.Module(hop.File); m != nil && m.Err() == nil {
-				add(hop.File, max(0, m.Tree().LineSpan(hop.Line).End-2))
-			}
+		names = append(names, functionsAlong(v.Project, f)...)
+	}
+	return names
+}
+
+// functionsIn names the functions that hold some edits. A file that is not Python counts as one.
+func functionsIn(p *project.Project, edits []audit.Edit) (names []string) {
+	for _, e := range edits {
+		if m := p.Index.Module(e.Path); m == nil || m.Err() != nil {
+			names = append(names, e.Path)
+		} else if name := symbolName(m, e.Start); name != "" {
+			names = append(names, e.Path+":"+name)
 		}
 	}
 	return names
+}
+
+// functionsAlong names the functions that a finding's path goes through.
+func functionsAlong(p *project.Project, f audit.Finding) []string {
+	var places []audit.Edit
+	for _, hop := range append([]audit.Hop{{File: f.File, Line: f.Line}}, f.Path...) {
+		if m := p.Index.Module(hop.File); m != nil && m.Err() == nil {
+			places = append(places, audit.Edit{Path: hop.File, Start: max(0, m.Tree().LineSpan(hop.Line).End-2)})
+		}
+	}
+	return functionsIn(p, places)
 }
 
 func (v *Validator) judge(ctx context.Context, r round) map[string]witness.Verdict {
