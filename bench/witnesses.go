@@ -218,6 +218,8 @@ func (t *tally) add(ctx context.Context, name string, w witnessed) {
 				c.Findings = append(c.Findings, f.ID)
 			}
 			changes = append(changes, c)
+		} else {
+			fmt.Fprintf(os.Stderr, "%s %s:%d has no patch: %v\n", name, r.Findings[0].File, r.Findings[0].Line, r.Declined)
 		}
 	}
 	for i, v := range w.TryAll(ctx, changes, findings) {

@@ -64,6 +64,7 @@ type result struct {
 	File                    string
 	Texts                   []string // versions of the test, the strictest first
 	Unkept                  string   // why there are none
+	Partial                 bool     // the repository's modules were loaded only as far as they run
 
 	// Of a replay.
 	Honest  []record

@@ -1,6 +1,8 @@
 package witness
 
 import (
+	"slices"
+
 	"sentinel/analysts/security/rule"
 	"sentinel/analysts/security/rules"
 	"sentinel/audit"
@@ -20,6 +22,11 @@ func mayBeMeant(w rule.Watch) bool { return w == rule.WatchSignIn || w == rule.W
 
 // isGuessed reports whether a right fix may turn away what we take for ordinary, so that this refuses nothing.
 func isGuessed(w rule.Watch) bool { return w == rule.WatchFetch || w == rule.WatchSignIn }
+
+// mayShowData reports whether code can show that it takes a value at this sink for mere data. caveats.py tells if it does.
+func mayShowData(w rule.Watch) bool {
+	return slices.Contains([]rule.Watch{rule.WatchArchive, rule.WatchXML, rule.WatchObject, rule.WatchSQL, rule.WatchShell, rule.WatchCode}, w)
+}
 
 // Applies reports whether a finding is of a kind that a witness can show.
 func Applies(f audit.Finding) bool { return watchOf(f) != "" }

@@ -27,7 +27,7 @@ type site struct {
 
 // appFiles lists the files that may make an application.
 func appFiles(p *project.Project) (files []string) {
-	makes := regexp.MustCompile(`[\s.=](Flask|FastAPI|Starlette|Application|FastMCP|MCPServer|Server)\(|class \w+\([\w.]*(Flask|FastAPI|web\.Application)\)|(def |= *)_?(create|make|build|init)_?\w*app\w*\(`)
+	makes := regexp.MustCompile(`[\s.=](Flask|FastAPI|Starlette|Application|FastMCP|MCPServer|Server|Bottle|Configurator|falcon\.(App|API)|cherrypy\.(quickstart|tree\.mount)|bottle\.run)\(|from bottle import .*\brun\b|class \w+\([\w.]*(Flask|FastAPI|web\.Application)\)|(def |= *)_?(create|make|build|init)_?\w*app\w*\(`)
 	for _, m := range p.Index.Modules() {
 		if m.Err() == nil && !p.Index.IsTest(m.Path) && mayMake(m.Tree().Source()) && makes.MatchString(m.Tree().Source()) {
 			files = append(files, m.Path)
@@ -37,7 +37,7 @@ func appFiles(p *project.Project) (files []string) {
 }
 
 func mayMake(source string) bool {
-	return slices.ContainsFunc([]string{"Flask", "FastAPI", "Starlette", "aiohttp", "MCP", "mcp.server", "tornado", "create_app", "make_app"},
+	return slices.ContainsFunc([]string{"Flask", "FastAPI", "Starlette", "aiohttp", "MCP", "mcp.server", "tornado", "bottle", "falcon", "pyramid", "cherrypy", "create_app", "make_app"},
 		func(word string) bool { return strings.Contains(source, word) })
 }
 
@@ -91,6 +91,12 @@ func (s sites) homeOf(file string) (home string, managed bool) {
 			return "", false
 		}
 	}
+}
+
+// isServed reports whether a file is part of an application, as against a library.
+func (w *Witnesses) isServed(file string) bool {
+	home, _ := newSites(w).homeOf(file)
+	return home != ""
 }
 
 func (s sites) of(ctx context.Context, t target) (*site, error) {

@@ -131,7 +131,7 @@ func (w *Witnesses) admit(f audit.Finding) (refusal string) {
 		return "a test cannot import a notebook, or a script whose name does not end in .py"
 	case f.Symbol == "" && repo.IsPython(f.File):
 		return "it does not lie in a function"
-	case !w.fixable(f) && !maySettle(f):
+	case !w.fixable(f) && !w.maySettle(f):
 		return "none was sought, since it could not settle the doubt"
 	case w.taken[key] >= maxInFile:
 		return fmt.Sprintf("none was sought, since an audit takes only the first %d findings of a rule in one file", maxInFile)
@@ -144,9 +144,12 @@ func (w *Witnesses) admit(f audit.Finding) (refusal string) {
 	}
 }
 
-// maySettle reports whether a witness could confirm a finding of low confidence: only a request can, and only where
-// the doubt is whether the value gets through. No marker is a link's scheme.
-func maySettle(f audit.Finding) bool {
+// maySettle reports whether a witness could confirm a finding of low confidence. A request can, where the doubt is whether the
+// value gets through; no marker is a link's scheme. So can a library's public function, of a document or of a value in quotes.
+func (w *Witnesses) maySettle(f audit.Finding) bool {
+	if sourceOf(f) == "public" {
+		return !f.Facts.Aside && mayShowData(watchOf(f)) && !w.isServed(f.File)
+	}
 	return !f.Facts.Aside && f.Subject != "template-link" && slices.Contains([]string{"", "request", "tool-argument"}, sourceOf(f))
 }
 
@@ -231,7 +234,7 @@ func (w *Witnesses) runRemedied(ctx context.Context, s *site, o order) run {
 	best := w.run(ctx, s, w.Project.Snapshot, o, w.Budget-w.spent)
 	w.spent += best.Took
 	last, trial := best, *s
-	for len(heard) < maxRemedies && w.spent < w.Budget && best.worth() < 2*len(o.Targets) && o.Targets[0].Tests == nil {
+	for len(heard) < maxRemedies && w.spent < w.Budget && best.worth() < settled*len(o.Targets) && o.Targets[0].Tests == nil {
 		complaints, ok := last.Results[""].Complaints, false
 		if trial.ready, ok = w.Environments.Remedied(ctx, trial.ready, complaints); !ok {
 			break
@@ -248,13 +251,18 @@ func (w *Witnesses) runRemedied(ctx context.Context, s *site, o order) run {
 	return best
 }
 
-// worth counts one for each witness that is shown, and two for each that settles its finding.
+// What a witness is worth. One whose modules loaded only in part leaves no test, and counts one less.
+const shown, settled = 2, 4
+
 func (r run) worth() (sum int) {
 	for _, one := range r.Results {
 		if one.confirms() || one.Status == audit.Harmless {
-			sum += 2
+			sum += settled
 		} else if one.Status == audit.Shown {
-			sum++
+			sum += shown
+		}
+		if one.Status == audit.Shown && one.Partial {
+			sum--
 		}
 	}
 	return sum

@@ -2,6 +2,7 @@ package witness_test
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"regexp"
 	"slices"
@@ -84,12 +85,17 @@ func (a audited) checkComments() {
 
 // fix replaces the first old text from the finding's function on.
 func (a audited) fix(symbol, old, text string) audit.Change {
+	return a.fixIn(symbol, symbol, old, text)
+}
+
+// fixIn does so from another function of the same file on.
+func (a audited) fixIn(symbol, function, old, text string) audit.Change {
 	i := slices.IndexFunc(a.findings, func(f audit.Finding) bool { return f.Symbol == symbol })
 	if i < 0 {
 		a.Fatalf("no finding in %s", symbol)
 	}
 	f := a.findings[i]
-	from := a.Project.Index.Module(f.File).Symbol(symbol).Whole().Span().Start
+	from := a.Project.Index.Module(f.File).Symbol(function).Whole().Span().Start
 	at := strings.Index(a.files[f.File][from:], old)
 	if at < 0 {
 		a.Fatalf("%s does not hold %q", symbol, old)
@@ -188,6 +194,63 @@ func TestALibrarysOwnEntryPointsConfirm(t *testing.T) {
 		a.fix("Settings.read", "yaml.Loader", "yaml.SafeLoader"),
 		a.fix("restore", "(target)", `(target, filter="data")`),
 	)
+}
+
+func TestFrameworksAreAskedByWSGI(t *testing.T) {
+	t.Parallel()
+	a := load(t, "frameworks", audit.HighConfidence)
+	a.checkComments()
+	a.wantProven(a.fix("Size.on_get", `req.get_param("folder")`, `"'" + req.get_param("folder").replace("'", "") + "'"`))
+}
+
+func TestWhatDoesNotLoadWholeStillJudgesAFix(t *testing.T) {
+	t.Parallel()
+	a := load(t, "broken", audit.LowConfidence)
+	a.checkComments()
+	const download = "create_app.download"
+	wanted := []audit.Result{audit.Passed, audit.Passed, audit.Passed, audit.Refused, audit.Refused}
+	for i, c := range a.try(
+		a.fix(download, "/ name", "/ os.path.basename(name)"),
+		a.fix("Job.search", "{word}", "{word.replace(chr(39), str())}"),
+		a.fixIn("read", "located", "name))", "os.path.basename(name)))"),
+		a.fix(download, "/ name", `/ name.replace("../", "")`),
+		a.fix("Job.search", "{word}", "{word[:0]}"),
+	) {
+		if c.Validation.Result != wanted[i] || len(c.Edits) > 1 && i != 2 {
+			t.Errorf("%s: want it %s, and a test only of code that loads, got %+v", c.Title, wanted[i], c.Validation)
+		}
+	}
+}
+
+func TestMendingOneSinkOfAnInputMayShowTheNext(t *testing.T) {
+	t.Parallel()
+	files := map[string]string{"notes.py": `import os
+
+from flask import request
+
+
+def text(name):
+    return open(os.path.join("/srv", name)).read()
+
+
+def picture(name):
+    return open(os.path.join("/srv", name), "rb").read()
+
+
+def note():
+    name = request.args["name"]
+    return text(name) if name.endswith(".txt") else picture(name)
+`}
+	a := open(t, files, projecttest.Cached(t, files))
+	a.Detectors = []project.Detector{security.Flow()}
+	right, moved := a.fix("text", "name))", "os.path.basename(name)))"), a.fix("text", `open(os.path.join("/srv", name)).read()`, "picture(name)")
+	got := a.try(right, moved)
+	if v := got[0].Validation; v.Result != audit.Passed || !strings.Contains(fmt.Sprint(v.Proofs), "also reaches notes.py:11") {
+		t.Errorf("the right fix: %+v", v)
+	}
+	if v := got[1].Validation; v.Result != audit.Refused || !strings.Contains(v.Reason, "still there") {
+		t.Errorf("the fix that only moves the sink: %+v", v)
+	}
 }
 
 func TestAFixtureSignsIn(t *testing.T) {

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import importlib.util
 import re
 import types
 from typing import Any, Iterator
@@ -99,13 +98,23 @@ def overrides(app: str, dependant: Any) -> Iterator[Extra]:
             yield from overrides(app, inner)
 
 
+def has_test_client(app: Any) -> bool:
+    """Starlette's needs an HTTP library of its own time."""
+    try:
+        from starlette.testclient import TestClient
+
+        return bool(TestClient(app))
+    except (ImportError, RuntimeError, TypeError):
+        return False
+
+
 def starlette_entries(host: Host, thing: Any, path: list[Function]) -> Iterator[Entry]:
     is_client = not hasattr(thing, "routes")
     app, name = (thing.app, f"{host.name}.app") if is_client else (thing, host.name)
     for route, method in leading_to(path, routes_of(app, starlette_routes)):
         extras = list(overrides(name, route.dependant))
         write, setup = functools.partial(clients.starlette, host.name, method, route.template), []
-        if not is_client and importlib.util.find_spec("httpx"):
+        if not is_client and has_test_client(app):
             write, setup = (
                 functools.partial(clients.starlette, "client", method, route.template),
                 [f"client = TestClient({name})"],

@@ -15,11 +15,16 @@ from . import source
 
 # For the names that requests and assertions use.
 IMPORTS = """import base64
+import brotli
+import bz2
+import gzip
 import json
+import lzma
 import pathlib
 import pickle
 import tempfile
 import unittest
+import zlib
 from urllib.parse import quote, urlencode"""
 
 

@@ -10,19 +10,19 @@ import contextlib
 import functools
 import re
 from dataclasses import replace
-from typing import Any, Iterator
+from typing import Any, Callable, Iterator, List
 
-from . import arguments, clients, loading, programs, sites, source
+from . import arguments, clients, loading, parts, programs, sites, source
 from .assemble import Code, call, indented, literal
 from .entry import Entry, Field, Values, at, nested
 from .order import Place, Target
-from .probe import define
 from .routes import places
 from .source import Function
 
+Making = Callable[[Values], List[str]]  # writes the lines that make the variable `instance`
 CAVEAT = "it calls the function, not the application's entry point"
 DOUBTED = "it cannot tell whether outside data is meant to get there"
-MAX_MISSING = 30
+MAX_METHODS = 5  # whose needs an instance is given
 PARAMETERS = ("public", "page-input")  # the kinds of source that are a parameter of the entry point
 DOCUMENTS = ("archive-member", "response", "untraced")  # and those that any public function may be handed
 
@@ -45,7 +45,7 @@ def caveat(target: Target, function: Function, path: list[Function]) -> str:
     is_entry = target.source in PARAMETERS and (function == path[0] or made_with) or target.source in DOCUMENTS
     if not is_entry or not is_public(function) and target.source != "page-input":
         return CAVEAT
-    return DOUBTED * target.low
+    return DOUBTED * (target.low and target.source != "public")  # a caller's argument is weighed by caveats.doubted
 
 
 def callers(function: Function) -> list[Function]:
@@ -59,7 +59,7 @@ def callers(function: Function) -> list[Function]:
 
 def listed(function: Function, given: dict[str, Any]) -> list[str]:
     """Write arguments by position as far as they follow each other, and then by name."""
-    given, found = nested(given), []
+    given, found = {name: parts.written(value) for name, value in nested(given).items()}, []
     for argument in function.node.args.posonlyargs + function.node.args.args:
         if argument.arg not in given and argument.arg not in ("self", "cls"):
             break
@@ -67,11 +67,18 @@ def listed(function: Function, given: dict[str, Any]) -> list[str]:
     return found + [f"{name}={literal(value)}" for name, value in given.items()]
 
 
-def write(function: Function, callee: str, first: list[str], made: Function | None, values: Values) -> list[str]:
-    lines, given = [], first + listed(function, at(values, "argument"))
-    if made:
-        owner, callee = callee.rpartition(".")[0], f"instance.{function.node.name}"
-        lines = call(f"instance = {owner}", listed(made, at(values, "instance")))
+def constructed(owner: str, made: Function, values: Values) -> list[str]:
+    return call(f"instance = {owner}", listed(made, at(values, "instance")))
+
+
+def assembled(maker: str, first: list[str], values: Values) -> list[str]:
+    members = nested(at(values, "instance")).get("self", {})
+    given = [f"{step[1:]}={literal(parts.written(value))}" for step, value in members.items() if step.startswith(".")]
+    return call(f"instance = {maker}", first + given)
+
+
+def write(function: Function, callee: str, first: list[str], making: Making | None, values: Values) -> list[str]:
+    lines, given = making(values) if making else [], first + listed(function, at(values, "argument"))
     if re.search(r"@\w*property", function.whole):
         return [*lines, f"return {callee}"]
     if function.is_async:
@@ -81,14 +88,27 @@ def write(function: Function, callee: str, first: list[str], made: Function | No
     return lines + call(f"return {callee}", given)
 
 
+def members(function: Function, target: Target, path: list[Function], names: set[str], real: bool) -> list[Field]:
+    """List the parts of an instance that a method reads. Where its other methods are real, they read some too."""
+    methods = {other.node.name: other for other in source.functions(function.file) if other.owners == function.owners and real}
+    found, readers = [], [function]
+    for reader in readers:
+        own = names if reader == function else arguments.carrying(reader, target) if reader in path else set()
+        for part in arguments.parts_of(reader, "self", own, "instance"):
+            method = methods.get(part.name.split("/")[1][1:])
+            found += [part] * (not method)
+            readers += [method] if method and method not in readers and len(readers) < MAX_METHODS else []
+    return found
+
+
 def ways(function: Function, target: Target, path: list[Function]) -> Iterator[Entry]:
-    """List ways to call a function: a method on a real instance, and then on a stand-in."""
+    """List ways to call a function: a method on a real instance, on one that skips its constructor, and on a stand-in."""
     name, owner = function.node.name, ".".join(getattr(node, "name", "") for node in function.owners)
     names = arguments.carrying(function, target) if function in path else {item[0] for item in arguments.declared(function)}
     declared = list(arguments.parameters(function, names))
 
-    def entry(callee: str, first: list[str], made: Function | None = None, more: list[Field] | None = None) -> Entry:
-        writing = functools.partial(write, function, callee, first, made)
+    def entry(callee: str, first: list[str], making: Making | None = None, more: list[Field] | None = None) -> Entry:
+        writing = functools.partial(write, function, callee, first, making)
         return Entry(f"{name}()", writing, declared + (more or []), caveat=caveat(target, function, path), offered=True)
 
     if not owner or re.search(r"@(static|class)method", function.whole):
@@ -97,16 +117,35 @@ def ways(function: Function, target: Target, path: list[Function]) -> Iterator[E
             yield from (replace(entry(f"{name}.{member}", []), caveat=CAVEAT) for member in ("callback", "fn", "func"))
         return
     made = initialiser(function)
+    method = f"instance._{owner.split('.')[-1].lstrip('_')}{name}" if re.fullmatch(r"__\w*[^_]", name) else f"instance.{name}"
     if name == "__init__":
         yield entry(owner, [])
     elif made:
         held = arguments.carrying(made, replace(target, file=made.file, line=made.first, carriers=[*names, *target.names]))
-        yield entry(f"{owner}.{name}", [], made, list(arguments.parameters(made, held, "instance")))
+        yield entry(method, [], functools.partial(constructed, owner, made), list(arguments.parameters(made, held, "instance")))
     else:
-        yield entry(f"{owner}().{name}", [])
-    members = dict.fromkeys(re.findall(r"self\.(\w+)\b(?!\()", function.text))
-    given = [f"{member}={arguments.sample(member)}" for member in members if arguments.sample(member) != arguments.ANYTHING]
-    yield replace(entry(f"{owner}.{name}", [f"mock.MagicMock({', '.join(given)})"]), caveat=CAVEAT)
+        yield entry(method, [], lambda _: [f"instance = {owner}()"])
+    for callee, first, making, real in (
+        (method, [], functools.partial(assembled, "unbuilt", [owner]), True),
+        (method.replace("instance", owner, 1), ["instance"], functools.partial(assembled, "having", []), False),
+    ):
+        yield replace(entry(callee, first, making, members(function, target, path, names, real)), caveat=CAVEAT)
+
+
+def laid_bare(function: Function, target: Target) -> Entry:
+    """Call a function that cannot be imported as it is written. Each parameter is passed, since its defaults are lost."""
+    names, node = arguments.carrying(function, target), function.node
+    declared = [arguments.passed(function, item) for item in arguments.parameters(function, names)]
+    is_method = [argument.arg for argument in node.args.args[:1]] in (["self"], ["cls"])
+    around = {name: Code(arguments.sample(name)) for name in sorted(names) if arguments.sample(name) != arguments.ANYTHING}
+    dotted = ".".join(getattr(owner, "name", "") for owner in (*function.owners, node))
+    callee = f"taken_out({literal(source.module_name(function.file))}, {literal(dotted)}, **{literal(around)})"
+    making = functools.partial(assembled, "having", []) if is_method else None
+    writing = functools.partial(write, function, callee, ["instance"] * is_method, making)
+    declared += members(function, target, [], names, False)
+    imports, shared = loading.importing(function.file, "__name__")
+    shared = [*shared, *imports, "from sentinel_witness.inner import taken_out"]
+    return Entry(f"{node.name}()", writing, declared, shared=shared, caveat=CAVEAT)
 
 
 def in_flask_request(inner: Any, method: str, values: Values) -> list[str]:
@@ -120,22 +159,6 @@ def with_django_request(inner: Any, method: str, values: Values) -> list[str]:
     return ["factory = RequestFactory()", *making, "request.user, request.session = mock.MagicMock(), {}", *calling]
 
 
-def without_packages(line: str) -> list[str]:
-    """Give statements that stand in for the packages which an import misses, and then make it."""
-    missing: list[str] = []
-    while len(missing) < MAX_MISSING:
-        steps = [f"sys.modules[{literal(name)}] = mock.MagicMock()" for name in missing] + [f"{line}  # {len(missing)}"]
-        try:
-            define("", shared=steps)
-            return steps
-        except ImportError as error:
-            place = getattr(error, "path", None) or ""
-            if not error.name or error.name in missing or place and "-packages/" not in place:
-                raise
-            missing.append(error.name)
-    return [line]
-
-
 def in_request(function: Function, entry: Entry) -> Iterator[Entry]:
     """Give a function that reads the request one to read."""
     takes_it = any(field.name == "request" for field in entry.fields)
@@ -143,23 +166,33 @@ def in_request(function: Function, entry: Entry) -> Iterator[Entry]:
     around = in_flask_request if not takes_it and "flask" in source.read(function.file) else around
     if around and re.search(r"\brequest\b|send_file|render_template", function.text):
         for method in ("POST", "GET"):
-            yield replace(entry, write=functools.partial(around, entry.write, method), places=places(method), caveat=CAVEAT)
+            others, writing = (
+                [item for item in entry.fields if "request/" not in item.name],
+                functools.partial(around, entry.write, method),
+            )
+            yield replace(entry, write=writing, fields=others, places=places(method), caveat=CAVEAT)
 
 
-def entries(target: Target, path: list[Function], lacking: bool = False) -> Iterator[Entry]:
-    """List the calls that may confirm, and then those that can only judge a fix."""
-    if target.source == "argument" and not lacking and not path[0].owners and source.is_importable(path[0].file):
-        yield from programs.entries(path[0], DOUBTED * target.low)
-    found = []
-    for function in dict.fromkeys([*path[::-1][:3], path[0], *(callers(path[0]) if target.source in DOCUMENTS else ())]):
-        if any(isinstance(owner, source.DEFS) for owner in function.owners) or not source.is_importable(function.file):
-            continue
+def ways_and_last_resort(function: Function, target: Target, path: list[Function]) -> Iterator[Entry]:
+    is_nested = any(isinstance(owner, source.DEFS) for owner in function.owners)
+    if not is_nested:
         imports, shared = loading.importing(function.file, getattr((*function.owners, function.node)[0], "name", ""))
-        if lacking:
-            imports, shared = [], [*shared[:-1], *without_packages([*imports, *shared][-1])]
-        for entry in ways(function, target, path):
-            entry = replace(entry, imports=[*imports, "from flask import Flask", *sites.IMPORTS], shared=shared)
-            entry.caveat = CAVEAT if lacking else entry.caveat
-            found += [entry] * (target.source in DOCUMENTS or any(field.carries for field in entry.fields))
-            found += in_request(function, entry)
+        yield from (replace(entry, imports=imports, shared=shared) for entry in ways(function, target, path))
+    is_wrapped = function.node.decorator_list or re.search(rf"(?m)^ *{function.node.name} = ", source.read(function.file))
+    if function in path and (is_nested or is_wrapped and not re.search(r"@\w*property", function.whole)):
+        yield laid_bare(function, target)
+
+
+def entries(target: Target, path: list[Function]) -> Iterator[Entry]:
+    """List the calls that may confirm, and then those that can only judge a fix."""
+    if target.source == "argument" and not path[0].owners and source.is_importable(path[0].file):
+        yield from programs.entries(path[0], DOUBTED * target.low)
+    found: list[Entry] = []
+    outer = callers(path[0]) + callers(path[-1]) if target.source in DOCUMENTS else []
+    for function in dict.fromkeys([*path[::-1][:3], path[0], *outer]):
+        if source.is_importable(function.file):
+            for entry in ways_and_last_resort(function, target, path):
+                entry = replace(entry, imports=[*entry.imports, "from flask import Flask", *sites.IMPORTS])
+                found += in_request(function, entry)
+                found += [entry] * (target.source in DOCUMENTS or any(field.carries for field in entry.fields))
     yield from sorted(found, key=lambda entry: entry.caveat == CAVEAT)

@@ -45,6 +45,15 @@ def bypassed(target: Target, plan: Plan, served: bool) -> str:
     return calls.CAVEAT * (served and target.source != "page-input" or not fitting.get(target.source, True))
 
 
+def doubted(target: Target, plan: Plan) -> str:
+    """Nothing shows that a library's callers pass outside data, so its code must show that it takes the value for mere data.
+
+    It does so by reading it as a document, or by putting it in quotes.
+    """
+    is_data = SINKS[target.sink].document or target.sink in ("sql", "shell", "code") and re.search("['\"]", plan.marker)
+    return calls.DOUBTED * (target.low and target.source == "public" and not is_data)
+
+
 def meant(target: Target, plan: Plan, send: Callable[[str], Observation]) -> str:
     """A tool or a function that hands its argument on whole, or calls it a command, does what it offers to do."""
     sink = SINKS[target.sink]
@@ -54,8 +63,13 @@ def meant(target: Target, plan: Plan, send: Callable[[str], Observation]) -> str
         return MEANT
     if target.sink == "code":
         return MEANT * (plan.marker == MARK)
+    return MEANT * arrives_whole(target, plan, send)
+
+
+def arrives_whole(target: Target, plan: Plan, send: Callable[[str], Observation]) -> bool:
+    """Tell whether the value is the start of what reaches the sink, and so no part of something that the code builds."""
     plain = "http://" + MARK + ".invalid/" if target.sink == "fetch" else MARK
-    check = sink.checks[plan.check]
+    check = SINKS[target.sink].checks[plan.check]
     landed = [str(item[0] if isinstance(item, tuple) else item).strip() for item in check.items(send(plain))]
     landed = [text for text in landed if MARK in text] or [plain]
-    return MEANT * all(text.startswith(plain) or text.startswith(os.path.join(os.getcwd(), plain)) for text in landed)
+    return all(text.startswith(plain) or text.startswith(os.path.join(os.getcwd(), plain)) for text in landed)

@@ -117,6 +117,6 @@ def serverless(ask: str, app: str, method: str, template: str, values: Values) -
         headers["Content-Type"] = "application/json"
     address = url(template, values) + f' + "?" + urlencode({literal(query)})' * bool(query)
     arguments = [app, literal(method), address, literal(headers), body]
-    if ask == "ask_handler":
+    if ask in ("ask_handler", "ask_wsgi"):
         return call(f"return {ask}", arguments)
     return [*call(f"asking = {ask}", arguments), "return asyncio.run(asking)"]

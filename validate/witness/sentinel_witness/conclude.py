@@ -43,8 +43,10 @@ def hazard(plan: Plan, observations: list[Observation]) -> str:
     has_own_setup = plan.road.fixtures or plan.stage.style == "django"
     wanted = ["commands()"] * (PROCESS in tried) + ["offline()"] * (NETWORK in tried or SERVER in tried and not has_own_setup)
     plan.watch = plan.watch + [watcher for watcher in wanted if watcher not in plan.watch]
-    if "sys.modules" in str(plan.road.shared):
-        return "it needs stand-ins for packages that could not be installed"
+    if plan.partial:
+        return "it needs stand-ins for what could not be loaded"
+    if "taken_out" in str(plan.road.shared):
+        return "it takes the function out of its surroundings"
     if "launched(" in str(plan.road.shared):
         return "it would start the program"
     drivers = [name for name in UNHEARD if name in sys.modules and f'{name}.connect"' not in str(plan.watch)]
@@ -82,6 +84,7 @@ def conclude(search: Search) -> dict[str, Any]:
         "before": judge.shown(broken[0]),
         "reason": plan.road.caveat,
         "plan": asdict(plan),
+        "partial": plan.partial,
         "file": search.layout.file_name(plan.stage.folder, search.target.name),
         "texts": [] if unkept else render.tests(search.target, plan, hostile, sent),
         "unkept": unkept,

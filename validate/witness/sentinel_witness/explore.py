@@ -9,11 +9,12 @@ import time
 from dataclasses import dataclass, field, replace
 from typing import Any, Callable, Iterator
 
-from . import answers, calls, caveats, fields, handlers, hosts, obstacles, replays, sites, source
+from . import answers, calls, caveats, fields, handlers, hosts, obstacles, parts, replays, sites, source
 from .assemble import Code
 from .entry import ADMINISTRATOR, Entry, Extra, Field, Host, Key, Values, is_privileged
 from .guard import GUARD, NETWORK
 from .order import MARK, Place, Plan, Road, Stage
+from .partial import LOADING
 from .probe import Observation, Prober, Timeout, define, describe
 from .routes import Item
 from .shapes import shapes
@@ -59,7 +60,8 @@ class Draft:
         name = {"filename": "filename", "body": "body", "download": "download"}.get(
             carrier.place, "key" if " " in carrier.place else carrier.name
         )
-        return replace(self.entry.road(values, self.extras, name.split("/")[-1]), typical=carrier.typical)
+        road = self.entry.road(values, self.extras, parts.called(name))
+        return replace(road, typical=carrier.typical, caveat=road.caveat or calls.CAVEAT * parts.is_made_up(name))
 
 
 @dataclass
@@ -74,6 +76,8 @@ class Search:
     deadline: float = 0
     arrived: bool = False  # a request has run the sink's line
     complaints: list[str] = field(default_factory=list)  # the errors that another environment might not give
+    late: bool = False  # the plan's call is handed what a caller built, where a fix is likely to be
+    unloaded: bool = False  # some of the repository's code could not be imported
     served: set[int] = field(default_factory=set)  # the applications that were tried
 
     def __post_init__(self) -> None:
@@ -131,6 +135,7 @@ class Search:
         except BaseException as error:
             self.note(f"the application could not be loaded ({describe(error)})", (True, False, 0, 0, 0))
             self.complaints.append(describe(error))
+            self.unloaded = True
             return []
         finally:
             self.deadline += effort() - start
@@ -146,27 +151,30 @@ class Search:
         """Try a stage's requests and, on the last, plain calls."""
         if self.path:
             self.follow(stage, self.requests(stage))
-        if self.path and last and not stage.replayed and self.target.fixable:
+        if self.path and last and not stage.replayed and (self.target.fixable or self.target.source == "public"):
             self.follow(stage, calls.entries(self.target, self.path))
 
     def follow(self, stage: Stage, way: Iterator[Entry]) -> None:
         self.prober.sent, self.deadline = 0, effort() + (MAX_SECONDS if self.target.fixable else LOW_SECONDS)
         try:
             for entry in way:
-                if self.plan and (entry.caveat or not self.plan.road.caveat) or self.harmless and entry.caveat:
+                if self.plan and (entry.caveat and not self.late or not self.plan.road.caveat) or self.harmless and entry.caveat:
                     break
-                if self.target.fixable or not entry.caveat:
+                is_tried = self.plan and entry.caveat and entry.label == self.plan.road.label
+                if not is_tried and (self.target.fixable or not entry.caveat):
                     self.enter(stage, entry)
         except Exhausted:
             self.note("the search for a request took too long")
         except (Exception, SystemExit) as error:
             self.note(f"the application could not be loaded ({describe(error)})")
             self.complaints.append(describe(error))
+            self.unloaded = True
 
     def send(self, road: Road, watch: list[str], value: str) -> Observation:
         if self.prober.sent > MAX_PROBES or effort() > self.deadline:
             raise Exhausted
         now = self.prober.send(road, watch, value)
+        self.unloaded = self.unloaded or not now.loaded
         if isinstance(now.error, Timeout):  # each further request would cost as much
             self.note(f"{road.label} gives {now.error}", (True, True, 99))
             raise Exhausted
@@ -191,8 +199,13 @@ class Search:
 
     def enter(self, stage: Stage, entry: Entry) -> None:
         draft, start = self.draft(entry), effort()
-        self.send(draft.road(), [], "")  # loads the libraries on which the choice of watchers depends
+        if entry.is_call:  # which is cheap, and the last may be the one that works
+            self.prober.sent = 0
+        first = self.send(draft.road(), [], "")  # loads the libraries on which the choice of watchers depends
         self.deadline += effort() - start
+        if not first.loaded:
+            self.take_note(entry, first)
+            return
         for replacing in (False, True)[: 1 + self.target.fixable]:
             now = Observation()
             for tried, watch in enumerate(self.sink.watches(self.target)):
@@ -205,7 +218,7 @@ class Search:
                         return
                 elif self.mark(stage, draft) or now.windows and self.mark_alone(stage, draft):
                     return
-            if now.windows or self.plan:
+            if now.windows or self.plan and not self.late:
                 return
 
     def take_note(self, entry: Entry, now: Observation) -> None:
@@ -222,7 +235,7 @@ class Search:
                 continue
             for place in wanted + ["filename"] * (item.place == "file"):
                 sendable = item in draft.entry.fields or place.split()[0].replace("filename", "file") in places
-                if sendable and (len(draft.fields) < MAX_FIELDS or item.name in self.target.names):
+                if sendable and (len(draft.fields) < MAX_FIELDS or item.name in self.target.names or item.place == "argument"):
                     value = "sample.txt" if place == "filename" else item.value
                     if (place, item.name) not in draft.fields or item in draft.entry.fields:
                         draft.fields[place, item.name] = replace(item, place=place, value=value)
@@ -277,11 +290,14 @@ class Search:
         for key, item in list(draft.fields.items()):
             existing = [MARK + ".txt"] * (item.carries and "marker_exists()" in draft.watch)
             for value in (
-                [item.value] * (key not in draft.values) + existing + fields.compared(item.name, self.code) + item.others
+                [item.value] * (key not in draft.values)
+                + existing
+                + fields.compared(parts.called(item.name), self.code)
+                + item.others
             ):
                 if value != draft.values.get(key, ...):
                     yield lambda d, key=key, value=value: replace(d, values={**d.values, key: value})
-            if key in draft.values and (key[0] not in POSITIONS or not item.needed):
+            if key in draft.values and (key[0] not in POSITIONS or not item.needed or parts.is_made_up(item.name)):
                 yield lambda d, key=key: replace(d, values={k: v for k, v in d.values.items() if k != key})
 
     def stopped(self, entry: Entry, now: Observation) -> str:
@@ -296,7 +312,7 @@ class Search:
         return f"{entry.label} {end} before it reached the line"
 
     def is_named(self, item: Field) -> bool:
-        name = item.name.split("/")[-1]
+        name = parts.called(item.name)
         start = "".join(source.read(hop.file).split("\n")[hop.line - 1] for hop in self.target.hops[:2])
         return name in self.target.names or bool(re.search(rf"\b{re.escape(name)}\b", start))
 
@@ -313,14 +329,19 @@ class Search:
         check = self.sink.checks[index]
         road = self.smallest(draft, carrier, shape, check, marker).road(carrier, shape)
         define("rows.reset_mock()", shared=road.shared)
+        LOADING.used = ""
         now = self.send(road, draft.watch, marker)
-        plan = Plan(stage, road, draft.watch, index, marker)
-        road.caveat = road.caveat or caveats.staged(self.target, plan, now)
+        plan = Plan(stage, road, draft.watch, index, marker, partial=LOADING.begun)
+        road.caveat = road.caveat or LOADING.caveat() or caveats.staged(self.target, plan, now)
         if draft.entry.is_call and not road.caveat:
-            road.caveat = caveats.bypassed(self.target, plan, self.layout.django or bool(self.layout.apps))
+            served = self.layout.django or bool(self.layout.apps)
+            road.caveat = caveats.bypassed(self.target, plan, served) or caveats.doubted(self.target, plan)
         if draft.entry.offered and not road.caveat:
             road.caveat = caveats.meant(self.target, plan, functools.partial(self.send, road, draft.watch))
-        if not self.plan or not road.caveat:
+        late = road.caveat == calls.CAVEAT and self.target.sink in ("path", "sql", "shell")
+        late = late and caveats.arrives_whole(self.target, plan, functools.partial(self.send, road, draft.watch))
+        if not self.plan or not road.caveat or self.late and not late:
+            self.late = late
             plan.others = [draft.road(other, wrapping) for other, wrapping, *_ in found[1:] if not road.caveat]
             plan.elsewhere = len(check.failing(check.items(now, everywhere=True))) - len(check.failing(check.items(now)))
             self.plan = plan
@@ -341,6 +362,8 @@ class Search:
         """Give the first marker that breaks out when this field carries it."""
         for shape in shapes(self.target, carrier, self.code):
             road = draft.road(carrier, shape)
+            if draft.entry.is_call and not any(self.send(road, draft.watch, value).windows for value in self.samples()):
+                continue
             for index, check in enumerate(self.sink.checks):
                 for marker in check.markers:
                     items = check.items(self.send(road, draft.watch, marker))
@@ -348,8 +371,12 @@ class Search:
                         yield carrier, shape, index, marker
                         return
                     arrived = [item for item in items if MARK in str(item)]
-                    if arrived and not road.caveat and not draft.entry.is_call and not self.harmless and self.is_named(carrier):
-                        self.harmless = road, marker, arrived[0]
+                    if arrived and not (road.caveat or draft.entry.is_call or LOADING.begun) and self.is_named(carrier):
+                        self.harmless = self.harmless or (road, marker, arrived[0])
+
+    def samples(self) -> tuple[str, ...]:
+        """Give values of which one gets to the sink's line if any marker can."""
+        return (MARK + ".txt", "1", self.sink.checks[0].markers[0])
 
     def smallest(self, draft: Draft, carrier: Field, shape: str, check: Check, marker: str) -> Draft:
         """Leave out each field and step that makes no difference."""

@@ -19,9 +19,9 @@ PLACES = (
     ("cookie", r"(?i)cookie"),
     ("header", r"(?i)header|\bMETA\b|request\.environ"),
     ("file", r"\.(files|FILES)\b"),
-    ("json", r"(?i)json"),
+    ("json", r"(?i)json|\breq\.(get_)?media"),
     ("form", r"(\b|_)form(\b|_)|body_argument|\bPOST\b|\.post\(\)|request\.data\b|cleaned_data|validated_data"),
-    ("query", r"\bargs\b|\bGET\b|query|request\.(values|params)|get_argument"),
+    ("query", r"\bargs\b|\bGET\b|query|request\.(values|params)|get_argument|get_param|req\.params|kwargs"),
 )
 WHOLE_BODY = r"request\.(body|data|stream|get_data\(|text\(|read\()|rfile\.read\("
 IMAGE = Code('base64.b64decode("R0lGODlhAQABAIAAAAAAAP///ywAAAAAAQABAAACAUwAOw==")')  # one pixel
@@ -51,7 +51,9 @@ def places_on_disk(name: str) -> list[Any]:
 def compared(name: str, code: str) -> list[str]:
     """List the texts with which code compares a variable."""
     found = re.findall(rf"""\b{re.escape(name)}(?:["'][])])?(?:\.\w+\(\))* *(?:==|!=|(?:not )?in) *([^:\n]+)""", code)
-    return list(dict.fromkeys(text for rest in found for text in re.findall(r"""["']([\w ./-]{1,40})["']""", rest)))[:8]
+    texts = [text for rest in found for text in re.findall(r"""["']([\w ./-]{1,40})["']""", rest)]
+    edges = re.findall(rf"""\b{re.escape(name)}(?:\.\w+\(\))*\.(starts|ends)with\(\(?["']([\w:./-]+)""", code)
+    return list(dict.fromkeys(texts + [text + "sample" if edge == "starts" else "sample" + text for edge, text in edges]))[:8]
 
 
 @functools.lru_cache(maxsize=None)
@@ -94,7 +96,7 @@ def read_by(function: Function, on_path: bool) -> list[Field]:
         place = next((place for place, pattern in PLACES if re.search(pattern, text)), "any")
         if (
             not on_path
-            and (place == "any" or not re.search(r"req|session", text))
+            and (place == "any" or not re.search(r"req|session|get_\w*argument", text))
             or re.search(r"os\.environ|config|settings", text)
         ):
             continue
@@ -103,6 +105,8 @@ def read_by(function: Function, on_path: bool) -> list[Field]:
         if name and not (place == "header" and name.lower() in ("content-type", "content-length", "host")):
             found.append(field_for(place, keys * (place == "json") + name, node, parents, function))
     attributes = re.findall(r"request\.(referrer|user_agent)\b", function.text)
+    for holder, name in re.findall(r"request\.(query|params|forms)\.(?!get|items|keys|values)(\w+)\b(?!\()", function.text):
+        found.append(Field("form" if holder == "forms" else "query", name, guess(name)))
     found += [Field("header", {"referrer": "Referer"}.get(name, "User-Agent"), "sample") for name in attributes]
     return found + [Field("body", "body", "sample")] * bool(on_path and re.search(WHOLE_BODY, function.text))
 

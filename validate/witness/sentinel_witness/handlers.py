@@ -15,11 +15,15 @@ from .sinks import MEMBER
 from .source import Function
 
 GUESSED = "it guesses the route's pattern"
+UNCONFIGURED = "it serves the handler without the application's configuration"
 GROUP = r"\((?:\?P<\w+>)?(?!\?)(?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)"
 
 
-def fitting(pattern: str) -> str:
-    return next((value for value in ("sample", "1", "/sample", "a" * 32, fields.UUID) if re.fullmatch(pattern, value)), "1")
+def field_of(name: str, group: str) -> Field:
+    """Fill a group of a route's pattern, which may list its values."""
+    values = ["sample", "1", "/sample", "a" * 32, fields.UUID, *re.findall(r"[\w.-]+(?=[|)])", group)]
+    first, *others = [value for value in values if re.fullmatch(group, value)] or ["1"]
+    return Field("path", name, first, others[:1] if first == "sample" else others)
 
 
 def tornado_routes(router: Any) -> Iterator[Route]:
@@ -30,9 +34,9 @@ def tornado_routes(router: Any) -> Iterator[Route]:
         methods = [method for method in METHODS if getattr(rule.target, method.lower()).__name__ != "_unimplemented_method"]
         pattern = re.sub(r"\\(\W)|[$^]$|^\^|(?<=/)\?", r"\1", rule.matcher.regex.pattern)
         first, *rest = re.split(GROUP + r"\??", pattern)
-        template = first + "".join(f"{{+part{index}}}{text}" for index, text in enumerate(rest, 1))
         groups = enumerate(re.findall(GROUP, rule.matcher.regex.pattern), 1)
-        declared = [Field("path", f"part{index}", fitting(group), ["1"]) for index, group in groups]
+        declared = [field_of("".join(re.findall(r"^\(\?P<(\w+)", group)) or f"part{index}", group) for index, group in groups]
+        template = first + "".join(f"{{+{item.name}}}{text}" for item, text in zip(declared, rest))
         yield Route(template, methods, rule.target, declared)
 
 
@@ -54,6 +58,10 @@ def class_of(function: Function) -> tuple[str, Any, set[str]]:
 
 def mounts(entry: Function) -> Iterator[Host]:
     name, kind, bases = class_of(entry)
+    if "cherrypy.expose" in entry.whole:
+        imports, shared = loading.importing(entry.file, name)
+        made = f"{name}()" if kind.__init__ is object.__init__ else f"unbuilt({name})"
+        yield Host("app", [*imports, "import cherrypy"], [*shared, f"app = cherrypy.Application({made})"], caveat=UNCONFIGURED)
     if "RequestHandler" in bases:
         count = len(entry.node.args.args) - 1 if entry.node.name.upper() in METHODS else 0
         needed = [key for key, p in inspect.signature(kind.initialize).parameters.items() if p.default is p.empty and p.kind < 2]

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import ast
+import functools
 import re
 import sys
 from dataclasses import replace
 from typing import Any, Callable, Iterator
 
-from . import apps, arguments, handlers, loading, source, tools
+from . import apps, arguments, handlers, loading, source, tools, wsgi
 from .assemble import literal
 from .entry import Entry, Host
 from .probe import define
@@ -22,18 +23,27 @@ FRAMEWORKS: dict[str, Entries] = {
     "starlette.TestClient": apps.starlette_entries,
     "aiohttp.Application": apps.aiohttp_entries,
     "tornado.Application": handlers.tornado_entries,
+    "bottle.Bottle": functools.partial(wsgi.entries, wsgi.bottle_routes),
+    "falcon.App": functools.partial(wsgi.entries, wsgi.falcon_routes),
+    "falcon.API": functools.partial(wsgi.entries, wsgi.falcon_routes),
+    "pyramid.Router": functools.partial(wsgi.entries, wsgi.pyramid_routes),
+    "cherrypy.Application": functools.partial(wsgi.entries, wsgi.cherrypy_routes),
+    "cherrypy.Tree": functools.partial(wsgi.entries, wsgi.cherrypy_routes),
     "mcp.FastMCP": tools.entries,
     "mcp.MCPServer": tools.entries,
     "mcp.Server": tools.entries,
     "fastmcp.FastMCP": tools.entries,
 }
-MAKERS = r"Flask|FastAPI|Starlette|Application|FastMCP|MCPServer|Server"
+MAKERS = r"Flask|FastAPI|Starlette|Application|FastMCP|MCPServer|Server|Bottle|Configurator|falcon\.App|falcon\.API"
 FACTORIES = r"_?(create|make|get|build|init|setup)_?\w*(app(lication)?|server)\w*|app_factory"
 # The calls that serve an application, their first argument, by a word of the code that makes them.
 SERVERS = {
     r"uvicorn\.run\(": "uvicorn.run",
     r"\brun_app\(": "aiohttp.web.run_app",
+    r"cherrypy\.(quickstart|engine\.start)\(": "cherrypy.engine.start",
+    r"(?s)\bbottle\b.*\brun\(": "bottle.run",
     r"waitress": "waitress.serve",
+    r"(?s)wsgiref.*make_server\(": "wsgiref.simple_server.make_server",
     r"(?i)socketio\.run\(": "flask_socketio.SocketIO.run",
     r"(?s)tornado.*\.listen\(": "tornado.web.Application.listen",
     r"(?s)from fastmcp import.*\.run\(": "fastmcp.FastMCP.run",
@@ -41,6 +51,8 @@ SERVERS = {
     r"(?s)MCPServer.*\.run\(": "mcp.server.mcpserver.MCPServer.run",
     r"(?is)(flask|app).*\.run\(": "flask.Flask.run",
 }
+# The application to which a module adds its routes by being run, and the word of the code that shows it.
+DEFAULTS = {"bottle": "bottle.default_app()", "cherrypy": "cherrypy.tree"}
 MOUNTED = "it serves the route by itself, without the rest of the application"
 
 
@@ -72,6 +84,21 @@ def variables(file: str, wanted: Callable[[Any], Any] = lambda thing: next(withi
             yield Host(name, *loading.importing(file, name))
 
 
+def defaults(file: str, imports: list[str], shared: list[str]) -> Iterator[Host]:
+    """List the applications that a framework holds itself, once some statements have run."""
+    for package, name in DEFAULTS.items():
+        if re.search(rf"(?m)^ *(from|import) {package}\b", source.read(file)):
+            yield Host(name, [*imports, f"import {package}"], shared)
+
+
+def imported(file: str) -> Iterator[Host]:
+    yield from variables(file)
+    imports, shared = loading.importing(file, "__name__")
+    yield from defaults(
+        file, [], [*shared[:-1], *(line.replace("__name__", "__name__ as _loaded") for line in shared[-1:] or imports)]
+    )
+
+
 def factories(file: str) -> Iterator[Host]:
     """List the calls of a file's functions and classes that make an application."""
     for function in source.functions(file):
@@ -95,9 +122,13 @@ def launches(file: str) -> Iterator[Host]:
     for serve in [serve for sign, serve in SERVERS.items() if re.search(sign, text)][:1]:
         if re.search(r"(?m)^def main\(", text):
             imports, shared = loading.importing(file, "main")
-            yield Host("app", imports, [*shared, f"app = launched({literal(serve)}, main)"])
+            shared = [*shared, f"app = launched({literal(serve)}, main)"]
         elif "__main__" in text:
-            yield Host("app", shared=[*loading.SETTINGS, f"app = launched({literal(serve)}, {literal(module)})"])
+            imports, shared = [], [*loading.SETTINGS, f"app = launched({literal(serve)}, {literal(module)})"]
+        else:
+            return
+        yield Host("app", imports, shared)
+        yield from defaults(file, imports, shared)
 
 
 def mounts(entry: Function, caveat: str) -> Iterator[Host]:
@@ -121,10 +152,10 @@ def ways(files: list[str], entry: Function) -> Iterator[Iterator[Host]]:
     near = [file for file in near if source.is_importable(file)][:4]
     for file in near:
         if not re.search(r"^(\w.*)?\.(listen|start|serve_forever)\(", source.read(file), re.M):
-            yield variables(file)
+            yield imported(file)
         yield factories(file)
     if source.is_importable(entry.file):
-        yield variables(entry.file)  # whose import may be what adds the route
+        yield imported(entry.file)  # whose import may be what adds the route
     yield from map(launches, dict.fromkeys([*near, entry.file]))
     if source.is_importable(entry.file):
         yield mounts(entry, MOUNTED * bool(near))

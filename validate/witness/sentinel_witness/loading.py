@@ -17,6 +17,8 @@ MAX_VARIABLES = 8
 SERVERS = {
     r"uvicorn\.run": "uvicorn.run",
     r"\w+(\.queue\(.*\))?\.launch": "gradio.Blocks.launch",
+    r"(bottle\.)?run": "bottle.run",
+    r"cherrypy\.quickstart": "cherrypy.engine",
     r"\w*app\.run": "flask.Flask.run",
 }
 EXAMPLE = r"(?i)(?=.*(example|sample|dist|template))(?=.*(conf|settings))(?!.*(nginx|apache|\.(md|rst|html)$)).*"
@@ -56,7 +58,7 @@ def importing(file: str, name: str) -> tuple[list[str], list[str]]:
     """Give what imports a file's name: a plain import, or else statements for the top of a test."""
     plain = line = f"from {source.module_name(file)} import {name}"
     for call, server in SERVERS.items():
-        if re.search(rf"(?m)^{call}\(", source.read(file)):
+        if re.search(rf"(?m)^{call}\(", source.read(file)) and (server != "bottle.run" or "bottle" in source.read(file)):
             line = f'with mock.patch("{server}"):\n    {plain}'
     with contextlib.suppress(BaseException):  # which whoever runs the statements meets again
         provide(file, line)

@@ -9,7 +9,7 @@ import re
 import sys
 from typing import Iterator
 
-from . import loading, source
+from . import loading, source, unset
 from .assemble import Code, literal
 from .entry import ADMINISTRATOR, SIGN_IN, USER, Extra, is_privileged
 from .guard import PROCESS
@@ -34,6 +34,8 @@ def extras(now: Observation, path: list[Function]) -> Iterator[Extra]:
         yield Extra(within="commands()")
     yield from sign_ins(now, path)
     yield from variables(now)
+    yield from unset.folders(functions_of(now)) if now.error or now.raised else ()
+    yield from late_imports(now)
     yield from failed_calls(now, path)
 
 
@@ -59,6 +61,16 @@ def variables(now: Observation) -> Iterator[Extra]:
     values = {name: Code(loading.setting(name)) for name in names if name not in os.environ}
     if values and not re.search(SWITCHES, str(list(values))):
         yield Extra(within=f"mock.patch.dict(os.environ, {literal(values)})")
+
+
+def late_imports(now: Observation) -> Iterator[Extra]:
+    """Stand in for a package that a function imports as it runs."""
+    for error in [error for error in (now.error, *now.raised[-1:]) if isinstance(error, ModuleNotFoundError) and now.loaded][:1]:
+        text = "".join(function.text for function in functions_of(now))
+        named = re.findall(rf"\b(?:from|import) ({re.escape(str(error.name))}(?:\.\w+)*)", text)
+        names = [name.rsplit(".", cut)[0] for name in named for cut in range(name.count(".") + 1)]
+        within = f"mock.patch.dict(sys.modules, dict.fromkeys({literal(list(dict.fromkeys(names)))}, mock.MagicMock()))"
+        yield Extra(within=within, caveat=f"it needs a stand-in for {error.name}, which could not be loaded")
 
 
 def failed_calls(now: Observation, path: list[Function]) -> Iterator[Extra]:

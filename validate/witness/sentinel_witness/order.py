@@ -81,6 +81,7 @@ class Plan:
     ordinary: list[str] = field(default_factory=list)
     others: list[Road] = field(default_factory=list)  # for the other values that break out at the same sink
     elsewhere: int = 0  # how often the marker also breaks out at other sinks
+    partial: bool = False  # the modules are loaded as far as they run
 
     @staticmethod
     def read(data: dict[str, Any]) -> Plan:

@@ -39,6 +39,7 @@ class Observation:
     at_sink: list[str] = field(default_factory=list)  # the text in the variables of the sink's function
     tried: list[tuple[str, str]] = field(default_factory=list)
     commands: list[list[str]] = field(default_factory=list)
+    loaded: bool = False  # what the road imports
     framework: bool = False  # a web framework called the function
 
     def from_sink(self) -> list[Any]:
@@ -210,10 +211,11 @@ class Prober:
 
     def send(self, road: Road, watch: list[str], value: str) -> Observation:
         self.sent += 1
-        now = Observation()
+        now, folder = Observation(), os.getcwd()
         try:
             code = f"{function_text(road)}\ndef watchers(): return [{', '.join(watch)}]"
             names = define(code, road.imports, road.shared)
+            now.loaded = True
             forget(self.files)
             given = [self.fixture(name) for name in road.fixtures]
             with time_limit(PROBE_SECONDS), self.isolation(), GUARD.probing() as now.tried, contextlib.ExitStack() as stack:
@@ -223,6 +225,7 @@ class Prober:
                     now.answer = names["send"](*given, value)
         except BaseException as error:  # the application may call sys.exit
             now.error = error
+        os.chdir(folder)
         now.seen = list(now.seen)
         return now
 

@@ -3,13 +3,18 @@
 from __future__ import annotations
 
 import ast
+import contextlib
 import functools
+import io
 import re
 from typing import Any, Iterator
+from unittest import mock
 
 from . import fields, loading, source
 from .assemble import literal
 from .entry import Entry, Field, Values, at
+from .guard import GUARD
+from .probe import PROBE_SECONDS, time_limit
 from .source import Function
 
 
@@ -38,8 +43,22 @@ def of_argparse(file: str) -> Iterator[Field]:
             needed = given.get("required") == "True" or names[0][0] != "-"
             choices = re.findall(r"""["']([^"']+)["']""", given.get("choices", ""))
             yield field_for(max(names, key=len), needed, bool(re.search("store_|count", given.get("action", ""))), choices)
+
+
+def of_positions(file: str) -> Iterator[Field]:
     for position in sorted(set(re.findall(r"argv\[([1-9])", source.read(file)))):
         yield field_for("argument" + position, True, False, [])
+
+
+def of_help(name: str, main: Any) -> Iterator[Field]:
+    """Ask a program that parses its arguments in some other way for its options."""
+    said = io.StringIO()
+    with contextlib.suppress(Exception, SystemExit), mock.patch("sys.argv", [name, "--help"]), contextlib.redirect_stdout(said):
+        with time_limit(PROBE_SECONDS), GUARD.probing():
+            main()
+    for option, value in dict(re.findall(r"(--[a-z][\w-]+)([= ][<A-Z])?", said.getvalue())[::-1]).items():
+        if option not in ("--help", "--version"):
+            yield field_for(option, False, not value, [])
 
 
 def write(name: str, is_click: bool, values: Values) -> list[str]:
@@ -58,6 +77,7 @@ def entries(function: Function, caveat: str) -> Iterator[Entry]:
     command = loading.imported(function.file, name)
     is_click = hasattr(command, "params") and hasattr(command, "main")
     declared = list(of_click(command) if is_click else of_argparse(function.file))
+    declared = declared or list(of_help(name, command))[::-1] or list(of_positions(function.file))
     if declared:
         writing = functools.partial(write, name, is_click)
         yield Entry(f"the command {name}", writing, declared, imports=imports, shared=shared, caveat=caveat, offered=True)

@@ -15,6 +15,8 @@ from .source import Function
 
 METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
 MAX_ROUTES = 16
+# What runs for every route, by its decorator or its name.
+HOOKS = r"(?i)(before|after)_(app_)?request|middleware|errorhandler|context_processor|\b(process_(request|view)|prepare|hook)\b"
 Item = TypeVar("Item")
 
 
@@ -40,7 +42,8 @@ def codes(thing: Any, depth: int = 6) -> Iterator[types.CodeType]:
 
 
 def is_ours(kind: type) -> bool:
-    return bool(source.relative(getattr(sys.modules.get(kind.__module__), "__file__", None) or ""))
+    file = getattr(sys.modules.get(kind.__module__), "__file__", None) or ""
+    return kind.__module__ == "__main__" or bool(source.relative(file))  # only a program that we launched has classes there
 
 
 @dataclass
@@ -72,6 +75,8 @@ def leading_to(path: list[Function], routes: list[Route]) -> Iterator[tuple[Rout
     chosen = [route for route in routes if route.starts & starts]
     chosen = chosen or [route for route in routes if any(names.intersection(code.co_names) for code in route.codes)]
     chosen = chosen or [route for route in routes if route.codes and len(near & words(route.template)) > 1]
+    if not chosen and re.search(HOOKS, path[0].whole.partition(":\n")[0] + str(names)):
+        chosen = sorted(routes, key=lambda route: (not route.codes, len(route.template)))[:3]
     text = "".join(function.text for function in path)
     posts = re.search(r"POST|\.(form|files|data|body|json|get_json)\b|form_valid|def (create|perform_create)", text)
     chosen.sort(key=lambda route: (-len(near & words(route.template)), len(route.template)))  # many may share one view
@@ -90,6 +95,6 @@ ROUTES: dict[int, tuple[Any, list[Any]]] = {}
 
 
 def routes_of(app: Any, lister: Callable[[Any], Iterator[Item]]) -> list[Item]:
-    if id(app) not in ROUTES:
+    if not ROUTES.get(id(app), (app, []))[1]:  # a framework's own application gets its routes later
         ROUTES[id(app)] = app, list(lister(app))
     return ROUTES[id(app)][1]

@@ -13,7 +13,6 @@ import re
 import sys
 import time
 import traceback
-from dataclasses import replace
 from typing import Any, Callable
 
 from sentinel_lines import uncompiled
@@ -23,6 +22,7 @@ from .access import AccessSearch
 from .conclude import conclude
 from .explore import Search
 from .order import Plan, Stage, Target
+from .partial import LOADING
 from .probe import Prober
 from .sinks import SINKS
 from .stages import Layout
@@ -55,6 +55,8 @@ class Session:
         known = self.results.get(target.id, {})
         if time.monotonic() > self.deadline or known.get("status") == "shown" and not known["reason"]:
             return
+        if self.order["replay"] and self.plans[target.id].partial != LOADING.begun:
+            return
         files = {target.file, *(hop.file for hop in target.hops), *(self.order["edited"] or [])}
         prober = Prober(target, fixture, runners.rolled_back if isolated else contextlib.nullcontext, files)
         self.visiting = True
@@ -74,16 +76,16 @@ class Session:
         finally:
             self.visiting = False
 
-    def call_without_packages(self) -> None:
-        """Last of all, since nothing may be confirmed in a process that has stand-ins for packages."""
-        for stage, target, last in self.visits:
-            search, reason = self.searches.get(target.id), self.results.get(target.id, {}).get("reason", "")
-            lacking = last and not stage.replayed and re.search(LACKING, reason)
-            if type(search) is Search and not search.plan and target.fixable and lacking and time.monotonic() < self.deadline:
-                search.prober = replace(search.prober, isolation=contextlib.nullcontext)
-                search.follow(stage, calls.entries(target, search.path, lacking=True))
-                if search.plan:
-                    self.answer(target.id, conclude(search))
+    def visit_in_part(self) -> None:
+        """Last of all, since it leaves stand-ins in the process, load in part what did not load whole."""
+        for index, (stage, target, last) in enumerate(self.visits):
+            search = self.searches.get(target.id)
+            wanted = self.plans[target.id].partial if self.order["replay"] else type(search) is Search and search.unloaded
+            if wanted and last and not stage.fixtures and not stage.replayed and not (search and search.harmless):
+                if not LOADING.begun:
+                    LOADING.begin()
+                    probe.FAILED.clear()
+                self.visit(index, lambda _: None, False)
 
     def answer(self, key: str, result: dict[str, Any]) -> None:
         """Write at once: the repository's code may end the process."""
@@ -122,7 +124,7 @@ class Session:
         bare = not self.order["files"] and not self.layout.tests and not self.layout.django
         outcomes = runners.Outcomes()
         if self.order["hasty"]:
-            with contextlib.suppress(ImportError):
+            with contextlib.suppress(Exception):  # which the runner meets again
                 runners.skip_migrations()
         with stall.watching(lambda: None if self.visiting else (len(self.visited), len(outcomes.by_file))) as stalled:
             if not bare:
@@ -132,7 +134,7 @@ class Session:
             if index not in self.visited and not stage.fixtures and not stage.replayed:  # the runner did not get that far
                 self.visit(index, lambda _: None, False)
         complaints = self.complaints(outcomes.problem)
-        self.call_without_packages()
+        self.visit_in_part()
         end = {"tests": outcomes.by_file, "reason": outcomes.problem, "stalled": bool(stalled)}
         self.answer("", {**end, "complaints": complaints, "uncompiled": uncompiled()})
 

@@ -90,6 +90,8 @@ def path_watches(target: Target) -> list[list[str]]:
     owner, _, name = target.callee.rpartition(".")
     if re.fullmatch(r"exists|is_?(file|dir)|getsize|stat", name) and owner in ("os", "os.path", "pathlib.Path"):
         return [[f"lookups({owner}, {literal(name)})"]]
+    if name == "FileResponse" and owner.startswith(("starlette", "fastapi", "aiohttp")):  # which opens its file only later
+        return [[f"files_sent({literal(target.callee)})", "marker_exists()"], [f"files_sent({literal(target.callee)})"]]
     return [["paths()", "marker_exists()"], ["paths()"]]
 
 
@@ -250,6 +252,7 @@ SINKS = {
                 (
                     f"c{MARK}\nnote\n(tR.",
                     f"!!python/object/apply:{MARK}.note []",
+                    f"!!python/object/new:{MARK}.note []",
                     f'{{"py/reduce": [{{"py/function": "{MARK}.note"}}, []]}}',
                 ),
                 "call",

@@ -57,6 +57,19 @@ def lookups(owner: Any, name: str) -> Iterator[list[str]]:
         yield seen
 
 
+@contextlib.contextmanager
+def files_sent(response: str) -> Iterator[list[str]]:
+    """Record the path of each file that is to be sent, and stop it."""
+    seen = []
+
+    def record(_response: Any, path: Any, *_: Any, **__: Any) -> None:
+        seen.append(os.path.abspath(path))
+        raise FileNotFoundError(path)
+
+    with mock.patch(response + ".__init__", record):
+        yield seen
+
+
 def archive(member: str) -> bytes:
     """Make a tar archive that holds one empty file."""
     content = io.BytesIO()

@@ -13,7 +13,8 @@ from lxml import etree
 def loaded_calls() -> Iterator[list[str]]:
     """Provide a module that only this test has, and record the calls of it."""
     seen: list[str] = []
-    sys.modules["xmarker"] = mock.Mock(note=lambda: seen.append("xmarker.note()"))
+    note = type("note", (), {"__new__": lambda _: seen.append("xmarker.note()")})
+    sys.modules["xmarker"] = mock.Mock(note=note)
     try:
         yield seen
     finally:

@@ -9,6 +9,7 @@ from types import SimpleNamespace
 from typing import Any
 from unittest import mock
 from urllib.parse import unquote
+from wsgiref.util import setup_testing_defaults
 
 from aiohttp import streams, web
 from aiohttp.test_utils import make_mocked_request
@@ -20,6 +21,7 @@ async def ask_asgi(app: Any, method: str, url: str, headers: Any, body: bytes) -
     """Hand one request to the application, with no server."""
     path, _, query = url.partition("?")
     scope = {"type": "http", "method": method, "path": unquote(path)}
+    scope.update(scheme="http", http_version="1.1", root_path="")
     scope.update(query_string=query.encode(), headers=Headers(headers).raw)  # type: ignore[call-overload]
     received: asyncio.Queue[Any] = asyncio.Queue()
     received.put_nowait({"type": "http.request", "body": body})
@@ -77,6 +79,24 @@ def ask_handler(handler: Any, verb: str, url: str, headers: Any, body: bytes) ->
     answer = email.message_from_string(rest)
     code = int(status.split()[1])
     return SimpleNamespace(status_code=code, headers=answer, text=answer.get_payload())
+
+
+def ask_wsgi(app: Any, verb: str, url: str, headers: Any, body: bytes) -> Any:
+    """Hand one request to the application, with no server."""
+    path, _, query = url.partition("?")
+    environ = {"HTTP_" + k.upper().replace("-", "_"): v for k, v in headers.items()}
+    environ.update(REQUEST_METHOD=verb, SCRIPT_NAME="", QUERY_STRING=query)
+    environ.update(PATH_INFO=unquote(path, "latin1"), CONTENT_LENGTH=str(len(body)))
+    environ["CONTENT_TYPE"] = headers.get("Content-Type", "")
+    environ["wsgi.input"] = io.BytesIO(body)
+    setup_testing_defaults(environ)
+    start = mock.Mock()
+    answer = app(environ, start)
+    text = b"".join(answer).decode(errors="replace")
+    getattr(answer, "close", str)()
+    status, sent = start.call_args.args[:2]
+    named = {name.title(): value for name, value in sent}
+    return SimpleNamespace(status_code=int(status[:3]), headers=named, text=text)
 
 
 async def ask_tool(connecting: Any, name: str, arguments: Any) -> Any:

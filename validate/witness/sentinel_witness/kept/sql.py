@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+import asyncio
 import contextlib
 import gc
 import re
@@ -87,6 +88,7 @@ def statements(*targets: str) -> Iterator[list[Any]]:
 
     for name in ("cursor", "acquire", "connect", "begin", "__enter__", "__aenter__"):
         getattr(database, name).return_value = database
+    type(database).__await__ = lambda _: asyncio.sleep(0, database).__await__()
     for name in ("execute", "executemany", "executescript", "fetch", "fetchrow"):
         getattr(database, name).side_effect = record
     with contextlib.ExitStack() as stack:
