@@ -1,6 +1,7 @@
 package fixer
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -200,5 +201,36 @@ func TestATestThatMayNotRunCostsNoPatch(t *testing.T) {
 			t.Errorf("%s: %+v, %v", line, out.Changes, out.Outcomes)
 		}
 		validator.Close()
+	}
+}
+
+func TestAFixThatEndsTheFirstSiteOfAnotherFindingIsNotBlamedForTheNext(t *testing.T) {
+	in := detect(t, security.Flow(), map[string]string{"app.py": `import sqlite3
+
+from flask import Flask, request
+
+app = Flask(__name__)
+
+
+@app.post("/login")
+def login():
+    password = request.form["password"]
+    query = "SELECT 1 FROM users WHERE password = '" + password + "'"
+    print(query)
+    return {"ok": bool(sqlite3.connect("db").execute(query).fetchone())}
+
+
+@app.post("/change")
+def change():
+    password = request.form["password"]
+    print(password)
+    return {}
+`})
+	in.Findings = slices.DeleteFunc(in.Findings, func(f audit.Finding) bool { return f.Rule != "sql-injection" })
+	validator := validate.New(validate.Options{Project: in.Project, Tools: tools(), Detectors: []project.Detector{security.Flow()}})
+	defer validator.Close()
+	in.Validator = validator
+	if out, _ := propose(t, in); len(out.Changes) != 1 || !out.Changes[0].Validation.Holds() {
+		t.Errorf("got %v", out.Outcomes)
 	}
 }

@@ -119,6 +119,14 @@ func (v *Validator) compare(t *trial, check audit.CheckName, before, after audit
 			return refused("the %s check does not see the finding without the change, so it cannot confirm the fix", check)
 		}
 	}
+	for _, f := range before.Findings { // if the change happens to end a habit's first site, the next is reported, and is not new
+		for _, site := range f.Facts.Repeats {
+			if slices.Contains(focus, f.File) && !ownRules[f.Rule] {
+				v.Project.Place(&f, f.File, site)
+				expected[ruleOf(f)] = append(expected[ruleOf(f)], pooled{line: f.Line})
+			}
+		}
+	}
 	for _, f := range slices.DeleteFunc(slices.Clone(after.Findings), func(f audit.Finding) bool { return !slices.Contains(focus, f.File) || expected.takeKey(f) }) {
 		switch on, set := v.Project.Config.Rules[f.Rule]; {
 		case !ownKeys[f.Key()] && t.change.Author != audit.ByBump && expected.take(f, func(pooled) bool { return true }): // a neighbour whose text has changed
