@@ -85,7 +85,7 @@ func TestOnlyTheWorstSureFindingsAreWeighed(t *testing.T) {
 	in.Candidates[18].Severity = audit.Critical
 	out := analysts.Run(t.Context(), in)
 	r := server.Requests()[0]
-	if len(labels(r, "c")) != 17 || !strings.Contains(r.Last(), "in find18") || !strings.Contains(r.Last(), "in find19") || len(out.Findings) != 20 || out.Check.Status != audit.OK {
+	if len(labels(r)) != 17 || !strings.Contains(r.Last(), "in find18") || !strings.Contains(r.Last(), "in find19") || len(out.Findings) != 20 || out.Check.Status != audit.OK {
 		t.Errorf("%+v after:\n%s", out.Check, r.Last())
 	}
 }

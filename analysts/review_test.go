@@ -39,7 +39,7 @@ func TestASmallRepositoryIsReadWholeAndOnce(t *testing.T) {
 	}
 	requests := server.Requests()
 	brief := requests[0].Last()
-	if len(requests) != 2 || len(labels(requests[1], "c")) != 3 || !slices.Equal(out.Findings[3].CWE, []int{79, 80}) || strings.Count(brief, "def lookup") != 1 || !strings.Contains(brief, ".fetchall()\n^ known: sql-injection\n") ||
+	if len(requests) != 2 || len(labels(requests[1])) != 3 || !slices.Equal(out.Findings[3].CWE, []int{79, 80}) || strings.Count(brief, "def lookup") != 1 || !strings.Contains(brief, ".fetchall()\n^ known: sql-injection\n") ||
 		strings.Contains(brief, "prose") || strings.Contains(brief, "test_hidden") || out.Findings[3].Confidence != audit.LowConfidence {
 		t.Errorf("%d calls, the first with:\n%s", len(requests), brief)
 	}

@@ -85,14 +85,14 @@ func metered(t *testing.T, in analysts.Input) (out analysts.Output, used audit.U
 
 type object = map[string]any
 
-func labels(r llmtest.Request, prefix string) []string {
-	return regexp.MustCompile(`(?m)^`+prefix+`\d+\b`).FindAllString(r.Messages[1].Content, -1)
+func labels(r llmtest.Request) []string {
+	return regexp.MustCompile(`(?m)^c\d+\b`).FindAllString(r.Messages[1].Content, -1)
 }
 
 // answer gives every candidate the verdict, or reports the findings.
 func answer(r llmtest.Request, verdict object, findings ...object) llmtest.Reply {
 	var verdicts []object
-	for _, label := range labels(r, "c") {
+	for _, label := range labels(r) {
 		v := object{"candidate": label, "verdict": "real", "reason": "The name reaches the query unchanged."}
 		for key, value := range verdict {
 			v[key] = value
@@ -137,7 +137,7 @@ func TestToolsFindingsOutliveAnyMisbehaviour(t *testing.T) {
 		"uncited dispute": {func(r llmtest.Request) llmtest.Reply { return answer(r, object{"verdict": "false_positive"}) },
 			audit.Failed, "needs a reason, and the file", 2},
 		"lazy": {func(r llmtest.Request) llmtest.Reply {
-			if len(labels(r, "c")) > 0 {
+			if len(labels(r)) > 0 {
 				return llmtest.Call("report", `{"verdicts":[]}`)
 			}
 			return honest(r)

@@ -175,12 +175,9 @@ func TestAChangeOfACommentIsKeptOnlyIfItRemovesTheSecret(t *testing.T) {
 		f := audit.Finding{ID: "own", Analyst: audit.Security, ByModel: true, Rule: "hardcoded-secret"}
 		in.Project.Place(&f, "notes.py", audit.Span{End: strings.Index(source, "\n")})
 		f.Facts.Operand = audit.Span{Start: strings.Index(source, value), End: strings.Index(source, value) + len(value)}
-		validator := validate.New(validate.Options{Project: in.Project, Tools: tools(), Detectors: []project.Detector{security.Flow()}})
-		in.Findings, in.Validator = []audit.Finding{f}, validator
-		if out, _ := propose(t, in); (len(out.Changes) == 1) != kept {
+		if out := validated(t, in, f, config.Validation{}); (len(out.Changes) == 1) != kept {
 			t.Errorf("%q: %s", next, out.Outcomes["own"])
 		}
-		validator.Close()
 	}
 }
 
@@ -195,12 +192,9 @@ func TestATestThatMayNotRunCostsNoPatch(t *testing.T) {
 		in := withModel(t, server, nil, map[string]string{"bank.py": bank, "orders.py": orders})
 		f := audit.Finding{ID: "own", Analyst: audit.Security, ByModel: true, Rule: "business-logic"}
 		in.Project.Place(&f, "bank.py", in.Project.Index.Module("bank.py").Tree().LineSpan(2))
-		validator := validate.New(validate.Options{Project: in.Project, Tools: tools(), Settings: config.Default().Validation, Detectors: []project.Detector{security.Flow()}})
-		in.Findings, in.Validator = []audit.Finding{f}, validator
-		if out, _ := propose(t, in); len(out.Changes) != 1 || out.Changes[0].Validation.Validated() || !strings.Contains(out.Changes[0].Validation.TestFault, says) {
+		if out := validated(t, in, f, config.Default().Validation); len(out.Changes) != 1 || out.Changes[0].Validation.Validated() || !strings.Contains(out.Changes[0].Validation.TestFault, says) {
 			t.Errorf("%s: %+v, %v", line, out.Changes, out.Outcomes)
 		}
-		validator.Close()
 	}
 }
 
@@ -226,11 +220,39 @@ def change():
     print(password)
     return {}
 `})
-	in.Findings = slices.DeleteFunc(in.Findings, func(f audit.Finding) bool { return f.Rule != "sql-injection" })
-	validator := validate.New(validate.Options{Project: in.Project, Tools: tools(), Detectors: []project.Detector{security.Flow()}})
-	defer validator.Close()
-	in.Validator = validator
-	if out, _ := propose(t, in); len(out.Changes) != 1 || !out.Changes[0].Validation.Holds() {
+	f := in.Findings[slices.IndexFunc(in.Findings, func(f audit.Finding) bool { return f.Rule == "sql-injection" })]
+	if out := validated(t, in, f, config.Validation{}); len(out.Changes) != 1 || !out.Changes[0].Validation.Holds() {
 		t.Errorf("got %v", out.Outcomes)
 	}
+}
+
+func TestAModelMayCutWhatFeedsItsFindingButNotWhatThatGuards(t *testing.T) {
+	const source = `def admit(request, records):
+    address = request.address
+    address = request.headers.get("X-Forwarded-For", address)
+    if address == "127.0.0.1":
+        return records.everything()
+    return None
+`
+	for edit, says := range map[[2]string]string{
+		{"    address = request.headers.get(\"X-Forwarded-For\", address)\n", ""}: "unproven",
+		{"records.everything()", "None"}:                                          "deletes the code",
+	} {
+		in := withModel(t, provider(t, llmtest.Script(patch("door.py", edit[0], edit[1]))), nil, map[string]string{"door.py": source, "orders.py": orders})
+		f := audit.Finding{ID: "own", Analyst: audit.Security, ByModel: true, Rule: "client-side-authorization"}
+		in.Project.Place(&f, "door.py", in.Project.Index.Module("door.py").Tree().LineSpan(4))
+		if out := validated(t, in, f, config.Validation{}); !strings.Contains(out.Outcomes["own"], says) {
+			t.Errorf("%q: %s", edit, out.Outcomes["own"])
+		}
+	}
+}
+
+// validated proposes a fix for one finding, with the real validator.
+func validated(t *testing.T, in Input, f audit.Finding, settings config.Validation) Output {
+	t.Helper()
+	validator := validate.New(validate.Options{Project: in.Project, Tools: tools(), Settings: settings, Detectors: []project.Detector{security.Flow()}})
+	defer validator.Close()
+	in.Findings, in.Validator = []audit.Finding{f}, validator
+	out, _ := propose(t, in)
+	return out
 }

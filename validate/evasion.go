@@ -102,7 +102,7 @@ func gutting(before, after *index.Module) func(audit.Finding) bool {
 		if site := before.Tree().At(f.Facts.Site); site.Is(syntax.Call) && lostWork[site.Name()] {
 			return true
 		} else if replaced || f.ByModel && len(had) > len(has) {
-			return !replaced
+			return !replaced && len(surplus(surplus(had, has), workBefore(before, f.Facts.Site))) > 0
 		}
 		tainted := map[string]int{}
 		for _, span := range f.Facts.Tainted {
@@ -114,6 +114,18 @@ func gutting(before, after *index.Module) func(audit.Finding) bool {
 		}
 		return len(tainted) > 0
 	}
+}
+
+// workBefore lists the work in the assignments before a site in its function. A fix may cut that, as when it stops reading a header that it trusted.
+func workBefore(m *index.Module, site audit.Span) (names []string) {
+	if s := m.SymbolAt(site.Start); s != nil && !s.IsClass() {
+		for n := range s.Node.Find(syntax.Assignment) {
+			if n.Span().End <= site.Start {
+				names = append(names, work(n)...)
+			}
+		}
+	}
+	return names
 }
 
 // values lists the attributes and variables that a module's assignments and calls take their values from.
