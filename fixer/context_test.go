@@ -64,3 +64,21 @@ func TestTheReviewerSeesWhereLinesWereDeleted(t *testing.T) {
 		t.Error(patched)
 	}
 }
+
+func TestAFixMayChangeTheFormThatItsHandlerRenders(t *testing.T) {
+	for form, cwe := range map[string][]int{`<form method="post">`: {352}, `<div>`: {620, 352}} {
+		server := provider(t, llmtest.Script(llmtest.Call("patch", map[string]any{"summary": "None."})))
+		in := withModel(t, server, nil, map[string]string{
+			"app.py": "from flask import Flask, render_template\napp = Flask(__name__)\n\n@app.post('/change')\ndef change():\n    return render_template('own.html')\n" +
+				"\n@app.post('/other')\ndef other():\n    return render_template('other.html')\n",
+			"templates/own.html": form + "\n", "templates/other.html": form + "\n", "orders.py": orders,
+		})
+		f := audit.Finding{ID: "own", Analyst: audit.Security, ByModel: true, Rule: "weak-password-reset", CWE: cwe}
+		in.Project.Place(&f, "app.py", in.Project.Index.Module("app.py").Tree().LineSpan(5))
+		in.Findings = []audit.Finding{f}
+		propose(t, in)
+		if brief := server.Requests()[0].Last(); !strings.Contains(brief, "Files open to you: app.py, templates/own.html\n") {
+			t.Errorf("%v:\n%s", cwe, brief)
+		}
+	}
+}

@@ -2,6 +2,7 @@ package fixer
 
 import (
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -46,7 +47,13 @@ func guardedLike(code *agent.Code, table routes.Table, f audit.Finding) (reads [
 	return reads
 }
 
-// withSenders keeps, of the templates among some files, those that name one of the routes by its address or its handler, and gives those places.
+func isFormWithoutAction(line string) bool {
+	line = strings.ToLower(line)
+	return strings.Contains(line, "<form") && !strings.Contains(line, "action=")
+}
+
+// withSenders keeps, of the templates among some files, those that name one of the routes by its address or its handler,
+// or that the handler renders with a form that posts back to it, and gives those places.
 func withSenders(code *agent.Code, files []string, own routes.Table) (kept []string, places []audit.Read) {
 	const margin, maxPlaces = 4, 6
 	var names []string
@@ -56,11 +63,15 @@ func withSenders(code *agent.Code, files []string, own routes.Table) (kept []str
 			names = append(names, fixed)
 		}
 	}
+	rendered := func(file string) bool {
+		return slices.ContainsFunc(own, func(r routes.Route) bool { return strings.Contains(r.Handler.Node.Text(), path.Base(file)) })
+	}
 	for _, file := range files {
 		lines, _ := code.Lines(file)
 		sends := !agent.IsTemplate(file)
 		for i, line := range lines {
-			if agent.IsTemplate(file) && len(places) < maxPlaces && slices.ContainsFunc(names, func(name string) bool { return strings.Contains(line, name) }) {
+			named := slices.ContainsFunc(names, func(name string) bool { return strings.Contains(line, name) })
+			if agent.IsTemplate(file) && len(places) < maxPlaces && (named || isFormWithoutAction(line) && rendered(file)) {
 				sends, places = true, append(places, audit.Read{File: file, First: max(1, i+1-margin), Last: i + 1 + margin})
 			}
 		}

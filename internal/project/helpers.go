@@ -17,7 +17,7 @@ const helperDepth = 2
 // IsForgery reports whether a finding is that other sites can forge a request.
 func IsForgery(f audit.Finding) bool {
 	const crossSiteRequestForgery = 352
-	return slices.Contains(f.CWE, crossSiteRequestForgery)
+	return slices.Index(f.CWE, crossSiteRequestForgery) == 0 // later ones may be a model's
 }
 
 // FilesOf lists the files that a fix of a finding may change: those on its
