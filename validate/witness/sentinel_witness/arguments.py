@@ -39,6 +39,7 @@ def declared(function: Function) -> Iterator[tuple[str, str, bool]]:
     for argument, is_needed in zip(positional + arguments.kwonlyargs, needed + [not value for value in arguments.kw_defaults]):
         if argument.arg not in ("self", "cls"):
             yield argument.arg, source.text(function.file, argument.annotation) if argument.annotation else "", is_needed
+    yield from ((rest.arg, kind, False) for rest, kind in ((arguments.vararg, "list"), (arguments.kwarg, "dict")) if rest)
 
 
 def for_factory(function: Function) -> list[str]:
@@ -78,7 +79,11 @@ def parameters(function: Function, names: set[str], place: str = "argument") -> 
         )
         inner = [] if is_text_or_file(function, name, inner) else inner
         carries = name in names
-        if inner:
+        if name == getattr(function.node.args.kwarg, "arg", None):
+            yield from (replace(part, needed=part.carries) for part in inner if parts.is_key(part.name.split("/")[1]))
+        elif name == getattr(function.node.args.vararg, "arg", None):
+            yield from inner or [Field(place, name, ["sample"], carries=carries, needed=carries)]
+        elif inner:
             if parts.is_made_up(inner[0].name):
                 yield Field(place, name, ANYTHING, [None], carries=False, needed=needed)
             yield from (replace(part, needed=part.needed and (needed or carries)) for part in inner)
@@ -93,13 +98,27 @@ def parameters(function: Function, names: set[str], place: str = "argument") -> 
             yield Field(place, name, [plain] if listed else plain, others, carries=carries, needed=needed or carries)
 
 
+def variables_around(function: Function) -> Iterator[Field]:
+    """List the parameters and plain variables of the functions around one that it reads. The others are stand-ins."""
+    read = {node.id for node in ast.walk(function.node) if isinstance(node, ast.Name)}
+    for outer in [Function(function.file, node, ()) for node in function.owners if isinstance(node, source.DEFS)]:
+        own = {name for name, _, _ in declared(outer)} | set(
+            re.findall(r"(?m)^ +(\w+) = ", outer.text.replace(function.text, ""))
+        )
+        for name in sorted(own & read):
+            is_plain = re.search(FOLDERS + "|path", name) or fields.compared(name, function.text)
+            value = (fields.compared(name, function.text) or [Code("tempfile.mkdtemp()")])[0] if is_plain else stand_in(name)
+            yield Field("around", name, value, ["sample", None], carries=False)
+
+
 def passed(function: Function, item: Field) -> Field:
     """Make a parameter one that is always passed, with its default if that is a constant."""
     given = function.node.args
     defaults = zip([*given.args[::-1][: len(given.defaults)], *given.kwonlyargs], [*given.defaults[::-1], *given.kw_defaults])
     constants = [node.value for argument, node in defaults if argument.arg == item.name and isinstance(node, ast.Constant)]
     value = constants[0] if constants and not item.needed else item.value
-    return replace(item, value=value, others=[item.value, *item.others], needed=item.needed or not parts.is_made_up(item.name))
+    is_named = any(argument.arg == item.name for argument in given.args + given.kwonlyargs)
+    return replace(item, value=value, others=[item.value, *item.others], needed=item.needed or is_named)
 
 
 def plain_value(name: str) -> Any:
@@ -120,9 +139,10 @@ def parts_of(function: Function, name: str, names: set[str], place: str) -> list
             continue
         last = parts.called(steps)
         is_data, carries = not parts.is_made_up(steps), bool(words & names)
-        holder = next((step for step in re.findall(r"/\.(\w+)", steps) if re.search(DATABASES, step)), "")
-        if holder and re.search(r"/\.(cursor|execute\w*|acquire|begin|connect|fetch\w*)\b|/\." + holder + "$", steps):
-            found.append(Field(place, steps[: steps.index("." + holder)] + "." + holder, Code("database"), carries=False))
+        query = re.search(r"/\.(cursor|execute\w*|acquire|begin|connect|fetch|fetchrow)(?=/(await)?\(\))", steps)
+        if query or not is_data and not carries and stand_in(last) != ANYTHING:
+            value = Code("database." + query[1] if query else "database")
+            found.append(Field(place, steps[: query.end()] if query else steps, value, carries=False))
         else:
             needed = is_data or carries or bool(re.search(FOLDERS + "|path", last))
             others = [None, True, b"sample", *fields.places_on_disk(last)] + [ANYTHING] * is_data

@@ -19,7 +19,7 @@ from .order import Place, Target
 from .routes import places
 from .source import Function
 
-Making = Callable[[Values], List[str]]  # writes the lines that make the variable `instance`
+Making = Callable[[Values], List[str]]  # writes the lines that make what is called
 CAVEAT = "it calls the function, not the application's entry point"
 DOUBTED = "it cannot tell whether outside data is meant to get there"
 MAX_METHODS = 5  # whose needs an instance is given
@@ -64,7 +64,9 @@ def listed(function: Function, given: dict[str, Any]) -> list[str]:
         if argument.arg not in given and argument.arg not in ("self", "cls"):
             break
         found += [literal(given.pop(argument.arg))] if argument.arg in given else []
-    return found + [f"{name}={literal(value)}" for name, value in given.items()]
+    stars = {getattr(function.node.args.vararg, "arg", ""): "*", getattr(function.node.args.kwarg, "arg", ""): "**"}
+    rest = sorted(given.items(), key=lambda item: {"*": 0, "**": 2}.get(stars.get(item[0], ""), 1))
+    return found + [stars.get(name, name + "=") + literal(value) for name, value in rest]
 
 
 def constructed(owner: str, made: Function, values: Values) -> list[str]:
@@ -137,11 +139,15 @@ def laid_bare(function: Function, target: Target) -> Entry:
     names, node = arguments.carrying(function, target), function.node
     declared = [arguments.passed(function, item) for item in arguments.parameters(function, names)]
     is_method = [argument.arg for argument in node.args.args[:1]] in (["self"], ["cls"])
-    around = {name: Code(arguments.sample(name)) for name in sorted(names) if arguments.sample(name) != arguments.ANYTHING}
     dotted = ".".join(getattr(owner, "name", "") for owner in (*function.owners, node))
-    callee = f"taken_out({literal(source.module_name(function.file))}, {literal(dotted)}, **{literal(around)})"
-    making = functools.partial(assembled, "having", []) if is_method else None
-    writing = functools.partial(write, function, callee, ["instance"] * is_method, making)
+
+    def making(values: Values) -> list[str]:
+        around = [f"{name}={literal(value)}" for name, value in at(values, "around").items()]
+        taking = call("function = taken_out", [literal(source.module_name(function.file)), literal(dotted), *around])
+        return taking + assembled("having", [], values) * is_method
+
+    writing = functools.partial(write, function, "function", ["instance"] * is_method, making)
+    declared += arguments.variables_around(function)
     declared += members(function, target, [], names, False)
     imports, shared = loading.importing(function.file, "__name__")
     shared = [*shared, *imports, "from sentinel_witness.inner import taken_out"]

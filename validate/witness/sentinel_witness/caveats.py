@@ -40,9 +40,13 @@ def staged(target: Target, plan: Plan, now: Observation) -> str:
 
 
 def bypassed(target: Target, plan: Plan, served: bool) -> str:
-    """A call shows the whole case only in a library, and only if the marker comes as the finding's data does."""
+    """A call shows the whole case only in a library, and only if the marker comes as the finding's data does.
+
+    A package that also serves an application is a library only to a finding that is sure of its public function.
+    """
+    offered = target.source == "page-input" or target.source == "public" and not target.low
     fitting = {"response": plan.road.parameter == "download", "archive-member": target.sink == "archive"}
-    return calls.CAVEAT * (served and target.source != "page-input" or not fitting.get(target.source, True))
+    return calls.CAVEAT * (served and not offered or not fitting.get(target.source, True))
 
 
 def doubted(target: Target, plan: Plan) -> str:

@@ -10,7 +10,7 @@ from typing import Any
 from . import answers, judge, meaning, render
 from .assemble import literal
 from .explore import Search
-from .guard import DELETE, NETWORK, PROCESS, SERVER, WRITE
+from .guard import DELETE, NETWORK, PROCESS, SERVER, WAIT, WRITE
 from .order import MARK, Plan, Road
 from .probe import Observation
 
@@ -47,6 +47,8 @@ def hazard(plan: Plan, observations: list[Observation]) -> str:
         return "it needs stand-ins for what could not be loaded"
     if "taken_out" in str(plan.road.shared):
         return "it takes the function out of its surroundings"
+    if WAIT in tried:
+        return f"it would wait for {tried[WAIT]} s"
     if "launched(" in str(plan.road.shared):
         return "it would start the program"
     drivers = [name for name in UNHEARD if name in sys.modules and f'{name}.connect"' not in str(plan.watch)]

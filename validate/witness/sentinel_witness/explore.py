@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
+import math
 import re
 import sys
 import time
 from dataclasses import dataclass, field, replace
 from typing import Any, Callable, Iterator
 
-from . import answers, calls, caveats, fields, handlers, hosts, obstacles, parts, replays, sites, source
+from . import answers, calls, caveats, constants, fields, handlers, hosts, obstacles, parts, replays, sites, source
 from .assemble import Code
 from .entry import ADMINISTRATOR, Entry, Extra, Field, Host, Key, Values, is_privileged
 from .guard import GUARD, NETWORK
@@ -22,10 +24,11 @@ from .sinks import SINKS, Check
 from .stages import Layout
 
 MAX_PROBES, MAX_SECONDS = 600, 10  # for one finding, by one way
+CALL_PROBES, CALL_SECONDS = 300, 2  # for one way to call a function
 LOW_SECONDS = 1  # for one of low confidence
 MAX_FIELDS, MAX_CARRIERS, MAX_ENTRIES = 24, 8, 4
 BODIES = ("form", "json", "body")
-POSITIONS = ("path", "argument", "instance", "command", "literal")  # whose values cannot be left out at will
+POSITIONS = ("path", "argument", "instance", "around", "command", "literal")  # whose values cannot be left out at will
 
 
 def effort() -> float:
@@ -35,6 +38,10 @@ def effort() -> float:
 
 class Exhausted(Exception):
     pass
+
+
+class ShareSpent(Exception):
+    """Ends the tries of one call, since the last of many may be the one that works."""
 
 
 @dataclass
@@ -74,6 +81,7 @@ class Search:
     harmless: tuple[Road, str, Any] | None = None  # a road, a marker, and what arrived
     obstacle: tuple[Any, str] = ((), "")  # how far the best attempt got, and what stopped it
     deadline: float = 0
+    share: float = math.inf  # when the call that is being tried must end
     arrived: bool = False  # a request has run the sink's line
     complaints: list[str] = field(default_factory=list)  # the errors that another environment might not give
     late: bool = False  # the plan's call is handed what a caller built, where a fix is likely to be
@@ -155,14 +163,19 @@ class Search:
             self.follow(stage, calls.entries(self.target, self.path))
 
     def follow(self, stage: Stage, way: Iterator[Entry]) -> None:
-        self.prober.sent, self.deadline = 0, effort() + (MAX_SECONDS if self.target.fixable else LOW_SECONDS)
+        self.share, self.prober.sent, self.deadline = (
+            math.inf,
+            0,
+            effort() + (MAX_SECONDS if self.target.fixable else LOW_SECONDS),
+        )
         try:
             for entry in way:
                 if self.plan and (entry.caveat and not self.late or not self.plan.road.caveat) or self.harmless and entry.caveat:
                     break
                 is_tried = self.plan and entry.caveat and entry.label == self.plan.road.label
                 if not is_tried and (self.target.fixable or not entry.caveat):
-                    self.enter(stage, entry)
+                    with contextlib.suppress(ShareSpent):
+                        self.enter(stage, entry)
         except Exhausted:
             self.note("the search for a request took too long")
         except (Exception, SystemExit) as error:
@@ -171,6 +184,8 @@ class Search:
             self.unloaded = True
 
     def send(self, road: Road, watch: list[str], value: str) -> Observation:
+        if self.share < math.inf and (self.prober.sent > CALL_PROBES or self.share < effort() < self.deadline):
+            raise ShareSpent
         if self.prober.sent > MAX_PROBES or effort() > self.deadline:
             raise Exhausted
         now = self.prober.send(road, watch, value)
@@ -199,13 +214,14 @@ class Search:
 
     def enter(self, stage: Stage, entry: Entry) -> None:
         draft, start = self.draft(entry), effort()
-        if entry.is_call:  # which is cheap, and the last may be the one that works
-            self.prober.sent = 0
+        self.share, self.prober.sent = math.inf, 0 if entry.is_call else self.prober.sent
         first = self.send(draft.road(), [], "")  # loads the libraries on which the choice of watchers depends
         self.deadline += effort() - start
         if not first.loaded:
             self.take_note(entry, first)
             return
+        self.share = effort() + CALL_SECONDS if entry.is_call else math.inf
+        self.code = "\n".join(map(constants.spelt_out, self.path))
         for replacing in (False, True)[: 1 + self.target.fixable]:
             now = Observation()
             for tried, watch in enumerate(self.sink.watches(self.target)):
@@ -254,7 +270,7 @@ class Search:
             moved = self.learn_downloads(draft, now) or moved
             if moved:
                 now = self.send(draft.road(), draft.watch, "")
-            draft, now, moved = self.step(draft, now, self.changes(draft), moved)
+            draft, now, moved = self.step(draft, now, self.changes(draft, now), moved)
             if not moved:
                 extras = (extra for extra in obstacles.extras(now, self.path) if replacing or not extra.caveat)
                 draft, now, moved = self.step(draft, now, map(adding, extras), moved)
@@ -280,14 +296,15 @@ class Search:
                 break
         return draft, now, moved
 
-    def changes(self, draft: Draft) -> Iterator[Any]:
+    def changes(self, draft: Draft, now: Observation) -> Iterator[Any]:
         yield from (adding(extra) for extra in draft.entry.extras if extra not in draft.extras)
         if any(place == "form" for place, _ in draft.values) and not re.search(r"request\.(form|POST)\b", self.code):
             yield as_json
         known = {key: value for key in draft.values if key[0] != "session" for value in self.layout.examples(self.target, key[1])}
         if known:  # all at once, since a name gets no further without its password
             yield lambda d: replace(d, values={**d.values, **known})
-        for key, item in list(draft.fields.items()):
+        unmade = any(key[0] == "instance" for key in draft.fields) and not self.progress(now)[1]  # so no argument matters yet
+        for key, item in [(key, item) for key, item in draft.fields.items() if not (unmade and key[0] == "argument")]:
             existing = [MARK + ".txt"] * (item.carries and "marker_exists()" in draft.watch)
             for value in (
                 [item.value] * (key not in draft.values)
@@ -324,7 +341,7 @@ class Search:
                 found += self.carry(draft, carrier)
         if not found:
             return False
-        self.deadline, self.prober.sent = self.deadline + MAX_SECONDS, 0
+        self.deadline, self.share, self.prober.sent = self.deadline + MAX_SECONDS, math.inf, 0
         carrier, shape, index, marker = found[0]
         check = self.sink.checks[index]
         road = self.smallest(draft, carrier, shape, check, marker).road(carrier, shape)

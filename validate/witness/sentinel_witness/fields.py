@@ -52,7 +52,7 @@ def compared(name: str, code: str) -> list[str]:
     """List the texts with which code compares a variable."""
     found = re.findall(rf"""\b{re.escape(name)}(?:["'][])])?(?:\.\w+\(\))* *(?:==|!=|(?:not )?in) *([^:\n]+)""", code)
     texts = [text for rest in found for text in re.findall(r"""["']([\w ./-]{1,40})["']""", rest)]
-    edges = re.findall(rf"""\b{re.escape(name)}(?:\.\w+\(\))*\.(starts|ends)with\(\(?["']([\w:./-]+)""", code)
+    edges = re.findall(rf"""\b{re.escape(name)}(?:\.\w+\(\))*\.(starts|ends)with\(+["']([\w:./-]+)""", code)
     return list(dict.fromkeys(texts + [text + "sample" if edge == "starts" else "sample" + text for edge, text in edges]))[:8]
 
 

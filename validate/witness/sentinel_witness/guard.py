@@ -9,16 +9,19 @@ import contextlib
 import os
 import sys
 import tempfile
+import threading
+import time
 from typing import Any, Callable, Iterator
 from unittest import mock
 
 from .source import ROOT
 
-PROCESS, NETWORK, SERVER, WRITE, DELETE = "process", "network", "server", "write", "delete"
+PROCESS, NETWORK, SERVER, WRITE, DELETE, WAIT = "process", "network", "server", "write", "delete", "wait"
 STARTS = ("os.system", "os.exec", "os.spawn", "os.fork", "os.forkpty", "os.kill", "os.killpg")
 LOOKUPS = ("socket.getaddrinfo", "socket.gethostbyname", "socket.gethostbyaddr")
 DELETES = ("os.remove", "os.rmdir", "os.rename", "os.truncate", "os.chmod", "os.chown", "shutil.rmtree", "shutil.move")
 MAX_SAVED = 32 << 20
+LONG_WAIT = 0.5  # seconds
 
 
 class Guard:
@@ -101,9 +104,25 @@ class Guard:
             elif os.path.lexists(path):
                 self.refuse(DELETE, path)
 
+    def shorten_waits(self) -> None:
+        """Have a probe's long sleeps end at once. This comes before the repository's imports, which may take the name."""
+        sleep = time.sleep
+
+        def brief(seconds: float) -> None:
+            is_cut = self.mode == "probe" and seconds >= LONG_WAIT and is_serving()
+            self.tried += [(WAIT, str(seconds))] * is_cut
+            sleep(0.001 if is_cut else seconds)
+
+        time.sleep = brief  # type: ignore[assignment]
+
     def refuse(self, kind: str, what: str) -> None:
         self.tried.append((kind, what))
         raise PermissionError(f"a witness allows no {kind}: {what}")
+
+
+def is_serving() -> bool:
+    """Tell a thread that may be handling a request from one that polls in the background."""
+    return threading.current_thread() is threading.main_thread() or "anyio" in type(threading.current_thread()).__module__
 
 
 def content(path: str) -> bytes | None:

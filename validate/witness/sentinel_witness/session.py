@@ -21,6 +21,7 @@ from . import calls, judge, probe, render, runners, source, stall
 from .access import AccessSearch
 from .conclude import conclude
 from .explore import Search
+from .guard import GUARD
 from .order import Plan, Stage, Target
 from .partial import LOADING
 from .probe import Prober
@@ -148,6 +149,7 @@ def main(order_file: str) -> None:
         os.chdir(source.absolute(order["home"]))
     sys.argv = sys.argv[:1]
     probe.follow_threads()
+    GUARD.shorten_waits()
     Session.current = Session(order)
     Session.current.run()
     sys.stdout.flush()

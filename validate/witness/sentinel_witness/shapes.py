@@ -24,7 +24,7 @@ def shapes(target: Target, carrier: Field, code: str) -> list[str]:
         return [shape for content, ending in kinds for shape in (files(content, ending, code) if is_argument else [content])]
     found = ["value", *encoded(code), *["value.encode()"] * (is_argument and bool(re.search(r"\.decode\(|bytes", code)))]
     found += ['quote(value, safe="")'] * ("unquote" in code)
-    found += [f"{literal(text)} + value" for text in re.findall(r"""startswith\(\(?["']([^"'\\]+)""", code)[:2]]
+    found += [f"{literal(text)} + value" for text in re.findall(r"""startswith\(+["']([^"'\\]+)""", code)[:3]]
     found += [f"value + {literal(text)}" for text in endings(target, carrier, code)]
     if is_argument and SINKS[target.sink].document:
         found += files("value.encode()", {"xml": ".xml"}.get(target.sink, ".yml"), code)

@@ -102,6 +102,7 @@ def fetch_watches(target: Target) -> list[list[str]]:
         "httpx._client": "httpx.AsyncHTTPTransport.handle_async_request",
         "aiohttp": "aiohttp.ClientSession._request",
         "urllib.request": "urllib.request.AbstractHTTPHandler.do_open",
+        "http.client": "http.client.HTTPConnection.connect",
         "urllib3": "urllib3.PoolManager.urlopen",
     }
     likely = [name for name in senders if target.callee.startswith(name.split(".")[0] + ".")]

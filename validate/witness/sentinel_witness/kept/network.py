@@ -4,6 +4,7 @@ import contextlib
 import io
 from collections.abc import Iterator
 from email.message import Message
+from http.client import HTTPConnection
 from typing import Any
 from unittest import mock
 from urllib.response import addinfourl
@@ -18,7 +19,8 @@ def fetches(target: str) -> Iterator[list[str]]:
 
     def record(*args: Any, **_: Any) -> None:
         last = args[-1]
-        seen.append(str(getattr(last, "full_url", getattr(last, "url", last))))
+        url = getattr(last, "full_url", getattr(last, "url", last))
+        seen.append("//" + url.host if isinstance(url, HTTPConnection) else str(url))
         raise ConnectionError("no request leaves this test")
 
     with mock.patch(target, record):

@@ -133,4 +133,6 @@ def launched(serve: str, main: Any) -> Any:
         SystemExit
     ):
         main() if callable(main) else runpy.run_module(main, run_name="__main__")
+    if not run.called:
+        raise RuntimeError("the program ends before it serves anything")
     return (*run.call_args.args, *run.call_args.kwargs.values())
