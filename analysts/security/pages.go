@@ -26,14 +26,16 @@ type pageContext struct {
 	Finding audit.Finding // at the call that renders
 	Data    string        // starts the explanation
 	Stored  bool
+	Unsent  bool // the rendered text is not seen to become a response
 }
 
 func (a *analysis) contextOf(found flow.Flow) pageContext {
-	c := pageContext{found.Rendered, a.candidate(found).Finding, describe(found), found.Kind == rule.Stored}
+	c := pageContext{found.Rendered, a.candidate(found).Finding, describe(found), found.Kind == rule.Stored, false}
 	m := a.project.Index.Module(found.File)
 	if site := m.Tree().At(found.Facts.Site); c.Form != "response" && !slices.ContainsFunc(semantic.Takers(m, site), c.isSent) {
-		c.Finding.Lower("The rendered text is not seen to reach a browser.")
+		c.Unsent = true
 	}
+	rule.Lower(&c.Finding, rule.When(c.Unsent, "The rendered text is not seen to reach a browser."))
 	rule.Lower(&c.Finding, rule.When(c.Stored, "The code does not show that a stranger can write this field."))
 	return c
 }
@@ -125,7 +127,8 @@ func (all *pages) follow(c pageContext, file string) {
 	variable := strings.Split(c.Variable, ".")
 	for _, o := range all.Outputs(file) {
 		isRowNumber := naming.Among(o.Path[len(o.Path)-1], "id pk") && (c.Stored || len(o.Path) > len(variable) && !c.isMessage())
-		if o.Shows(variable) && !isRowNumber && (!c.Stored || o.Exposure != templates.Escaped) {
+		isPlainText := c.Unsent && o.Exposure == templates.EscapingOff && !markup.HasTag(all.Text(file)) && !markup.HasTag(all.Text(o.File)) // as a mail's is
+		if o.Shows(variable) && !isRowNumber && !isPlainText && (!c.Stored || o.Exposure != templates.Escaped) {
 			f := c.Finding
 			rule.Lower(&f, rule.When(len(o.Path) > len(variable) && len(f.Path) > longWayToPage, "The data is somewhere in an object, and perhaps not in the part that is shown."))
 			all.report(f, c.Data, o, "template-safe-variable")

@@ -17,6 +17,7 @@ import (
 	"sentinel/internal/python/naming"
 	"sentinel/internal/python/routes"
 	"sentinel/internal/python/semantic"
+	"sentinel/internal/python/templates"
 )
 
 // survey merges the modules' findings, adds those that only the whole application shows, and weighs each against it.
@@ -41,7 +42,10 @@ func survey(ctx context.Context, p *project.Project, units []unit) (findings []a
 	for i := range findings {
 		weigh(app, &findings[i])
 	}
-	findings = append(findings, merge(app, units)...)
+	// An untraced value stands in for a source that was missed. No request reaches a developer's script beside a web application.
+	findings = append(findings, slices.DeleteFunc(merge(app, units), func(f audit.Finding) bool {
+		return app.IsWeb() && rule.From(&f, flow.Untraced) && semantic.StageOfFile(f.File) == semantic.Tooling && !strings.Contains(f.File, "management/commands/")
+	})...)
 	audit.SortFindings(findings)
 	return foldRepeats(findings), unread, ctx.Err()
 }
@@ -73,7 +77,7 @@ func pathDoubt(app *rule.Application, f *audit.Finding) string {
 	switch {
 	case len(f.Path) > longPath && !isWrongAlone(f):
 		return "The path is long, and may join values that never meet or pass a check that was missed."
-	case app.OnlyThrough(f, isForAdministrators):
+	case app.OnlyThrough(f, isForAdministrators) || entersInAdminPackage(app, f):
 		f.Facts.Aside = true
 		return "Only an administrator can reach this, who may be meant to have such power."
 	case app.OnlyThrough(f, isNumbered):
@@ -81,16 +85,24 @@ func pathDoubt(app *rule.Application, f *audit.Finding) string {
 	}
 	switch context := rules.Named(f.Rule).Flow.Context; context {
 	case flow.Path, flow.Address, flow.Redirect:
-		return cmp.Or(app.Refusal(f, rule.Inspections), app.Roundabout(f), rule.When(context == flow.Redirect, app.NeedsToken(f)), app.Unrouted(f, "network"), rule.When(app.IsWeb() && hasUnseenPattern(app, f),
+		return cmp.Or(app.Refusal(f, rule.Inspections), app.Roundabout(f), rule.When(context == flow.Redirect, cmp.Or(app.NeedsToken(f), rule.NoBrowserSends(f))), app.Unrouted(f, "network"), rule.When(app.IsWeb() && hasUnseenPattern(app, f),
 			"The value is a part of a URL's path, and no pattern is seen to let it hold a slash."))
 	case flow.SQL:
 		return rule.When(app.IsWeb(), app.Refusal(f, rule.Lists))
 	case flow.Markup:
-		return cmp.Or(rule.When(app.IsWeb(), app.Refusal(f, rule.Lookups)), app.NeedsToken(f))
+		return cmp.Or(rule.When(app.IsWeb(), app.Refusal(f, checksOnPage(f))), app.NeedsToken(f), rule.NoBrowserSends(f))
 	case flow.Program:
 		return app.Roundabout(f)
 	}
 	return ""
+}
+
+// checksOnPage minds more checks where a template shows a part of the URL's path, since that mostly names what the page is about.
+func checksOnPage(f *audit.Finding) rule.Checking {
+	if templates.IsTemplate(f.File) && len(f.Facts.Sources) > 0 && f.Facts.Sources[0].In == "path" {
+		return rule.Inspections
+	}
+	return rule.Lookups
 }
 
 // senderDoubt knows data that is not all that its sender likes.
@@ -122,6 +134,12 @@ func isWrongAlone(f *audit.Finding) bool {
 // isForAdministrators also knows a guarded route that is in an admin area by its address or its package.
 func isForAdministrators(r routes.Route, _ audit.Source) bool {
 	return r.Access() == routes.Admin || r.Access() > routes.Open && naming.SpeaksOf(r.Path+" "+path.Dir(r.Handler.Module.Path), "admin")
+}
+
+// entersInAdminPackage stands in for isForAdministrators where no route was understood.
+func entersInAdminPackage(app *rule.Application, f *audit.Finding) bool {
+	return rule.From(f, "request") && len(f.Facts.Sources) == 1 && rules.Named(f.Rule).Flow.Context != flow.Markup &&
+		naming.LastWord(path.Dir(f.Path[0].File)) == "admin" && strings.Count(f.Path[0].File, "/") > 1 && len(app.Routes.At(f.Path[0].File, f.Path[0].Line)) == 0
 }
 
 func hasUnseenPattern(app *rule.Application, f *audit.Finding) bool {

@@ -38,7 +38,7 @@ func IsTest(name string) bool {
 	parts := strings.Split(strings.ToLower(name), "/")
 	base := parts[len(parts)-1]
 	stem := strings.TrimSuffix(base, path.Ext(base))
-	if IsPython(base) && (strings.HasPrefix(stem, "test_") || strings.HasSuffix(stem, "_test") ||
+	if IsPython(base) && (strings.HasPrefix(stem, "test_") || strings.HasPrefix(stem, "tests_") || strings.HasSuffix(stem, "_test") ||
 		strings.HasSuffix(stem, "_tests") || strings.HasPrefix(stem, "e2e_test") || stem == "tests" || stem == "conftest") {
 		return true
 	}

@@ -1,6 +1,7 @@
 package rule
 
 import (
+	"path"
 	"strings"
 
 	"sentinel/internal/mask"
@@ -18,7 +19,7 @@ func SecretDoubt(name, value string) string {
 		return "Keys of this kind are often meant to be seen, or guard little."
 	case says("test testing demo dev example"):
 		return "The name says that this is for tests or a demonstration."
-	case strings.Contains(strings.ToLower(value), "fake"), strings.HasPrefix(value, "urn:"):
+	case strings.Contains(strings.ToLower(value), "fake"), strings.HasPrefix(value, "urn:"), isFiller(value):
 		return "The value reads as a stand-in."
 	case len(value) >= shortest && mask.LooksRandom(value):
 		return When(name != "" && !isPassword && !mask.IsSecretName(strings.Fields(name + " _")[0]) && !says("secret token"),
@@ -29,6 +30,18 @@ func SecretDoubt(name, value string) string {
 		return "This may be a marker, a stand-in or the default of a local server, and not a real secret."
 	}
 	return ""
+}
+
+// isFiller reports whether a long value is mostly one character or one part over and over, as values that only have the right length are.
+func isFiller(value string) bool {
+	const run = 12
+	return len(value) > run && (strings.Index((value + value)[1:], value)+1 < len(value) || strings.Contains(value, strings.Repeat(value[len(value)/2:][:1], run)))
+}
+
+// ContainerDoubt says why a secret in the files of a container or of CI may guard nothing. It is empty for other files.
+func ContainerDoubt(file string) string {
+	return When(naming.SpeaksOf(path.Dir(file), "docker vagrant") || naming.SpeaksOf(path.Base(file), "ci"),
+		"This file seems to set up a container for development or CI.")
 }
 
 func isComposed(password string) bool {

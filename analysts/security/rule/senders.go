@@ -31,6 +31,16 @@ func (a *Application) NeedsToken(f *audit.Finding) string {
 		"The value comes by a post that needs a CSRF token, so visitors can send it only to themselves.")
 }
 
+// NoBrowserSends doubts an attack on a visitor's browser whose data comes in a part of the request that a link or a form does not fill.
+func NoBrowserSends(f *audit.Finding) string {
+	isOpen := func(source audit.Source) bool {
+		name := strings.TrimPrefix(strings.ToUpper(source.Name), "HTTP_")
+		return source.In != "json" && source.In != "body" && (source.In != "header" || !strings.HasPrefix(name, "X-") && !strings.HasPrefix(name, "X_"))
+	}
+	return When(From(f, "request") && !slices.ContainsFunc(f.Facts.Sources, isOpen),
+		"The value comes in JSON, a raw body or a special header, which another site can hardly make a browser send.")
+}
+
 func isExempt(view syntax.Node) bool {
 	return slices.ContainsFunc(view.Decorators(), func(d syntax.Node) bool { return Uses(d, "csrf_exempt") })
 }
@@ -43,10 +53,8 @@ func (a *Application) checksTokens() bool {
 	return *a.tokens
 }
 
-// valueMembers are those of texts, containers and uploads.
-const valueMembers = "strip lstrip rstrip lower upper title capitalize casefold replace split rsplit splitlines partition rpartition format join encode decode " +
-	"startswith endswith removeprefix removesuffix translate get getlist pop items keys values copy append extend update " +
-	"name filename file read readlines chunks content_type open"
+// valueMembers are those of containers, uploads and forms.
+const valueMembers = "get getlist pop items keys values copy append extend update name filename file read readlines chunks content_type open cleaned_data validated_data"
 
 // Declared doubts a form's or a serializer's checked data where the code shows that it is not what was sent:
 // a field that has attributes, and so is a record that was looked up.
@@ -58,7 +66,7 @@ func (a *Application) Declared(f *audit.Finding) string {
 		p := a.passage(f, function)
 		for n := range function.Node.Find(syntax.Attribute) {
 			holder := n.First()
-			if holder.Kind() == syntax.Identifier && !naming.Among(n.Name(), valueMembers+" cleaned_data validated_data") && n.Line() <= p.last+n.Statement().EndLine()-n.Statement().Line() &&
+			if holder.Kind() == syntax.Identifier && !naming.IsTextMember(n.Name()) && !naming.Among(n.Name(), valueMembers) && n.Line() <= p.last+n.Statement().EndLine()-n.Statement().Line() &&
 				slices.ContainsFunc(p.carriers, func(carrier string) bool { return carrier == holder.Text() || strings.HasPrefix(carrier, n.Text()) }) {
 				return "The field has an attribute `" + n.Name() + "`, so it seems to be a record that the form has looked up."
 			}

@@ -130,11 +130,15 @@ func (c candidate) doubt(isUsed func() bool) string {
 		return "This is a key to a service's test mode."
 	case c.isKnownByName():
 		return rule.When(!isUsed() || identifierName().MatchString(c.before), "Only a service's name beside this value suggests that it is a key that is in use.")
+	case c.Rule == "aws-access-token" && (forBrowsers || isIllustration(c.file)):
+		return "This is the ID of a key, which opens nothing without its secret."
 	case c.Kind == mask.Known && !naming.Among(c.Rule, "gcp-api-key jwt private-key kubernetes-secret-yaml") && !strings.HasPrefix(c.Rule, "curl-"):
 		return ""
 	case !isDeployed(c.file):
 		return rule.StageDoubt(semantic.StageOfFile(c.file))
-	case c.Rule == "gcp-api-key" || c.Rule == "jwt" || forBrowsers || strings.Contains(c.after+c.value, "sentry"):
+	case rule.ContainerDoubt(c.file) != "":
+		return rule.ContainerDoubt(c.file)
+	case c.Rule == "gcp-api-key" || c.Rule == "jwt" || forBrowsers || strings.Contains(c.after+c.value, "sentry") || naming.SpeaksOf(c.before, "dsn") && strings.HasSuffix(c.before, "://"):
 		return "Keys like this are often given to every browser, or have expired."
 	case c.Kind == mask.Known:
 		return rule.When(!isUsed(), "The application is not seen to use this key, which may be for development or a sample.")

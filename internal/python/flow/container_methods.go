@@ -14,7 +14,7 @@ func (f *frame) readMethod(name string, c *call) *Value {
 			f.reach(f.model.Duck(name), c)
 			return object.anyEntry().without(f.model.Outside)
 		}
-		if cast, ok := c.find("type"); ok && oneOf(cast.node.Text(), harmlessTypes) {
+		if slices.ContainsFunc(c.pick([]string{"2", "type"}), func(cast piece) bool { return oneOf(cast.node.Text(), harmlessTypes) }) {
 			return number
 		}
 		v := f.lookUp(object, c.arg(0), c.node)

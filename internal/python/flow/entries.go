@@ -99,12 +99,16 @@ func (f *frame) entryOf(fn *function) *entry {
 	return f.signatureEntry(fn)
 }
 
-func (f *frame) decoratorEntry(decorator syntax.Node) *entry {
-	callee := decorator
+// decoratorName gives a decorator without its arguments.
+func decoratorName(decorator syntax.Node) syntax.Node {
 	if decorator.Kind() == syntax.Call {
-		callee = decorator.First()
+		return decorator.First()
 	}
-	path := ""
+	return decorator
+}
+
+func (f *frame) decoratorEntry(decorator syntax.Node) *entry {
+	callee, path := decoratorName(decorator), ""
 	for _, keyword := range []string{"path", "rule"} {
 		if n := decorator.Argument(0, keyword); n.OK() && !n.Is(syntax.Integer, syntax.List) {
 			path = f.eval(n).Text()

@@ -33,6 +33,20 @@ func (v *Value) IsInstance() bool {
 	return slices.ContainsFunc(v.refs, func(r ref) bool { return r.is == isInstance })
 }
 
+// IsRecord reports whether the value is no text but an object, whose taint is all in attributes that were assigned.
+func (v *Value) IsRecord() bool {
+	return v.form == other && len(v.taints) == 0 && v.rest == nil && v.Tainted() &&
+		!slices.ContainsFunc(v.fields, func(f field) bool { return f.value.Tainted() && !strings.HasPrefix(f.key, ".") })
+}
+
+// isModule reports whether the value is a library's top package or one of the repository's modules. What is
+// written to one of its members, as to flask.session, is not in the results of its functions.
+func (v *Value) isModule() bool {
+	return slices.ContainsFunc(v.refs, func(r ref) bool {
+		return r.is == isPackage || r.is == isLibrary && !strings.ContainsAny(r.lib.Name, ".<")
+	})
+}
+
 // Entry returns what a mapping has under a key, or a library's object under the
 // arguments of an effect "set". It is nil when nothing was put there.
 func (v *Value) Entry(key string) *Value {

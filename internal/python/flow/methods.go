@@ -60,7 +60,7 @@ func (f *frame) unknownMethod(name string, c *call) *Value {
 		return mappingOf(object.derived())
 	}
 	own := object.derived()
-	if object.IsInstance() {
+	if object.IsInstance() || object.isModule() {
 		own = tainted(object.taints)
 	}
 	if own.Tainted() || c.receiver.node.Kind() == syntax.Call && !f.isResultUnknown(c.receiver.node) {

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"unicode"
 
+	"sentinel/internal/python/naming"
 	"sentinel/internal/python/syntax"
 )
 
@@ -81,6 +82,9 @@ func (f *frame) sent(fn *function, p syntax.Parameter, typed *Value, route *entr
 		t.trail.key = ""
 	}
 	if maker := f.argumentMaker(fn); maker.OK() && !variable.found && route.kind == untrusted && (!p.Type.OK() || strings.Contains(route.path, "<")) {
+		if refs := f.eval(decoratorName(maker)).refs; p.Stars == 0 && len(refs) == 1 && refs[0].is == isFunction && isUsedAsObject(fn, name) { // throughDecorators sees what it holds
+			return typed
+		}
 		t = t.doubted(UnknownDecorator, f.at(maker), calleeName(maker))
 	}
 	v := (&Value{refs: typed.refs, taints: []taint{t}}).sealed()
@@ -99,6 +103,13 @@ func (f *frame) sent(fn *function, p syntax.Parameter, typed *Value, route *entr
 		v = v.doubted(UnknownValidator, f.at(p.Name), variable.converter)
 	}
 	return f.constrained(v, asModel, p.Type, p.Default)
+}
+
+// isUsedAsObject reports whether a parameter that is never rebound is asked for an attribute that no text has.
+func isUsedAsObject(fn *function, name string) bool {
+	return len(fn.scope.Own(name)) == 1 && slices.ContainsFunc(fn.scope.Uses(name), func(use syntax.Node) bool {
+		return use.Parent().Kind() == syntax.Attribute && use.Parent().First() == use && !naming.IsTextMember(use.Parent().Name())
+	})
 }
 
 // carrier names the part of a request that fills a parameter, as in audit.Source.
@@ -132,10 +143,7 @@ func carrier(p syntax.Parameter, typed *Value, route *entry) string {
 // argumentMaker finds a decorator of a function that may pass it arguments of its own making.
 func (f *frame) argumentMaker(fn *function) syntax.Node {
 	for _, decorator := range fn.node.Decorators() {
-		callee := decorator
-		if decorator.Kind() == syntax.Call {
-			callee = decorator.First()
-		}
+		callee := decoratorName(decorator)
 		if f.decoratorEntry(decorator) != nil {
 			continue
 		}
@@ -164,7 +172,8 @@ func addsArguments(decorator syntax.Node) bool {
 	for n := range decorator.Find(syntax.Call) {
 		wrapper := n.Enclosing(syntax.Function)
 		spread := slices.IndexFunc(n.Arguments(), func(a syntax.Argument) bool { return a.Stars > 0 })
-		if wrapper == decorator || spread < 0 {
+		callsView := slices.ContainsFunc(decorator.Parameters(), func(p syntax.Parameter) bool { return p.Name.Text() == n.First().Text() })
+		if wrapper == decorator || spread < 0 && !callsView {
 			continue
 		}
 		for _, a := range n.Arguments() {

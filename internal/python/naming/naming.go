@@ -92,6 +92,13 @@ func IsTextMethod(call syntax.Node) bool {
 	return call.First().Kind() == syntax.Attribute && Among(call.Name(), "strip lstrip rstrip lower upper casefold encode decode get_secret_value")
 }
 
+// IsTextMember reports whether str or bytes has an attribute of a name.
+func IsTextMember(name string) bool {
+	return Among(name, "capitalize casefold center count decode encode endswith expandtabs find format format_map hex index isalnum isalpha isascii "+
+		"isdecimal isdigit isidentifier islower isnumeric isprintable isspace istitle isupper join ljust lower lstrip partition removeprefix removesuffix "+
+		"replace rfind rindex rjust rpartition rsplit rstrip split splitlines startswith strip swapcase title translate upper zfill")
+}
+
 // Mentions reports whether a name or a string within some code SpeaksOf a list. Comments and docstrings say nothing.
 func Mentions(code syntax.Node, list string) bool {
 	for n := range code.Find(syntax.Identifier, syntax.String) {

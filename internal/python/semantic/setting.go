@@ -131,6 +131,9 @@ func LookupAt(m *index.Module, n syntax.Node) Lookup {
 		}
 	case syntax.Call:
 		if supplier := supplierOf(m, n); supplier != NoSupplier {
+			if fallback := n.Argument(-1, "fallback"); fallback.OK() { // configparser's get(section, option)
+				return Lookup{supplier, n.Argument(1, "option"), fallback.Unparen()}
+			}
 			return Lookup{supplier, n.Argument(0, "key"), n.Argument(1, "default").Unparen()}
 		}
 	}

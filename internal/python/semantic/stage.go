@@ -74,9 +74,17 @@ func StageOf(m *index.Module, n syntax.Node) Stage {
 			return Development
 		case naming.Among(SettingAt(n).Name, "example examples"):
 			return Example
+		case n.Kind() == syntax.Assignment && isStageTable(SettingAt(n)):
+			return Development
 		}
 	}
 	return Deployed
+}
+
+// isStageTable knows TEST_CASES = {...} and DEV_CONFIG = {...}.
+func isStageTable(s Setting) bool {
+	words := naming.Words(s.Name)
+	return s.Value.Is(syntax.Dict, syntax.List) && len(words) > 1 && naming.Among(words[0], "test tests testing dev devtest development")
 }
 
 // isStageClass knows DevConfig and Testing, but not LocalStorage.

@@ -38,7 +38,7 @@ func narrowFields(u flow.Use) *flow.Value {
 	if u.Form != "set" {
 		return u.Operand.Keys()
 	}
-	if fields := u.Operand.Entry("$set"); fields != nil {
+	if fields := u.Operand.Entry("$set"); fields != nil && !strings.Contains(fields.Keys().Lead(), ".") { // else they lie within a field that the program chose
 		return fields.Keys()
 	}
 	return nil

@@ -32,7 +32,7 @@ func sessionPoisoning() rule.Rule {
 
 // narrowSession passes over a function that checks credentials, since the name that it stores has then been vouched for.
 func narrowSession(u flow.Use) *flow.Value {
-	if key := u.Argument("0"); strings.HasSuffix(u.Callee, "__setitem__") && !key.Tainted() && key.Text() != flow.Hole && !isTrustedKey(key.Text()) {
+	if key := u.Argument("0"); strings.HasSuffix(u.Callee, "__setitem__") && strings.Trim(key.Text(), flow.Hole+flow.TaintedHole) != "" && !isTrustedKey(key.Text()) {
 		return nil
 	}
 	for n := range rule.Region(u.Site).Find(syntax.Identifier, syntax.String) {

@@ -33,6 +33,7 @@ func checkPrefix(p *rule.Pass, call syntax.Node) {
 		p.Report(rule.Report{
 			Site: call, Operand: folder, Step: "passes for a path within the folder", NoFix: noPrefixFix,
 			Explanation: "This path was joined to the folder and not resolved, so it starts with the folder even when `..` leads out of it.",
+			Doubt:       rule.When(isCheckedBefore(made), "The name has been given to what may be a check."),
 		})
 		return
 	}
@@ -49,6 +50,17 @@ func checkPrefix(p *rule.Pass, call syntax.Node) {
 		Doubt:       rule.When(!isAgainstAttack(call), "It matters only if outside data chooses the path, and a neighbour's name starts with the folder's."),
 		NoFix:       noPrefixFix,
 	})
+}
+
+// isCheckedBefore reports whether an earlier statement does nothing but call a function with the last part of a joined path.
+func isCheckedBefore(join syntax.Node) bool {
+	name := semantic.LastChild(join.Field(syntax.FieldArguments)).Text()
+	for statement := join.Statement().Previous(); statement.OK(); statement = statement.Previous() {
+		if call := statement.First(); statement.Kind() == syntax.ExpressionStatement && call.Kind() == syntax.Call && call.Argument(0, "").Text() == name {
+			return true
+		}
+	}
+	return false
 }
 
 // isAgainstAttack reports whether the branch that a test leads to says that it stops a way out of the folder, or forbids a request.

@@ -2,6 +2,7 @@ package injection
 
 import (
 	"cmp"
+
 	"sentinel/analysts/security/rule"
 	"sentinel/audit"
 	"sentinel/internal/python/flow"
@@ -33,5 +34,6 @@ func narrowPattern(u flow.Use) *flow.Value {
 // doubtPattern is sure only of a pattern that a stranger can send. Searching by pattern is a common feature for those who are trusted.
 func doubtPattern(app *rule.Application, f *audit.Finding) string {
 	return cmp.Or(rule.When(app.Site(f).Parent().Kind() == syntax.ExpressionStatement && app.Site(f).Name() == "compile", "The pattern is only compiled, to see whether it is valid."),
+		rule.When(f.Facts.Library != "re" && f.Facts.Library != "regex", "The pattern goes to a database, and users may be meant to search with one."),
 		rule.When(!app.OnlyThrough(f, isOpen), "No route that is open to anyone is seen to send the pattern, and users may be meant to write one."))
 }

@@ -33,7 +33,7 @@ func ssrf() rule.Rule {
 // narrowHost keeps a URL whose tainted part can choose the host. After a base that
 // is not known, a part that follows "/" or "?" is taken to be in the path or query.
 func narrowHost(u flow.Use) *flow.Value {
-	if flow.FixesHost(u.Operand.Lead()) {
+	if flow.FixesHost(u.Operand.Lead()) || u.Operand.IsRecord() && u.Operand.Name() == "" {
 		return nil
 	}
 	return u.Operand

@@ -2,10 +2,8 @@ package injection
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"sentinel/analysts/security/rule"
 	"sentinel/audit"
@@ -35,8 +33,6 @@ func xss() rule.Rule {
 	}
 }
 
-var htmlTag = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`</?[a-zA-Z][a-zA-Z0-9]*[\s/>]`) })
-
 func narrowPage(u flow.Use) *flow.Value {
 	if u.Form == "context" {
 		return narrowContext(u)
@@ -51,13 +47,13 @@ func narrowPage(u flow.Use) *flow.Value {
 	if items := body.Items(); u.Form == "returned" && len(items) > 0 && !u.Site.First().Is(syntax.List) {
 		body = items[0]
 	}
-	if body.IsSequence() && !htmlTag().MatchString(body.Element().Text()) || body.IsMapping() || body.IsInstance() || u.Form != "markup" && !servesHTML(u) {
+	if body.IsSequence() && !markup.HasTag(body.Element().Text()) || body.IsMapping() || body.IsInstance() || body.IsRecord() || u.Form != "markup" && !servesHTML(u) {
 		return nil
 	}
 	if naming.Among(u.Site.Parent().Name(), "unescape striptags") { // Markup's ways to get plain text
 		return nil
 	}
-	if body.Name() == "<response>" || body.Attribute("headers") != nil || u.Kind == rule.Stored && !htmlTag().MatchString(body.Text()) {
+	if body.Name() == "<response>" || body.Attribute("headers") != nil || u.Kind == rule.Stored && !markup.HasTag(body.Text()) {
 		return nil
 	}
 	if escaped := body.Unescaped(); escaped.Tainted() && escapesInVain(u, body.Text()) {
@@ -183,7 +179,6 @@ func doubtPage(app *rule.Application, f *audit.Finding) string {
 	const mostFunctions = 2
 	site := app.Site(f)
 	return cmp.Or(rule.When(rule.From(f, rule.Stored) && site.OK(), "No request is seen to write the stored value."),
-		rule.When(len(f.Facts.Sources) > 0 && f.Facts.Sources[0].In == "json", "The value comes in JSON, which another site cannot make a browser send."),
 		rule.When(site.Kind() == syntax.Return && (len(app.Functions(f)) > mostFunctions || rule.From(f, "model-output")) && !rule.HasText(rule.Region(site.Node), "<"),
 			"What the helpers return may be a response of another type than HTML."))
 }

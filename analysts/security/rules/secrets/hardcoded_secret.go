@@ -94,8 +94,11 @@ func checkSecretSetting(p *rule.Pass, s semantic.Setting) {
 		explanation = "Where the environment gives no value, a secret that is written in the source is used."
 	}
 	doubt := rule.SecretDoubt(s.Name+" "+p.Text(semantic.LookupAt(p.Module, s.Value).Key), text)
-	reportSecret(p, s.Node, literal, explanation, cmp.Or(rule.When(!isAccountsPassword(s), doubt),
-		rule.When(s.Value.Name() == "get" && s.Value.First().First().Name() == "config", "This default applies only if the application's settings have no value.")))
+	reportSecret(p, s.Node, literal, explanation, cmp.Or(rule.When(!isAccountsPassword(s), doubt), doubtDefault(s.Value)))
+}
+
+func doubtDefault(value syntax.Node) string {
+	return rule.When(value.Name() == "get" && value.First().First().Name() == "config", "This default applies only if the application's settings have no value.")
 }
 
 // isKeyFor knows a setting that is named for a secret and then for its use, as SECRET_KEY_JWT is.
@@ -125,7 +128,7 @@ func checkSecretComparison(p *rule.Pass, n syntax.Node) {
 	}
 	if literal, text := secretLiteral(p, expected); literal.OK() && !isSettingCheck(given) && !isReplaced(n, given) {
 		reportSecret(p, n, literal, "What a user gives is compared with a secret that is written in the source.",
-			rule.When(!isSent && !mask.LooksRandom(text) && (!p.IsClearPassword(given) && !p.IsTyped(p.Origin(given)) || isMarker(given, text)),
+			rule.When(!isSent && !mask.LooksRandom(text) && (!p.IsClearPassword(given) && !p.IsTyped(p.Origin(given)) || isMarker(given, text)) || repeatsName(name, text) && !namesAccount(n),
 				"This may be a marker, and not a password that lets anyone in."))
 	}
 }
@@ -133,6 +136,16 @@ func checkSecretComparison(p *rule.Pass, n syntax.Node) {
 // isMarker knows a text that no person would choose for a password, and a password that is being set.
 func isMarker(given syntax.Node, text string) bool {
 	return strings.HasPrefix(text, "_") || naming.Mentions(given, "new")
+}
+
+// namesAccount reports whether a test stands beside another against a text, as that of a password does beside that of a user's name.
+func namesAccount(test syntax.Node) bool {
+	for other := range test.Parent().Find(syntax.Comparison) {
+		if test.Parent().Kind() == syntax.Boolean && other != test && other.Child(syntax.String).OK() {
+			return true
+		}
+	}
+	return false
 }
 
 // isReplaced knows a test for a marker, such as "random", for which the variable then gets its real value.
@@ -174,7 +187,7 @@ func checkAddress(p *rule.Pass, s semantic.Setting) {
 // doubtSecret also knows Django's settings.configure, with which test runners and scripts set it up.
 func doubtSecret(app *rule.Application, f *audit.Finding) string {
 	site := app.Site(f)
-	return cmp.Or(rule.When(site.Enclosing(syntax.Call).First().Dotted() == "settings.configure", rule.StageDoubt(semantic.Development)), rule.Overridden(app, f), rule.Replaceable(app, f), rule.Variant(app, f),
+	return cmp.Or(rule.When(site.Enclosing(syntax.Call).First().Dotted() == "settings.configure", rule.StageDoubt(semantic.Development)), rule.Overridden(app, f), rule.Replaceable(app, f), rule.Variant(app, f), rule.ContainerDoubt(f.File),
 		rule.When(isRefused(app, site, site.At(site.Tree().At(f.Facts.Operand))), "Other code tests for this very value, and may refuse to start with it."))
 }
 

@@ -16,7 +16,7 @@ import (
 func secretArgument(p *rule.Pass, call syntax.Node) syntax.Node {
 	switch call.Name() {
 	case "set_password":
-		if !call.Argument(2, "").OK() { // keyring's takes a service and a user first
+		if !call.Argument(1, "").OK() { // those of key stores take a service or a user first
 			return call.Argument(0, "password")
 		}
 	case "make_password", "generate_password_hash", "hash_password", "get_password_hash", "hashpw":
@@ -88,7 +88,7 @@ func checkSecretArgument(p *rule.Pass, call syntax.Node) {
 	switch explanation := "The key or password that `" + call.Name() + "` takes is written in the source."; {
 	case !literal.OK():
 	case origin != argument:
-		reportSecret(p, origin.Enclosing(syntax.Assignment, syntax.Walrus), literal, explanation, "")
+		reportSecret(p, origin.Enclosing(syntax.Assignment, syntax.Walrus), literal, explanation, doubtDefault(origin))
 	case !makesFakeData(p, call):
 		p.ReportHabit(p.Module.Root(), rule.Report{Site: literal, Operand: literal, Subject: semantic.Library(cmp.Or(p.Callee(call), call.Name())) + " secret", Explanation: explanation,
 			Doubt: rule.When(naming.SpeaksOf(p.Text(literal), "test dummy"), "The value may only try the function out, or even out its timing.")})

@@ -32,6 +32,7 @@ func checkPermissions(p *rule.Pass, call syntax.Node) {
 		return
 	}
 	if bits, ok := p.Constant(mode).(int64); ok && bits&othersWrite != 0 && bits&sticky == 0 {
-		p.Report(rule.Report{Site: call, Operand: mode, Explanation: "Every user of the machine may change this file.", NoFix: "the code does not show which other users need to write to it"})
+		p.Report(rule.Report{Site: call, Operand: mode, Explanation: "Every user of the machine may change this file.",
+			Doubt: "It matters only on a machine that has other users, which a container has not.", NoFix: "the code does not show which other users need to write to it"})
 	}
 }
