@@ -42,7 +42,7 @@ effects:
   - {name: "enum.{Enum,IntEnum,StrEnum}", does: enum}
   - {name: importlib.import_module, does: import}
   - {name: builtins.enumerate, does: enumerate}
-  - {name: builtins.zip, does: zip}
+  - {name: "builtins.zip itertools.{product,zip_longest}", does: zip}
   - {name: builtins.map, does: map}
   - {name: builtins.next, does: next}
   - {name: builtins.len, does: len}

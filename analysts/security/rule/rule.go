@@ -80,7 +80,12 @@ func subjectOf(site syntax.Node) string {
 	case syntax.Call, syntax.Decorator:
 		return cmp.Or(site.First().Dotted(), site.Name())
 	case syntax.Assignment, syntax.AugmentedAssignment, syntax.Pair, syntax.KeywordArgument:
-		return strings.Join(strings.Fields(strings.ReplaceAll(site.First().Text(), `'`, `"`)), "")
+		return Spelling(site.First())
 	}
 	return strings.TrimSuffix(site.Kind().String(), "_statement")
+}
+
+// Spelling gives an expression's text without its spacing and its choice of quotes.
+func Spelling(n syntax.Node) string {
+	return strings.Join(strings.Fields(strings.ReplaceAll(n.Text(), `'`, `"`)), "")
 }

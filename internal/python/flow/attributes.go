@@ -33,7 +33,7 @@ func (f *frame) attribute(v *Value, name string, n syntax.Node) *Value {
 		member = number // of a row
 	}
 	if member.Tainted() {
-		member = f.ofFile(member, v, name, n)
+		member = f.ofFile(member, v, name)
 		if len(v.taints) > 0 && n.Role() != syntax.FieldFunction {
 			member = f.validated(v, name, member.readUnder(f.at(n), readAsAttribute, name), asModel)
 		}
@@ -45,11 +45,11 @@ func (f *frame) attribute(v *Value, name string, n syntax.Node) *Value {
 }
 
 // ofFile knows which attributes of an upload or a path are the file, its name, or a name without a folder.
-func (f *frame) ofFile(member, object *Value, name string, n syntax.Node) *Value {
+func (f *frame) ofFile(member, object *Value, name string) *Value {
 	switch {
 	case name == "file":
 		return member.marked(upload, 0)
-	case object.Name() == "pathlib.Path" && oneOf(name, "name stem suffix"), name == "name" && isDjangoUpload(f.origin(n.First())):
+	case object.Name() == "pathlib.Path" && oneOf(name, "name stem suffix"), name == "name" && isSentFile(object):
 		return member.marked(0, upload).safeFor(f.paths)
 	case name == "filename" || name == "name":
 		return member.marked(0, upload)
@@ -57,9 +57,9 @@ func (f *frame) ofFile(member, object *Value, name string, n syntax.Node) *Value
 	return member
 }
 
-// isDjangoUpload knows an entry of request.FILES, of whose name Django keeps only the last part.
-func isDjangoUpload(n syntax.Node) bool {
-	return n.Kind() == syntax.Subscript && n.First().Name() == "FILES" || n.Name() == "get" && n.First().First().Name() == "FILES"
+// isSentFile knows a request's upload. Only Django calls its file's name `name`, and keeps only the last part of it.
+func isSentFile(v *Value) bool {
+	return len(v.taints) > 0 && !slices.ContainsFunc(v.taints, func(t taint) bool { return t.traits&upload == 0 || t.kind != untrusted })
 }
 
 // holdsData reports whether a member that a class declares is filled with text when its object is.

@@ -159,8 +159,8 @@ func (f *frame) placed(t taint, before string, after []piece) taint {
 	if t.traits&noBracket != 0 && strings.HasSuffix(before, "[") {
 		t.safe |= f.sql
 	}
-	if strings.Contains(before, "?") || strings.HasSuffix(before, "&") || FixesHost(before) {
-		t.safe |= f.urls // it is in the path or the query
+	if strings.ContainsAny(before, "?#") || strings.HasSuffix(before, "&") || FixesHost(before) {
+		t.safe |= f.urls // it is in the path, the query or the fragment
 	}
 	if t.traits&relative != 0 && before == "/" {
 		t.safe |= f.redirects

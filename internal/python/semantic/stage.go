@@ -22,7 +22,7 @@ const (
 	Development       // settings or a branch for development or tests
 )
 
-const developmentStages = "dev devel develop development local test tests testing pytest ci e2e cypress"
+const developmentStages = "dev devel develop development local test tests testing pytest ci e2e cypress lint vagrant"
 
 // StageOfFile judges a file by the folders that projects keep such code in, and by a name
 // that says nothing but a stage, as dev.py and local_settings.py do. One word in a name is not enough.
@@ -48,8 +48,11 @@ func StageOfFile(file string) Stage {
 	if name == "__init__.py" && path.Base(path.Dir(path.Dir(file))) == "settings" {
 		name = path.Base(folders)
 	}
+	if strings.HasSuffix(name, ".example.py") || strings.HasSuffix(name, ".sample.py") { // which no module can import
+		return Example
+	}
 	words := slices.DeleteFunc(naming.Words(strings.TrimSuffix(name, ".py")), func(word string) bool {
-		return naming.Among(word, "settings setting config conf configuration env docker compose yml yaml toml ini json cfg")
+		return naming.Among(word, "settings setting abstract config conf configuration env docker compose yml yaml toml ini json cfg")
 	})
 	switch {
 	case len(words) == 0:

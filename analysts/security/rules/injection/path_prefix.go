@@ -28,7 +28,7 @@ func checkPrefix(p *rule.Pass, call syntax.Node) {
 	if !folder.OK() {
 		return
 	}
-	if made := p.Origin(path); (call.Parent().Kind() == syntax.Not || refuses(call)) && p.Callee(made) == "os.path.join" && made.Argument(0, "").Text() == folder.Text() &&
+	if made := p.Origin(path); (call.Parent().Kind() == syntax.Not || refuses(call)) && p.Callee(made) == "os.path.join" && rule.Spelling(made.Argument(0, "")) == rule.Spelling(folder) &&
 		!rule.HasText(p.Scan(rule.Region(call)), "..") {
 		p.Report(rule.Report{
 			Site: call, Operand: folder, Step: "passes for a path within the folder", NoFix: noPrefixFix,
@@ -54,9 +54,9 @@ func checkPrefix(p *rule.Pass, call syntax.Node) {
 
 // isCheckedBefore reports whether an earlier statement does nothing but call a function with the last part of a joined path.
 func isCheckedBefore(join syntax.Node) bool {
-	name := semantic.LastChild(join.Field(syntax.FieldArguments)).Text()
+	name := rule.Spelling(semantic.LastChild(join.Field(syntax.FieldArguments)))
 	for statement := join.Statement().Previous(); statement.OK(); statement = statement.Previous() {
-		if call := statement.First(); statement.Kind() == syntax.ExpressionStatement && call.Kind() == syntax.Call && call.Argument(0, "").Text() == name {
+		if call := statement.First(); statement.Kind() == syntax.ExpressionStatement && call.Kind() == syntax.Call && rule.Spelling(call.Argument(0, "")) == name {
 			return true
 		}
 	}

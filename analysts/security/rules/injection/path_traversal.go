@@ -48,6 +48,8 @@ func narrowPath(u flow.Use) *flow.Value {
 		return u.Operand.Joined()
 	case u.Operand.Name() == "io.StringIO", u.Operand.IsMapping(), u.Operand.IsInstance():
 		return nil
+	case u.Form == "upload" && (u.Site.Argument(-1, "save").OK() || u.Argument("1") != nil && u.Argument("1").Constant() == nil): // Django's fields and storages check the name
+		return nil
 	case u.Form == "upload" && (!u.Receiver.Tainted() || u.Receiver.IsInstance() || u.Receiver.NotUploaded().Tainted()):
 		return nil
 	case u.Site.Name() == "rmtree" && admitsItsFolder(rule.Region(u.Site)):

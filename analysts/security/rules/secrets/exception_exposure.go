@@ -1,6 +1,8 @@
 package secrets
 
 import (
+	"slices"
+
 	"sentinel/analysts/security/rule"
 	"sentinel/audit"
 	"sentinel/internal/python/naming"
@@ -40,13 +42,23 @@ func checkException(p *rule.Pass, n syntax.Node) {
 		}
 	}
 	for _, value := range exposed {
-		if site := p.SentAt(value); site.OK() && !rule.IsAskedFor(value, "debug superuser staff admin") &&
+		if site := p.SentAt(value); site.OK() && !isForStaff(p, value) &&
 			(value.Kind() == syntax.Call || !rule.IsAskedFor(value, "isinstance")) {
 			p.ReportHabit(p.Module.Root(), rule.Report{Site: site, Subject: "exception", Explanation: "The text of an unexpected exception is sent to the client.",
 				Doubt: rule.When(value.Kind() != syntax.Call, "The message may be shown on purpose, and no traceback goes with it.")})
 			return
 		}
 	}
+}
+
+// isForStaff reports whether a value is made, or its variable is used, only in debug mode or for administrators.
+func isForStaff(p *rule.Pass, value syntax.Node) bool {
+	isOpen := func(n syntax.Node) bool { return !rule.IsAskedFor(n, "debug superuser staff admin") }
+	if assignment := value.Parent(); assignment.Kind() == syntax.Assignment && assignment.First().Kind() == syntax.Identifier && isOpen(value) {
+		uses := p.UsesWithin(assignment.Enclosing(syntax.Block), assignment.First().Text())
+		return len(uses) > 0 && !slices.ContainsFunc(uses, isOpen)
+	}
+	return !isOpen(value)
 }
 
 func isUnexpected(types syntax.Node) bool {

@@ -45,7 +45,7 @@ func secretArgument(p *rule.Pass, call syntax.Node) syntax.Node {
 			return call.Argument(0, "key")
 		}
 	case "smtplib", "ftplib", "imaplib", "requests", "httpx", "aiohttp", "ldap":
-		if naming.Among(call.Name(), "login simple_bind_s HTTPBasicAuth HTTPDigestAuth BasicAuth") {
+		if naming.Among(call.Name(), "login simple_bind_s HTTPBasicAuth HTTPDigestAuth BasicAuth") && p.Text(call.Argument(0, "")) != "anonymous" {
 			return call.Argument(1, "")
 		} else if auth := call.Argument(-1, "auth"); auth.Kind() == syntax.Tuple {
 			return auth.First().Next()

@@ -46,7 +46,7 @@ func checkDebug(p *rule.Pass, n syntax.Node) {
 		Doubt: rule.When(isLocalServer(p, cmp.Or(s.Call(), n)), "This starts a development server, which deployments are unlikely to use.")})
 }
 
-// doubtDebug also knows a variant of the settings, and a default that is given to the application's own reader of settings, which may look elsewhere first.
+// doubtDebug also knows a variant of the settings, and a default: one in base settings, or one that is given to the application's own reader of settings.
 func doubtDebug(app *rule.Application, f *audit.Finding) string {
 	site := app.Site(f)
 	value := site.Field(syntax.FieldRight)
@@ -54,7 +54,7 @@ func doubtDebug(app *rule.Application, f *audit.Finding) string {
 		!naming.SpeaksOf(f.File, "prod production") {
 		return "These settings build on others, and may be chosen only for debugging."
 	}
-	if value.Kind() == syntax.Call && app.Reader.Definition(site.Module, value.First()) != nil {
+	if value.Kind() == syntax.Call && app.Reader.Definition(site.Module, value.First()) != nil || naming.SpeaksOf(path.Base(f.File), "base common default") {
 		for other := range app.Naming("DEBUG") {
 			if s := semantic.SettingAt(other.Parent()); s.Value.OK() && semantic.Literal(s.Value) == false {
 				return "`DEBUG` is off in " + other.Module.Path + ", so this default may never apply."
