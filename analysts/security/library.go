@@ -19,17 +19,20 @@ func isLibrary(s *repo.Snapshot) bool {
 	if isPackage(s, ".") {
 		return true
 	}
-	holdsPackage := false
+	var holdsPackage, holdsServer, isPublished bool
 	for _, file := range s.Files() {
 		switch folder, name := path.Split(file.Path); {
 		case strings.Count(folder, "/") > 2 || repo.IsTest(file.Path) || semantic.StageOfFile(file.Path) != semantic.Deployed:
-		case name == "manage.py", name == "requirements.txt" && namesServer().MatchString(text(file.Path)):
+		case name == "manage.py":
 			return false
-		case name == "setup.py" || name == "pyproject.toml" && folder != "":
-			holdsPackage = holdsPackage || isPackage(s, folder) && !namesServer().MatchString(text(file.Path))
+		case name == "requirements.txt":
+			holdsServer = holdsServer || namesServer().MatchString(text(file.Path))
+		case (name == "setup.py" || name == "pyproject.toml") && isPackage(s, folder):
+			holdsPackage = holdsPackage || !namesServer().MatchString(text(file.Path))
+			isPublished = isPublished || strings.Contains(text(file.Path), "Intended Audience :: Developers")
 		}
 	}
-	return holdsPackage || text("requirements.txt") != ""
+	return isPublished || !holdsServer && (holdsPackage || text("requirements.txt") != "")
 }
 
 var namesServer = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)\b(django|flask|fastapi)\b`) })

@@ -32,9 +32,7 @@ type pageContext struct {
 func (a *analysis) contextOf(found flow.Flow) pageContext {
 	c := pageContext{found.Rendered, a.candidate(found).Finding, describe(found), found.Kind == rule.Stored, false}
 	m := a.project.Index.Module(found.File)
-	if site := m.Tree().At(found.Facts.Site); c.Form != "response" && !slices.ContainsFunc(semantic.Takers(m, site), c.isSent) {
-		c.Unsent = true
-	}
+	c.Unsent = c.Form != "response" && !slices.ContainsFunc(semantic.Takers(m, a.site(found)), c.isSent)
 	rule.Lower(&c.Finding, rule.When(c.Unsent, "The rendered text is not seen to reach a browser."))
 	rule.Lower(&c.Finding, rule.When(c.Stored, "The code does not show that a stranger can write this field."))
 	return c

@@ -144,7 +144,7 @@ func entersInAdminPackage(app *rule.Application, f *audit.Finding) bool {
 }
 
 func hasUnseenPattern(app *rule.Application, f *audit.Finding) bool {
-	return len(f.Facts.Sources) > 0 && f.Facts.Sources[0].In == "path" && !app.OnlyThrough(f, func(r routes.Route, _ audit.Source) bool {
+	return len(f.Facts.Sources) > 0 && f.Facts.Sources[0].In == "path" && !naming.SpeaksOf(f.Facts.Sources[0].Name, "path filepath subpath") && !app.OnlyThrough(f, func(r routes.Route, _ audit.Source) bool {
 		return strings.Contains(r.Path, "path") || strings.ContainsAny(r.Path, "*+")
 	})
 }

@@ -15,6 +15,7 @@ import (
 	"sentinel/internal/python/flow"
 	"sentinel/internal/python/index"
 	"sentinel/internal/python/routes"
+	"sentinel/internal/python/syntax"
 	"sentinel/internal/repo"
 )
 
@@ -88,7 +89,7 @@ func (a *analysis) unit(ctx context.Context, m *index.Module) unit {
 	result := a.engine.Analyse(ctx, m)
 	u := unit{Dependencies: result.Dependencies, Stores: result.Stores, Digest: a.engine.Digest(m), Passed: result.Passed}
 	for _, found := range result.Flows {
-		if meant := rules.Named(found.Rule).Meant; meant != nil && meant(found) {
+		if meant := rules.Named(found.Rule).Meant; meant != nil && meant(found, a.site(found)) {
 			continue
 		}
 		if found.Rendered.Template == "" {
@@ -113,9 +114,8 @@ func (a *analysis) unit(ctx context.Context, m *index.Module) unit {
 
 func (a *analysis) candidate(found flow.Flow) candidate {
 	r := rules.Named(found.Rule)
-	m := a.project.Index.Module(found.File)
-	site := m.Tree().At(found.Facts.Site)
-	f := r.At(m, site)
+	site := a.site(found)
+	f := r.At(a.project.Index.Module(found.File), site)
 	f.Facts, f.Path = found.Facts, found.Path
 	f.Facts.Sources = []audit.Source{found.Entry}
 	for i := range f.Path {
@@ -138,6 +138,10 @@ func (a *analysis) candidate(found flow.Flow) candidate {
 		r.Amend(&f, site)
 	}
 	return candidate{site.Statement().Span().Start, f, found.Start, found.Item, found.Kind == flow.Unseen, found.Minor, r.Once || found.Entry.Kind == flow.Public, found.Relayed, found.Field, found.Calls}
+}
+
+func (a *analysis) site(found flow.Flow) syntax.Node {
+	return a.project.Index.Module(found.File).Tree().At(found.Facts.Site)
 }
 
 // describe names the data at the start of a flow.

@@ -13,7 +13,7 @@ returns:
 sources:
   - name: >-
       tarfile.open tarfile.TarFile.{getmembers,getnames,next} zipfile.ZipFile.{namelist,infolist,filelist,getnames}
-      *.{namelist,infolist}
+      *.{namelist,infolist,archived_files}
     kind: archive-member
 sinks:
   - name: "{bz2,gzip,lzma,tarfile}.open bz2.BZ2File gzip.GzipFile tarfile.TarFile zipfile.ZipFile"
@@ -24,7 +24,7 @@ sinks:
   - {name: shutil.make_archive, rule: path-traversal, args: 0 2 base_name root_dir}
   - {name: "{tarfile.TarFile,zipfile.ZipFile}.extractall shutil.unpack_archive", rule: path-traversal, args: path extract_dir}
   - {name: "tarfile.TarFile.{extractall,extract}", rule: archive-extraction, args: self}
-  - {name: "*.extractall", rule: archive-extraction, args: self, form: if-tar}
+  - {name: "*.{extractall,extract}", rule: archive-extraction, args: self, form: if-tar}
   - {name: shutil.unpack_archive, rule: archive-extraction, args: 0 filename}
 propagators:
   - {name: "{zlib,gzip,bz2,lzma,brotli,zstandard,lz4.frame,snappy}.decompress {bz2,gzip,lzma,tarfile}.open bz2.BZ2File gzip.GzipFile tarfile.TarFile zipfile.ZipFile"}

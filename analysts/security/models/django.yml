@@ -19,6 +19,7 @@ sinks:
   - {name: "django.utils.{safestring,html}.{mark_safe,SafeString,SafeText} django.utils.html.format_html", rule: xss, form: markup}
   - {name: django.utils.html.format_html_join, rule: xss, args: 1 format_string, form: markup}
   - {name: django.views.static.serve, rule: path-traversal, args: 2 document_root}
+  - {name: "sendfile.sendfile", rule: path-traversal, args: 1 filename} # its successor, django_sendfile, keeps to a folder
   - {name: django.core.files.storage.FileSystemStorage, rule: path-traversal, args: 0 location}
   - {name: "django.shortcuts.redirect django.http.HttpResponse{,Permanent}Redirect", rule: open-redirect, args: 0 to redirect_to}
   - {name: django.http.HttpResponse, rule: open-redirect, args: headers, form: headers}

@@ -8,10 +8,11 @@ sanitisers:
   - {name: "*.{load,loads}", rules: mass-assignment lookup-injection nosql-injection} # a schema's
 propagators:
   - name: >-
-      {json,ujson,orjson,simplejson,json5,rapidjson,bson.json_util}.{load,loads,dumps} json_repair.loads {tomllib,tomli,toml,plistlib}.{load,loads}
+      {json,ujson,orjson,simplejson,json5,rapidjson,bson.json_util}.{load,loads} json_repair.loads {tomllib,tomli,toml,plistlib}.{load,loads}
       msgpack.{unpackb,loads} xmltodict.parse
     args: "0"
     as: parsed
+  - {name: "{json,ujson,orjson,simplejson,json5,rapidjson,bson.json_util}.dumps", args: "0", as: text}
   - {name: "*.{load,loads}", args: "0"}
   - {name: "csv.{reader,DictReader} codecs.encode struct.{unpack,unpack_from}"}
   - name: >-

@@ -6,6 +6,7 @@ sinks:
     form: if-joined
     doubt: The call has no model, and may not use this path to reach a file.
   - {named: '(?i)(query|sql|exec|fetch|select|scalar|^run)\w*\(\)$', rule: sql-injection, args: 0 sql query statement, form: if-sql}
+  - {named: '^(command|action|statement|one|all|first|(get|read)_?(one|all|rows?|value|results?|records?))\(\)$', rule: sql-injection, args: 0 sql query statement, form: if-database}
   - {named: '\(\)$', rule: command-injection, args: 0 args cmd command, if: shell, form: if-shell}
   - named: '^_?((run|exec)_?(cmd|command|shell)|execute_(cmd|shell)|shell_(cmd|command|exec)|shell|system)\(\)$'
     rule: command-injection

@@ -42,7 +42,7 @@ type Rule struct {
 	// Once reports one finding for all that a function does with one source.
 	Once bool
 	// Meant, if set, reports whether a whole flow is what the code is for, and so no finding.
-	Meant func(flow.Flow) bool
+	Meant func(found flow.Flow, site syntax.Node) bool
 	// Evident, if set, reports whether the code at a sink is wrong whoever supplies the data. The doubts about its source are then dropped.
 	Evident func(found flow.Flow, site syntax.Node) bool
 	// Amend, if set, may change a finding that the engine made.

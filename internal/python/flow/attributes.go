@@ -17,6 +17,9 @@ func (f *frame) attribute(v *Value, name string, n syntax.Node) *Value {
 			}
 		}
 	}
+	if name == "sep" && oneOf(v.Name(), "os os.path") {
+		return constant("/")
+	}
 	var member *Value
 	for _, r := range v.refs {
 		member = join(member, f.memberOf(v, r, name, n))
@@ -99,7 +102,7 @@ func (f *frame) memberOf(v *Value, r ref, name string, n syntax.Node) *Value {
 	case isClass, isInstance, isSuper:
 		return f.classMember(v, r, name, n)
 	case isFunction:
-		if oneOf(name, "delay __call__ __wrapped__") {
+		if oneOf(name, "delay delay_on_commit s si __call__ __wrapped__") {
 			return v
 		}
 	}

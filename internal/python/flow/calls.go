@@ -50,6 +50,10 @@ func (f *frame) callValue(callee *Value, c *call) *Value {
 	if len(callee.refs) > 0 {
 		return f.apply(callee, c)
 	}
+	if c.node.Name() == "apply_async" && c.receiver.value.isCallable() { // of a task
+		f.callBack(withTask(c))
+		return unknown
+	}
 	if oneOf(c.node.Name(), "model_validate model_validate_json parse_obj parse_raw") && f.instanceOf(c.receiver.value).IsInstance() {
 		return join(f.instanceOf(c.receiver.value), blend(c.arg(0)))
 	}
@@ -157,6 +161,17 @@ func (f *frame) callBack(c *call) {
 	if later.carries() || c.args[i].value.carries() {
 		f.apply(c.args[i].value, later)
 	}
+}
+
+// withTask turns task.apply_async(args, kwargs) into the call of a library that is given the task.
+func withTask(c *call) *call {
+	given := &call{node: c.node, args: []argument{{piece: c.receiver}}}
+	for i, keyword := range []string{"args", "kwargs"} {
+		for _, p := range c.pick([]string{strconv.Itoa(i), keyword}) {
+			given.args = append(given.args, argument{piece: p, keyword: keyword})
+		}
+	}
+	return given
 }
 
 func (v *Value) isCallable() bool {

@@ -22,6 +22,9 @@ func (v *Value) Literal() (string, bool) {
 // Items lists the leading entries of a sequence, as far as they are known.
 func (v *Value) Items() []*Value { return v.items }
 
+// Unlisted returns what a sequence may hold besides its Items.
+func (v *Value) Unlisted() *Value { return some(v.rest) }
+
 // IsSequence reports whether the value is known to be a list, tuple or set.
 func (v *Value) IsSequence() bool { return v.form == sequence }
 

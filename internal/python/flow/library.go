@@ -140,7 +140,7 @@ func (f *frame) propagateAs(as model.Shape, values []*Value, c *call) *Value {
 		return v.marked(normalised, 0)
 	case model.Joined:
 		var parts []*Value
-		if c.receiver.value.Name() == "pathlib.Path" {
+		if c.receiver.value.Name() == "pathlib.Path" || c.node.Name() == "joinpath" {
 			parts = append(parts, c.receiver.value)
 		}
 		for _, a := range c.args {

@@ -14,7 +14,10 @@ func (f *frame) binary(operator string, left, right piece) *Value {
 	if _, ok := b.constant.(int64); ok && isInt {
 		return folded(semantic.Fold(operator, a.constant, b.constant))
 	}
+	_, addsInt := b.constant.(int64)
 	switch {
+	case operator == "+" && (isInt || addsInt) && a.refs == nil && b.refs == nil && !a.Tainted() != !b.Tainted(): // no text can be added to a number
+		return f.harmless(blend(a, b))
 	case operator == "+" && (a.form == sequence || b.form == sequence):
 		return a.extended(b)
 	case operator == "+" && (a.form == str || b.form == str || a.Tainted() || b.Tainted()):

@@ -4,6 +4,7 @@ import (
 	"strconv"
 	"strings"
 
+	"sentinel/internal/python/naming"
 	"sentinel/internal/python/syntax"
 )
 
@@ -109,6 +110,9 @@ func (f *frame) concat(pieces ...piece) *Value {
 			p.value = f.shown(p)
 			if len(before) > 1 && oneOf(f.origin(p.node).Name(), rootedPaths) {
 				p.value = p.value.safeFor(f.urls)
+			}
+			if i == 1 && before == Hole && oneOf(naming.LastWord(naming.Label(pieces[0].node)), "dir directory folder root") {
+				p.value = p.value.marked(inFolder, 0)
 			}
 			for _, t := range p.value.allTaints() {
 				v.taints = merge(v.taints, f.placed(t, before, pieces[i+1:]))

@@ -68,6 +68,9 @@ func maker(call syntax.Node) syntax.Node {
 // checkWords are those by which a function's name says that it checks its argument. A name is grounds for a doubt, never for a barrier.
 const checkWords = "valid validate validated invalid validator safe unsafe allowed allow permitted check verify ensure assert trusted whitelisted"
 
+// senderWords say that a function checks who sends a request, and not what it holds.
+const senderWords = "apikey csrf xsrf login credentials"
+
 // calleeKind says what is known of a function that may be a check.
 type calleeKind uint8
 
@@ -82,6 +85,9 @@ const (
 func (f *frame) mayCheck(c *call, what calleeKind) {
 	isUnknown, isRefusal := what == unknownCallee, what == refusingCallee
 	named := c.node.Kind() == syntax.Call && naming.SpeaksOf(c.node.Name(), checkWords)
+	if what != unknownCallee && naming.SpeaksOf(c.node.Name(), senderWords) {
+		return
+	}
 	if !named && what == ownCallee {
 		return
 	}

@@ -38,7 +38,8 @@ func narrowArchive(u flow.Use) *flow.Value {
 	if format := u.Argument("2", "format"); u.Callee == "shutil.unpack_archive" && (format != nil && format.Text() == "zip" || strings.HasSuffix(u.Operand.Text(), ".zip")) {
 		return nil // zipfile keeps its members within the folder
 	}
-	if u.Form == "if-tar" && !naming.Mentions(u.Site.First(), "tar tarball tarfile tgz") {
+	if u.Form == "if-tar" && !naming.Mentions(u.Site.First(), "tar tarball tarfile tgz") &&
+		u.Site.Enclosing(syntax.For).Field(syntax.FieldRight).Name() != "getmembers" { // which only a tar archive has
 		return nil
 	}
 	if u.Receiver.Attribute("extraction_filter") != nil {
@@ -66,7 +67,7 @@ func checksNoMember(found flow.Flow, site syntax.Node) bool {
 		return false
 	}
 	for loop := range function.Find(syntax.For, syntax.ForIn) {
-		if (loop.Contains(site) || rule.Uses(function, "getmembers getnames")) && mayTestNames(loop) {
+		if (loop.Contains(site) || rule.Uses(function, "getmembers getnames") && loop.Span().Start < site.Span().End) && mayTestNames(loop) {
 			return false
 		}
 	}

@@ -1,6 +1,7 @@
 package injection
 
 import (
+	"slices"
 	"strings"
 
 	"sentinel/analysts/security/rule"
@@ -40,9 +41,28 @@ const (
 		"--recursive --recurse-submodules --single-branch --progress --force --prune --all --stat --name-only --name-status --oneline --cached"
 )
 
+// addsWord reports whether a function appends a word by itself to a command, and never "--". One that follows an option is mostly added with it.
+func addsWord(u flow.Use) bool {
+	command, adds := u.Site.Argument(0, "args").Text(), false
+	for call := range rule.Region(u.Site).Find(syntax.Call) {
+		if call.Name() == "append" && call.First().First().Text() == command {
+			word := call.Argument(0, "")
+			before := call.Statement().Previous().First()
+			adds = adds || word.Is(syntax.Identifier, syntax.Attribute, syntax.Subscript) && (before.Name() != "append" || before.Argument(0, "").Kind() != syntax.String)
+		}
+	}
+	return adds && !rule.Uses(rule.Region(u.Site), "-- --end-of-options")
+}
+
 // narrowOption keeps the first word that outside data starts, where the program would still look for options.
 func narrowOption(u flow.Use) *flow.Value {
 	words := wordsOf(u)
+	if u.Form == "argv" && len(words) > 1 && naming.Among(programOf(words[0]), interpreters) && words[1].Lead() == "" && words[1].Tainted() && u.Kind == flow.Untrusted && !u.Public {
+		return words[1] // in the script's place, where -c makes it the script
+	}
+	if rest := u.Operand.Unlisted(); u.Form == "argv" && len(words) > 0 && rest.Tainted() && !slices.ContainsFunc(words, (*flow.Value).Tainted) && addsWord(u) {
+		words = append(slices.Clip(words), rest)
+	}
 	program, command, isValue := "", "", false
 	if u.Form == "arguments" { // the call stands for the program, or for one of its commands
 		if program = u.Site.Name(); !naming.Among(program, armedPrograms) {

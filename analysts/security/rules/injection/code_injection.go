@@ -27,7 +27,7 @@ func codeInjection() rule.Rule {
 			return rule.When(naming.Among(f.Facts.Callee, "importlib.import_module builtins.__import__"), "Only modules that are installed can be imported, and loading them may be a feature.")
 		},
 		// A caller who names a module means it to be imported. One who passes a document or a message may not know that it names one.
-		Meant: func(found flow.Flow) bool {
+		Meant: func(found flow.Flow, _ syntax.Node) bool {
 			return found.Entry.Kind == flow.Public && !found.Keyed && naming.Among(found.Facts.Callee[strings.LastIndex(found.Facts.Callee, ".")+1:], importers)
 		},
 		Evident: func(found flow.Flow, site syntax.Node) bool {

@@ -27,7 +27,7 @@ func commandInjection() rule.Rule {
 		Watch:   rule.WatchShell,
 		Aliases: "601 602 603 604 605 606 607 609 command subprocess shell system spawn",
 		Reaches: "a command that the server runs",
-		Flow:    flow.Rule{IfFilled: []string{rule.Stored}, Forms: []string{"argv", "if-line", "if-shell", "line-or-argv", "program", "words"}, Kinds: []string{flow.Untrusted, rule.Typed, flow.Unseen}, Narrow: narrowCommand, Suspect: mentionsShell, AtBuilder: true},
+		Flow:    flow.Rule{IfFilled: []string{rule.Stored}, Forms: []string{"argv", "if-line", "if-shell", "line-or-argv", "program", "stdin", "words"}, Kinds: []string{flow.Untrusted, rule.Typed, flow.Unseen}, Narrow: narrowCommand, Suspect: mentionsShell, AtBuilder: true},
 		Doubt: func(app *rule.Application, f *audit.Finding) string {
 			return app.Unrouted(f, flow.Public+" "+flow.Unseen)
 		},
@@ -59,6 +59,9 @@ func isDataInScript(found flow.Flow, site syntax.Node) bool {
 func narrowCommand(u flow.Use) *flow.Value {
 	if u.Kind == flow.Unseen && (!strings.Contains(u.Operand.Lead(), " ") || u.Site.Enclosing(syntax.Function).Decorators() != nil) {
 		return nil
+	}
+	if u.Form == "stdin" {
+		return ifRun(u)
 	}
 	isLine := !u.Operand.IsSequence() && (u.Form == "line-or-argv" || usesShell(u))
 	if u.Form == "if-line" {
@@ -97,6 +100,23 @@ func narrowCommand(u flow.Use) *flow.Value {
 	}
 	return ifOperand(u, words[0])
 }
+
+// ifRun keeps the input of a shell or an interpreter that is given no script, and so runs that input.
+func ifRun(u flow.Use) *flow.Value {
+	command := u.Argument("0", "args")
+	if command == nil || u.Kind == flow.Untraced {
+		return nil
+	}
+	if words := command.Items(); len(words) == 1 {
+		command = words[0]
+	}
+	if !naming.Among(programOf(command), interpreters) {
+		return nil
+	}
+	return u.Operand
+}
+
+const interpreters = "sh bash zsh dash ksh powershell pwsh python python3 node perl ruby php"
 
 // inLine gives a shell line's dangerous taint. Quoting makes a value one word, which
 // does not help inside other quotes, or where the word is itself a program or its text.

@@ -77,7 +77,7 @@ func isAgainstAttack(test syntax.Node) bool {
 
 func isResolved(p *rule.Pass, path syntax.Node) bool {
 	for n := range semantic.Lineage(p.Module, path) {
-		if rule.Calls(n, resolvers) {
+		if rule.Calls(n, resolvers+" absolute") {
 			return true
 		}
 	}
@@ -106,5 +106,6 @@ func refuses(test syntax.Node) bool {
 	for range branch.Find(syntax.Raise) {
 		return true
 	}
-	return rule.Calls(branch, "abort") || branch.First().Kind() == syntax.Not && semantic.LastChild(branch.Field(syntax.FieldConsequence)).Is(syntax.Return, syntax.Continue)
+	return rule.Calls(branch, "abort") || (branch.First().Kind() == syntax.Not || branch.First().Operator() == "!=") &&
+		semantic.LastChild(branch.Field(syntax.FieldConsequence)).Is(syntax.Return, syntax.Continue)
 }

@@ -26,12 +26,14 @@ func pathTraversal() rule.Rule {
 		Reaches: "a file's path",
 		Flow:    flow.Rule{Context: flow.Path, IfFilled: []string{rule.Stored}, Forms: []string{"if-joined", "path-or-file", "upload"}, Narrow: narrowPath},
 		Evident: func(found flow.Flow, site syntax.Node) bool {
-			return extractsByHand(found, site) || savesAsTold(found, site) ||
+			return extractsByHand(found, site) || savesAsTold(found, site) || found.Entry.Kind == flow.Public && len(found.Calls) == 0 && confinesInVain(site) ||
 				found.Entry.Kind == ownTool && strings.Contains(found.Text, "/"+flow.TaintedHole) && !looksForDots(rule.Region(site))
 		},
 		On:    []syntax.Kind{syntax.Call},
 		Check: checkPrefix,
-		Meant: func(found flow.Flow) bool { return namesBothParts(found) || isToolsPurpose(found) },
+		Meant: func(found flow.Flow, site syntax.Node) bool {
+			return namesBothParts(found) && !confinesInVain(site) || isToolsPurpose(found)
+		},
 		Doubt: doubtPath,
 		Once:  true,
 	}
@@ -42,7 +44,7 @@ func narrowPath(u flow.Use) *flow.Value {
 	switch {
 	case u.Kind == flow.Untraced && !unpacksTo(u) && !joinsCut(u):
 		return nil
-	case u.Public && strings.HasPrefix(u.Operand.Text(), flow.TaintedHole+"/") && !writesFile(u.Site) && !naming.Among(u.Site.Name(), "remove unlink rmtree"):
+	case u.Public && strings.HasPrefix(u.Operand.Text(), flow.TaintedHole+"/") && !changesFiles(u.Site) && !confinesInVain(u.Site):
 		return nil // whoever names the folder could name the file
 	case u.Form == "if-joined":
 		return u.Operand.Joined()
@@ -72,6 +74,16 @@ func unpacksTo(u flow.Use) bool {
 	return strings.HasSuffix(u.Operand.Text(), "/"+flow.TaintedHole) && writesFile(u.Site) &&
 		naming.SpeaksOf(function.Name()+" "+function.Enclosing(syntax.Class).Name(), "extract extractor unpack unpacker unzip untar decompress download downloader") &&
 		!naming.Mentions(function, "basename sanitize sanitise secure safe slugify hexdigest uuid4 commonpath")
+}
+
+func changesFiles(call syntax.Node) bool {
+	return writesFile(call) || naming.Among(call.Name(), "remove unlink rmtree copy copy2 copyfile move")
+}
+
+// confinesInVain reports whether a site's function tests that a path lies within a folder, and resolves no path. ".." passes such a test.
+func confinesInVain(site syntax.Node) bool {
+	region := rule.Region(site)
+	return rule.Calls(region, "commonpath is_relative_to") && !rule.Uses(region, resolvers+" parts pardir") && !rule.HasText(region, "..")
 }
 
 func writesFile(call syntax.Node) bool {
@@ -120,7 +132,8 @@ func savesAsTold(found flow.Flow, site syntax.Node) bool {
 	isNamed := strings.HasSuffix(found.Text, "/"+flow.TaintedHole) && len(found.Calls) <= 1 && slices.ContainsFunc(found.Path, func(hop audit.Hop) bool {
 		return hop.File == found.File && naming.SpeaksOf(hop.Note, "filename name path")
 	}) && found.Keyed && !looksForDots(rule.Region(site))
-	return found.Entry.Kind == "response" && (isNamed || naming.SpeaksOf(found.Source, "disposition objects blobs paginate")) &&
+	isTold := naming.Mentions(rule.Region(site), "disposition") && !looksForDots(rule.Region(site))
+	return found.Entry.Kind == "response" && (isNamed || isTold || naming.SpeaksOf(found.Source, "disposition objects blobs paginate")) &&
 		strings.Contains(found.Text, "/"+flow.TaintedHole) && writesFile(site)
 }
 

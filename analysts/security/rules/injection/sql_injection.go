@@ -25,9 +25,9 @@ func sqlInjection() rule.Rule {
 		Watch:   rule.WatchSQL,
 		Aliases: "608 610 611 sql sqli sqlalchemy raw extra rawsql",
 		Reaches: "the text of an SQL statement",
-		Flow:    flow.Rule{Context: flow.SQL, Forms: []string{"fragments", "if-condition", "if-handle", "if-sql"}, Kinds: []string{flow.Untrusted, rule.Typed, rule.Stored, flow.Unseen}, Narrow: narrowSQL, Suspect: mentionsSQL, AtBuilder: true},
+		Flow:    flow.Rule{Context: flow.SQL, Forms: []string{"fragments", "if-condition", "if-database", "if-handle", "if-sql"}, Kinds: []string{flow.Untrusted, rule.Typed, rule.Stored, flow.Unseen}, Narrow: narrowSQL, Suspect: mentionsSQL, AtBuilder: true},
 		// A function that runs its caller's whole statement is there to do that.
-		Meant: func(found flow.Flow) bool { return found.Entry.Kind == flow.Public && found.Text == flow.TaintedHole },
+		Meant: func(found flow.Flow, _ syntax.Node) bool { return found.Entry.Kind == flow.Public && found.Text == flow.TaintedHole },
 		Doubt: func(app *rule.Application, f *audit.Finding) string { return app.Unrouted(f, flow.Public) },
 		Evident: func(found flow.Flow, _ syntax.Node) bool {
 			return isInterpolated(found, flow.Public, ownTool) && quotesAsValue(found)
@@ -61,6 +61,8 @@ func quotesAsValue(found flow.Flow) bool {
 func narrowSQL(u flow.Use) *flow.Value {
 	text := u.Operand.Text()
 	switch {
+	case u.Form == "if-database" && (!sqlStatement().MatchString(text) || !namesDatabase(u.Site.First().First())):
+		return nil
 	case (u.Kind == rule.Stored || u.Kind == flow.Untraced) && !strings.Contains(text, "'"+flow.TaintedHole):
 		return nil
 	case u.Kind == rule.Stored || u.Kind == flow.Unseen || u.Kind == flow.Untraced:
@@ -80,6 +82,11 @@ func narrowSQL(u flow.Use) *flow.Value {
 		return nil
 	}
 	return u.Operand
+}
+
+func namesDatabase(object syntax.Node) bool {
+	name := naming.LastWord(object.Name())
+	return naming.Among(name, "database conn connection cursor cur client") || strings.HasSuffix(name, "db")
 }
 
 func mentionsSQL(source string) bool {

@@ -35,7 +35,7 @@ func templateInjection() rule.Rule {
 // rendersData reports whether Jinja, outside its sandbox, is given a template that is itself data: an entry of a caller's
 // mapping, or a prompt for a language model, which people copy from each other and ship with models.
 func rendersData(found flow.Flow, site syntax.Node) bool {
-	isPrompt := naming.SpeaksOf(site.Enclosing(syntax.Function).Name()+" "+site.Argument(0, "source").Text(), "prompt chat")
+	isPrompt := naming.SpeaksOf(site.Enclosing(syntax.Class).Name()+" "+site.Enclosing(syntax.Function).Name()+" "+site.Argument(0, "source").Text(), "prompt chat")
 	return found.Facts.Library == "jinja2" && (found.Entry.Kind == flow.Public && found.Keyed || isPrompt) && !rule.Calls(rule.Region(site), "read read_text")
 }
 

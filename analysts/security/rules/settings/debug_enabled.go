@@ -66,12 +66,12 @@ func doubtDebug(app *rule.Application, f *audit.Finding) string {
 		rule.When(semantic.InMain(site.Node) && isServedOtherwise(app, f.File), "The image starts a production server, and not this script."))
 }
 
-// isServedOtherwise reports whether a Dockerfile beside or above a file names a production server, and does not start the file.
+// isServedOtherwise reports whether the Dockerfile beside a file, or else the one at the top, names a production server, and does not start the file.
 func isServedOtherwise(app *rule.Application, file string) bool {
 	for _, folder := range []string{path.Dir(file), "."} {
 		content, _ := app.Snapshot.Read(path.Join(folder, "Dockerfile"))
-		if recipe := string(content); naming.SpeaksOf(recipe, "gunicorn uwsgi waitress uvicorn hypercorn") {
-			return !slices.ContainsFunc(strings.Split(recipe, "\n"), func(line string) bool {
+		if recipe := string(content); recipe != "" {
+			return naming.SpeaksOf(recipe, "gunicorn uwsgi waitress uvicorn hypercorn") && !slices.ContainsFunc(strings.Split(recipe, "\n"), func(line string) bool {
 				return naming.SpeaksOf(line, "cmd entrypoint") && strings.Contains(line, path.Base(file))
 			})
 		}
