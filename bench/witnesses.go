@@ -224,7 +224,7 @@ func (t *tally) add(ctx context.Context, name string, w witnessed) {
 	}
 	for i, v := range w.TryAll(ctx, changes, findings) {
 		if t.patched += len(changes[i].Findings); !v.Validated() {
-			fmt.Fprintln(os.Stderr, name, changes[i].Title, v.Result, v.Proofs[max(0, len(v.Proofs)-2):])
+			fmt.Fprintln(os.Stderr, name, changes[i].Title, v.Result, v.Reason, v.Proofs[max(0, len(v.Proofs)-2):])
 			continue
 		}
 		t.proven += len(changes[i].Findings)

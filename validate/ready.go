@@ -6,10 +6,14 @@ import (
 
 	"sentinel/audit"
 	"sentinel/internal/memo"
+	"sentinel/internal/python/manifest"
+	"sentinel/internal/repo"
+	"sentinel/validate/environment"
 	"sentinel/validate/suite"
 )
 
 // Ready installs the environment of the project around a file, which need have no tests. It runs none.
+// Where the dependencies cannot be installed it gives one without them, in which parts of the code may still load.
 func (v *Validator) Ready(ctx context.Context, file string) (suite.Ready, error) {
 	p := v.suites().Around(file)
 	var was ledger
@@ -17,6 +21,13 @@ func (v *Validator) Ready(ctx context.Context, file string) (suite.Ready, error)
 		p.Suite, _ = p.Decode(was.Suite) // with what its runs have shown that it needs
 	}
 	setup, err := v.runner.Prepare(ctx, p.Suite, v.Project.Snapshot, v.manifests())
+	if err != nil && ctx.Err() == nil {
+		bare, nothing := p.Suite, repo.FromFiles(nil)
+		bare.Wants, bare.Services, bare.Steps = environment.Wants{}, nil, nil
+		if without, failed := v.runner.Prepare(ctx, bare, nothing, manifest.Read(nothing, nil)); failed == nil {
+			return v.runner.Ready(without), nil
+		}
+	}
 	return v.runner.Ready(setup), err
 }
 

@@ -48,8 +48,11 @@ func (b blind) Detect(ctx context.Context, p *project.Project) audit.Detection {
 }
 
 func open(t *testing.T, files map[string]string, p *project.Project) audited {
-	settings := config.Default()
-	v := validate.New(validate.Options{Project: p, Tools: toolchain.New(settings.Tools, false), Settings: settings.Validation, Detectors: []project.Detector{blind{security.Flow()}}})
+	return openWith(t, files, p, toolchain.New(config.Default().Tools, false))
+}
+
+func openWith(t *testing.T, files map[string]string, p *project.Project, tools *toolchain.Tools) audited {
+	v := validate.New(validate.Options{Project: p, Tools: tools, Settings: config.Default().Validation, Detectors: []project.Detector{blind{security.Flow()}}})
 	t.Cleanup(v.Close)
 	findings := slices.DeleteFunc(security.Flow().Detect(t.Context(), p).Findings, func(f audit.Finding) bool { return !witness.Applies(f) })
 	audit.Identify(findings)
@@ -220,6 +223,22 @@ func TestWhatDoesNotLoadWholeStillJudgesAFix(t *testing.T) {
 			t.Errorf("%s: want it %s, and a test only of code that loads, got %+v", c.Title, wanted[i], c.Validation)
 		}
 	}
+}
+
+func TestDependenciesThatDoNotInstallLeaveACall(t *testing.T) {
+	t.Parallel()
+	if _, err := toolchain.New(config.Default().Tools, false).Path(t.Context(), toolchain.Pytest); err != nil {
+		t.Fatal(err)
+	}
+	files := map[string]string{"requirements.txt": "never-cached\n", "store.py": `import never_cached
+
+
+def find(cursor, name):
+    cursor.execute("SELECT id FROM members WHERE name = '" + name + "'")  # confirmed
+`}
+	p := projecttest.Cached(t, files)
+	p.Config.MinConfidence = audit.LowConfidence
+	openWith(t, files, p, toolchain.New(config.Default().Tools, true)).checkComments()
 }
 
 func TestMendingOneSinkOfAnInputMayShowTheNext(t *testing.T) {
