@@ -25,7 +25,9 @@ func (v *Validator) Ready(ctx context.Context, file string) (suite.Ready, error)
 		bare, nothing := p.Suite, repo.FromFiles(nil)
 		bare.Wants, bare.Services, bare.Steps = environment.Wants{}, nil, nil
 		if without, failed := v.runner.Prepare(ctx, bare, nothing, manifest.Read(nothing, nil)); failed == nil {
-			return v.runner.Ready(without), nil
+			ready := v.runner.Ready(without)
+			ready.Bare = true
+			return ready, nil
 		}
 	}
 	return v.runner.Ready(setup), err

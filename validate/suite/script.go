@@ -16,11 +16,12 @@ const maxAnswer = 16 << 20
 // Ready is a project's environment, in which any Python can be run as its tests are. It is safe for concurrent use.
 type Ready struct {
 	Setup
+	Bare   bool // it lacks the project's dependencies, which could not be installed
 	runner *Runner
 }
 
 // Ready lets scripts run in a suite's setting.
-func (r *Runner) Ready(s Setup) Ready { return Ready{s, r} }
+func (r *Runner) Ready(s Setup) Ready { return Ready{Setup: s, runner: r} }
 
 // Script is one run of Python.
 type Script struct {

@@ -122,6 +122,17 @@ func (w *Witnesses) seek(ctx context.Context, findings []audit.Finding) map[stri
 
 func (r result) confirms() bool { return r.Status == audit.Shown && r.Reason == "" }
 
+// unsettled is a result from code that ran without its dependencies, and may have done otherwise with them.
+func (r result) unsettled() result {
+	if r.confirms() || r.Status == audit.Harmless {
+		r.Reason = "the dependencies could not be installed"
+	}
+	if r.Status == audit.Harmless {
+		r.Status, r.Request, r.Before = audit.Unreached, "", ""
+	}
+	return r
+}
+
 // admit counts a finding among those whose witness is sought, or says why it is not one.
 func (w *Witnesses) admit(f audit.Finding) (refusal string) {
 	switch key := (ruleIn{f.Rule, f.File}); {
@@ -211,6 +222,9 @@ func (w *Witnesses) search(ctx context.Context, group []*found) {
 	group[0].site.stalls = run.Results[""].Stalled
 	for _, f := range group {
 		r, ok := run.Results[f.target.ID]
+		if f.site.ready.Bare {
+			r = r.unsettled()
+		}
 		switch first := f.target.Tests == nil; {
 		case ok && (first || r.confirms() || r.Status == audit.Shown && f.Status != audit.Shown):
 			f.result = r

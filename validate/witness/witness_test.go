@@ -234,7 +234,7 @@ func TestDependenciesThatDoNotInstallLeaveACall(t *testing.T) {
 
 
 def find(cursor, name):
-    cursor.execute("SELECT id FROM members WHERE name = '" + name + "'")  # confirmed
+    cursor.execute("SELECT id FROM members WHERE name = '" + name + "'")  # shown
 `}
 	p := projecttest.Cached(t, files)
 	p.Config.MinConfidence = audit.LowConfidence

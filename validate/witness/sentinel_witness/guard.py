@@ -11,6 +11,7 @@ import sys
 import tempfile
 import threading
 import time
+from time import sleep
 from typing import Any, Callable, Iterator
 from unittest import mock
 
@@ -106,14 +107,12 @@ class Guard:
 
     def shorten_waits(self) -> None:
         """Have a probe's long sleeps end at once. This comes before the repository's imports, which may take the name."""
-        sleep = time.sleep
+        time.sleep = self.sleep  # type: ignore[assignment]
 
-        def brief(seconds: float) -> None:
-            is_cut = self.mode == "probe" and seconds >= LONG_WAIT and is_serving()
-            self.tried += [(WAIT, str(seconds))] * is_cut
-            sleep(0.001 if is_cut else seconds)
-
-        time.sleep = brief  # type: ignore[assignment]
+    def sleep(self, seconds: float) -> None:
+        is_cut = self.mode == "probe" and seconds >= LONG_WAIT and is_serving()
+        self.tried += [(WAIT, str(seconds))] * is_cut
+        sleep(0.001 if is_cut else seconds)
 
     def refuse(self, kind: str, what: str) -> None:
         self.tried.append((kind, what))

@@ -69,8 +69,9 @@ class StandIn(mock.MagicMock):
 
     def __call__(self, *args: Any, **options: Any) -> Any:
         makers = {kind.__module__.split(".")[0] for given in (*args, *options.values()) for kind in type(given).__mro__}
-        LOADING.use(self._origin, steers=bool(makers.intersection(FRAMEWORKS)))
-        if LOADING.depth and len(args) == 1 and not options and isinstance(args[0], (types.FunctionType, type)):
+        decorates = LOADING.depth and len(args) == 1 and not options and isinstance(args[0], (types.FunctionType, type))
+        LOADING.use(self._origin, steers=bool(makers.intersection(FRAMEWORKS) or decorates and isinstance(args[0], type)))
+        if decorates:
             return args[0] if isinstance(args[0], type) else noting(args[0], self._origin)
         return super().__call__(*args, **options)
 

@@ -53,7 +53,7 @@ def of_positions(file: str) -> Iterator[Field]:
 def of_help(name: str, main: Any) -> Iterator[Field]:
     """Ask a program that parses its arguments in some other way for its options."""
     said = io.StringIO()
-    with contextlib.suppress(Exception, SystemExit), mock.patch("sys.argv", [name, "--help"]), contextlib.redirect_stdout(said):
+    with contextlib.suppress(BaseException), mock.patch("sys.argv", [name, "--help"]), contextlib.redirect_stdout(said):
         with time_limit(PROBE_SECONDS), GUARD.probing():
             main()
     for option, value in dict(re.findall(r"(--[a-z][\w-]+)([= ][<A-Z])?", said.getvalue())[::-1]).items():
