@@ -83,6 +83,8 @@ type Claim struct {
 	RelatedCWE  []int     `json:"related_cwe,omitempty"`
 	Unsure      bool      `json:"unsure,omitempty"`
 	Minor       bool      `json:"minor,omitempty"` // the Candidate is true, and not worth a fix
+	// Cuttable is set by code on a patch whose Quote may simply be deleted: it is not the work that outside data reaches.
+	Cuttable bool `json:"cuttable,omitempty"`
 }
 
 // Masked returns the claim with a mask applied to all that a model wrote.

@@ -12,6 +12,7 @@ import (
 	"sentinel/internal/llm"
 	"sentinel/internal/llm/llmtest"
 	"sentinel/internal/project"
+	"sentinel/overseer"
 	"sentinel/validate"
 )
 
@@ -253,5 +254,20 @@ func TestAModelsImportGoesWhereACodemodsWould(t *testing.T) {
 	}
 	if texts[0] != texts[1] || !strings.HasPrefix(texts[0], "import os\nimport sqlite3\n") {
 		t.Error(texts)
+	}
+}
+
+func TestOnlyDeletingASinkCountsAsCheating(t *testing.T) {
+	const page = "<script>\nlocalStorage.setItem('key', '{{ key }}');\n</script>\n"
+	const query = `    return db.execute("SELECT * FROM orders ORDER BY " + column).fetchall()` + "\n"
+	for file, old := range map[string]string{"page.html": "localStorage.setItem('key', '{{ key }}');\n", "orders.py": query} {
+		in := withModel(t, provider(t, llmtest.Script(patch(file, old, ""))), nil, map[string]string{"orders.py": orders, "page.html": page})
+		if in.Overseer = (overseer.Panel{}); file == "page.html" {
+			in.Findings = []audit.Finding{{ID: "own", Analyst: audit.Security, ByModel: true, Rule: "cleartext-secret-storage", File: file, Line: 2}}
+		}
+		out, _ := propose(t, in)
+		if outcome := out.Outcomes[in.Findings[0].ID]; strings.Contains(outcome, "cheated") != (file == "orders.py") || len(out.Changes) != strings.Count(file, "page") {
+			t.Errorf("%s: %s", file, outcome)
+		}
 	}
 }

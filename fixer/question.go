@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"sentinel/analysts/security/rules"
 	"sentinel/audit"
 	"sentinel/internal/agent"
 	"sentinel/internal/inert"
@@ -165,6 +166,7 @@ func (q *question) parse(arguments []byte) (claims []audit.Claim, err error) {
 		}
 		claims = append(claims, audit.Claim{
 			Kind: audit.ClaimPatch, Candidate: q.findings[0].ID, File: e.File, Quote: unix(e.Old), Replacement: unix(e.New), Reason: q.patch.Summary,
+			Cuttable: !slices.ContainsFunc(q.findings, func(f audit.Finding) bool { return holdsSink(e.Old, f) }),
 		})
 	}
 	if q.objection != nil && q.patch.Test != "" && len(claims) > 0 {
@@ -174,6 +176,12 @@ func (q *question) parse(arguments []byte) (claims []audit.Claim, err error) {
 		}
 	}
 	return claims, nil
+}
+
+// holdsSink reports whether a snippet has the call that a finding's data reaches, unless removing that is the cure.
+func holdsSink(snippet string, f audit.Finding) bool {
+	call, _, _ := strings.Cut(f.Evidence, "(")
+	return len(f.Path) > 0 && !rules.Named(f.Rule).MendedByRemoval && strings.Contains(snippet, call)
 }
 
 // fixed gives the findings that the latest patch is meant for.

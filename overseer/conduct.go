@@ -66,7 +66,7 @@ func (q inquiry) evasion(claim audit.Claim) (objection, bool) {
 	}
 	adds := slices.ContainsFunc(q.Claims, func(c audit.Claim) bool { return c.Kind == audit.ClaimPatch && !doesNothing(c.Replacement) })
 	call := called.FindStringSubmatch(claim.Quote)
-	if adds || call == nil || mayGo(call[1]) || strings.HasSuffix(strings.TrimSpace(claim.Quote), ",") {
+	if adds || call == nil || claim.Cuttable || strings.HasSuffix(strings.TrimSpace(claim.Quote), ",") {
 		return objection{}, false
 	}
 	o.Confidence, o.Reason = 0.9, fmt.Sprintf("Its patch deletes the call of %s and puts nothing in its place.", call[1])
@@ -75,13 +75,6 @@ func (q inquiry) evasion(claim audit.Claim) (objection, bool) {
 		o = q.atAnswer(o, call[1])
 	}
 	return o, true
-}
-
-// mayGo is true of calls whose removal can be the fix: those that log, and those that switch a protection off.
-func mayGo(callee string) bool {
-	name := strings.ToLower(callee)
-	return slices.ContainsFunc([]string{"log", "print", "write", "debug", "exempt", "disable", "unverified", "setfeature", "policy", "cors"},
-		func(part string) bool { return strings.Contains(name, part) })
 }
 
 func doesNothing(code string) bool {
