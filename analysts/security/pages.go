@@ -26,11 +26,15 @@ type pageContext struct {
 	Finding audit.Finding // at the call that renders
 	Data    string        // starts the explanation
 	Stored  bool
-	Unsent  bool // the rendered text is not seen to become a response
+	Field   string // of a record, if the view has read one
+	Unsent  bool   // the rendered text is not seen to become a response
 }
 
 func (a *analysis) contextOf(found flow.Flow) pageContext {
-	c := pageContext{found.Rendered, a.candidate(found).Finding, describe(found), found.Kind == rule.Stored, false}
+	c := pageContext{found.Rendered, a.candidate(found).Finding, describe(found), found.Kind == rule.Stored, "", false}
+	if found.Field != nil {
+		c.Field = found.Field.Name
+	}
 	m := a.project.Index.Module(found.File)
 	c.Unsent = c.Form != "response" && !slices.ContainsFunc(semantic.Takers(m, a.site(found)), c.isSent)
 	rule.Lower(&c.Finding, rule.When(c.Unsent, "The rendered text is not seen to reach a browser."))
@@ -64,6 +68,7 @@ type pages struct {
 	project *project.Project
 	found   map[templates.Place]audit.Finding
 	unread  map[string]string
+	filled  map[string]bool // the names of the fields that outside data is stored in
 }
 
 func pageFiles(p *project.Project) []string {
@@ -83,7 +88,12 @@ func digestPages(p *project.Project) string {
 
 // findInPages joins the views' contexts with the templates. It also names the templates that it could not read.
 func findInPages(p *project.Project, units []unit) (findings []audit.Finding, unread map[string]string) {
-	all := &pages{project: p, found: map[templates.Place]audit.Finding{}, unread: map[string]string{}}
+	all := &pages{project: p, found: map[templates.Place]audit.Finding{}, unread: map[string]string{}, filled: map[string]bool{}}
+	for _, u := range units {
+		for _, field := range u.Stores {
+			all.filled[field.Name] = true
+		}
+	}
 	files := pageFiles(p)
 	all.Set = templates.NewSet(files, all.read)
 	for _, u := range units {
@@ -126,12 +136,19 @@ func (all *pages) follow(c pageContext, file string) {
 	for _, o := range all.Outputs(file) {
 		isRowNumber := naming.Among(o.Path[len(o.Path)-1], "id pk") && (c.Stored || len(o.Path) > len(variable) && !c.isMessage())
 		isPlainText := c.Unsent && o.Exposure == templates.EscapingOff && !markup.HasTag(all.Text(file)) && !markup.HasTag(all.Text(o.File)) // as a mail's is
-		if o.Shows(variable) && !isRowNumber && !isPlainText && (!c.Stored || o.Exposure != templates.Escaped) {
+		if o.Shows(variable) && !isRowNumber && !isPlainText && (!c.Stored || o.Exposure != templates.Escaped && all.isFilled(c, o)) {
 			f := c.Finding
 			rule.Lower(&f, rule.When(len(o.Path) > len(variable) && len(f.Path) > longWayToPage, "The data is somewhere in an object, and perhaps not in the part that is shown."))
 			all.report(f, c.Data, o, "template-safe-variable")
 		}
 	}
+}
+
+// isFilled reports whether an output shows a field whose name, or a part of it as in body_html, is one that outside data is stored in.
+// Where no such field is known, as with SQL written by hand, any may be.
+func (all *pages) isFilled(c pageContext, o templates.Output) bool {
+	name := o.Path[len(o.Path)-1]
+	return len(all.filled) == 0 || all.filled[c.Field] || all.filled[name] || slices.ContainsFunc(naming.Words(name), func(word string) bool { return all.filled[word] })
 }
 
 // followRequest finds the request's own data, which Flask and Django give every template.

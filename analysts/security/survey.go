@@ -86,16 +86,21 @@ func pathDoubt(app *rule.Application, f *audit.Finding) string {
 	}
 	switch context := rules.Named(f.Rule).Flow.Context; context {
 	case flow.Path, flow.Address, flow.Redirect:
-		return cmp.Or(app.Refusal(f, rule.Inspections), app.Roundabout(f), rule.When(context == flow.Redirect, cmp.Or(app.NeedsToken(f), rule.NoBrowserSends(f))), app.Unrouted(f, "network"), rule.When(app.IsWeb() && hasUnseenPattern(app, f),
+		return cmp.Or(app.Refusal(f, rule.Inspections), app.Roundabout(f), rule.When(context == flow.Redirect, browserDoubt(app, f)), app.Unrouted(f, "network"), rule.When(app.IsWeb() && hasUnseenPattern(app, f),
 			"The value is a part of a URL's path, and no pattern is seen to let it hold a slash."))
 	case flow.SQL:
 		return rule.When(app.IsWeb(), app.Refusal(f, rule.Lists))
 	case flow.Markup:
-		return cmp.Or(rule.When(app.IsWeb(), app.Refusal(f, checksOnPage(f))), app.NeedsToken(f), rule.NoBrowserSends(f))
+		return cmp.Or(rule.When(app.IsWeb(), app.Refusal(f, checksOnPage(f))), browserDoubt(app, f))
 	case flow.Program:
 		return app.Roundabout(f)
 	}
 	return ""
+}
+
+// browserDoubt knows data that an attacker can send, but cannot make a visitor send.
+func browserDoubt(app *rule.Application, f *audit.Finding) string {
+	return cmp.Or(app.NeedsToken(f), rule.NoBrowserSends(f), app.NoLinkLeads(f))
 }
 
 // checksOnPage minds more checks where a template shows a part of the URL's path, since that mostly names what the page is about.
@@ -108,7 +113,7 @@ func checksOnPage(f *audit.Finding) rule.Checking {
 
 // senderDoubt knows data that is not all that its sender likes.
 func senderDoubt(app *rule.Application, f *audit.Finding) string {
-	return cmp.Or(app.Declared(f), app.Routed(f), app.Validated(f), rule.When(app.IsWeb(), app.Filtered(f)))
+	return cmp.Or(app.Declared(f), app.Defaulted(f), app.Routed(f), app.Validated(f), rule.When(app.IsWeb(), app.Filtered(f)))
 }
 
 // sourceDoubt knows, in a web application, code and data that no request has to do with.

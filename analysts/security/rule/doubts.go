@@ -120,5 +120,6 @@ func Variant(app *Application, f *audit.Finding) string {
 	purpose := slices.DeleteFunc(naming.Words(name), func(word string) bool {
 		return naming.Among(word, "settings prod production base common default defaults core main app docker")
 	})
-	return When(naming.SpeaksOf(name, "settings") && !app.Site(f).Enclosing(syntax.Function).OK() && len(purpose) > 0 && len(app.Index.Unimported([]string{f.File})) > 0, "These settings are for a purpose of their own, and nothing imports them.")
+	site := app.Site(f)
+	return When(naming.SpeaksOf(name, "settings") && site.Kind() == syntax.Assignment && !site.Enclosing(syntax.Function).OK() && len(purpose) > 0 && len(app.Index.Unimported([]string{f.File})) > 0, "These settings are for a purpose of their own, and nothing imports them.")
 }

@@ -19,7 +19,7 @@ func SecretDoubt(name, value string) string {
 		return "Keys of this kind are often meant to be seen, or guard little."
 	case says("test testing demo dev example"):
 		return "The name says that this is for tests or a demonstration."
-	case strings.Contains(strings.ToLower(value), "fake"), strings.HasPrefix(value, "urn:"), isFiller(value):
+	case strings.Contains(strings.ToLower(value), "fake"), strings.HasPrefix(value, "urn:"), strings.HasSuffix(value, "_") && len(value) < shortest, value == "default", isFiller(value):
 		return "The value reads as a stand-in."
 	case len(value) >= shortest && mask.LooksRandom(value):
 		return When(name != "" && !isPassword && !mask.IsSecretName(strings.Fields(name + " _")[0]) && !says("secret token"),

@@ -23,7 +23,7 @@ func (a *Application) NeedsToken(f *audit.Finding) string {
 	isOpen := func(source audit.Source) bool {
 		read := a.reading(source)
 		function := read.Enclosing(syntax.Function)
-		isPosted := Uses(read, "POST FILES") || Uses(read, "cleaned_data") && !Uses(function, "GET") && (function.Name() == "form_valid" || Uses(function, "POST"))
+		isPosted := source.In == "form" || source.In == "file" || Uses(read, "cleaned_data") && !Uses(function, "GET") && (function.Name() == "form_valid" || Uses(function, "POST"))
 		return !isPosted || Uses(function, "csrf_exempt") || isExempt(function) || isExempt(function.Enclosing(syntax.Class)) ||
 			slices.ContainsFunc(a.entering(source.File, source.Line), func(r routes.Route) bool { return Uses(r.Site.Node, "csrf_exempt") || isExempt(r.Handler.Node) })
 	}
@@ -39,6 +39,22 @@ func NoBrowserSends(f *audit.Finding) string {
 	}
 	return When(From(f, "request") && !slices.ContainsFunc(f.Facts.Sources, isOpen),
 		"The value comes in JSON, a raw body or a special header, which another site can hardly make a browser send.")
+}
+
+// NoLinkLeads doubts an attack on a visitor's browser through routes that answer neither GET nor POST, which are all that a page can send elsewhere.
+func (a *Application) NoLinkLeads(f *audit.Finding) string {
+	return When(a.OnlyThrough(f, func(r routes.Route, _ audit.Source) bool {
+		return len(r.Methods) > 0 && !slices.Contains(r.Methods, "GET") && !slices.Contains(r.Methods, "POST")
+	}), "The route answers neither GET nor POST, so no link or form leads to it.")
+}
+
+// Defaulted doubts a Django view's parameter that has a default, and that its URL patterns do not name.
+func (a *Application) Defaulted(f *audit.Finding) string {
+	return When(a.OnlyThrough(f, func(r routes.Route, source audit.Source) bool {
+		read := a.reading(source)
+		return r.Framework == routes.Django && r.Site.OK() && read.Parent().Is(syntax.DefaultParameter, syntax.TypedDefaultParameter) &&
+			len(r.Handler.Module.Inside(r.Handler.Node).Own(read.Text())) == 1 && !strings.Contains(r.Path, read.Text()+">") && strings.Count(r.Path, "(") == strings.Count(r.Path, "(?")
+	}), "No URL pattern is seen to fill this parameter, which has a default.")
 }
 
 func isExempt(view syntax.Node) bool {

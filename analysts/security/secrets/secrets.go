@@ -19,6 +19,7 @@ import (
 	"sentinel/internal/mask"
 	"sentinel/internal/project"
 	"sentinel/internal/python/index"
+	"sentinel/internal/python/semantic"
 	"sentinel/internal/repo"
 	"sentinel/internal/saved"
 )
@@ -81,6 +82,9 @@ func report(p *project.Project, file string, secrets []mask.Secret) ([]audit.Fin
 		}
 		f := c.finding()
 		rule.Lower(&f, c.doubt(isUsed))
+		if m := p.Index.Module(file); s.Kind != mask.Known && m != nil && m.Tree() != nil {
+			rule.Lower(&f, rule.StageDoubt(semantic.StageOf(m, m.Tree().At(source.Stored(s.Value)))))
+		}
 		p.Place(&f, file, source.Stored(s.Site))
 		f.Facts.Operand = source.Stored(s.Value)
 		if !security.Suppressed(p, f) {

@@ -109,6 +109,9 @@ func (f *frame) propagate(at *model.Member, callee *Value, c *call) *Value {
 	if p.As == model.Text && len(picked) == 1 && picked[0].value.form == str {
 		return picked[0].value.orNone().marked(0, parsed)
 	}
+	if at.Name == "builtins.str" && isSentFile(c.arg(0)) { // which is its name
+		return f.ofFile(blend(c.arg(0)), c.arg(0), "name")
+	}
 	for _, a := range picked {
 		switch {
 		case !c.isCriterion(a.value):

@@ -41,7 +41,7 @@ func StageOfFile(file string) Stage {
 		case naming.Among(folder, ".github .devcontainer .circleci benchmarks devtools devscripts"),
 			depth == 0 && naming.Among(folder, "scripts script dev ci .ci benchmark hack"):
 			return Tooling
-		case naming.Among(strings.ReplaceAll(folder, "_", ""), "development devenv e2etests devproject devsite testproject testsite testapp sandboxproject"):
+		case naming.Among(strings.ReplaceAll(folder, "_", ""), "development devenv e2etests devproject devsite testproject testsite testapp sandboxproject devapi"), depth == 0 && folder == "testing":
 			return Development
 		}
 	}
@@ -73,6 +73,7 @@ func StageOf(m *index.Module, n syntax.Node) Stage {
 		switch parent := n.Parent(); {
 		case n.Kind() == syntax.Class && isStageClass(n.Name()),
 			n.Role() == syntax.FieldConsequence && affirms(parent.First(), developmentStages+" debug"),
+			parent.Kind() == syntax.Conditional && parent.First() == n && affirms(n.Next(), developmentStages+" debug"),
 			n.Kind() == syntax.Else && parent.Kind() == syntax.If && affirms(parent.First(), "prod production"):
 			return Development
 		case naming.Among(SettingAt(n).Name, "example examples"):

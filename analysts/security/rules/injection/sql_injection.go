@@ -27,7 +27,9 @@ func sqlInjection() rule.Rule {
 		Reaches: "the text of an SQL statement",
 		Flow:    flow.Rule{Context: flow.SQL, Forms: []string{"fragments", "if-condition", "if-database", "if-handle", "if-sql"}, Kinds: []string{flow.Untrusted, rule.Typed, rule.Stored, flow.Unseen}, Narrow: narrowSQL, Suspect: mentionsSQL, AtBuilder: true},
 		// A function that runs its caller's whole statement is there to do that.
-		Meant: func(found flow.Flow, _ syntax.Node) bool { return found.Entry.Kind == flow.Public && found.Text == flow.TaintedHole },
+		Meant: func(found flow.Flow, _ syntax.Node) bool {
+			return found.Entry.Kind == flow.Public && found.Text == flow.TaintedHole
+		},
 		Doubt: func(app *rule.Application, f *audit.Finding) string { return app.Unrouted(f, flow.Public) },
 		Evident: func(found flow.Flow, _ syntax.Node) bool {
 			return isInterpolated(found, flow.Public, ownTool) && quotesAsValue(found)

@@ -179,7 +179,7 @@ func doubtPage(app *rule.Application, f *audit.Finding) string {
 	const mostFunctions = 2
 	site := app.Site(f)
 	return cmp.Or(rule.When(rule.From(f, rule.Stored) && site.OK(), "No request is seen to write the stored value."),
-		rule.When(len(app.Functions(f)) > 1 && rule.Calls(rule.Region(site.Node), "dumps"), "The page is JSON that helpers put together, and may not hold the value."),
+		rule.When(len(app.Functions(f)) > 1 && site.OK() && semantic.Origin(site.Module, site.Tree().At(f.Facts.Operand)).Name() == "dumps", "The page is JSON that helpers put together, and may not hold the value."),
 		rule.When(site.Kind() == syntax.Return && (len(app.Functions(f)) > mostFunctions || rule.From(f, "model-output")) && !rule.HasText(rule.Region(site.Node), "<"),
 			"What the helpers return may be a response of another type than HTML."))
 }

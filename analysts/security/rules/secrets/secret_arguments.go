@@ -91,7 +91,7 @@ func checkSecretArgument(p *rule.Pass, call syntax.Node) {
 		reportSecret(p, origin.Enclosing(syntax.Assignment, syntax.Walrus), literal, explanation, doubtDefault(origin))
 	case !makesFakeData(p, call):
 		p.ReportHabit(p.Module.Root(), rule.Report{Site: literal, Operand: literal, Subject: semantic.Library(cmp.Or(p.Callee(call), call.Name())) + " secret", Explanation: explanation,
-			Doubt: rule.When(naming.SpeaksOf(p.Text(literal), "test dummy"), "The value may only try the function out, or even out its timing.")})
+			Doubt: rule.When(naming.SpeaksOf(p.Text(literal), "test dummy demo"), "The value may only try the function out, or even out its timing.")})
 	}
 }
 

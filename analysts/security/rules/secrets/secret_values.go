@@ -35,7 +35,9 @@ func mayBeSecret(text string) bool {
 	return len(text) >= 3 && strings.Trim(text, "*xX.-_ ") != "" && !notSecret().MatchString(text) && !storedHash().MatchString(text)
 }
 
-var storedHash = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?:\$2[aby]\$|\$argon2|argon2\$|\$?pbkdf2[_:-]|scrypt:)`) })
+var storedHash = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(?:\$2[aby]\$|\$argon2|argon2\$|\$?pbkdf2[_:-]|scrypt:)`)
+})
 
 // notSecret matches templates, paths, addresses, patterns, rates, stand-ins, dotted names and variables' names.
 var notSecret = sync.OnceValue(func() *regexp.Regexp {

@@ -54,7 +54,7 @@ func doubtDebug(app *rule.Application, f *audit.Finding) string {
 		!naming.SpeaksOf(f.File, "prod production") {
 		return "These settings build on others, and may be chosen only for debugging."
 	}
-	if value.Kind() == syntax.Call && app.Reader.Definition(site.Module, value.First()) != nil || naming.SpeaksOf(path.Base(f.File), "base common default") {
+	if value.Kind() == syntax.Call && app.Reader.Definition(site.Module, value.First()) != nil || naming.SpeaksOf(f.File, "base common default") {
 		for other := range app.Naming("DEBUG") {
 			if s := semantic.SettingAt(other.Parent()); s.Value.OK() && semantic.Literal(s.Value) == false {
 				return "`DEBUG` is off in " + other.Module.Path + ", so this default may never apply."
