@@ -121,5 +121,6 @@ func Variant(app *Application, f *audit.Finding) string {
 		return naming.Among(word, "settings prod production base common default defaults core main app docker")
 	})
 	site := app.Site(f)
-	return When(naming.SpeaksOf(name, "settings") && site.Kind() == syntax.Assignment && !site.Enclosing(syntax.Function).OK() && len(purpose) > 0 && len(app.Index.Unimported([]string{f.File})) > 0, "These settings are for a purpose of their own, and nothing imports them.")
+	isSettings := naming.LastWord(name) == "settings" || naming.SpeaksOf(name, "settings") && site.OK() && len(site.Module.Stars()) > 0
+	return When(isSettings && len(purpose) > 0 && len(app.Index.Unimported([]string{f.File})) > 0, "These settings are for a purpose of their own, and nothing imports them.")
 }

@@ -27,6 +27,9 @@ func (p *Pass) SentAt(value syntax.Node) syntax.Node {
 		switch call := taker.Parent(); taker.Kind() {
 		case syntax.Attribute:
 			return naming.Among(taker.Name(), "args message orig encode format replace strip split splitlines")
+		case syntax.Subscript:
+			key, isFixed := taker.Field(syntax.FieldSubscript).StringValue()
+			return !isFixed || value.Kind() != syntax.Pair || isUnder(value, key)
 		case syntax.ArgumentList:
 			sent = sent || p.responds(call)
 			return semantic.Converts(call) || semantic.Assembles(call) || call.Name() == "append"
@@ -43,6 +46,11 @@ func (p *Pass) SentAt(value syntax.Node) syntax.Node {
 	default:
 		return statement
 	}
+}
+
+// isUnder reports whether an entry, or one that holds it, has a key.
+func isUnder(entry syntax.Node, key string) bool {
+	return entry.OK() && (semantic.SettingAt(entry).Name == key || isUnder(entry.Enclosing(syntax.Pair), key))
 }
 
 // responds reports whether a call makes or writes a response.
