@@ -101,6 +101,19 @@ func TestARepositorysFileHasLimits(t *testing.T) {
 	}
 }
 
+func TestAValueOfTheWrongShapeIsExplained(t *testing.T) {
+	for file, want := range map[string]string{
+		"test: [pytest, -q]":          "line 1: write one value here",
+		"setup:\n- echo note: ready":  "line 2: write one value here, in quotes if it holds a colon",
+		"rules:\n  xss: disabled":     "line 2: write true or false here",
+		"regression_tests: sometimes": "line 1: write true or false here",
+	} {
+		if _, err := ParseRepo([]byte(file), Repo{}); err == nil || !strings.HasPrefix(err.Error(), want) {
+			t.Errorf("%q gives %v", file, err)
+		}
+	}
+}
+
 func FuzzParseRepo(f *testing.F) {
 	f.Add("ignore: &a [x]\nlabels: *a\nlibraries: {sinks: {name: a, rule: b}}\nrules:\n")
 	f.Fuzz(func(t *testing.T, file string) {

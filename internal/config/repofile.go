@@ -85,7 +85,16 @@ func conform(node *yaml.Node, t reflect.Type) error {
 		return nil
 	}
 	switch t.Kind() {
+	case reflect.Pointer:
+		return conform(node, t.Elem())
+	case reflect.Bool:
+		if node.Decode(new(bool)) != nil {
+			return fmt.Errorf("line %d: write true or false here", node.Line)
+		}
 	case reflect.String:
+		if node.Kind != yaml.ScalarNode {
+			return fmt.Errorf("line %d: write one value here, in quotes if it holds a colon or starts with a bracket", node.Line)
+		}
 		if node.Style&yaml.TaggedStyle != 0 && !strings.HasPrefix(node.Tag, "!!") { // YAML would read it as a tag, and drop it
 			return fmt.Errorf(`line %d: put quotes around a value that starts with !, as in "!keep.py"`, node.Line)
 		}
