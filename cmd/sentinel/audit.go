@@ -182,11 +182,20 @@ func nextSteps(r audit.Report, t target, f *auditFlags, runErr error) (steps []s
 	case (has(audit.Passed) || has(audit.Unproven)) && !f.openPRs:
 		steps = append(steps, "save the fixes with --patches FOLDER, or open them as PRs with --open-prs")
 	}
+	if has(audit.Unproven) && !has(audit.Passed) && t.folder != "" {
+		steps = append(steps, "no fix is proven, so see whether your tests run: sentinel doctor "+shellWord(string(t.folder))+" --sample 20")
+	}
+	if counted, _ := r.Counted(); slices.ContainsFunc(counted, isInCode) {
+		steps = append(steps, "set a wrong finding aside with a comment on its line: # sentinel: ignore[RULE] reason")
+	}
 	if !r.Complete {
 		steps = append(steps, "mend what the checks above name; `sentinel doctor` checks this machine")
 	}
 	return steps
 }
+
+// isInCode reports whether a finding is of a weakness in the repository's own code, which an ignore comment can set aside.
+func isInCode(f audit.Finding) bool { return f.Analyst == audit.Security && f.Facts.Advisory == nil }
 
 func applyStep(t target, patch string) string {
 	if t.folder == "" {

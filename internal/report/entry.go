@@ -35,10 +35,10 @@ func (t *terminal) entry(e entry) {
 	t.witness(f)
 	t.members(e.findings[1:])
 	if e.change != nil {
-		t.change(*e.change)
-	} else if f.Advice != "" {
+		t.change(*e.change, e.repeated)
+	} else if advice := e.advice(); advice != "" {
 		t.line("")
-		t.prose("  "+t.paint(bold, "Advice:")+" ", 10, plain, f.Advice)
+		t.prose("  "+t.paint(bold, "Advice:")+" ", 10, plain, advice)
 	}
 	t.prose("  ", 2, dim, e.outcome())
 	t.line("")
@@ -83,23 +83,26 @@ func (t *terminal) members(findings []audit.Finding) {
 	t.line("\n  Also:")
 	n := t.shown(len(findings), briefMembers)
 	for _, f := range findings[:n] {
-		where := inert.Line(place(f))
-		t.line("    %s  %s", t.paint(cyan, where), t.code(inert.Line(f.Explanation), len(where)+6))
+		label := inert.Line(memberLabel(f))
+		t.line("    %s  %s", t.paint(cyan, label), t.code(inert.Line(f.Explanation), len(label)+6))
 	}
 	t.more(len(findings)-n, "findings")
 }
 
-func (t *terminal) change(c audit.Change) {
+func (t *terminal) change(c audit.Change, repeated bool) {
 	t.line("\n  %s %s", t.paint(resultStyle(c.Validation.Result), c.Validation.Result.Words()+":"), t.paint(bold, inert.Line(c.Title)))
-	diff := c.Diff
+	if repeated {
+		t.prose("  ", 2, dim, shownAbove)
+		return
+	}
+	diff := readableDiff(c)
 	if fix, _, added := strings.Cut(diff, "\n--- /dev/null\n"); added && t.options.Brief { // the witness names its test
 		diff, t.folded = fix, true
 	}
 	lines := strings.Split(strings.TrimSuffix(diff, "\n"), "\n")
 	n := t.shown(len(lines), briefDiff)
 	for i, text := range lines[:n] {
-		header := strings.HasPrefix(text, "--- ") && i+1 < len(lines) && strings.HasPrefix(lines[i+1], "+++ ")
-		if !header {
+		if !startsFile(lines, i) {
 			t.diffLine(text)
 		}
 	}

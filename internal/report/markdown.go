@@ -13,7 +13,7 @@ import (
 
 func writeMarkdown(out *bufio.Writer, r audit.Report) {
 	fmt.Fprintf(out, "# Sentinel audit of %s\n\n**%s** %s.\n\n", inert.Code(r.Target), headline(r), inert.Markdown(spending(r)))
-	markdownComparison(out, r.Since)
+	markdownComparison(out, r)
 	fmt.Fprint(out, "| Check | Status | Detail |\n|---|---|---|\n")
 	for _, check := range r.Checks {
 		fmt.Fprintf(out, "| %s | %s | %s |\n", check.Name, check.Words(), inert.Cell(inert.Markdown(check.Reason)))
@@ -63,20 +63,25 @@ func markdownEntry(out *bufio.Writer, e entry) {
 		fmt.Fprint(out, "\nAlso:\n\n")
 	}
 	for _, other := range e.findings[1:] {
-		fmt.Fprintf(out, "- %s %s\n", inert.Code(place(other)), inert.Markdown(other.Explanation))
+		fmt.Fprintf(out, "- %s %s\n", inert.Code(memberLabel(other)), inert.Markdown(other.Explanation))
 	}
 	if e.change != nil {
-		markdownChange(out, *e.change)
-	} else if f.Advice != "" {
-		fmt.Fprintf(out, "\n**Advice:** %s\n", inert.Markdown(f.Advice))
+		markdownChange(out, *e.change, e.repeated)
+	} else if advice := e.advice(); advice != "" {
+		fmt.Fprintf(out, "\n**Advice:** %s\n", inert.Markdown(advice))
 	}
 	if outcome := e.outcome(); outcome != "" {
 		fmt.Fprintf(out, "\n%s\n", inert.Markdown(outcome))
 	}
 }
 
-func markdownChange(out *bufio.Writer, c audit.Change) {
-	fmt.Fprintf(out, "\n**%s:** %s\n\n%s\n", c.Validation.Result.Words(), inert.Markdown(c.Title), inert.Block("diff", c.Diff))
+func markdownChange(out *bufio.Writer, c audit.Change, repeated bool) {
+	fmt.Fprintf(out, "\n**%s:** %s\n\n", c.Validation.Result.Words(), inert.Markdown(c.Title))
+	if repeated {
+		fmt.Fprintln(out, shownAbove)
+		return
+	}
+	fmt.Fprintln(out, inert.Block("diff", readableDiff(c)))
 	for _, step := range c.BeforeMerge {
 		fmt.Fprintf(out, "- **Before you merge:** %s\n", inert.Markdown(step))
 	}

@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"sentinel/audit"
+	"sentinel/internal/osv"
+	"sentinel/internal/python/manifest"
 )
 
 // entry is what a reader takes in as one item: a finding, or the findings
@@ -12,12 +14,15 @@ import (
 type entry struct {
 	findings []audit.Finding // worst first
 	change   *audit.Change
+	repeated bool // an earlier entry has the same change, as when one bump raises several packages
 }
+
+const shownAbove = "Its diff and proofs are above."
 
 // entries groups the report's findings, and sets apart the untested functions.
 func entries(r audit.Report) (list []entry, untested []audit.Finding) {
 	changes := changesByID(r)
-	position := map[string]int{}
+	position, shown := map[string]int{}, map[string]bool{}
 	counted, _ := r.Counted()
 	for _, f := range counted {
 		if f.Analyst == audit.Tests {
@@ -42,6 +47,11 @@ func entries(r audit.Report) (list []entry, untested []audit.Finding) {
 				change = audit.Change{Title: f.Fix.Title, Diff: f.Fix.Diff, Validation: audit.Validation{Result: f.Fix.Result}}
 			}
 			e.change = &change
+		}
+	}
+	for i, e := range list {
+		if e.change != nil && e.change.ID != "" {
+			list[i].repeated, shown[e.change.ID] = shown[e.change.ID], true
 		}
 	}
 	return list, untested
@@ -120,12 +130,43 @@ func spending(r audit.Report) string {
 		r.Usage.InputTokens+r.Usage.OutputTokens, r.CostUSD)
 }
 
-// outcome says what became of an entry, unless it would only repeat its fix's proofs.
+// outcome says what became of an entry, less what would only repeat its fix's proofs.
 func (e entry) outcome() string {
-	if e.change != nil && len(e.change.Validation.Proofs) > 0 && e.findings[0].Outcome == e.change.Validation.Outcome() {
-		return ""
+	if e.change != nil && len(e.change.Validation.Proofs) > 0 {
+		return strings.TrimSpace(strings.TrimPrefix(e.findings[0].Outcome, e.change.Validation.Outcome()))
 	}
 	return e.findings[0].Outcome
+}
+
+// advice is the first finding's, or for a package that of the advisory which was fixed last.
+func (e entry) advice() string {
+	advice, needed := e.findings[0].Advice, ""
+	var unfixed []string
+	for _, f := range e.findings {
+		switch a := f.Facts.Advisory; {
+		case a == nil:
+		case len(a.FixedIn) == 0:
+			unfixed = append(unfixed, advisoryName(a))
+		case needed == "" || manifest.Compare(a.FixedIn[0], needed) > 0:
+			advice, needed = f.Advice, a.FixedIn[0]
+		}
+	}
+	if needed != "" && len(unfixed) > 0 {
+		advice += " No release is known to fix " + strings.Join(unfixed, ", ") + "."
+	}
+	return advice
+}
+
+// memberLabel tells a finding from the others of its entry. A package's advisories all have one place.
+func memberLabel(f audit.Finding) string {
+	if a := f.Facts.Advisory; a != nil {
+		return fmt.Sprintf("%s (%s)", advisoryName(a), f.Severity)
+	}
+	return place(f)
+}
+
+func advisoryName(a *audit.Advisory) string {
+	return osv.Preferred(append([]string{a.ID}, a.Aliases...), "CVE-", "GHSA-")
 }
 
 // proofText is a proof's detail, which names its check itself unless the check was not made.

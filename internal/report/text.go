@@ -60,7 +60,7 @@ func (t *terminal) more(n int, what string) {
 }
 
 func (t *terminal) write(r audit.Report) {
-	t.comparison(r.Since)
+	t.comparison(r)
 	list, untested := entries(r)
 	full := t.shown(len(list), briefEntries)
 	for _, e := range list[:full] {
