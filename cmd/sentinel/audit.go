@@ -7,6 +7,7 @@ import (
 	"io"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -73,6 +74,9 @@ func runAudit(cmd *cobra.Command, named string, f *auditFlags) error {
 	}
 	if err := checkDestinations(t, f); err != nil {
 		return err
+	}
+	if named, err := report.ParseFormat(strings.TrimPrefix(filepath.Ext(f.output), ".")); err == nil && named != f.format && !cmd.Flags().Changed("format") {
+		fmt.Fprintf(cmd.ErrOrStderr(), "sentinel: the report will be text, whatever its file's name: add --format %s\n", named)
 	}
 	g, err := newGraph(cmd.Context(), t, f, settings)
 	if err != nil {

@@ -11,6 +11,9 @@ import (
 
 var digest = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\bsha256\W{1,4}[0-9a-f]{64}\b`) })
 
+// ListsHash reports whether a line of a manifest or a lock gives a file's hash.
+func ListsHash(line string) bool { return digest().MatchString(line) }
+
 // readableDiff is a change's diff for a person. A bump's has its manifests before its locks, and
 // a count in place of each list of hashes, which would bury the versions. Any other is left whole.
 func readableDiff(c audit.Change) string {
@@ -21,7 +24,7 @@ func readableDiff(c audit.Change) string {
 	file := &manifests
 	lines := slices.Collect(strings.Lines(c.Diff))
 	for i, line := range lines {
-		if digest().MatchString(line) {
+		if ListsHash(line) {
 			hashes = append(hashes, line)
 			continue
 		}

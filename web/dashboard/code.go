@@ -8,6 +8,7 @@ import (
 
 	"sentinel/audit"
 	"sentinel/internal/inert"
+	"sentinel/internal/report"
 )
 
 // maxLine is how much of one line of code is shown.
@@ -83,6 +84,26 @@ func newSide(start, length string) (s side) {
 func (s *side) take() int {
 	s.next, s.left = s.next+1, s.left-1
 	return s.next - 1
+}
+
+// changeLines is a change's diff. A bump's has a count in place of each list of hashes, which would bury the versions.
+func changeLines(c audit.Change) (lines []line) {
+	all := diffLines(c.Diff)
+	if c.Author != audit.ByBump {
+		return all
+	}
+	for len(all) > 0 {
+		n := 0
+		for n < len(all) && report.ListsHash(all[n].tokens[0].text) {
+			n++
+		}
+		shown := all[0]
+		if n > 1 {
+			shown = line{class: "gap", tokens: []token{{"⋯ " + strconv.Itoa(n) + " lines of hashes", ""}}}
+		}
+		lines, all = append(lines, shown), all[max(n, 1):]
+	}
+	return lines
 }
 
 // diffLines reads a unified diff. It counts each hunk's lines, so code that looks like a header stays code.

@@ -43,6 +43,21 @@ func TestDiffLines(t *testing.T) {
 	}
 }
 
+func TestABumpsHashesAreCounted(t *testing.T) {
+	hash := "--hash=sha256:" + strings.Repeat("0f", 32) + "\n"
+	c := audit.Change{Author: audit.ByBump, Diff: "--- a/r.txt\n+++ b/r.txt\n@@ -1,3 +1,4 @@\n-six==1\n+six==2\n-" + hash + "+" + hash + "+" + hash + " idna==3\n"}
+	var got []string
+	for _, l := range changeLines(c) {
+		got = append(got, fmt.Sprint(l.old, l.new, " ", joined(l.tokens)))
+	}
+	if diff := cmp.Diff([]string{"0 0 r.txt", "1 0 six==1", "0 1 six==2", "0 0 ⋯ 3 lines of hashes", "3 4 idna==3"}, got); diff != "" {
+		t.Error(diff)
+	}
+	if c.Author = audit.ByModel; len(changeLines(c)) != 7 {
+		t.Error("lines of a model's patch are hidden")
+	}
+}
+
 func FuzzCode(f *testing.F) {
 	f.Add("@app.route('/') # (")
 	f.Add("+++ b/a.py\n@@ -1,2 +1 @@\n-'''(\n x")

@@ -840,7 +840,7 @@ func fix(f findingData, c audit.Change) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = codeLines(diffLines(c.Diff), true).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = codeLines(changeLines(c), true).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
