@@ -51,8 +51,7 @@ func (r *run) scope(ctx context.Context, s State) (Scoped, error) {
 	if err := r.prepare(ctx, s); err != nil {
 		return Scoped{}, err
 	}
-	audit.Emit(ctx, audit.Event{Kind: audit.Progress, Text: fmt.Sprintf("%d files in scope, %d of them Python; %d left out",
-		len(r.project.Files), len(r.project.Index.Modules()), len(r.snapshot.Files())-len(r.project.Files))})
+	audit.Emit(ctx, audit.Event{Kind: audit.Progress, Text: fmt.Sprintf("%d files in scope, %d of them Python", len(r.project.Files), len(r.project.Index.Modules()))})
 	out := Scoped{MinConfidence: r.project.Config.MinConfidence, LeftOut: r.project.LeftOut(), Since: r.comparison()}
 	if len(r.project.Index.Modules()) == 0 {
 		out.Checks = append(out.Checks, audit.Check{Name: "python", Status: audit.Skipped, Reason: "there is no Python file in scope"})

@@ -28,7 +28,8 @@ propagators:
       six.{ensure_str,ensure_text,ensure_binary,text_type}
     args: "0"
     as: text
-  - {name: "copy.{copy,deepcopy} contextlib.closing", as: same}
+  - {name: "copy.copy contextlib.closing", as: same}
+  - {name: copy.deepcopy, as: copied}
   - name: >-
       builtins.{max,min,vars,memoryview} dataclasses.{asdict,replace} unicodedata.normalize types.SimpleNamespace
       itertools.{chain,chain.from_iterable,islice} collections.ChainMap asyncio.{wait_for,gather}

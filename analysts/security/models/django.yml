@@ -41,7 +41,7 @@ sinks:
 sanitisers:
   - {name: "django.utils.html.{escape,conditional_escape,escapejs,json_script} django.template.defaultfilters.force_escape", rules: xss}
   - {name: "django.utils.{_os.safe_join,text.get_valid_filename} *.temporary_file_path", rules: path-traversal}
-  - {name: "*.get_absolute_url django.utils.http.urlencode", rules: open-redirect ssrf xss}
+  - {name: "*.{get_absolute_url,urlencode} django.utils.http.urlencode", rules: open-redirect ssrf xss}
   - name: >-
       django.utils.text.slugify django.core.signing.loads django.utils.timezone.now
       django.forms.{Integer,Float,Decimal,Boolean,Date,DateTime,Time,Duration,UUID,Slug,Choice,MultipleChoice}Field

@@ -69,7 +69,9 @@ func (r *Rule) covers(tool, rest string) bool {
 	if strings.HasPrefix(tool, "sentinel") {
 		listed, bracketed := strings.CutPrefix(strings.TrimSpace(rest), "[")
 		listed, _, _ = strings.Cut(listed, "]")
-		return !bracketed && ruleName().FindString(rest) == "" || slices.Contains(strings.FieldsFunc(listed, isSeparator), r.ID)
+		first, _, _ := strings.Cut(listed, " ")
+		namesRule := bracketed || strings.Contains(first, "-") && ruleName().MatchString(first) && !strings.HasPrefix(first, "false-")
+		return !namesRule || slices.Contains(strings.FieldsFunc(listed, isSeparator), r.ID)
 	}
 	names := ruleName().FindAllString(rest, -1)
 	if tool == "nosec" {

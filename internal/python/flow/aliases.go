@@ -55,6 +55,14 @@ func (v *Value) another() *Value {
 	return &next
 }
 
+// copied is another value down to its innermost objects.
+func (v *Value) copied() *Value {
+	if !v.isObject() {
+		return v
+	}
+	return v.mapParts((*Value).copied)
+}
+
 func (v *Value) holds(object *Value) bool {
 	if v == nil || v == object || v.size <= object.size {
 		return v == object

@@ -132,6 +132,8 @@ func (f *frame) propagateAs(as model.Shape, values []*Value, c *call) *Value {
 		}
 	case model.Same:
 		return first.another()
+	case model.Copied:
+		return first.copied()
 	case model.Text:
 		return v.marked(0, parsed)
 	case model.Parsed:

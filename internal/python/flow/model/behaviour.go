@@ -48,6 +48,7 @@ type Shape string
 
 // The shapes that the engine implements.
 const (
+	Copied     Shape = "copied"     // the first argument, with none of its objects shared
 	Decoded    Shape = "decoded"    // text that earlier escaping no longer protects
 	Joined     Shape = "joined"     // a path made of its arguments
 	Normalised Shape = "normalised" // a path without ".."
@@ -57,4 +58,4 @@ const (
 	URL        Shape = "url" // a reference resolved against a base
 )
 
-func shapes() []Shape { return []Shape{"", Decoded, Joined, Normalised, Parsed, Same, Text, URL} }
+func shapes() []Shape { return []Shape{"", Copied, Decoded, Joined, Normalised, Parsed, Same, Text, URL} }
