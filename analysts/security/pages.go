@@ -136,7 +136,8 @@ func (all *pages) follow(c pageContext, file string) {
 	for _, o := range all.Outputs(file) {
 		isRowNumber := naming.Among(o.Path[len(o.Path)-1], "id pk") && (c.Stored || len(o.Path) > len(variable) && !c.isMessage())
 		isPlainText := c.Unsent && o.Exposure == templates.EscapingOff && !markup.HasTag(all.Text(file)) && !markup.HasTag(all.Text(o.File)) // as a mail's is
-		if o.Shows(variable) && !isRowNumber && !isPlainText && (!c.Stored || o.Exposure != templates.Escaped && all.isFilled(c, o)) {
+		isFormsOwn := naming.Among(o.Path[len(o.Path)-1], "help_text id_for_label") && len(o.Path) > 1 && variable[len(variable)-1] != o.Path[len(o.Path)-1]
+		if o.Shows(variable) && !isFormsOwn && !isRowNumber && !isPlainText && (!c.Stored || o.Exposure != templates.Escaped && all.isFilled(c, o)) {
 			f := c.Finding
 			rule.Lower(&f, rule.When(len(o.Path) > len(variable) && len(f.Path) > longWayToPage, "The data is somewhere in an object, and perhaps not in the part that is shown."))
 			all.report(f, c.Data, o, "template-safe-variable")
@@ -159,7 +160,7 @@ func (all *pages) followRequest(file string) {
 		}
 		isAddress := naming.Among(o.Path[1], "path url full_path get_full_path") // of this site, and with no spaces
 		if naming.Among(o.Path[1], "args form values cookies GET POST COOKIES query_params") || o.Exposure != templates.Escaped &&
-			(isAddress || naming.Among(o.Path[1], "headers META")) {
+			(isAddress || o.Path[1] == "headers" || o.Path[1] == "META" && (len(o.Path) == 2 || o.Path[2] == strings.ToUpper(o.Path[2]))) { // other entries are the application's
 			all.report(rules.Named("xss").Finding(audit.CheckFlow), "Request data from `"+strings.Join(o.Path, ".")+"`", o, "template-safe-request")
 		}
 	}

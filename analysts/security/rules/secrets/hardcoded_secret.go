@@ -3,6 +3,7 @@ package secrets
 import (
 	"cmp"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
@@ -197,7 +198,11 @@ func isRefused(app *rule.Application, site, literal semantic.Expr) bool {
 	if site.Kind() == syntax.Comparison || text == "" {
 		return false
 	}
-	for other := range app.Naming(text) {
+	others := slices.Collect(app.Naming(text))
+	if name := semantic.SettingAt(site.Node).Name; naming.SpeaksOf(name, "default") {
+		others = slices.AppendSeq(others, app.Naming(name))
+	}
+	for _, other := range others {
 		if test := other.Enclosing(syntax.Comparison); test.OK() && naming.Mentions(test, "secret key") {
 			branch := test.Enclosing(syntax.If).Field(syntax.FieldConsequence)
 			return branch.Child(syntax.Raise).OK() || rule.Calls(branch, "exit fatal fatal_error abort token_hex token_urlsafe urandom")
