@@ -93,12 +93,15 @@ def write(function: Function, callee: str, first: list[str], making: Making | No
 def members(function: Function, target: Target, path: list[Function], names: set[str], real: bool) -> list[Field]:
     """List the parts of an instance that a method reads. Where its other methods are real, they read some too."""
     methods = {other.node.name: other for other in source.functions(function.file) if other.owners == function.owners and real}
+    steps = "\n".join(source.read(hop.file).split("\n")[hop.line - 1] for hop in target.hops)
+    stored = [f"self/.{name}" for name in re.findall(r"\bself\.(\w+) = ", steps)]  # then the path goes through only these
     found, readers = [], [function]
     for reader in readers:
         own = names if reader == function else arguments.carrying(reader, target) if reader in path else set()
         for part in arguments.parts_of(reader, "self", own, "instance"):
             method = methods.get(part.name.split("/")[1][1:])
-            found += [part] * (not method)
+            on_path = not stored or "/".join(part.name.split("/")[:2]) in stored and parts.CALL not in part.name
+            found += [replace(part, carries=part.carries and on_path)] * (not method)
             readers += [method] if method and method not in readers and len(readers) < MAX_METHODS else []
     return found
 

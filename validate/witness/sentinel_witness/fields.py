@@ -130,14 +130,17 @@ def field_for(place: str, name: str, node: Any, parents: dict[Any, Any], functio
     numeric = "type=int" in spellings[0] or any(
         f"{cast}({text})" in function.text for cast in ("int", "float") for text in spellings
     )
-    default = getattr(node.args[1], "value", None) if len(getattr(node, "args", [])) > 1 else None
+    has_default = len(getattr(node, "args", [])) > 1
+    default = getattr(node.args[1], "value", None) if has_default else None
     typical = [str(default)] if isinstance(default, (str, int)) and default else []
     for compare in parents:
         if isinstance(compare, ast.Compare) and source.text(function.file, compare.left).split(".lower")[0] in spellings:
             typical += filter(None, map(source.string, ast.walk(compare.comparators[0])))
     value = "1" if numeric or place == "session" else typical[0] if typical else guess(name.split("/")[-1])
     others = {"session": [], "file": [IMAGE]}.get(place, [*typical[:6], "1"])
-    return Field(place, name, value, others, typical[:2], carries=place != "session")
+    return Field(
+        place, name, value, others, typical[:2], carries=place != "session", needed=place != "session" or not has_default
+    )
 
 
 def named_by_sender(function: Function) -> list[Field]:
