@@ -27,7 +27,7 @@ func (p *proposer) bump(ctx context.Context, wanted []job) (jobs []job) {
 		cleared := slices.DeleteFunc(slices.Clone(findings), func(f audit.Finding) bool { return !slices.Contains(c.Findings, f.ID) })
 		switch blocker := p.blocker(c); {
 		case len(cleared) == 0:
-		case blocker >= 0 && !p.All: // testing it would be wasted
+		case blocker >= 0 && !p.All && p.changes[blocker].Validation.Holds(): // testing it would be wasted
 			p.wait(cleared, blocker)
 		default:
 			jobs = append(jobs, job{author: audit.ByBump, findings: p.worstFirst(cleared), change: c})
@@ -40,11 +40,10 @@ func (p *proposer) bump(ctx context.Context, wanted []job) (jobs []job) {
 // Bumps that edit a manifest all rewrite its hash in the lock file, so no two could be applied together.
 func (p *proposer) joinBumps(ctx context.Context) {
 	for i, first := range p.changes {
-		if len(p.waiting[first.ID]) == 0 || !first.Validation.Holds() {
+		if len(p.waiting[first.ID]) == 0 {
 			continue
 		}
-		own := slices.DeleteFunc(slices.Clone(p.Findings), func(f audit.Finding) bool { return !slices.Contains(first.Findings, f.ID) })
-		j := job{author: audit.ByBump, findings: p.worstFirst(append(own, p.waiting[first.ID]...))}
+		j := job{author: audit.ByBump, findings: p.worstFirst(append(p.findingsOf(first), p.waiting[first.ID]...))}
 		var err error
 		if j.change, err = p.Bumper.Join(ctx, p.Project, j.findings); err != nil {
 			continue

@@ -247,6 +247,10 @@ func TestBumpsThatShareALocksHash(t *testing.T) {
 	if out, text := propose(t, in); !strings.HasPrefix(text, "b\na==1\nb==2\nc==1\n") || !strings.Contains(out.Outcomes["c"], `"Bump b", and waits`) {
 		t.Errorf("bumps that fail together give %q:\n%s", out.Outcomes, text)
 	}
+	in.Validator = failing("+b\n", audit.Regressed)
+	if out, text := propose(t, in); !strings.HasPrefix(text, "all\na==1\nb==1\nc==2\nd==2\n") || !strings.Contains(out.Outcomes["b"], "fails its checks") {
+		t.Errorf("behind a bump that fails, the others give %q:\n%s", out.Outcomes, text)
+	}
 	validator := &judge{}
 	in.Validator, in.All, in.Room, in.BumpRoom = validator, false, 5, 2
 	if out, _ := propose(t, in); !strings.Contains(out.Outcomes["d"], "waits") || !slices.Equal(validator.batches, []int{3}) {

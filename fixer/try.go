@@ -118,6 +118,11 @@ func (p *proposer) accept(j job) {
 		p.changes[same].ID = audit.ChangeID(p.changes[same].Findings)
 	case blocker < 0:
 		p.changes = append(p.changes, j.change)
+	case j.change.Validation.Holds() && !p.changes[blocker].Validation.Holds(): // a draft that fails its checks gives way
+		draft := p.changes[blocker]
+		p.changes = slices.Delete(p.changes, blocker, blocker+1)
+		p.decline(p.findingsOf(draft), "its fix fails its checks, and changes the same lines as \""+j.change.Title+"\": "+draft.Validation.Reason)
+		p.accept(j)
 	default:
 		p.wait(j.findings, blocker)
 		if id := p.changes[blocker].ID; p.All && j.author == audit.ByBump && j.change.Validation.Holds() {
@@ -126,12 +131,20 @@ func (p *proposer) accept(j job) {
 	}
 }
 
-// blocker gives the index of a kept change that cannot be made together with another, or -1.
+// blocker gives the index of a kept change that cannot be made together with another, or -1. One that holds comes first.
 func (p *proposer) blocker(c audit.Change) int {
 	files := audit.ByPath(c.Edits)
-	return slices.IndexFunc(p.changes, func(other audit.Change) bool {
+	overlaps := func(other audit.Change) bool {
 		return slices.ContainsFunc(other.Edits, func(e audit.Edit) bool { return files[e.Path] != nil }) && audit.Overlap(slices.Concat(other.Edits, c.Edits))
-	})
+	}
+	if i := slices.IndexFunc(p.changes, func(other audit.Change) bool { return other.Validation.Holds() && overlaps(other) }); i >= 0 {
+		return i
+	}
+	return slices.IndexFunc(p.changes, overlaps)
+}
+
+func (p *proposer) findingsOf(c audit.Change) []audit.Finding {
+	return slices.DeleteFunc(slices.Clone(p.Findings), func(f audit.Finding) bool { return !slices.Contains(c.Findings, f.ID) })
 }
 
 func (p *proposer) wait(findings []audit.Finding, blocker int) {
