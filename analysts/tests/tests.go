@@ -97,7 +97,7 @@ func summary(untested, total int, hasTests bool) string {
 	case !hasTests:
 		return "the repository has no tests"
 	}
-	return fmt.Sprintf("tests name or reach %d of %d functions", total-untested, total)
+	return fmt.Sprintf("tests may reach %d of %d functions, going by names; this is not coverage", total-untested, total)
 }
 
 func finding(p *project.Project, g gap) audit.Finding {

@@ -65,7 +65,7 @@ def test_total(client, patch):
 	if diff := cmp.Diff([]string{"refund", "forgotten", "Cart.empty", "admin"}, got); diff != "" {
 		t.Error(diff)
 	}
-	if check.Reason != "tests name or reach 7 of 11 functions" {
+	if check.Reason != "tests may reach 7 of 11 functions, going by names; this is not coverage" {
 		t.Errorf("check is %+v", check)
 	}
 }

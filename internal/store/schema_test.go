@@ -120,6 +120,10 @@ func TestSearch(t *testing.T) {
 			t.Errorf("%q found %+v", query.Text, hits)
 		}
 	}
+	// "s" is a stop word that the other chunk holds, and "finds" is in neither.
+	if hits := must(w.Search(ctx, store.Everything(), store.Query{Text: "where s finds \x00"})); len(hits) != 1 || hits[0].File != "db.py" {
+		t.Errorf("a sentence found %+v", hits)
+	}
 }
 
 func TestAnIndexKeepsOnlyWhatIsAsItWas(t *testing.T) {

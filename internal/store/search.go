@@ -26,9 +26,9 @@ type Hit struct {
 // Search ranks chunks by the words that they contain and by their nearness in
 // meaning, and fuses the two rankings by reciprocal rank.
 func (s *Store) Search(ctx context.Context, scope Scope, q Query) ([]Hit, error) {
-	var words []string
-	for _, word := range strings.Fields(q.Text) {
-		words = append(words, containing(word))
+	words, err := s.searchWords(ctx, q.Text)
+	if err != nil {
+		return nil, err
 	}
 	var vector *pgvector.Vector
 	if q.Vector != nil {
@@ -48,6 +48,17 @@ func (s *Store) Search(ctx context.Context, scope Scope, q Query) ([]Hit, error)
 		FROM fused JOIN chunks c ON c.ctid = fused.place JOIN repositories r ON r.id = c.repository_id
 		ORDER BY score DESC, r.name, c.file, c.first_line LIMIT $7`,
 		scope.ids(), q.RepositoryID, containing(strings.TrimSpace(q.Text)), words, q.Model, vector, Page{Size: q.Limit}.limit())
+}
+
+// searchWords gives a pattern for each word's stem, so that "passwords" finds password_hash. English's commonest words count only where there are no others.
+func (s *Store) searchWords(ctx context.Context, text string) ([]string, error) {
+	var words []string
+	err := s.pool.QueryRow(ctx, `SELECT coalesce(array_agg(CASE WHEN starts_with(lower(w), stem[1]) THEN stem[1] ELSE w END) FILTER (WHERE stem <> '{}'), $1)
+		FROM unnest($1::text[]) w, ts_lexize('english_stem', w) stem`, strings.Fields(clean(text))).Scan(&words)
+	for i, word := range words {
+		words[i] = containing(word)
+	}
+	return words, err
 }
 
 // Similar is a near-identical finding in the same repository. Its state, dismissal and PR say what was decided.
