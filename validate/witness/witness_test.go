@@ -203,7 +203,10 @@ func TestFrameworksAreAskedByWSGI(t *testing.T) {
 	t.Parallel()
 	a := load(t, "frameworks", audit.HighConfidence)
 	a.checkComments()
-	a.wantProven(a.fix("Size.on_get", `req.get_param("folder")`, `"'" + req.get_param("folder").replace("'", "") + "'"`))
+	a.wantProven(
+		a.fix("Size.on_get", `req.get_param("folder")`, `"'" + req.get_param("folder").replace("'", "") + "'"`),
+		a.fix("create_app.lines", `request.args["file"]`, `"'" + request.args["file"].replace("'", "") + "'"`),
+	)
 }
 
 func TestWhatDoesNotLoadWholeStillJudgesAFix(t *testing.T) {

@@ -53,6 +53,7 @@ SERVERS = {
 }
 # The application to which a module adds its routes by being run, and the word of the code that shows it.
 DEFAULTS = {"bottle": "bottle.default_app()", "cherrypy": "cherrypy.tree"}
+NO_HOLDERS = r"local|^flask_"  # the modules of proxies and extensions, which know only the application that was made last
 MOUNTED = "it serves the route by itself, without the rest of the application"
 
 
@@ -67,7 +68,7 @@ def within(name: str, thing: Any, depth: int = 2) -> Iterator[tuple[str, Any]]:
         yield name, thing
     elif type(thing) is tuple and depth:
         yield from (found for index, item in enumerate(thing[:4]) for found in within(f"{name}[{index}]", item, 0))
-    elif depth and not issubclass(type(thing), (type, type(sys))) and "local" not in type(thing).__module__:
+    elif depth and not issubclass(type(thing), (type, type(sys))) and not re.search(NO_HOLDERS, type(thing).__module__):
         for key, item in list(getattr(thing, "__dict__", {}).items()):
             if re.fullmatch(r"_?(\w*app(lication)?|server|mcp|api|flask)", str(key)):
                 yield from within(f"{name}.{key}", item, depth - 1)
