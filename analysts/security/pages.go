@@ -136,10 +136,10 @@ func (all *pages) follow(c pageContext, file string) {
 	for _, o := range all.Outputs(file) {
 		isRowNumber := naming.Among(o.Path[len(o.Path)-1], "id pk") && (c.Stored || len(o.Path) > len(variable) && !c.isMessage())
 		isPlainText := c.Unsent && o.Exposure == templates.EscapingOff && !markup.HasTag(all.Text(file)) && !markup.HasTag(all.Text(o.File)) // as a mail's is
-		isFormsOwn := naming.Among(o.Path[len(o.Path)-1], "help_text id_for_label") && len(o.Path) > 1 && variable[len(variable)-1] != o.Path[len(o.Path)-1]
-		if o.Shows(variable) && !isFormsOwn && !isRowNumber && !isPlainText && (!c.Stored || o.Exposure != templates.Escaped && all.isFilled(c, o)) {
+		if o.Shows(variable) && !isRowNumber && !isPlainText && (!c.Stored || o.Exposure != templates.Escaped && all.isFilled(c, o)) {
 			f := c.Finding
-			rule.Lower(&f, rule.When(len(o.Path) > len(variable) && len(f.Path) > longWayToPage, "The data is somewhere in an object, and perhaps not in the part that is shown."))
+			isFormsOwn := len(o.Path) > 1 && naming.Among(o.Path[len(o.Path)-1], "help_text id_for_label") && variable[len(variable)-1] != o.Path[len(o.Path)-1]
+			rule.Lower(&f, rule.When(isFormsOwn || len(o.Path) > len(variable) && len(f.Path) > longWayToPage, "The data is somewhere in an object, and perhaps not in the part that is shown."))
 			all.report(f, c.Data, o, "template-safe-variable")
 		}
 	}

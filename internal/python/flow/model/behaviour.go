@@ -58,4 +58,6 @@ const (
 	URL        Shape = "url" // a reference resolved against a base
 )
 
-func shapes() []Shape { return []Shape{"", Copied, Decoded, Joined, Normalised, Parsed, Same, Text, URL} }
+func shapes() []Shape {
+	return []Shape{"", Copied, Decoded, Joined, Normalised, Parsed, Same, Text, URL}
+}
