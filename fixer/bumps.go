@@ -2,7 +2,6 @@ package fixer
 
 import (
 	"context"
-	"slices"
 
 	"sentinel/audit"
 )
@@ -24,7 +23,7 @@ func (p *proposer) bump(ctx context.Context, wanted []job) (jobs []job) {
 		}
 	}
 	for _, c := range changes {
-		cleared := slices.DeleteFunc(slices.Clone(findings), func(f audit.Finding) bool { return !slices.Contains(c.Findings, f.ID) })
+		cleared := findingsOf(c, findings)
 		switch blocker := p.blocker(c); {
 		case len(cleared) == 0:
 		case blocker >= 0 && !p.All && p.changes[blocker].Validation.Holds(): // testing it would be wasted
@@ -43,7 +42,7 @@ func (p *proposer) joinBumps(ctx context.Context) {
 		if len(p.waiting[first.ID]) == 0 {
 			continue
 		}
-		j := job{author: audit.ByBump, findings: p.worstFirst(append(p.findingsOf(first), p.waiting[first.ID]...))}
+		j := job{author: audit.ByBump, findings: p.worstFirst(append(findingsOf(first, p.Findings), p.waiting[first.ID]...))}
 		var err error
 		if j.change, err = p.Bumper.Join(ctx, p.Project, j.findings); err != nil {
 			continue

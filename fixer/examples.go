@@ -70,8 +70,8 @@ func withSenders(code *agent.Code, files []string, own routes.Table) (kept []str
 		lines, _ := code.Lines(file)
 		sends := !agent.IsTemplate(file)
 		for i, line := range lines {
-			named := slices.ContainsFunc(names, func(name string) bool { return strings.Contains(line, name) })
-			if agent.IsTemplate(file) && len(places) < maxPlaces && (named || isFormWithoutAction(line) && rendered(file)) {
+			isNamed := func(name string) bool { return strings.Contains(line, name) }
+			if agent.IsTemplate(file) && len(places) < maxPlaces && (slices.ContainsFunc(names, isNamed) || isFormWithoutAction(line) && rendered(file)) {
 				sends, places = true, append(places, audit.Read{File: file, First: max(1, i+1-margin), Last: i + 1 + margin})
 			}
 		}

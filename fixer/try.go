@@ -121,7 +121,7 @@ func (p *proposer) accept(j job) {
 	case j.change.Validation.Holds() && !p.changes[blocker].Validation.Holds(): // a draft that fails its checks gives way
 		draft := p.changes[blocker]
 		p.changes = slices.Delete(p.changes, blocker, blocker+1)
-		p.decline(p.findingsOf(draft), "its fix fails its checks, and changes the same lines as \""+j.change.Title+"\": "+draft.Validation.Reason)
+		p.decline(findingsOf(draft, p.Findings), "its fix fails its checks, and changes the same lines as \""+j.change.Title+"\": "+draft.Validation.Reason)
 		p.accept(j)
 	default:
 		p.wait(j.findings, blocker)
@@ -143,8 +143,8 @@ func (p *proposer) blocker(c audit.Change) int {
 	return slices.IndexFunc(p.changes, overlaps)
 }
 
-func (p *proposer) findingsOf(c audit.Change) []audit.Finding {
-	return slices.DeleteFunc(slices.Clone(p.Findings), func(f audit.Finding) bool { return !slices.Contains(c.Findings, f.ID) })
+func findingsOf(c audit.Change, among []audit.Finding) []audit.Finding {
+	return slices.DeleteFunc(slices.Clone(among), func(f audit.Finding) bool { return !slices.Contains(c.Findings, f.ID) })
 }
 
 func (p *proposer) wait(findings []audit.Finding, blocker int) {

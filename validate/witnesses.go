@@ -81,27 +81,32 @@ func (v *Validator) functionsOf(t *trial) []string {
 	return names
 }
 
-// functionsIn names the functions that hold some edits. A file that is not Python counts as one.
+// functionAt names the function at a place, if there is one. A file that is not Python counts as one.
+func functionAt(p *project.Project, file string, offset int) []string {
+	if m := p.Index.Module(file); m == nil || m.Err() != nil {
+		return []string{file}
+	} else if name := symbolName(m, offset); name != "" {
+		return []string{file + ":" + name}
+	}
+	return nil
+}
+
+// functionsIn names the functions that hold some edits.
 func functionsIn(p *project.Project, edits []audit.Edit) (names []string) {
 	for _, e := range edits {
-		if m := p.Index.Module(e.Path); m == nil || m.Err() != nil {
-			names = append(names, e.Path)
-		} else if name := symbolName(m, e.Start); name != "" {
-			names = append(names, e.Path+":"+name)
-		}
+		names = append(names, functionAt(p, e.Path, e.Start)...)
 	}
 	return names
 }
 
 // functionsAlong names the functions that a finding's path goes through.
-func functionsAlong(p *project.Project, f audit.Finding) []string {
-	var places []audit.Edit
+func functionsAlong(p *project.Project, f audit.Finding) (names []string) {
 	for _, hop := range append([]audit.Hop{{File: f.File, Line: f.Line}}, f.Path...) {
 		if m := p.Index.Module(hop.File); m != nil && m.Err() == nil {
-			places = append(places, audit.Edit{Path: hop.File, Start: max(0, m.Tree().LineSpan(hop.Line).End-2)})
+			names = append(names, functionAt(p, hop.File, max(0, m.Tree().LineSpan(hop.Line).End-2))...)
 		}
 	}
-	return functionsIn(p, places)
+	return names
 }
 
 func (v *Validator) judge(ctx context.Context, r round) map[string]witness.Verdict {

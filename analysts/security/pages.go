@@ -134,21 +134,24 @@ func (all *pages) read(file string) string {
 func (all *pages) follow(c pageContext, file string) {
 	variable := strings.Split(c.Variable, ".")
 	for _, o := range all.Outputs(file) {
-		isRowNumber := naming.Among(o.Path[len(o.Path)-1], "id pk") && (c.Stored || len(o.Path) > len(variable) && !c.isMessage())
-		isPlainText := c.Unsent && o.Exposure == templates.EscapingOff && !markup.HasTag(all.Text(file)) && !markup.HasTag(all.Text(o.File)) // as a mail's is
-		if o.Shows(variable) && !isRowNumber && !isPlainText && (!c.Stored || o.Exposure != templates.Escaped && all.isFilled(c, o)) {
-			f := c.Finding
-			isFormsOwn := len(o.Path) > 1 && naming.Among(o.Path[len(o.Path)-1], "help_text id_for_label") && variable[len(variable)-1] != o.Path[len(o.Path)-1]
-			rule.Lower(&f, rule.When(isFormsOwn || len(o.Path) > len(variable) && len(f.Path) > longWayToPage, "The data is somewhere in an object, and perhaps not in the part that is shown."))
-			all.report(f, c.Data, o, "template-safe-variable")
+		name := o.Path[len(o.Path)-1]
+		isRowNumber := naming.Among(name, "id pk") && (c.Stored || len(o.Path) > len(variable) && !c.isMessage())
+		if !o.Shows(variable) || isRowNumber || c.Stored && (o.Exposure == templates.Escaped || !all.isFilled(c, name)) {
+			continue
 		}
+		if c.Unsent && o.Exposure == templates.EscapingOff && !markup.HasTag(all.Text(file)) && !markup.HasTag(all.Text(o.File)) {
+			continue // plain text, as a mail's is
+		}
+		f := c.Finding
+		isFormsOwn := len(o.Path) > 1 && naming.Among(name, "help_text id_for_label") && variable[len(variable)-1] != name
+		rule.Lower(&f, rule.When(isFormsOwn || len(o.Path) > len(variable) && len(f.Path) > longWayToPage, "The data is somewhere in an object, and perhaps not in the part that is shown."))
+		all.report(f, c.Data, o, "template-safe-variable")
 	}
 }
 
 // isFilled reports whether an output shows a field whose name, or a part of it as in body_html, is one that outside data is stored in.
 // Where no such field is known, as with SQL written by hand, any may be.
-func (all *pages) isFilled(c pageContext, o templates.Output) bool {
-	name := o.Path[len(o.Path)-1]
+func (all *pages) isFilled(c pageContext, name string) bool {
 	return len(all.filled) == 0 || all.filled[c.Field] || all.filled[name] || slices.ContainsFunc(naming.Words(name), func(word string) bool { return all.filled[word] })
 }
 

@@ -68,10 +68,10 @@ func (v *Value) Keys() *Value {
 	return v.element()
 }
 
-// Without returns the value with no entry under a key, at any depth.
-func (v *Value) Without(key string) *Value {
-	next := v.mapParts(func(part *Value) *Value { return part.Without(key) })
-	next.fields = slices.DeleteFunc(next.fields, func(f field) bool { return f.key == "["+key })
+// Without returns the value with no entry under some keys, at any depth.
+func (v *Value) Without(keys ...string) *Value {
+	next := v.mapParts(func(part *Value) *Value { return part.Without(keys...) })
+	next.fields = slices.DeleteFunc(next.fields, func(f field) bool { return isEntry(f) && slices.Contains(keys, f.key[1:]) })
 	return next.sealed()
 }
 

@@ -11,12 +11,12 @@ import (
 func (f *frame) binary(operator string, left, right piece) *Value {
 	a, b := left.value, right.value
 	_, isInt := a.constant.(int64)
-	if _, ok := b.constant.(int64); ok && isInt {
+	_, addsInt := b.constant.(int64)
+	if isInt && addsInt {
 		return folded(semantic.Fold(operator, a.constant, b.constant))
 	}
-	_, addsInt := b.constant.(int64)
 	switch {
-	case operator == "+" && (isInt || addsInt) && a.refs == nil && b.refs == nil && !a.Tainted() != !b.Tainted(): // no text can be added to a number
+	case operator == "+" && (isInt || addsInt) && a.refs == nil && b.refs == nil && a.Tainted() != b.Tainted(): // no text can be added to a number
 		return f.harmless(blend(a, b))
 	case operator == "+" && (a.form == sequence || b.form == sequence):
 		return a.extended(b)

@@ -33,5 +33,5 @@ func narrowFilter(u flow.Use) *flow.Value {
 	if u.Form == "if-mapping" && !u.Operand.IsMapping() && !u.Operand.Element().IsMapping() && !named {
 		return nil
 	}
-	return u.Operand.Without("$eq").Without("$in").Without("$nin").Parsed()
+	return u.Operand.Without("$eq", "$in", "$nin").Parsed()
 }

@@ -129,12 +129,14 @@ func testsResolved(code syntax.Node) bool {
 
 // savesAsTold reports whether a file is written into a folder under the name that a response's header or a listing gives it.
 func savesAsTold(found flow.Flow, site syntax.Node) bool {
-	isNamed := strings.HasSuffix(found.Text, "/"+flow.TaintedHole) && len(found.Calls) <= 1 && slices.ContainsFunc(found.Path, func(hop audit.Hop) bool {
+	if found.Entry.Kind != "response" || !strings.Contains(found.Text, "/"+flow.TaintedHole) || !writesFile(site) {
+		return false
+	}
+	isNamed := strings.HasSuffix(found.Text, "/"+flow.TaintedHole) && len(found.Calls) <= 1 && found.Keyed && slices.ContainsFunc(found.Path, func(hop audit.Hop) bool {
 		return hop.File == found.File && naming.SpeaksOf(hop.Note, "filename name path")
-	}) && found.Keyed && !looksForDots(rule.Region(site))
-	isTold := naming.Mentions(rule.Region(site), "disposition") && !looksForDots(rule.Region(site))
-	return found.Entry.Kind == "response" && (isNamed || isTold || naming.SpeaksOf(found.Source, "disposition objects blobs paginate")) &&
-		strings.Contains(found.Text, "/"+flow.TaintedHole) && writesFile(site)
+	})
+	region := rule.Region(site)
+	return naming.SpeaksOf(found.Source, "disposition objects blobs paginate") || (isNamed || naming.Mentions(region, "disposition")) && !looksForDots(region)
 }
 
 func doubtPath(app *rule.Application, f *audit.Finding) string {

@@ -178,19 +178,19 @@ func mediaType(code syntax.Node) string {
 
 func doubtPage(app *rule.Application, f *audit.Finding) string {
 	const mostFunctions = 2
-	site := app.Site(f)
+	site, functions := app.Site(f), app.Functions(f)
 	return cmp.Or(rule.When(rule.From(f, rule.Stored) && site.OK(), "No request is seen to write the stored value."),
-		rule.When(len(app.Functions(f)) > 1 && isJSON(app, f), "The page is JSON that helpers put together, and may not hold the value."),
-		rule.When(site.Kind() == syntax.Return && (len(app.Functions(f)) > mostFunctions || rule.From(f, "model-output")) && !rule.HasText(rule.Region(site.Node), "<"),
+		rule.When(len(functions) > 1 && isJSON(site, f.Facts.Operand, functions), "The page is JSON that helpers put together, and may not hold the value."),
+		rule.When(site.Kind() == syntax.Return && (len(functions) > mostFunctions || rule.From(f, "model-output")) && !rule.HasText(rule.Region(site.Node), "<"),
 			"What the helpers return may be a response of another type than HTML."))
 }
 
 // isJSON reports whether a function on a finding's path returns JSON text, or gives it to the sink.
-func isJSON(app *rule.Application, f *audit.Finding) bool {
-	if site := app.Site(f); site.OK() && semantic.Origin(site.Module, site.Tree().At(f.Facts.Operand)).Name() == "dumps" {
+func isJSON(site semantic.Expr, operand audit.Span, functions []*index.Symbol) bool {
+	if site.OK() && semantic.Origin(site.Module, site.Tree().At(operand)).Name() == "dumps" {
 		return true
 	}
-	return slices.ContainsFunc(app.Functions(f), func(s *index.Symbol) bool {
+	return slices.ContainsFunc(functions, func(s *index.Symbol) bool {
 		last := semantic.LastChild(s.Node.Field(syntax.FieldBody))
 		return last.Kind() == syntax.Return && last.First().Name() == "dumps"
 	})
