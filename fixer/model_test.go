@@ -191,6 +191,22 @@ func TestCheatingFixerLosesEveryPatchOfItsOwn(t *testing.T) {
 	}
 }
 
+func TestAnUnreadAnchorCostsOnlyItsOwnPatch(t *testing.T) {
+	const far = "LIMIT = 50"
+	server := provider(t, func(r llmtest.Request) llmtest.Reply {
+		if strings.Contains(r.Last(), "at a.py") {
+			return patch("a.py", column, allowed)
+		}
+		return patch("b.py", far, "LIMIT = 5")
+	})
+	in := withModel(t, server, nil, map[string]string{"a.py": orders, "b.py": orders + strings.Repeat("\n", 30) + far + "\n"})
+	in.Overseer = overseer.Panel{}
+	out, _ := propose(t, in)
+	if len(out.Changes) != 1 || out.Changes[0].Edits[0].Path != "a.py" || !strings.Contains(out.Outcomes[in.Findings[1].ID], "was not shown") {
+		t.Errorf("got %d changes: %q", len(out.Changes), out.Outcomes)
+	}
+}
+
 func TestModelsOwnFindingComesWithTheGuardsInUse(t *testing.T) {
 	server := provider(t, llmtest.Script(patch("views.py", "def erase", "@staff(level=2)\ndef erase")))
 	files := injections(1)

@@ -31,6 +31,8 @@ func (q inquiry) citation(claim audit.Claim) (objection, bool) {
 	switch {
 	case claim.Kind == audit.ClaimPatch && len(seen) > 0, here && len(quote) >= shortestQuote:
 		return objection{}, false
+	case claim.Kind == audit.ClaimPatch && len(places) > 0: // an anchor claims nothing, and a true one can be guessed
+		return objection{Reason: fmt.Sprintf("It edits lines of %s that it was not shown: read them first.", claim.File)}, true
 	case len(seen) > 0 || quote == "":
 		return objection{Reason: fmt.Sprintf("Its quotation does not show line %d of %s.", claim.Line, claim.File)}, true
 	case shownAt > 0 && claim.Line <= len(lines) && len(places) == 0:

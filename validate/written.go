@@ -44,17 +44,52 @@ func (v *Validator) unsafeTest(ctx context.Context, file, text string) string {
 	case encodingComment.MatchString(text):
 		return "declares an encoding"
 	}
+	loads := v.scriptLoads(m)
+	isLoad := func(n syntax.Node) bool {
+		return slices.ContainsFunc(loads, func(load syntax.Node) bool { return load.Contains(n) })
+	}
 	for _, i := range m.Imports() {
-		if !v.mayImport(i) {
+		if !v.mayImport(i) && !isLoad(i.Node) {
 			return "imports " + i.Target()
 		}
 	}
 	for n := range m.Root().Find(syntax.Identifier, syntax.Attribute, syntax.String, syntax.Exec) {
-		if what := unsafeInTest(m, n); what != "" {
+		if what := unsafeInTest(m, n); what != "" && !isLoad(n) {
 			return "uses " + what
 		}
 	}
 	return ""
+}
+
+// scriptName is a module's name that no import statement can spell, and so no library's.
+var scriptName = regexp.MustCompile(`^[\w.]*\w-[\w.-]*$`)
+
+// scriptLoads gives the only uses of importlib that a test may make: its plain import, and
+// importlib.import_module("set-up") for a script of the repository's with a hyphen in its name.
+func (v *Validator) scriptLoads(m *index.Module) (loads []syntax.Node) {
+	for call := range m.Root().Find(syntax.Call) {
+		if function := call.Field(syntax.FieldFunction); function.Dotted() == "importlib.import_module" && call.ArgumentCount() == 1 {
+			if name, ok := call.Argument(0, "name").StringValue(); ok && scriptName.MatchString(name) && v.isOurs(name) {
+				loads = append(loads, function)
+			}
+		}
+	}
+	for _, i := range m.Imports() {
+		if i.Statement.Text() == "import importlib" {
+			loads = append(loads, i.Statement)
+		}
+	}
+	return loads
+}
+
+// isOurs reports whether a dotted name is that of a module of the repository.
+func (v *Validator) isOurs(name string) bool {
+	modules := v.Project.Index.Modules()
+	if len(modules) == 0 {
+		return false
+	}
+	_, ours := v.Project.Index.Find(modules[0], name)
+	return ours
 }
 
 func (v *Validator) mayImport(i *index.Import) bool {
@@ -62,10 +97,8 @@ func (v *Validator) mayImport(i *index.Import) bool {
 	if i.Name == "*" || strings.HasPrefix(i.Module, ".") {
 		return false
 	}
-	for _, own := range v.Project.Index.Modules()[:min(1, len(v.Project.Index.Modules()))] {
-		if _, ours := v.Project.Index.Find(own, i.Module); ours {
-			return true
-		}
+	if v.isOurs(i.Module) {
+		return true
 	}
 	top, _, _ := strings.Cut(name, ".")
 	isLibrary := !stdlib.Has(top) && v.imported(top) && !slices.Contains(strings.Fields(barredInTests), top)

@@ -27,6 +27,21 @@ func TestAModelsTestReachesNoProcessNetworkOrEnvironment(t *testing.T) {
 	}
 }
 
+func TestAModelsTestMayLoadAScriptWithAHyphenAndNothingElse(t *testing.T) {
+	f := load(t, repo.FromFiles(map[string]string{"app.py": "", "add-user.py": "", "tools/__init__.py": "", "tools/set-up.py": ""}))
+	for line, allowed := range map[string]bool{
+		`importlib.import_module("add-user")`: true, `importlib.import_module("tools.set-up").main()`: true,
+		`importlib.import_module("os")`: false, `importlib.import_module("no-such")`: false, `importlib.import_module(name)`: false,
+		`importlib.import_module("add-user" and "os")`: false, `importlib.import_module(f"add-user{x}")`: false, `importlib.import_module(*names)`: false,
+		`importlib.import_module("add-user", "os")`: false, `importlib.import_module("add-user").os`: false,
+		`load = importlib.import_module`: false, `x = importlib`: false, `import importlib as lib`: false, `import importlib, os`: false,
+	} {
+		if why := f.unsafeTest(t.Context(), "test_a.py", "import importlib\n"+line+"\n"); (why == "") != allowed {
+			t.Errorf("%s: %q", line, why)
+		}
+	}
+}
+
 func TestAModelsFormMayPostOnlyToItsOwnSite(t *testing.T) {
 	for address, want := range map[string]int{
 		"/": 0, "/account/leave": 0, "{{ url_for('account.leave') }}": 0, "{% url 'account:leave' %}": 0,
