@@ -8,12 +8,12 @@ import (
 
 // invoke follows the commands that a task of tasks.py runs, itself or through the file's other functions.
 // What an f-string fills in is left out, since that is mostly the task's optional arguments.
-func (s *shell) invoke(args []string) {
-	_, text := s.first(s.dir, "tasks.py")
+func (s *shell) invoke(args []string) (source string) {
+	source, text := s.first(s.dir, "tasks.py", "tasks/__init__.py")
 	s.left -= 20
 	tree, err := syntax.Parse([]byte(text))
 	if len(args) == 0 || err != nil {
-		return
+		return ""
 	}
 	functions := map[string]syntax.Node{}
 	for function := range tree.Root().Find(syntax.Function) {
@@ -29,7 +29,7 @@ func (s *shell) invoke(args []string) {
 			if isConditional(call) {
 				continue
 			}
-			if call.First().Kind() == syntax.Identifier {
+			if call.First().Kind() == syntax.Identifier && functions[call.Name()].OK() {
 				follow(call.Name(), depth+1)
 			} else if call.Name() == "run" {
 				inner := s.child()
@@ -39,6 +39,7 @@ func (s *shell) invoke(args []string) {
 		}
 	}
 	follow(strings.ReplaceAll(args[0], "-", "_"), 0)
+	return source
 }
 
 // isConditional reports whether a call stands under an if or an elif, which in a task mostly tests a flag that is off.

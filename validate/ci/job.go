@@ -1,5 +1,5 @@
 // Package ci learns how a repository runs its own tests, from its GitHub Actions workflows, CircleCI, tox,
-// nox, Makefile and Compose files. It reads a snapshot and runs nothing. What it returns is the
+// nox, task runners and Compose files. It reads a snapshot and runs nothing. What it returns is the
 // repository's own text, so it is fit only for the sandbox.
 package ci
 
@@ -116,7 +116,7 @@ func Learn(snapshot *repo.Snapshot, roots []string) []Job {
 	for _, root := range roots {
 		for _, follow := range []func(*shell) string{
 			func(s *shell) string { return s.tox(nil) }, func(s *shell) string { return s.nox(nil) },
-			func(s *shell) string { return s.make([]string{"test"}) }, (*shell).composedTests,
+			testTask((*shell).make), testTask((*shell).just), testTask((*shell).task), testTask((*shell).invoke), (*shell).composedTests,
 		} {
 			s := r.newShell(root)
 			if s.job.Source = follow(s); s.job.Test.Runner != Unknown {
@@ -133,6 +133,17 @@ func Learn(snapshot *repo.Snapshot, roots []string) []Job {
 		}
 	}
 	return jobs
+}
+
+// testTask follows the task of a task runner that by its name runs the tests.
+func testTask(run func(*shell, []string) string) func(*shell) string {
+	return func(s *shell) string {
+		source := run(s, []string{"test"})
+		if source != "" && s.job.Test.Runner == Unknown {
+			run(s, []string{"tests"})
+		}
+		return source
+	}
 }
 
 // finish adds the servers that the job's variables name, and drops what is said twice.

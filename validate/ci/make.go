@@ -101,9 +101,9 @@ func expandMake(line string, values map[string]string) string {
 	return strings.ReplaceAll(line, "$$", "$")
 }
 
-func (s *shell) just(targets []string) {
+func (s *shell) just(targets []string) (source string) {
 	inner := s.child()
-	_, text := s.first(s.dir, "justfile", "Justfile", ".justfile")
+	source, text := s.first(s.dir, "justfile", "Justfile", ".justfile")
 	all, values := inner.parseRecipes(regexp.MustCompile(`(?m)^([\w@-]+) [^:\n]*[=*+][^:\n]*:`).ReplaceAllString(text, "$1:"), true)
 	inner.args = targets
 	inner.follow(all, targets[:min(1, len(targets))], func(line string) string {
@@ -114,10 +114,11 @@ func (s *shell) just(targets []string) {
 			return quoted(targets[1:])
 		})
 	})
+	return source
 }
 
-func (s *shell) task(targets []string) {
-	_, text := s.first(s.dir, "Taskfile.yml", "Taskfile.yaml")
+func (s *shell) task(targets []string) (source string) {
+	source, text := s.first(s.dir, "Taskfile.yml", "Taskfile.yaml")
 	s.left -= 20
 	file := decode[struct {
 		Env, Vars map[string]string
@@ -142,4 +143,5 @@ func (s *shell) task(targets []string) {
 	inner.follow(all, targets, func(line string) string {
 		return replace(placeholder, line, func(match []string) string { return file.Vars[match[1]] })
 	})
+	return source
 }
