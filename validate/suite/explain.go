@@ -103,7 +103,7 @@ func (s Setup) Mends(report Report) (mends []Mend) {
 	r := s.remedy(report)
 	explain := func(m Mend, advice string, settings map[string]any) {
 		r.complaints = m.Cause
-		if known, lines := r.advise(); known != "" {
+		if known, lines := r.advise(); known != "" && !r.has(lines) {
 			advice, settings = known, lines
 		}
 		if m.Advice = advice; settings != nil {
@@ -115,7 +115,6 @@ func (s Setup) Mends(report Report) (mends []Mend) {
 		}
 		mends = append(mends, m)
 	}
-	command := map[string]any{"test": s.commandLine()}
 	for _, fault := range report.Faults {
 		switch fault.Step {
 		case ofServer:
@@ -127,10 +126,14 @@ func (s Setup) Mends(report Report) (mends []Mend) {
 		}
 	}
 	if report.Stopped != "" || len(report.With(Unreached)) > 0 {
-		explain(Mend{Cause: "stopped by " + cmp.Or(report.Stopped, "the time limit")}, "Raise the limit, or narrow the command:", command)
+		explain(Mend{Cause: "stopped by " + cmp.Or(report.Stopped, "the time limit")}, "Raise the limit, or narrow the command:", map[string]any{"test": s.commandLine() + " SOME_TESTS"})
 	}
 	for _, problem := range report.Problems {
-		explain(Mend{Cause: problem}, "If the tests are started in another way, change the command:", command)
+		if r.dead {
+			explain(Mend{Cause: problem}, "If you start the tests with another command, or with variables set, name those:", map[string]any{"test": "COMMAND", "env": map[string]string{"NAME": "VALUE"}})
+		} else {
+			explain(Mend{Cause: problem}, "No setting is known to mend this. The tests that it keeps from running are left out of every proof.", nil)
+		}
 	}
 	byCause := map[string][]string{}
 	for _, test := range report.With(Failed) {
@@ -140,6 +143,18 @@ func (s Setup) Mends(report Report) (mends []Mend) {
 		explain(Mend{Cause: cause, Tests: byCause[cause]}, "No setting is known to mend this. A test that fails before any change is left out of every proof.", nil)
 	}
 	return mends
+}
+
+// has reports whether advised settings were in force in the run that failed.
+func (r *remedy) has(settings map[string]any) bool {
+	if steps, ok := settings["setup"].([]string); ok {
+		return slices.Equal(distinct(steps), distinct(r.scripts()))
+	}
+	env, _ := settings["env"].(map[string]string)
+	return slices.ContainsFunc(r.Fixed, func(variable string) bool {
+		name, _, _ := strings.Cut(variable, "=")
+		return env[name] != ""
+	})
 }
 
 // scripts lists the set-up steps that worked, as the setting `setup` would.

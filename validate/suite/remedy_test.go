@@ -88,3 +88,19 @@ func TestACommandForAFewTestsIsASideSuite(t *testing.T) {
 		}
 	}
 }
+
+func TestNoMendIsWhatHasJustFailed(t *testing.T) {
+	setup := Setup{snapshot: repo.FromFiles(nil), Suite: Suite{Root: ".", Invocation: Invocation{Runner: Pytest, Dir: ".", Args: []string{"-m", "pytest"}},
+		Fixed: []string{"REGION=north"}, Steps: []ci.Step{{Dir: ".", Script: "mkdir -p data"}}}}
+	mends := setup.Mends(Report{Stopped: "the time limit", Problems: []string{"ValueError: no profile", "KeyError: 'REGION'", "No such file or directory: 'data/key'"}})
+	if len(mends) != 4 {
+		t.Fatalf("got %+v", mends)
+	}
+	for _, mend := range mends {
+		for _, inForce := range []string{"test: python -m pytest\n", "REGION", "mkdir -p data"} {
+			if strings.Contains(mend.Settings, inForce) || mend.Advice == "" {
+				t.Errorf("got %+v", mend)
+			}
+		}
+	}
+}
