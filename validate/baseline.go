@@ -181,6 +181,7 @@ func (v *Validator) runStage(ctx context.Context, b *baseline, request suite.Req
 		spent += last.Took - from.Took
 		// Of two runs that fail alike, the later is nearer to the cause, unless it tried another Python or command.
 		nearer := (best.cannot != "" || best.Stopped != "") && last.Env.Python == best.Env.Python && last.From.Command == best.From.Command
+		nearer = nearer && (last.Before == best.Before || last.Problem() != best.Problem()) // older releases that change nothing are no help
 		if gain := cmp.Or(len(last.Passing())-len(best.Passing()), min(1, len(last.Passing()))*(len(best.Problems)-len(last.Problems))); gain > 0 || gain == 0 && nearer {
 			best = last
 		}

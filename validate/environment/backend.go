@@ -149,7 +149,11 @@ func (b *Builder) buildWheel(ctx context.Context, python toolchain.Interpreter, 
 	if err != nil {
 		return err
 	}
-	audit.Emit(ctx, audit.Event{Kind: audit.Progress, Text: "building " + r.Name + " " + source.Version + " in the sandbox"})
+	text := "building " + r.Name + " " + source.Version + " for Python " + python.Version() + " in the sandbox"
+	if library != "" {
+		text += ", now with its C library"
+	}
+	audit.Emit(ctx, audit.Event{Kind: audit.Progress, Text: text})
 	return b.withBuild(ctx, python, func(job *build) error {
 		job.library = library
 		if err := os.WriteFile(filepath.Join(job.scratch, source.File), source.Archive, 0o644); err != nil {

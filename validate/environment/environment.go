@@ -80,7 +80,8 @@ type Builder struct {
 	Cache   string // where what was learnt by running or asking is kept; "" for nowhere
 	Ready   string // the operator's environment, which then serves every plan
 
-	pythons sync.Map // each attempt to install one, by minor version
+	pythons   sync.Map // each attempt to install one, by minor version
+	announcer announcer
 }
 
 // Get returns an environment for the plan, building it if none is kept.
@@ -145,10 +146,11 @@ func (b *Builder) ready(ctx context.Context) (Env, error) {
 
 func (b *Builder) install(ctx context.Context, plan Plan, python toolchain.Interpreter) (Env, error) {
 	key := audit.Hash(fmt.Appendln(nil, python.Path, len(plan.named()) > 0, lines(plan.Needed), lines(plan.ForTests), lines(plan.Pins), plan.own(), plan.Before, plan.Elsewhere))
-	dir := filepath.Join(b.Dir, "python"+python.Version()+"-"+key[:16])
+	// The name has no version of Python, since the dependencies may call for another.
+	dir, reason := filepath.Join(b.Dir, key[:16]), b.announcer.reason(plan)
 	_ = os.Chtimes(dir, time.Now(), time.Now()) // marks it as in use, if it is there
 	err := toolchain.Build(ctx, dir, func() error {
-		return b.fill(ctx, dir, plan, python)
+		return b.fill(ctx, dir, plan, python, reason)
 	})
 	if err != nil {
 		return Env{}, fmt.Errorf("install the dependencies: %w", err)

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"sentinel/internal/python/manifest"
 	"sentinel/internal/python/simple"
 	"sentinel/internal/toolchain"
 )
@@ -53,6 +54,32 @@ func TestWhichMovesOfAPinAreMajor(t *testing.T) {
 	for versions, want := range map[[2]string]bool{{"1.3.24", "2.0.0"}: true, {"6.0.1", "6.0.2"}: false, {"2023.8.8", "2024.9.11"}: false, {"0.9", "1.0"}: false, {"1.0", ""}: false} {
 		if isNextMajor(versions[0], versions[1]) != want {
 			t.Errorf("%v: want %v", versions, want)
+		}
+	}
+}
+
+func TestALaterInstallationSaysWhatIsDifferent(t *testing.T) {
+	var a announcer
+	needs := func(lines ...string) (all []manifest.Requirement) {
+		for _, line := range lines {
+			r, _ := manifest.ParseRequirement(line)
+			all = append(all, r)
+		}
+		return all
+	}
+	for i, step := range []struct {
+		plan Plan
+		want string
+	}{
+		{Plan{Needed: needs("six==1.0")}, ""},
+		{Plan{Needed: needs("six==1.0"), ForTests: needs("mock")}, "now with mock"},
+		{Plan{Needed: needs("six==1.1"), ForTests: needs("mock")}, "now with six 1.1"},
+		{Plan{Needed: needs("six==1.1"), Pythons: []string{"3.9"}}, "to try the tests on that version"},
+		{Plan{Needed: needs("six==1.1"), Before: "2021-03-04"}, "as they were on 2021-03-04, since newer ones failed"},
+		{Plan{Needed: needs("idna"), Local: []manifest.Project{{Root: "other"}}}, ""},
+	} {
+		if got := a.reason(step.plan); got != step.want {
+			t.Errorf("step %d: got %q, want %q", i, got, step.want)
 		}
 	}
 }

@@ -61,7 +61,7 @@ func (b *Builder) dated(ctx context.Context, snapshot *repo.Snapshot, plan Plan,
 	if latest.After(recent) {
 		return ""
 	}
-	named := slices.DeleteFunc(slices.Concat(plan.Needed, plan.ForTests, plan.Pins), func(r manifest.Requirement) bool { return floor(r) == "" })
+	named := slices.DeleteFunc(plan.requirements(), func(r manifest.Requirement) bool { return floor(r) == "" })
 	named = append(named[:min(len(named), maxDated)], manifest.Requirement{Name: "pytest"})
 	entry := memo.In(b.Cache, "builds", "era", lines(named), latest.String())
 	if !entry.Load(&latest, memo.Forever) {

@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"sentinel/audit"
 	"sentinel/internal/python/manifest"
 	"sentinel/internal/toolchain"
 )
@@ -37,16 +36,20 @@ type installation struct {
 }
 
 // betterPython asks for an installation to start again on another interpreter.
-type betterPython struct{ toolchain.Interpreter }
+type betterPython struct {
+	toolchain.Interpreter
+	why string
+}
 
 func (b betterPython) Error() string { return "the dependencies need Python " + b.Version() }
 
 // fill makes the environment, on another Python where its dependencies call for one.
-func (b *Builder) fill(ctx context.Context, dir string, plan Plan, python toolchain.Interpreter) error {
+func (b *Builder) fill(ctx context.Context, dir string, plan Plan, python toolchain.Interpreter, reason string) error {
 	others, previous := plan.Allowed(b.Tools.Interpreters()), python
 	for {
 		others = slices.DeleteFunc(others, func(other toolchain.Interpreter) bool { return other.Minor == python.Minor })
 		job := installation{Builder: b, Plan: plan.on(python), python: python, dir: dir, others: others}
+		announce(ctx, python, reason)
 		err := job.run(ctx)
 		better, again := errors.AsType[betterPython](err)
 		if !again {
@@ -56,8 +59,9 @@ func (b *Builder) fill(ctx context.Context, dir string, plan Plan, python toolch
 			return err
 		}
 		next, settled := move(previous, python, better.Interpreter)
-		if previous, python = python, next; settled {
-			others = nil
+		previous, python, reason = python, next, "since "+better.why
+		if settled {
+			others, reason = nil, "since no version suits them all"
 		}
 	}
 }
@@ -75,7 +79,6 @@ func move(previous, current, asked toolchain.Interpreter) (next toolchain.Interp
 }
 
 func (n *installation) run(ctx context.Context) error {
-	audit.Emit(ctx, audit.Event{Kind: audit.Progress, Text: "installing the repository's dependencies for Python " + n.python.Version()})
 	if _, err := n.Tools.RunUV(ctx, "", "venv", "--no-project", "--allow-existing", "--python", n.python.Path, n.dir); err != nil {
 		return err
 	}
@@ -126,7 +129,7 @@ func (n *installation) cutoffs() []string {
 	for name := range strings.FieldsSeq(pytestParts) {
 		days[name] = max(n.Before, pytestDay)
 	}
-	for _, r := range slices.Concat(n.Needed, n.ForTests, n.Pins) {
+	for _, r := range n.requirements() {
 		if r.Version != "" {
 			days[r.Name] = "2999-01-01"
 		}
@@ -155,7 +158,7 @@ func (n *installation) retreat(ctx context.Context, complaint toolchain.Complain
 	if match := regexp.MustCompile(`does not satisfy Python([<>=!~][\d.,<>=!~*]*[\d*])`).FindStringSubmatch(text); match != nil {
 		for _, other := range slices.Backward(n.others) {
 			if (manifest.Python{Major: 3, Minor: other.Minor}).Meets(match[1]) {
-				return betterPython{other}
+				return betterPython{other, "one of them needs Python " + match[1]}
 			}
 		}
 	}

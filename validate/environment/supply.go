@@ -35,12 +35,13 @@ func (n *installation) supply(ctx context.Context, name, complaint string) error
 	}
 	named := n.named() // for want of a wheel it moves only to a Python that the repository names too, if it names any
 	others := slices.DeleteFunc(slices.Clone(n.others), func(i toolchain.Interpreter) bool { return len(named) > 0 && !slices.Contains(named, i.Minor) })
+	why := name + " has no wheel for " + n.python.Version()
 	if i := slices.IndexFunc(others, serves); i >= 0 {
-		return betterPython{others[i]}
+		return betterPython{others[i], why}
 	}
 	tooOld := serves(toolchain.Interpreter{Minor: oldestMinor - 1}) || serves(toolchain.Interpreter{Minor: oldestMinor - 2})
 	if last := len(others) - 1; tooOld && last >= 0 && others[last].Minor < n.python.Minor {
-		return betterPython{others[last]} // on which the pins move least
+		return betterPython{others[last], why} // on which the pins move least
 	}
 	isNative := slices.ContainsFunc(wheels, func(wheel simple.File) bool { return strings.Contains(wheel.Name, "manylinux") })
 	if isNative && !isNextMajor(wanted.Version, n.nearest(wanted.Version, files)) && n.advance(wanted, files) {
@@ -103,7 +104,7 @@ func (n *installation) ofItsTime(r manifest.Requirement, files []simple.File) ma
 func (n *installation) wanted(name, complaint string) manifest.Requirement {
 	wanted := manifest.Requirement{Name: name}
 	var clauses []string
-	for _, r := range slices.Concat(n.Needed, n.ForTests, n.Pins) {
+	for _, r := range n.requirements() {
 		if r.Name == name && r.Version != "" {
 			return manifest.Requirement{Name: name, Specifier: r.Specifier, Version: r.Version, Hashes: r.Hashes}
 		} else if r.Name == name && r.Specifier != "" {
