@@ -45,6 +45,9 @@ type outcome struct {
 	Notes     string
 }
 
+// unsettled reports whether a limit or a fault of ours decided it.
+func (o outcome) unsettled() bool { return o.Stopped != "" || o.Cannot != "" }
+
 // verdict also reports whether it is worse than a pass.
 func (o outcome) verdict() (verdict, bool) {
 	switch {
@@ -93,21 +96,21 @@ func (c comparison) entry() memo.Entry {
 	return memo.In(c.v.Project.CacheDir, "test-runs", key...)
 }
 
-// outcome is kept by content, unless a limit or a fault of ours decided it.
+// outcome is kept by content, and only for a while if it is unsettled.
 func (c comparison) outcome(ctx context.Context) outcome {
 	if c.known != nil {
 		return *c.known
 	}
 	var o outcome
 	entry := c.entry()
-	if entry.Load(&o, memo.Forever) {
+	if entry.Load(&o, memo.Forever) && (!o.unsettled() || isRecent(entry, &o)) {
 		return o
 	}
 	o, err := c.run(ctx)
 	if o.Notes = c.base.notes(); err != nil {
 		return outcome{Cannot: c.v.Mask(err.Error())}
 	}
-	if o.Stopped == "" && o.Cannot == "" {
+	if ctx.Err() == nil {
 		entry.Save(o)
 	}
 	return o

@@ -17,8 +17,11 @@ import (
 	"sentinel/validate/suite"
 )
 
-// retryAfter is how long a suite that could not run is left alone. The cause may have been the machine's.
+// retryAfter is how long a suite that could not run, or a run that a limit stopped, is left alone. The cause may have been the machine's.
 const retryAfter = time.Hour
+
+// isRecent reports whether it is too soon to try again what an entry holds. It loads the entry into value.
+func isRecent(entry memo.Entry, value any) bool { return entry.Load(value, retryAfter) }
 
 // ledger is a suite's last baseline, kept so that a later audit runs only what has been touched since.
 type ledger struct {
@@ -94,7 +97,7 @@ func (v *Validator) open(ctx context.Context, p suite.Project) *baseline {
 	v.ledgerEntry(p).Load(&b.earlier, memo.Forever)
 	was := b.earlier
 	changed, bounded := v.changedSince(p, was)
-	usable := bounded && was.Origin == v.origin(p) && (was.Cannot == "" && was.Report.Stopped == "" || len(changed) == 0 && v.ledgerEntry(p).Load(new(ledger), retryAfter))
+	usable := bounded && was.Origin == v.origin(p) && (was.Cannot == "" && was.Report.Stopped == "" || len(changed) == 0 && isRecent(v.ledgerEntry(p), new(ledger)))
 	var err error
 	if adjusted, ok := p.Decode(was.Suite); usable && ok {
 		if b.Setup, err = v.runner.Prepare(ctx, adjusted, v.Project.Snapshot, v.manifests()); err == nil && b.Fingerprint() == was.Fingerprint {

@@ -13,7 +13,7 @@ import (
 // checkAllTests tests each change as soon as some test is known to execute it. For those that
 // are left it runs more of the baseline, nearest tests first, until there is no more.
 func (v *Validator) checkAllTests(ctx context.Context, trials []*trial) {
-	waiting := slices.DeleteFunc(slices.Clone(trials), v.provenBefore)
+	waiting := slices.DeleteFunc(slices.Clone(trials), v.testedBefore)
 	for len(waiting) > 0 && ctx.Err() == nil {
 		each(waiting, func(t *trial) { v.planTests(ctx, t) })
 		v.runPacks(ctx, slices.DeleteFunc(slices.Clone(waiting), func(t *trial) bool { return len(t.awaited) > 0 }))
@@ -35,26 +35,34 @@ func (v *Validator) checkAllTests(ctx context.Context, trials []*trial) {
 	}
 }
 
-// proof is what is kept of a change that passed on a part of its suite.
+// proof is what is kept of a change that was tried on a part of its suite.
 type proof struct {
+	Result         audit.Result
 	Detail, Extent string
 	TestsOnChange  int
+	Unsettled      bool
 }
 
 func (v *Validator) proofEntry(t *trial) memo.Entry {
 	return memo.In(v.Project.CacheDir, "test-runs", "proof", memo.Build(), fmt.Sprint(v.Settings, v.Project.Config), v.Project.Snapshot.Digest(), t.patched.Snapshot.Digest())
 }
 
-// provenBefore spares a repeat audit, which knows more of the suite, from choosing other tests for the same change.
-func (v *Validator) provenBefore(t *trial) bool {
+// testedBefore spares a repeat audit, which knows more of the suite, from choosing other tests for the same change.
+func (v *Validator) testedBefore(t *trial) bool {
 	var p proof
-	if !v.proofEntry(t).Load(&p, memo.Forever) {
+	if entry := v.proofEntry(t); !entry.Load(&p, memo.Forever) || p.Unsettled && !isRecent(entry, &p) {
 		return false
 	}
 	t.TestsOnChange += p.TestsOnChange
-	t.record(proofTests, passed("%s", p.Detail))
-	t.extent(audit.Skipped, p.Extent)
+	t.recordPart(verdict{p.Result, p.Detail}, p.Extent)
 	return true
+}
+
+// recordPart sets the proof of the tests and, unless that failed, how few of them it rests on.
+func (t *trial) recordPart(result verdict, extent string) {
+	if t.record(proofTests, result); extent != "" && !result.failed() {
+		t.extent(audit.Skipped, extent)
+	}
 }
 
 // checkTests records the verdict of a change's planned runs, unless they are stopped.
@@ -76,11 +84,8 @@ func (v *Validator) checkTests(ctx context.Context, t *trial) {
 		return
 	}
 	result := worst(append(verdicts, t.untested...))
-	if t.record(proofTests, result); extent != "" && !result.failed() {
-		t.extent(audit.Skipped, extent)
-		if result.result == audit.Passed {
-			v.proofEntry(t).Save(proof{result.detail, extent, t.TestsOnChange - before})
-		}
+	if t.recordPart(result, extent); extent != "" {
+		v.proofEntry(t).Save(proof{result.result, result.detail, extent, t.TestsOnChange - before, t.unsettled || len(t.untested) > 0})
 	}
 	if t.Result != audit.Passed {
 		return

@@ -4,6 +4,9 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"os"
+	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -47,6 +50,40 @@ func TestTheNearestTestsComeFirstAndTheWholeSuiteLast(t *testing.T) {
 		t.Errorf("the first proof waited for %d tests", len(f.known().Tests))
 	}
 	expect(t, f.together(change), audit.Regressed, "with the whole suite, 1 newly failing test: tests/test_zz_far.py::test_it")
+}
+
+func TestARepeatAuditRunsNoTestWhateverTheResults(t *testing.T) {
+	t.Parallel()
+	snapshot := large(map[string]string{"tests/test_zz_far.py": "def test_it(): assert __import__('ap' + 'p').__dict__['par' + 'se']('2') == 2\n"})
+	cache := t.TempDir()
+	once := func() (results []audit.Validation, ran bool) {
+		f := load(t, snapshot, func(o *Options) { o.Project.CacheDir = cache })
+		changes := []audit.Change{f.change(codemod, "parse", "eval(text)", "str(text)"), f.parseFix(), f.change(codemod, "idle", "eval(text or '0')", "int(text or '0')")}
+		before := runsIn(t, cache)
+		for _, c := range f.Together(t.Context(), changes, f.findings) {
+			results = append(results, c.Validation)
+		}
+		return results, !maps.Equal(before, runsIn(t, cache))
+	}
+	first, _ := once()
+	expect(t, first[0], audit.Regressed, "1 newly failing test")
+	if second, ran := once(); ran || !reflect.DeepEqual(first, second) {
+		t.Errorf("tests ran: %t\nfirst: %+v\nsecond: %+v", ran, first, second)
+	}
+}
+
+// runsIn gives the time at which each result of a run was saved.
+func runsIn(t *testing.T, cache string) map[string]int64 {
+	saved := map[string]int64{}
+	files, _ := filepath.Glob(filepath.Join(cache, "test-runs", "*"))
+	for _, file := range files {
+		info, err := os.Stat(file)
+		if err != nil {
+			t.Fatal(err)
+		}
+		saved[file] = info.ModTime().UnixNano()
+	}
+	return saved
 }
 
 func TestAStoppedAuditKeepsWhatItHasProven(t *testing.T) {

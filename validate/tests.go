@@ -186,6 +186,7 @@ func (v *Validator) choose(t *trial, b *baseline, files []string) selection {
 
 func (s testPlan) testEdits(ctx context.Context, t *trial) verdict {
 	o := s.outcome(ctx)
+	t.unsettled = t.unsettled || o.unsettled()
 	for _, key := range slices.Concat(o.Excused, o.Unreached) {
 		delete(s.onLines, key)
 		delete(s.onFile, key)
@@ -218,12 +219,15 @@ func (s testPlan) testBump(ctx context.Context, t *trial) verdict {
 	bump := t.change.Bump
 	c, err := s.reinstalled(ctx)
 	if err != nil {
+		t.unsettled = true
 		return unproven("the tests could not run with %s %s: %s", bump.Package, bump.To, s.v.Mask(err.Error()))
 	}
 	if installed := c.setup.Env.Installed[bump.Package]; installed == "" || manifest.Compare(installed, bump.To) != 0 {
 		return unproven("the tests' environment does not have %s %s", bump.Package, bump.To)
 	}
-	result, bad := c.outcome(ctx).verdict()
+	o := c.outcome(ctx)
+	t.unsettled = t.unsettled || o.unsettled()
+	result, bad := o.verdict()
 	if bad {
 		return result
 	}

@@ -39,6 +39,8 @@ type trial struct {
 	plans    []testPlan         // one for each suite that can run
 	untested []verdict          // why the others cannot
 	awaited  map[string][]place // by root, the suites whose baseline must go further first
+	// unsettled: a limit or a fault of ours decided one of its runs.
+	unsettled bool
 }
 
 func newTrials(changes []audit.Change, findings []audit.Finding) []*trial {
