@@ -11,24 +11,33 @@ import (
 
 var digest = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\bsha256\W{1,4}[0-9a-f]{64}\b`) })
 
-// ListsHash reports whether a line of a manifest or a lock gives a file's hash.
-func ListsHash(line string) bool { return digest().MatchString(line) }
+// FoldHashes puts one line in place of each run of a bump's lines that list hashes, which would bury the versions.
+// text gives a line's text, and gap makes the line that says some words.
+func FoldHashes[Line any](lines []Line, text func(Line) string, gap func(words string) Line) (folded []Line) {
+	for len(lines) > 0 {
+		n := 0
+		for n < len(lines) && digest().MatchString(text(lines[n])) {
+			n++
+		}
+		shown := lines[0]
+		if n > 1 {
+			shown = gap(count(n, "line", "lines") + " of hashes")
+		}
+		folded, lines = append(folded, shown), lines[max(n, 1):]
+	}
+	return folded
+}
 
 // readableDiff is a change's diff for a person. A bump's has its manifests before its locks, and
-// a count in place of each list of hashes, which would bury the versions. Any other is left whole.
+// its hashes folded. Any other is left whole.
 func readableDiff(c audit.Change) string {
 	if c.Author != audit.ByBump {
 		return c.Diff
 	}
-	var manifests, locks, hashes []string
+	var manifests, locks []string
 	file := &manifests
-	lines := slices.Collect(strings.Lines(c.Diff))
+	lines := FoldHashes(slices.Collect(strings.Lines(c.Diff)), func(line string) string { return line }, func(words string) string { return "     … " + words + "\n" })
 	for i, line := range lines {
-		if ListsHash(line) {
-			hashes = append(hashes, line)
-			continue
-		}
-		*file, hashes = append(*file, foldHashes(hashes)...), nil
 		if startsFile(lines, i) {
 			if file = &manifests; isLock(strings.TrimSpace(line)) {
 				file = &locks
@@ -36,15 +45,7 @@ func readableDiff(c audit.Change) string {
 		}
 		*file = append(*file, line)
 	}
-	*file = append(*file, foldHashes(hashes)...)
 	return strings.Join(slices.Concat(manifests, locks), "")
-}
-
-func foldHashes(lines []string) []string {
-	if len(lines) < 2 {
-		return lines
-	}
-	return []string{"     … " + count(len(lines), "line", "lines") + " of hashes\n"}
 }
 
 // startsFile reports whether a line of a diff is the first of a file's header.

@@ -86,24 +86,15 @@ func (s *side) take() int {
 	return s.next - 1
 }
 
-// changeLines is a change's diff. A bump's has a count in place of each list of hashes, which would bury the versions.
-func changeLines(c audit.Change) (lines []line) {
-	all := diffLines(c.Diff)
+// changeLines is a change's diff, with a bump's hashes folded.
+func changeLines(c audit.Change) []line {
+	lines := diffLines(c.Diff)
 	if c.Author != audit.ByBump {
-		return all
+		return lines
 	}
-	for len(all) > 0 {
-		n := 0
-		for n < len(all) && report.ListsHash(all[n].tokens[0].text) {
-			n++
-		}
-		shown := all[0]
-		if n > 1 {
-			shown = line{class: "gap", tokens: []token{{"⋯ " + strconv.Itoa(n) + " lines of hashes", ""}}}
-		}
-		lines, all = append(lines, shown), all[max(n, 1):]
-	}
-	return lines
+	return report.FoldHashes(lines, func(l line) string { return l.tokens[0].text }, func(words string) line {
+		return line{class: "gap", tokens: []token{{"⋯ " + words, ""}}}
+	})
 }
 
 // diffLines reads a unified diff. It counts each hunk's lines, so code that looks like a header stays code.
