@@ -22,6 +22,8 @@ type Record struct {
 // Database holds what GitHub's advisories add to the schema.
 type Database struct {
 	Severity any `json:"severity,omitempty"` // a word there, but anything in another database
+	// LastKnown is a bound such as "< 2.1" that the range's events do not have, for want of a patched version there.
+	LastKnown any `json:"last_known_affected_version_range,omitempty" yaml:"last_known_affected_version_range"`
 }
 
 // Score is a CVSS vector.
@@ -36,6 +38,7 @@ type Affected struct {
 	Ranges   []Range  `json:"ranges,omitempty"`
 	Versions []string `json:"versions,omitempty"`
 	Scores   []Score  `json:"severity,omitempty" yaml:"severity"` // in place of the record's own
+	Database Database `json:"database_specific,omitzero" yaml:"database_specific"`
 }
 
 // Package names a package.
@@ -66,9 +69,26 @@ func (r Record) of(name string) []Affected {
 
 // Affects reports whether a version of a package has the flaw.
 func (r Record) Affects(name, version string) bool {
-	return slices.ContainsFunc(r.of(name), func(a Affected) bool {
-		return slices.Contains(a.Versions, version) || slices.ContainsFunc(a.Ranges, func(span Range) bool { return span.holds(version) })
-	})
+	return slices.ContainsFunc(r.of(name), func(a Affected) bool { return a.holds(version) })
+}
+
+func (a Affected) holds(version string) bool {
+	return slices.Contains(a.Versions, version) || slices.ContainsFunc(a.Ranges, func(span Range) bool { return span.holds(version) })
+}
+
+// Beyond gives the versions that are known to have the flaw, such as "< 2.1", if a
+// later one is affected only because the record names no fix. Otherwise it gives "".
+func (r Record) Beyond(name, version string) (known string) {
+	for _, a := range r.of(name) {
+		if !a.holds(version) {
+			continue
+		}
+		known, _ = a.Database.LastKnown.(string)
+		if !strings.HasPrefix(known, "<") || manifest.Allows(strings.ReplaceAll(known, " ", ""), version) || len(r.FixedAfter(name, version)) > 0 {
+			return ""
+		}
+	}
+	return known
 }
 
 // isOfVersions tells a range of releases from one of commits.

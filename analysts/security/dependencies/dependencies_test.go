@@ -72,6 +72,27 @@ func TestOneFindingForEachPackageAndAdvisory(t *testing.T) {
 	}
 }
 
+// TestGitHubsRecords reads records of an invented package, in the shapes that GitHub's database gives those for PyPI.
+func TestGitHubsRecords(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { http.ServeFile(w, r, "testdata/ghsa.json") }))
+	defer server.Close()
+	got := detector(server.URL, false).Detect(t.Context(), projecttest.Cached(t, map[string]string{"requirements.txt": "quill.press==2.2.0\n"}))
+	var lines []string
+	for _, f := range got.Findings {
+		summary, _, _ := strings.Cut(f.Explanation, ".")
+		lines = append(lines, fmt.Sprintf("%s, %s, fixed in %v, low: %t: %s", f.Title, f.Severity, f.Facts.Advisory.FixedIn, f.Confidence == audit.LowConfidence, summary))
+	}
+	slices.Sort(lines)
+	want := []string{
+		"quill-press 2.2.0 has CVE-2099-0001, high, fixed in [2.3.1], low: false: Quill_Press reads files outside its themes folder",
+		"quill-press 2.2.0 has CVE-2099-0003, low, fixed in [], low: true: Quill_Press is slow on nested lists",
+		"quill-press 2.2.0 has GHSA-5555-6666-7777, medium, fixed in [], low: false: One release of Quill_Press logs passwords",
+	}
+	if diff := cmp.Diff(want, lines); diff != "" || got.Check.Status != audit.OK {
+		t.Errorf("%+v\n%s", got.Check, diff)
+	}
+}
+
 func TestTwoVersionsAndManyPages(t *testing.T) {
 	server := osvtest.New()
 	defer server.Close()

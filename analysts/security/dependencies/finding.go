@@ -90,7 +90,20 @@ func (a advisory) finding(pin manifest.Requirement, imported bool) audit.Finding
 		f.Advice = "No release is known to fix this. Read the advisory for a workaround, or replace the package."
 		f.Facts.NoFix = "no release is known to fix it"
 	}
+	if known := a.beyond(pin); known != "" {
+		f.Lower("The advisory names no fix, and knows of the flaw only in versions " + inert.Clip(inert.Line(known), 40) + ".")
+	}
 	return f
+}
+
+// beyond gives the versions that are known to have the flaw, if by every record the pin is later.
+func (a advisory) beyond(pin manifest.Requirement) (known string) {
+	for _, r := range a.records {
+		if known = r.Beyond(pin.Name, pin.Version); known == "" {
+			break
+		}
+	}
+	return known
 }
 
 // ofRange words a finding on a range's upper end as one on the range.
