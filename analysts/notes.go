@@ -11,8 +11,14 @@ import (
 	"sentinel/internal/python/routes"
 )
 
+// note is the audit's own words on a line.
+type note struct {
+	at   audit.Read
+	text string
+}
+
 // annotated writes under some lines what the audit knows of them: how a function is routed, and what has been reported there.
-func (a *analyst) annotated(shown []agent.Excerpt, known []audit.Finding) []agent.Excerpt {
+func (a *analyst) annotated(shown []agent.Excerpt, known []audit.Finding, more ...note) []agent.Excerpt {
 	notes := map[string]map[int][]string{}
 	add := func(file string, line int, note string) {
 		if notes[file] == nil {
@@ -34,6 +40,9 @@ func (a *analyst) annotated(shown []agent.Excerpt, known []audit.Finding) []agen
 		if len(f.Path) > 0 && f.Path[0].File != f.File {
 			add(f.Path[0].File, f.Path[0].Line, "leads to a known "+f.Rule)
 		}
+	}
+	for _, n := range more {
+		add(n.at.File, n.at.First, n.text)
 	}
 	shown = slices.Clone(shown)
 	for i := range shown {

@@ -31,6 +31,10 @@ func (p *part) holds(file string, line int) bool {
 	return file == p.File && p.First <= line && line <= p.Last
 }
 
+func (p *part) shows(line int) bool {
+	return slices.ContainsFunc(p.shown, func(e agent.Excerpt) bool { return e.First <= line && line <= e.Last })
+}
+
 // text yields the lines that are shown.
 func (p *part) text() iter.Seq[string] {
 	return func(yield func(string) bool) {

@@ -34,6 +34,7 @@ type review struct {
 	fresh              []*part                 // those reviewed now
 	recalled, findings []audit.Finding
 	disputed           []audit.Finding // the tools', which a repeat does not raise
+	doubted            []audit.Finding // the tools' other low ones, which it does
 }
 
 // newReview takes up what earlier audits read. It comes before any call, since they may have found secrets to hide.
@@ -53,6 +54,7 @@ func (a *analyst) newReview(ctx context.Context) *review {
 func (r *review) read(ctx context.Context, found []audit.Finding) {
 	r.known = settled(found)
 	r.disputed = slices.DeleteFunc(slices.Clone(found), func(f audit.Finding) bool { return f.Dispute == "" })
+	r.doubted = slices.DeleteFunc(slices.Clone(found), func(f audit.Finding) bool { return f.Dispute != "" || f.Confidence != audit.LowConfidence })
 	r.raise(ctx, r.recalled)
 	open := r.prioritise(slices.DeleteFunc(slices.Clone(r.all), r.isRead), found, r.routes)
 	room := maxSliceSize
@@ -121,11 +123,13 @@ func (r *review) task(slice []*part) agent.Task {
 			}
 		}
 	}
-	slices.SortFunc(code, func(a, b agent.Excerpt) int { return cmp.Or(strings.Compare(a.File, b.File), a.First-b.First) })
+	slices.SortFunc(code, func(a, b agent.Excerpt) int { return inOrder(a.Read, b.Read) })
 	t.Shown = append(t.Shown, code...)
-	t.Brief += "The code under review, without long docstrings. Of templates, only the lines that check a caller or that escaping may not make safe are shown.\n\n" + agent.Numbered(r.annotated(code, r.known))
+	t.Brief += "The code under review, without long docstrings. Of templates, only the lines that check a caller or that escaping may not make safe are shown.\n\n" + agent.Numbered(r.annotated(code, r.known, r.checklist(slice)...))
 	return t
 }
+
+func inOrder(a, b audit.Read) int { return cmp.Or(strings.Compare(a.File, b.File), a.First-b.First) }
 
 // Bounds on the CWEs that a model gives a finding.
 const (

@@ -226,3 +226,48 @@ func TestBothLooksSeeWhomAPageOffersAnActionTo(t *testing.T) {
 		t.Errorf("%s\n%s", r[0].Last(), r[1].Last())
 	}
 }
+
+func TestTheReviewIsGivenAChecklistOfWhatNoFindingCovers(t *testing.T) {
+	files := shop()
+	files["jobs.py"] = "import os\nfrom store import lookup\n\ndef nightly(name):\n    return lookup(name, 0)\n\ndef pack(name):\n    os.system(name)\n    os.popen(name)\n"
+	for confidence, wants := range map[audit.Confidence][]string{
+		audit.HighConfidence: {"def find():\n^ check 1\n", "def delete(number):\n^ check 2\n", "lookup(name, 0)\n^ another way to a known sql-injection; check 3\n",
+			"os.system(name)\n^ check 4\n9|", ".fetchall()\n^ known: sql-injection\n", "(number,))\n14|"},
+		audit.LowConfidence: {"os.system(name)\n^ check 3\n", ".fetchall()\n^ suspected: sql-injection; check 4\n"},
+	} {
+		server := llmtest.New(t, func(r llmtest.Request) llmtest.Reply { return answer(r, nil) })
+		in := input(t, server, llm.Options{}, files)
+		in.Candidates[0].Confidence = confidence
+		analysts.Run(t.Context(), in)
+		brief := server.Requests()[1].Last()
+		if strings.Contains(brief, "check 5") || slices.ContainsFunc(wants, func(want string) bool { return !strings.Contains(brief, want) }) {
+			t.Errorf("beside a %s finding:\n%s", confidence, brief)
+		}
+	}
+}
+
+func TestALongChecklistKeepsTheLongestFunctions(t *testing.T) {
+	source := "from flask import Flask\napp = Flask(__name__)\n"
+	for i := range 70 {
+		source += fmt.Sprintf("@app.get('/%d')\ndef page%[1]d():\n    return ''\n", i)
+	}
+	server := llmtest.New(t, honest)
+	analysts.Run(t.Context(), input(t, server, llm.Options{}, map[string]string{"app.py": source + "@app.post('/pay')\ndef pay():\n    return charge(order, amount)\n"}))
+	if brief := server.Requests()[0].Last(); !strings.Contains(brief, "def pay():\n^ check 60\n") {
+		t.Error(brief)
+	}
+}
+
+func TestASecondLookIsToldOfLikeFindingsElsewhere(t *testing.T) {
+	for rule, want := range map[string]bool{"sql-injection": true, "race-condition": false} {
+		server := llmtest.New(t, func(r llmtest.Request) llmtest.Reply {
+			return answer(r, nil, object{"rule": rule, "file": "checks.py", "line": 2, "quote": "name.isalpha", "reason": "Weak."})
+		})
+		in := input(t, server, llm.Options{}, shop())
+		in.Gate, in.Candidates[0].Confidence = true, audit.HighConfidence
+		analysts.Run(t.Context(), in)
+		if brief := server.Requests()[1].Last(); strings.Contains(brief, "- sql-injection at store.py:7 lookup\n") != want {
+			t.Error(brief)
+		}
+	}
+}

@@ -14,7 +14,7 @@ import (
 	"sentinel/internal/python/templates"
 )
 
-// What is in this file only decides which code is read first.
+// What is in this file only decides which code is read first, and what is on its checklist.
 
 // perils weighs the names that tend to stand near a weakness, by their last one or two parts.
 func perils() map[string]float64 {

@@ -178,6 +178,7 @@ func (a *analyst) weighing(b *batch) (agent.Task, error) {
 		brief.WriteString("\n")
 		ids = append(ids, f.ID)
 	}
+	brief.WriteString(a.reportedElsewhere(b.candidates, shown))
 	if a.Analyst == audit.Tests {
 		fmt.Fprintf(&brief, "Folders with tests include: %s\n\n", a.testFolders())
 	}
@@ -193,6 +194,27 @@ func (a *analyst) knownBeside(candidates []audit.Finding) []audit.Finding {
 	return slices.DeleteFunc(slices.Clone(a.known), func(f audit.Finding) bool {
 		return slices.ContainsFunc(candidates, func(c audit.Finding) bool { return c.ID == f.ID })
 	})
+}
+
+// reportedElsewhere lists the known findings outside some code that a model's own may only repeat: those with a CWE in common, or whose path crosses it.
+func (a *analyst) reportedElsewhere(candidates []audit.Finding, shown []agent.Excerpt) (text string) {
+	const maxListed = 20
+	isShown := func(file string, line int) bool {
+		return slices.ContainsFunc(shown, func(e agent.Excerpt) bool { return e.File == file && e.First <= line && line <= e.Last })
+	}
+	related := slices.DeleteFunc(a.knownBeside(candidates), func(f audit.Finding) bool {
+		return isShown(f.File, f.Line) || !slices.ContainsFunc(candidates, func(c audit.Finding) bool {
+			return c.ByModel && (slices.ContainsFunc(c.CWE, func(cwe int) bool { return slices.Contains(f.CWE, cwe) }) ||
+				slices.ContainsFunc(f.Path, func(hop audit.Hop) bool { return hop.File == c.File && isShown(hop.File, hop.Line) }))
+		})
+	})
+	for _, f := range related[:min(len(related), maxListed)] {
+		text += inert.Clip(inert.Line(a.Mask.Mask(fmt.Sprintf("- %s at %s:%d %s", f.Rule, f.File, f.Line, f.Symbol))), 200) + "\n"
+	}
+	if text == "" {
+		return ""
+	}
+	return "Reported already, outside the code below:\n" + text + "\n"
 }
 
 func report(schema string) llm.Tool {

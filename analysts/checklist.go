@@ -1,0 +1,112 @@
+package analysts
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"sentinel/audit"
+	"sentinel/internal/python/index"
+	"sentinel/internal/python/syntax"
+)
+
+const (
+	maxChecks = 60 // their answers must leave a reply room for its findings
+	// leastPeril is the weight from which a call is worth a check.
+	leastPeril = 2
+)
+
+// checklist numbers the functions of a slice on which the review must say something, so that it does not stop at its first few findings:
+// the entry points, and those with a lead. Of too many, it keeps the longest.
+func (r *review) checklist(slice []*part) (notes []note) {
+	first := map[*index.Symbol]audit.Read{}
+	list := func(s *index.Symbol, at audit.Read) {
+		if _, listed := first[s]; !listed && s != nil && !s.IsClass() {
+			first[s] = at
+		}
+	}
+	leads := r.leads(slice)
+	for _, p := range slice {
+		for _, route := range p.routes {
+			if n := route.Handler.Node.Line(); p.shows(n) {
+				list(route.Handler, lineOf(p.File, n))
+			}
+		}
+	}
+	for _, at := range slices.SortedFunc(maps.Keys(leads), inOrder) {
+		if m := r.Project.Index.Module(at.File); m != nil && m.Tree() != nil {
+			list(m.SymbolAtLine(at.First), at)
+		}
+		if leads[at] != "" {
+			notes = append(notes, note{at, leads[at]})
+		}
+	}
+	byPlace := func(a, b *index.Symbol) int { return inOrder(first[a], first[b]) }
+	functions := slices.SortedFunc(maps.Keys(first), byPlace)
+	slices.SortStableFunc(functions, func(a, b *index.Symbol) int { return len(b.Node.Text()) - len(a.Node.Text()) })
+	functions = functions[:min(len(functions), maxChecks)]
+	slices.SortFunc(functions, byPlace)
+	for i, s := range functions {
+		notes = append(notes, note{first[s], fmt.Sprint("check ", i+1)})
+	}
+	return notes
+}
+
+// leads gives the lines of a slice that deserve a look and have no finding, each with a hint if there is one: those that
+// make a dangerous call, that a tool suspects, or that call a function with a known weakness from off its path.
+func (r *review) leads(slice []*part) map[audit.Read]string {
+	leads, weights, scanned := map[audit.Read]string{}, perils(), map[string]bool{}
+	for _, p := range slice {
+		if m := r.Project.Index.Module(p.File); m != nil && m.Tree() != nil && !scanned[p.File] {
+			scanned[p.File] = true
+			for call := range m.Root().Find(syntax.Call) {
+				if isDangerous(call, weights) {
+					leads[lineOf(p.File, call.Line())] = ""
+				}
+			}
+		}
+	}
+	for _, f := range r.known {
+		for _, at := range r.otherWaysTo(f) {
+			leads[at] = "another way to a known " + f.Rule
+		}
+	}
+	for _, f := range r.doubted {
+		leads[lineOf(f.File, f.Line)] = "suspected: " + f.Rule
+	}
+	for _, f := range slices.Concat(r.known, r.disputed) {
+		for _, line := range r.agent.Code.Sites(f) {
+			delete(leads, lineOf(f.File, line))
+		}
+	}
+	maps.DeleteFunc(leads, func(at audit.Read, _ string) bool {
+		return !slices.ContainsFunc(slice, func(p *part) bool { return p.File == at.File && p.shows(at.First) })
+	})
+	return leads
+}
+
+// isDangerous reports whether a call is named like a sink, and starts with something other than a fixed text.
+func isDangerous(call syntax.Node, weights map[string]float64) bool {
+	if _, fixed := call.Argument(0, "").StringValue(); fixed || call.ArgumentCount() == 0 {
+		return false
+	}
+	function := call.Field(syntax.FieldFunction)
+	return max(weights[function.Name()], weights[function.Field(syntax.FieldObject).Name()+"."+function.Name()]) >= leastPeril
+}
+
+// otherWaysTo gives the calls of a finding's function that its path does not take.
+func (r *review) otherWaysTo(f audit.Finding) (calls []audit.Read) {
+	m := r.Project.Index.Module(f.File)
+	if len(f.Path) == 0 || m == nil || m.Symbol(f.Symbol) == nil {
+		return nil
+	}
+	for _, call := range r.Project.Index.OwnCallers(m.Symbol(f.Symbol)) {
+		at := lineOf(call.Module.Path, call.Node.Line())
+		if call.To != nil && !slices.ContainsFunc(f.Path, func(hop audit.Hop) bool { return lineOf(hop.File, hop.Line) == at }) {
+			calls = append(calls, at)
+		}
+	}
+	return calls
+}
+
+func lineOf(file string, line int) audit.Read { return audit.Read{File: file, First: line, Last: line} }
