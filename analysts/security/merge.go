@@ -64,14 +64,11 @@ func merge(app *rule.Application, units []unit) []audit.Finding {
 
 // standing lists the candidates of all modules, without those that another module's code rules out.
 func standing(units []unit) (candidates []candidate) {
-	passed, filled := map[flow.Position]bool{}, map[flow.StoredField]bool{}
+	passed, filled := map[flow.Position]bool{}, filledBy(units)
 	for _, u := range units {
 		candidates = append(candidates, u.Candidates...)
 		for parameter, open := range u.Passed {
 			passed[parameter] = passed[parameter] || open
-		}
-		for _, field := range u.Stores {
-			filled[field] = true
 		}
 	}
 	traced := map[claim]bool{} // the statements that have a finding whose source is known
@@ -84,7 +81,7 @@ func standing(units []unit) (candidates []candidate) {
 	return slices.DeleteFunc(candidates, func(c candidate) bool {
 		untraced := rule.From(&c.Finding, flow.Untraced)
 		open, called := passed[c.Start]
-		return untraced && traced[statement(c)] || (c.Unseen || untraced) && called && !open || c.Field != nil && !filled[*c.Field]
+		return untraced && traced[statement(c)] || (c.Unseen || untraced) && called && !open || c.Field != nil && !slices.Contains(filled[c.Field.Name], c.Field.Record)
 	})
 }
 

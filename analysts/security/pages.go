@@ -28,14 +28,19 @@ type pageContext struct {
 	Stored  bool
 	Field   string // of a record, if the view has read one
 	Unsent  bool   // the rendered text is not seen to become a response
+	AsHTML  bool   // a message's tags or category ask for it to be shown as HTML
 }
 
 func (a *analysis) contextOf(found flow.Flow) pageContext {
-	c := pageContext{found.Rendered, a.candidate(found).Finding, describe(found), found.Kind == rule.Stored, "", false}
+	c := pageContext{Rendered: found.Rendered, Finding: a.candidate(found).Finding, Data: describe(found), Stored: found.Kind == rule.Stored}
 	if found.Field != nil {
 		c.Field = found.Field.Name
 	}
 	m := a.project.Index.Module(found.File)
+	if site := a.site(found); found.Rendered.Template == flow.Flash {
+		c.AsHTML = naming.Mentions(site.Argument(2, "extra_tags"), "safe html") || naming.Mentions(site.Argument(1, "category"), "safe html") && site.Name() == "flash"
+		rule.Lower(&c.Finding, rule.When(!naming.Among(found.Entry.In, "query path"), "The message is shown only to whoever sent the data, and no link is seen to carry that."))
+	}
 	c.Unsent = c.Form != "response" && !slices.ContainsFunc(semantic.Takers(m, a.site(found)), c.isSent)
 	rule.Lower(&c.Finding, rule.When(c.Unsent, "The rendered text is not seen to reach a browser."))
 	rule.Lower(&c.Finding, rule.When(c.Stored, "The code does not show that a stranger can write this field."))
@@ -68,7 +73,7 @@ type pages struct {
 	project *project.Project
 	found   map[templates.Place]audit.Finding
 	unread  map[string]string
-	filled  map[string]bool // the names of the fields that outside data is stored in
+	filled  filledFields
 }
 
 func pageFiles(p *project.Project) []string {
@@ -88,17 +93,15 @@ func digestPages(p *project.Project) string {
 
 // findInPages joins the views' contexts with the templates. It also names the templates that it could not read.
 func findInPages(p *project.Project, units []unit) (findings []audit.Finding, unread map[string]string) {
-	all := &pages{project: p, found: map[templates.Place]audit.Finding{}, unread: map[string]string{}, filled: map[string]bool{}}
-	for _, u := range units {
-		for _, field := range u.Stores {
-			all.filled[field.Name] = true
-		}
-	}
+	all := &pages{project: p, found: map[templates.Place]audit.Finding{}, unread: map[string]string{}, filled: filledBy(units)}
 	files := pageFiles(p)
 	all.Set = templates.NewSet(files, all.read)
+	var messages []pageContext
 	for _, u := range units {
 		for _, c := range u.Contexts {
-			if file := all.Find(c.Template, c.Finding.File); file != "" {
+			if c.Template == flow.Flash {
+				messages = append(messages, c)
+			} else if file := all.Find(c.Template, c.Finding.File); file != "" {
 				all.follow(c, file)
 			}
 		}
@@ -106,6 +109,9 @@ func findInPages(p *project.Project, units []unit) (findings []audit.Finding, un
 	for _, file := range files {
 		if strings.Contains(all.Text(file), "request.") {
 			all.followRequest(file)
+		}
+		if messages != nil && strings.Contains(all.Text(file), "messages") {
+			all.followMessages(messages, file)
 		}
 	}
 	for _, file := range all.Unfinished {
@@ -152,7 +158,7 @@ func (all *pages) follow(c pageContext, file string) {
 // isFilled reports whether an output shows a field whose name, or a part of it as in body_html, is one that outside data is stored in.
 // Where no such field is known, as with SQL written by hand, any may be.
 func (all *pages) isFilled(c pageContext, name string) bool {
-	return len(all.filled) == 0 || all.filled[c.Field] || all.filled[name] || slices.ContainsFunc(naming.Words(name), func(word string) bool { return all.filled[word] })
+	return len(all.filled) == 0 || slices.ContainsFunc(append(naming.Words(name), name, c.Field), func(name string) bool { return all.filled[name] != nil })
 }
 
 // followRequest finds the request's own data, which Flask and Django give every template.
@@ -165,6 +171,21 @@ func (all *pages) followRequest(file string) {
 		if naming.Among(o.Path[1], "args form values cookies GET POST COOKIES query_params") || o.Exposure != templates.Escaped &&
 			(isAddress || o.Path[1] == "headers" || o.Path[1] == "META" && (len(o.Path) == 2 || o.Path[2] == strings.ToUpper(o.Path[2]))) { // other entries are the application's
 			all.report(rules.Named("xss").Finding(audit.CheckFlow), "Request data from `"+strings.Join(o.Path, ".")+"`", o, "template-safe-request")
+		}
+	}
+}
+
+// followMessages finds where a template shows flashed messages unescaped. One that also has a place to show them escaped is taken to choose by their tags.
+func (all *pages) followMessages(messages []pageContext, file string) {
+	shown := slices.DeleteFunc(slices.Clone(all.Outputs(file)), func(o templates.Output) bool {
+		return o.File != file || len(o.Path) < 2 || o.Path[0] != "messages" || !naming.Among(o.Path[len(o.Path)-1], templates.Any+" message")
+	})
+	chooses := slices.ContainsFunc(shown, func(o templates.Output) bool { return o.Exposure == templates.Escaped && !all.InTag(o.Place) })
+	for _, o := range shown {
+		for _, c := range messages {
+			if o.Exposure != templates.Escaped && (c.AsHTML || !chooses) && !c.Stored {
+				all.report(c.Finding, c.Data+", in a flashed message,", o, "template-safe-variable")
+			}
 		}
 	}
 }

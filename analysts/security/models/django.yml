@@ -38,6 +38,8 @@ sinks:
   - {name: django.template.loader.render_to_string, rule: xss, template: 0 template_name, args: 1 context, form: text}
   - {name: django.template.loader.get_template.render, rule: xss, template: self, args: 0 context, form: text}
   - {name: "<return>.get_context_data django.views.View.render_to_response", rule: xss, template: class, form: response}
+  - {name: "django.contrib.messages.{debug,info,success,warning,error} *.message_user", rule: xss, template: flash, args: 1 message, form: response}
+  - {name: django.contrib.messages.add_message, rule: xss, template: flash, args: 2 message, form: response}
 sanitisers:
   - {name: "django.utils.html.{escape,conditional_escape,escapejs,json_script} django.template.defaultfilters.force_escape", rules: xss}
   - {name: "django.utils.{_os.safe_join,text.get_valid_filename} *.temporary_file_path", rules: path-traversal}
@@ -58,7 +60,9 @@ effects:
   - {name: django.utils.crypto.constant_time_compare, does: verify}
 routers:
   - name: django.urls.{path,re_path} django.conf.urls.url ninja.{NinjaAPI,Router}.{get,post,put,patch,delete}
+  - {name: "django.template.Library.{filter,simple_tag}", kind: template-value}
 handlers:
+  - {name: "django_tables2.{,columns.}{Column,LinkColumn,TemplateColumn} django_tables2.{,tables.}Table", methods: render|render_\w+, kind: template-value}
   - {name: django.views.View, methods: get|post|put|patch|delete|list|create|retrieve|update|partial_update|destroy}
   - {name: "channels.generic.websocket.{,Async}{,Json}WebsocketConsumer", methods: receive|receive_json}
 frameworks:

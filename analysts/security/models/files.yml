@@ -10,7 +10,7 @@ sinks:
   - name: >-
       builtins.{open,file} os.open io.FileIO linecache.{getline,getlines} fileinput.input shutil.rmtree glob.{glob,iglob}
       {os,aiofiles.os}.{remove,unlink,rmdir,removedirs,listdir,scandir} os.{walk,chmod,chown,truncate}
-      send2trash.send2trash h5py.File logging.{FileHandler,handlers.RotatingFileHandler,handlers.TimedRotatingFileHandler} distutils.dir_util.remove_tree
+      configparser.ConfigParser.read send2trash.send2trash h5py.File logging.{FileHandler,handlers.RotatingFileHandler,handlers.TimedRotatingFileHandler} distutils.dir_util.remove_tree
     rule: path-traversal
     args: 0 file path filename pathname top
   - {name: "shutil.{copy,copy2,copyfile,copytree,move} distutils.dir_util.copy_tree {os,aiofiles.os}.{rename,renames,replace,link,symlink}", rule: path-traversal, args: 0 1 src dst}

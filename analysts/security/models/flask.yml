@@ -14,6 +14,7 @@ sinks:
   - {name: "{flask,quart}.{send_file,send_from_directory}", rule: path-traversal, args: 0 path_or_file filename_or_io directory}
   - {name: "{flask,quart}.render_template_string", rule: xss, args: "*", form: context}
   - {name: "{flask,quart}.{render,stream}_template flask.templating.render_template", rule: xss, template: 0 template_name_or_list, args: "**", form: page}
+  - {name: "{flask,quart}.flash", rule: xss, template: flash, args: 0 message, form: response}
 sanitisers:
   - {name: flask.safe_join, rules: path-traversal xss}
   - {name: "{flask,quart}.escape", rules: xss}
@@ -25,6 +26,7 @@ routers:
   - name: "{flask,quart}.{Flask,Quart,Blueprint}.{route,get,post,put,patch,delete,add_url_rule,errorhandler,app_errorhandler} flask_{admin,appbuilder}.expose"
     html: true
     from_path: true
+  - {name: "{flask,quart}.{Flask.template_filter,Blueprint.app_template_filter}", kind: template-value}
 handlers:
   - {name: "{flask,quart}.views.{View,MethodView}", methods: get|post|put|patch|delete|dispatch_request, html: true}
 frameworks:

@@ -26,8 +26,13 @@ kinds:
     like: untrusted
     data: A caller's argument
     doubt: It is dangerous only if a user of this package passes outside data.
-    rules: command-injection argument-injection code-injection template-injection sql-injection unsafe-deserialization path-traversal archive-extraction
+    rules: command-injection argument-injection code-injection template-injection sql-injection unsafe-deserialization path-traversal archive-extraction xss
   - name: untraced
     data: The value
     doubt: The code does not show where the value comes from.
     rules: command-injection argument-injection code-injection template-injection sql-injection unsafe-deserialization path-traversal archive-extraction
+  - {name: written, data: A record's text, doubt: The code does not show that a stranger can write this field., rules: xss}
+  - name: template-value
+    data: What a template passes
+    doubt: The code does not show that a stranger can write what the templates pass.
+    rules: xss

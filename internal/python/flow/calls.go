@@ -19,6 +19,7 @@ func (f *frame) call(n syntax.Node) *Value {
 		callee = f.eval(function)
 	}
 	f.arguments(c)
+	f.noteSaved(c)
 	if !c.receiver.value.IsInstance() {
 		return f.callValue(callee, c)
 	}

@@ -50,6 +50,7 @@ func (e *Engine) Digest(m *index.Module) Digest {
 		}
 	}
 	eachUse(m, search)
+	eachColumn(m, func(name string, n syntax.Node) { search(columnMark+name, n) })
 	for _, s := range m.Symbols() {
 		if s.IsMethod() {
 			search(methodMark+s.Node.Name(), s.Node)

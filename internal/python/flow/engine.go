@@ -7,6 +7,7 @@ import (
 
 	"sentinel/internal/python/flow/model"
 	"sentinel/internal/python/index"
+	"sentinel/internal/python/syntax"
 )
 
 // Engine analyses the modules of one index. It is safe for concurrent use.
@@ -35,6 +36,7 @@ type Engine struct {
 
 	users       census[place]         // see usersOf
 	definitions census[*index.Module] // see modulesDefining
+	columns     census[syntax.Node]   // see isColumn
 }
 
 // Project is what the engine needs to know of a repository besides its code.
@@ -63,8 +65,8 @@ func New(x *index.Index, m *Model, p Project) *Engine {
 	for id := range m.Kinds {
 		e.standIns = append(e.standIns, m.standIn(kind(id)))
 	}
-	if id := slices.IndexFunc(m.Kinds, func(k model.Kind) bool { return k.Name == Public }); id >= 0 {
-		e.public, e.isLibrary = kind(id), p.IsLibrary
+	if public, isDeclared := m.kindNamed(Public); isDeclared {
+		e.public, e.isLibrary = public, p.IsLibrary
 	}
 	return e
 }

@@ -15,6 +15,9 @@ type Rendered struct {
 	Form     string // of the sink
 }
 
+// Flash is the Template of a message that is kept for whichever page comes next, in its variable `messages`.
+const Flash = "flash"
+
 // maxRendered bounds the depth at which the parts of a context are told apart.
 const maxRendered = 4
 
@@ -22,9 +25,12 @@ const maxRendered = 4
 func (f *frame) render(at *model.Member, s model.CompiledSink, c *call) {
 	context := emptyMapping()
 	for _, name := range s.Args {
-		if name == "**" {
+		switch p, isGiven := c.find(name); {
+		case name == "**":
 			context = context.updated(surplusKeywords(c.args, nil))
-		} else if p, ok := c.find(name); ok && !p.value.IsSequence() && p.value.form != str {
+		case isGiven && s.Template == Flash:
+			context = context.with("[messages", listOf(p.value))
+		case isGiven && !p.value.IsSequence() && p.value.form != str:
 			context = context.updated(p.value)
 		}
 	}
@@ -77,6 +83,8 @@ func (f *frame) templatesOf(s model.CompiledSink, c *call) (names []string) {
 	}
 	for where := range strings.FieldsSeq(s.Template) {
 		switch where {
+		case Flash:
+			names = append(names, Flash)
 		case "self":
 			add(c.receiver.value.Setting("0"))
 		case "class":

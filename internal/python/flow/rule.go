@@ -102,9 +102,14 @@ const maxName = 64
 
 // standIn is the kind that another is like, unless some rule minds only the latter.
 func (m *Model) standIn(k kind) kind {
-	base := kind(slices.IndexFunc(m.Kinds, func(other model.Kind) bool { return other.Name == m.Kinds[k].Base() }))
+	base, _ := m.kindNamed(m.Kinds[k].Base())
 	if slices.ContainsFunc(m.judged, func(kinds []kind) bool { return slices.Contains(kinds, k) && !slices.Contains(kinds, base) }) {
 		return k
 	}
 	return base
+}
+
+func (m *Model) kindNamed(name string) (k kind, isDeclared bool) {
+	id := slices.IndexFunc(m.Kinds, func(k model.Kind) bool { return k.Name == name })
+	return kind(max(id, 0)), id >= 0
 }

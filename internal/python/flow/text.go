@@ -105,7 +105,7 @@ func (f *frame) concat(pieces ...piece) *Value {
 		if f.suspect {
 			p.value = f.stranger(p, before)
 		}
-		if p.value.Tainted() {
+		if p.value = f.written(p, before); p.value.Tainted() {
 			f.noteBuilt(p.node)
 			p.value = f.shown(p)
 			if len(before) > 1 && oneOf(f.origin(p.node).Name(), rootedPaths) {

@@ -30,6 +30,7 @@ const (
 	readAs         // one entry is taken out of it
 	assignedTo
 	addedTo
+	savedIn // a file
 	passedTo
 	returnedBy
 	getsPast // a check that cannot stop it
@@ -40,7 +41,7 @@ const (
 )
 
 func (n note) String() string {
-	return [...]string{"comes from", "is read as", "is assigned to", "is added to", "is passed to", "is returned by", "gets past", "reaches", "", "is let through by"}[n]
+	return [...]string{"comes from", "is read as", "is assigned to", "is added to", "is saved in the file", "is passed to", "is returned by", "gets past", "reaches", "", "is let through by"}[n]
 }
 
 // maxTrail bounds a trail's length. Later hops are left out.

@@ -48,11 +48,11 @@ func (f *frame) passUntraced(function ref, callee *Value, c *call) {
 	if !isLine && !isWords || v.Tainted() || !naming.SpeaksOf(function.node.Name(), runnerWords) || naming.Mentions(f.scope.Node, "quote shlex") {
 		return
 	}
-	id := slices.IndexFunc(f.model.Kinds, func(k model.Kind) bool { return k.Name == Untraced })
-	if id < 0 {
+	untraced, isDeclared := f.model.kindNamed(Untraced)
+	if !isDeclared {
 		return
 	}
-	t := f.begin(kind(id), c.args[0].node, "", "")
+	t := f.begin(untraced, c.args[0].node, "", "")
 	t.traits = built
 	trial := &call{node: c.node, receiver: piece{value: c.receiver.value}, args: slices.Clone(c.args)}
 	trial.args[0].value = v.assumed(t)

@@ -207,6 +207,8 @@ func (e *expression) call(name string, object value, arguments []argument) value
 		return object.and(flatten(arguments))
 	case naming.Among(name, "url_for url range"):
 		return nil
+	case name == "get_flashed_messages": // Django has them in a variable
+		return value{{path: []string{"messages"}}}
 	case naming.Among(name, "_ gettext"):
 		return flatten(arguments)
 	}

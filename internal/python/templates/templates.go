@@ -129,6 +129,12 @@ func (s *Set) Outputs(file string) []Output {
 	return outputs
 }
 
+// InTag reports whether an output stands within a tag of its template's markup, as in an attribute.
+func (s *Set) InTag(at Place) bool {
+	before := s.Text(at.File)[:at.Span.Start]
+	return strings.LastIndexByte(before, '<') > strings.LastIndexByte(before, '>')
+}
+
 var anyTag = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?s)\{\{.*?\}\}|\{%.*?%\}|\{#.*?#\}`) })
 
 // Standing says where in its template's markup an output stands. Earlier outputs and URL tags count as a path on this site.

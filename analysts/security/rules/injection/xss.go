@@ -35,6 +35,9 @@ func xss() rule.Rule {
 }
 
 func narrowPage(u flow.Use) *flow.Value {
+	if u.Public && (u.Form != "markup" || !markup.HasTag(u.Operand.Text())) { // a caller who passes a whole page means it as one
+		return nil
+	}
 	if u.Form == "context" {
 		return narrowContext(u)
 	}

@@ -13,7 +13,7 @@ func autoescapeOff() rule.Rule {
 		Rule: audit.Rule{
 			ID: "autoescape-off", Title: "Templates do not escape", CWE: []int{79, 116, 16}, Severity: audit.Medium,
 			Doc: "A web application's templates show values without escaping them, so any text from a user can become " +
-				"script. Jinja environments in code that serves no pages are not reported.",
+				"script. Jinja environments in code that names no page are not reported.",
 			Advice: "Pass autoescape=True, or select_autoescape() where some templates are not HTML.",
 		},
 		Aliases: "701 autoescape",
@@ -28,11 +28,17 @@ func checkAutoescape(p *rule.Pass, n syntax.Node) {
 	switch {
 	case n.Kind() == syntax.Call && p.Callee(n) == "jinja2.Environment":
 		if n.Argument(-1, "autoescape").OK() || n.Child(syntax.ArgumentList).Child(syntax.DictSplat).OK() || !n.Argument(-1, "loader").OK() ||
-			!p.Imports(rule.WebFrameworks) || !rule.HasText(p.Scan(p.Module.Root()), ".html") {
+			!rule.HasText(p.Scan(p.Module.Root()), ".html") {
 			return
 		}
 		r.Site, r.Explanation = n, "Jinja does not escape values unless it is told to."
 		r.Doubt = "No outside value is seen to reach a page through this environment."
+	case n.Kind() == syntax.Call && p.Callee(n) == "mako.lookup.TemplateLookup":
+		if n.Argument(-1, "default_filters").OK() || n.Child(syntax.ArgumentList).Child(syntax.DictSplat).OK() || !p.Imports(rule.WebFrameworks) {
+			return
+		}
+		r.Site, r.Explanation = n, "Mako does not escape values unless it is told to."
+		r.Doubt, r.NoFix = "Each template may escape its own values.", "templates that escape their own values would do it twice"
 	case s.Name != "autoescape" || s.Value.Kind() != syntax.None && !p.IsOff(s.Value) || !rendersPages(p, s):
 		return
 	case (naming.SpeaksOf(s.Call().Name(), "environment overlay template") || s.Node.First().Kind() == syntax.Subscript) && n.Enclosing(syntax.Function).OK():

@@ -84,6 +84,7 @@ type Sink struct {
 	Form string `yaml:"form"` // one of the rule's Forms, which tells it how to judge the argument
 	// Template, for a call that renders one, lists where its name may be: arguments, "self" for the first argument of the call that
 	// made the object, "decorator" for one of the running function's, or "class" for its object's template_name. Args are then the context.
+	// With "flash", Args are instead a message that any page may show.
 	Template string `yaml:"template"`
 	// If lists keywords of which one must be given, and not as a false constant.
 	If string `yaml:"if"`
