@@ -17,11 +17,11 @@ const (
 )
 
 // checklist numbers the functions of a slice on which the review must say something, so that it does not stop at its first few findings:
-// the entry points, and those with a lead. Of too many, it keeps the longest.
+// the entry points, a view's class among them, and those with a lead. Of too many, it keeps the longest.
 func (r *review) checklist(slice []*part) (notes []note) {
 	first := map[*index.Symbol]audit.Read{}
 	list := func(s *index.Symbol, at audit.Read) {
-		if _, listed := first[s]; !listed && s != nil && !s.IsClass() {
+		if _, listed := first[s]; !listed {
 			first[s] = at
 		}
 	}
@@ -35,7 +35,9 @@ func (r *review) checklist(slice []*part) (notes []note) {
 	}
 	for _, at := range slices.SortedFunc(maps.Keys(leads), inOrder) {
 		if m := r.Project.Index.Module(at.File); m != nil && m.Tree() != nil {
-			list(m.SymbolAtLine(at.First), at)
+			if s := m.SymbolAtLine(at.First); s != nil && !s.IsClass() {
+				list(s, at)
+			}
 		}
 		if leads[at] != "" {
 			notes = append(notes, note{at, leads[at]})

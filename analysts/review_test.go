@@ -246,6 +246,16 @@ func TestTheReviewIsGivenAChecklistOfWhatNoFindingCovers(t *testing.T) {
 	}
 }
 
+func TestAViewWithNoHandlerOfItsOwnIsOnTheChecklist(t *testing.T) {
+	server := llmtest.New(t, honest)
+	analysts.Run(t.Context(), input(t, server, llm.Options{}, map[string]string{
+		"urls.py": "from django.urls import path\nfrom django.views.generic import UpdateView\n\nclass Edit(UpdateView):\n    model = Order\n\nurlpatterns = [path('<int:pk>', Edit.as_view())]\n",
+	}))
+	if brief := server.Requests()[0].Last(); !strings.Contains(brief, "<int:pk>; check 1\n") {
+		t.Error(brief)
+	}
+}
+
 func TestALongChecklistKeepsTheLongestFunctions(t *testing.T) {
 	source := "from flask import Flask\napp = Flask(__name__)\n"
 	for i := range 70 {
