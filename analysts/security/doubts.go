@@ -29,6 +29,8 @@ func engineDoubt(doubts []flow.Doubt) string {
 		return "The value follows a fixed start, which may confine it."
 	case flow.Approximated:
 		return "The value is one part of a larger one, whose parts were not told apart."
+	case flow.Raised:
+		return "The value is given to " + name + ", whose error may not quote it."
 	default:
 		return "No caller that passes outside data was found."
 	}

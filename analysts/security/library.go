@@ -3,6 +3,7 @@ package security
 import (
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
@@ -13,7 +14,7 @@ import (
 // isLibrary reports whether a repository is a package or a tool for others to install and call, and not a site that is deployed from it.
 func isLibrary(s *repo.Snapshot) bool {
 	text := func(file string) string { content, _ := s.Read(file); return repo.Text(content) }
-	if _, isSite := s.Stat("manage.py"); isSite {
+	if slices.ContainsFunc([]string{"manage.py", "src/manage.py"}, func(file string) bool { _, isSite := s.Stat(file); return isSite }) {
 		return false
 	}
 	if isPackage(s, ".") {

@@ -91,7 +91,7 @@ func sourceDoubt(app *rule.Application, f *audit.Finding) string {
 	}
 	return cmp.Or(rule.When(app.IsSideScript(start), "This is a script beside the application, which nothing imports."),
 		rule.When((len(f.Facts.Sources) > 0 || app.Site(f).Enclosing(syntax.Function).Name() == "downgrade") && isMigration(app.Index.Module(f.File)), "This is a migration, which runs once, on the rows that are there."),
-		rule.When(!isWrongAlone(f), app.Unrouted(f, flow.Untraced+" response "+flow.Public)),
+		rule.When(!isWrongAlone(f) || f.Facts.Callee == "builtins.eval", app.Unrouted(f, flow.Untraced+" response "+flow.Public)),
 		rule.When(!app.OnlyThrough(f, func(routes.Route, audit.Source) bool { return true }), app.Unrouted(f, "archive-member")))
 }
 

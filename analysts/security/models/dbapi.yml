@@ -11,6 +11,7 @@ returns:
 sources:
   - {name: "*.{fetchone,fetchall,fetchmany}", kind: stored}
 sinks:
+  - {name: <handed-out>, rule: sql-injection, form: if-clause}
   - name: >-
       {sqlite3,aiosqlite,psycopg,psycopg2,pymysql,MySQLdb,mysql,mariadb,pyodbc,pymssql,cx_Oracle,oracledb,duckdb,aiopg,aiomysql}.{Connection,Cursor}.{execute,executemany,executescript}
       {snowflake,trino,pg8000}.Cursor.execute asyncpg.Connection.{execute,executemany,fetch,fetchrow,fetchval}

@@ -9,6 +9,6 @@ defaults:
       builtins.{isinstance,issubclass,hasattr,callable,any,all,type,id,range,sum,divmod,pow,oct,bin,dir}
       os os.path.{isabs,islink,ismount,lexists,samefile,getmtime,getctime}
       hashlib hmac datetime time calendar math statistics uuid secrets mimetypes logging warnings inspect locale platform
-      {flask,quart}.{url_for,jsonify} django.urls.{reverse,reverse_lazy}
+      {flask,quart}.{url_for,jsonify} django.{urls,urls.base,shortcuts,core.urlresolvers}.{reverse,reverse_lazy} django.core.paginator
       django.template.loader django.http.JsonResponse django.contrib.{auth,messages} django.db rest_framework.response
       {fastapi,starlette}.responses.JSONResponse aiohttp.web.json_response sqlalchemy sqlmodel

@@ -48,6 +48,7 @@ sanitisers:
       django.utils.text.slugify django.core.signing.loads django.utils.timezone.now
       django.forms.{Integer,Float,Decimal,Boolean,Date,DateTime,Time,Duration,UUID,Slug,Choice,MultipleChoice}Field
       django.forms.{TypedChoice,ModelChoice,ModelMultipleChoice,GenericIPAddress}Field
+  - {name: "*.{as_sql,sql_with_params}", rules: sql-injection} # which keep a query's values apart
 validators:
   - {name: "django.utils.http.{url_has_allowed_host_and_scheme,is_safe_url}", rules: open-redirect, arg: 0 url}
 propagators:
@@ -65,5 +66,7 @@ handlers:
   - {name: "django_tables2.{,columns.}{Column,LinkColumn,TemplateColumn} django_tables2.{,tables.}Table", methods: render|render_\w+, kind: template-value}
   - {name: django.views.View, methods: get|post|put|patch|delete|list|create|retrieve|update|partial_update|destroy}
   - {name: "channels.generic.websocket.{,Async}{,Json}WebsocketConsumer", methods: receive|receive_json}
+signatures:
+  - {function: render, class: ".*(Widget|Input|Textarea|Select)", parameters: "name,value.*", types: [<name>], kind: template-value}
 frameworks:
   - name: django ninja

@@ -40,7 +40,7 @@ func flows(t *testing.T, x *index.Index, m *flow.Model) []string {
 	engine := flow.New(x, m, flow.Project{IsLibrary: isLibrary})
 	for _, module := range x.Modules() {
 		for _, f := range engine.Analyse(t.Context(), module).Flows {
-			if f.Kind != flow.Unseen && (f.Kind != flow.Untraced || isLibrary) {
+			if f.Kind != flow.Unseen && f.Kind != flow.Untraced || isLibrary {
 				found = append(found, fmt.Sprintf("%s:%03d %s%s", f.File, f.Path[len(f.Path)-1].Line, f.Rule, "?"[:min(len(f.Doubt)+len(f.Doubts), 1)]))
 			}
 		}

@@ -18,7 +18,7 @@ func (a *Application) reading(source audit.Source) syntax.Node {
 	return syntax.Node{}
 }
 
-// NeedsToken doubts an attack on a visitor's browser whose data only comes by a post that Django checks for a CSRF token.
+// NeedsToken doubts an attack on a visitor's browser whose data only comes by a post that Django or Flask-WTF checks for a CSRF token.
 func (a *Application) NeedsToken(f *audit.Finding) string {
 	isOpen := func(source audit.Source) bool {
 		read := a.reading(source)
@@ -58,12 +58,12 @@ func (a *Application) Defaulted(f *audit.Finding) string {
 }
 
 func isExempt(view syntax.Node) bool {
-	return slices.ContainsFunc(view.Decorators(), func(d syntax.Node) bool { return Uses(d, "csrf_exempt") })
+	return slices.ContainsFunc(view.Decorators(), func(d syntax.Node) bool { return Uses(d, "csrf_exempt exempt") })
 }
 
 func (a *Application) checksTokens() bool {
 	if a.tokens == nil {
-		named := len(slices.Collect(a.Naming("django.middleware.csrf.CsrfViewMiddleware"))) > 0
+		named := slices.ContainsFunc([]string{"django.middleware.csrf.CsrfViewMiddleware", "CSRFProtect"}, func(name string) bool { return slices.Collect(a.Naming(name)) != nil })
 		a.tokens = &named
 	}
 	return *a.tokens

@@ -43,7 +43,9 @@ func (c candidate) isReal() bool {
 		return false
 	case c.Kind == mask.Known:
 		return !isIllustration(c.file) && semantic.StageOfFile(c.file) != semantic.Example || !containsAny(c.Rule, "jwt", "curl-", "private-key", "kubernetes", "-tf-")
-	case isIllustration(c.file) || semantic.StageOfFile(c.file) == semantic.Example || c.isHash():
+	case isIllustration(c.file) || semantic.StageOfFile(c.file) == semantic.Example || c.isHash() || strings.Contains(c.value, `\u`):
+		return false
+	case c.isCode():
 		return false
 	case c.Kind == mask.InURL && localHost().MatchString(c.after):
 		return mask.LooksRandom(c.value) && isDeployed(c.file)
@@ -71,7 +73,7 @@ var (
 		`(?:^|[^a-z])(?:your|insert|enter|todo|fixme|mock|unused|not[-_ ]?(?:a[-_ ]?)?(?:real|set|used|secret))(?:[^a-z]|$)|^your|[-_ ]here$|` +
 		`^test(?:ing)?(?:[-_]|pass|\d*$)|x{5}|\*{4}|\.{3}|0{12}|1234567890|abcdefgh|<[\w -]+>`)
 	patternParts   = compiled(`\(\?:|\\[wdS][+*{]|\[(?:\\[wdS]|[^\]]*(?:a-z|A-Z|0-9))[^\]]*\][+*{]`)
-	hashed         = compiled(`^(?:\$(?:2[aby]?|argon2\w*|pbkdf2[\w-]*|scrypt|apr1|[156y])\$|(?:pbkdf2|argon2|bcrypt|scrypt|md5|sha\d+)[\w:]*[$:-]|\{S?SHA)`)
+	hashed         = compiled(`^(?:JGFyZ29u|JDJ[iah]|\$(?:2[aby]?|argon2\w*|pbkdf2[\w-]*|scrypt|apr1|[156y])\$|(?:pbkdf2|argon2|bcrypt|scrypt|md5|sha\d+)[\w:]*[$:-]|\{S?SHA)`)
 	passwordKey    = compiled(`["'](?:password|passwd|pwd)["']\s*:\s*["']$`)
 	hexDigest      = compiled(`^(?:[\da-f]{32}|[\da-f]{40}|[\da-f]{64}|[\da-f]{128})$`)
 	hashName       = compiled(`(?i)hash|digest|checksum|fingerprint|sha\d|md5|integrity|commit`)
@@ -89,6 +91,12 @@ func (c candidate) isPlaceholder() bool {
 		return containsAny(c.value, "...", "XXXXXXXX", "{", "<") || !slices.ContainsFunc(strings.Fields(c.value), func(word string) bool { return len(word) >= 40 })
 	}
 	return placeholder().MatchString(c.value)
+}
+
+// isCode knows a name or an expression in a script, where only a string can be a secret.
+func (c candidate) isCode() bool {
+	return c.Kind != mask.InURL && naming.Among(path.Ext(c.file), ".js .mjs") && c.isCollected() &&
+		(c.before == "" || !strings.ContainsAny(c.before[len(c.before)-1:], "\"'`") || c.after == "" || c.after[0] != c.before[len(c.before)-1])
 }
 
 // isPattern knows a regular expression, by the groups and classes on its line.

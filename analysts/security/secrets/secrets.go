@@ -85,6 +85,9 @@ func report(p *project.Project, file string, secrets []mask.Secret) ([]audit.Fin
 		if m := p.Index.Module(file); s.Kind != mask.Known && m != nil && m.Tree() != nil {
 			rule.Lower(&f, rule.StageDoubt(semantic.StageOf(m, m.Tree().At(source.Stored(s.Value)))))
 		}
+		if c.Kind != mask.Known && !repo.IsPython(file) && isRepeat(findings, f) {
+			continue
+		}
 		p.Place(&f, file, source.Stored(s.Site))
 		f.Facts.Operand = source.Stored(s.Value)
 		if !security.Suppressed(p, f) {
@@ -92,6 +95,11 @@ func report(p *project.Project, file string, secrets []mask.Secret) ([]audit.Fin
 		}
 	}
 	return findings, nil
+}
+
+// isRepeat reports whether a doubted value has the name and the doubt of an earlier one, as in the rows of a dump. The first stands for all.
+func isRepeat(earlier []audit.Finding, f audit.Finding) bool {
+	return f.Doubt != "" && slices.ContainsFunc(earlier, func(first audit.Finding) bool { return first.Subject == f.Subject && first.Doubt == f.Doubt })
 }
 
 func (c candidate) finding() audit.Finding {

@@ -27,12 +27,14 @@ const (
 	AfterText
 	// Approximated: the data is one part of a larger value, whose parts were no longer told apart.
 	Approximated
+	// Raised: the data is an argument of a call that may raise, and is taken to be in the error's message.
+	Raised
 	// UnseenCaller: the data is a parameter, and no caller that passes outside data is in sight.
 	UnseenCaller
 	reasons
 )
 
-type reasonSet uint8
+type reasonSet uint16
 
 const checked reasonSet = 1<<UnknownValidator | 1<<refusedByUnknown
 

@@ -24,6 +24,7 @@ type frame struct {
 	exit, exitTrue env // the variables on returning, and on returning something true
 	yields         *Value
 	loop           *loop
+	tried          *Value        // the outside data that calls are given in the running try block, or nil outside one
 	built          []syntax.Node // tainted expressions that were put into texts
 	aliases        [][2]string   // variables that are assigned once, one from the other
 	vouched        vouched

@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"slices"
 	"strings"
 
 	"sentinel/internal/python/flow/model"
@@ -52,29 +53,36 @@ func knownStart(name *Value) string {
 }
 
 // attributeNamed is getattr. With a name that is partly known, it is any definition
-// that fits: of a module, or if the name has a known start, of an object's class.
+// that fits: of a module, or if the name has a known start or an outsider chooses it, of an object's class.
 func (f *frame) attributeNamed(object, name *Value, n syntax.Node) *Value {
 	if text, ok := name.constant.(string); ok {
 		return f.attribute(object, text, n)
 	}
 	start := knownStart(name)
 	found := tainted(object.taints)
+	isChosen := name.kinds&f.model.Outside != 0 && !f.outsider && f.isCalled(n)
 	for _, r := range object.refs {
 		var symbols []*index.Symbol
 		var parent syntax.Node
 		if m := r.pkg.Module; r.is == isPackage && m != nil {
 			f.reads.own.addAll(m)
 			symbols = m.Symbols()
-		} else if r.is == isInstance && start != "" {
+		} else if r.is == isInstance && (start != "" || isChosen) {
 			symbols, parent = r.module.Symbols(), r.node
 		}
 		for _, s := range symbols {
-			if s.Node.Enclosing(syntax.Class, syntax.Function) == parent && strings.HasPrefix(s.Node.Name(), start) {
+			if s.Node.Enclosing(syntax.Class, syntax.Function) == parent && strings.HasPrefix(s.Node.Name(), start) && (start != "" || !parent.OK() || s.Node.Name()[0] != '_') {
 				found = join(found, f.memberOf(object, r, s.Node.Name(), n))
 			}
 		}
 	}
 	return found
+}
+
+// isCalled reports whether a call's result is called, there or through the variable that it is assigned to.
+func (f *frame) isCalled(n syntax.Node) bool {
+	return n.Role() == syntax.FieldFunction || n.Parent().Kind() == syntax.Assignment &&
+		slices.ContainsFunc(f.scope.Uses(n.Parent().First().Text()), func(use syntax.Node) bool { return use.Role() == syntax.FieldFunction })
 }
 
 // modulesNamed is import_module. With the name of a package and then an unknown part, it is any module in there.

@@ -53,6 +53,11 @@ func (e *Engine) Analyse(ctx context.Context, m *index.Module) Result {
 			root(fn.node, mode{outsider: true}, func(f *frame) { f.callAsOutsider(fn) })
 		}
 	}
+	for lambda := range m.Root().Find(syntax.Lambda) {
+		if at := (place{m, lambda}); lambda.Field(syntax.FieldBody).Kind() == syntax.Call && ctx.Err() == nil { // a library may call it with anything
+			root(lambda, mode{}, func(f *frame) { result.add(e.model, f.demand(query{about: aFunction, place: at}), at) })
+		}
+	}
 	if ctx.Err() != nil || e.stopped.Load() || s.overflowed {
 		result.Unfinished = cmp.Or(result.Unfinished, 1)
 	}

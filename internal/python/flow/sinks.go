@@ -131,7 +131,12 @@ func (f *frame) dangerous(at *model.Member, s model.CompiledSink, c *call, opera
 
 // followsText reports whether what stands before data may confine it. A POSIX system opens "log-../x" only if there is a folder "log-..".
 func (f *frame) followsText(t taint, rule ruleSet, lead string) bool {
-	return rule&f.urls != 0 && lead != "" && lead[:1] == Hole || rule&f.paths != 0 && t.traits&normalised == 0 && lead != "" && isName(lead[len(lead)-1:])
+	return rule&f.urls != 0 && lead != "" && lead[:1] == Hole || rule&f.paths != 0 && t.traits&normalised == 0 && isName(lastPart(lead))
+}
+
+// lastPart gives what is known of the name that a path ends in.
+func lastPart(path string) string {
+	return path[strings.LastIndexAny(path, `/\`+Hole+TaintedHole)+1:]
 }
 
 // leadsOn reports whether it matters that a part of a path, which holds no slash, can be "..": outside data

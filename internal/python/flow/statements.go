@@ -101,6 +101,9 @@ func (f *frame) ret(n, result syntax.Node) {
 		hook := f.model.Find("<return>").Get(f.scope.Node.Name())
 		v = v.safeFor(f.reach(hook, &call{node: n, receiver: piece{value: unknown}, args: []argument{{piece: piece{v, result}}}}))
 	}
+	if f.isLibrary && f.suspect && v.kinds&(1<<unseen) != 0 && v.isBuilt() {
+		f.reach(f.model.Find("<handed-out>"), &call{node: n, receiver: piece{value: unknown}, args: []argument{{piece: piece{v, result}}}})
+	}
 	if f.route != nil {
 		v = f.reply(n, piece{v, result})
 	}
@@ -195,42 +198,6 @@ func (f *frame) jump(kind syntax.Kind) {
 		f.loop.continued = joinEnvs(f.loop.continued, f.env)
 	}
 	f.env = nil
-}
-
-func (f *frame) tryStatement(n syntax.Node) {
-	var raised env
-	for s := n.First().First(); s.OK() && f.env != nil; s = s.Next() {
-		raised = joinEnvs(raised, f.env)
-		f.statement(s)
-	}
-	raised = joinEnvs(raised, f.env)
-	f.block(n.Child(syntax.Else).Field(syntax.FieldBody))
-	done := f.env
-	for clause := range n.Each() {
-		if clause.Kind() == syntax.Except {
-			f.env = joinEnvs(nil, raised)
-			f.catch(clause)
-			done = joinEnvs(done, f.env)
-		}
-	}
-	cleanup := n.Child(syntax.Finally).Child(syntax.Block)
-	if done == nil {
-		f.env = raised
-		f.block(cleanup)
-	}
-	f.env = done
-	f.block(cleanup)
-}
-
-func (f *frame) catch(clause syntax.Node) {
-	name := clause.First().Field(syntax.FieldAlias).First()
-	if second := clause.First().Next(); second.Kind() == syntax.Identifier && !second.Next().Is(syntax.Identifier, syntax.Attribute) {
-		name = second
-	}
-	if name.OK() {
-		f.set(name.Text(), f.sourced(f.model.Find("<caught>"), unknown, clause.First()))
-	}
-	f.block(clause.Child(syntax.Block))
 }
 
 func (f *frame) withStatement(n syntax.Node) {

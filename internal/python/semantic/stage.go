@@ -41,7 +41,7 @@ func StageOfFile(file string) Stage {
 		case naming.Among(folder, ".github .devcontainer .circleci benchmarks devtools devscripts"),
 			depth == 0 && naming.Among(folder, "scripts script dev ci .ci benchmark hack"):
 			return Tooling
-		case naming.Among(strings.ReplaceAll(folder, "_", ""), "development devenv e2etests devproject devsite testproject testsite testapp sandboxproject devapi"), depth == 0 && folder == "testing":
+		case naming.Among(strings.ReplaceAll(folder, "_", ""), "development devenv e2etests testdata testfiles testaid testutils testhelpers devproject devsite testproject testsite testapp sandboxproject devapi"), depth == 0 && folder == "testing":
 			return Development
 		}
 	}
@@ -52,7 +52,7 @@ func StageOfFile(file string) Stage {
 		return Example
 	}
 	words := slices.DeleteFunc(naming.Words(strings.TrimSuffix(name, ".py")), func(word string) bool {
-		return naming.Among(word, "settings setting abstract config conf configuration env docker compose yml yaml toml ini json cfg")
+		return naming.Among(word, "settings setting data abstract config conf configuration env docker compose yml yaml toml ini json cfg")
 	})
 	switch {
 	case len(words) == 0:

@@ -25,7 +25,7 @@ func sqlInjection() rule.Rule {
 		Watch:   rule.WatchSQL,
 		Aliases: "608 610 611 sql sqli sqlalchemy raw extra rawsql",
 		Reaches: "the text of an SQL statement",
-		Flow:    flow.Rule{Context: flow.SQL, Forms: []string{"fragments", "if-condition", "if-database", "if-handle", "if-sql"}, Kinds: []string{flow.Untrusted, rule.Typed, rule.Stored, flow.Unseen}, Narrow: narrowSQL, Suspect: mentionsSQL, AtBuilder: true},
+		Flow:    flow.Rule{Context: flow.SQL, Forms: []string{"fragments", "if-clause", "if-condition", "if-database", "if-handle", "if-sql"}, Kinds: []string{flow.Untrusted, rule.Typed, rule.Stored, flow.Unseen}, Narrow: narrowSQL, Suspect: mentionsSQL, AtBuilder: true},
 		// A function that runs its caller's whole statement is there to do that.
 		Meant: func(found flow.Flow, _ syntax.Node) bool {
 			return found.Entry.Kind == flow.Public && found.Text == flow.TaintedHole
@@ -45,6 +45,10 @@ var (
 	sqlValue = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`(?is)\b(where|set|having)\b.*([=<>]|\blike)\s*['"]?%?\x01|\bvalues\s*\(.*['"]\x01`)
 	})
+	// sqlClause matches a statement or a part of one in which a tainted part stands between quotes.
+	sqlClause = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?s)\b(WHERE\b.*[=<>]|I?LIKE|VALUES\b.*[(,])\s*'%?\x01`)
+	})
 	sqlQuery  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)^[\s(]*(select|insert|update|delete|with)\s`) })
 	sqlHandle = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`(?i)^(c|cu|cr|cx|tx)$|cur|conn?($|n|ection|_|\d)|cnx|db|database|session|engine|sql|pool`)
@@ -63,6 +67,10 @@ func quotesAsValue(found flow.Flow) bool {
 func narrowSQL(u flow.Use) *flow.Value {
 	text := u.Operand.Text()
 	switch {
+	case u.Form == "if-clause":
+		if u.Kind != flow.Unseen || !sqlClause().MatchString(text) {
+			return nil
+		}
 	case u.Form == "if-database" && (!sqlStatement().MatchString(text) || !namesDatabase(u.Site.First().First())):
 		return nil
 	case (u.Kind == rule.Stored || u.Kind == flow.Untraced) && !strings.Contains(text, "'"+flow.TaintedHole):
@@ -92,7 +100,7 @@ func namesDatabase(object syntax.Node) bool {
 }
 
 func mentionsSQL(source string) bool {
-	for _, word := range []string{"WHERE ", "where ", "VALUES", "values(", "values (", "execute"} {
+	for _, word := range []string{"WHERE ", "where ", "LIKE ", "VALUES", "values(", "values (", "execute"} {
 		if strings.Contains(source, word) {
 			return true
 		}

@@ -54,7 +54,8 @@ func expandsEntities(parser *flow.Value) bool {
 
 // rateParser is sure only of a parser that the code sets up to expand entities.
 func rateParser(f *audit.Finding, site syntax.Node) {
-	if site.Argument(1, "parser").OK() || naming.SpeaksOf(f.Facts.Callee, "parser xmlparser") {
+	hasOwn := site.Argument(1, "parser").OK() || naming.SpeaksOf(f.Facts.Callee, "parser xmlparser")
+	if hasOwn && (f.Facts.Library != "lxml" || rule.Uses(site.Tree().Root(), "resolve_entities")) {
 		return
 	}
 	if f.Lower("This parser is safe by default since lxml 5 and Expat 2.4, and the installed version is not known."); f.Facts.Library == "xml" {

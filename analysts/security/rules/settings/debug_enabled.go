@@ -63,11 +63,15 @@ func doubtDebug(app *rule.Application, f *audit.Finding) string {
 	}
 	return cmp.Or(rule.Overridden(app, f), rule.Replaceable(app, f), rule.Variant(app, f),
 		rule.When(site.Enclosing(syntax.If).OK() && !semantic.InMain(site.Node), "Debug mode is on only under a condition."),
-		rule.When(semantic.InMain(site.Node) && isServedOtherwise(app, f.File), "The image starts a production server, and not this script."))
+		rule.When(semantic.InMain(site.Node) && isServedOtherwise(app, f.File), "A production server seems to be started, and not this script."))
 }
 
-// isServedOtherwise reports whether the Dockerfile beside a file, or else the one at the top, names a production server, and does not start the file.
+// isServedOtherwise reports whether a file is named for a production server to import, or the Dockerfile
+// beside it, or else the one at the top, names such a server and does not start the file.
 func isServedOtherwise(app *rule.Application, file string) bool {
+	if naming.SpeaksOf(path.Base(file), "wsgi asgi") {
+		return true
+	}
 	for _, folder := range []string{path.Dir(file), "."} {
 		content, _ := app.Snapshot.Read(path.Join(folder, "Dockerfile"))
 		if recipe := string(content); recipe != "" {

@@ -71,7 +71,7 @@ type Source struct {
 
 // Sink names the arguments that a rule's taint must not reach. The name "<reply>"
 // is what any route returns, and "<html>" what one returns as a page.
-// "<return>.f" is what any function called f returns.
+// "<return>.f" is what any function called f returns, and "<handed-out>" a text that a library builds round a parameter and returns.
 type Sink struct {
 	Name string `yaml:"name"`
 	// Named is a pattern for variables, attributes, keys and keywords that are sinks
