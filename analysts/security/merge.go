@@ -173,6 +173,7 @@ func foldRepeats(findings []audit.Finding) (folded []audit.Finding) {
 			c := cause{f.File, f.Subject, f.Confidence, f.Facts.Sources[0]}
 			if i, isRepeat := first[c]; isRepeat {
 				folded[i].Explanation = strings.TrimSuffix(folded[i].Explanation, more) + more
+				folded[i].Facts.Repeats = append(folded[i].Facts.Repeats, f.Facts.Site)
 				continue
 			}
 			first[c] = len(folded)

@@ -30,7 +30,8 @@ func write(t *testing.T, dir string, files map[string]string) {
 // TestBehaviour runs every fixture under real Python, libraries and Postgres, before and after its fixes.
 func TestBehaviour(t *testing.T) {
 	bin, err := tools().Env(t.Context(), "codemod-tests", "flask==3.1.0", "django==5.1.4", "sqlalchemy==2.0.36",
-		"pyyaml==6.0.2", "lxml==5.3.0", "pyjwt==2.10.1", "requests==2.32.3", "ldap3==2.9.1", "psycopg2-binary==2.9.10", "asyncpg==0.30.0")
+		"pyyaml==6.0.2", "lxml==5.3.0", "pyjwt==2.10.1", "requests==2.32.3", "ldap3==2.9.1", "psycopg2-binary==2.9.10", "asyncpg==0.30.0",
+		"fastapi==0.115.6", "tornado==6.4.2")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -95,6 +96,38 @@ func TestEachPatchAloneAddsNoLint(t *testing.T) {
 		if count > counts[place{at.fixture, "before", at.file, at.code}] {
 			t.Errorf("new lint: %+v", at)
 		}
+	}
+}
+
+// TestFormattedFilesStayFormatted checks that the formatter has nothing to change in what the fixes make of its own output.
+func TestFormattedFilesStayFormatted(t *testing.T) {
+	ruff, err := tools().Path(t.Context(), toolchain.Ruff)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, width := range []string{"79", "100"} {
+		root, all := t.TempDir(), fixtures(t)
+		format := func(flags ...string) {
+			command := exec.CommandContext(t.Context(), ruff, append([]string{"format", "--isolated", "--no-cache", "--line-length=" + width}, flags...)...)
+			command.Dir = root
+			if out, err := command.CombinedOutput(); err != nil {
+				t.Errorf("at %s columns: %v\n%s", width, err, out)
+			}
+		}
+		for _, f := range all {
+			write(t, filepath.Join(root, f.name), f.files)
+		}
+		format()
+		for _, f := range all {
+			for name := range f.files {
+				content, _ := os.ReadFile(filepath.Join(root, f.name, name))
+				f.files[name] = string(content)
+			}
+			f.files["ruff.toml"] = "line-length = " + width + "\n"
+			p := projecttest.Open(t, f.files)
+			write(t, filepath.Join(root, f.name), contents(patched(t, p, FixAll(t.Context(), p, detect(t, p, f.rules...))...)))
+		}
+		format("--diff")
 	}
 }
 

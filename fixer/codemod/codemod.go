@@ -17,7 +17,7 @@ import (
 func codemods() []fix.Codemod {
 	return []fix.Codemod{
 		sql.Codemod(), commandFix(), pathFix(), xssFix(), templateFix(), redirectFix(), evalFix(), yamlFix(), xxeFix(), archiveFix(),
-		xpathFix(), ldapFix(), regexFix(), backtrackingFix(), randomFix(), tempFileFix(), loggingFix(), unusedImportFix(),
+		xpathFix(), ldapFix(), regexFix(), backtrackingFix(), randomFix(), timingFix(), tempFileFix(), loggingFix(), unusedImportFix(),
 		secretFix(), exceptionFix(), tlsFix(), csrfFix(), jwtFix(), autoescapeFix(), hostsFix(), debugFix(), cookieFix(),
 	}
 }

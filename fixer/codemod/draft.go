@@ -36,6 +36,12 @@ func (p *planner) draft(f audit.Finding) (_ *draft, err error) {
 	switch {
 	case f.Facts.NoFix != "":
 		return nil, fix.Advise("%s", f.Facts.NoFix)
+	case codemod.RunInPage != nil && m == nil && f.Facts.Site.End > 0:
+		x := &fix.Context{Editor: &rewrite.Editor{Workspace: p.Workspace}, Finding: f}
+		if err := codemod.RunInPage(x); err != nil {
+			return nil, err
+		}
+		return &draft{Draft: x.Draft, Words: x.Words, findings: []audit.Finding{f}}, nil
 	case codemod.Run == nil || m == nil || m.Tree() == nil || f.Facts.Site.End == 0:
 		return nil, fix.Decline("no codemod fits this finding")
 	}

@@ -19,7 +19,11 @@ func (p *planner) joinDependent(drafts []*draft) []*draft {
 			return nil // it would spoil the draft that it joined
 		}
 		for _, e := range d.Edits {
-			keys = append(keys, line{e.Path, p.Index.Module(e.Path).Tree().Line(e.Start)})
+			if m := p.Index.Module(e.Path); m != nil {
+				keys = append(keys, line{e.Path, m.Tree().Line(e.Start)})
+			} else {
+				keys = append(keys, e.Path) // the fixes of one template are read together
+			}
 		}
 		for _, i := range endangered {
 			if d.Touches(i) {

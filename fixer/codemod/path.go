@@ -40,6 +40,9 @@ func confinePath(x *fix.Context) error {
 	if naming.Among(x.Site.Name(), "glob rglob iglob") {
 		return confineGlob(x)
 	}
+	if x.Site.Name() == "startswith" {
+		return comparePaths(x)
+	}
 	type key struct{ *rewrite.Editor }
 	c := confinement{x, rewrite.Once(x.Workspace, key{x.Editor}, func() map[syntax.Node]string { return map[syntax.Node]string{} })}
 	paths := pathSources(x, x.Operand, 0)
@@ -50,7 +53,11 @@ func confinePath(x *fix.Context) error {
 			}
 		}
 	}
-	for _, own := range slices.DeleteFunc(paths, x.IsConstant) {
+	paths = slices.DeleteFunc(paths, x.IsConstant)
+	if open := slices.DeleteFunc(slices.Clone(paths), func(n syntax.Node) bool { return isProgramsOwn(x, n) }); len(open) > 0 {
+		paths = open
+	}
+	for _, own := range paths {
 		for _, n := range c.alike(own) {
 			kept, failed := x.Draft, x.Err
 			if err := c.confine(n); n == own && err != nil {
@@ -63,21 +70,46 @@ func confinePath(x *fix.Context) error {
 	return nil
 }
 
+// isProgramsOwn reports whether another function gives a path that it reads from nothing but the program's names.
+func isProgramsOwn(x *fix.Context, n syntax.Node) bool {
+	origin := x.OriginOf(n)
+	return semantic.Body(n) != semantic.Body(x.Site) && !origin.Open && len(origin.Steps)+len(origin.Fields) == 0
+}
+
+// hasOwnCheck reports whether the code itself goes on to decide by whether a path lies within a folder.
+func (c confinement) hasOwnCheck(n syntax.Node) bool {
+	for n.OK() && unconverted(c.Context, n.Enclosing(syntax.Call)) == n {
+		n = n.Enclosing(syntax.Call)
+	}
+	return slices.ContainsFunc(c.Takers(n), func(use syntax.Node) bool {
+		call := use.Parent().Parent()
+		return call.Name() == "is_relative_to" || call.Name() == "relative_to" && call.Parent().Kind() == syntax.ExpressionStatement
+	})
+}
+
 // alike lists the places where a path's function builds it in the same words, from the same values.
 func (c confinement) alike(n syntax.Node) []syntax.Node {
 	type key struct{ syntax.Node }
 	built := rewrite.Once(c.Workspace, key{semantic.Body(n)}, func() map[string][]syntax.Node {
 		built := map[string][]syntax.Node{}
 		for other := range semantic.Body(n).Find(syntax.Call, syntax.Binary, syntax.String) {
-			built[other.Text()] = append(built[other.Text()], other)
+			built[spelling(other)] = append(built[spelling(other)], other)
 		}
 		return built
-	})[n.Text()]
+	})[spelling(n)]
 	const near = 8
 	if at := slices.Index(built, n); at >= 0 && len(built) <= near {
 		return slices.DeleteFunc(slices.Clone(built), func(other syntax.Node) bool { return other != n && !c.IsSameAt(other, n) && !c.IsSameAt(n, other) })
 	}
 	return []syntax.Node{n}
+}
+
+// spelling is an expression's text, however its lines are broken.
+func spelling(n syntax.Node) string {
+	if n.Line() == n.EndLine() {
+		return n.Text()
+	}
+	return rewrite.Standalone(n)
 }
 
 // confine checks one path where it is built.
@@ -86,13 +118,16 @@ func (c confinement) confine(n syntax.Node) error {
 		return nil
 	}
 	for earlier, name := range c.held {
-		if name != "" && earlier.Text() == n.Text() && c.IsSameAt(earlier, n) {
+		if name != "" && spelling(earlier) == spelling(n) && c.IsSameAt(earlier, n) {
 			c.Replace(semantic.Outermost(n), name)
 			c.held[n] = ""
 			return nil
 		}
 	}
 	c.held[n] = ""
+	if c.hasOwnCheck(n) {
+		return fix.Decline("the code already tests which folder this path lies in, so any mend belongs in that test")
+	}
 	if c.onlyUsedBy(n, fileUses) && c.checkUploadNames(n) {
 		return nil
 	}
@@ -143,7 +178,8 @@ func (c confinement) contain(p joinedPath) error {
 	if !variable.OK() {
 		name = c.Variable(n, "path", "file_path", "requested_path")
 	}
-	assignments, check, err := c.checks(p, name)
+	apart := variable.OK() && rewrite.Mentions(n, name) // the folder is then worked out before its variable changes
+	assignments, check, err := c.checks(p, name, apart)
 	if err != nil {
 		return err
 	}
@@ -153,7 +189,7 @@ func (c confinement) contain(p joinedPath) error {
 		c.held[n] = name
 		return nil
 	}
-	if rewrite.Mentions(n, name) {
+	if apart {
 		before = append(before, assignments...)
 	} else {
 		check = append(assignments, check...)
@@ -165,18 +201,22 @@ func (c confinement) contain(p joinedPath) error {
 }
 
 // checks holds the path in a variable to its folder, and to each one below that.
-func (c confinement) checks(p joinedPath, name string) (assignments, check []string, err error) {
-	add := func(variable string) {
+func (c confinement) checks(p joinedPath, name string, apart bool) (assignments, check []string, err error) {
+	add := func(level string) {
+		variable := c.Temporary(p.node, level+"root", level+"root_dir")
+		if apart {
+			variable = c.Variable(p.node, level+"base_dir", level+"allowed_dir")
+		}
 		assignment, condition := c.containment(p, variable, name)
 		assignments, check = append(assignments, assignment), append(check, "if "+condition+":", "\t"+refusal(c.Context, p.node))
 	}
-	add(c.Variable(p.node, "root", "base_dir", "allowed_dir"))
+	add("")
 	for i, s := range p.below {
 		if slices.ContainsFunc(s.parts, func(part syntax.Node) bool { return !c.isRepeatable(part) }) {
 			return nil, nil, fix.Decline("a folder that the request names would have to be computed twice")
 		}
 		p.folder = s.text
-		add(c.Variable(p.node, strings.Repeat("sub", i+1)+"folder", strings.Repeat("sub", i+1)+"_dir"))
+		add(strings.Repeat("sub_", i+1))
 	}
 	return assignments, check, nil
 }
@@ -257,23 +297,6 @@ func (c confinement) onlyUsedBy(n syntax.Node, uses string) bool {
 		}
 	}
 	return !slices.ContainsFunc(calls, func(call syntax.Node) bool { return !naming.Among(call.Name(), uses) })
-}
-
-// refusal is the statement that turns a path away: the module's own way to answer 404, or an OSError.
-func refusal(x *fix.Context, at syntax.Node) string {
-	if abort := x.Imported(at, "flask", "abort"); abort != "" && !strings.Contains(abort, ".") && at.Enclosing(syntax.Function).OK() {
-		return abort + "(404)"
-	}
-	if notFound := x.Imported(at, "django.http", "Http404"); notFound != "" {
-		return "raise " + notFound + "()"
-	}
-	if exception := x.Imported(at, "fastapi", "HTTPException"); exception != "" && !strings.Contains(exception, ".") {
-		return "raise " + exception + "(status_code=404)"
-	}
-	if !x.Supports(x.FileOf(at), 3) {
-		return "raise OSError(" + x.FileOf(at).Str("path is outside the allowed folder") + ")"
-	}
-	return "raise PermissionError(" + x.FileOf(at).Str("path is outside the allowed folder") + ")"
 }
 
 // refuseSeparators checks that values which are part of a file's name hold no folder.

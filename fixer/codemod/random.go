@@ -27,6 +27,9 @@ func useSecrets(x *fix.Context) error {
 	if !site.Is(syntax.ExpressionStatement, syntax.Return) {
 		site = x.Site
 	}
+	if isSmallKey(x, site) {
+		return fix.Decline("a key with so few values can be guessed from any generator: use secrets.token_hex(32)")
+	}
 	shuffles := slices.DeleteFunc(slices.Clone(x.CallsNamed("shuffle")), func(call syntax.Node) bool {
 		return semantic.Body(call) != semantic.Body(site) || !rewrite.Mentions(site, call.Argument(0, "x").Text())
 	})
@@ -42,6 +45,17 @@ func useSecrets(x *fix.Context) error {
 	}
 	x.Describe("Draw secrets from the system's generator", "The values keep their form, but now come from the operating system and cannot be predicted from earlier ones.")
 	return nil
+}
+
+// isSmallKey reports whether a statement makes a secret key of one number from a short range.
+func isSmallKey(x *fix.Context, statement syntax.Node) bool {
+	calls := slices.DeleteFunc(slices.Collect(statement.Find(syntax.Call)), func(call syntax.Node) bool { return !strings.HasPrefix(x.Callee(call), "random.") })
+	if name := semantic.SettingAt(statement.First()).Name; len(calls) != 1 || !naming.SpeaksOf(name, "secret") || calls[0].Enclosing(syntax.Generator, syntax.ListComprehension).OK() {
+		return false
+	}
+	const enoughDigits = 20
+	limit := semantic.LastChild(calls[0].Field(syntax.FieldArguments))
+	return naming.Among(calls[0].Name(), "randint randrange") && limit.Kind() == syntax.Integer && len(limit.Text()) < enoughDigits
 }
 
 // seeds reports whether a function, or a helper that it calls, seeds a generator.

@@ -1,142 +1,173 @@
 package codemod
 
 import (
-	"cmp"
 	"slices"
-	"strings"
 
 	"sentinel/fixer/codemod/fix"
-	"sentinel/internal/python/naming"
 	"sentinel/internal/python/rewrite"
 	"sentinel/internal/python/semantic"
 	"sentinel/internal/python/syntax"
 )
 
-// localURL matches a path from the site's root or from the current page. Browsers take a
-// second slash or a backslash, also after white space, for the start of a host.
-const localURL = `r"/(?![/\\\s])|[?#]|[\w.-][^:/?#]*([/?#]|$)|$"`
-
-// redirectFix sends the browser to the code's own default, or to "/", when a
-// target lies on another site. That is right where the code shows that
-// this site is meant: by a default on it, or by a field that by convention leads back to a page.
+// redirectFix treats a target on another site as the code treats a request that names none. That is right where
+// the code shows that this site is meant: by a default on it, or by a field that by convention leads back to a page.
 func redirectFix() fix.Codemod { return fix.Codemod{Rule: "open-redirect", Run: confineRedirect} }
 
 func confineRedirect(x *fix.Context) error {
-	at, value := x.Operand, x.Value(x.Operand)
-	if slices.ContainsFunc(append(x.Sources(at), at), func(n syntax.Node) bool { return x.Helper(n) != nil }) {
+	at := x.Operand.Unparen()
+	t := targetOf(x, at)
+	switch {
+	case slices.ContainsFunc(t.given, func(n syntax.Node) bool { return x.Helper(n) != nil }):
 		return fix.Decline("a function of the repository chooses the target, so the check belongs there")
-	}
-	if !meansThisSite(x, at) {
+	case t.ownCheck() != "":
+		return fix.Decline("the code already asks %s about the target, so any mend belongs there", t.ownCheck())
+	case !t.meansThisSite():
 		return fix.Decline("nothing shows that this redirect is not meant to reach other sites: check the target against a list of allowed hosts")
-	}
-	if !rewrite.Unconditional(at) || !x.Site.Contains(at) {
+	case !rewrite.Unconditional(at) || !x.Site.Contains(at):
 		return fix.Decline("the redirect is made in the middle of a statement, where no check fits before it")
 	}
-	var lines []string
-	name := at.Text()
-	if bindings := x.Reaching(at); len(bindings) == 0 || semantic.Body(bindings[0].Name.Statement()) != semantic.Body(at) && bindings[0].Value.OK() {
-		name = x.Variable(at, "next_url", "target")
-		lines = append(lines, name+" = "+rewrite.Standalone(at))
-		x.Replace(at, name)
+	x.Describe("Redirect only within the site", "A target on another site is now ignored, and the visitor goes to the default page. Addresses on this site work as before.")
+	if sharesSessions(x) {
+		x.BeforeMerge = []string{"Your sessions span several hosts. If this page leads back to another of them, allow that host too."}
 	}
-	x.Before(at, slices.Concat(lines, checkLocal(x, at, name), []string{"\t" + name + " = " + fallback(x, value)})...)
-	x.Describe("Redirect only within the site", "A target on another site is now replaced by the default. Addresses on this site work as before.")
-	return nil
+	if len(t.own) == 0 && narrowBranch(x, t) {
+		return nil
+	}
+	return replaceForeign(x, t)
 }
 
-func meansThisSite(x *fix.Context, target syntax.Node) bool {
-	origin := x.OriginOf(target)
-	if slices.ContainsFunc(origin.Literals, func(text string) bool { return strings.Contains(text, "//") }) {
+// narrowBranch adds the check to the `if` that tests whether the request names a target, and reports whether there is one.
+// The branch must do nothing but redirect, since a refused target skips it.
+func narrowBranch(x *fix.Context, t target) bool {
+	statement := t.node.Statement()
+	branch := statement.Parent().Parent()
+	if statement.Previous().OK() || statement.Next().OK() && statement.Next().Kind() != syntax.Return || statement.Next().First().OK() || !rewrite.IsPure(t.node) {
 		return false
 	}
-	local := slices.ContainsFunc(origin.Literals, func(text string) bool { return strings.HasPrefix(text, "/") })
-	for _, step := range origin.Steps {
-		if local = naming.Among(step.Name(), "url_for reverse"); !local {
-			return false
-		}
+	text, oneLine := rewrite.OneLine(t.node)
+	condition, isElse := branch.Field(syntax.FieldCondition), branch.Kind() == syntax.Else
+	if isElse && branch.Previous().Role() == syntax.FieldConsequence {
+		condition = branch.Parent().Field(syntax.FieldCondition)
 	}
-	return local || slices.ContainsFunc(append(origin.Fields, x.Value(target)), func(field syntax.Node) bool {
-		return naming.SpeaksOf(naming.Label(field), "next back referer referrer came") || naming.Among(strings.Join(naming.Words(naming.Label(field)), ""), "returnto returnurl redirectto")
-	})
-}
-
-// checkLocal writes the lines up to the `if` that holds when a variable is an address on another site.
-func checkLocal(x *fix.Context, at syntax.Node, name string) []string {
-	framework, _, _ := strings.Cut(x.Callee(x.Site), ".")
-	request := requestAt(x, at, framework)
-	if framework == "django" {
-		check := "url_has_allowed_host_and_scheme"
-		if x.PinnedBelow("django", "3.0") {
-			check = "is_safe_url"
-		}
-		return []string{"if not " + x.UseName(at, "django.utils.http", check) + "(" + name + ", allowed_hosts={" + request + ".get_host()}):"}
-	}
-	host := request + ".host"
-	if naming.Among(framework, "fastapi starlette") {
-		host = request + ".base_url.netloc"
-	}
-	// Behind a proxy the request's own scheme is not the browser's, so both count.
-	addresses := `(f"https://{` + host + `}/", f"http://{` + host + `}/")`
-	if !x.Supports(x.File, 6) {
-		addresses = `("https://" + ` + host + ` + "/", "http://" + ` + host + ` + "/")`
-	}
-	if !x.IsText(at) {
-		name = "str(" + name + ")"
-	}
-	site := x.Variable(cmp.Or(semantic.Body(at).Child(syntax.Block).First(), at), "own_site", "own_addresses")
-	return []string{
-		"# Follow only a path, or a full address on this site.",
-		site + " = " + x.File.Code(addresses),
-		"if not (" + x.Use(at, "re", "match") + "(" + x.File.Code(localURL) + ", " + name + ") or " + name + ".startswith(" + site + ")):",
-	}
-}
-
-// requestAt spells the request that is being answered at a node. Without it a full address of this site would count as foreign.
-func requestAt(x *fix.Context, at syntax.Node, framework string) string {
-	function := semantic.Body(at)
-	for _, p := range function.Parameters() {
-		if name := p.Name.Text(); naming.Among(name, "request req") || p.Type.Name() == "Request" {
-			return name
-		}
-	}
-	switch {
-	case naming.Among(framework, "flask quart"):
-		return x.UseName(at, framework, "request")
-	case x.Imported(at, "flask", "request") != "":
-		return x.Imported(at, "flask", "request")
-	case slices.ContainsFunc(slices.Collect(function.Find(syntax.Attribute)), func(n syntax.Node) bool { return n.Dotted() == "self.request" }) || x.Site.First().Text() == "self.redirect":
-		return "self.request"
-	case naming.Among(framework, "fastapi starlette") && takeRequest(x, function):
-		return "request"
-	}
-	x.Fail(fix.Decline("the request is not at hand here, so an address on this site cannot be told from one on another"))
-	return ""
-}
-
-// takeRequest has FastAPI pass the request to a route that nothing else calls, and reports whether it could.
-func takeRequest(x *fix.Context, function syntax.Node) bool {
-	parameters := function.Parameters()
-	route := x.File.SymbolAt(function.Span().End - 1)
-	if len(function.Decorators()) == 0 || len(parameters) == 0 || route == nil || route.IsMethod() || len(x.Index.References(route)) > 0 || rewrite.Mentions(function, "request") {
+	switch inner := condition.Unparen(); {
+	case !oneLine || !branch.Is(syntax.If, syntax.Elif, syntax.Else) || !testsPresence(inner, t.node, !isElse) || inner.Line() != inner.EndLine():
 		return false
+	case isElse:
+		x.Append(inner, " or not "+t.isLocal(text))
+	case inner.Kind() == syntax.Call && t.node.Kind() == syntax.Call && frameworkAt(x, x.Site) == "django": // its check is false for an empty target too
+		x.Replace(inner, t.isLocal(text))
+	case inner.Kind() == syntax.Walrus:
+		x.Replace(condition, "("+inner.Text()+") and "+t.isLocal(text))
+	default:
+		x.Append(inner, " and "+t.isLocal(text))
 	}
-	x.Change(x.File, x.File.Ahead(function.Field(syntax.FieldParameters).First(), "request: "+x.UseName(function, "fastapi", "Request")))
 	return true
 }
 
-// fallback gives the target that the code uses when the request names none.
-func fallback(x *fix.Context, value syntax.Node) string {
-	_, parameter := x.Parameter(value)
-	other := parameter.Default
-	if rewrite.IsRequestField(value) {
-		other = value.Argument(1, "default")
+// testsPresence reports whether a condition holds only if a value is given or, unless given is set, whenever it is not.
+func testsPresence(condition, value syntax.Node, given bool) bool {
+	left, right := condition.First(), condition.First().Next().Next()
+	switch operator, negated := semantic.Negation(condition.Operator()); {
+	case condition.Kind() == syntax.Parenthesized:
+		return testsPresence(left, value, given)
+	case condition.Kind() == syntax.Boolean:
+		return (operator == "and") == given && (testsPresence(left, value, given) || testsPresence(right, value, given))
+	case condition.Kind() == syntax.Not:
+		return testsPresence(left, value, !given)
+	case condition.Kind() == syntax.Walrus:
+		return given && left.Text() == value.Text()
+	case condition.Kind() != syntax.Comparison:
+		return given && entryOf(condition) == entryOf(value)
+	case operator == "in":
+		return negated != given && right.Text()+" "+left.Text() == entryOf(value)
+	default:
+		return (operator == "is" || operator == "==") && right.Kind() == syntax.None && negated == given && testsPresence(left, value, true)
 	}
-	for value.Kind() == syntax.Boolean && value.Operator() == "or" {
-		value = value.Field(syntax.FieldRight).Unparen()
-		other = value
+}
+
+// entryOf spells an entry of a mapping in one way, however it is read. Of another expression it gives the text.
+func entryOf(n syntax.Node) string {
+	switch {
+	case n.Kind() == syntax.Subscript:
+		return n.First().Text() + " " + n.Field(syntax.FieldSubscript).Text()
+	case n.Kind() == syntax.Call && n.Name() == "get":
+		return n.First().First().Text() + " " + n.Argument(0, "").Text()
 	}
-	if text, isString := other.StringValue(); isString && text != "" || naming.Among(other.Name(), "url_for reverse") && x.Trusted(other) {
-		return other.Text()
+	return n.Text()
+}
+
+// replaceForeign puts the default into a variable that holds a target on another site.
+func replaceForeign(x *fix.Context, t target) error {
+	at, name := t.node, t.node.Text()
+	assigned := t.sharedAssignment()
+	if assigned.OK() {
+		at = assigned
 	}
-	return x.File.Str("/")
+	fallback, err := t.fallback(at)
+	if err != nil {
+		return err
+	}
+	var lines []string
+	if bindings := x.Reaching(t.node); len(bindings) == 0 || semantic.Body(bindings[0].Name.Statement()) != semantic.Body(at) && bindings[0].Value.OK() {
+		name = x.Temporary(at, "next_url", "target")
+		lines = append(lines, name+" = "+rewrite.Standalone(at))
+		x.Replace(semantic.Outermost(at), name)
+	}
+	if lines = append(lines, "if not "+t.isLocal(name)+":", "\t"+name+" = "+fallback); assigned.OK() {
+		x.After(at, lines...)
+	} else {
+		x.Before(at, lines...)
+	}
+	return nil
+}
+
+// isLocal writes the test that an expression is an address on this site.
+func (t target) isLocal(expression string) string {
+	framework := frameworkAt(t.Context, t.Site)
+	host := hostAt(t.Context, t.node, framework)
+	if framework == "django" {
+		check := "url_has_allowed_host_and_scheme"
+		if t.PinnedBelow("django", "3.0") {
+			check = "is_safe_url"
+		}
+		return t.UseName(t.node, "django.utils.http", check) + "(" + expression + ", allowed_hosts={" + host + "})"
+	}
+	return defineIsLocal(t.Context, t.node) + "(" + expression + ", " + host + ")"
+}
+
+// defineIsLocal adds the check that only Django has built in. Behind a proxy the request's scheme is not the browser's, so both count.
+func defineIsLocal(x *fix.Context, at syntax.Node) (name string) {
+	name, f := "is_local_url", x.File
+	if !x.Supports(f, 3) {
+		x.Fail(fix.Decline("urllib.parse is missing from a Python that this file must run on"))
+	}
+	signature, split := "(url, host)", x.UseName(f.FirstDefinition(), "urllib.parse", "urlsplit")
+	if f.IsAnnotated() {
+		signature = "(url: object, host: str) -> bool"
+	}
+	x.Define(at, name, []string{
+		"def " + name + signature + ":",
+		"\t" + `"""Return whether a redirect to the URL stays on this host."""`,
+		"\tif not isinstance(url, str) or not url.isprintable():",
+		"\t\treturn False",
+		"\t# Browsers read a backslash as a slash, and skip leading spaces.",
+		"\t" + f.Code(`if url.startswith(("//", "/\\", "\\", " ")):`),
+		"\t\treturn False",
+		"\tscheme, netloc = " + split + "(url)[:2]",
+		"\t" + f.Code(`return not scheme or (scheme in ("http", "https") and netloc == host)`),
+	}, split)
+	return name
+}
+
+// sharesSessions reports whether the repository's settings send its session cookie to other hosts too.
+func sharesSessions(x *fix.Context) bool {
+	type key struct{}
+	return rewrite.Once(x.Workspace, key{}, func() bool {
+		for n := range x.Nodes(syntax.Assignment) {
+			if s := semantic.SettingAt(n); s.Name == "SESSION_COOKIE_DOMAIN" && !s.Value.Is(syntax.None, syntax.False) {
+				return true
+			}
+		}
+		return false
+	})
 }

@@ -14,7 +14,9 @@ import (
 
 // xssFix escapes untrusted values as they go into HTML that is built as a string. That is right where
 // the text is a page and nothing else, and the value is plain text that stands where the page shows text.
-func xssFix() fix.Codemod { return fix.Codemod{Rule: "xss", Run: escapeHTML} }
+func xssFix() fix.Codemod {
+	return fix.Codemod{Rule: "xss", Run: escapeHTML, RunInPage: escapeOutputs}
+}
 
 // responses are the calls that take a whole response's body.
 const responses = "make_response Response HttpResponse HTMLResponse HttpResponseNotFound HttpResponseBadRequest HttpResponseForbidden"
@@ -29,8 +31,14 @@ func escapeHTML(x *fix.Context) error {
 	if opensJSON().MatchString(t.Content) {
 		return fix.Decline("the value is a part of a script or of data, which escaping would garble")
 	}
-	if markup.HasTag(t.Content) || whole && isProse(x, t) {
+	marked := naming.Among(x.Site.Name(), "Markup mark_safe") && !t.IsBare() // a value alone is marked because it is markup
+	if markup.HasTag(t.Content) || (whole || marked) && isProse(x, t) {
 		return escapeHoles(x, t, page, whole)
+	}
+	if rewrite.IsRequestField(x.Value(page)) && len(x.Site.Arguments()) == 1 && naming.Among(x.Callee(x.Site), "django.http.HttpResponse flask.Response") {
+		x.Pass(x.Site, "content_type="+x.File.Str("text/plain"))
+		x.Describe("Echo a value as plain text", "The response has the same bytes, but a browser no longer reads it as a page.")
+		return nil
 	}
 	// The page takes a way that cannot be followed, so mend the markup where the detector saw it built.
 	mended := false
@@ -49,7 +57,10 @@ func escapeHTML(x *fix.Context) error {
 	return nil
 }
 
-var opensJSON = fix.Pattern(`^\s*[\[{][\s\[{]*"`)
+var (
+	opensJSON = fix.Pattern(`^\s*[\[{][\s\[{]*"`)
+	sentence  = fix.Pattern(`^[A-Z][a-z]+ [a-z]+ [a-z]+ `)
+)
 
 func readHTML(x *fix.Context, n syntax.Node) *rewrite.Text {
 	return x.ReadText(n, func(_, literal string) bool { return strings.ContainsAny(literal, "<>\"") })
@@ -60,7 +71,11 @@ func isProse(x *fix.Context, t *rewrite.Text) bool {
 	if t.IsBare() {
 		return len(t.Cells) == 1 && x.IsText(t.Cells[0].Hole.Node) && !x.OriginOf(t.Cells[0].Hole.Node).Adds("<{[\"")
 	}
-	return strings.Contains(t.Content, " ") && !strings.ContainsAny(t.Content, "{}[]=;\\\"") && !strings.Contains(t.Content, "\x00(") && !strings.Contains(t.Content, ",\x00")
+	code := "{}[]=;\\\""
+	if sentence().MatchString(t.Content) {
+		code = "{}[]=;"
+	}
+	return strings.Contains(t.Content, " ") && !strings.ContainsAny(t.Content, code) && !strings.Contains(t.Content, "\x00(") && !strings.Contains(t.Content, ",\x00")
 }
 
 // goesOnlyTo reports whether a piece lies in the page's own expression, or is appended to a list that only the page takes.
@@ -127,12 +142,15 @@ func markupBefore(x *fix.Context, t *rewrite.Text, piece syntax.Node) string {
 	return page.String()
 }
 
+// markupWords name a value that is meant as markup.
+const markupWords = "html markup rendered svg"
+
 // checkPlainText passes a value that comes as it was sent or stored, with no markup of the program's.
 func checkPlainText(x *fix.Context, value syntax.Node) error {
 	origin := x.OriginOf(value)
 	switch {
 	case slices.ContainsFunc(origin.Literals, func(text string) bool { return markup.HasTag(text) || entity().MatchString(text) }),
-		naming.SpeaksOf(naming.Label(value), "html markup rendered svg"):
+		naming.SpeaksOf(naming.Label(value), markupWords):
 		return fix.Decline("%s may be meant as markup, which escaping would show as text", fix.Label(value))
 	case origin.Unknown() != "":
 		return fix.Decline("%s passes through %s, which may make markup of it", fix.Label(value), origin.Unknown())

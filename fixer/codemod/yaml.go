@@ -1,6 +1,7 @@
 package codemod
 
 import (
+	"slices"
 	"strings"
 
 	"sentinel/fixer/codemod/fix"
@@ -24,13 +25,16 @@ func loadSafely(x *fix.Context) error {
 	if where := rewrite.Once(x.Workspace, key{}, func() string { return pythonTags(x) }); where != "" {
 		return fix.Advise("%s keeps Python objects in YAML, which the safe loader refuses: register each type on SafeLoader first", where)
 	}
+	if naming.SpeaksOf(name+" "+x.Site.Argument(1, "Loader").Name(), "unsafe") && slices.ContainsFunc(x.CallsNamed("dump"), func(call syntax.Node) bool { return x.Callee(call) == "yaml.dump" }) {
+		return fix.Advise("the code asks for the unsafe loader by name, and yaml.dump here may write the Python objects that it reads: use safe_dump first")
+	}
 	x.Describe("Load YAML safely", "The safe loader reads the same plain data, and refuses the tags that build Python objects or call functions.")
 	loader := x.Site.Argument(1, "Loader")
 	switch kind := x.Resolve(loader); {
 	case rewrite.Spreads(x.Site) || loader.OK() && !strings.HasPrefix(kind, "yaml."):
 		return fix.Decline("the loader is the repository's own")
 	case strings.HasPrefix(kind, "yaml.C"):
-		x.Replace(loader, x.UseName(loader, "yaml", "CSafeLoader"))
+		x.Replace(loader, sibling(x, loader, "CSafeLoader"))
 		return nil
 	case loader.OK():
 		x.Drop(loader)
@@ -39,8 +43,16 @@ func loadSafely(x *fix.Context) error {
 	if strings.HasSuffix(name, "_all") {
 		safe += "_all"
 	}
-	x.Replace(x.Site.First(), x.UseName(x.Site, "yaml", safe))
+	x.Replace(x.Site.First(), sibling(x, x.Site.First(), safe))
 	return nil
+}
+
+// sibling spells another member of PyYAML in the way that the code spells one. The import may be optional.
+func sibling(x *fix.Context, member syntax.Node, name string) string {
+	if member.Kind() == syntax.Attribute && x.Resolve(member.First()) == "yaml" {
+		return member.First().Text() + "." + name
+	}
+	return x.UseName(member, "yaml", name)
 }
 
 // pythonTags names a file that shows YAML with Python objects in it.

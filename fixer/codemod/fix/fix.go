@@ -25,6 +25,8 @@ type Codemod struct {
 	// Run is called for each site that a finding stands for. It edits where the code
 	// shows that the fix is right, and otherwise returns why it does not.
 	Run func(*Context) error
+	// RunInPage takes the place of Run for a finding in a template. Its Context has no File, Site or Operand.
+	RunInPage func(*Context) error
 	// Suggest takes the place of Run for a file that Sentinel never edits. It returns edits to show, and their title.
 	Suggest func(f audit.Finding, content []byte) (title string, edits []audit.Edit, err error)
 

@@ -28,7 +28,7 @@ func (x *Context) Trusted(n syntax.Node) bool {
 
 // IsTainted reports whether the detector saw untrusted data in an expression, or in one that holds it.
 func (x *Context) IsTainted(n syntax.Node) bool {
-	return n.Tree() == x.File.Tree() && slices.ContainsFunc(x.Tainted, func(s audit.Span) bool { return rewrite.Overlap(s, n.Span()) })
+	return x.File != nil && n.Tree() == x.File.Tree() && slices.ContainsFunc(x.Tainted, func(s audit.Span) bool { return rewrite.Overlap(s, n.Span()) })
 }
 
 // isListed reports whether an expression goes into a list in a variable. The detector then names the list, not its items.

@@ -28,8 +28,7 @@ func (x *Editor) Define(at syntax.Node, name string, lines []string, uses ...str
 	if existing := f.Symbol(name); existing != nil && strings.TrimSpace(existing.Node.Text()) == strings.TrimSpace(text.String()) && existing.Node.Line() < at.Line() {
 		return
 	}
-	type key struct{ *File }
-	place := Once(x.Workspace, key{f}, f.firstDefinition)
+	place := f.FirstDefinition()
 	if !f.Free(name) || !place.OK() || place.Span().Start > at.Span().Start || !f.startsLine(place.Span().Start) {
 		x.Fail(errors.New("the fix needs a function " + name + ", for which the file has no place"))
 		return
@@ -40,7 +39,24 @@ func (x *Editor) Define(at syntax.Node, name string, lines []string, uses ...str
 	x.defined = append(x.defined, definition{Insertion(f.aboveComments(place), text.String()+strings.Repeat(f.habits().eol, 2)), f, uses})
 }
 
-// firstDefinition returns the file's first function or class, or else the first statement below its imports.
+// IsAnnotated reports whether most of the file's functions declare what they return.
+func (f *File) IsAnnotated() bool {
+	type key struct{ *File }
+	return Once(f.workspace, key{f}, func() bool {
+		lead := 0
+		for function := range f.Root().Find(syntax.Function) {
+			lead += map[bool]int{true: 1, false: -1}[function.Field(syntax.FieldReturnType).OK()]
+		}
+		return lead > 0
+	})
+}
+
+// FirstDefinition returns the file's first function or class, or else the first statement below its imports.
+func (f *File) FirstDefinition() syntax.Node {
+	type key struct{ *File }
+	return Once(f.workspace, key{f}, f.firstDefinition)
+}
+
 func (f *File) firstDefinition() (place syntax.Node) {
 	for s := range f.Root().Each() {
 		if s.Is(syntax.Function, syntax.Class, syntax.Decorated) {

@@ -37,6 +37,9 @@ func (d *Draft) Absorb(other *Draft) {
 func (w *Workspace) Check(d *Draft) error {
 	d.Edits, d.released = audit.Ordered(d.Edits), map[*index.Import]int{}
 	for name, edits := range audit.ByPath(d.Edits) {
+		if w.Index.Module(name) == nil {
+			continue
+		}
 		f := w.Open(w.Index.Module(name))
 		for _, x := range f.excerpts(edits) {
 			was, _, unread := f.parse(x.Span, nil)
@@ -127,10 +130,14 @@ func (w *Workspace) Settle(d *Draft) error {
 	}
 	d.Edits = nil
 	for _, name := range slices.Sorted(maps.Keys(byPath)) {
+		if w.Index.Module(name) == nil {
+			d.Edits = append(d.Edits, byPath[name]...)
+			continue
+		}
 		f := w.Open(w.Index.Module(name))
 		unused := slices.DeleteFunc(slices.Clone(d.Unused), func(i *index.Import) bool { return w.FileOf(i.Node) != f })
 		added := slices.DeleteFunc(slices.Clone(d.wanted), func(i wanted) bool { return i.file != f })
-		d.Edits = slices.Concat(d.Edits, f.fit(byPath[name]), f.Edits(w.importChanges(f, unused, added)...))
+		d.Edits = slices.Concat(d.Edits, f.fit(byPath[name]), f.fit(f.Edits(w.importChanges(f, unused, added)...)))
 	}
 	for _, function := range d.defined {
 		d.Edits = append(d.Edits, function.file.Edits(function.Change)...)

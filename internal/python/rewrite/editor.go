@@ -105,14 +105,23 @@ func (f *File) block(beside syntax.Node, lines []string) string {
 // Variable returns a name for a new variable at a node: the first wish that
 // nothing in the function uses, or the last one with a number.
 func (x *Editor) Variable(at syntax.Node, wishes ...string) string {
+	return x.newName(at, syntax.Node{}, wishes)
+}
+
+// Temporary is Variable for one that is read only next to the node's statement, so that other statements may have one of the same name.
+func (x *Editor) Temporary(at syntax.Node, wishes ...string) string {
+	return x.newName(at, at.Statement(), wishes)
+}
+
+func (x *Editor) newName(at, beside syntax.Node, wishes []string) string {
 	scope := x.FileOf(at).ScopeOf(at.Statement())
 	for n := 0; ; n++ {
 		name := wishes[min(n, len(wishes)-1)]
 		if n >= len(wishes) {
 			name += strconv.Itoa(n - len(wishes) + 2)
 		}
-		if owner := x.locals[local{scope, name}]; scope.Owner(name) == nil && len(scope.Uses(name)) == 0 && (!owner.OK() || owner == at) {
-			x.locals[local{scope, name}] = at
+		if owner := x.locals[local{scope, beside, name}]; scope.Owner(name) == nil && len(scope.Uses(name)) == 0 && (!owner.OK() || owner == at) {
+			x.locals[local{scope, beside, name}] = at
 			return name
 		}
 	}
@@ -132,8 +141,14 @@ func Splice(n syntax.Node, changes []Change) string {
 
 // Standalone gives an expression in a form that can stand on the right of an assignment, with changes made within it.
 func Standalone(n syntax.Node, changes ...Change) string {
+	if text, ok := OneLine(n, changes...); ok {
+		return text
+	}
 	if n.Line() != n.EndLine() && n.Kind() != syntax.Call {
 		return "(" + Splice(n, changes) + ")"
 	}
 	return Splice(n, changes)
 }
+
+// Insertion gives the change that puts text at an offset.
+func Insertion(at int, text string) Change { return Change{Span(at, at), text} }

@@ -8,86 +8,99 @@ import (
 	"sentinel/internal/python/syntax"
 )
 
-// fit breaks the lines that edits make too long, at their outermost brackets, as black does.
+// maxSplits bounds how often the parts of one line are split again.
+const maxSplits = 8
+
+// fit lays out the lines that edits touch as black would: it breaks those that grow too long, and joins those that now fit.
 func (f *File) fit(edits []audit.Edit) (fitted []audit.Edit) {
 	for _, x := range f.excerpts(edits) {
-		fitted = append(fitted, f.fitExcerpt(x)...)
+		x.edits, _ = f.layOut(x, func(tree *syntax.Tree, spans []audit.Span) []Change {
+			return layout{f, tree, f.habits().width}.tidy(x.edits, spans)
+		})
+		for pass, changed := 0, true; changed && pass < maxSplits; pass++ {
+			x.edits, changed = f.layOut(x, func(tree *syntax.Tree, spans []audit.Span) []Change { return f.splits(tree, x.edits, spans) })
+		}
+		fitted = append(fitted, x.edits...)
 	}
 	return fitted
 }
 
-func (f *File) fitExcerpt(x excerpt) []audit.Edit {
+// splits breaks once each line that an edit has written to, if it is too long.
+func (f *File) splits(tree *syntax.Tree, edits []audit.Edit, spans []audit.Span) (changes []Change) {
+	done := 0
+	for i, s := range spans {
+		for line := max(tree.Line(s.Start), done+1); line <= tree.Line(max(s.End-1, s.Start)); line++ {
+			changes, done = append(changes, layout{f, tree, f.widthAt(edits[i])}.split(line)...), line
+		}
+	}
+	return changes
+}
+
+// layOut amends an excerpt's edits by changes of the patched text, which are chosen from its tree and the edits' spans in it.
+func (f *File) layOut(x excerpt, choose func(*syntax.Tree, []audit.Span) []Change) (_ []audit.Edit, changed bool) {
 	tree, offset, err := f.parse(x.Span, x.edits)
 	if err != nil {
-		return x.edits
+		return x.edits, false
 	}
-	width, shift, done := f.habits().width, -offset, 0
-	var breaks []Change
-	for _, e := range x.edits {
-		start := e.Start + shift
+	changes := choose(tree, written(x.edits, offset))
+	slices.SortFunc(changes, func(a, b Change) int { return b.Start - a.Start })
+	text := tree.Source()
+	for _, c := range changes {
+		x.edits, text = f.amend(x.edits, offset, text, c), text[:c.Start]+c.text+text[c.End:]
+	}
+	return x.edits, len(changes) > 0
+}
+
+// widthAt is the limit for the lines that an edit writes. One that its author has let be too long may grow a little.
+func (f *File) widthAt(e audit.Edit) int {
+	const slack = 20
+	addsLines := e.Start == e.End && e.Start == f.LineStart(e.Start) || e.Start == len(f.Src)
+	if had := columns(f.Src[f.LineStart(e.Start):f.LineEnd(e.Start)]); !addsLines && had > f.habits().width {
+		return had + slack
+	}
+	return f.habits().width
+}
+
+// written gives the span that each of some sorted edits has in the patched text, which starts at an offset of the file.
+func written(edits []audit.Edit, offset int) (spans []audit.Span) {
+	shift := -offset
+	for _, e := range edits {
+		spans = append(spans, Span(e.Start+shift, e.Start+shift+len(e.Text)))
 		shift += len(e.Text) - (e.End - e.Start)
-		if columns(f.Src[f.LineStart(e.Start):f.LineEnd(e.Start)]) > width {
-			continue
-		}
-		for line := max(tree.Line(start), done+1); line <= tree.Line(start+max(len(e.Text)-1, 0)); line++ {
-			breaks, done = append(breaks, f.breaks(tree, line, width)...), line
-		}
 	}
-	for _, b := range slices.Backward(breaks) {
-		x.edits = f.insertInto(x.edits, Insertion(b.Start+offset, b.text))
-	}
-	return x.edits
+	return spans
 }
 
-// breaks gives the insertions that split one line of a patched tree.
-func (f *File) breaks(tree *syntax.Tree, line, width int) []Change {
-	s := tree.LineSpan(line)
-	text := tree.Source()[s.Start:s.End]
-	if columns(text) <= width {
-		return nil
+// amend adds a change of the patched text to the sorted edits that produce that text. It joins those that the change touches.
+func (f *File) amend(edits []audit.Edit, offset int, text string, c Change) []audit.Edit {
+	spans, first := written(edits, offset), 0
+	for ; first < len(spans) && spans[first].End < c.Start; first++ {
+		offset = edits[first].End - spans[first].End
 	}
-	var list syntax.Node
-	tree.Root().Walk(func(n syntax.Node) bool {
-		within := n.Span().Start >= s.Start && n.Span().End <= s.End
-		splits := within && n.Is(syntax.ArgumentList, syntax.Generator, syntax.List, syntax.Dict, syntax.Parenthesized) && n.First().OK()
-		if splits && len(n.Text()) > len(list.Text()) {
-			list = n
-		}
-		return !splits && Overlap(n.Span(), s) && n.Kind() != syntax.String
-	})
-	if !list.OK() {
-		return nil
+	whole, start, end, last := c.Span, c.Start+offset, c.End+offset, first
+	for ; last < len(spans) && spans[last].Start <= c.End; last++ {
+		whole = Span(min(whole.Start, spans[last].Start), max(whole.End, spans[last].End))
+		start, end = min(start, edits[last].Start), edits[last].End+whole.End-spans[last].End
 	}
-	outer := f.habits().eol + indentOf(text)
-	inner, end := outer+f.unit(indentOf(text)), list.Span().End-1
-	changes := []Change{Insertion(list.Span().Start+1, inner)}
-	if items := list.Children(); columns(inner[len(f.habits().eol):]+list.Text())-2 > width && len(items) > 1 &&
-		list.Kind() != syntax.Generator && strings.HasSuffix(inner, " ") {
-		for _, item := range items[1:] {
-			// The space after the comma becomes the last of the indentation.
-			if at := item.Span().Start; tree.Source()[at-2:at] == ", " {
-				changes = append(changes, Insertion(at-1, inner[:len(inner)-1]))
-			}
-		}
-		if items[len(items)-1].Span().End == end {
-			outer = "," + outer
-		}
-	}
-	return append(changes, Insertion(end, outer))
+	return slices.Replace(edits, first, last, f.Edits(Change{Span(start, end), text[whole.Start:c.Start] + c.text + text[c.End:whole.End]})...)
 }
 
-// insertInto adds an insertion into the patched text to the sorted edits that produce that text.
-func (f *File) insertInto(edits []audit.Edit, c Change) []audit.Edit {
-	at := c.Start
-	for i, e := range edits {
-		switch {
-		case at < e.Start:
-			return slices.Insert(edits, i, f.Edits(Insertion(at, c.text))...)
-		case at <= e.Start+len(e.Text):
-			edits[i].Text = slices.Concat(e.Text[:at-e.Start], []byte(c.text), e.Text[at-e.Start:])
-			return edits
-		}
-		at -= len(e.Text) - (e.End - e.Start)
+// OneLine gives an expression's text, with changes made within it, on one line. It reports false if
+// a comment or a string spans its lines, or its author has put a comma after a last item.
+func OneLine(n syntax.Node, changes ...Change) (string, bool) {
+	if len(n.Tree().CommentsIn(n.Span())) > 0 || slices.ContainsFunc(slices.Collect(n.Find(syntax.String)), func(s syntax.Node) bool { return s.Line() != s.EndLine() }) {
+		return "", false
 	}
-	return append(edits, f.Edits(Insertion(at, c.text))...)
+	joined := ""
+	for line := range strings.Lines(Splice(n, changes)) {
+		line = strings.TrimSpace(strings.TrimSuffix(strings.TrimSpace(line), `\`))
+		switch closes := line != "" && strings.Contains(")]}", line[:1]); {
+		case closes && strings.HasSuffix(joined, ","):
+			return "", false
+		case joined != "" && line != "" && !closes && line[0] != '.' && !strings.Contains("([{", joined[len(joined)-1:]):
+			joined += " "
+		}
+		joined += line
+	}
+	return joined, true
 }

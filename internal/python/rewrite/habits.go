@@ -1,12 +1,7 @@
 package rewrite
 
 import (
-	"path"
-	"regexp"
-	"strconv"
 	"strings"
-	"sync"
-	"unicode/utf8"
 
 	"sentinel/internal/python/index"
 	"sentinel/internal/python/syntax"
@@ -16,12 +11,14 @@ import (
 type habits struct {
 	eol, quote string
 	python2    bool
-	width      int
-	units      map[string]string // one level of indentation, by the indentation of the blocks that have it
-	usual      string            // the first level that is written with spaces
-	taken      map[string]bool   // the names that a new import may not bind
-	mentions   map[string]int
-	header     []syntax.Node // the imports that open the file
+	// mixesQuotes: some string is in the other quotes for no need, so no formatter settles them.
+	mixesQuotes bool
+	width       int
+	units       map[string]string // one level of indentation, by the indentation of the blocks that have it
+	usual       string            // the first level that is written with spaces
+	taken       map[string]bool   // the names that a new import may not bind
+	mentions    map[string]int
+	header      []syntax.Node // the imports that open the file
 }
 
 func (f *File) habits() *habits {
@@ -36,7 +33,9 @@ func (f *File) habits() *habits {
 	for n := range f.Root().Find(syntax.String, syntax.Print, syntax.Exec, syntax.Block, syntax.Identifier) {
 		switch n.Kind() {
 		case syntax.String:
-			singles += map[string]int{"'": 1, `"`: -1}[n.Literals()[0].Quote]
+			if !n.Enclosing(syntax.Interpolation).OK() {
+				singles += map[string]int{"'": 1, `"`: -1}[n.Literals()[0].Quote]
+			}
 		case syntax.Block:
 			f.noteUnit(h, n)
 		case syntax.Identifier:
@@ -47,6 +46,9 @@ func (f *File) habits() *habits {
 	}
 	if singles > 0 {
 		h.quote = "'"
+	}
+	for n := range f.Root().Find(syntax.String) {
+		h.mixesQuotes = h.mixesQuotes || !n.First().OK() && !n.Enclosing(syntax.Interpolation).OK() && canRequote(n, h.quote)
 	}
 	f.known = h
 	return h
@@ -76,35 +78,6 @@ func (f *File) isOwnName(id syntax.Node) bool {
 	}
 	return len(bindings) == 0 && f.IsUse(id)
 }
-
-const defaultWidth = 88
-
-var widthSetting = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?m)^\s*(?:max[-_])?line[-_]length\s*=\s*(\d+)`)
-})
-
-// width gives the line length that the repository sets for a file, or else one that the file keeps to.
-func (f *File) width() int {
-	for dir := path.Dir(f.Path); ; dir = path.Dir(dir) {
-		for _, name := range []string{".ruff.toml", "ruff.toml", "pyproject.toml", "setup.cfg", ".flake8", "tox.ini"} {
-			content, _ := f.workspace.Snapshot.Read(path.Join(dir, name))
-			if match := widthSetting().FindSubmatch(content); match != nil {
-				width, _ := strconv.Atoi(string(match[1]))
-				return width
-			}
-		}
-		if dir == "." {
-			break
-		}
-	}
-	width := defaultWidth
-	for line := range strings.Lines(f.Src) {
-		width = max(width, columns(line))
-	}
-	return width
-}
-
-func columns(line string) int { return utf8.RuneCountInString(strings.TrimRight(line, "\r\n")) }
 
 // mentions counts each name outside imports, where it is not an attribute or a keyword.
 func mentions(tree *syntax.Tree) map[string]int {

@@ -67,7 +67,7 @@ func (w *Workspace) importChanges(f *File, unused []*index.Import, added []wante
 func (f *File) join(kept []syntax.Node, names []string) []Change {
 	var changes []Change
 	for _, name := range names {
-		if i := slices.IndexFunc(kept, func(n syntax.Node) bool { return n.Text() > name }); i >= 0 {
+		if i := slices.IndexFunc(kept, func(n syntax.Node) bool { return compareNames(n.Text(), name) > 0 }); i >= 0 {
 			changes = append(changes, f.Ahead(kept[i], name))
 		} else {
 			changes = append(changes, f.Behind(kept[len(kept)-1], name)...)

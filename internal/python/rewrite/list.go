@@ -67,6 +67,9 @@ func (f *File) Behind(item syntax.Node, texts ...string) []Change {
 	if strings.HasPrefix(strings.TrimLeft(f.Src[s.End:], " "), ",") {
 		return []Change{{Span(end, end), lines + "," + f.habits().eol}}
 	}
+	if isBracketed(item.Parent()) && item.Parent().Line() < item.Parent().First().Line() { // as formatters do
+		lines += ","
+	}
 	return []Change{{Span(s.End, s.End), ","}, {Span(end, end), lines + f.habits().eol}}
 }
 

@@ -212,7 +212,7 @@ func (t *Text) sources(n syntax.Node) []source {
 		if _, ok := n.First().First().StringValue(); ok && n.Name() == "join" {
 			return t.items(n.Argument(0, "").Unparen())
 		}
-		if t.x.Callee(n) == "textwrap.dedent" {
+		if callee := t.x.Callee(n); callee == "textwrap.dedent" || callee == "builtins.str" && len(n.Arguments()) == 1 && n.Argument(0, "").Operator() == "%" {
 			return []source{{Node: n.Argument(0, "")}}
 		}
 		if n.Name() == "strip" && len(n.Arguments()) == 0 || n.Name() == "encode" && n.First().Kind() == syntax.Attribute {

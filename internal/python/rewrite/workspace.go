@@ -28,8 +28,9 @@ type Workspace struct {
 }
 
 type local struct {
-	scope *index.Scope
-	name  string
+	scope  *index.Scope
+	beside syntax.Node // the statement that a temporary serves
+	name   string
 }
 
 // NewWorkspace starts a run of edits.

@@ -137,16 +137,20 @@ func (s *Set) InTag(at Place) bool {
 
 var anyTag = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?s)\{\{.*?\}\}|\{%.*?%\}|\{#.*?#\}`) })
 
-// Standing says where in its template's markup an output stands. Earlier outputs and URL tags count as a path on this site.
+// Standing says where in its template's markup an output stands.
 func (s *Set) Standing(at Place) markup.Place {
+	return markup.After(Markup(s.Text(at.File)[:at.Span.Start]))
+}
+
+// Markup gives the page that the start of a template writes. Its outputs and URL tags count as a path on this site.
+func Markup(start string) string {
 	const maxLookBack = 64 << 10
-	before := s.Text(at.File)[max(at.Span.Start-maxLookBack, 0):at.Span.Start]
-	return markup.After(anyTag().ReplaceAllStringFunc(before, func(tag string) string {
+	return anyTag().ReplaceAllStringFunc(start[max(len(start)-maxLookBack, 0):], func(tag string) string {
 		if words := strings.Fields(strings.Trim(tag, "{%-")); tag[1] == '{' || len(words) > 0 && (words[0] == "url" || words[0] == "static") {
 			return "/x"
 		}
 		return ""
-	}))
+	})
 }
 
 // Inline is Outputs for a template that is given as text.

@@ -48,7 +48,7 @@ func checkPrefix(p *rule.Pass, call syntax.Node) {
 		Site: call, Operand: folder, Step: "passes for a path within the folder",
 		Explanation: "This compares the texts of a path and a folder with no separator after the folder, so a path in a sibling such as `files-private` passes for one in `files`.",
 		Doubt:       rule.When(!isAgainstAttack(call), "It matters only if outside data chooses the path, and a neighbour's name starts with the folder's."),
-		NoFix:       noPrefixFix,
+		NoFix:       rule.When(call.Name() == "commonprefix", noPrefixFix),
 	})
 }
 
