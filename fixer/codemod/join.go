@@ -1,17 +1,25 @@
 package codemod
 
-import "sentinel/internal/python/rewrite"
+import (
+	"slices"
 
-// joinDependent joins drafts that meet on a line, and those that touch an
-// import statement of which the drafts between them might leave a name unused.
+	"sentinel/internal/python/rewrite"
+)
+
+// joinDependent joins drafts that meet on a line, those that touch an import statement of which the
+// drafts between them might leave a name unused, and those that want different names in one new statement.
 func (p *planner) joinDependent(drafts []*draft) []*draft {
 	type line struct {
 		path   string
 		number int
 	}
 	var all []*rewrite.Draft
+	wanted := map[rewrite.NewImport][]string{}
 	for _, d := range drafts {
 		all = append(all, &d.Draft)
+		for statement, names := range d.NewImports() {
+			wanted[statement] = slices.Compact(append(wanted[statement], names...))
+		}
 	}
 	endangered, fitting := p.Endangered(all), rewrite.Ledger{}
 	return join(drafts, func(d *draft) (keys []any) {
@@ -28,6 +36,11 @@ func (p *planner) joinDependent(drafts []*draft) []*draft {
 		for _, i := range endangered {
 			if d.Touches(i) {
 				keys = append(keys, i.Statement)
+			}
+		}
+		for statement := range d.NewImports() {
+			if len(wanted[statement]) > 1 {
+				keys = append(keys, statement)
 			}
 		}
 		return keys

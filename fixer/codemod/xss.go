@@ -102,6 +102,11 @@ func escapeHoles(x *fix.Context, t *rewrite.Text, page syntax.Node, whole bool) 
 		if err := checkPlainText(x, value); err != nil {
 			return err
 		}
+	}
+	if formatHTML(x, t, page) {
+		return nil
+	}
+	for _, i := range x.Untrusted(t, 0, len(t.Cells)) {
 		escapeHole(x, t, i)
 	}
 	return t.RewriteGuarding(func(use syntax.Node) bool {
@@ -180,7 +185,7 @@ func isSent(x *fix.Context, value syntax.Node, depth int) bool {
 	})
 }
 
-// escapeHole uses the escape that the file already has. That of MarkupSafe will
+// escapeHole uses the escape that the file already has, or else Django's. That of MarkupSafe will
 // not do beside +, where it escapes the other operand too.
 func escapeHole(x *fix.Context, t *rewrite.Text, i int) {
 	h := t.Cells[i].Hole
@@ -190,6 +195,10 @@ func escapeHole(x *fix.Context, t *rewrite.Text, i int) {
 			h.Text = escape + "(" + h.Node.Text() + ")"
 			return
 		}
+	}
+	if frameworkAt(x, h.Node) == "django" && h.Format == "" && x.FileOf(h.Node).Free("escape") {
+		h.Text = x.UseName(h.Node, "django.utils.html", "escape") + "(" + h.Node.Text() + ")"
+		return
 	}
 	if !x.Supports(x.FileOf(h.Node), 2) {
 		x.Fail(fix.Decline("html.escape is missing from a Python that this file must run on"))

@@ -102,6 +102,8 @@ func (o output) inString(inAttribute bool) error {
 	switch {
 	case makesMarkup().MatchString(line) || strings.ContainsAny(line, "`") || strings.Contains(line, "//") && !strings.Contains(line, "://") || !strings.ContainsAny(rest, `'"`):
 		return fix.Decline("the script may run this string, or make markup or an address of it")
+	case slices.ContainsFunc(o.values(), o.isEscapedForScript):
+		return fix.Decline("the view may escape the value for the script already, and it would be so twice")
 	case o.dialect == django:
 		o.write(0, o.filtered("escapejs"))
 	case !whole:

@@ -8,6 +8,7 @@ import (
 
 	"sentinel/audit"
 	"sentinel/fixer/codemod/fix"
+	"sentinel/internal/python/naming"
 	"sentinel/internal/python/rewrite"
 	"sentinel/internal/python/semantic"
 	"sentinel/internal/python/syntax"
@@ -65,33 +66,38 @@ func namesJinjaBackend(x *fix.Context) bool {
 }
 
 // isAlways reports whether the output is a variable of the context, and each value that a view gives it passes a test.
-// The views are those on the finding's path, and any other that names the template.
 func (o output) isAlways(test func(*fix.Context, syntax.Node) bool) bool {
-	if rebound := regexp.MustCompile(`\{%[^%]*\b(?:for|with|set|as|macro)\b[^%]*\b` + regexp.QuoteMeta(o.expression) + `\b`); rebound.MatchString(o.page) {
-		return false
-	}
-	found, name := false, path.Base(o.Finding.File)
+	rebound := regexp.MustCompile(`\{%[^%]*\b(?:for|with|set|as|macro)\b[^%]*\b` + regexp.QuoteMeta(o.expression) + `\b`)
+	values := o.values()
+	return len(values) > 0 && !rebound.MatchString(o.page) && !slices.ContainsFunc(values, func(n syntax.Node) bool { return !test(o.Context, n) })
+}
+
+// values lists what views give the output's variable. They are those on the finding's path, and any other that names the template.
+func (o output) values() (values []syntax.Node) {
+	name := path.Base(o.Finding.File)
 	for f := range o.Application() {
-		onPath := func(view syntax.Node) bool {
-			return slices.ContainsFunc(o.Finding.Path, func(hop audit.Hop) bool {
+		for view := range f.Root().Each() {
+			onPath := slices.ContainsFunc(o.Finding.Path, func(hop audit.Hop) bool {
 				return hop.File == f.Path && view.Line() <= hop.Line && hop.Line <= view.EndLine()
 			})
-		}
-		for view := range f.Root().Each() {
-			if !onPath(view) && !strings.Contains(view.Text(), name) {
+			if !onPath && !strings.Contains(view.Text(), name) {
 				continue
 			}
 			for _, s := range semantic.SettingsIn(view) {
-				isVariable := s.Node.Kind() == syntax.Assignment && s.Node.First().Kind() != syntax.Subscript
-				if s.Name == o.expression && !isVariable && s.Node.Is(syntax.Assignment, syntax.Pair, syntax.KeywordArgument) {
-					if found = true; !test(o.Context, s.Value) {
-						return false
-					}
+				isEntry := s.Node.Is(syntax.Pair, syntax.KeywordArgument) || s.Node.First().Kind() == syntax.Subscript
+				if s.Name == o.expression && isEntry {
+					values = append(values, s.Value)
 				}
 			}
 		}
 	}
-	return found
+	return values
+}
+
+// isEscapedForScript reports whether the program may have put backslashes into a value, for a script to read as escapes.
+func (o output) isEscapedForScript(n syntax.Node) bool {
+	origin := o.OriginOf(n)
+	return origin.Adds(`\`) || slices.ContainsFunc(origin.Steps, func(step syntax.Node) bool { return naming.SpeaksOf(step.Name(), "escape escapejs addslashes") })
 }
 
 func isJSONText(x *fix.Context, n syntax.Node) bool { return x.Callee(x.Value(n)) == "json.dumps" }

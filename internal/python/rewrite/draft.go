@@ -72,6 +72,20 @@ func (w *Workspace) Endangered(drafts []*Draft) []*index.Import {
 	return w.orphans(released)
 }
 
+// NewImport is a statement `from Module import ...` that a file has yet to get.
+type NewImport struct{ Path, Module string }
+
+// NewImports gives the names that a draft wants in each new statement.
+func (d *Draft) NewImports() map[NewImport][]string {
+	names := map[NewImport][]string{}
+	for _, w := range d.wanted {
+		if at := (NewImport{w.file.Path, w.module}); w.isNewFrom() {
+			names[at] = append(names[at], w.name)
+		}
+	}
+	return names
+}
+
 // Touches reports whether a checked draft changes the uses of an import, or adds a name to its statement.
 func (d *Draft) Touches(i *index.Import) bool {
 	return d.released[i] != 0 || slices.ContainsFunc(d.wanted, func(w wanted) bool { return w.into == i.Statement })

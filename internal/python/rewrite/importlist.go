@@ -30,7 +30,7 @@ func (w *Workspace) importChanges(f *File, unused []*index.Import, added []wante
 	}
 	var changes []Change
 	joining := map[syntax.Node][]string{}
-	for _, i := range added {
+	for _, i := range f.combined(added) {
 		if !i.into.OK() {
 			changes = append(changes, w.newImport(i))
 		} else if !slices.Contains(joining[i.into], i.name) {
@@ -61,6 +61,22 @@ func (w *Workspace) importChanges(f *File, unused []*index.Import, added []wante
 		}
 	}
 	return append(changes, f.WithoutStatements(emptied, changes)...)
+}
+
+// combined makes one new statement of those that would take names from the same module.
+func (f *File) combined(added []wanted) []wanted {
+	added, names := slices.Clone(added), map[string][]string{}
+	for _, i := range added {
+		if i.isNewFrom() && !slices.Contains(names[i.module], i.name) {
+			names[i.module] = append(names[i.module], i.name)
+		}
+	}
+	for at, i := range added {
+		if i.isNewFrom() {
+			added[at].name = strings.Join(slices.SortedFunc(slices.Values(names[i.module]), compareNames), ", ")
+		}
+	}
+	return added
 }
 
 // join adds names to an import statement, each in its sorted place.

@@ -19,6 +19,11 @@ type wanted struct {
 	into         syntax.Node // the statement that already takes names from the module, if any
 }
 
+// isNewFrom reports whether the import needs a statement `from module import name` that could take other names too.
+func (w wanted) isNewFrom() bool {
+	return !w.into.OK() && w.name != "" && !strings.Contains(w.name, " ") && !w.file.importsSingly()
+}
+
 // Use spells module.name at a node, and adds `import module` if it must.
 func (x *Editor) Use(at syntax.Node, module, name string) string {
 	if whole := x.Imported(at, module, "__name__"); whole == module+".__name__" {

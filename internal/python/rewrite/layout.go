@@ -137,6 +137,11 @@ func (l longLine) withinBrackets() (changes []Change) {
 		}
 		return changes
 	}
+	if whole := hangingFrom(list); whole.OK() {
+		if text, ok := OneLine(whole); ok {
+			return []Change{{whole.Span(), text}} // to be broken anew, further left
+		}
+	}
 	for _, gap := range l.operators(l.nodes[0]) {
 		changes = append(changes, Change{gap, l.level()})
 	}
@@ -144,6 +149,16 @@ func (l longLine) withinBrackets() (changes []Change) {
 		return l.atLastBracket()
 	}
 	return changes
+}
+
+// hangingFrom gives the outermost of the brackets around a node whose items are lined up behind the opening one, if the node's are.
+func hangingFrom(list syntax.Node) (whole syntax.Node) {
+	for n := list; n.OK() && (!isBracketed(n) || n.Line() == n.First().Line()); n = n.Parent() {
+		if isBracketed(n) {
+			whole = n
+		}
+	}
+	return whole
 }
 
 // between puts a line break before each item but the first.
