@@ -3,6 +3,7 @@ package validate
 import (
 	"context"
 	"slices"
+	"strconv"
 
 	"sentinel/audit"
 	"sentinel/internal/memo"
@@ -34,18 +35,26 @@ func (v *Validator) Ready(ctx context.Context, file string) (suite.Ready, error)
 }
 
 // Executing lists passing tests that execute a line. Of a long suite it runs at most the first stage, on those nearest to the line.
+// A repeat audit, which knows more of the suite, gets the same answer, and so has no new witness to seek.
 func (v *Validator) Executing(ctx context.Context, file string, line int) []suite.Test {
 	p, ok := v.suites().For(file)
 	m := v.Project.Index.Module(file)
 	if !ok || m == nil || m.Err() != nil {
 		return nil
 	}
+	var kept struct{ Tests []suite.Test }
+	entry := memo.In(v.Project.CacheDir, "test-runs", "executing", v.origin(p), v.Project.Snapshot.Digest(), file, strconv.Itoa(line))
+	if entry.Load(&kept, memo.Forever) {
+		return kept.Tests
+	}
 	b := v.baseline(ctx, p)
 	if b.stages == 0 {
 		b = v.extend(ctx, p, []place{{file, []audit.Span{m.Tree().LineSpan(line)}}})
 	}
-	tests, _ := b.Executing(file, func(l int) bool { return l == line })
-	return tests
+	if kept.Tests, _ = b.Executing(file, func(l int) bool { return l == line }); b.cannot == "" && ctx.Err() == nil {
+		entry.Save(kept)
+	}
+	return kept.Tests
 }
 
 // Remedied gives an environment adjusted for what Python complained of in it, if anything may help.

@@ -60,13 +60,14 @@ func TestARepeatAuditRunsNoTestWhateverTheResults(t *testing.T) {
 		f := load(t, snapshot, func(o *Options) { o.Project.CacheDir = cache })
 		changes := []audit.Change{f.change(codemod, "parse", "eval(text)", "str(text)"), f.parseFix(), f.change(codemod, "idle", "eval(text or '0')", "int(text or '0')")}
 		before := runsIn(t, cache)
+		results = append(results, audit.Validation{TestsOnChange: len(f.Executing(t.Context(), "app.py", 2))})
 		for _, c := range f.Together(t.Context(), changes, f.findings) {
 			results = append(results, c.Validation)
 		}
 		return results, !maps.Equal(before, runsIn(t, cache))
 	}
 	first, _ := once()
-	expect(t, first[0], audit.Regressed, "1 newly failing test")
+	expect(t, first[1], audit.Regressed, "1 newly failing test")
 	if second, ran := once(); ran || !reflect.DeepEqual(first, second) {
 		t.Errorf("tests ran: %t\nfirst: %+v\nsecond: %+v", ran, first, second)
 	}
