@@ -236,39 +236,52 @@ func explain(about string, f audit.Finding) {
 	fmt.Fprintf(os.Stderr, "%s %s:%d %s, %s: %s %s %s %s\n", about, f.File, f.Line, f.Rule, f.Confidence, f.Witness.Status, f.Witness.Request, f.Witness.Reason, f.Doubt)
 }
 
-// witnessJudged counts the findings on maintained applications that are confirmed, by the verdict that they were given.
+// witnessJudged counts the findings on maintained applications that are confirmed, by the verdict that they were given,
+// and the patches of the true ones that are proven.
 func (b *bench) witnessJudged(ctx context.Context) error {
 	lists, err := b.names("verdicts/*.tsv")
 	if err != nil {
 		return err
 	}
-	header("Application", "True, still found", "Confirmed", "Trivial", "Confirmed", "False", "Confirmed")
+	header("Application", "True, still found", "Confirmed", "Only shown", "Patched", "Proven", "With a test", "Trivial", "Confirmed", "False", "Confirmed")
 	for _, list := range lists {
 		trees, err := readVerdicts(b.path("verdicts", list+".tsv"))
 		if err != nil {
 			return err
 		}
 		for _, tree := range slices.Sorted(maps.Keys(trees)) {
-			verdict := func(f audit.Finding) string {
-				if i := slices.IndexFunc(trees[tree], func(j judged) bool { return j.covers(f) }); i >= 0 {
-					return trees[tree][i].verdict
-				}
-				return ""
-			}
-			w, err := b.trueFindings(ctx, truth{tree, b.path("verdicts", tree), func(f audit.Finding) bool { return verdict(f) != "" }})
-			if err != nil {
+			if err := b.judgedRow(ctx, tree, trees[tree]); err != nil {
 				return err
 			}
-			found, confirmed := map[string]int{}, map[string]int{}
-			for _, f := range w.Witness(ctx, w.findings, false) {
-				explain(verdict(f), f)
-				if found[verdict(f)]++; f.Confidence == audit.Confirmed {
-					confirmed[verdict(f)]++
-				}
-			}
-			w.Close()
-			row(tree, found["true"], confirmed["true"], found["trivial"], confirmed["trivial"], found["false"], confirmed["false"])
 		}
 	}
+	return nil
+}
+
+func (b *bench) judgedRow(ctx context.Context, tree string, verdicts []judged) error {
+	verdict := func(f audit.Finding) string {
+		if i := slices.IndexFunc(verdicts, func(j judged) bool { return j.covers(f) }); i >= 0 {
+			return verdicts[i].verdict
+		}
+		return ""
+	}
+	w, err := b.trueFindings(ctx, truth{tree, b.path("verdicts", tree), func(f audit.Finding) bool { return verdict(f) != "" }})
+	if err != nil {
+		return err
+	}
+	defer w.Close()
+	found, confirmed := map[string]int{}, map[string]int{}
+	for _, f := range w.Witness(ctx, w.findings, false) {
+		if verdict(f) != "true" {
+			explain(verdict(f), f)
+		}
+		if found[verdict(f)]++; f.Confidence == audit.Confirmed {
+			confirmed[verdict(f)]++
+		}
+	}
+	w.findings = slices.DeleteFunc(w.findings, func(f audit.Finding) bool { return verdict(f) != "true" })
+	var t tally
+	t.add(ctx, "true", w)
+	row(tree, t.found, t.confirmed, t.shown, t.patched, t.proven, t.tested, found["trivial"], confirmed["trivial"], found["false"], confirmed["false"])
 	return nil
 }

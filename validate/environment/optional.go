@@ -27,6 +27,21 @@ func optional(set *manifest.Set, root string) (all []manifest.Requirement) {
 	return slices.DeleteFunc(all, func(r manifest.Requirement) bool { return r.Name == "" || r.Constraint })
 }
 
+func stray(set *manifest.Set, root string) map[string][]string {
+	files := map[string][]string{}
+	for _, file := range set.Files {
+		if file.Kind != manifest.Requirements || root != "." && !strings.HasPrefix(file.Path, root+"/") || unrelated.MatchString(strings.ReplaceAll(file.Path, "docker", "")) {
+			continue
+		}
+		for _, r := range file.Requirements {
+			if !r.Direct {
+				files[file.Path] = append(files[file.Path], r.Name)
+			}
+		}
+	}
+	return files
+}
+
 // missingPlugins names pytest and its plug-ins if they are declared only elsewhere:
 // a monorepo keeps them at its top, and many a project in a group of its own naming.
 func (p *planner) missingPlugins() (names []string) {

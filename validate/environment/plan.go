@@ -25,7 +25,9 @@ type Plan struct {
 	// scratch copy and never installed. The one under test comes first.
 	Local []manifest.Project
 	// Optional is what the project, or one around it, declares for any purpose, and the repository's other projects.
-	Optional  []manifest.Requirement
+	Optional []manifest.Requirement
+	// Stray are the packages of requirements files in other folders, such as deploy/, by file. Only a project that declares none has any.
+	Stray     map[string][]string
 	Elsewhere []Elsewhere
 	Before    string // see Wants
 
@@ -77,6 +79,9 @@ func PlanFor(snapshot *repo.Snapshot, set *manifest.Set, root string, wants Want
 	}
 	p.addPins(project)
 	p.Optional = optional(set, project.Root)
+	if len(p.Needed) == 0 {
+		p.Stray = stray(set, project.Root)
+	}
 	p.addArchives(slices.Concat(main, forTests))
 	for _, name := range slices.Concat(p.missingPlugins(), wants.Packages) {
 		p.addByName(name)

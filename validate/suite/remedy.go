@@ -3,6 +3,7 @@ package suite
 import (
 	"cmp"
 	"context"
+	"maps"
 	"path"
 	"regexp"
 	"slices"
@@ -39,7 +40,7 @@ func (s Setup) remedy(report Report) *remedy {
 // Remedy returns the suite adjusted for what went wrong in a run, if anything may help. It overrules no setting of the repository's.
 func (s Setup) Remedy(ctx context.Context, report Report) (Suite, bool) {
 	r := s.remedy(report)
-	found := r.skipTest() || r.addPackages() || r.addLibraries() || r.addServices() || r.addFolders() || r.dropOptions() || r.collectStatic() || r.makeCommit() ||
+	found := r.skipTest() || r.addStrayFile() || r.addPackages() || r.addLibraries() || r.addServices() || r.addFolders() || r.dropOptions() || r.collectStatic() || r.makeCommit() ||
 		r.dead && (r.nameSettings() || r.copyExamples() || r.setVariables()) || r.doWithout() || r.goBackInTime(ctx) ||
 		r.dead && (r.dropPlugins() || r.changePython() || r.runAsUsual() || r.runDjango())
 	return r.Suite, found
@@ -60,6 +61,19 @@ func (r *remedy) skipTest() bool {
 	r.Skip = append(slices.Clip(r.Skip), r.During.Key)
 	r.Notes = append(slices.Clip(r.Notes), "one test is left out, since without the change the run is stopped by "+r.Stopped)
 	return true
+}
+
+// addStrayFile installs the requirements file that lists a missed module, where the project declares nothing in the usual places.
+func (r *remedy) addStrayFile() bool {
+	missed := r.named(`No module named '(\w+)`)
+	for _, file := range slices.Sorted(maps.Keys(r.plan.Stray)) {
+		lists := func(module string) bool { return slices.Contains(r.plan.Stray[file], manifest.Normalise(module)) }
+		if r.dead && !slices.Contains(r.Files, file) && slices.ContainsFunc(missed, lists) {
+			r.Files = append(slices.Clip(r.Files), file)
+			return true
+		}
+	}
+	return false
 }
 
 // addPackages installs what is missed and either declared for another purpose, or one of a few usual
@@ -108,6 +122,9 @@ func (r *remedy) addFolders() bool {
 	had := len(r.Private)
 	folders := r.named(`Read-only file system: '(/[^']+)'`)
 	for _, file := range r.named(`No such file or directory: '(/(?:var|run)/[^']+/[^']+\.(?:log|pid|lock))'`) {
+		folders = append(folders, path.Dir(file))
+	}
+	for _, file := range r.named(`No such file or directory: '(/(?:app|code|config|data)/[^']+)'`) { // as images name their own
 		folders = append(folders, path.Dir(file))
 	}
 	r.Private = distinct(r.Private, slices.DeleteFunc(folders, func(folder string) bool { return !sandbox.CanBePrivate(folder) }))

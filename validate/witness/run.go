@@ -38,19 +38,38 @@ const CacheKind = "witnesses"
 
 // order is what one process is to do: search for the targets' witnesses or, with Replay, send those in Plans and run Files.
 type order struct {
-	Home    string                     `json:"home"`
-	Apps    []string                   `json:"apps"`
-	Tests   []string                   `json:"tests"`
-	Django  bool                       `json:"django"`
-	Command []string                   `json:"command"`
-	Spare   string                     `json:"spare"`
-	Targets []target                   `json:"targets"`
-	Hasty   bool                       `json:"hasty"` // Django need not run its migrations
-	Replay  bool                       `json:"replay"`
-	Plans   map[string]json.RawMessage `json:"plans"`
-	Files   map[string]string          `json:"files"`
-	Edited  []string                   `json:"edited"`
-	Seconds float64                    `json:"seconds"`
+	Home    string   `json:"home"`
+	Apps    []string `json:"apps"`
+	Tests   []string `json:"tests"`
+	Django  bool     `json:"django"`
+	Command []string `json:"command"`
+	Spare   string   `json:"spare"`
+	Targets []target `json:"targets"`
+	Hasty   bool     `json:"hasty"` // Django need not run its migrations
+	// Scouting ends the search early if the application does not load, so that the time is left for another environment.
+	Scouting bool                       `json:"scouting"`
+	Replay   bool                       `json:"replay"`
+	Plans    map[string]json.RawMessage `json:"plans"`
+	Files    map[string]string          `json:"files"`
+	Edited   []string                   `json:"edited"`
+	Seconds  float64                    `json:"seconds"`
+
+	again string // what differs from the search before
+}
+
+// progress tells a person what the process is for, since an audit may start several.
+func (o order) progress() string {
+	switch {
+	case o.Replay:
+		return "running witnesses"
+	case o.Targets[0].Tests != nil:
+		return "looking for witnesses in the repository's tests"
+	case o.again != "":
+		return "looking for witnesses again, " + o.again
+	case o.Home != ".":
+		return "looking for witnesses in " + inert.Line(o.Home)
+	}
+	return "looking for witnesses"
 }
 
 // result is one line of the answer.
@@ -75,6 +94,7 @@ type result struct {
 	Tests      map[string]map[string]string // outcomes, by the file's base name and the test's
 	Complaints []string                     // why modules did not load
 	Stalled    bool                         // the tests' own set-up did not end
+	Postponed  bool                         // scouting ended the search early
 	Uncompiled []string                     // those that did, and have no bytecode
 }
 
@@ -113,7 +133,7 @@ func (w *Witnesses) run(ctx context.Context, s *site, snapshot *repo.Snapshot, o
 		}
 		return nil
 	})
-	audit.Emit(ctx, audit.Event{Kind: audit.Progress, Text: map[bool]string{false: "looking for witnesses", true: "running witnesses"}[o.Replay]})
+	audit.Emit(ctx, audit.Event{Kind: audit.Progress, Text: o.progress()})
 	up, _ := filepath.Rel(s.ready.Dir, folder)
 	start := time.Now()
 	out, err := s.ready.Run(ctx, suite.Script{Snapshot: snapshot, Files: files, Args: []string{up + "/sentinel_witness", up + "/order.json"}, Time: budget + startUp})

@@ -18,7 +18,6 @@ import (
 
 	"sentinel/analysts/security/rule"
 	"sentinel/audit"
-	"sentinel/internal/memo"
 	"sentinel/internal/project"
 	"sentinel/internal/repo"
 	"sentinel/validate/suite"
@@ -26,7 +25,6 @@ import (
 
 const (
 	maxReplayed = 8 // of the repository's tests, for one finding
-	maxRemedies = 5 // of an environment in which the application does not load
 
 	// A witness is sought once and replayed twice or more, and leaves a file to review. So an audit takes
 	// one finding for each share of its budget, and no crowded file uses them all up.
@@ -218,6 +216,7 @@ func (w *Witnesses) search(ctx context.Context, group []*found) {
 		o.Targets = append(o.Targets, f.target)
 	}
 	o.Hasty = o.Django && o.Targets[0].Tests == nil
+	o.Scouting = (o.Django || len(o.Apps) > 0) && o.Targets[0].Tests == nil
 	run := w.runRemedied(ctx, group[0].site, o)
 	group[0].site.stalls = run.Results[""].Stalled
 	for _, f := range group {
@@ -232,54 +231,6 @@ func (w *Witnesses) search(ctx context.Context, group []*found) {
 			f.Reason = run.Problem
 		}
 	}
-}
-
-// runRemedied adjusts the environment for as long as the application fails to load, and keeps the one in which most is shown.
-// The complaints that led there are remembered, so that the audit of a later commit starts in that environment.
-func (w *Witnesses) runRemedied(ctx context.Context, s *site, o order) run {
-	var heard [][]string
-	entry := memo.In(w.Project.CacheDir, CacheKind, "complaints", memo.Build(), s.ready.Fingerprint(), s.home)
-	entry.Load(&heard, memo.Forever)
-	for _, complaints := range heard {
-		if ready, ok := w.Environments.Remedied(ctx, s.ready, complaints); ok {
-			s.ready, o.Spare = ready, ready.Env.Spare
-		}
-	}
-	best := w.run(ctx, s, w.Project.Snapshot, o, w.Budget-w.spent)
-	w.spent += best.Took
-	last, trial := best, *s
-	for len(heard) < maxRemedies && w.spent < w.Budget && best.worth() < settled*len(o.Targets) && o.Targets[0].Tests == nil {
-		complaints, ok := last.Results[""].Complaints, false
-		if trial.ready, ok = w.Environments.Remedied(ctx, trial.ready, complaints); !ok {
-			break
-		}
-		heard, o.Spare = append(heard, complaints), trial.ready.Env.Spare
-		last = w.run(ctx, &trial, w.Project.Snapshot, o, w.Budget-w.spent)
-		if w.spent += last.Took; last.worth() > best.worth() {
-			entry.Save(heard)
-		} else if best.worth() > 0 {
-			continue
-		}
-		best, s.ready = last, trial.ready
-	}
-	return best
-}
-
-// What a witness is worth. One whose modules loaded only in part leaves no test, and counts one less.
-const shown, settled = 2, 4
-
-func (r run) worth() (sum int) {
-	for _, one := range r.Results {
-		if one.confirms() || one.Status == audit.Harmless {
-			sum += settled
-		} else if one.Status == audit.Shown {
-			sum += shown
-		}
-		if one.Status == audit.Shown && one.Partial {
-			sum--
-		}
-	}
-	return sum
 }
 
 func sentence(text string) string {

@@ -359,3 +359,13 @@ func TestARepositorysOwnTestIsReplayed(t *testing.T) {
 		t.Log(string(test.Text))
 	}
 }
+
+func TestViewsGetTheRowsUsersAndFormsThatTheyNeed(t *testing.T) {
+	t.Parallel()
+	a := load(t, "records", audit.LowConfidence)
+	a.checkComments()
+	const local = `request.GET[BACK] if request.GET[BACK][1:2].isalpha() and request.GET[BACK][0] == "/" else "/"`
+	if c := a.try(a.fix("join", "request.GET[BACK]", local))[0]; c.Validation.Result != audit.Passed {
+		t.Errorf("want the fix proven, got %+v", c.Validation)
+	}
+}

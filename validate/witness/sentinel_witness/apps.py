@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import functools
 import re
+import sys
 import types
 from typing import Any, Iterator
 
 from . import clients, fields, source
 from .assemble import literal
-from .entry import ADMINISTRATOR, SIGN_IN, USER, Entry, Extra, Field, Host, is_privileged
+from .entry import ADMINISTRATOR, MEMBER, SIGN_IN, USER, Entry, Extra, Field, Host, is_privileged
 from .routes import METHODS, Route, leading_to, places, routes_of
 from .source import Function
 
@@ -29,9 +30,10 @@ def flask_entries(host: Host, thing: Any, path: list[Function]) -> Iterator[Entr
     is_client = hasattr(thing, "application")
     app, name = (thing.application, f"{host.name}.application") if is_client else (thing, host.name)
     client, setup = (host.name, []) if is_client else ("client", [f"client = {name}.test_client()"])
-    extras = [Extra(within=f"mock.patch.dict({name}.config, WTF_CSRF_ENABLED=False)")]
+    extras = [Extra(within=f"mock.patch.dict({name}.config, WTF_CSRF_ENABLED=False)", usual="flask_wtf" in sys.modules)]
     if hasattr(app, "login_manager"):
-        extras.append(Extra([f'with {client}.session_transaction() as session:\n    session["_user_id"] = "1"'], signs_in=True))
+        first_user = f'with {client}.session_transaction() as session:\n    session["_user_id"] = "1"'
+        extras.append(Extra([first_user], signs_in=True, usual=True))
         extras.append(Extra(within=f'mock.patch("flask_login.utils._get_user", return_value={USER})', signs_in=True))
         extras.append(Extra(within=f"mock.patch.dict({name}.config, LOGIN_DISABLED=True)", signs_in=True))
     if not app.secret_key and any(re.search("session|flash", source.read(function.file)) for function in path):
@@ -91,11 +93,18 @@ def overrides(app: str, dependant: Any) -> Iterator[Extra]:
         name, module = getattr(inner.call, "__qualname__", "."), getattr(inner.call, "__module__", "")
         signs_in = re.search(r"(?i)user|auth|token|login|api_?key|admin", name)
         if name.isidentifier() and (signs_in or re.search(r"(?i)db|session|conn", name)):
-            value = USER if signs_in else "database"
+            value = user_for(inner.call) if signs_in else "database"
             within = f"mock.patch.dict({app}.dependency_overrides, {{{name}: lambda: {value}}})"
-            yield Extra([], within, [f"from {module} import {name}"], ADMINISTRATOR * is_privileged(name), bool(signs_in))
+            imports, caveat = [f"from {module} import {name}"], ADMINISTRATOR * is_privileged(name)
+            yield Extra([], within, imports, caveat, signs_in=bool(signs_in), usual=bool(signs_in) and not caveat)
         else:
             yield from overrides(app, inner)
+
+
+def user_for(dependency: Any) -> str:
+    """A dependency may give the user's name or number, and not the user."""
+    declared = getattr(dependency, "__annotations__", {}).get("return")
+    return {"str": literal(MEMBER), "int": "1"}.get(str(getattr(declared, "__name__", declared)), USER)
 
 
 def has_test_client(app: Any) -> bool:
@@ -122,7 +131,9 @@ def starlette_entries(host: Host, thing: Any, path: list[Function]) -> Iterator[
             extras.append(Extra(within="client"))  # which runs the application's start-up
         elif not is_client:
             write = functools.partial(clients.serverless, "ask_asgi", name, method, route.template)
-        rest = {"fields": route.fields, "places": places(method), "imports": ["from starlette.testclient import TestClient"]}
+        takes_json = any(field.place == "json" for field in route.fields)
+        open_to = tuple(place for place in places(method) if not (takes_json and place in ("form", "file", "body")))
+        rest = {"fields": route.fields, "places": open_to, "imports": ["from starlette.testclient import TestClient"]}
         yield host.entry(f"{method} {route.template}", write, setup=setup, extras=extras, **rest)
 
 

@@ -7,6 +7,7 @@ import re
 from typing import Callable
 
 from . import calls
+from .entry import Field
 from .guard import NETWORK
 from .order import MARK, Plan, Target
 from .probe import Observation, define
@@ -37,6 +38,11 @@ def staged(target: Target, plan: Plan, now: Observation) -> str:
     if pages and not re.search(re.escape(target.lead) + ".{0,200}" + MARK, pages[0]):
         return "the marker broke out elsewhere in the page"
     return ""
+
+
+def comes_by_link(target: Target, carrier: Field) -> bool:
+    """Whoever follows a link is the victim, and not the sender, so it is no excuse that only an administrator gets there."""
+    return target.sink in ("redirect", "html") and carrier.place in ("query", "path") and not target.low
 
 
 def bypassed(target: Target, plan: Plan, served: bool) -> str:

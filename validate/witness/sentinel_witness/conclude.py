@@ -9,8 +9,10 @@ from typing import Any
 
 from . import answers, judge, meaning, render
 from .assemble import literal
+from .calls import CAVEAT
 from .explore import Search
 from .guard import DELETE, NETWORK, PROCESS, SERVER, WAIT, WRITE
+from .needs import SEEDING
 from .order import MARK, Plan, Road
 from .probe import Observation
 
@@ -56,7 +58,8 @@ def hazard(plan: Plan, observations: list[Observation]) -> str:
         return f"it might reach the application's own database through {drivers[0]}"
     changed = tried.get(WRITE) or tried.get(DELETE)
     statements = [item[0] for now in observations for item in now.seen if plan.watch[:1] == ["engine_statements()"]]
-    if not has_own_setup and any(re.match(r"(?i)\s*(insert|update|delete|drop|alter)", sql) for sql in statements):
+    writes = any(re.match(r"(?i)\s*(insert|update|delete|drop|alter)", sql) for sql in statements)
+    if not has_own_setup and (writes or SEEDING in str(plan.road.body)):
         return "it would write to the application's own database"
     return f"it would change {answers.steady(changed)}" if changed and (DELETE in tried or not plan.road.fixtures) else ""
 
@@ -84,7 +87,7 @@ def conclude(search: Search) -> dict[str, Any]:
         "status": "shown",
         "request": request_line(plan.road, plan.marker),
         "before": judge.shown(broken[0]),
-        "reason": plan.road.caveat,
+        "reason": plan.road.caveat + f": {search.hindrance}" * bool(plan.road.caveat == CAVEAT and search.hindrance),
         "plan": asdict(plan),
         "partial": plan.partial,
         "file": search.layout.file_name(plan.stage.folder, search.target.name),

@@ -16,6 +16,14 @@ COMPARISON = r"(\.(?:starts|ends)with\(| in )([A-Za-z_][\w.]*)(?![\w.(\[])"
 SECRETS = r"(?i)secret|key|token|pass|credential|code|user|admin"  # to know one is to be let in
 
 
+def text_of(file: str, node: Any) -> str | None:
+    """Give the text that a literal, or a constant of its module, stands for."""
+    node = node.value if type(node).__name__ == "Index" else node  # as Python 3.8 wraps a subscript
+    name = getattr(node, "id", "")
+    value = getattr(sys.modules.get(source.module_name(file)), name, None) if name.isupper() else source.string(node)
+    return value if isinstance(value, str) else None
+
+
 def spelt_out(function: Function) -> str:
     """Give a function's text, with the values of the global texts and lists that it tests against."""
     module = sys.modules.get(source.module_name(function.file))

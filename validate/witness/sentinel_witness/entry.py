@@ -37,6 +37,7 @@ class Extra:
     caveat: str = ""
     signs_in: bool = False
     presumed: bool = False  # it is tried from the start, since its lack shows only after the sink
+    usual: bool = False  # it is kept unless it does harm, since its use may show only later
     values: Values = field(default_factory=dict)  # to add to the request
     fixtures: list[str] = field(default_factory=list)
 
@@ -68,6 +69,7 @@ class Entry:
         imports = self.imports + [line for extra in extras for line in extra.imports]
         caveats = [self.caveat, *(extra.caveat for extra in extras)]
         caveats += [ADMINISTRATOR for place, name in values if place == "session" and is_privileged(name)]
+        caveats.sort(key=lambda caveat: caveat == ADMINISTRATOR)  # the one that may be waived must hide no other
         fixtures = self.fixtures + [name for extra in extras for name in extra.fixtures]
         return Road(self.label, parameter, body, imports, self.shared, fixtures, next(filter(None, caveats), ""))
 
@@ -97,6 +99,7 @@ class Host:
         return replace(entry, imports=self.imports + entry.imports, extras=self.extras + entry.extras, caveat=caveat)
 
 
+MEMBER, PASSWORD = "visitor", "Plain-words-42"  # of the ordinary user
 ADMINISTRATOR = "it signs in as an administrator"
 # The names of what asks who the user is, and a stand-in for an ordinary one.
 SIGN_IN = (

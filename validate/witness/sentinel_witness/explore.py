@@ -11,13 +11,14 @@ import time
 from dataclasses import dataclass, field, replace
 from typing import Any, Callable, Iterator
 
-from . import answers, calls, caveats, constants, fields, handlers, hosts, obstacles, parts, replays, sites, source
+from . import answers, calls, caveats, constants, fields, forms, handlers, hosts, needs, obstacles, parts, replays, sites, source
 from .assemble import Code
-from .entry import ADMINISTRATOR, Entry, Extra, Field, Host, Key, Values, is_privileged
+from .draft import Change, Draft, adding, as_json, omitting, sending
+from .entry import ADMINISTRATOR, Entry, Extra, Field, Host, is_privileged
 from .guard import GUARD, NETWORK
 from .order import MARK, Place, Plan, Road, Stage
 from .partial import LOADING
-from .probe import Observation, Prober, Timeout, define, describe
+from .probe import Observation, Prober, Timeout, complaint, define, describe
 from .routes import Item
 from .shapes import shapes
 from .sinks import SINKS, Check
@@ -26,8 +27,9 @@ from .stages import Layout
 MAX_PROBES, MAX_SECONDS = 600, 10  # for one finding, by one way
 CALL_PROBES, CALL_SECONDS = 300, 2  # for one way to call a function
 LOW_SECONDS = 1  # for one of low confidence
-MAX_FIELDS, MAX_CARRIERS, MAX_ENTRIES = 24, 8, 4
-BODIES = ("form", "json", "body")
+MAX_CARRIERS, MAX_ENTRIES = 8, 6
+MAX_ROUNDS, MAX_SUPPLIES = 12, 12  # of a climb, and in each of its rounds
+GENERAL = r"(?i)middleware|context_processor|templatetags"  # code that runs for every page, and demands no field
 POSITIONS = ("path", "argument", "instance", "around", "command", "literal")  # whose values cannot be left out at will
 
 
@@ -45,41 +47,18 @@ class ShareSpent(Exception):
 
 
 @dataclass
-class Draft:
-    """A request as far as it is filled in."""
-
-    entry: Entry
-    watch: list[str]
-    fields: dict[Key, Field] = field(default_factory=dict)
-    values: Values = field(default_factory=dict)
-    extras: list[Extra] = field(default_factory=list)
-
-    def road(self, carrier: Field | None = None, shape: str = "value") -> Road:
-        if not carrier:
-            return self.entry.road(self.values, self.extras)
-        values = dict(self.values)
-        if carrier.place.split()[0] in BODIES:  # a request has one body
-            values = {k: v for k, v in values.items() if k[0] not in BODIES or carrier.place.startswith(k[0])}
-        values[carrier.key] = [Code(shape)] if isinstance(carrier.value, list) else Code(shape)
-        stem = re.escape(carrier.name.rstrip("1"))
-        twin = rf"(?i)(confirm|repeat|re)_?{stem}|{stem}_?(again|confirm\w*|repeat|2)"
-        values.update({key: Code(shape) for key in values if key[0] == carrier.place and re.fullmatch(twin, key[1])})
-        name = {"filename": "filename", "body": "body", "download": "download"}.get(
-            carrier.place, "key" if " " in carrier.place else carrier.name
-        )
-        road = self.entry.road(values, self.extras, parts.called(name))
-        return replace(road, typical=carrier.typical, caveat=road.caveat or calls.CAVEAT * parts.is_made_up(name))
-
-
-@dataclass
 class Search:
     """One finding's search, over all stages."""
 
     prober: Prober
     layout: Layout
+    scouting: bool  # an application that does not load may do so in another environment, so nothing less is tried yet
+    postponed: bool = False  # for that reason
+    answered: bool = False  # an application has been sent a request
     plan: Plan | None = None
     harmless: tuple[Road, str, Any] | None = None  # a road, a marker, and what arrived
     obstacle: tuple[Any, str] = ((), "")  # how far the best attempt got, and what stopped it
+    hindrance: str = ""  # what stopped the best request
     deadline: float = 0
     share: float = math.inf  # when the call that is being tried must end
     arrived: bool = False  # a request has run the sink's line
@@ -142,7 +121,7 @@ class Search:
                 return list(listing())
         except BaseException as error:
             self.note(f"the application could not be loaded ({describe(error)})", (True, False, 0, 0, 0))
-            self.complaints.append(describe(error))
+            self.complaints.append(complaint(error))
             self.unloaded = True
             return []
         finally:
@@ -155,19 +134,19 @@ class Search:
             found.sort(key=lambda entry: self.progress(self.send(self.draft(entry).road(), [], ""))[:3], reverse=True)
         return found[:MAX_ENTRIES]
 
-    def visit(self, stage: Stage, last: bool) -> None:
-        """Try a stage's requests and, on the last, plain calls."""
+    def send_requests(self, stage: Stage, seconds: float) -> None:
         if self.path:
-            self.follow(stage, self.requests(stage))
-        if self.path and last and not stage.replayed and (self.target.fixable or self.target.source == "public"):
-            self.follow(stage, calls.entries(self.target, self.path))
+            self.follow(stage, self.requests(stage), seconds)
+        self.hindrance = self.obstacle[1] if not LOADING.begun else self.hindrance
+        self.postponed = self.scouting and self.unloaded and not (self.plan or self.harmless or self.answered)
 
-    def follow(self, stage: Stage, way: Iterator[Entry]) -> None:
-        self.share, self.prober.sent, self.deadline = (
-            math.inf,
-            0,
-            effort() + (MAX_SECONDS if self.target.fixable else LOW_SECONDS),
-        )
+    def make_calls(self, stage: Stage, seconds: float) -> None:
+        if self.path and not self.postponed and (self.target.fixable or self.target.source == "public"):
+            self.follow(stage, calls.entries(self.target, self.path), seconds)
+
+    def follow(self, stage: Stage, way: Iterator[Entry], seconds: float) -> None:
+        self.share, self.prober.sent = math.inf, 0
+        self.deadline = effort() + min(seconds, MAX_SECONDS if self.target.fixable else LOW_SECONDS)
         try:
             for entry in way:
                 if self.plan and (entry.caveat and not self.late or not self.plan.road.caveat) or self.harmless and entry.caveat:
@@ -180,7 +159,7 @@ class Search:
             self.note("the search for a request took too long")
         except (Exception, SystemExit) as error:
             self.note(f"the application could not be loaded ({describe(error)})")
-            self.complaints.append(describe(error))
+            self.complaints.append(complaint(error))
             self.unloaded = True
 
     def send(self, road: Road, watch: list[str], value: str) -> Observation:
@@ -191,7 +170,7 @@ class Search:
         now = self.prober.send(road, watch, value)
         self.unloaded = self.unloaded or not now.loaded
         if isinstance(now.error, Timeout):  # each further request would cost as much
-            self.note(f"{road.label} gives {now.error}", (True, True, 99))
+            self.note(f"{road.label} gives {now.error}", (True, 3))
             raise Exhausted
         return now
 
@@ -203,13 +182,14 @@ class Search:
             own = [hop.line for hop in hops if function.holds(hop)]
             start = function.node.body[0].lineno
             reached.append(max([0, *(n for file, n in now.lines if file == function.file and start <= n <= max(own))]))
-        return bool(now.windows), sum(map(bool, reached)), sum(reached), len(now.called) * (not any(reached))
+        steps = 0 if any(reached) else len(now.landmarks.steps)
+        return self.at_sink(now) + self.has_arrived(now), sum(map(bool, reached)), sum(reached), steps
 
     def draft(self, entry: Entry) -> Draft:
         draft = Draft(entry, [], extras=[extra for extra in entry.extras if extra.presumed])
-        self.learn(draft, entry.fields)
+        draft.learn(entry.fields, self.target.names)
         for function in self.path if entry.places else ():
-            self.learn(draft, fields.read_by(function, True) + fields.named_by_sender(function))
+            draft.learn(fields.read_by(function, True) + fields.named_by_sender(function), self.target.names)
         return draft
 
     def enter(self, stage: Stage, entry: Entry) -> None:
@@ -220,6 +200,7 @@ class Search:
         if not first.loaded:
             self.take_note(entry, first)
             return
+        self.answered = self.answered or not entry.caveat and not entry.is_call
         self.share = effort() + CALL_SECONDS if entry.is_call else math.inf
         self.code = "\n".join(map(constants.spelt_out, self.path))
         for replacing in (False, True)[: 1 + self.target.fixable]:
@@ -232,7 +213,7 @@ class Search:
                 if not progress[1] and not now.windows:
                     if tried or self.target.sink != "sql":
                         return
-                elif self.mark(stage, draft) or now.windows and self.mark_alone(stage, draft):
+                elif self.mark(stage, replace(draft, arrives=bool(now.windows))) or now.windows and self.mark_alone(stage, draft):
                     return
             if now.windows or self.plan and not self.late:
                 return
@@ -241,42 +222,69 @@ class Search:
         self.note(self.stopped(entry, now), (not entry.caveat, *self.progress(now)))
         self.arrived = self.arrived or bool(now.windows)
         errors = [error for error in (now.error, *now.raised[-1:]) if error and "Mock" not in str(error)]
-        self.complaints += [describe(error) for error in errors if isinstance(error, ImportError) or self.target.fixable]
-
-    def learn(self, draft: Draft, found: list[Field]) -> bool:
-        known, places = len(draft.fields), draft.entry.places
-        for item in found:
-            wanted = [item.place] if item.place != "any" else ["form", "json"] if "form" in places else ["query"]
-            if item.place == "form" and "form" not in places and item in draft.entry.fields:
-                continue
-            for place in wanted + ["filename"] * (item.place == "file"):
-                sendable = item in draft.entry.fields or place.split()[0].replace("filename", "file") in places
-                if sendable and (len(draft.fields) < MAX_FIELDS or item.name in self.target.names or item.place == "argument"):
-                    value = "sample.txt" if place == "filename" else item.value
-                    if (place, item.name) not in draft.fields or item in draft.entry.fields:
-                        draft.fields[place, item.name] = replace(item, place=place, value=value)
-                        if item.needed and place != "body" and " " not in place and (item.place, place) != ("any", "json"):
-                            draft.values[place, item.name] = value
-        return len(draft.fields) > known
+        self.complaints += [complaint(error) for error in errors if isinstance(error, ImportError) or self.target.fixable]
 
     def climb(self, draft: Draft, replacing: bool) -> tuple[Draft, Observation]:
         """Change one thing at a time, for as long as that gets nearer to the sink. Replacing allows what confirms nothing."""
         now = self.send(draft.road(), draft.watch, "")
-        for _ in range(6):
-            learnt = [item for value in list(now.variables.values()) for item in fields.of_form(value)]
-            learnt = learnt if "form" in draft.entry.places else [replace(item, place="query") for item in learnt]
-            learnt += [item for function in obstacles.functions_of(now) for item in fields.read_by(function, False)]
-            moved = not (now.windows and draft.fields) and self.learn(draft, learnt)
-            moved = self.learn_downloads(draft, now) or moved
+        for _ in range(MAX_ROUNDS):
+            moved = self.learn(draft, now)
             if moved:
                 now = self.send(draft.road(), draft.watch, "")
-            draft, now, moved = self.step(draft, now, self.changes(draft, now), moved)
-            if not moved:
-                extras = (extra for extra in obstacles.extras(now, self.path) if replacing or not extra.caveat)
-                draft, now, moved = self.step(draft, now, map(adding, extras), moved)
+            draft, now, supplied = self.supply(draft, now)
+            moved = moved or supplied and self.learn(draft, now)
+            for changes in self.kinds_of_change(draft, now, replacing) if not moved else ():
+                draft, now, moved = self.step(draft, now, changes)
+                if moved:
+                    break
             if not moved:
                 break
         return draft, now
+
+    def kinds_of_change(self, draft: Draft, now: Observation, replacing: bool) -> Iterator[Iterator[Change]]:
+        """List what may get a request further, in kinds. Those that stay nearest to the application's real use come first."""
+        yield (adding(extra) for extra in draft.entry.extras if extra not in draft.extras)
+        yield self.other_values(draft, now)
+        yield self.other_rows(draft, now)
+        yield (adding(extra) for extra in obstacles.extras(now, self.path) if replacing or not extra.caveat)
+
+    def learn(self, draft: Draft, now: Observation) -> bool:
+        """Take in the fields of the forms and functions that a probe met."""
+        found = [item for form in (*now.landmarks.forms, *now.variables.values()) for item in forms.fields_of(form)]
+        found = found if "form" in draft.entry.places else [replace(item, place="query") for item in found]
+        for function in obstacles.functions_of(now):
+            is_general = re.search(GENERAL, function.file + function.whole.partition(":\n")[0] + function.symbol)
+            found += [replace(item, needed=item.needed and not is_general) for item in fields.read_by(function, False)]
+        learnt = not (self.has_arrived(now) and draft.fields) and draft.learn(found, self.target.names)
+        return self.learn_downloads(draft, now) or learnt
+
+    def supply(self, draft: Draft, now: Observation) -> tuple[Draft, Observation, bool]:
+        """Give a request what it plainly lacks, for as long as that does not set it back."""
+        tried = [draft]
+        while len(tried) <= MAX_SUPPLIES and not self.has_arrived(now):
+            for candidate in needs.evident(draft, now):
+                if candidate in tried:
+                    continue
+                tried.append(candidate)
+                trial = self.send(candidate.road(), draft.watch, "")
+                if self.progress(trial) >= self.progress(now) and trial.landmarks.begun >= now.landmarks.begun:
+                    draft, now = candidate, trial
+                    break
+            else:
+                break
+        return draft, now, draft is not tried[0]
+
+    def other_rows(self, draft: Draft, now: Observation) -> Iterator[Change]:
+        return needs.possible(draft, now)
+
+    def at_sink(self, now: Observation) -> bool:
+        """A template's place may be left out of the page that it renders."""
+        page = " ".join(str(answers.part(now.answer, "body")).split()) if self.target.lead else ""
+        return bool(now.windows) and self.target.lead in page
+
+    def has_arrived(self, now: Observation) -> bool:
+        """A sink that is read from the answer needs the request to run to its end."""
+        return self.at_sink(now) and not (self.sink.checks[0].reads and answers.crashed(now))
 
     def learn_downloads(self, draft: Draft, now: Observation) -> bool:
         """What the code fetches on its way is a field too, and carries the marker if it is the source."""
@@ -286,25 +294,30 @@ class Search:
             draft.fields["download", helper] = Field("download", helper, "{}", carries=self.target.source in calls.DOCUMENTS)
         return True
 
-    def step(self, draft: Draft, now: Observation, changes: Iterator[Any], moved: bool) -> tuple[Draft, Observation, bool]:
-        for change in changes if not now.windows else ():
+    def step(self, draft: Draft, now: Observation, changes: Iterator[Change]) -> tuple[Draft, Observation, bool]:
+        moved = False
+        for change in changes if not self.has_arrived(now) else ():
             changed = change(draft)
+            if changed.road() == draft.road():
+                continue
             trial = self.send(changed.road(), draft.watch, "")
             if self.progress(trial) > self.progress(now):
                 draft, now, moved = changed, trial, True
-            if now.windows:
+            if self.has_arrived(now):
                 break
         return draft, now, moved
 
-    def changes(self, draft: Draft, now: Observation) -> Iterator[Any]:
-        yield from (adding(extra) for extra in draft.entry.extras if extra not in draft.extras)
+    def other_values(self, draft: Draft, now: Observation) -> Iterator[Change]:
         if any(place == "form" for place, _ in draft.values) and not re.search(r"request\.(form|POST)\b", self.code):
             yield as_json
         known = {key: value for key in draft.values if key[0] != "session" for value in self.layout.examples(self.target, key[1])}
         if known:  # all at once, since a name gets no further without its password
-            yield lambda d: replace(d, values={**d.values, **known})
+            yield sending(known)
         unmade = any(key[0] == "instance" for key in draft.fields) and not self.progress(now)[1]  # so no argument matters yet
-        for key, item in [(key, item) for key, item in draft.fields.items() if not (unmade and key[0] == "argument")]:
+        accepted = forms.accepted(now.landmarks.forms)
+        for key, item in draft.fields.items():
+            if unmade and key[0] == "argument" or key[1] in accepted and not self.progress(now)[1]:
+                continue
             existing = [MARK + ".txt"] * (item.carries and "marker_exists()" in draft.watch)
             for value in (
                 [item.value] * (key not in draft.values)
@@ -313,9 +326,9 @@ class Search:
                 + item.others
             ):
                 if value != draft.values.get(key, ...):
-                    yield lambda d, key=key, value=value: replace(d, values={**d.values, key: value})
+                    yield sending({key: value})
             if key in draft.values and (key[0] not in POSITIONS or not item.needed or parts.is_made_up(item.name)):
-                yield lambda d, key=key: replace(d, values={k: v for k, v in d.values.items() if k != key})
+                yield omitting(key)
 
     def stopped(self, entry: Entry, now: Observation) -> str:
         if now.windows:
@@ -339,9 +352,10 @@ class Search:
         for carrier in carriers[:MAX_CARRIERS]:
             if not found or self.arrives(draft.road(carrier, found[0][1]), draft.watch, *found[0][2:]):
                 found += self.carry(draft, carrier)
+            if found:  # what is left to do must not be cut short
+                self.deadline, self.share, self.prober.sent = effort() + 2 * MAX_SECONDS, math.inf, 0
         if not found:
             return False
-        self.deadline, self.share, self.prober.sent = self.deadline + MAX_SECONDS, math.inf, 0
         carrier, shape, index, marker = found[0]
         check = self.sink.checks[index]
         road = self.smallest(draft, carrier, shape, check, marker).road(carrier, shape)
@@ -349,6 +363,8 @@ class Search:
         LOADING.used = ""
         now = self.send(road, draft.watch, marker)
         plan = Plan(stage, road, draft.watch, index, marker, partial=LOADING.begun)
+        if road.caveat == ADMINISTRATOR and caveats.comes_by_link(self.target, carrier):
+            road.caveat = ""
         road.caveat = road.caveat or LOADING.caveat() or caveats.staged(self.target, plan, now)
         if draft.entry.is_call and not road.caveat:
             served = self.layout.django or bool(self.layout.apps)
@@ -371,7 +387,7 @@ class Search:
         """Try again without the fields that the way to the sink does not need: the code may prefer one of them to the carrier."""
         bare = draft
         for key in [key for key in draft.values if key[0] not in POSITIONS]:
-            trial = replace(bare, values={other: value for other, value in bare.values.items() if other != key})
+            trial = bare.without(key)
             bare = trial if self.send(trial.road(), draft.watch, "").windows else bare
         return bare is not draft and self.mark(stage, bare)
 
@@ -379,7 +395,8 @@ class Search:
         """Give the first marker that breaks out when this field carries it."""
         for shape in shapes(self.target, carrier, self.code):
             road = draft.road(carrier, shape)
-            if draft.entry.is_call and not any(self.send(road, draft.watch, value).windows for value in self.samples()):
+            is_sure = draft.arrives and not draft.entry.is_call
+            if not is_sure and not any(self.send(road, draft.watch, value).windows for value in self.samples()):
                 continue
             for index, check in enumerate(self.sink.checks):
                 for marker in check.markers:
@@ -393,7 +410,7 @@ class Search:
 
     def samples(self) -> tuple[str, ...]:
         """Give values of which one gets to the sink's line if any marker can."""
-        return (MARK + ".txt", "1", self.sink.checks[0].markers[0])
+        return (MARK + ".txt", "1", self.sink.checks[0].markers[0], *[f"/{MARK}"] * (self.target.sink in ("redirect", "path")))
 
     def smallest(self, draft: Draft, carrier: Field, shape: str, check: Check, marker: str) -> Draft:
         """Leave out each field and step that makes no difference."""
@@ -404,22 +421,13 @@ class Search:
 
         wanted = outcome(draft)
         for key in [key for key in draft.values if key != carrier.key and key[0] not in ("path", "literal")]:
-            trial = replace(draft, values={other: value for other, value in draft.values.items() if other != key})
+            trial = draft.without(key)
             draft = trial if outcome(trial) == wanted else draft
         for extra in [extra for extra in draft.extras[::-1] if not extra.presumed]:
             trial = replace(draft, extras=[other for other in draft.extras if other is not extra])
             result = outcome(trial)
             draft = trial if result == wanted or extra.caveat and result[0] else draft
+        for model in list(draft.rows.wanted)[::-1]:
+            trial = replace(draft, rows=draft.rows.smaller(model))
+            draft = trial if outcome(trial) == wanted else draft
         return draft
-
-
-def adding(extra: Extra) -> Callable[[Draft], Draft]:
-    return lambda draft: replace(draft, extras=[*draft.extras, extra])
-
-
-def as_json(draft: Draft) -> Draft:
-    def moved(key: Key) -> Key:
-        return ("json", key[1]) if key[0] == "form" else key
-
-    known = {moved(key): replace(item, place=moved(key)[0]) for key, item in draft.fields.items()}
-    return replace(draft, fields=known, values={moved(key): value for key, value in draft.values.items()})

@@ -8,9 +8,9 @@ import functools
 import re
 from typing import Any, Iterator
 
-from . import meaning, source
+from . import constants, meaning, source
 from .assemble import Code
-from .entry import Field
+from .entry import MEMBER, PASSWORD, Field
 from .source import Function
 
 # The first pattern that the reading expression matches gives the place.
@@ -31,9 +31,12 @@ UUID = "00000000-0000-4000-8000-000000000001"
 def guess(name: str, kind: str = "") -> Any:
     """Choose a value from a field's name and the name of its type."""
     samples = (
-        (r"(?i)^(int|float|decimal|conint|positiveint)|(integer|decimal|float|modelchoice|primarykey\w*)field", "1"),
+        (r"(?i)^(int|float|decimal|conint|positiveint)|(integer|decimal|float|model\w*choice|primarykey\w*)field", "1"),
         (r"(?i)uuid", UUID),
         (r"(?i)e-?mail", "visitor@example.invalid"),
+        (r"(?i)^user_?name$", MEMBER),
+        (r"(?i)^(\w+_)?password\d?(_\w+)?$", PASSWORD),
+        (r"(?i)^(next|(redirect|return|back)(_?to)?)$", "/sample/"),
         (r"(?i)url|(^|_)(link|uri)$", "http://example.invalid/"),
         (r"(?i)datetime", "2020-01-02T03:04:05"),
         (r"(?i)(^|_)(date|day)", "2020-01-02"),
@@ -75,7 +78,7 @@ def read_by(function: Function, on_path: bool) -> list[Field]:
         if isinstance(node, ast.Name) and node.id in assigned and depth:
             text, keys = origin(assigned[node.id], depth - 1)
             return f"{text} {node.id}", keys
-        holder, key = reading(node)
+        holder, key = reading(file, node)
         if holder and key and depth:
             text, keys = origin(holder, depth - 1)
             return text, f"{keys}{key}/"
@@ -83,7 +86,7 @@ def read_by(function: Function, on_path: bool) -> list[Field]:
 
     found = []
     for node in nodes:
-        holder, name = reading(node)
+        holder, name = reading(file, node)
         if (
             not holder
             or not name
@@ -111,12 +114,12 @@ def read_by(function: Function, on_path: bool) -> list[Field]:
     return found + [Field("body", "body", "sample")] * bool(on_path and re.search(WHOLE_BODY, function.text))
 
 
-def reading(node: Any) -> tuple[Any, str | None]:
+def reading(file: str, node: Any) -> tuple[Any, str | None]:
     """Split `x["k"]`, `x.get("k")` or `"k" in x` into the holder and the key."""
     if isinstance(node, ast.Subscript):
-        return node.value, source.string(node.slice)
+        return node.value, constants.text_of(file, node.slice)
     if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) and re.match("get|pop|add_argument", node.func.attr):
-        return node.func.value, source.string(node.args[0]) if node.args else None
+        return node.func.value, constants.text_of(file, node.args[0]) if node.args else None
     if isinstance(node, ast.Compare) and isinstance(node.ops[0], (ast.In, ast.NotIn)):
         holder = node.comparators[0]
         return holder, source.string(node.left) if getattr(holder, "id", "session") == "session" else None
@@ -156,32 +159,6 @@ def named_by_sender(function: Function) -> list[Field]:
         names = dict.fromkeys(re.findall(r"""\.(?:find|index|split|partition)\(["'](\w+)=?["']""", function.text) or ["q"])
         found += [Field("query", name, "sample") for name in names]
     return found
-
-
-def of_form(form: Any) -> list[Field]:
-    """List the fields of a Django or WTForms form or of a serializer, given one or its class."""
-    if not any(kind.__module__.split(".")[0] in ("django", "wtforms", "rest_framework") for kind in mro(form)):
-        return []
-    for attribute in ("fields", "base_fields", "_fields", "_declared_fields"):
-        try:
-            declared = dict(getattr(form, attribute).items())
-        except Exception:
-            continue
-        return [form_field(name, field) for name, field in declared.items() if not getattr(field, "read_only", False)]
-    return []
-
-
-def mro(thing: Any) -> tuple[type, ...]:
-    return thing.__mro__ if issubclass(type(thing), type) else type(thing).__mro__
-
-
-def form_field(name: str, field: Any) -> Field:
-    kind = type(field).__name__
-    if re.search("File|Image", kind):
-        return Field("file", name, IMAGE if "Image" in kind else "sample")
-    choices = [] if re.search("Model|Related", kind) else list(getattr(field, "choices", None) or [])
-    values = [str(choice[0] if isinstance(choice, (tuple, list)) else choice) for choice in choices]
-    return Field("form", name, next(filter(None, values), guess(name, kind)), ["1"])
 
 
 def of_type(place: str, name: str, annotation: Any, depth: int = 3) -> Iterator[Field]:

@@ -57,6 +57,7 @@ class Guard:
 
     def restore(self) -> None:
         for path, before in self.saved.items():
+            before = b"" if before is None and path in self.databases else before  # a pool may still hold it open
             with contextlib.suppress(OSError):
                 now = content(path)
                 if now != before and (now or path not in self.databases):

@@ -9,9 +9,8 @@ from typing import Any, Iterator
 
 from . import arguments, clients, fields, loading, source
 from .assemble import literal
-from .entry import Entry, Extra, Field, Host
+from .entry import MEMBER, Entry, Extra, Field, Host
 from .routes import METHODS, Route, leading_to, places, routes_of
-from .sinks import MEMBER
 from .source import Function
 
 GUESSED = "it guesses the route's pattern"

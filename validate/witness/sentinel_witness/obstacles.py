@@ -19,9 +19,8 @@ from .source import Function
 
 # Names of calls: those that make the answer, and those that find a row or check the password of one.
 ANSWERS = r"^request\b|abort|redirect|jsonify|render|Response|Exception|Error"
-LOOKUPS = (
-    r"\.(query|objects)\b|(^|[._])get_(db|object_or_404|or_404|by_\w+)$|(check|verify)_password|^authenticate$|^login(_user)?$"
-)
+PASSWORD_CHECK = r"(check|verify)_password|checkpw$"
+LOOKUPS = rf"\.(query|objects)\b|(^|[._])get_(db|object_or_404|or_404|by_\w+)$|{PASSWORD_CHECK}|^(authenticate|login(_user)?)$"
 SWITCHES = "ALLOW|ENABLE|DISABLE|UNSAFE|DEBUG|SKIP"  # variables that are unset on purpose
 
 
@@ -42,7 +41,7 @@ def extras(now: Observation, path: list[Function]) -> Iterator[Extra]:
 def sign_ins(now: Observation, path: list[Function]) -> Iterator[Extra]:
     """Answer for the application's own functions that were asked who the user is."""
     for function in functions_of(now):
-        if function in path or not re.search(SIGN_IN, function.node.name) or "return " not in function.text:
+        if function in path or not re.search(f"{SIGN_IN}|{PASSWORD_CHECK}", function.node.name) or "return " not in function.text:
             continue
         name, owners = function.node.name, [getattr(owner, "name", "") for owner in function.owners]
         if any(isinstance(owner, source.DEFS) for owner in function.owners):

@@ -16,6 +16,7 @@ from unittest import mock
 
 from . import assemble, meaning, source
 from .guard import GUARD
+from .landmarks import Landmarks
 from .order import Road, Target
 
 PROBE_SECONDS, LOAD_SECONDS = 10, 60
@@ -39,6 +40,7 @@ class Observation:
     at_sink: list[str] = field(default_factory=list)  # the text in the variables of the sink's function
     tried: list[tuple[str, str]] = field(default_factory=list)
     commands: list[list[str]] = field(default_factory=list)
+    landmarks: Landmarks = field(default_factory=Landmarks)
     loaded: bool = False  # what the road imports
     framework: bool = False  # a web framework called the function
 
@@ -59,12 +61,20 @@ class Tracer:
 
     def on_call(self, frame: FrameType, _event: str, _value: Any) -> Any:
         code = frame.f_code
-        file = self.now and source.relative(code.co_filename)
-        if not file or not self.now:
+        now = self.now
+        if now is None:
             return None
-        self.now.called[file, code.co_firstlineno] = None
-        if self.now.entered is None and file == self.target.file and self.target.symbol.split(".")[-1] == code.co_name:
-            self.now.entered = len(self.now.seen)
+        was_begun = now.landmarks.begun
+        follower = now.landmarks.on_call(frame)
+        if now.landmarks.begun and not was_begun:  # what ran until now was the test's own set-up
+            now.called.clear()
+            now.raised.clear()
+        file = source.relative(code.co_filename)
+        if not file:
+            return follower
+        now.called[file, code.co_firstlineno] = None
+        if now.entered is None and file == self.target.file and self.target.symbol.split(".")[-1] == code.co_name:
+            now.entered = len(now.seen)
         return self.on_step if file in self.files else None
 
     def on_step(self, frame: FrameType, event: str, value: Any) -> Any:
@@ -232,3 +242,12 @@ class Prober:
 
 def describe(error: BaseException) -> str:
     return f"{type(error).__name__}: {str(error).strip()}".split("\n")[0].rstrip(": ")[:200]
+
+
+def complaint(error: BaseException) -> str:
+    """Describe an error for whoever adjusts the environment: its first cause often says more than it does."""
+    root = error
+    for _ in range(8):
+        root = root.__cause__ or (not root.__suppress_context__ and root.__context__) or root
+    texts = dict.fromkeys(f"{type(one).__name__}: {' '.join(str(one).split())}".rstrip(": ")[:250] for one in (root, error))
+    return ", and so ".join(texts)

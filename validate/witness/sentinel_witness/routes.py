@@ -17,6 +17,7 @@ METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
 MAX_ROUTES = 16
 # What runs for every route, by its decorator or its name.
 HOOKS = r"(?i)(before|after)_(app_)?request|middleware|errorhandler|context_processor|\b(process_(request|view)|prepare|hook)\b"
+POSTED = r"POST|\.(form|files|data|body|json|get_json)\b|form_valid|def (create|perform_create|get_success_url)"
 Item = TypeVar("Item")
 
 
@@ -35,6 +36,8 @@ def codes(thing: Any, depth: int = 6) -> Iterator[types.CodeType]:
         inner += [member for member in vars(thing).values() if thing.__name__ != thing.__qualname__ and callable(member)]
     elif kind in (types.MethodType, functools.partial):
         inner = [getattr(thing, "__func__", None) or thing.func]
+        inherited = kind is types.MethodType and not any(codes(inner[0], 1))  # as the views of Django's admin are
+        inner += [type(thing.__self__)] if inherited and is_ours(type(thing.__self__)) else []
     else:
         inner = [kind] if is_ours(kind) and callable(thing) else []
     for item in inner:
@@ -72,13 +75,14 @@ def leading_to(path: list[Function], routes: list[Route]) -> Iterator[tuple[Rout
     starts = {(function.file, function.first) for function in path}
     names = {getattr(node, "name", "") for function in path for node in (function.node, *function.owners[-1:])}
     near = words(" ".join(f"{function.file[:-3]} {function.node.name}" for function in path[-1:]))
+    near |= {"delete"} if "get_success_url" in names else set()  # of the views that share it, that one has no form to fill
     chosen = [route for route in routes if route.starts & starts]
     chosen = chosen or [route for route in routes if any(names.intersection(code.co_names) for code in route.codes)]
     chosen = chosen or [route for route in routes if route.codes and len(near & words(route.template)) > 1]
     if not chosen and re.search(HOOKS, path[0].whole.partition(":\n")[0] + str(names)):
         chosen = sorted(routes, key=lambda route: (not route.codes, len(route.template)))[:3]
     text = "".join(function.text for function in path)
-    posts = re.search(r"POST|\.(form|files|data|body|json|get_json)\b|form_valid|def (create|perform_create)", text)
+    posts = re.search(POSTED, text)
     chosen.sort(key=lambda route: (-len(near & words(route.template)), len(route.template)))  # many may share one view
     for route in chosen[: MAX_ROUTES // 2]:
         actions = getattr(route.callback, "actions", None) or {}

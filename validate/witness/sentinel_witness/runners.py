@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import contextlib
 import importlib.util
+import logging
 import os
 import re
 import runpy
@@ -13,7 +13,7 @@ from typing import Any, Iterator
 from unittest import mock
 
 from . import source
-from .probe import describe
+from .probe import complaint
 
 
 class Outcomes:
@@ -36,7 +36,8 @@ class Outcomes:
 
     def pytest_collectreport(self, report: Any) -> None:
         if report.failed and not self.problem:
-            self.problem = (re.findall(r"(?m)^E +(.*)", report.longreprtext) or ["the tests could not be collected"])[-1]
+            errors = re.findall(r"(?m)^E +([\w.]+(?:: .*)?)$", report.longreprtext)
+            self.problem = ", and so ".join(dict.fromkeys(errors[:1] + errors[-1:])) or "the tests could not be collected"
 
 
 def run_pytest(files: list[str], outcomes: Outcomes) -> None:
@@ -50,7 +51,7 @@ def run_pytest(files: list[str], outcomes: Outcomes) -> None:
             early_config.known_args_namespace.cov_source = []
             outcome: Any = yield
             if outcome.excinfo:
-                outcomes.problem = describe(getattr(outcome.excinfo[1], "cause", outcome.excinfo[1]))
+                outcomes.problem = complaint(getattr(outcome.excinfo[1], "cause", outcome.excinfo[1]))
 
         @pytest.hookimpl(hookwrapper=True, tryfirst=True)
         def pytest_cmdline_main(self, config: Any) -> Iterator[None]:
@@ -72,7 +73,7 @@ def run_django(command: list[str], files: list[str], outcomes: Outcomes) -> None
         def record(result: Any, test: Any, *rest: Any) -> None:
             outcomes.record(type(test).__module__.split(".")[-1] + ".py", test.id().split(".")[-1], outcome)
             if (outcome == "broken" or outcome == "failed" and ".test_ordinary_" in test.id()) and not outcomes.problem:
-                outcomes.problem = describe(rest[0][1])
+                outcomes.problem = complaint(rest[0][1])
             add(result, test, *rest)
 
         return mock.patch.object(unittest.TestResult, name, record)
@@ -96,34 +97,18 @@ def run(django_command: list[str], files: list[str], outcomes: Outcomes) -> None
     except SystemExit:
         pass
     except BaseException as error:
-        outcomes.problem = describe(error)
+        outcomes.problem = complaint(error)
 
 
-def skip_migrations() -> None:
-    """Have Django make its tables from the models, in a fraction of the time. If that fails, it migrates after all."""
-    from django.db.backends.base.creation import BaseDatabaseCreation
+def spare_log_files() -> None:
+    """Let a program start whose log belongs in a folder that only its deployment has."""
+    opening = logging.FileHandler._open
 
-    create = BaseDatabaseCreation.create_test_db
-
-    def quickly(creation: Any, *args: Any, **options: Any) -> Any:
-        settings = creation.connection.settings_dict
-        name, test = settings["NAME"], settings["TEST"]
+    def open_or_discard(handler: logging.FileHandler) -> Any:
         try:
-            with mock.patch.dict(test, MIGRATE=False):
-                return create(creation, *args, **options)
-        except Exception:
-            creation.destroy_test_db(name, verbosity=0)
-            return create(creation, *args, **options)
+            return opening(handler)
+        except OSError:
+            handler.baseFilename = os.devnull
+            return opening(handler)
 
-    mock.patch.object(BaseDatabaseCreation, "create_test_db", quickly).start()
-
-
-@contextlib.contextmanager
-def rolled_back() -> Iterator[None]:
-    from django.db import transaction
-
-    with transaction.atomic():
-        try:
-            yield
-        finally:
-            transaction.set_rollback(True)
+    mock.patch.object(logging.FileHandler, "_open", open_or_discard).start()

@@ -13,11 +13,12 @@ import re
 import sys
 import time
 import traceback
-from typing import Any, Callable
+from dataclasses import dataclass
+from typing import Any, Callable, Iterator
 
 from sentinel_lines import uncompiled
 
-from . import calls, judge, probe, render, runners, source, stall
+from . import calls, databases, judge, probe, render, runners, sites, source, stall
 from .access import AccessSearch
 from .conclude import conclude
 from .explore import Search
@@ -29,6 +30,19 @@ from .sinks import SINKS
 from .stages import Layout
 
 LACKING = "ModuleNotFoundError|ImportError"
+MIN_SECONDS = 2  # for one visit
+
+
+@dataclass
+class Visit:
+    stage: Stage
+    target: Target
+    last: bool  # of the target's stages
+    calling: bool = False  # it tries plain calls, and not requests
+
+    @property
+    def needs_runner(self) -> bool:
+        return bool(self.stage.fixtures or self.stage.replayed)
 
 
 class Session:
@@ -41,48 +55,64 @@ class Session:
         self.plans = {key: Plan.read(plan) for key, plan in (order["plans"] or {}).items()}
         self.searches: dict[str, Search] = {}
         self.results: dict[str, dict[str, Any]] = {}
-        self.visits: list[tuple[Stage, Target, bool]] = []
         self.deadline = time.monotonic() + order["seconds"]
-        for target in self.targets:
-            stages = [self.plans[target.id].stage] if order["replay"] else self.layout.stages(target)
-            self.visits += [(stage, target, stage is stages[-1]) for stage in stages]
-        self.visits.sort(key=lambda visit: not visit[0].fixtures)
+        self.visits = sorted(self.plan_visits(), key=lambda visit: (visit.calling, not visit.stage.fixtures))
         self.visited: set[int] = set()
         self.visiting = False
 
+    def plan_visits(self) -> Iterator[Visit]:
+        """Calls seldom confirm, so they wait until every target has had its requests."""
+        for target in self.targets:
+            stages = [self.plans[target.id].stage] if self.order["replay"] else self.layout.stages(target)
+            yield from (Visit(stage, target, stage is stages[-1]) for stage in stages)
+            if stages and not self.order["replay"] and not stages[-1].replayed:
+                yield Visit(stages[-1], target, True, calling=True)
+
     def visit(self, index: int, fixture: Callable[[str], Any], isolated: bool) -> None:
-        stage, target, last = self.visits[index]
+        visit = self.visits[index]
+        target = visit.target
         self.visited.add(index)
-        known = self.results.get(target.id, {})
-        if time.monotonic() > self.deadline or known.get("status") == "shown" and not known["reason"]:
+        if time.monotonic() > self.deadline or self.is_confirmed(target):
             return
         if self.order["replay"] and self.plans[target.id].partial != LOADING.begun:
             return
         files = {target.file, *(hop.file for hop in target.hops), *(self.order["edited"] or [])}
-        prober = Prober(target, fixture, runners.rolled_back if isolated else contextlib.nullcontext, files)
+        prober = Prober(target, fixture, databases.rolled_back if isolated else contextlib.nullcontext, files)
         self.visiting = True
         try:
             if self.order["replay"]:
                 self.answer(target.id, judge.replay(prober, self.plans[target.id]))
-                return
-            kind = AccessSearch if SINKS[target.sink].checks[0].reads == "verdict" else Search
-            search = self.searches.setdefault(target.id, kind(prober, self.layout))
-            search.prober, before = prober, search.plan
-            search.visit(stage, last)
-            if search.plan is not before or not search.plan and (last or search.harmless):
-                self.answer(target.id, conclude(search))
+            else:
+                self.search(visit, prober, self.allowance(index))
         except Exception as error:
             traceback.print_exc(file=sys.__stderr__)
             self.answer(target.id, {"status": "unreached", "reason": f"the witness itself failed ({probe.describe(error)})"})
         finally:
             self.visiting = False
 
+    def is_confirmed(self, target: Target) -> bool:
+        known = self.results.get(target.id, {})
+        return known.get("status") == "shown" and not known["reason"]
+
+    def allowance(self, index: int) -> float:
+        """Give a visit's share of the time that is left, so that a few hard findings do not keep the rest from their turn."""
+        waiting = {other.target.id for other in self.visits[index:] if other.calling == self.visits[index].calling}
+        return max(MIN_SECONDS, (self.deadline - time.monotonic()) / len(waiting))
+
+    def search(self, visit: Visit, prober: Prober, seconds: float) -> None:
+        kind = AccessSearch if SINKS[visit.target.sink].checks[0].reads == "verdict" else Search
+        search = self.searches.setdefault(visit.target.id, kind(prober, self.layout, self.order["scouting"]))
+        search.prober, before = prober, search.plan
+        (search.make_calls if visit.calling else search.send_requests)(visit.stage, seconds)
+        if search.plan is not before or not search.plan and (visit.last or search.harmless):
+            self.answer(visit.target.id, conclude(search))
+
     def visit_in_part(self) -> None:
         """Last of all, since it leaves stand-ins in the process, load in part what did not load whole."""
-        for index, (stage, target, last) in enumerate(self.visits):
-            search = self.searches.get(target.id)
-            wanted = self.plans[target.id].partial if self.order["replay"] else type(search) is Search and search.unloaded
-            if wanted and last and not stage.fixtures and not stage.replayed and not (search and search.harmless):
+        for index, visit in enumerate(self.visits):
+            search = self.searches.get(visit.target.id)
+            wanted = self.plans[visit.target.id].partial if self.order["replay"] else type(search) is Search and search.unloaded
+            if wanted and visit.last and not visit.needs_runner and not (search and search.harmless):
                 if not LOADING.begun:
                     LOADING.begin()
                     probe.FAILED.clear()
@@ -96,16 +126,16 @@ class Session:
 
     def stubs(self) -> dict[str, str]:
         groups: dict[str, list[int]] = {}
-        for index, (stage, _, _) in enumerate(self.visits):
-            groups.setdefault(repr(stage), []).append(index)
+        for index, visit in enumerate(self.visits):
+            groups.setdefault(repr((visit.stage, visit.calling)), []).append(index)
         files = {}
         for number, indexes in enumerate(groups.values()):
-            stage = self.visits[indexes[0]][0]
+            stage = self.visits[indexes[0]].stage
             fixture = "request.getfixturevalue" if stage.style == "pytest" else "lambda _: self"
             isolated = stage.style == "django" or "django_db" in str(stage.aliases)
             bodies = {f"test_{index:05}": [f"Session.current.visit({index}, {fixture}, {isolated})"] for index in indexes}
             text = render.module(stage, "", [f"from {__name__} import Session"], [], bodies, ["request"])
-            files[os.path.join(stage.folder, f"test_0_witness_{number}.py")] = text
+            files[os.path.join(stage.folder, f"test_0_witness_{number:03}.py")] = text
         return files
 
     def complaints(self, problem: str) -> list[str]:
@@ -114,29 +144,51 @@ class Session:
         works = any(search.harmless or search.plan and not search.plan.road.caveat for search in searches)
         unsettled = [one for one in searches if not one.harmless and (not one.plan or one.plan.road.caveat == calls.CAVEAT)]
         texts = dict.fromkeys([problem, *(text for search in unsettled for text in search.complaints)])
-        return [text for text in texts if not works or re.match(LACKING, text)][:20]
+        return [text for text in texts if not works or re.search(LACKING, text)][:20]
 
-    def run(self) -> None:
+    def run_files(self, outcomes: runners.Outcomes) -> bool:
+        """Have the repository's runner run the stubs and the regression tests, and tell whether it stalled."""
         files = {**self.stubs(), **(self.order["files"] or {})}
         for name, text in files.items():
             os.makedirs(os.path.dirname(source.absolute(name)), exist_ok=True)
             with open(source.absolute(name), "w", encoding="utf-8") as file:
                 file.write(text)
-        bare = not self.order["files"] and not self.layout.tests and not self.layout.django
-        outcomes = runners.Outcomes()
+        if not self.order["files"] and not self.layout.tests and not self.layout.django:
+            return False
         if self.order["hasty"]:
             with contextlib.suppress(Exception):  # which the runner meets again
-                runners.skip_migrations()
-        with stall.watching(lambda: None if self.visiting else (len(self.visited), len(outcomes.by_file))) as stalled:
-            if not bare:
-                runners.run(self.order["command"], list(files), outcomes)
+                databases.skip_migrations()
+        reopened = databases.reopened() if self.layout.django else contextlib.nullcontext()
+        with reopened, stall.watching(lambda: None if self.visiting else (len(self.visited), len(outcomes.by_file))) as stalled:
+            runners.run(self.order["command"], list(files), outcomes)
         outcomes.problem = "".join(stalled) or outcomes.problem
-        for index, (stage, _, _) in enumerate(self.visits):
-            if index not in self.visited and not stage.fixtures and not stage.replayed:  # the runner did not get that far
-                self.visit(index, lambda _: None, False)
+        return bool(stalled)
+
+    def visit_without_runner(self, outcomes: runners.Outcomes) -> bool:
+        """Make the visits that the runner did not get to, unless another environment should be tried first."""
+        left = [index for index, visit in enumerate(self.visits) if index not in self.visited and not visit.needs_runner]
+        has_database = False
+        if left and self.layout.django and sites.is_ready():
+            try:
+                with probe.time_limit(probe.LOAD_SECONDS):
+                    databases.set_up()
+                has_database = True
+            except BaseException as error:
+                outcomes.problem = probe.complaint(error)
+        if left and self.order["scouting"] and self.layout.django and outcomes.problem and not has_database:
+            return False
+        for index in left:
+            self.visit(index, lambda _: None, has_database)
+        return True
+
+    def run(self) -> None:
+        outcomes = runners.Outcomes()
+        stalled = self.run_files(outcomes)
+        postponed = not self.visit_without_runner(outcomes) or any(search.postponed for search in self.searches.values())
         complaints = self.complaints(outcomes.problem)
-        self.visit_in_part()
-        end = {"tests": outcomes.by_file, "reason": outcomes.problem, "stalled": bool(stalled)}
+        if not postponed:
+            self.visit_in_part()
+        end = {"tests": outcomes.by_file, "reason": outcomes.problem, "stalled": stalled, "postponed": postponed}
         self.answer("", {**end, "complaints": complaints, "uncompiled": uncompiled()})
 
 
@@ -150,6 +202,7 @@ def main(order_file: str) -> None:
     sys.argv = sys.argv[:1]
     probe.follow_threads()
     GUARD.shorten_waits()
+    runners.spare_log_files()
     Session.current = Session(order)
     Session.current.run()
     sys.stdout.flush()

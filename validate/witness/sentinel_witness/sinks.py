@@ -13,12 +13,13 @@ from typing import Any, Callable, List
 
 from . import answers, meaning, source
 from .assemble import literal
+from .entry import MEMBER
 from .order import MARK, Target
 from .probe import Observation, define
 
 Watches = Callable[[Target], List[List[str]]]
 UP = "../" * 20
-NOBODY, MEMBER = "nobody", "visitor"
+NOBODY = "nobody"
 HOST = MARK + ".invalid"
 
 
@@ -127,7 +128,7 @@ def quoted(middle: str) -> tuple[str, ...]:
 
 
 PATH = Check(f'path.startswith("/{MARK}")', (UP + MARK + ".txt", f"/{MARK}.txt", "....//" * 20 + MARK + ".txt"), "path")
-ADDRESSES = (f"https://{HOST}/", HOST, f"//{HOST}/", f"/\\{HOST}/", f".{HOST}/", f"@{HOST}/")
+ADDRESSES = (f"https://{HOST}/", HOST, f"//{HOST}/", f"/\\{HOST}/", f".{HOST}/", f"@{HOST}/", f"////{HOST}/")
 
 
 def admits(who: str) -> tuple[Check]:

@@ -5,20 +5,19 @@ from __future__ import annotations
 import functools
 import re
 import sys
+from dataclasses import replace
 from typing import Any, Iterator
 
-from . import clients, fields, source
-from .assemble import Code, call, literal
-from .entry import ADMINISTRATOR, Entry, Extra, Field
+from . import clients, fields, forms, source, tables
+from .assemble import Code, literal
+from .entry import ADMINISTRATOR, PASSWORD, Entry, Extra, Field, is_privileged
 from .routes import METHODS, Route, leading_to, places, routes_of
-from .sinks import MEMBER
 from .source import Function
+from .tables import Rows
 
 IMPORTS = [
-    "from django.contrib.auth import get_user_model",
     "from django.core.files.uploadedfile import SimpleUploadedFile",
     "from django.test import Client, RequestFactory",
-    "from django.utils import timezone",
     "from rest_framework.test import APIClient",
 ]
 
@@ -37,78 +36,50 @@ def routes(resolver: Any, prefix: str = "", converters: Any = ()) -> Iterator[Ro
             yield from routes(item, pattern, known)
             continue
         form, names = max(normalize(pattern), key=lambda found: len(found[1]))
-        declared = [Field("path", name, fields.guess(name, type(known.get(name)).__name__), ["1", "sample"]) for name in names]
+        declared = [path_field(name, pattern, known.get(name)) for name in names]
         view = getattr(item.callback, "view_class", None) or getattr(item.callback, "cls", None)
-        declared += fields.of_form(getattr(view, "form_class", None) or getattr(view, "serializer_class", None))
+        declared += forms.fields_of(getattr(view, "form_class", None) or getattr(view, "serializer_class", None))
         actions = getattr(item.callback, "actions", None)
         methods = [m for m in METHODS if (m.lower() in actions if actions else not view or hasattr(view, m.lower()))]
         yield Route("/" + re.sub(r"%\((\w+)\)s", r"{\1}", form), methods, item.callback, declared)
 
 
-def user_line(variable: str = "user", value: str = literal(MEMBER)) -> str:
-    from django.contrib.auth import get_user_model
-
-    return f"{variable}, _ = get_user_model().objects.get_or_create({get_user_model().USERNAME_FIELD}={value})"
-
-
-def row(model: Any, made: Extra, depth: int = 3) -> str:
-    """Add the lines that make a model's first row, and give the name of its variable."""
-    from django.contrib.auth import get_user_model
-
-    if "django.contrib.auth.models" in sys.modules and model is get_user_model():
-        made.lines.append(user_line())
-        return "user"
-    defaults: dict[str, Any] = {}
-    for column in model._meta.concrete_fields:
-        kind = column.get_internal_type()
-        optional = column.null or column.has_default() or getattr(column, "auto_now_add", 0) or getattr(column, "auto_now", 0)
-        if column.is_relation:
-            owner = column.related_model.__name__.endswith("User")
-            if depth and (owner or not optional) and column.related_model is not model:
-                defaults[column.name] = Code(row(column.related_model, made, depth - 1))
-        elif not optional and not column.primary_key and not (column.blank and column.empty_strings_allowed):
-            samples = {
-                "Date": Code("timezone.now()"),
-                "Integer|Decimal|Float": 1,
-                "Boolean": True,
-                "JSON": {},
-                "UUID": fields.UUID,
-            }
-            text = column.choices[0][0] if column.choices else fields.guess(column.name, kind)[: column.max_length]
-            defaults[column.name] = next((value for name, value in samples.items() if re.search(name, kind)), text)
-    key = fields.UUID if model._meta.pk.get_internal_type() == "UUIDField" else 1
-    variable = re.sub(r"(?<!^)(?=[A-Z])", "_", model.__name__).lower() + "_row"
-    arguments = [f"pk={literal(key)}"] + [f"defaults={literal(defaults)}"] * bool(defaults)
-    lead = f"{variable}, _ = " * (depth < 3) + f"{model.__name__}.{model._default_manager.name}.get_or_create"
-    made.lines.append("\n".join(call(lead, arguments)))
-    made.imports.append(f"from {model.__module__} import {model.__name__}")
-    return variable
+def path_field(name: str, pattern: str, converter: Any) -> Field:
+    """Choose values that the parameter's group in a route's pattern takes."""
+    group = re.search(rf"\(\?P<{name}>((?:[^()\\]|\\.|\([^()]*\))*)\)", pattern)
+    accepted = group[1] if group else ".*"
+    words = re.findall(r"(?<![\\\w\[-])[A-Za-z][\w-]*", accepted)  # as in (?P<action>open|close)
+    tries = [fields.guess(name, type(converter).__name__), "1", "sample", *words, "01", "2020", fields.UUID, "0" * 32, "0" * 40]
+    fitting = [value for value in dict.fromkeys(tries) if re.fullmatch(accepted, value)] or tries
+    return Field("path", name, fitting[0], fitting[1:3])
 
 
-def rows(route: Route, path: list[Function]) -> Iterator[Extra]:
+def rows(path: list[Function]) -> Iterator[Extra]:
+    """Make a row of each of the repository's models that some functions, or the classes around them, name."""
     from django.apps import apps as registry
 
-    view = getattr(route.callback, "view_class", None) or getattr(route.callback, "cls", None)
-    declared = getattr(view, "model", None) or getattr(getattr(view, "queryset", None), "model", None)
-    named = {name for code in route.codes for name in code.co_names}
-    named.update(re.findall(r"\w+", "".join(function.text for function in path)))
+    texts = [source.text(function.file, node) for function in path for node in (function.node, *function.owners[:1])]
+    named = set(re.findall(r"\w+", " ".join(texts)))
     for model in registry.get_models():
-        if model is declared or model.__name__ in named and source.relative(sys.modules[model.__module__].__file__ or ""):
-            made = Extra()
-            row(model, made)
-            yield made
+        if model.__name__ in named and source.relative(sys.modules[model.__module__].__file__ or ""):
+            key = model._meta.pk
+            first = {key.name: fields.UUID if key.get_internal_type() == "UUIDField" else 1} if not key.is_relation else {}
+            yield replace(Rows().having(model, **first).extra(), caveat="")
 
 
-def sign_ins(uses_rest: bool) -> Iterator[Extra]:
-    if "django.contrib.auth.models" in sys.modules:
-        signing = ["client.force_login(user)"] * ("django.contrib.sessions.models" in sys.modules)
-        signing += ["client.force_authenticate(user)"] * uses_rest
-        yield Extra([user_line(), *signing], signs_in=True)
-        yield Extra(
-            [user_line(), "user.is_staff = user.is_superuser = True", "user.save()", *signing],
-            caveat=ADMINISTRATOR,
-            signs_in=True,
-        )
+def sign_ins(uses_rest: bool, path: list[Function]) -> Iterator[Extra]:
+    model = tables.user_model()
+    if not model:
+        return
+    if re.search("(?i)log_?in|sign_?in|password|authenticate", " ".join(function.symbol + function.text for function in path)):
+        yield Extra([tables.user_line(password=Code(f"make_password({literal(PASSWORD)})"))], imports=tables.IMPORTS, usual=True)
+    signing = ["client.force_login(user)"] * ("django.contrib.sessions.models" in sys.modules)
+    signing += ["client.force_authenticate(user)"] * uses_rest
+    yield Extra([tables.user_line(), *signing], imports=tables.IMPORTS, signs_in=True, usual=True)
+    flags = [column.name for column in model._meta.concrete_fields if column.get_internal_type() == "BooleanField"]
+    powers: dict[str, Any] = {name: True for name in flags if is_privileged(name)}
+    if powers:
+        yield Extra([tables.user_line(**powers), *signing], imports=tables.IMPORTS, caveat=ADMINISTRATOR, signs_in=True)
 
 
 def static_files() -> Iterator[Extra]:
@@ -134,5 +105,5 @@ def entries(path: list[Function]) -> Iterator[Entry]:
             places(method, "session"),
             [f"client = {'API' * uses_rest}Client({secure})"],
             IMPORTS,
-            extras=[*static_files(), *sign_ins(uses_rest), *list(rows(route, path))[:4]],
+            extras=[*static_files(), *sign_ins(uses_rest, path)],
         )

@@ -87,6 +87,10 @@ class Function:
         return "\n".join(read(self.file).split("\n")[self.first - 1 : self.last])
 
     @property
+    def symbol(self) -> str:
+        return ".".join(getattr(node, "name", "") for node in (*self.owners, self.node))
+
+    @property
     def is_async(self) -> bool:
         return isinstance(self.node, ast.AsyncFunctionDef)
 

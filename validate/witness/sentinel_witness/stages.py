@@ -109,11 +109,18 @@ def test_module(file: str) -> str:
     return name
 
 
+def alias_of(file: str) -> str:
+    """Name a test file's module within another, where a fixture of the same name must not hide it."""
+    name = os.path.basename(file)[:-3]
+    return name + "_fixtures" * (name in fixtures_in(file))
+
+
 def imports_of(file: str) -> list[str]:
     """Give an import for each name at the top of a test file, and one for the file itself."""
     module = test_module(file)
     package, _, last = module.rpartition(".")
-    lines = [f"from {package} import {last}" if package else f"import {last}"]
+    renamed = f" as {alias_of(file)}" * (alias_of(file) != last)
+    lines = [(f"from {package} import {last}" if package else f"import {last}") + renamed]
     for node in source.tree(file).body:
         if isinstance(node, ast.ImportFrom) and node.level:
             base = ".".join([*module.split(".")[: -node.level], *filter(None, [node.module])])
@@ -140,7 +147,7 @@ def aliased(file: str, names: list[str]) -> list[str]:
     names = names + [name for name, function in own.items() if "autouse" in decorators(function)]
     for name in names:
         names += [argument.arg for argument in own[name].node.args.args if argument.arg not in names] if name in own else []
-    module = os.path.basename(file)[:-3]
+    module = alias_of(file)
     return [f"{own[name].node.name} = {module}.{own[name].node.name}" for name in dict.fromkeys(names) if name in own]
 
 

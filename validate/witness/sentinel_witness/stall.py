@@ -9,7 +9,7 @@ import time
 from typing import Any, Callable, Iterator
 
 IDLE_SECONDS, IDLE_WORK = 15, 0.005  # so many seconds in a row, each with less than this much time on the processor
-BUSY_SECONDS = 90  # on the processor, without a visit
+BUSY_SECONDS = 60  # on the processor, without a visit
 
 
 class Stalled(KeyboardInterrupt):

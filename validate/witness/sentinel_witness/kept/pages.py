@@ -24,9 +24,23 @@ def markup(page: str) -> list[str]:
 
 
 def script_code(page: str) -> str:
-    """Give the code of a page's scripts, without their strings and comments."""
-    code = "\n".join(re.findall(r"(?is)<script>(.*?)</script", page))
-    return re.sub(r"""(["'`])(?:\\.|(?!\1).)*\1|//.*""", "", code)
+    """Give the code of a page's scripts and handlers, without strings and comments."""
+    found: list[str] = []
+
+    class Parser(HTMLParser):
+        runs = False
+
+        def handle_starttag(self, tag: str, attrs: Any) -> None:
+            found.extend(code or "" for name, code in attrs if name.startswith("on"))
+            kind = dict(attrs).get("type") or "module"
+            self.runs = tag == "script" and kind.endswith(("javascript", "module"))
+
+        def handle_data(self, data: str) -> None:
+            found.extend([data] if self.runs and self.cdata_elem else [])
+
+    Parser().feed(page)
+    inert = r"""(?s)(["'`])(?:\\.|(?!\1)[^\\])*\1|//[^\n]*|/\*.*?\*/"""
+    return "\n".join(re.sub(inert, "", code) for code in found)
 
 
 def host(url: str) -> str:

@@ -1,0 +1,55 @@
+"""Changes a request by what it showed that it lacks: a user, a row, or valid values for a form."""
+
+from __future__ import annotations
+
+import itertools
+from dataclasses import replace
+from typing import Iterator
+
+from . import forms, obstacles, queries, sites
+from .draft import Change, Draft
+from .entry import Extra
+from .guard import GUARD
+from .probe import Observation
+from .tables import Rows
+
+MAX_QUERIES, MAX_VARIATIONS = 6, 16
+SEEDING = "seeded_tables()"
+
+
+def evident(draft: Draft, now: Observation) -> Iterator[Draft]:
+    """List the drafts that supply a plain lack. Often several are needed before the request gets any further."""
+    is_signed_in = any(extra.signs_in and extra.lines for extra in draft.extras)
+    for extra in draft.entry.extras:
+        if extra.usual and extra not in draft.extras and not (extra.signs_in and is_signed_in):
+            yield replace(draft, extras=[*draft.extras, extra])
+    if now.landmarks.alchemy and not draft.entry.is_call and not any(extra.within == SEEDING for extra in draft.extras):
+        is_undone = bool(GUARD.databases)  # as a file is after each probe; else it would seem to make no difference
+        yield replace(draft, extras=[*draft.extras, Extra(within=SEEDING, presumed=not is_undone)])
+    for rows in satisfying(draft.rows, now, demanded=True):
+        yield replace(draft, rows=rows)
+    values = draft.values
+    for form in now.landmarks.forms:
+        values = forms.corrected(form, values, draft.place_of_forms)
+    if values != draft.values:
+        yield replace(draft, values=values)
+
+
+def possible(draft: Draft, now: Observation) -> Iterator[Change]:
+    """List the changes of rows that may help: those for a query that came back empty, and other values of their columns."""
+    if not (sites.is_ready() and now.landmarks.begun):
+        return
+    code = "\n".join(function.text for function in obstacles.functions_of(now))
+    sent = {name.split(".")[-1]: value for (_, name), value in draft.values.items() if type(value) is str}
+    varied = itertools.islice(draft.rows.varied(code, sent), MAX_VARIATIONS)
+    for rows in itertools.chain(satisfying(draft.rows, now, demanded=False), varied):
+        yield lambda other, rows=rows: replace(other, rows=rows)  # type: ignore[misc]
+
+
+def satisfying(rows: Rows, now: Observation, demanded: bool) -> list[Rows]:
+    found = [rows]
+    for query in now.landmarks.wanted(demanded):
+        more = queries.satisfying(rows, query)
+        if more not in found and len(found) <= MAX_QUERIES:
+            found.append(more)
+    return found[1:]
