@@ -27,7 +27,7 @@ func commandInjection() rule.Rule {
 		Watch:   rule.WatchShell,
 		Aliases: "601 602 603 604 605 606 607 609 command subprocess shell system spawn",
 		Reaches: "a command that the server runs",
-		Flow:    flow.Rule{IfFilled: []string{rule.Stored}, Forms: []string{"argv", "if-line", "if-shell", "line-or-argv", "program", "stdin", "words"}, Kinds: []string{flow.Untrusted, rule.Typed, flow.Unseen}, Narrow: narrowCommand, Suspect: mentionsShell, AtBuilder: true},
+		Flow:    flow.Rule{IfFilled: []string{rule.Stored}, Forms: []string{"after-program", "argv", "if-line", "if-shell", "line-or-argv", "program", "stdin", "words"}, Kinds: []string{flow.Untrusted, rule.Typed, flow.Unseen}, Narrow: narrowCommand, Suspect: mentionsShell, AtBuilder: true},
 		Doubt: func(app *rule.Application, f *audit.Finding) string {
 			return app.Unrouted(f, flow.Public+" "+flow.Unseen)
 		},
@@ -176,6 +176,9 @@ func isUnquotedLine(u flow.Use, usesShell bool) bool {
 // wordsOf lists the leading words of a command: a list's entries, or where the model gives them one by one, the call's arguments.
 func wordsOf(u flow.Use) (words []*flow.Value) {
 	const maxWords = 32
+	if program := u.Argument("0", "command"); u.Form == "after-program" && program != nil {
+		return append([]*flow.Value{program}, u.Operand.Items()...)
+	}
 	if u.Form != "words" && u.Form != "arguments" {
 		return u.Operand.Items()
 	}
@@ -189,7 +192,7 @@ func wordsOf(u flow.Use) (words []*flow.Value) {
 
 // ifOperand keeps a word, unless it is an argument of its own and another is being judged.
 func ifOperand(u flow.Use, word *flow.Value) *flow.Value {
-	if u.Form != "argv" && u.Form != "line-or-argv" && word.Text() != u.Operand.Text() {
+	if !naming.Among(u.Form, "after-program argv line-or-argv") && word.Text() != u.Operand.Text() {
 		return nil
 	}
 	return word
