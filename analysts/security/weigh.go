@@ -112,7 +112,7 @@ func isForAdministrators(r routes.Route, _ audit.Source) bool {
 // entersInAdminPackage stands in for isForAdministrators where no route was understood.
 func entersInAdminPackage(app *rule.Application, f *audit.Finding) bool {
 	return rule.From(f, "request") && len(f.Facts.Sources) == 1 && rules.Named(f.Rule).Flow.Context != flow.Markup &&
-		naming.LastWord(path.Dir(f.Path[0].File)) == "admin" && strings.Count(f.Path[0].File, "/") > 1 && len(app.Routes.At(f.Path[0].File, f.Path[0].Line)) == 0
+		(naming.LastWord(path.Dir(f.Path[0].File)) == "admin" || strings.Contains(f.Path[0].File, "/admin/")) && strings.Count(f.Path[0].File, "/") > 1 && len(app.Routes.At(f.Path[0].File, f.Path[0].Line)) == 0
 }
 
 func hasUnseenPattern(app *rule.Application, f *audit.Finding) bool {

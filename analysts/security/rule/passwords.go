@@ -29,7 +29,9 @@ func (p *Pass) IsClearPassword(n syntax.Node) bool {
 		first = first.First()
 		named = named || NamesPassword(naming.Label(first))
 	}
-	return named && (semantic.Latest(p.Module, first).Kind == index.Parameter || p.IsTyped(first))
+	given := semantic.Latest(p.Module, first)
+	isSwitch := given.Name.Parent().Field(syntax.FieldValue).Is(syntax.True, syntax.False) || given.Name.Parent().Field(syntax.FieldType).Text() == "bool"
+	return named && (given.Kind == index.Parameter && !isSwitch || p.IsTyped(first))
 }
 
 // IsTyped reports whether an expression reads what a user sent, and not what was stored or computed.

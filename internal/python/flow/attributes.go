@@ -52,7 +52,7 @@ func (f *frame) ofFile(member, object *Value, name string) *Value {
 	switch {
 	case name == "file":
 		return member.marked(upload, 0)
-	case object.Name() == "pathlib.Path" && oneOf(name, "name stem suffix"), name == "name" && isSentFile(object):
+	case object.Name() == "pathlib.Path" && oneOf(name, "name stem suffix"), name == "name" && (isSentFile(object) || f.isSentData(object)):
 		return member.marked(0, upload).safeFor(f.paths)
 	case name == "filename" || name == "name":
 		return member.marked(0, upload)
@@ -63,6 +63,13 @@ func (f *frame) ofFile(member, object *Value, name string) *Value {
 // isSentFile knows a request's upload. Only Django calls its file's name `name`, and keeps only the last part of it.
 func isSentFile(v *Value) bool {
 	return len(v.taints) > 0 && !slices.ContainsFunc(v.taints, func(t taint) bool { return t.traits&upload == 0 || t.kind != untrusted })
+}
+
+// isSentData knows an entry of what the REST framework has parsed. The only one that has attributes is an upload.
+func (f *frame) isSentData(v *Value) bool {
+	return v.refs == nil && len(v.taints) > 0 && !slices.ContainsFunc(v.taints, func(t taint) bool {
+		return t.kind != untrusted || t.traits&parsed == 0 || t.slots != 0 || t.trail.list()[0].node.Name() != "data"
+	})
 }
 
 // holdsData reports whether a member that a class declares is filled with text when its object is.

@@ -143,6 +143,9 @@ func carrier(p syntax.Parameter, typed *Value, route *entry) string {
 // argumentMaker finds a decorator of a function that may pass it arguments of its own making.
 func (f *frame) argumentMaker(fn *function) syntax.Node {
 	for _, decorator := range fn.node.Decorators() {
+		if wrapped := decorator.Argument(0, "decorator"); decorator.Name() == "method_decorator" && wrapped.OK() {
+			decorator = wrapped
+		}
 		callee := decoratorName(decorator)
 		if f.decoratorEntry(decorator) != nil {
 			continue

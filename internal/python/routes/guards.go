@@ -72,6 +72,8 @@ func (b *builder) classGuards(class *index.Symbol) (guards []Guard) {
 				access := b.demand(method, 0)
 				if name == "get_permissions" {
 					access = Unclear
+				} else if naming.SpeaksOf(c.Name, "required") {
+					access = max(access, accessByName(c.Name))
 				}
 				guards = append(append(guards, Guard{method.Name, access, OnClass, at.At(method.Node)}), b.decorated(at, method.Node.Decorators(), OnClass)...)
 			}

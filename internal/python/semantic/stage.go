@@ -28,7 +28,7 @@ const developmentStages = "dev devel develop development local test tests testin
 // that says nothing but a stage, as dev.py and local_settings.py do. One word in a name is not enough.
 func StageOfFile(file string) Stage {
 	folders, name := path.Split(strings.ToLower(file))
-	if strings.HasSuffix(folders, "management/commands/") { // Django's
+	if strings.Contains(folders, "management/commands/") { // Django's
 		return Tooling
 	}
 	for depth, folder := range strings.Split(folders, "/") {
@@ -71,7 +71,9 @@ func StageOf(m *index.Module, n syntax.Node) Stage {
 	}
 	for ; n.OK(); n = n.Parent() {
 		switch parent := n.Parent(); {
-		case n.Kind() == syntax.Class && isStageClass(n.Name()),
+		case n.Kind() == syntax.Class && (isStageClass(n.Name()) || slices.ContainsFunc(n.Field(syntax.FieldSuperclasses).Children(), isTestCase)),
+			n.Kind() == syntax.Function && naming.SpeaksOf(n.Name(), "create make") && naming.SpeaksOf(n.Name(), "dummy fake"),
+			n.Kind() == syntax.Block && parent.Is(syntax.If, syntax.Elif, syntax.Else) && turnsDebugOn(n),
 			n.Role() == syntax.FieldConsequence && affirms(parent.First(), developmentStages+" debug"),
 			parent.Kind() == syntax.Conditional && parent.First() == n && affirms(n.Next(), developmentStages+" debug"),
 			n.Kind() == syntax.Else && parent.Kind() == syntax.If && affirms(parent.First(), "prod production"):
@@ -83,6 +85,18 @@ func StageOf(m *index.Module, n syntax.Node) Stage {
 		}
 	}
 	return Deployed
+}
+
+func isTestCase(base syntax.Node) bool {
+	return strings.HasSuffix(base.Name(), "TestCase") || strings.HasSuffix(base.Name(), "Test") && base.Name() != "Test"
+}
+
+// turnsDebugOn reports whether a branch of the settings sets DEBUG = True among other things.
+func turnsDebugOn(block syntax.Node) bool {
+	return block.First().Next().OK() && slices.ContainsFunc(block.Children(), func(statement syntax.Node) bool {
+		s := SettingAt(statement.First())
+		return s.Name == "DEBUG" && s.Value.Kind() == syntax.True
+	})
 }
 
 // isStageTable knows TEST_CASES = {...} and DEV_CONFIG = {...}.

@@ -138,7 +138,8 @@ func hashMatters(p *rule.Pass, call syntax.Node, input []syntax.Node) audit.Seve
 // isKept reports whether a password's hash seems to go into the application's own store, or to be compared with one there.
 func isKept(p *rule.Pass, hash syntax.Node) bool {
 	function := rule.Region(hash)
-	if naming.SpeaksOf(function.Name(), "legacy old") || naming.Mentions(hash.Statement().First(), "sig signature") || p.Imports(rule.Clients) && !p.Imports(rule.WebFrameworks) {
+	isStretched := naming.Mentions(hash.Enclosing(syntax.Class).Field(syntax.FieldSuperclasses), "pbkdf2 argon2 crypt bcrypt scrypt")
+	if isStretched || naming.SpeaksOf(function.Name(), "legacy old") || naming.Mentions(hash.Statement().First(), "sig signature") || p.Imports(rule.Clients) && !p.Imports(rule.WebFrameworks) {
 		return false
 	}
 	if p.Imports(rule.Clients) && !rule.IsRoute(function) && (rule.Calls(function, "post request") || naming.SpeaksOf(function.Name(), "fingerprint")) {

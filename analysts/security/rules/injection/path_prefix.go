@@ -93,6 +93,9 @@ func mayEndInSeparator(p *rule.Pass, folder syntax.Node) bool {
 			return true
 		}
 	}
+	if loop := semantic.Latest(p.Module, folder).Name.Parent(); loop.Is(syntax.For, syntax.ForIn) && rule.Uses(p.Origin(loop.Field(syntax.FieldRight)), "sep") {
+		return true
+	}
 	return rule.Uses(p.Scan(rule.Region(folder)), "endswith")
 }
 

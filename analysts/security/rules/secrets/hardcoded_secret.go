@@ -95,7 +95,13 @@ func checkSecretSetting(p *rule.Pass, s semantic.Setting) {
 		explanation = "Where the environment gives no value, a secret that is written in the source is used."
 	}
 	doubt := rule.SecretDoubt(s.Name+" "+p.Text(semantic.LookupAt(p.Module, s.Value).Key), text)
-	reportSecret(p, s.Node, literal, explanation, cmp.Or(rule.When(!isAccountsPassword(s), doubt), doubtDefault(s.Value)))
+	reportSecret(p, s.Node, literal, explanation, cmp.Or(rule.When(!isAccountsPassword(s), doubt), doubtStore(s, text), doubtDefault(s.Value)))
+}
+
+// doubtStore knows the secret half of an object store's key, which a real store generates.
+func doubtStore(s semantic.Setting, text string) string {
+	hasID := slices.ContainsFunc(s.Node.Parent().Children(), func(n syntax.Node) bool { return strings.EqualFold(semantic.SettingAt(n).Name, "access_key") })
+	return rule.When(hasID && !mask.LooksRandom(text), "This seems to be the key of a local object store.")
 }
 
 func doubtDefault(value syntax.Node) string {
