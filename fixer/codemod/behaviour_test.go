@@ -31,7 +31,7 @@ func write(t *testing.T, dir string, files map[string]string) {
 func TestBehaviour(t *testing.T) {
 	bin, err := tools().Env(t.Context(), "codemod-tests", "flask==3.1.0", "django==5.1.4", "sqlalchemy==2.0.36",
 		"pyyaml==6.0.2", "lxml==5.3.0", "pyjwt==2.10.1", "requests==2.32.3", "ldap3==2.9.1", "psycopg2-binary==2.9.10", "asyncpg==0.30.0",
-		"fastapi==0.115.6", "tornado==6.4.2")
+		"fastapi==0.115.6", "tornado==6.4.2", "python-decouple==3.8")
 	if err != nil {
 		t.Fatal(err)
 	}

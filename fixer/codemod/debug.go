@@ -16,14 +16,16 @@ func debugFix() fix.Codemod {
 
 func disableDebug(x *fix.Context) error {
 	s := x.Setting("debug DEBUG use_debugger TEMPLATE_DEBUG")
-	if !isOn(s.Value) {
+	lookup := semantic.LookupAt(x.File.Module, s.Value)
+	own, byDefault := x.Constant(lookup.Key)
+	if byDefault = byDefault && lookup.Default.Kind() == syntax.True; !isOn(s.Value) && !byDefault {
 		return fix.Decline("debug mode is not turned on by a plain True")
 	}
 	if !x.IsDeployed(s.Value) {
 		return fix.Advise("these settings are for development, where debug mode belongs")
 	}
 	const title = "Turn debug mode off"
-	if call := s.Call(); call.OK() && s.Name != "DEBUG" {
+	if call := s.Call(); call.OK() && s.Name != "DEBUG" && !byDefault {
 		x.Drop(s.Value)
 		x.Describe(title, "Debug mode shows internals to anyone who causes an error, and is now off.")
 		if call.Name() == "run" && semantic.Imports(x.File.Module, "flask") {
@@ -43,7 +45,12 @@ func disableDebug(x *fix.Context) error {
 	} else if !semantic.Imports(x.File.Module, "flask") {
 		variable = "DEBUG"
 	}
-	x.Replace(s.Value, x.Use(s.Value, "os", "environ")+x.File.Code(`.get("`+variable+`") == "1"`))
+	if byDefault {
+		variable = own
+		x.Replace(lookup.Default, "False")
+	} else {
+		x.Replace(s.Value, x.Use(s.Value, "os", "environ")+x.File.Code(`.get("`+variable+`") == "1"`))
+	}
 	x.Describe(title, "Debug mode shows internals to anyone who causes an error. It is now off unless "+variable+"=1 is set.", steps...)
 	return nil
 }

@@ -113,7 +113,11 @@ func replaceForeign(x *fix.Context, t target) error {
 		lines = append(lines, name+" = "+rewrite.Standalone(at))
 		x.Replace(semantic.Outermost(at), name)
 	}
-	if lines = append(lines, "if not "+t.isLocal(name)+":", "\t"+name+" = "+fallback); assigned.OK() {
+	foreign := "not " + t.isLocal(name)
+	if t.empty && len(t.own) == 0 && frameworkAt(x, x.Site) == "django" { // whose check refuses an empty target
+		foreign = name + " and " + foreign
+	}
+	if lines = append(lines, "if "+foreign+":", "\t"+name+" = "+fallback); assigned.OK() {
 		x.After(at, lines...)
 	} else {
 		x.Before(at, lines...)

@@ -17,6 +17,7 @@ type target struct {
 	node  syntax.Node
 	given []syntax.Node // by the request
 	own   []syntax.Node // the program's defaults
+	empty bool          // "" is among those, and leads to the same page
 }
 
 // routers give an address of the application's own.
@@ -32,19 +33,26 @@ func targetOf(x *fix.Context, n syntax.Node) target {
 func (t *target) add(n syntax.Node, depth int) {
 	var alternatives []syntax.Node
 	switch n = n.Unparen(); {
-	case !n.OK() || n.Kind() == syntax.None || n.Text() == `""` || n.Text() == "''":
+	case !n.OK() || n.Kind() == syntax.None:
+		return
+	case n.Text() == `""` || n.Text() == "''":
+		t.empty = true
 		return
 	case depth > rewrite.MaxDepth/2:
 	case n.Kind() == syntax.Boolean && n.Operator() == "or":
 		alternatives = []syntax.Node{n.First(), n.Field(syntax.FieldRight)}
 	case n.Kind() == syntax.Conditional:
 		alternatives = []syntax.Node{n.First(), n.First().Next().Next()}
-	case n.Kind() == syntax.Call && naming.Among(n.Name(), routers), t.IsConstant(n),
+	case n.Kind() == syntax.Call && naming.Among(n.Name(), routers), t.IsConstant(n), isSetting(n), isSiteRoot(n),
 		n.Is(syntax.Attribute, syntax.String, syntax.Binary) && !t.OriginOf(n).Open && !t.isStored(n):
 		t.own = append(t.own, n)
 		return
 	case n.Kind() == syntax.Call && naming.Among(n.Name(), "get pop get_argument"):
-		t.add(n.Argument(1, "default"), depth+1)
+		if other := n.Argument(1, "default"); isRecordsAddress(other) {
+			t.own = append(t.own, other)
+		} else {
+			t.add(other, depth+1)
+		}
 	case n.Kind() == syntax.Identifier:
 		if alternatives = t.Sources(n); len(alternatives) == 0 {
 			if _, p := t.Parameter(n); p.Default.Kind() == syntax.Call {
@@ -62,6 +70,25 @@ func (t *target) add(n syntax.Node, depth int) {
 	}
 }
 
+// isSetting reports whether a value is an entry of the application's settings.
+func isSetting(n syntax.Node) bool {
+	if n.Kind() == syntax.Call && n.Name() == "get" {
+		n = n.First()
+	}
+	return n.Is(syntax.Subscript, syntax.Attribute) && naming.Among(n.First().Name(), "config settings conf environ")
+}
+
+// isRecordsAddress reports whether a default asks an object for its address, as order.get_preview_url() does.
+func isRecordsAddress(n syntax.Node) bool {
+	return n.Kind() == syntax.Call && n.First().Kind() == syntax.Attribute && len(n.Arguments()) == 0 && naming.LastWord(n.Name()) == "url" &&
+		!strings.Contains(n.Text(), "request") && !naming.Among(n.First().First().Text(), "self super()")
+}
+
+// isSiteRoot reports whether a value is the address of the application that is answering.
+func isSiteRoot(n syntax.Node) bool {
+	return n.Kind() == syntax.Attribute && n.First().Name() == "request" && naming.Among(n.Name(), "application_url url_root host_url script_root")
+}
+
 // isStored reports whether a value is read from a mapping or a call, as a session's is.
 func (t target) isStored(n syntax.Node) bool {
 	return slices.ContainsFunc(t.OriginOf(n).Fields, func(field syntax.Node) bool { return field.Kind() != syntax.Attribute }) || slices.Contains(t.Tainted, n.Span())
@@ -70,7 +97,7 @@ func (t target) isStored(n syntax.Node) bool {
 // isAddress reports whether one of the program's values is known to be an address on this site.
 func isAddress(x *fix.Context, n syntax.Node) bool {
 	text, _ := x.Constant(n)
-	return strings.HasPrefix(text, "/") && !strings.HasPrefix(text, "//") || naming.Among(x.Follow(n).Name(), routers)
+	return strings.HasPrefix(text, "/") && !strings.HasPrefix(text, "//") || naming.Among(x.Follow(n).Name(), routers) || isSiteRoot(n)
 }
 
 func (t target) meansThisSite() bool {
