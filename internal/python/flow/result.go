@@ -5,6 +5,7 @@ import (
 	"context"
 
 	"sentinel/internal/python/index"
+	"sentinel/internal/python/semantic"
 	"sentinel/internal/python/syntax"
 )
 
@@ -54,7 +55,7 @@ func (e *Engine) Analyse(ctx context.Context, m *index.Module) Result {
 		}
 	}
 	for lambda := range m.Root().Find(syntax.Lambda) {
-		if at := (place{m, lambda}); lambda.Field(syntax.FieldBody).Kind() == syntax.Call && ctx.Err() == nil { // a library may call it with anything
+		if at := (place{m, lambda}); e.namesSink(at) && ctx.Err() == nil { // a library may call it with anything
 			root(lambda, mode{}, func(f *frame) { result.add(e.model, f.demand(query{about: aFunction, place: at}), at) })
 		}
 	}
@@ -64,6 +65,16 @@ func (e *Engine) Analyse(ctx context.Context, m *index.Module) Result {
 	result.Dependencies = reads.all(len(e.index.Modules()))
 	result.dependOnPositions(e.index)
 	return result
+}
+
+// namesSink reports whether code calls a library's function that has a sink.
+func (e *Engine) namesSink(code place) bool {
+	for call := range code.node.Find(syntax.Call) {
+		if at := e.model.Find(semantic.Callee(code.module, call)); at != nil && at.Sinks != nil {
+			return true
+		}
+	}
+	return false
 }
 
 func (r *Result) add(m *Model, s *summary, code place) {
