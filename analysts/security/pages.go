@@ -183,7 +183,7 @@ func (all *pages) followMessages(messages []pageContext, file string) {
 	chooses := slices.ContainsFunc(shown, func(o templates.Output) bool { return o.Exposure == templates.Escaped && !all.InTag(o.Place) })
 	for _, o := range shown {
 		for _, c := range messages {
-			if o.Exposure != templates.Escaped && (c.AsHTML || !chooses) && !c.Stored {
+			if o.Exposure != templates.Escaped && (c.AsHTML || !chooses && !c.Stored) {
 				all.report(c.Finding, c.Data+", in a flashed message,", o, "template-safe-variable")
 			}
 		}

@@ -30,7 +30,7 @@ kinds:
   - name: untraced
     data: The value
     doubt: The code does not show where the value comes from.
-    rules: command-injection argument-injection code-injection template-injection sql-injection unsafe-deserialization path-traversal archive-extraction
+    rules: command-injection argument-injection code-injection template-injection sql-injection unsafe-deserialization path-traversal archive-extraction xss
   - {name: written, data: A record's text, doubt: The code does not show that a stranger can write this field., rules: xss}
   - name: template-value
     data: What a template passes

@@ -35,7 +35,10 @@ func xss() rule.Rule {
 }
 
 func narrowPage(u flow.Use) *flow.Value {
-	if u.Public && (u.Form != "markup" || !markup.HasTag(u.Operand.Text())) { // a caller who passes a whole page means it as one
+	if (u.Public || u.Kind == flow.Untraced) && (u.Form != "markup" || !markup.HasTag(u.Operand.Text())) { // a whole page is meant as one
+		return nil
+	}
+	if u.Kind == flow.Untraced && !writesAsText(u) {
 		return nil
 	}
 	if u.Form == "context" {
@@ -64,6 +67,12 @@ func narrowPage(u flow.Use) *flow.Value {
 		return escaped
 	}
 	return body.Unparsed()
+}
+
+// writesAsText reports whether a function that escapes nothing puts a value between tags. The values within tags are mostly the program's own addresses and classes.
+func writesAsText(u flow.Use) bool {
+	return !naming.Mentions(rule.Region(u.Site), "escape clean sanitize render gettext") && !rule.Calls(rule.Region(u.Site), "_ format_html") &&
+		slices.ContainsFunc(leadsOf(u.Operand.Text()), func(lead string) bool { return strings.LastIndex(lead, ">") > strings.LastIndex(lead, "<") })
 }
 
 // escapesInVain reports whether a function escapes only as HTML, and puts a value into a script, a tag or the start of a link.
