@@ -120,7 +120,7 @@ func (r *remedy) doWithout() (added bool) {
 // addFolders gives the run folders of its own where a project made for a container expects them.
 func (r *remedy) addFolders() bool {
 	had := len(r.Private)
-	folders := r.named(`Read-only file system: '(/[^']+)'`)
+	folders := r.named(`Read-only file system: '(/[^']*[^'/])/?'`)
 	for _, file := range r.named(`No such file or directory: '(/(?:var|run)/[^']+/[^']+\.(?:log|pid|lock))'`) {
 		folders = append(folders, path.Dir(file))
 	}

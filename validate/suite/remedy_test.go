@@ -40,6 +40,7 @@ func TestRemedies(t *testing.T) {
 		"ImportError: failed to find libmagic.  Check your installation":                                    "libmagic",
 		"OSError: [Errno 30] Read-only file system: '/data'":                                                "/data",
 		"FileNotFoundError: [Errno 2] No such file or directory: '/app/backend/data'":                       "/app/backend",
+		"OSError: [Errno 30] Read-only file system: '/shop-data/'":                                          "/shop-data",
 		"OSError: [Errno 30] Read-only file system: '/etc/app'":                                             "",
 		"CalledProcessError: Command '['git', 'describe']' returned non-zero exit status 128.":              "{. " + emptyCommit,
 		"No module named 'fastapi'":                                                                         "fastapi",

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import functools
+import sys
 from typing import Any, Iterator
 from unittest import mock
 
@@ -61,3 +62,14 @@ def rolled_back() -> Iterator[None]:
             yield
         finally:
             transaction.set_rollback(True)
+            forget_rows()
+
+
+def forget_rows() -> None:
+    """Empty the caches in which a row would outlive its probe."""
+    from django.core.cache import caches
+
+    getattr(sys.modules.get("django.contrib.sites.models"), "SITE_CACHE", {}).clear()
+    for cache in caches.all():
+        with contextlib.suppress(Exception):  # its server may not be there
+            cache.clear()

@@ -11,7 +11,23 @@ import time
 from dataclasses import dataclass, field, replace
 from typing import Any, Callable, Iterator
 
-from . import answers, calls, caveats, constants, fields, forms, handlers, hosts, needs, obstacles, parts, replays, sites, source
+from . import (
+    absent,
+    answers,
+    calls,
+    caveats,
+    constants,
+    fields,
+    forms,
+    handlers,
+    hosts,
+    needs,
+    obstacles,
+    parts,
+    replays,
+    sites,
+    source,
+)
 from .assemble import Code
 from .draft import Change, Draft, adding, as_json, omitting, sending
 from .entry import ADMINISTRATOR, Entry, Extra, Field, Host, is_privileged
@@ -167,6 +183,7 @@ class Search:
             raise ShareSpent
         if self.prober.sent > MAX_PROBES or effort() > self.deadline:
             raise Exhausted
+        absent.forget_use()
         now = self.prober.send(road, watch, value)
         self.unloaded = self.unloaded or not now.loaded
         if isinstance(now.error, Timeout):  # each further request would cost as much
@@ -187,6 +204,7 @@ class Search:
 
     def draft(self, entry: Entry) -> Draft:
         draft = Draft(entry, [], extras=[extra for extra in entry.extras if extra.presumed])
+        draft.extras += obstacles.queues(self.path) if entry.places else ()
         draft.learn(entry.fields, self.target.names)
         for function in self.path if entry.places else ():
             draft.learn(fields.read_by(function, True) + fields.named_by_sender(function), self.target.names)
@@ -362,15 +380,8 @@ class Search:
         define("rows.reset_mock()", shared=road.shared)
         LOADING.used = ""
         now = self.send(road, draft.watch, marker)
-        plan = Plan(stage, road, draft.watch, index, marker, partial=LOADING.begun)
-        if road.caveat == ADMINISTRATOR and caveats.comes_by_link(self.target, carrier):
-            road.caveat = ""
-        road.caveat = road.caveat or LOADING.caveat() or caveats.staged(self.target, plan, now)
-        if draft.entry.is_call and not road.caveat:
-            served = self.layout.django or bool(self.layout.apps)
-            road.caveat = caveats.bypassed(self.target, plan, served) or caveats.doubted(self.target, plan)
-        if draft.entry.offered and not road.caveat:
-            road.caveat = caveats.meant(self.target, plan, functools.partial(self.send, road, draft.watch))
+        plan = Plan(stage, road, draft.watch, index, marker, partial=LOADING.begun, absent=absent.loaded())
+        road.caveat = self.caveat(draft.entry, carrier, plan, now)
         late = road.caveat == calls.CAVEAT and self.target.sink in ("path", "sql", "shell")
         late = late and caveats.arrives_whole(self.target, plan, functools.partial(self.send, road, draft.watch))
         if not self.plan or not road.caveat or self.late and not late:
@@ -379,6 +390,20 @@ class Search:
             plan.elsewhere = len(check.failing(check.items(now, everywhere=True))) - len(check.failing(check.items(now)))
             self.plan = plan
         return True
+
+    def caveat(self, entry: Entry, carrier: Field, plan: Plan, now: Observation) -> str:
+        """Say why a marker that has just broken out confirms nothing, if anything does."""
+        target, road = self.target, plan.road
+        is_waived = road.caveat == ADMINISTRATOR and caveats.comes_by_link(target, carrier)
+        found = "" if is_waived else road.caveat
+        found = found or LOADING.caveat() or absent.caveat(self.layout.django or entry.is_call)
+        found = found or caveats.staged(target, plan, now)
+        if entry.is_call and not found:
+            served = self.layout.django or bool(self.layout.apps)
+            found = caveats.bypassed(target, plan, served) or caveats.doubted(target, plan)
+        if entry.offered and not found:
+            found = caveats.meant(target, plan, functools.partial(self.send, road, plan.watch))
+        return found
 
     def arrives(self, road: Road, watch: list[str], check: int, marker: str) -> bool:
         return MARK in str(self.sink.checks[check].items(self.send(road, watch, marker)))
@@ -405,7 +430,8 @@ class Search:
                         yield carrier, shape, index, marker
                         return
                     arrived = [item for item in items if MARK in str(item)]
-                    if arrived and not (road.caveat or draft.entry.is_call or LOADING.begun) and self.is_named(carrier):
+                    is_whole = not (road.caveat or draft.entry.is_call or LOADING.begun or absent.caveat(self.layout.django))
+                    if arrived and is_whole and self.is_named(carrier):
                         self.harmless = self.harmless or (road, marker, arrived[0])
 
     def samples(self) -> tuple[str, ...]:

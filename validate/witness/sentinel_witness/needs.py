@@ -3,17 +3,24 @@
 from __future__ import annotations
 
 import itertools
+import re
 from dataclasses import replace
 from typing import Iterator
 
-from . import forms, obstacles, queries, sites
+from . import fields, forms, obstacles, queries, sites
 from .draft import Change, Draft
-from .entry import Extra
+from .entry import Extra, Values
 from .guard import GUARD
 from .probe import Observation
 from .tables import Rows
 
 MAX_QUERIES, MAX_VARIATIONS = 6, 16
+PARSERS = {
+    "for int|to float|expected a number|Expecting value": "1",
+    "unknown url type|Invalid URL": "http://example.invalid/",
+    "hexadecimal UUID": fields.UUID,
+    "isoformat|does not match format": "2020-01-02",
+}
 SEEDING = "seeded_tables()"
 
 
@@ -28,20 +35,28 @@ def evident(draft: Draft, now: Observation) -> Iterator[Draft]:
         yield replace(draft, extras=[*draft.extras, Extra(within=SEEDING, presumed=not is_undone)])
     for rows in satisfying(draft.rows, now, demanded=True):
         yield replace(draft, rows=rows)
-    values = draft.values
+    if "'NoneType' object has no attribute" in str(now.error) and sites.is_ready():
+        yield from (replace(draft, rows=rows) for rows in itertools.islice(draft.rows.linked(code_of(now)), 1))
+    values = parsable(draft.values, now)
     for form in now.landmarks.forms:
         values = forms.corrected(form, values, draft.place_of_forms)
     if values != draft.values:
         yield replace(draft, values=values)
 
 
+def parsable(values: Values, now: Observation) -> Values:
+    """Change all the values that were only guessed, if a parser has turned one down."""
+    errors = " ".join(str(error) for error in (now.error, *now.raised[-1:]) if isinstance(error, ValueError))
+    better = next((value for complaint, value in PARSERS.items() if re.search(complaint, errors)), "sample")
+    return {key: better if value == "sample" and key[0] != "file" else value for key, value in values.items()}
+
+
 def possible(draft: Draft, now: Observation) -> Iterator[Change]:
     """List the changes of rows that may help: those for a query that came back empty, and other values of their columns."""
     if not (sites.is_ready() and now.landmarks.begun):
         return
-    code = "\n".join(function.text for function in obstacles.functions_of(now))
     sent = {name.split(".")[-1]: value for (_, name), value in draft.values.items() if type(value) is str}
-    varied = itertools.islice(draft.rows.varied(code, sent), MAX_VARIATIONS)
+    varied = itertools.islice(draft.rows.varied(code_of(now), sent), MAX_VARIATIONS)
     for rows in itertools.chain(satisfying(draft.rows, now, demanded=False), varied):
         yield lambda other, rows=rows: replace(other, rows=rows)  # type: ignore[misc]
 
@@ -53,3 +68,7 @@ def satisfying(rows: Rows, now: Observation, demanded: bool) -> list[Rows]:
         if more not in found and len(found) <= MAX_QUERIES:
             found.append(more)
     return found[1:]
+
+
+def code_of(now: Observation) -> str:
+    return "\n".join(function.text for function in obstacles.functions_of(now))

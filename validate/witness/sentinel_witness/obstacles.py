@@ -28,6 +28,14 @@ def functions_of(now: Observation) -> list[Function]:
     return list(filter(None, (source.function_at(Place(*place)) for place in list(now.called)[:60])))
 
 
+def queues(path: list[Function]) -> Iterator[Extra]:
+    """Keep Celery from waiting for its broker, unless the tests have it run tasks at once."""
+    celery = sys.modules.get("celery")
+    if celery and "celery.app.task" in sys.modules and not celery.current_app.conf.task_always_eager:
+        if not any(re.search(r"@\S*task\b", function.whole) for function in path):
+            yield Extra(within='mock.patch("celery.app.task.Task.apply_async")', presumed=True)
+
+
 def extras(now: Observation, path: list[Function]) -> Iterator[Extra]:
     if any(kind == PROCESS for kind, _ in now.tried):
         yield Extra(within="commands()")

@@ -82,6 +82,7 @@ class Plan:
     others: list[Road] = field(default_factory=list)  # for the other values that break out at the same sink
     elsewhere: int = 0  # how often the marker also breaks out at other sinks
     partial: bool = False  # the modules are loaded as far as they run
+    absent: list[str] = field(default_factory=list)  # the packages that have stand-ins
 
     @staticmethod
     def read(data: dict[str, Any]) -> Plan:

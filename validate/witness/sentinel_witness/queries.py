@@ -19,7 +19,7 @@ def satisfying(rows: Rows, query: Any) -> Rows:
     base = query.model._meta.concrete_model
     if base._meta.label in UNMADE:
         return rows
-    rows = rows.having(base)
+    earlier, rows = rows, rows.having(base)
     for lookup in conditions(query.where):
         if MARK in str(lookup.rhs if isinstance(lookup.rhs, (str, list, tuple)) else ""):
             continue
@@ -29,7 +29,7 @@ def satisfying(rows: Rows, query: Any) -> Rows:
         model = base if issubclass(base, column.model) else column.model
         if model is base or model is not tables.user_model():
             rows = meeting(rows, model, column, lookup)
-    return rows
+    return rows.keeping(earlier, base)
 
 
 def conditions(node: Any) -> Iterator[Any]:

@@ -18,7 +18,7 @@ from typing import Any, Callable, Iterator
 
 from sentinel_lines import uncompiled
 
-from . import calls, databases, judge, probe, render, runners, sites, source, stall
+from . import absent, calls, databases, judge, probe, render, runners, sites, source, stall
 from .access import AccessSearch
 from .conclude import conclude
 from .explore import Search
@@ -144,7 +144,8 @@ class Session:
         works = any(search.harmless or search.plan and not search.plan.road.caveat for search in searches)
         unsettled = [one for one in searches if not one.harmless and (not one.plan or one.plan.road.caveat == calls.CAVEAT)]
         texts = dict.fromkeys([problem, *(text for search in unsettled for text in search.complaints)])
-        return [text for text in texts if not works or re.search(LACKING, text)][:20]
+        missed = [f"No module named '{name}'" for name in absent.loaded()]
+        return missed + [text for text in texts if not works or re.search(LACKING, text)][:20]
 
     def run_files(self, outcomes: runners.Outcomes) -> bool:
         """Have the repository's runner run the stubs and the regression tests, and tell whether it stalled."""
@@ -182,6 +183,10 @@ class Session:
         return True
 
     def run(self) -> None:
+        if self.order["replay"]:
+            absent.allow([name for plan in self.plans.values() for name in plan.absent])
+        elif self.layout.django:
+            absent.allow_any()
         outcomes = runners.Outcomes()
         stalled = self.run_files(outcomes)
         postponed = not self.visit_without_runner(outcomes) or any(search.postponed for search in self.searches.values())

@@ -20,6 +20,10 @@ IMPORTS = [
     "from django.test import Client, RequestFactory",
     "from rest_framework.test import APIClient",
 ]
+# The second is for a site that listens for sign-ins, and expects a whole request there.
+LOGINS = ("client.force_login(user)", 'with mock.patch("django.contrib.auth.user_logged_in"):\n    client.force_login(user)')
+# Some views take an empty POST for none.
+FILLER = Field("form", "confirm", "yes", carries=False, needed=False)
 
 
 def is_ready() -> bool:
@@ -73,13 +77,13 @@ def sign_ins(uses_rest: bool, path: list[Function]) -> Iterator[Extra]:
         return
     if re.search("(?i)log_?in|sign_?in|password|authenticate", " ".join(function.symbol + function.text for function in path)):
         yield Extra([tables.user_line(password=Code(f"make_password({literal(PASSWORD)})"))], imports=tables.IMPORTS, usual=True)
-    signing = ["client.force_login(user)"] * ("django.contrib.sessions.models" in sys.modules)
-    signing += ["client.force_authenticate(user)"] * uses_rest
-    yield Extra([tables.user_line(), *signing], imports=tables.IMPORTS, signs_in=True, usual=True)
     flags = [column.name for column in model._meta.concrete_fields if column.get_internal_type() == "BooleanField"]
     powers: dict[str, Any] = {name: True for name in flags if is_privileged(name)}
-    if powers:
-        yield Extra([tables.user_line(**powers), *signing], imports=tables.IMPORTS, caveat=ADMINISTRATOR, signs_in=True)
+    for wanted in [{}, powers] if powers else [{}]:
+        for login in LOGINS if "django.contrib.sessions.models" in sys.modules else [""]:
+            lines = filter(None, [tables.user_line(**wanted), login, "client.force_authenticate(user)" * uses_rest])
+            caveat = ADMINISTRATOR * bool(wanted)
+            yield Extra(list(lines), imports=tables.IMPORTS, caveat=caveat, signs_in=True, usual=not wanted)
 
 
 def static_files() -> Iterator[Extra]:
@@ -101,7 +105,7 @@ def entries(path: list[Function]) -> Iterator[Entry]:
         yield Entry(
             f"{method} {route.template}",
             functools.partial(clients.django, "client", method, route.template),
-            route.fields,
+            route.fields + [FILLER] * (method == "POST"),
             places(method, "session"),
             [f"client = {'API' * uses_rest}Client({secure})"],
             IMPORTS,

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass, field
-from typing import Any, Iterator
+from dataclasses import dataclass, field, replace
+from typing import Any, Dict, Iterator
 
 from . import fields
 from .assemble import Code, call, literal
 from .entry import ADMINISTRATOR, MEMBER, Extra, is_privileged
 
+Wanted = Dict[Any, Dict[str, Any]]  # the values of columns, by model
 LINKED = Code("the row of the related model")
 PAST, FUTURE = (Code(f"timezone.now() {sign} timedelta(days=2)") for sign in "-+")
 IMPORTS = [
@@ -99,15 +100,27 @@ def user_line(variable: str = "user", name: str = MEMBER, **wanted: Any) -> str:
 class Rows:
     """The values that are wanted of each model's row. The row of the user's model is a second user."""
 
-    wanted: dict[Any, dict[str, Any]] = field(default_factory=dict)
+    wanted: Wanted = field(default_factory=dict)
     of_user: dict[str, Any] = field(default_factory=dict)  # what is wanted of the user who asks
+    further: tuple[Wanted, ...] = ()  # more rows, where code looks up several of one model, as in a table of settings
 
     def having(self, model: Any, **columns: Any) -> Rows:
         model = model._meta.concrete_model
-        return Rows({**self.wanted, model: {**self.wanted.get(model, {}), **columns}}, self.of_user)
+        return replace(self, wanted={**self.wanted, model: {**self.wanted.get(model, {}), **columns}})
 
     def smaller(self, model: Any) -> Rows:
-        return Rows({other: columns for other, columns in self.wanted.items() if other is not model}, self.of_user)
+        return replace(self, wanted={other: columns for other, columns in self.wanted.items() if other is not model})
+
+    def keeping(self, earlier: Rows, base: Any) -> Rows:
+        """Where these rows would overwrite what was wanted earlier, make further ones: of those models, and of the base."""
+        fresh = {}
+        for model, columns in self.wanted.items():
+            old = earlier.wanted.get(model, {})
+            if any(old.get(name, value) != value and name != model._meta.pk.name for name, value in columns.items()):
+                unique = {column.name for column in model._meta.concrete_fields if column.unique}
+                fresh[model] = {name: value for name, value in columns.items() if name not in unique or old.get(name) != value}
+        more = {base: {name: value for name, value in self.wanted[base].items() if value is LINKED}, **fresh}
+        return self if not fresh else earlier if more in earlier.further else replace(earlier, further=(*earlier.further, more))
 
     def varied(self, code: str, sent: dict[str, str]) -> Iterator[Rows]:
         """Change one column that some code names: a switch, a choice, an empty one, or the namesake of a field that was sent."""
@@ -123,11 +136,15 @@ class Rows:
                 if model not in owner:
                     yield self.having(model, **{column.name: value})
                 elif value is not LINKED and not is_privileged(column.name) and column.name not in ("variable", "name"):
-                    yield Rows(self.wanted, {**self.of_user, column.name: value})
+                    yield replace(self, of_user={**self.of_user, column.name: value})
+
+    def linked(self, code: str) -> Iterator[Rows]:
+        """Fill one empty link that some code names."""
+        return (rows for rows in self.varied(code, {}) if len(Script(rows).steps) > len(Script(self).steps))
 
     def extra(self) -> Extra:
         lines = Script(self).lines
-        grants = is_privileged(" ".join(lines)) or any(model._meta.label == "auth.Group" for model in self.wanted)
+        grants = is_privileged(" ".join(lines)) or "auth.Group" in " ".join(lines)
         return Extra(lines, imports=IMPORTS * bool(lines), caveat=ADMINISTRATOR * grants)
 
 
@@ -147,8 +164,14 @@ class Script:
         self.variables: dict[Any, str] = {}
         self.steps: list[tuple[str, Any, dict[str, Any]]] = []
         self.used: set[str] = set()
-        for model in rows.wanted:
-            self.make(model)
+        self.number, self.wanted = 0, rows.wanted  # of the set of rows that is being made
+        for number, wanted in enumerate((rows.wanted, *rows.further)):
+            self.number, self.wanted = number, wanted
+            first = dict(self.variables)
+            self.variables = {model: name for model, name in first.items() if model not in self.wanted}
+            for model in self.wanted:
+                self.make(model)
+            self.variables.update(first)
 
     @property
     def lines(self) -> list[str]:
@@ -161,19 +184,24 @@ class Script:
             return self.variables[model]
         self.variables[model], columns = "", {}
         second = {model.USERNAME_FIELD: "neighbour"} if model is user_model() else {}
-        values = {**second, **required(model), **second, **self.rows.wanted.get(model, {})}
+        samples = {**second, **required(model), **second}
+        values = {**{name: self.distinct(value) for name, value in samples.items()}, **self.wanted.get(model, {})}
         for name in sorted(values, key=lambda name: name != model._meta.pk.name):  # saved_row goes by the first key
             value = self.link(model._meta.get_field(name).related_model) if values[name] is LINKED else values[name]
             if value or values[name] is not LINKED:
                 columns[name] = value
-        name = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", model.__name__).lower() + "_row"
+        name = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", model.__name__).lower() + "_row" + str(self.number or "")
         self.variables[model] = f"{model._meta.app_label}_{name}" if name in self.variables.values() else name
         self.steps.append((self.variables[model], model, columns))
         return self.variables[model]
 
+    def distinct(self, value: Any) -> Any:
+        """Keep a further row's samples from clashing with the first's."""
+        return f"{self.number}{value[1:]}" if self.number and value in ("sample", "neighbour") else value
+
     def link(self, related: Any) -> Code:
         related = related._meta.concrete_model
-        heirs = [model for model in self.rows.wanted if issubclass(model, related) and self.variables.get(model) != ""]
+        heirs = [model for model in self.wanted if issubclass(model, related) and self.variables.get(model) != ""]
         variable = "user" if related is user_model() else self.make(heirs[0] if heirs else related)
         self.used.add(variable)
         return Code(variable)
