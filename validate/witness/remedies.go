@@ -23,7 +23,7 @@ func (w *Witnesses) runRemedied(ctx context.Context, s *site, o order) run {
 	}
 	best := w.runOnBudget(ctx, s, o)
 	last, trial := best, *s
-	for len(heard) < maxRemedies && w.spent < w.Budget && best.worth() < settled*len(o.Targets) && o.Targets[0].Tests == nil {
+	for len(heard) < maxRemedies && w.left() > 0 && best.worth() < settled*len(o.Targets) && o.Targets[0].Tests == nil {
 		complaints, ok := last.Results[""].Complaints, false
 		if trial.ready, ok = w.Environments.Remedied(ctx, trial.ready, complaints); !ok {
 			break
@@ -35,7 +35,7 @@ func (w *Witnesses) runRemedied(ctx context.Context, s *site, o order) run {
 			best, s.ready = last, trial.ready
 		}
 	}
-	if best.Results[""].Postponed && w.spent < w.Budget {
+	if best.Results[""].Postponed && w.left() > 0 {
 		o.Scouting, o.again = false, "without the application, which does not load"
 		return w.runOnBudget(ctx, s, o)
 	}
@@ -44,7 +44,7 @@ func (w *Witnesses) runRemedied(ctx context.Context, s *site, o order) run {
 
 func (w *Witnesses) runOnBudget(ctx context.Context, s *site, o order) run {
 	o.Spare = s.ready.Env.Spare
-	r := w.run(ctx, s, w.Project.Snapshot, o, w.Budget-w.spent)
+	r := w.run(ctx, s, w.Project.Snapshot, o, w.left())
 	w.spent += r.Took
 	return r
 }

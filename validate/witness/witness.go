@@ -24,7 +24,8 @@ import (
 )
 
 const (
-	maxReplayed = 8 // of the repository's tests, for one finding
+	perSite     = 15 * time.Second // enough to load one and try a few findings
+	maxReplayed = 8                // of the repository's tests, for one finding
 
 	// A witness is sought once and replayed twice or more, and leaves a file to review. So an audit takes
 	// one finding for each share of its budget, and no crowded file uses them all up.
@@ -53,12 +54,13 @@ type Witnesses struct {
 	apps  func() []string
 	names func() map[string]int // how often each name of a test is taken
 
-	mu    sync.Mutex // held for a whole search
-	found map[string]*found
-	named map[string]string // each finding's test, by ID
-	spent time.Duration
-	taken map[ruleIn]int // the findings that were admitted to the search
-	total int            // their sum
+	mu       sync.Mutex // held for a whole search
+	found    map[string]*found
+	named    map[string]string // each finding's test, by ID
+	spent    time.Duration
+	reserved time.Duration  // for the sites that wait
+	taken    map[ruleIn]int // the findings that were admitted to the search
+	total    int            // their sum
 }
 
 type ruleIn struct{ rule, file string }
@@ -103,7 +105,8 @@ func (w *Witnesses) seek(ctx context.Context, findings []audit.Finding) map[stri
 	findings = slices.DeleteFunc(slices.Clone(findings), func(f audit.Finding) bool { return !Applies(f) || w.Budget <= 0 })
 	fresh := slices.DeleteFunc(slices.Clone(findings), func(f audit.Finding) bool { return w.found[f.ID] != nil })
 	groups := w.bySite(ctx, fresh)
-	for _, group := range groups {
+	for i, group := range groups {
+		w.reserve(len(groups) - 1 - i)
 		w.search(ctx, group)
 	}
 	for _, group := range groups {
@@ -117,6 +120,14 @@ func (w *Witnesses) seek(ctx context.Context, findings []audit.Finding) map[stri
 	}
 	return all
 }
+
+// reserve keeps time for some more sites, which one whose findings are searched in vain would else use up.
+func (w *Witnesses) reserve(sites int) {
+	w.reserved = max(0, min(time.Duration(sites)*perSite, (w.Budget-w.spent)/2))
+}
+
+// left is the time that the present site may still take.
+func (w *Witnesses) left() time.Duration { return w.Budget - w.spent - w.reserved }
 
 func (r result) confirms() bool { return r.Status == audit.Shown && r.Reason == "" }
 
@@ -192,7 +203,7 @@ func (w *Witnesses) bySite(ctx context.Context, findings []audit.Finding) (group
 // Learning that runs tests, which a finding of low confidence is not worth.
 func (w *Witnesses) withTests(ctx context.Context, group []*found) (open []*found) {
 	for _, f := range group {
-		if f.confirms() || f.low || f.target.Source != "request" || f.Status == audit.Harmless || len(f.site.tests) == 0 || f.site.stalls || w.spent >= w.Budget || ctx.Err() != nil {
+		if f.confirms() || f.low || f.target.Source != "request" || f.Status == audit.Harmless || len(f.site.tests) == 0 || f.site.stalls || w.left() <= 0 || ctx.Err() != nil {
 			continue
 		}
 		for _, test := range w.Environments.Executing(ctx, f.target.File, f.target.Line) {
@@ -208,7 +219,7 @@ func (w *Witnesses) withTests(ctx context.Context, group []*found) (open []*foun
 }
 
 func (w *Witnesses) search(ctx context.Context, group []*found) {
-	if len(group) == 0 || w.spent >= w.Budget {
+	if len(group) == 0 || w.left() <= 0 {
 		return
 	}
 	o := group[0].site.order()
