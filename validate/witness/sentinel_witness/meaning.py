@@ -100,7 +100,8 @@ def files_beside(path: str, sent: str) -> list[str]:
 
 
 def page_values(c: Context) -> list[str]:
-    if c.marker.startswith(("1+", "'+", '"+', "</script>", "a ")):
+    unquoted = re.search(r"=a&#?\w+; " + MARK, c.landed)  # there a value with a space never worked
+    if unquoted or c.marker.startswith(("1+", "'+", '"+', "</script>", "a ")):
         return [*c.typical, "7"]
     return words(c) + ([] if c.named(NUMBER) else ["Salt & Pepper"])
 
@@ -192,19 +193,35 @@ def runs_marker(command_words: list[str]) -> bool:
     return False
 
 
+def script(code: str) -> str:
+    """Write a script so that the quotes and escapes of its strings, and JSON that is parsed and not pasted, are no difference."""
+    controls = {"n": "\n", "r": "\r", "t": "\t"}
+
+    def character(escape: re.Match[str]) -> str:
+        return chr(int(escape[1][1:], 16)) if len(escape[1]) > 1 else controls.get(escape[1], escape[1])
+
+    def plain(found: re.Match[str]) -> str:
+        text = re.sub(r"\\(u[0-9a-fA-F]{4}|x[0-9a-fA-F]{2}|.)", character, found["text"])
+        return script(text) if found["parsed"] else json.dumps(text)
+
+    literal = r"""(?P<parsed>JSON\.parse\()?(?P<quote>["'])(?P<text>(?:\\.|(?!(?P=quote))[^\\\n])*)(?P=quote)(?(parsed)\))"""
+    return re.sub(literal, plain, code)
+
+
 def page(html: str) -> str:
     """Write a page as a browser reads it, so that escaping which changes nothing visible is no difference."""
     parts: list[str] = []
 
     class Parser(HTMLParser):
         def handle_starttag(self, tag: str, attrs: Any) -> None:
+            attrs = [(name, script(value) if value and name.startswith("on") else value) for name, value in attrs]
             parts.append(f"\0<{tag} {attrs}>")
 
         def handle_endtag(self, tag: str) -> None:
             parts.append(f"\0</{tag}>")
 
         def handle_data(self, data: str) -> None:
-            parts.append(data)
+            parts.append(script(data) if self.cdata_elem == "script" else data)
 
     parser = Parser()
     parser.feed(html)
