@@ -48,6 +48,9 @@ class AccessSearch(Search):
         """Make no row on demand: it might be the very key or membership that the code checks."""
         return draft, now, False
 
+    def draft(self, entry: Entry) -> Draft:
+        return replace(super().draft(entry), rows=tables.Rows())
+
     def other_rows(self, draft: Draft, now: Observation) -> Iterator[Change]:
         return iter(())
 

@@ -136,7 +136,7 @@ class Search:
             with GUARD.loading():
                 return list(listing())
         except BaseException as error:
-            self.note(f"the application could not be loaded ({describe(error)})", (True, False, 0, 0, 0))
+            self.note(f"the application could not be loaded ({describe(error)})", (True, 0, 0, 0, (False, 0)))
             self.complaints.append(complaint(error))
             self.unloaded = True
             return []
@@ -199,11 +199,12 @@ class Search:
             own = [hop.line for hop in hops if function.holds(hop)]
             start = function.node.body[0].lineno
             reached.append(max([0, *(n for file, n in now.lines if file == function.file and start <= n <= max(own))]))
-        steps = 0 if any(reached) else len(now.landmarks.steps)
-        return self.at_sink(now) + self.has_arrived(now), sum(map(bool, reached)), sum(reached), steps
+        on_the_way = (False, 0) if any(reached) else (now.landmarks.routed, len(now.landmarks.steps))
+        return self.at_sink(now) + self.has_arrived(now), sum(map(bool, reached)), sum(reached), on_the_way
 
     def draft(self, entry: Entry) -> Draft:
         draft = Draft(entry, [], extras=[extra for extra in entry.extras if extra.presumed])
+        draft.rows = self.layout.groundwork if entry.places else draft.rows
         draft.extras += obstacles.queues(self.path) if entry.places else ()
         draft.learn(entry.fields, self.target.names)
         for function in self.path if entry.places else ():
@@ -246,8 +247,9 @@ class Search:
         """Change one thing at a time, for as long as that gets nearer to the sink. Replacing allows what confirms nothing."""
         now = self.send(draft.road(), draft.watch, "")
         for _ in range(MAX_ROUNDS):
+            sent = dict(draft.values)
             moved = self.learn(draft, now)
-            if moved:
+            if draft.values != sent:
                 now = self.send(draft.road(), draft.watch, "")
             draft, now, supplied = self.supply(draft, now)
             moved = moved or supplied and self.learn(draft, now)
@@ -286,11 +288,17 @@ class Search:
                 tried.append(candidate)
                 trial = self.send(candidate.road(), draft.watch, "")
                 if self.progress(trial) >= self.progress(now) and trial.landmarks.begun >= now.landmarks.begun:
+                    self.keep_groundwork(candidate, now, trial)
                     draft, now = candidate, trial
                     break
             else:
                 break
         return draft, now, draft is not tried[0]
+
+    def keep_groundwork(self, draft: Draft, before: Observation, after: Observation) -> None:
+        """The rows that got one request through the middleware, such as a tenant's, are needed by all."""
+        if after.landmarks.routed and not before.landmarks.routed and draft.rows.wanted:
+            self.layout.groundwork = draft.rows
 
     def other_rows(self, draft: Draft, now: Observation) -> Iterator[Change]:
         return needs.possible(draft, now)
@@ -320,6 +328,7 @@ class Search:
                 continue
             trial = self.send(changed.road(), draft.watch, "")
             if self.progress(trial) > self.progress(now):
+                self.keep_groundwork(changed, now, trial)
                 draft, now, moved = changed, trial, True
             if self.has_arrived(now):
                 break

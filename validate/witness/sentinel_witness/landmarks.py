@@ -11,9 +11,11 @@ from typing import Any
 from . import source
 
 # What a function means, by its file and name. The first that matches counts.
-BEGINS, ENDS, FORM, FETCH, EXISTS, ALCHEMY, STEP = "begins", "ends", "form", "fetch", "exists", "alchemy", "step"
+BEGINS, ROUTES, ENDS, STEP = "begins", "routes", "ends", "step"
+FORM, FETCH, EXISTS, ALCHEMY = "form", "fetch", "exists", "alchemy"
 MEANINGS = {
     BEGINS: r"django/core/handlers/base\.py:get_response|flask/app\.py:wsgi_app",
+    ROUTES: r"django/core/handlers/base\.py:_get_response",
     ENDS: r"django/http/response\.py:__init__|django/template/backends/\w+\.py:render|flask/templating\.py:_render"
     r"|.*:(response_for_exception|handle_(user_)?exception|handle_no_permission|form_invalid)",
     FORM: r"django/forms/forms\.py:full_clean|wtforms/form\.py:validate|rest_framework/serializers\.py:is_valid",
@@ -37,6 +39,7 @@ class Miss:
 
     query: Any
     demanded: bool  # finding nothing raised an error
+    routed: bool  # the request had passed the middleware
     late: bool  # the answer was already being made
 
 
@@ -46,6 +49,7 @@ class Landmarks:
     forms: list[Any] = field(default_factory=list)  # those that were validated
     misses: list[Miss] = field(default_factory=list)
     begun: bool = False  # a framework has taken the request
+    routed: bool = False  # it has passed Django's middleware
     ended: bool = False
     alchemy: bool = False  # SQLAlchemy ran a statement
 
@@ -56,6 +60,8 @@ class Landmarks:
             self.steps.add(frame.f_code)
         elif meaning == BEGINS and not self.begun:  # what came before was the test's own set-up
             self.steps, self.forms, self.misses, self.begun, self.ended = set(), [], [], True, False
+        elif meaning == ROUTES:
+            self.routed = True
         elif meaning == ENDS:
             self.ended = True
         elif meaning == ALCHEMY:
@@ -69,13 +75,12 @@ class Landmarks:
         if event == "return" and (value is False or rows._result_cache == []):
             callers = [caller.f_code.co_name for caller in callers_of(frame, 4)]
             if "get_or_create" not in callers and "_perform_unique_checks" not in callers:
-                self.misses.append(Miss(rows.query, "get" in callers[:2], self.ended))
+                self.misses.append(Miss(rows.query, "get" in callers[:2], self.routed, self.ended))
         return self.on_query
 
-    def wanted(self, demanded: bool) -> list[Any]:
-        """List the queries that may have stopped the request, the likeliest first."""
-        misses = [miss for miss in self.misses[::-1] if miss.demanded == demanded]
-        return [miss.query for miss in sorted(misses, key=lambda miss: miss.late)]
+    def likeliest(self) -> list[Miss]:
+        """Order the misses by how likely each has stopped the request. Those that it got past come last."""
+        return sorted(self.misses[::-1], key=lambda miss: (miss.routed != self.routed, miss.late))
 
 
 def callers_of(frame: FrameType, count: int) -> list[FrameType]:

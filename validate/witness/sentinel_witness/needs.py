@@ -11,10 +11,11 @@ from . import fields, forms, obstacles, queries, sites
 from .draft import Change, Draft
 from .entry import Extra, Values
 from .guard import GUARD
+from .landmarks import Miss
 from .probe import Observation
 from .tables import Rows
 
-MAX_QUERIES, MAX_VARIATIONS = 6, 16
+MAX_EVIDENT, MAX_QUERIES, MAX_VARIATIONS = 3, 6, 16
 PARSERS = {
     "for int|to float|expected a number|Expecting value": "1",
     "unknown url type|Invalid URL": "http://example.invalid/",
@@ -33,9 +34,11 @@ def evident(draft: Draft, now: Observation) -> Iterator[Draft]:
     if now.landmarks.alchemy and not draft.entry.is_call and not any(extra.within == SEEDING for extra in draft.extras):
         is_undone = bool(GUARD.databases)  # as a file is after each probe; else it would seem to make no difference
         yield replace(draft, extras=[*draft.extras, Extra(within=SEEDING, presumed=not is_undone)])
-    for rows in satisfying(draft.rows, now, demanded=True):
+    met_none = "'NoneType' object has no attribute" in str(now.error) and sites.is_ready()
+    recent = [miss for miss in now.landmarks.likeliest() if miss.routed == now.landmarks.routed]
+    for rows in satisfying(draft.rows, [miss for miss in recent if miss.demanded or met_none])[:MAX_EVIDENT]:
         yield replace(draft, rows=rows)
-    if "'NoneType' object has no attribute" in str(now.error) and sites.is_ready():
+    if met_none:
         yield from (replace(draft, rows=rows) for rows in itertools.islice(draft.rows.linked(code_of(now)), 1))
     values = parsable(draft.values, now)
     for form in now.landmarks.forms:
@@ -57,14 +60,14 @@ def possible(draft: Draft, now: Observation) -> Iterator[Change]:
         return
     sent = {name.split(".")[-1]: value for (_, name), value in draft.values.items() if type(value) is str}
     varied = itertools.islice(draft.rows.varied(code_of(now), sent), MAX_VARIATIONS)
-    for rows in itertools.chain(satisfying(draft.rows, now, demanded=False), varied):
+    for rows in itertools.chain(satisfying(draft.rows, now.landmarks.likeliest()), varied):
         yield lambda other, rows=rows: replace(other, rows=rows)  # type: ignore[misc]
 
 
-def satisfying(rows: Rows, now: Observation, demanded: bool) -> list[Rows]:
+def satisfying(rows: Rows, misses: list[Miss]) -> list[Rows]:
     found = [rows]
-    for query in now.landmarks.wanted(demanded):
-        more = queries.satisfying(rows, query)
+    for miss in misses:
+        more = queries.satisfying(rows, miss.query)
         if more not in found and len(found) <= MAX_QUERIES:
             found.append(more)
     return found[1:]

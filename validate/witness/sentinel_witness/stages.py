@@ -9,13 +9,14 @@ import os
 import re
 import textwrap
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Iterator
 
 from . import source
 from .entry import is_privileged
 from .order import Stage, Target
 from .source import Function
+from .tables import Rows
 
 
 @dataclass
@@ -27,6 +28,7 @@ class Layout:
     apps: list[str]  # the files that may make an application
     django: bool
     pytest: bool  # its runner
+    groundwork: Rows = field(default_factory=Rows)  # the rows that every request needs, as far as is known
 
     def near(self, target: Target) -> list[str]:
         stem = os.path.basename(target.file)[:-3]
