@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import importlib.util
-import logging
 import os
 import re
 import runpy
@@ -98,17 +97,3 @@ def run(django_command: list[str], files: list[str], outcomes: Outcomes) -> None
         pass
     except BaseException as error:
         outcomes.problem = complaint(error)
-
-
-def spare_log_files() -> None:
-    """Let a program start whose log belongs in a folder that only its deployment has."""
-    opening = logging.FileHandler._open
-
-    def open_or_discard(handler: logging.FileHandler) -> Any:
-        try:
-            return opening(handler)
-        except OSError:
-            handler.baseFilename = os.devnull
-            return opening(handler)
-
-    mock.patch.object(logging.FileHandler, "_open", open_or_discard).start()

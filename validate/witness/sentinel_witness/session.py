@@ -18,7 +18,7 @@ from typing import Any, Callable, Iterator
 
 from sentinel_lines import uncompiled
 
-from . import absent, calls, databases, judge, probe, render, runners, sites, source, stall
+from . import absent, calls, databases, judge, machine, probe, render, runners, sites, source, stall
 from .access import AccessSearch
 from .conclude import conclude
 from .explore import Search
@@ -207,7 +207,7 @@ def main(order_file: str) -> None:
     sys.argv = sys.argv[:1]
     probe.follow_threads()
     GUARD.shorten_waits()
-    runners.spare_log_files()
+    machine.make_allowances()
     Session.current = Session(order)
     Session.current.run()
     sys.stdout.flush()
