@@ -52,7 +52,7 @@ func (f *frame) ofFile(member, object *Value, name string) *Value {
 	switch {
 	case name == "file":
 		return member.marked(upload, 0)
-	case object.Name() == "pathlib.Path" && oneOf(name, "name stem suffix"), name == "name" && (isSentFile(object) || f.isSentData(object)):
+	case object.Name() == "pathlib.Path" && oneOf(name, "name stem suffix"), name == "name" && (isSentFile(object) || isSentData(object)):
 		return member.marked(0, upload).safeFor(f.paths)
 	case name == "filename" || name == "name":
 		return member.marked(0, upload)
@@ -65,10 +65,14 @@ func isSentFile(v *Value) bool {
 	return len(v.taints) > 0 && !slices.ContainsFunc(v.taints, func(t taint) bool { return t.traits&upload == 0 || t.kind != untrusted })
 }
 
-// isSentData knows an entry of what the REST framework has parsed. The only one that has attributes is an upload.
-func (f *frame) isSentData(v *Value) bool {
+// isSentData knows an entry of what a Django form or the REST framework has parsed. One that has attributes is an upload or a record.
+func isSentData(v *Value) bool {
+	isForm := func(t taint) bool {
+		source := t.trail.list()[0].node.Name()
+		return source == "cleaned_data" || source == "data" && t.traits&parsed != 0
+	}
 	return v.refs == nil && len(v.taints) > 0 && !slices.ContainsFunc(v.taints, func(t taint) bool {
-		return t.kind != untrusted || t.traits&parsed == 0 || t.slots != 0 || t.trail.list()[0].node.Name() != "data"
+		return t.kind != untrusted || t.slots != 0 || !isForm(t)
 	})
 }
 

@@ -100,7 +100,7 @@ func changes(n syntax.Node) bool {
 	parent := n.Parent()
 	return n.Kind() == syntax.Call && naming.Among(n.Name(), writes) ||
 		parent.Kind() == syntax.Attribute && (parent.Role() == syntax.FieldLeft || naming.Among(parent.Name(), writes)) ||
-		parent.Kind() == syntax.ArgumentList && naming.Among(parent.Parent().Name(), writes) ||
+		parent.Kind() == syntax.ArgumentList && naming.Among(parent.Parent().Name(), writes) && !isLinked(parent.Parent()) ||
 		parent.Kind() == syntax.KeywordArgument && parent.Name() == "instance"
 }
 
@@ -206,4 +206,10 @@ func (h handling) generic() []Record {
 		return nil
 	}
 	return []Record{r}
+}
+
+// isLinked reports whether a call adds a record to another's relation, as profile.bookmarks.add does, and not to a session.
+func isLinked(call syntax.Node) bool {
+	holder := call.First().First()
+	return call.Name() == "add" && holder.Kind() == syntax.Attribute && !naming.SpeaksOf(holder.Text(), "session db")
 }

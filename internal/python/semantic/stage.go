@@ -41,7 +41,8 @@ func StageOfFile(file string) Stage {
 		case naming.Among(folder, ".github .devcontainer .circleci benchmarks devtools devscripts"),
 			depth == 0 && naming.Among(folder, "scripts script dev ci .ci benchmark hack"):
 			return Tooling
-		case naming.Among(strings.ReplaceAll(folder, "_", ""), "development devenv e2etests testdata testfiles testaid testutils testhelpers devproject devsite testproject testsite testapp sandboxproject devapi"), depth == 0 && folder == "testing":
+		case naming.Among(strings.ReplaceAll(folder, "_", ""), "development devenv e2etests testdata testfiles testaid testutils testhelpers devproject devsite testproject testsite testapp sandboxproject devapi"), depth == 0 && folder == "testing",
+			strings.HasPrefix(folder, "mock_"):
 			return Development
 		}
 	}

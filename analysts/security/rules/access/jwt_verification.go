@@ -24,6 +24,9 @@ func jwtVerification() rule.Rule {
 }
 
 func checkJWT(p *rule.Pass, call syntax.Node) {
+	if call.Parent().Kind() == syntax.ExpressionStatement && rule.Uses(call, "verify_exp") {
+		return // it only asks whether the token has expired
+	}
 	if operand := skipsSignature(p, call); operand.OK() && !verifiedLater(p, call) && !rule.IsAskedFor(call, "verify") {
 		p.Report(rule.Report{Site: call, Operand: operand, Explanation: "The token's claims are used without a valid signature, so anyone can forge them.",
 			Doubt: rule.When(!isFromCaller(p, call), "The token is not seen to come from a caller: it may be one that the issuer just handed over.")})

@@ -7,6 +7,7 @@ import (
 	"sentinel/analysts/security/rule"
 	"sentinel/audit"
 	"sentinel/internal/python/flow"
+	"sentinel/internal/python/syntax"
 )
 
 func openRedirect() rule.Rule {
@@ -21,6 +22,8 @@ func openRedirect() rule.Rule {
 		Aliases: "redirect",
 		Reaches: "the target of a redirect",
 		Flow:    flow.Rule{Context: flow.Redirect, Forms: []string{"header", "headers", "tuple"}, Narrow: narrowRedirect},
+		On:      []syntax.Kind{syntax.Comparison},
+		Check:   checkJoinedHost,
 		Doubt:   doubtRedirect,
 		Once:    true,
 	}

@@ -46,6 +46,8 @@ func narrowPath(u flow.Use) *flow.Value {
 		return nil
 	case u.Public && strings.HasPrefix(u.Operand.Text(), flow.TaintedHole+"/") && !changesFiles(u.Site) && !confinesInVain(u.Site):
 		return nil // whoever names the folder could name the file
+	case u.Callee == "django.views.static.serve" && !u.Site.Argument(2, "document_root").OK():
+		return nil // a pattern's own arguments give the folder
 	case u.Form == "if-joined":
 		return u.Operand.Joined()
 	case u.Operand.Name() == "io.StringIO", u.Operand.IsMapping(), u.Operand.IsInstance():
