@@ -58,18 +58,35 @@ func (w *Witnesses) Judge(ctx context.Context, findings []audit.Finding, patched
 	}
 	verdicts := map[string]Verdict{}
 	for _, group := range bySite {
-		o := replayOf(group)
-		o.Edited = patched.Edited()
-		var before run
-		var control sync.WaitGroup
-		control.Go(func() { before = w.run(ctx, group[0].site, w.Project.Snapshot, o, w.Budget) })
-		after := w.run(ctx, group[0].site, patched, o, w.Budget)
-		control.Wait()
-		for _, f := range group {
-			verdicts[f.target.ID] = f.verdict(before, after)
+		lost := w.replay(ctx, group, replayOf(group), patched, verdicts)
+		if len(lost) > 0 && group[0].site.django { // they were found without the migrations, whose rows may be in the way
+			o := replayOf(lost)
+			o.Hasty, o.Files = true, nil
+			w.replay(ctx, lost, o, patched, verdicts)
 		}
 	}
 	return verdicts
+}
+
+// replay notes the verdicts of one site's witnesses, and gives those that could not be repeated.
+func (w *Witnesses) replay(ctx context.Context, group []*found, o order, patched *repo.Snapshot, verdicts map[string]Verdict) (lost []*found) {
+	before, after := w.runBoth(ctx, group[0].site, o, patched)
+	for _, f := range group {
+		if verdicts[f.target.ID] = f.verdict(before, after); before.Results[f.target.ID].Hostile.Marker == "" {
+			lost = append(lost, f)
+		}
+	}
+	return lost
+}
+
+// runBoth carries out an order without and with some edits.
+func (w *Witnesses) runBoth(ctx context.Context, s *site, o order, patched *repo.Snapshot) (before, after run) {
+	o.Edited = patched.Edited()
+	var control sync.WaitGroup
+	control.Go(func() { before = w.run(ctx, s, w.Project.Snapshot, o, w.Budget) })
+	after = w.run(ctx, s, patched, o, w.Budget)
+	control.Wait()
+	return before, after
 }
 
 func replayOf(group []*found) order {

@@ -151,6 +151,12 @@ func TestWitnesses(t *testing.T) {
 			a.fix("find", `'" + name + "'"`, `?", (name,)`),
 		)
 	})
+	t.Run("a migration's rows keep only the test out", func(t *testing.T) {
+		c := a.try(a.fix("visit", `request.GET["guest"]`, `request.GET["guest"].translate({60: "&lt;", 38: "&amp;"})`))[0]
+		if c.Validation.Result != audit.Passed || len(c.Edits) != 1 {
+			t.Errorf("want it proven with no test, got %+v", c.Validation)
+		}
+	})
 	t.Run("wrong fixes are refused", func(t *testing.T) {
 		a := a
 		a.T = t

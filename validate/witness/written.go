@@ -8,7 +8,6 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"sync"
 
 	"sentinel/audit"
 	"sentinel/internal/repo"
@@ -26,12 +25,8 @@ func (w *Witnesses) Try(ctx context.Context, f audit.Finding, text string, patch
 		return Verdict{Result: audit.Unproven}
 	}
 	o := s.order()
-	o.Replay, o.Files, o.Edited = true, map[string]string{file: watched + text}, patched.Edited()
-	var before run
-	var control sync.WaitGroup
-	control.Go(func() { before = w.run(ctx, s, w.Project.Snapshot, o, w.Budget) })
-	after := w.run(ctx, s, patched, o, w.Budget)
-	control.Wait()
+	o.Replay, o.Files = true, map[string]string{file: watched + text}
+	before, after := w.runBoth(ctx, s, o, patched)
 	was, is := before.Results[""].Tests[path.Base(file)], after.Results[""].Tests[path.Base(file)]
 	if halvesHold(was, is) {
 		return Verdict{Result: audit.Passed, Detail: "a test that the model wrote fails before the change and passes after it"}
