@@ -36,12 +36,12 @@ func (a *analysis) contextOf(found flow.Flow) pageContext {
 	if found.Field != nil {
 		c.Field = found.Field.Name
 	}
-	m := a.project.Index.Module(found.File)
-	if site := a.site(found); found.Rendered.Template == flow.Flash {
+	m, site := a.project.Index.Module(found.File), a.site(found)
+	if found.Rendered.Template == flow.Flash {
 		c.AsHTML = naming.Mentions(site.Argument(2, "extra_tags"), "safe html") || naming.Mentions(site.Argument(1, "category"), "safe html") && site.Name() == "flash"
 		rule.Lower(&c.Finding, rule.When(!naming.Among(found.Entry.In, "query path"), "The message is shown only to whoever sent the data, and no link is seen to carry that."))
 	}
-	c.Unsent = c.Form != "response" && !slices.ContainsFunc(semantic.Takers(m, a.site(found)), c.isSent)
+	c.Unsent = c.Form != "response" && !slices.ContainsFunc(semantic.Takers(m, site), c.isSent)
 	rule.Lower(&c.Finding, rule.When(c.Unsent, "The rendered text is not seen to reach a browser."))
 	rule.Lower(&c.Finding, rule.When(c.Stored, "The code does not show that a stranger can write this field."))
 	return c

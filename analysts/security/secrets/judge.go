@@ -43,9 +43,7 @@ func (c candidate) isReal() bool {
 		return false
 	case c.Kind == mask.Known:
 		return !isIllustration(c.file) && semantic.StageOfFile(c.file) != semantic.Example || !containsAny(c.Rule, "jwt", "curl-", "private-key", "kubernetes", "-tf-")
-	case isIllustration(c.file) || semantic.StageOfFile(c.file) == semantic.Example || c.isHash() || strings.Contains(c.value, `\u`):
-		return false
-	case c.isCode():
+	case isIllustration(c.file) || semantic.StageOfFile(c.file) == semantic.Example || c.isHash() || c.isCode() || strings.Contains(c.value, `\u`):
 		return false
 	case c.Kind == mask.InURL && localHost().MatchString(c.after):
 		return mask.LooksRandom(c.value) && isDeployed(c.file)
@@ -72,7 +70,8 @@ var (
 	placeholder = compiled(`(?i)example|sample|dummy|fake|placeholder|redacted|change[-_ ]?(?:me|this|it)|replace[-_ ]?(?:me|this|with)|` +
 		`(?:^|[^a-z])(?:your|insert|enter|todo|fixme|mock|unused|not[-_ ]?(?:a[-_ ]?)?(?:real|set|used|secret))(?:[^a-z]|$)|^your|[-_ ]here$|` +
 		`^test(?:ing)?(?:[-_]|pass|\d*$)|x{5}|\*{4}|\.{3}|0{12}|1234567890|abcdefgh|<[\w -]+>`)
-	patternParts   = compiled(`\(\?:|\\[wdS][+*{]|\[(?:\\[wdS]|[^\]]*(?:a-z|A-Z|0-9))[^\]]*\][+*{]`)
+	patternParts = compiled(`\(\?:|\\[wdS][+*{]|\[(?:\\[wdS]|[^\]]*(?:a-z|A-Z|0-9))[^\]]*\][+*{]`)
+	// The first two are the starts of Argon2's and bcrypt's hashes in base64.
 	hashed         = compiled(`^(?:JGFyZ29u|JDJ[iah]|\$(?:2[aby]?|argon2\w*|pbkdf2[\w-]*|scrypt|apr1|[156y])\$|(?:pbkdf2|argon2|bcrypt|scrypt|md5|sha\d+)[\w:]*[$:-]|\{S?SHA)`)
 	passwordKey    = compiled(`["'](?:password|passwd|pwd)["']\s*:\s*["']$`)
 	hexDigest      = compiled(`^(?:[\da-f]{32}|[\da-f]{40}|[\da-f]{64}|[\da-f]{128})$`)

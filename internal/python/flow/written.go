@@ -30,8 +30,11 @@ func (f *frame) written(p piece, before string) *Value {
 			read = read.First().Unparen()
 		}
 	}
+	if read.Kind() != syntax.Attribute {
+		return p.value
+	}
 	k, isDeclared := f.model.kindNamed(Written)
-	if !isDeclared || read.Kind() != syntax.Attribute || !markup.HasTag(before) || !f.isColumn(read) {
+	if !isDeclared || !markup.HasTag(before) || !f.isColumn(read) {
 		return p.value
 	}
 	t := f.begin(k, read, read.Name(), "")
