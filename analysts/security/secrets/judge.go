@@ -43,7 +43,7 @@ func (c candidate) isReal() bool {
 		return false
 	case c.Kind == mask.Known:
 		return !isIllustration(c.file) && semantic.StageOfFile(c.file) != semantic.Example || !containsAny(c.Rule, "jwt", "curl-", "private-key", "kubernetes", "-tf-")
-	case isIllustration(c.file) || semantic.StageOfFile(c.file) == semantic.Example || c.isHash() || c.isCode() || strings.Contains(c.value, `\u`):
+	case isIllustration(c.file) || semantic.StageOfFile(c.file) == semantic.Example || c.isHash() || c.isCode() || c.isProse():
 		return false
 	case c.Kind == mask.InURL && localHost().MatchString(c.after):
 		return mask.LooksRandom(c.value) && isDeployed(c.file)
@@ -90,6 +90,12 @@ func (c candidate) isPlaceholder() bool {
 		return containsAny(c.value, "...", "XXXXXXXX", "{", "<") || !slices.ContainsFunc(strings.Fields(c.value), func(word string) bool { return len(word) >= 40 })
 	}
 	return placeholder().MatchString(c.value)
+}
+
+// isProse knows words of another script, which JSON writes as escapes. A password may hold one or two, for a character such as &.
+func (c candidate) isProse() bool {
+	const fewest = 3
+	return strings.Count(c.value, `\u`) >= fewest
 }
 
 // isCode knows a name or an expression in a script, where only a string can be a secret.
