@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"net"
 	"net/http"
 	"os"
 	"os/exec"
@@ -17,6 +16,7 @@ import (
 	"sentinel/ghpr/githubtest"
 	"sentinel/internal/config"
 	"sentinel/internal/servers"
+	"sentinel/internal/servers/serverstest"
 	"sentinel/internal/store"
 	"sentinel/service"
 	"sentinel/web/webtest"
@@ -40,12 +40,7 @@ type member struct {
 
 // startCluster runs `sentinel serve` with the flags, and signs in by the link that it prints.
 func startCluster(t testing.TB, env []string, flags ...string) *cluster {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	address := listener.Addr().String()
-	listener.Close()
+	address := fmt.Sprint("127.0.0.1:", serverstest.Port(t))
 	c := &cluster{Client: webtest.Client{T: t, URL: "http://" + address}, GitHub: githubtest.New(t), dir: t.TempDir()}
 	c.env = append([]string{
 		"PATH=" + os.Getenv("PATH"), "HOME=" + c.dir, "SENTINEL_HOME=" + c.options().Home, "SENTINEL_TOOLS=" + c.options().Tools,

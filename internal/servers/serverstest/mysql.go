@@ -2,7 +2,6 @@ package serverstest
 
 import (
 	"crypto/rand"
-	"net"
 	"os"
 	"path/filepath"
 	"strings"
@@ -22,12 +21,7 @@ func MySQL(t testing.TB) config.TestService {
 	if err != nil {
 		t.Fatal(err)
 	}
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	service := config.TestService{Kind: config.MySQL, Host: "127.0.0.1", Port: listener.Addr().(*net.TCPAddr).Port, User: "root", Password: rand.Text(), Database: "test"}
-	listener.Close()
+	service := config.TestService{Kind: config.MySQL, Host: "127.0.0.1", Port: Port(t), User: "root", Password: rand.Text(), Database: "test"}
 	dir, err := os.MkdirTemp("", "sentinel-mysql-") // a test's own folder may be too long for a socket's path
 	if err != nil {
 		t.Fatal(err)
