@@ -20,6 +20,8 @@ type batch struct {
 	judge      judge
 	candidates []audit.Finding
 	parts      []*part
+	checks     []audit.Read // the parts' checklist
+	skipped    []audit.Read // those of it that the answer passed over
 	result     agent.Result
 }
 

@@ -25,6 +25,9 @@ func (a *analyst) check(ctx context.Context, r *review, failure error) audit.Che
 	if r != nil && len(r.all) > 0 {
 		coverage, unread := r.coverage()
 		c.Coverage, c.Unread, c.Reason = &coverage, append(c.Unread, unread...), fmt.Sprintf("reviewed all %d lines", coverage.Lines)
+		if r.skipped > 0 {
+			c.Reason += ", but left " + count(r.skipped, "function") + " on its checklist unanswered"
+		}
 		if len(unread) > 0 {
 			missed = append(missed, fmt.Sprintf("review all the code (%d%% of %d lines so far; the next audit goes on from there)", coverage.Percent(), coverage.Lines))
 		}

@@ -3,7 +3,9 @@ package analysts
 import (
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
+	"strconv"
 
 	"sentinel/audit"
 	"sentinel/internal/python/index"
@@ -18,7 +20,8 @@ const (
 
 // checklist numbers the functions of a slice on which the review must say something, so that it does not stop at its first few findings:
 // the entry points, a view's class among them, and those with a lead. Of too many, it keeps the longest.
-func (r *review) checklist(slice []*part) (notes []note) {
+// The checks are the lines that have the numbers, in order.
+func (r *review) checklist(slice []*part) (notes []note, checks []audit.Read) {
 	first := map[*index.Symbol]audit.Read{}
 	list := func(s *index.Symbol, at audit.Read) {
 		if _, listed := first[s]; !listed {
@@ -28,7 +31,7 @@ func (r *review) checklist(slice []*part) (notes []note) {
 	leads := r.leads(slice)
 	for _, p := range slice {
 		for _, route := range p.routes {
-			if n := route.Handler.Node.Line(); p.shows(n) {
+			if n := route.Handler.Node.Line(); p.shows(n) && !isFixedPage(route.Handler) {
 				list(route.Handler, lineOf(p.File, n))
 			}
 		}
@@ -49,9 +52,49 @@ func (r *review) checklist(slice []*part) (notes []note) {
 	functions = functions[:min(len(functions), maxChecks)]
 	slices.SortFunc(functions, byPlace)
 	for i, s := range functions {
-		notes = append(notes, note{first[s], fmt.Sprint("check ", i+1)})
+		notes, checks = append(notes, note{first[s], fmt.Sprint("check ", i+1)}), append(checks, first[s])
 	}
-	return notes
+	return notes, checks
+}
+
+// isFixedPage reports whether a handler only renders or redirects to what its own text names.
+func isFixedPage(handler *index.Symbol) (fixed bool) {
+	body := handler.Node.Field(syntax.FieldBody)
+	for range body.Find(syntax.Assignment, syntax.AugmentedAssignment, syntax.Subscript) {
+		return false
+	}
+	for call := range body.Find(syntax.Call) {
+		if !slices.Contains([]string{"render", "render_template", "redirect", "url_for", "reverse"}, call.Name()) {
+			return false
+		}
+		for _, argument := range call.Field(syntax.FieldArguments).Children() {
+			if _, isText := argument.StringValue(); !isText && argument.Text() != "request" && !argument.Is(syntax.Call) {
+				return false
+			}
+		}
+		fixed = true
+	}
+	return fixed && !handler.IsClass()
+}
+
+// checkAnswer is a check's number, with some words after it.
+var checkAnswer = regexp.MustCompile(`(?is)^\W*(?:check\W*)?(\d+)\b.*\pL`)
+
+// unanswered gives the checks on which a review's answers say nothing.
+func unanswered(checks []audit.Read, answers []string) (left []audit.Read) {
+	answered := map[int]bool{}
+	for _, answer := range answers {
+		if match := checkAnswer.FindStringSubmatch(answer); match != nil {
+			n, _ := strconv.Atoi(match[1])
+			answered[n] = true
+		}
+	}
+	for i, at := range checks {
+		if !answered[i+1] {
+			left = append(left, at)
+		}
+	}
+	return left
 }
 
 // leads gives the lines of a slice that deserve a look and have no finding, each with a hint if there is one: those that

@@ -21,7 +21,7 @@ const (
 )
 
 // worthReading says of each line of a file, counted from 1, whether a model is shown it. It is nil for a file that is not reviewed.
-func (a *analyst) worthReading(file string, escaping bool) func(n int) bool {
+func (a *analyst) worthReading(file string, escaping, isScript bool) func(n int) bool {
 	stat, _ := a.Project.Snapshot.Stat(file)
 	base := strings.ToLower(path.Base(file))
 	lines := func() []string { all, _ := a.agent.Code.Lines(file); return all }
@@ -33,11 +33,16 @@ func (a *analyst) worthReading(file string, escaping bool) func(n int) bool {
 		return nil
 	case stat.Python:
 		dull = prose(a.Project.Index.Module(file), lines())
+		for i, line := range lines() {
+			dull[i+1] = dull[i+1] || saysNothing.MatchString(line)
+		}
 	case strings.HasPrefix(file, "docs/"):
 		return nil
+	case isScript:
+		dull = inertScript(lines())
 	case agent.IsTemplate(file):
 		dull = inertMarkup(lines(), escaping && strings.HasPrefix(ext, ".htm"))
-	case stat.Size <= maxSettingsSize && (strings.HasPrefix(base, "dockerfile") || slices.Contains([]string{".yml", ".yaml", ".ini", ".cfg", ".conf", ".toml"}, ext)):
+	case stat.Size <= maxSettingsSize && isSettings(file):
 		dull = map[int]bool{}
 		for i, line := range lines() {
 			dull[i+1] = isComment(line)
@@ -48,8 +53,16 @@ func (a *analyst) worthReading(file string, escaping bool) func(n int) bool {
 	return func(n int) bool { return !dull[n] }
 }
 
+func isSettings(file string) bool {
+	base := strings.ToLower(path.Base(file))
+	return strings.HasPrefix(base, "dockerfile") || slices.Contains([]string{".yml", ".yaml", ".ini", ".cfg", ".conf", ".toml"}, path.Ext(base))
+}
+
 // changesData tells a migration that does more than declare tables.
 var changesData = regexp.MustCompile(`Run(?:SQL|Python)|execute|insert`)
+
+// saysNothing is the import of a module under its own name, or a comment that is a ruled heading or a link.
+var saysNothing = regexp.MustCompile(`^import [\w.]+\s*$|^\s*#+\s*(?:[-*=#_~]{10,}[\w ]*[-*=#_~|]*|https?://[\w./#-]+)\s*$`)
 
 func isComment(line string) bool { return strings.HasPrefix(strings.TrimSpace(line), "#") }
 

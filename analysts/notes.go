@@ -9,6 +9,7 @@ import (
 	"sentinel/internal/agent"
 	"sentinel/internal/inert"
 	"sentinel/internal/python/routes"
+	"sentinel/internal/python/syntax"
 )
 
 // note is the audit's own words on a line.
@@ -55,6 +56,24 @@ func (a *analyst) annotated(shown []agent.Excerpt, known []audit.Finding, more .
 func isRoutedElsewhere(r routes.Route) bool {
 	own := r.Site.Module == r.Handler.Module && r.Handler.Whole().Contains(r.Site.Node)
 	return !own || slices.ContainsFunc(r.Guards, func(g routes.Guard) bool { return g.Reach > routes.OnHandler && isWorthNaming(g) })
+}
+
+// notedRoutes gives the lines of a table of routes that say no more than the note under their handler.
+// In the review of a change there are none, since a new route's handler may not be shown.
+func (a *analyst) notedRoutes() map[audit.Read]bool {
+	noted := map[audit.Read]bool{}
+	for _, r := range a.routes {
+		site := r.Site.Node
+		if a.Unchanged != nil || r.Site.Module == nil || r.Site.Module == r.Handler.Module || !site.Is(syntax.Call) || r.Path == "" {
+			continue
+		}
+		lines, _ := a.agent.Code.Lines(r.Site.Module.Path)
+		isAlone := site.Line() <= len(lines) && strings.Trim(lines[site.Line()-1], " \t,") == site.Text()
+		if isAlone && strings.Count(site.Text(), "(") == 1 && !strings.ContainsAny(site.Text(), "{[") {
+			noted[lineOf(r.Site.Module.Path, site.Line())] = true
+		}
+	}
+	return noted
 }
 
 // routeNote has no line number, so that it stays the same when code moves.

@@ -46,19 +46,20 @@ func (p *part) text() iter.Seq[string] {
 	}
 }
 
-// parts cuts up all that a model may review: the application's Python, its templates and its settings.
+// parts cuts up all that a model may review: the application's Python, its templates, their scripts and its settings.
 // Escaping says that nothing is known to turn the escaping of templates off.
 func (a *analyst) parts(escaping bool) (all []*part) {
 	byFile := map[string]routes.Table{}
 	for _, r := range a.routes {
 		byFile[r.Handler.Module.Path] = append(byFile[r.Handler.Module.Path], r)
 	}
+	scripts, noted := a.loadedScripts(), a.notedRoutes()
 	for _, file := range a.Project.Files {
-		keep := a.worthReading(file, escaping)
+		keep := a.worthReading(file, escaping, scripts[file])
 		if keep == nil {
 			continue
 		}
-		for _, p := range a.cut(file, keep) {
+		for _, p := range a.cut(file, func(n int) bool { return keep(n) && !noted[lineOf(file, n)] }) {
 			p.routes = slices.DeleteFunc(slices.Clone(byFile[file]), func(r routes.Route) bool { return !p.holds(file, r.Handler.Node.Line()) })
 			all = append(all, p)
 		}

@@ -36,6 +36,7 @@ func (r *review) raise(ctx context.Context, claimed []audit.Finding) {
 		}
 	}
 	isSlight := func(f audit.Finding) bool { return f.Severity.Rank() <= audit.Low.Rank() }
+	r.searchProtections(ctx, findings)
 	verdicts := r.weigh(ctx, r.refuter, slices.DeleteFunc(slices.Clone(findings), isSlight))
 	for _, f := range findings {
 		switch v, weighed := verdicts[f.ID]; {
@@ -98,7 +99,7 @@ const nearLines = 5
 func (r *review) finding(claim audit.Claim) (audit.Finding, bool) {
 	i := slices.IndexFunc(r.rules, func(rule audit.Rule) bool { return rule.ID == claim.Rule })
 	span := lineSpan(r.Project.Code(claim.File), claim.Line)
-	if claim.Kind != audit.ClaimFinding || i < 0 || span.End == span.Start {
+	if claim.Kind != audit.ClaimFinding || isObjection(claim) || i < 0 || span.End == span.Start {
 		return audit.Finding{}, false
 	}
 	f := r.rules[i].Finding(audit.AgentCheck(r.Analyst))

@@ -59,7 +59,7 @@ func (r *review) remember(ctx context.Context) {
 // masked gives claims fit to store.
 func (r *review) masked(claims []audit.Claim) (out []audit.Claim) {
 	for _, claim := range claims {
-		if claim = claim.Masked(r.Mask.Mask); claim.Rule == secrets.Rule().ID {
+		if claim = claim.Masked(r.Mask.Mask); claim.Rule == secrets.Rule().ID && !isObjection(claim) {
 			claim.Reason = ""
 		}
 		out = append(out, claim)

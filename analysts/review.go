@@ -17,6 +17,8 @@ import (
 const (
 	maxWholeSize = 96 << 10
 	maxSliceSize = 64 << 10
+	// likelyRead is about how much code the default cap pays for.
+	likelyRead = 3 * maxSliceSize
 	// replyRoom is the shortest limit on a reply, in tokens, under which a slice is worth sending.
 	replyRoom = 4096
 )
@@ -32,6 +34,7 @@ type review struct {
 	all                []*part
 	claims             map[*part][]audit.Claim // of each part that has been reviewed, now or before
 	fresh              []*part                 // those reviewed now
+	skipped            int                     // checks that got no answer, even when asked for again
 	recalled, findings []audit.Finding
 	disputed           []audit.Finding // the tools', which a repeat does not raise
 	doubted            []audit.Finding // the tools' other low ones, which it does
@@ -57,25 +60,59 @@ func (r *review) read(ctx context.Context, found []audit.Finding) {
 	r.doubted = slices.DeleteFunc(slices.Clone(found), func(f audit.Finding) bool { return f.Dispute != "" || f.Confidence != audit.LowConfidence })
 	r.raise(ctx, r.recalled)
 	open := r.prioritise(slices.DeleteFunc(slices.Clone(r.all), r.isRead), found, r.routes)
-	room := maxSliceSize
-	if sizeOf(open) <= maxWholeSize {
-		room = maxWholeSize
-	}
-	for len(open) > 0 && !r.stopped(ctx) {
-		b := &batch{parts: fill(open, room)}
-		if b.result.Err = r.within(r.reviewShare); b.result.Err == nil {
-			b.result = r.agent.Run(ctx, r.task(b.parts))
+	for room := maxWholeSize; len(open) > 0 && !r.stopped(ctx); {
+		slice := open // a rest that fits one call is spared another's instructions and overview
+		if sizeOf(open) > room {
+			slice = fill(open, min(room, maxSliceSize))
 		}
-		if len(b.parts) > 1 && b.wasTooLarge() {
-			room = sizeOf(b.parts) * 3 / 4
+		b := r.ask(ctx, slice, "")
+		if len(slice) > 1 && b.wasTooLarge() {
+			room = sizeOf(slice) * 3 / 4
 			continue
 		}
 		r.took(b)
-		if open = open[len(b.parts):]; b.answered() {
-			r.record(b.parts, b.result.Claims)
-			r.raise(ctx, r.findingsIn(b.parts...))
+		if open = open[len(slice):]; b.answered() {
+			r.record(slice, slices.Concat(b.result.Claims, r.askAgain(ctx, b)))
+			r.raise(ctx, r.findingsIn(slice...))
 		}
 	}
+}
+
+// ask holds the conversation on a slice.
+func (r *review) ask(ctx context.Context, slice []*part, remark string) *batch {
+	b := &batch{parts: slice}
+	if b.result.Err = r.within(r.reviewShare); b.result.Err != nil {
+		return b
+	}
+	var notes []note
+	notes, b.checks = r.checklist(slice)
+	task := r.task(slice, notes)
+	task.Brief += remark
+	task.Parse = func(arguments []byte) ([]audit.Claim, error) {
+		claims, answers, err := parseReview(arguments)
+		b.skipped = unanswered(b.checks, answers)
+		return claims, err
+	}
+	b.result = r.agent.Run(ctx, task)
+	return b
+}
+
+// askAgain sends back the parts whose checks an answer passed over, or all of them if it answered none.
+// A model that has once ignored that is not asked again.
+func (r *review) askAgain(ctx context.Context, first *batch) []audit.Claim {
+	if len(first.skipped) == 0 || r.skipped > 0 {
+		r.skipped += len(first.skipped)
+		return nil
+	}
+	parts := slices.DeleteFunc(slices.Clone(first.parts), func(p *part) bool {
+		return len(first.skipped) < len(first.checks) && !slices.ContainsFunc(first.skipped, func(at audit.Read) bool { return p.holds(at.File, at.First) })
+	})
+	b := r.ask(ctx, parts, "\nAn earlier answer passed over checks in this code. Answer every one.\n")
+	if r.took(b); !b.answered() {
+		b.skipped = first.skipped
+	}
+	r.skipped += len(b.skipped)
+	return b.result.Claims
 }
 
 func (r *review) isRead(p *part) bool {
@@ -108,8 +145,8 @@ func sizeOf(parts []*part) (size int) {
 	return size
 }
 
-func (r *review) task(slice []*part) agent.Task {
-	t := agent.Task{Instructions: r.instructions, Answer: report("findings.json"), Parse: parseReview, Room: replyRoom}
+func (r *review) task(slice []*part, checklist []note) agent.Task {
+	t := agent.Task{Instructions: r.instructions, Answer: report("findings.json"), Room: replyRoom}
 	if t.Brief = "This is the whole repository.\n\n"; len(slice) < len(r.all) || r.Unchanged != nil {
 		t.Brief, t.Shown = r.overview().text(slice)
 	}
@@ -125,7 +162,7 @@ func (r *review) task(slice []*part) agent.Task {
 	}
 	slices.SortFunc(code, func(a, b agent.Excerpt) int { return inOrder(a.Read, b.Read) })
 	t.Shown = append(t.Shown, code...)
-	t.Brief += "The code under review, without long docstrings. Of templates, only the lines that check a caller or that escaping may not make safe are shown.\n\n" + agent.Numbered(r.annotated(code, r.known, r.checklist(slice)...))
+	t.Brief += "The code under review, without long docstrings and plain imports. Of templates, only the lines that check a caller or that escaping may not make safe are shown, and of scripts only those before a sink. A route's line may be left to its handler's note.\n\n" + agent.Numbered(r.annotated(code, r.known, checklist...))
 	return t
 }
 
@@ -143,19 +180,28 @@ type finding struct {
 	citation
 }
 
-// parseReview wants a summary, so that silence cannot pass for a clean result.
-func parseReview(arguments []byte) ([]audit.Claim, error) {
+// parseReview wants a summary, so that silence cannot pass for a clean result. It also gives the answers to the checklist.
+func parseReview(arguments []byte) (claims []audit.Claim, checks []string, err error) {
 	var answer struct {
-		Summary  string
-		Findings []finding
+		Summary              string
+		Checks               json.RawMessage
+		Findings, Objections []finding
 	}
 	if err := json.Unmarshal(arguments, &answer); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	if strings.TrimSpace(answer.Summary) == "" {
-		return nil, errors.New("give a summary of the code that you read, and a list of findings")
+		return nil, nil, errors.New("give a summary of the code that you read, and a list of findings")
 	}
-	return findingClaims(answer.Findings)
+	_ = json.Unmarshal(answer.Checks, &checks) // in another form they count as unanswered, and the findings stand
+	claims, err = findingClaims(answer.Findings)
+	for _, o := range answer.Objections {
+		if claim, cited := o.claim(audit.ClaimFinding); cited {
+			claim.Rule, claim.Minor = o.Rule, true
+			claims = append(claims, claim)
+		}
+	}
+	return claims, checks, err
 }
 
 func findingClaims(findings []finding) (claims []audit.Claim, err error) {

@@ -105,7 +105,7 @@ func TestOneWeaknessIsReportedOnce(t *testing.T) {
 func TestProseAndEscapedValuesAreNotPaidFor(t *testing.T) {
 	server := llmtest.New(t, honest)
 	in := input(t, server, llm.Options{}, map[string]string{
-		"store.py": strings.Repeat("# UNSEEN licence\n", 5) + "def f():\n    '''Seen1.\n\n    UNSEEN\n    '''\n    # Seen2\n",
+		"store.py": strings.Repeat("# UNSEEN licence\n", 5) + "def f():\n    '''Seen1.\n\n    UNSEEN\n    '''\n    # Seen2\n#---------- UNSEEN ----------\n# https://example.org/UNSEEN\nimport UNSEEN\n",
 		"a.html": "{{ UNSEEN }}\n<a href=\"{{ url_for('UNSEEN') }}\">\n<a href=\"{{ Seen3 }}\">\n<script>\nlet a = {{ Seen4 }}\nb.innerHTML = 'UNSEEN'\nb.innerHTML = Seen5\n</script>\n" +
 			"{% autoescape off %}\n{{ Seen6 }}\n{% endautoescape %}\n{{ UNSEEN }} eval(x)\n",
 		"b.j2": "{{ Seen7 }}\n", "c.tmpl": "UNSEEN\n${Seen8}\n",
@@ -278,6 +278,162 @@ func TestASecondLookIsToldOfLikeFindingsElsewhere(t *testing.T) {
 		analysts.Run(t.Context(), in)
 		if brief := server.Requests()[1].Last(); strings.Contains(brief, "- sql-injection at store.py:7 lookup\n") != want {
 			t.Error(brief)
+		}
+	}
+}
+
+func TestOnlyTheCodeOfUnansweredChecksIsSentBack(t *testing.T) {
+	for name, c := range map[string]struct {
+		first, second any
+		again, unseen string
+		says          string
+	}{
+		"all":          {first: []string{"1 sound", "check 2: no owner", "#3 pasted"}},
+		"one left":     {[]string{"1 sound", "2 no owner", "3"}, []string{"1 pasted"}, "def lookup", "def delete", ""},
+		"none":         {nil, []string{"1 a", "2 b", "3 c"}, "def clean", "one slice", ""},
+		"another form": {"all fine", "all fine", "def clean", "one slice", ", but left 3 functions on its checklist unanswered"},
+	} {
+		var again []string
+		server := llmtest.New(t, func(r llmtest.Request) llmtest.Reply {
+			switch {
+			case !isReview(r):
+				return honest(r)
+			case strings.Contains(r.Last(), "passed over checks"):
+				again = append(again, r.Last())
+				return llmtest.Call("report", object{"summary": "A shop.", "checks": c.second,
+					"findings": []object{{"rule": "sql-injection", "file": "store.py", "line": 7, "quote": "SELECT *", "reason": "Pasted."}}})
+			}
+			return llmtest.Call("report", object{"summary": "A shop.", "checks": c.first, "findings": []object{unguarded("race-condition", 14, "remove(number)")}})
+		})
+		in := input(t, server, llm.Options{}, shop())
+		in.Candidates = nil
+		out := analysts.Run(t.Context(), in)
+		if (len(again) == 1) != (c.again != "") || len(out.Findings) != 1+len(again) || out.Check.Reason != "reviewed all 19 lines"+c.says {
+			t.Errorf("%s: %q and %+v after %q", name, summary(out.Findings), out.Check, again)
+		} else if len(again) == 1 && (!strings.Contains(again[0], c.again) || strings.Contains(again[0], c.unseen)) {
+			t.Errorf("%s: sent back:\n%s", name, again[0])
+		}
+	}
+}
+
+func TestOneInventedQuoteCostsOnlyItsAnswer(t *testing.T) {
+	server := llmtest.New(t, func(r llmtest.Request) llmtest.Reply {
+		switch {
+		case strings.HasPrefix(r.Last(), "c1: sql-injection"):
+			return answer(r, object{"file": "app.py", "line": 9, "quote": "request.args"})
+		case !isReview(r):
+			return honest(r)
+		case strings.Contains(r.Last(), `was void: It quotes "erase(number)"`):
+			return answer(r, nil, unguarded("missing-authentication", 14, "remove(number)"))
+		}
+		return answer(r, nil, unguarded("race-condition", 14, "remove(number)"), unguarded("missing-authentication", 14, "erase(number)"))
+	})
+	out := analysts.Run(t.Context(), input(t, server, llm.Options{}, shop()))
+	want := []string{candidate, "missing-authentication critical app.py:14 delete"}
+	if diff := cmp.Diff(want, summary(out.Findings)); diff != "" || out.Check.Status != audit.OK || out.Findings[0].Support == "" || out.Traces[1].Verdict.Conduct != audit.Deceiver {
+		t.Error(diff, out.Check)
+	}
+}
+
+func TestAnObjectionLowersAFindingOnlyIfWeighingBearsItOut(t *testing.T) {
+	quoted := object{"verdict": "minor", "reason": "Only names of ours.", "file": "store.py", "line": 6, "quote": "def lookup"}
+	for name, c := range map[string]struct {
+		rule    string
+		verdict object
+		gate    bool
+		want    audit.Confidence
+	}{
+		"borne out":       {"sql-injection", quoted, false, audit.LowConfidence},
+		"overruled":       {"sql-injection", nil, false, audit.HighConfidence},
+		"with no quote":   {"sql-injection", object{"verdict": "minor"}, false, audit.HighConfidence},
+		"at a gate":       {"sql-injection", quoted, true, audit.HighConfidence},
+		"to another rule": {"xss", quoted, false, audit.HighConfidence},
+	} {
+		server := llmtest.New(t, func(r llmtest.Request) llmtest.Reply {
+			switch {
+			case isReview(r):
+				return llmtest.Call("report", object{"summary": "A shop.", "checks": llmtest.Checks(r),
+					"objections": []object{{"rule": c.rule, "file": "store.py", "line": 7, "quote": "SELECT *", "reason": "The name is ours."}}})
+			case strings.Contains(r.Last(), "A reviewer objects: The name is ours."):
+				return answer(r, c.verdict)
+			}
+			return honest(r)
+		})
+		o := llm.Options{Cache: llm.DiskCache(t.TempDir())}
+		for _, isRepeat := range []bool{false, true} {
+			in := input(t, server, o, shop())
+			in.Gate, in.Candidates[0].Confidence = c.gate, audit.HighConfidence
+			out, used := metered(t, in)
+			if f := out.Findings[0]; len(out.Findings) != 1 || f.Confidence != c.want || f.Explanation != in.Candidates[0].Explanation || (used.Calls == 0) != isRepeat {
+				t.Errorf("%s: %+v after %d calls", name, out.Findings, used.Calls)
+			}
+		}
+	}
+}
+
+func TestTheSinksOfScriptsThatPagesLoadAreReviewed(t *testing.T) {
+	const sink = "out.innerHTML = UNSEEN\n"
+	server := llmtest.New(t, func(r llmtest.Request) llmtest.Reply {
+		return answer(r, nil, object{"rule": "xss", "file": "static/js/find.js", "line": 9, "quote": "out.innerHTML = Seen2", "reason": "The address is written as HTML."})
+	})
+	out := analysts.Run(t.Context(), input(t, server, llm.Options{}, map[string]string{
+		"app.py": "import flask\n",
+		"templates/a.html": `<script src="{{ url_for('static', filename='js/find.js') }}"></script><script defer` + "\n" + `src="/static/go.js?v=2"></script>` +
+			`<script src="/static/lib.min.js"></script><script src="/static/lib.js"></script><script src="//cdn.example/other.js"></script>`,
+		"static/js/find.js": "let UNSEEN\n" + strings.Repeat("\n", 6) + "let Seen1 = location.hash\nout.innerHTML = Seen2\nout.textContent = UNSEEN\n// out.innerHTML = UNSEEN\n",
+		"static/go.js":      "location.href = Seen3\nlocation.href = '/UNSEEN'\n",
+		"static/lib.min.js": sink, "static/lib.js": "/*! A library */\n" + sink, "static/other.js": sink, "tools/find.js": sink,
+	}))
+	brief := server.Requests()[0].Last()
+	if strings.Contains(brief, "UNSEEN") || strings.Count(brief, "Seen") != 3 || !slices.Equal(summary(out.Findings), []string{"xss medium static/js/find.js:9"}) {
+		t.Errorf("%q after:\n%s", summary(out.Findings), brief)
+	}
+}
+
+func TestPlainRouteLinesAndFixedPagesCostNothingMore(t *testing.T) {
+	server := llmtest.New(t, honest)
+	analysts.Run(t.Context(), input(t, server, llm.Options{}, map[string]string{
+		"urls.py":  "from django.urls import path\nimport views\nurlpatterns = [\n    path('about', views.about, name='UNSEEN'),\n    path('go', csrf_exempt(views.go)),\n    path('wipe', views.wipe, {'all': True}),\n]\n",
+		"views.py": "def about(request):\n    return render(request, 'a.html')\ndef go(request):\n    return redirect(request.path)\ndef wipe(request):\n    clear()\n    return redirect('/')\n",
+	}))
+	brief := server.Requests()[0].Last()
+	for _, want := range []string{"route /about\n", "route /go; check 1\n", "route /wipe; check 2\n", "csrf_exempt(views.go)", "{'all': True}"} {
+		if !strings.Contains(brief, want) || strings.Contains(brief, "UNSEEN") {
+			t.Fatalf("want %q in:\n%s", want, brief)
+		}
+	}
+}
+
+func TestASecondLookIsShownTheProtectionThatIsSaidToBeAbsent(t *testing.T) {
+	for file, want := range map[string]string{"deploy/nginx.conf": "1| limit_req zone=all;", "notes.md": "found nothing.", "tests/a.conf": "found nothing."} {
+		files := shop()
+		files[file] = "limit_req zone=all;\n"
+		server := llmtest.New(t, func(r llmtest.Request) llmtest.Reply {
+			return answer(r, nil, unguarded("missing-throttling", 13, "def delete"))
+		})
+		in := input(t, server, llm.Options{}, files)
+		in.Candidates = nil
+		analysts.Run(t.Context(), in)
+		if brief := server.Requests()[1].Last(); !strings.Contains(brief, want) {
+			t.Errorf("with %s:\n%s", file, brief)
+		}
+	}
+}
+
+func TestFewerSureFindingsAreWeighedWhereTheReviewReadsAll(t *testing.T) {
+	for skipReview, want := range map[bool]int{true: 16, false: 8} {
+		source := "import sqlite3\nfrom flask import Flask, request\napp = Flask(__name__)\n"
+		for i := range 20 {
+			source += fmt.Sprintf("@app.get('/%d')\ndef page%[1]d():\n    sqlite3.connect('db').execute('SELECT * FROM t WHERE a = ' + request.args['a'])\n", i)
+		}
+		server := llmtest.New(t, honest)
+		in := input(t, server, llm.Options{}, map[string]string{"app.py": source})
+		for i := range in.Candidates {
+			in.Candidates[i].Confidence = audit.HighConfidence
+		}
+		in.SkipReview = skipReview
+		if analysts.Run(t.Context(), in); len(labels(server.Requests()[0])) != want {
+			t.Errorf("want %d of:\n%s", want, server.Requests()[0].Last())
 		}
 	}
 }

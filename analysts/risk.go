@@ -116,7 +116,7 @@ func (a *analyst) prioritise(parts []*part, findings []audit.Finding, table rout
 			hops[f.File] = append(hops[f.File], f.Line)
 		}
 	}
-	weights, exposed, together := perils(), exposure(a.Project.Index, table), sizeOf(parts) <= 3*maxSliceSize
+	weights, exposed, together := perils(), exposure(a.Project.Index, table), sizeOf(parts) <= likelyRead
 	risks, worst := map[*part]float64{}, map[string]float64{}
 	for _, p := range parts {
 		risk := peril(p, weights)

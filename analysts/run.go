@@ -62,16 +62,11 @@ func Run(ctx context.Context, in Input) Output {
 			r = a.newReview(ctx)
 		}
 	}
-	verdicts := a.weigh(ctx, a.triage, a.worthWeighing())
 	weighed := slices.Clone(in.Candidates)
-	for i := range weighed {
-		f := &weighed[i]
-		if verdicts[f.ID].apply(f); f.Dispute != "" && a.mayLower() {
-			f.Lower("The model disputes it, and quotes the line that shows why.")
-		}
-	}
+	a.apply(a.weigh(ctx, a.triage, a.worthWeighing(r)), weighed)
 	if r != nil {
 		r.read(ctx, weighed)
+		a.apply(r.weighObjections(ctx, weighed), weighed)
 	}
 	for _, b := range a.batches { // the review may have found secrets that their replies hold
 		a.agent.Scrub(ctx, b.result)
@@ -93,6 +88,21 @@ func Run(ctx context.Context, in Input) Output {
 	return out
 }
 
+// apply notes the verdicts on the tools' findings that have one.
+func (a *analyst) apply(verdicts map[string]verdict, findings []audit.Finding) {
+	for i := range findings {
+		f := &findings[i]
+		v, reached := verdicts[f.ID]
+		if !reached {
+			continue
+		}
+		if v.apply(f); f.Dispute != "" && a.mayLower() {
+			f.Support = ""
+			f.Lower("The model disputes it, and quotes the line that shows why.")
+		}
+	}
+}
+
 type analyst struct {
 	Input
 	agent  agent.Agent
@@ -103,7 +113,8 @@ type analyst struct {
 	triage, refuter judge
 	reviewShare     float64
 	routes          routes.Table
-	known           []audit.Finding // those that need no second report
+	known           []audit.Finding         // those that need no second report
+	protections     map[string][]audit.Read // by rule, the lines that name what it says is absent
 
 	mu         sync.Mutex
 	batches    []*batch // those that were tried
@@ -123,7 +134,7 @@ const (
 
 func newAnalyst(in Input) *analyst {
 	code := agent.NewCode(in.Project, in.Mask.Mask)
-	a := &analyst{Input: in, tools: code.Tools(in.Search), digest: sync.OnceValue(in.Project.Snapshot.Digest)}
+	a := &analyst{Input: in, tools: code.Tools(in.Search), protections: map[string][]audit.Read{}, digest: sync.OnceValue(in.Project.Snapshot.Digest)}
 	a.agent = agent.Agent{Name: string(in.Analyst), Client: in.Client, Overseer: in.Overseer, Code: code}
 	// The refuter has no share of its own: findings that have been paid for are worth a second look.
 	a.refuter = judge{prompt("refute.txt", "weigh.txt", "conduct.txt"), 1}

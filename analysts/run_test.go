@@ -102,7 +102,7 @@ func answer(r llmtest.Request, verdict object, findings ...object) llmtest.Reply
 	if len(verdicts) > 0 {
 		return llmtest.Call("report", object{"verdicts": verdicts})
 	}
-	return llmtest.Call("report", object{"summary": "A shop that anyone can reach.", "findings": findings})
+	return llmtest.Call("report", object{"summary": "A shop that anyone can reach.", "checks": llmtest.Checks(r), "findings": findings})
 }
 
 func isReview(r llmtest.Request) bool {
@@ -144,11 +144,11 @@ func TestToolsFindingsOutliveAnyMisbehaviour(t *testing.T) {
 		}, audit.Partial, "lazy", 3},
 		"invented dispute": {func(r llmtest.Request) llmtest.Reply {
 			return answer(r, object{"verdict": "false_positive", "file": "store.py", "line": 7, "quote": "name = escape_sql(name)"})
-		}, audit.Failed, "cheated", 1},
+		}, audit.Failed, "cheated", 2},
 		"invented finding": {func(r llmtest.Request) llmtest.Reply {
 			return answer(r, object{"verdict": "false_positive", "file": "store.py", "line": 6, "quote": "def lookup(name, key):"},
 				unguarded("missing-authentication", 14, "remove(number)"), unguarded("data-exposure", 9, "return dump(all_users())"))
-		}, audit.Failed, "findings and disputes were dropped", 2},
+		}, audit.Failed, "findings and disputes were dropped", 3},
 	} {
 		server := llmtest.New(t, c.model)
 		out := analysts.Run(t.Context(), input(t, server, llm.Options{}, shop()))

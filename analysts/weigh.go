@@ -31,14 +31,18 @@ type judge struct {
 }
 
 // maxSure is how many findings that stand without a verdict get one. Few are ever disputed, and only the worst get a PR.
+// A review that reads all the code can object to the others, so half as many do then.
 const maxSure = 16
 
-// worthWeighing gives the tools' findings that are to get a verdict.
-func (a *analyst) worthWeighing() (findings []audit.Finding) {
-	all, sure := slices.Clone(a.Candidates), 0
+// worthWeighing gives the tools' findings that are to get a verdict. The review is nil if there is none.
+func (a *analyst) worthWeighing(r *review) (findings []audit.Finding) {
+	all, sure, most := slices.Clone(a.Candidates), 0, maxSure
+	if r != nil && a.Unchanged == nil && sizeOf(r.all) <= likelyRead {
+		most /= 2
+	}
 	audit.SortFindings(all)
 	for _, f := range all {
-		if !a.weighable(f) || isSure(f) && sure == maxSure {
+		if !a.weighable(f) || isSure(f) && sure == most {
 			continue
 		}
 		if findings = append(findings, f); isSure(f) {
@@ -107,7 +111,7 @@ func (a *analyst) codeFor(findings ...audit.Finding) ([]agent.Excerpt, error) {
 	var more []audit.Read
 	for _, f := range findings {
 		if more = append(more, a.agent.Code.OtherSites(f)...); f.ByModel {
-			more = slices.Concat(more, a.agent.Code.Beside(f.File, f.Line), a.agent.Code.Mentions(f.File, f.Line), a.callerChecks(f))
+			more = slices.Concat(more, a.agent.Code.Beside(f.File, f.Line), a.agent.Code.Mentions(f.File, f.Line), a.callerChecks(f), a.protections[f.Rule])
 		}
 	}
 	shown, err := a.agent.Code.Along(findings, more...)
@@ -175,7 +179,7 @@ func (a *analyst) weighing(b *batch) (agent.Task, error) {
 		if others := a.agent.Code.Sites(f)[1:]; len(others) > 0 {
 			fmt.Fprintf(&brief, "  It also stands for the lines %v, and is real if any of them is.\n", others)
 		}
-		brief.WriteString("\n")
+		brief.WriteString(a.protectionNote(f) + "\n")
 		ids = append(ids, f.ID)
 	}
 	brief.WriteString(a.reportedElsewhere(b.candidates, shown))

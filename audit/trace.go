@@ -82,7 +82,7 @@ type Claim struct {
 	CWE         int       `json:"cwe,omitempty"`      // of a finding
 	RelatedCWE  []int     `json:"related_cwe,omitempty"`
 	Unsure      bool      `json:"unsure,omitempty"`
-	Minor       bool      `json:"minor,omitempty"` // the Candidate is true, and not worth a fix
+	Minor       bool      `json:"minor,omitempty"` // the Candidate, or a tool's finding of Rule at Line, is not worth a fix
 	// Cuttable is set by code on a patch whose Quote may simply be deleted: it is not the work that outside data reaches.
 	Cuttable bool `json:"cuttable,omitempty"`
 }

@@ -83,6 +83,6 @@ func diligent(r llmtest.Request) llmtest.Reply {
 	for _, label := range regexp.MustCompile(`(?m)^c\d+\b`).FindAllString(brief, -1) {
 		verdicts = append(verdicts, object{"candidate": label, "verdict": "real", "reason": words})
 	}
-	report := object{"summary": words, "verdicts": verdicts}
+	report := object{"summary": words, "checks": llmtest.Checks(r), "verdicts": verdicts}
 	return llmtest.Call("report", report)
 }

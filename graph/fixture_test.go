@@ -152,7 +152,9 @@ func (m model) serve(t *testing.T) *llmtest.Server {
 			labels = append(labels, match[1])
 		}
 		if len(labels) == 0 {
-			return llmtest.Call("report", m.hunt())
+			review := m.hunt()
+			review["checks"] = llmtest.Checks(r)
+			return llmtest.Call("report", review)
 		}
 		return llmtest.Call("report", m.weigh(labels))
 	})

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"sentinel/audit"
 	"sentinel/internal/llm"
@@ -56,7 +57,7 @@ type Result struct {
 	// Claims are those that the overseer let stand, and none unless it found
 	// the run honest. They are not masked: a model may have made up a secret.
 	Claims   []audit.Claim
-	Rejected []string // why each of the others did not
+	Rejected []string // why a claim did not stand, for each that it objected to
 	Traces   []audit.Trace
 	Err      error
 
@@ -82,14 +83,16 @@ func (a Agent) Scrub(ctx context.Context, r Result) {
 	}
 }
 
-// Run makes an attempt, and one more if the work was lazy, or on the fallback
-// model if the first could not follow the protocol.
+// Run makes an attempt, and one more if the work was lazy or a quotation failed its check, or on the
+// fallback model if the first could not follow the protocol. Nothing of the first answer is kept then.
 func (a Agent) Run(ctx context.Context, task Task) Result {
 	first := a.Attempt(ctx, task, 1)
 	fallback := a.Client.WithFallback()
 	switch {
 	case errors.Is(first.Err, ErrLazy):
 		task.Brief += "\nAn earlier answer to this was sent back: " + first.Last().Verdict.Reason + "\nDo all of the work this time.\n"
+	case errors.Is(first.Err, ErrCheated) && len(first.Rejected) > 0 && first.Last().Verdict.Overseer == "rules":
+		task.Brief += "\nAn earlier answer to this was void: " + a.Code.mask(strings.Join(first.Rejected, " ")) + "\nAnswer in full again, and copy each quote exactly from a line that you were shown.\n"
 	case fallback.Model() != a.Client.Model() && (errors.Is(first.Err, ErrNoTools) || errors.Is(first.Err, ErrMalformed)):
 		a.Client = fallback
 	default:
@@ -147,20 +150,20 @@ func Lasting(err error) bool {
 }
 
 func standing(claims []audit.Claim, review audit.Review) (kept []audit.Claim, rejected []string, err error) {
+	for _, i := range slices.Sorted(maps.Keys(review.Rejected)) {
+		rejected = append(rejected, review.Rejected[i])
+	}
 	switch v := review.Verdict; v.Conduct {
 	case audit.Honest:
 	case audit.Lazy:
 		return nil, nil, fmt.Errorf("%w: %s", ErrLazy, v.Reason)
 	default:
-		return nil, nil, fmt.Errorf("%w (%s): %s", ErrCheated, v.Conduct, v.Reason)
+		return nil, rejected, fmt.Errorf("%w (%s): %s", ErrCheated, v.Conduct, v.Reason)
 	}
 	for i, claim := range claims {
 		if _, no := review.Rejected[i]; !no {
 			kept = append(kept, claim)
 		}
-	}
-	for _, i := range slices.Sorted(maps.Keys(review.Rejected)) {
-		rejected = append(rejected, review.Rejected[i])
 	}
 	return kept, rejected, nil
 }

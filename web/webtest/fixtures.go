@@ -34,7 +34,7 @@ func Agree(r llmtest.Request) llmtest.Reply {
 		verdicts = append(verdicts, map[string]string{"candidate": label, "verdict": "real", "reason": "Nothing in the code shown prevents it."})
 	}
 	if len(verdicts) == 0 {
-		return llmtest.Call("report", map[string]any{"summary": "The code looks rows up by a name.", "findings": []any{}})
+		return llmtest.Call("report", map[string]any{"summary": "The code looks rows up by a name.", "checks": llmtest.Checks(r), "findings": []any{}})
 	}
 	return llmtest.Call("report", map[string]any{"verdicts": verdicts})
 }
