@@ -12,8 +12,7 @@ import (
 )
 
 // merge makes one finding of each weakness, whichever modules lead to it. Each path is weighed first, so that a doubted one hides no surer one.
-func merge(app *rule.Application, units []unit) []audit.Finding {
-	candidates := standing(units)
+func merge(app *rule.Application, candidates []candidate) []audit.Finding {
 	for i := range candidates {
 		weigh(app, &candidates[i].Finding)
 	}
@@ -22,7 +21,9 @@ func merge(app *rule.Application, units []unit) []audit.Finding {
 	holders, reaching := map[claim]int{}, map[int][]candidate{}
 	used := map[claim]bool{} // the causes that surely reach more than a minor sink
 	dispatches := dispatchers(candidates)
-	causeOf := func(c candidate) claim { return claim{rule: c.Finding.Rule, symbol: c.handler(dispatches), at: c.Item} }
+	causeOf := func(c candidate) claim {
+		return claim{rule: c.Finding.Rule, symbol: cmp.Or(c.handler(dispatches), c.builder()), at: c.Item}
+	}
 	for _, c := range candidates {
 		used[causeOf(c)] = used[causeOf(c)] || !c.Minor && c.Finding.Confidence != audit.LowConfidence
 	}
@@ -63,8 +64,8 @@ func merge(app *rule.Application, units []unit) []audit.Finding {
 }
 
 // standing lists the candidates of all modules, without those that another module's code rules out.
-func standing(units []unit) (candidates []candidate) {
-	passed, filled := map[flow.Position]bool{}, filledBy(units)
+func standing(units []unit, filled filledFields) (candidates []candidate) {
+	passed := map[flow.Position]bool{}
 	for _, u := range units {
 		candidates = append(candidates, u.Candidates...)
 		for parameter, open := range u.Passed {
@@ -132,6 +133,14 @@ func dispatchers(candidates []candidate) map[flow.Position]bool {
 func (c candidate) handler(dispatches map[flow.Position]bool) string {
 	if i := slices.IndexFunc(c.Calls, func(call flow.Call) bool { return dispatches[call.End] }); i >= 0 && !c.isParameter() {
 		return c.Calls[i].Callee
+	}
+	return ""
+}
+
+// builder names the function that puts a caller's argument into a command or into code. Each one that does has its own mistake.
+func (c candidate) builder() string {
+	if rule.From(&c.Finding, flow.Public) && c.Finding.Severity == audit.Critical {
+		return c.Finding.File + ":" + c.Finding.Symbol
 	}
 	return ""
 }

@@ -92,8 +92,8 @@ func digestPages(p *project.Project) string {
 }
 
 // findInPages joins the views' contexts with the templates. It also names the templates that it could not read.
-func findInPages(p *project.Project, units []unit) (findings []audit.Finding, unread map[string]string) {
-	all := &pages{project: p, found: map[templates.Place]audit.Finding{}, unread: map[string]string{}, filled: filledBy(units)}
+func findInPages(p *project.Project, units []unit, filled filledFields) (findings []audit.Finding, unread map[string]string) {
+	all := &pages{project: p, found: map[templates.Place]audit.Finding{}, unread: map[string]string{}, filled: filled}
 	files := pageFiles(p)
 	all.Set = templates.NewSet(files, all.read)
 	var messages []pageContext

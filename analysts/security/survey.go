@@ -27,7 +27,8 @@ func survey(ctx context.Context, p *project.Project, units []unit) (findings []a
 		return nil, nil, err
 	}
 	app := &rule.Application{Project: p, Reader: semantic.NewReader(p.Index), Routes: table}
-	findings, unread = findInPages(p, units)
+	filled := filledBy(units)
+	findings, unread = findInPages(p, units, filled)
 	for _, r := range rules.All() {
 		if r.Survey != nil {
 			findings = append(findings, slices.DeleteFunc(r.Survey(r, app), func(f audit.Finding) bool { return r.Suppresses(p, f) })...)
@@ -36,7 +37,7 @@ func survey(ctx context.Context, p *project.Project, units []unit) (findings []a
 	for i := range findings {
 		weigh(app, &findings[i])
 	}
-	findings = append(findings, merge(app, units)...)
+	findings = append(findings, merge(app, standing(units, filled))...)
 	audit.SortFindings(findings)
 	return foldRepeats(findings), unread, ctx.Err()
 }

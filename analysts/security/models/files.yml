@@ -26,7 +26,7 @@ sinks:
   - {name: "builtins.open.{write,writelines}", rule: code-injection, form: file}
   - {name: "builtins.open.{write,writelines}", rule: template-injection, form: file}
 sanitisers:
-  - {name: "os.path.basename glob.escape pathvalidate.sanitize_filename", rules: path-traversal}
+  - {name: "os.path.basename glob.escape pathvalidate.sanitize_filename {http.server.SimpleHTTPRequestHandler,*}.translate_path", rules: path-traversal}
   # A file that a request names may be one that it sent, which matters if the file is then loaded.
   - name: builtins.open pathlib.Path.{open,read_text,read_bytes}
     rules: >-

@@ -3,7 +3,8 @@ aliases:
   - {name: streamlit.sidebar, type: streamlit}
 sources:
   - {name: "streamlit.{text_input,text_area,chat_input,query_params,experimental_get_query_params,data_editor}", kind: page-input}
-  - {name: streamlit.file_uploader, kind: page-input, upload: true, in: file}
+  - {name: "*.{text_input,text_area,chat_input}", kind: page-input} # of a column, a tab or a form
+  - {name: "{streamlit,*}.file_uploader", kind: page-input, upload: true, in: file}
 sinks:
   - {name: "streamlit.components.v1.html", rule: xss, args: 0 html, form: markup}
 routers:

@@ -9,6 +9,12 @@ sinks:
   - {name: "subprocess.{run,call,check_call,check_output,Popen} pty.spawn", rule: command-injection, args: 0 args, form: argv}
   - {name: "subprocess.{run,call,check_call,check_output,Popen} pty.spawn", rule: argument-injection, args: 0 args, form: argv}
   - {name: "subprocess.{run,call,check_call,check_output,Popen}", rule: command-injection, args: executable, form: program}
+  - name: subprocess.{run,call,check_call,check_output,Popen}
+    rule: command-injection
+    args: 0 args
+    if: shell
+    form: windows
+    doubt: Only on Windows does the shell get the words after the first.
   - {name: "subprocess.{run,check_output}", rule: command-injection, args: input, form: stdin}
   - {name: "os.posix_spawn{,p} os.exec{v,ve,vp,vpe} os.startfile", rule: command-injection, form: program}
   - {name: "os.posix_spawn{,p} os.exec{v,ve,vp,vpe}", rule: command-injection, args: "1", form: argv}

@@ -1,4 +1,8 @@
 # Loaders of trained models that can run the model's own code: Keras, Hugging Face, MLflow, skops and Hydra.
+kinds:
+  - {name: hub-file, like: untrusted, data: A file from a model hub, rules: unsafe-deserialization}
+sources:
+  - {name: "huggingface_hub.{hf_hub_download,snapshot_download,cached_download} transformers.utils.{,hub.}cached_file", kind: hub-file}
 sinks:
   - name: >-
       {keras,tensorflow.keras}.{models,saving}.load_model {keras,tensorflow.keras}.models.model_from_yaml

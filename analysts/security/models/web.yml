@@ -34,6 +34,7 @@ sources:
     safe: open-redirect session-poisoning
   - {named: "^(PATH_INFO|REQUEST_URI|RAW_URI)$", safe: open-redirect ssrf xss, in: path} # of a WSGI environment, however it got here
 sinks:
+  - {name: <return>.translate_path, rule: path-traversal} # which http.server then opens
   - {name: <reply>, rule: xss, form: plain}
   - {name: <reply>, rule: open-redirect, form: tuple}
   - {name: <reply>, rule: xss, template: decorator, form: response}
@@ -51,5 +52,6 @@ routers:
 signatures:
   - {function: .*, parameters: "env(iron)?,start_response", types: [<environ>, <start-response>]}
   - {function: .*handler, parameters: "event,_?context", types: [<event>, <context>]}
+  - {function: translate_path, parameters: path}
 frameworks:
   - name: webob webapp2 connexion litestar blacksheep robyn

@@ -1,6 +1,7 @@
 package rule
 
 import (
+	"path"
 	"slices"
 	"strings"
 
@@ -113,6 +114,12 @@ func (a *Application) hasServerBeside(file string) bool {
 	const modulesPerRoute = 10
 	top, _, _ := strings.Cut(file, "/")
 	_, isPackage := a.Snapshot.Stat(top + "/__init__.py")
+	for folder := path.Dir(file); folder != "."; folder = path.Dir(folder) {
+		if _, isPublished := a.Snapshot.Stat(folder + "/pyproject.toml"); isPublished {
+			top, isPackage = folder, true
+			break
+		}
+	}
 	return len(a.Index.Modules()) > modulesPerRoute*len(a.Routes) ||
 		isPackage && !slices.ContainsFunc(a.Routes, func(r routes.Route) bool { return strings.HasPrefix(r.Handler.Module.Path, top+"/") })
 }

@@ -223,7 +223,7 @@ func (p passage) inspects(condition syntax.Node, remove int) bool {
 				return true
 			}
 		default:
-			isVerdict := p.module.IsUse(n) && remove < maxRemove && n.Parent().Kind() != syntax.ArgumentList && (n.Parent().Kind() != syntax.Comparison || n.Parent().First() == n)
+			isVerdict := p.module.IsUse(n) && !slices.Contains(p.carriers, n.Text()) && remove < maxRemove && n.Parent().Kind() != syntax.ArgumentList && (n.Parent().Kind() != syntax.Comparison || n.Parent().First() == n)
 			if isVerdict && slices.ContainsFunc(p.definitions(n), func(value syntax.Node) bool { return p.inspects(value, remove+1) }) {
 				return true
 			}

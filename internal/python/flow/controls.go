@@ -26,6 +26,15 @@ const maxControls = 32
 
 func (all controls) at(i int) control { return control(all >> (2 * i) & 3) }
 
+// after moves the controls past the parameters that a partial function has been given already.
+func (all controls) after(function *Value) controls {
+	given, _ := function.field(partialField)
+	for range some(given.value).items {
+		all = all<<2 | controls(inertControl)
+	}
+	return all
+}
+
 // controls reads them from the call that registers a function.
 func (c *call) controls(router *model.CompiledRouter) (all controls) {
 	if router.Inputs == "" {

@@ -205,7 +205,7 @@ func (f *frame) register(router *model.CompiledRouter, c *call) {
 				if fn := f.function(r.place); fn.suspect {
 					f.noteCall(fn, make([]piece, len(fn.parameters)))
 				}
-				s := f.demand(query{about: aRoute, place: r.place, name: path, controls: c.controls(router), html: router.HTML, kind: router.Kind})
+				s := f.demand(query{about: aRoute, place: r.place, name: path, controls: c.controls(router).after(a.value), html: router.HTML, kind: router.Kind})
 				f.takeOver(s)
 				for _, h := range s.hits {
 					h.entry = r.place

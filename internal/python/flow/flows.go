@@ -35,10 +35,20 @@ type Flow struct {
 	Whole bool
 	// Keyed says that the data was read out of a mapping on the way.
 	Keyed bool
+	// Members are the keys and attributes that the data was read under, the outermost first.
+	Members []string
 	// Rendered is set if the sink is a template's context.
 	Rendered Rendered
 	// Calls are those that the data is passed into and does not return from, the outermost first.
 	Calls []Call
+}
+
+// Member is the last of the Members, or "".
+func (f Flow) Member() string {
+	if len(f.Members) == 0 {
+		return ""
+	}
+	return f.Members[len(f.Members)-1]
 }
 
 // Call is a call and one function that it may run.
@@ -62,8 +72,13 @@ func (h hit) flow(m *Model) Flow {
 		File: h.module.Path, Facts: h.facts(), Entry: h.source(kind, all), Relayed: h.relayed, Minor: h.minor,
 		Text: h.text, SinkDoubt: h.doubt, Rendered: h.rendered,
 	}
-	flow.Whole = !slices.ContainsFunc(all, func(s *step) bool { return s.note == readAs || s.note == readAsAttribute })
 	flow.Keyed = slices.ContainsFunc(all, func(s *step) bool { return s.note == readAs })
+	for _, s := range all {
+		if s.note == readAs || s.note == readAsAttribute {
+			flow.Members = append(flow.Members, s.key)
+		}
+	}
+	flow.Whole = flow.Members == nil
 	if h.ifFilled {
 		field := storedField(all)
 		flow.Field = &field

@@ -63,6 +63,9 @@ func (f *frame) unknownMethod(name string, c *call) *Value {
 	if object.IsInstance() || object.isModule() {
 		own = tainted(object.taints)
 	}
+	if member, isGetter := strings.CutPrefix(name, "get_"); isGetter && f.outsider {
+		own = own.readUnder(f.at(c.node), readAsAttribute, member)
+	}
 	if own.Tainted() || c.receiver.node.Kind() == syntax.Call && !f.isResultUnknown(c.receiver.node) {
 		return own
 	}

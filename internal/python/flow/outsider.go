@@ -32,6 +32,9 @@ func (f *frame) callAsOutsider(fn *function) *Value {
 		v := unknown
 		if isPublic(fn) && f.takesData(fn, i) {
 			v = tainted([]taint{f.begin(f.public, p.Name, p.Name.Text(), "argument")})
+			if p.Type.OK() && f.typeIn(fn, p.Type).IsInstance() {
+				v = (&Value{refs: f.typeIn(fn, p.Type).refs, taints: v.taints}).sealed()
+			}
 		}
 		inputs = append(inputs, input{p.Name.Text(), piece{value: v}})
 	}
@@ -45,7 +48,7 @@ func (f *frame) isCallersChoice(h hit) bool {
 	return h.taint.kind == f.public && f.paths&(1<<h.rule) != 0 && h.taint.slots == 0 && h.taint.traits&inFolder == 0
 }
 
-// takesData reports whether a parameter may be given text or bytes, by its annotation and its default.
+// takesData reports whether a parameter may be given text, bytes or a record of them, by its annotation and its default.
 func (f *frame) takesData(fn *function, i int) bool {
 	p := fn.parameters[i]
 	if i == 0 && fn.hasSelf() || isRequest(p.Name.Text()) || p.Default.Is(syntax.True, syntax.False, syntax.Integer, syntax.Float) {
@@ -55,7 +58,12 @@ func (f *frame) takesData(fn *function, i int) bool {
 		return true
 	}
 	typed := f.typeIn(fn, p.Type)
-	return !typed.fixed && !typed.IsInstance()
+	return !typed.fixed && (!typed.IsInstance() || isPlainRecord(typed.refs[0].node))
+}
+
+// isPlainRecord reports whether a class declares fields and has no constructor, so that its objects hold what their maker gave them.
+func isPlainRecord(class syntax.Node) bool {
+	return declaresFields(class) && !slices.ContainsFunc(class.Field(syntax.FieldBody).Children(), func(s syntax.Node) bool { return s.Name() == "__init__" })
 }
 
 // mattersToOutsider reports whether a call can take a caller's data to a sink, or give any back.

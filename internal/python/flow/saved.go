@@ -15,6 +15,8 @@ func (f *frame) noteSaved(c *call) {
 		}
 	case "write", "write_bytes", "write_text":
 		data, file = c.arg(0), c.receiver.node
+	case "extractall":
+		data, file = c.receiver.value, c.node.Argument(0, "path")
 	case "copyfileobj":
 		data, file = c.arg(0), c.node.Argument(1, "fdst")
 	default:

@@ -10,13 +10,14 @@ import (
 
 // Use is a tainted operand at a sink, for a rule to judge.
 type Use struct {
-	Operand  *Value
-	Receiver *Value
-	Kind     string      // of the taint, or the kind that it is like
-	Public   bool        // the data is a public function's parameter
-	Form     string      // as the model gives it
-	Callee   string      // the model's name for the sink
-	Site     syntax.Node // the call, assignment or return
+	Operand   *Value
+	Receiver  *Value
+	Kind      string      // of the taint, or the kind that it is like
+	Public    bool        // the data is a public function's parameter
+	InLibrary bool        // the repository is a package for others to call
+	Form      string      // as the model gives it
+	Callee    string      // the model's name for the sink
+	Site      syntax.Node // the call, assignment or return
 
 	call *call
 }
@@ -109,7 +110,7 @@ func (f *frame) dangerous(at *model.Member, s model.CompiledSink, c *call, opera
 		}
 		if narrow := f.model.rules[s.Rule].Narrow; narrow != nil {
 			f.steps += maxItems
-			if v = narrow(Use{operand, c.receiver.value, as, f.outsider, s.Form, at.Name, c.node, c}); v == nil {
+			if v = narrow(Use{operand, c.receiver.value, as, f.outsider, f.isLibrary, s.Form, at.Name, c.node, c}); v == nil {
 				continue
 			}
 		}
@@ -178,6 +179,7 @@ type hitKey struct {
 	slots       slotSet
 	rule        int
 	kind        kind
+	inFolder    bool // a caller's argument that is not may yet be dropped, as the caller's own choice
 }
 
 // report keeps one hit for each sink, rule, entry point and origin of taint: one with no doubt, if there is any.
@@ -187,7 +189,7 @@ func (f *frame) report(h hit) *hit {
 		return nil
 	}
 	f.steps++
-	key := hitKey{h.node, h.entry.node, h.rendered, h.taint.slots, h.rule, h.taint.kind}
+	key := hitKey{h.node, h.entry.node, h.rendered, h.taint.slots, h.rule, h.taint.kind, f.outsider && h.taint.traits&inFolder != 0}
 	i, known := f.reported[key]
 	if !known {
 		if f.reported == nil {

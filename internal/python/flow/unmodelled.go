@@ -88,7 +88,7 @@ func (f *frame) mayCheck(c *call, what calleeKind) {
 	if what != unknownCallee && naming.SpeaksOf(c.node.Name(), senderWords) {
 		return
 	}
-	if !named && what == ownCallee {
+	if !named && what == ownCallee || c.assertsExistence() {
 		return
 	}
 	at := cmp.Or(c.check, f.at(c.node))
@@ -104,6 +104,11 @@ func (f *frame) mayCheck(c *call, what calleeKind) {
 	} else if named || c.node.Parent().Kind() != syntax.Assignment {
 		f.unclear = unclear{c.node, doubt}
 	}
+}
+
+// assertsExistence knows a check that is told whether a file is there, and then only what to say if it is not.
+func (c *call) assertsExistence() bool {
+	return len(c.args) > 0 && c.args[0].node.Kind() == syntax.Call && oneOf(c.args[0].node.Name(), "exists isfile isdir is_file is_dir")
 }
 
 // getPast shows, in the paths of a call's arguments, a function that is named as their check and tests too little.

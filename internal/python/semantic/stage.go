@@ -36,7 +36,7 @@ func StageOfFile(file string) Stage {
 		case naming.Among(folder, "example examples demo demos sample samples tutorial tutorials docs_src"),
 			naming.SpeaksOf(folder, "example sample") && naming.SpeaksOf(folder, "config configs settings project site app"),
 			depth == 0 && strings.HasPrefix(folder, "demo") && !strings.HasPrefix(folder, "democ"),
-			depth == 0 && naming.Among(folder, "doc docs documentation"):
+			depth == 0 && naming.Among(folder, "doc docs documentation research"):
 			return Example
 		case naming.Among(folder, ".github .devcontainer .circleci benchmarks devtools devscripts"),
 			depth == 0 && naming.Among(folder, "scripts script dev ci .ci benchmark hack"):

@@ -63,15 +63,32 @@ func isBlindFilter(call syntax.Node) bool {
 // Python has warned of that since version 3.12, whoever made the archive.
 func checksNoMember(found flow.Flow, site syntax.Node) bool {
 	function := rule.Region(site)
-	if found.Facts.Library != "tarfile" || rule.Uses(function, "realpath data_filter basename") || looksForDots(function) {
+	if found.Facts.Callee == "shutil.unpack_archive" { // which takes a tar archive too
+		return found.Entry.Kind == flow.Public && isDirect(found) && !naming.Mentions(function, "zip") && !looksForDots(function)
+	}
+	if found.Facts.Library != "tarfile" && (site.Name() != "extractall" || !rule.Uses(function, "tarfile")) || rule.Uses(function, "data_filter") {
+		return false
+	}
+	maySeeMembers := site.Name() != "extractall" || slices.Collect(function.Find(syntax.For, syntax.ForIn)) != nil || listsMembersBy(function, site.Span().End)
+	if maySeeMembers && (rule.Uses(function, "realpath basename") || looksForDots(function)) {
 		return false
 	}
 	for loop := range function.Find(syntax.For, syntax.ForIn) {
-		if (loop.Contains(site) || rule.Uses(function, "getmembers getnames") && loop.Span().Start < site.Span().End) && mayTestNames(loop) {
+		if (loop.Contains(site) && site.Name() != "extractall" || listsMembersBy(function, min(loop.Span().End, site.Span().End)) && loop.Span().Start < site.Span().End) && mayTestNames(loop) {
 			return false
 		}
 	}
 	return site.Name() == "extractall" || site.Enclosing(syntax.For).OK()
+}
+
+// listsMembersBy reports whether a function has asked for a tar archive's members before some offset.
+func listsMembersBy(function syntax.Node, offset int) bool {
+	for call := range function.Find(syntax.Call) {
+		if naming.Among(call.Name(), "getmembers getnames") && call.Span().Start < offset {
+			return true
+		}
+	}
+	return false
 }
 
 // mayTestNames reports whether a loop has a condition on more than a member's type, or hands a member to a check.

@@ -31,7 +31,7 @@ func codeInjection() rule.Rule {
 			return found.Entry.Kind == flow.Public && !found.Keyed && naming.Among(found.Facts.Callee[strings.LastIndex(found.Facts.Callee, ".")+1:], importers)
 		},
 		Evident: func(found flow.Flow, site syntax.Node) bool {
-			return isInterpolated(found, flow.Public, ownTool, "argument") && isQuoted(found.Text) || evaluatesData(found, site) || emptiesNamespace(found, site)
+			return isInterpolated(found, flow.Public, ownTool, "argument") && isQuoted(found.Text) || evaluatesData(found, site) || evaluatesFormula(found, site) || emptiesNamespace(found, site)
 		},
 	}
 }
@@ -68,13 +68,28 @@ func runsOwnFile(call syntax.Node) bool {
 // evaluatesData reports whether eval is used to read a value out of a text, by code that does not say that it runs code.
 // ast.literal_eval, json.loads or getattr then does the same job.
 func evaluatesData(found flow.Flow, site syntax.Node) bool {
-	const running = "eval evaluate evaluator exec execute executor interpreter repl console shell debug debugger code python script " +
-		"compile compiler generate visit visitor expr expression formula calc calculate lambda"
+	return evaluatesWithout(found, site, programWords+" "+formulaWords) && (len(site.Arguments()) == 1 || site.Argument(1, "").Name() == "globals") &&
+		found.Kind != rule.Typed && (found.Kind != flow.Untraced || strings.Count(found.Text, flow.TaintedHole) == 1)
+}
+
+// evaluatesFormula reports whether a package works out its caller's formula or condition with eval, and looks at none of its syntax.
+// Those who write such texts are offered arithmetic, and get all of Python.
+func evaluatesFormula(found flow.Flow, site syntax.Node) bool {
+	return (found.Entry.Kind == flow.Public || found.Entry.Kind == ownTool) && evaluatesWithout(found, site, programWords) && !checksSyntax(site)
+}
+
+// The words by which code says that it runs programs, or works out formulas.
+const (
+	programWords = "exec execute executor interpreter repl console shell debug debugger code python script compile compiler generate visit visitor lambda"
+	formulaWords = "eval evaluate evaluator expr expression formula calc calculate"
+)
+
+// evaluatesWithout reports whether a function uses what eval gives, and the names around the call hold none of some words.
+func evaluatesWithout(found flow.Flow, site syntax.Node, words string) bool {
 	function := site.Enclosing(syntax.Function)
 	names := function.Name() + " " + function.Enclosing(syntax.Class).Name() + " " + naming.Label(site.Argument(0, ""))
-	return found.Facts.Callee == "builtins.eval" && site.Name() == "eval" && function.OK() && (len(site.Arguments()) == 1 || site.Argument(1, "").Name() == "globals") &&
-		site.Parent().Kind() != syntax.ExpressionStatement && !naming.SpeaksOf(names+" "+found.Text, running) && !rule.Calls(site, "compile input raw_input") &&
-		found.Kind != rule.Typed && (found.Kind != flow.Untraced || strings.Count(found.Text, flow.TaintedHole) == 1)
+	return found.Facts.Callee == "builtins.eval" && site.Name() == "eval" && function.OK() && site.Parent().Kind() != syntax.ExpressionStatement &&
+		!naming.SpeaksOf(names+" "+found.Text, words) && !rule.Calls(site, "compile input raw_input")
 }
 
 // emptiesNamespace reports whether eval is given no globals or no built-ins. That is meant as a sandbox, and any object's attributes lead out of it.

@@ -1,7 +1,9 @@
 package injection
 
 import (
+	"cmp"
 	"path"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -27,7 +29,7 @@ func commandInjection() rule.Rule {
 		Watch:   rule.WatchShell,
 		Aliases: "601 602 603 604 605 606 607 609 command subprocess shell system spawn",
 		Reaches: "a command that the server runs",
-		Flow:    flow.Rule{IfFilled: []string{rule.Stored}, Forms: []string{"after-program", "argv", "if-line", "if-shell", "line-or-argv", "program", "stdin", "words"}, Kinds: []string{flow.Untrusted, rule.Typed, flow.Unseen}, Narrow: narrowCommand, Suspect: mentionsShell, AtBuilder: true},
+		Flow:    flow.Rule{IfFilled: []string{rule.Stored}, Forms: []string{"after-program", "argv", "if-line", "if-shell", "line-or-argv", "program", "stdin", "windows", "words"}, Kinds: []string{flow.Untrusted, rule.Typed, flow.Unseen}, Narrow: narrowCommand, Suspect: mentionsShell, AtBuilder: true},
 		Doubt: func(app *rule.Application, f *audit.Finding) string {
 			return app.Unrouted(f, flow.Public+" "+flow.Unseen)
 		},
@@ -41,8 +43,9 @@ func commandInjection() rule.Rule {
 
 // isDataInLine reports whether a caller's argument is one part of a shell line, and is not called a command or its options.
 func isDataInLine(found flow.Flow) bool {
-	return (found.Entry.Kind == flow.Public || found.Entry.Kind == ownTool) && (found.Whole || found.Keyed && isQuoted(found.Text)) && strings.Trim(found.Text, flow.TaintedHole+" ") != "" &&
-		!naming.SpeaksOf(found.Source, "cmd cmds command commands cmdline args kwargs arguments argv script line options opts flags executable exe bin binary program editor pager")
+	const commands = "cmd cmds command commands cmdline args kwargs arguments argv script line options opts flags executable exe bin binary program editor pager"
+	return (found.Entry.Kind == flow.Public || found.Entry.Kind == ownTool) && isPlainData(found) && strings.Trim(found.Text, flow.TaintedHole+" ") != "" &&
+		!naming.SpeaksOf(cmp.Or(found.Member(), found.Source), commands)
 }
 
 // isDataInScript reports whether a caller's argument is written between quotes in the script that a list of words gives an interpreter.
@@ -66,6 +69,9 @@ func narrowCommand(u flow.Use) *flow.Value {
 	isLine := !u.Operand.IsSequence() && (u.Form == "line-or-argv" || usesShell(u))
 	if u.Form == "if-line" {
 		isLine = strings.Contains(u.Operand.Lead(), " ")
+	}
+	if u.Form == "windows" {
+		return ifJoinedByWindows(u)
 	}
 	if strings.HasPrefix(u.Form, "if-") && !isLine || u.Kind == flow.Untraced && !isUnquotedLine(u, isLine) {
 		return nil
@@ -114,6 +120,15 @@ func ifRun(u flow.Use) *flow.Value {
 		return nil
 	}
 	return u.Operand
+}
+
+// ifJoinedByWindows keeps the later words of a list that is given to a shell. Windows makes one line of them, and quotes no "&".
+func ifJoinedByWindows(u flow.Use) *flow.Value {
+	words := u.Operand.Items()
+	if i := slices.IndexFunc(words, (*flow.Value).Tainted); i > 0 && u.Kind == flow.Untrusted && usesShell(u) {
+		return words[i]
+	}
+	return nil
 }
 
 const interpreters = "sh bash zsh dash ksh powershell pwsh python python3 node perl ruby php"
@@ -169,8 +184,11 @@ func codeAmong(words []*flow.Value) *flow.Value {
 }
 
 // isUnquotedLine reports whether a shell is given a line by a function that quotes nothing.
+// In a library, whose callers are not all seen, that may be a line of which nothing is known.
 func isUnquotedLine(u flow.Use, usesShell bool) bool {
-	return (usesShell || u.Form == "" && strings.Contains(u.Operand.Text(), " ")) && !rule.Uses(rule.Region(u.Site), "quote shlex shlex_quote")
+	words := u.Operand.Items()
+	isScript := u.Form == "argv" && len(words) > 2 && scriptOf(words) == 2 && words[1].Constant() != nil && words[0].Constant() != nil && strings.Contains(words[2].Lead(), " ")
+	return (usesShell || isScript || u.Form == "" && (u.InLibrary || strings.Contains(u.Operand.Text(), " "))) && !rule.Uses(rule.Region(u.Site), "quote shlex shlex_quote")
 }
 
 // wordsOf lists the leading words of a command: a list's entries, or where the model gives them one by one, the call's arguments.

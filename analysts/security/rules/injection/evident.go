@@ -4,7 +4,9 @@ import (
 	"slices"
 	"strings"
 
+	"sentinel/audit"
 	"sentinel/internal/python/flow"
+	"sentinel/internal/python/naming"
 )
 
 // ownTool is the kind of the arguments of a tool in an agent framework that has no model.
@@ -19,11 +21,26 @@ func isToolsPurpose(found flow.Flow) bool {
 // program has written. The code then shows that the argument is meant as data, and any quote in it breaks the text.
 func isInterpolated(found flow.Flow, kinds ...string) bool {
 	for _, kind := range kinds {
-		if lead, _, ok := strings.Cut(found.Text, flow.TaintedHole); ok && found.Entry.Kind == kind && (found.Whole || found.Keyed && isQuoted(found.Text) || kind == "argument") {
+		if lead, _, ok := strings.Cut(found.Text, flow.TaintedHole); ok && found.Entry.Kind == kind && (isPlainData(found) || kind == "argument") {
 			return strings.Trim(lead, flow.Hole+" /") != ""
 		}
 	}
 	return false
+}
+
+// isPlainData reports whether an argument reaches a sink as it is, or one of its parts does: between quotes, or directly.
+func isPlainData(found flow.Flow) bool {
+	return found.Whole || found.Keyed && isQuoted(found.Text) || found.Member() != "" && isDirect(found)
+}
+
+// isDirect reports whether data comes to a sink in a few steps, none of which calls it a setting.
+func isDirect(found flow.Flow) bool {
+	const shortPath = 6
+	isSetting := func(name string) bool {
+		return naming.SpeaksOf(name, "config configs conf cfg settings options opts env ctx context")
+	}
+	return len(found.Path) <= shortPath && !slices.ContainsFunc(found.Members, isSetting) &&
+		!slices.ContainsFunc(found.Path, func(hop audit.Hop) bool { return isSetting(hop.Note) })
 }
 
 // isQuoted reports whether tainted data stands between quotes that the program has written.

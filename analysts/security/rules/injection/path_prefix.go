@@ -29,7 +29,7 @@ func checkPrefix(p *rule.Pass, call syntax.Node) {
 		return
 	}
 	if made := p.Origin(path); (call.Parent().Kind() == syntax.Not || refuses(call)) && p.Callee(made) == "os.path.join" && rule.Spelling(made.Argument(0, "")) == rule.Spelling(folder) &&
-		!rule.HasText(p.Scan(rule.Region(call)), "..") {
+		!namesParent(p.Scan(rule.Region(call))) {
 		p.Report(rule.Report{
 			Site: call, Operand: folder, Step: "passes for a path within the folder", NoFix: noPrefixFix,
 			Explanation: "This path was joined to the folder and not resolved, so it starts with the folder even when `..` leads out of it.",

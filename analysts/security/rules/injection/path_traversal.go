@@ -26,13 +26,13 @@ func pathTraversal() rule.Rule {
 		Reaches: "a file's path",
 		Flow:    flow.Rule{Context: flow.Path, IfFilled: []string{rule.Stored}, Forms: []string{"if-joined", "path-or-file", "upload"}, Narrow: narrowPath},
 		Evident: func(found flow.Flow, site syntax.Node) bool {
-			return extractsByHand(found, site) || savesAsTold(found, site) || found.Entry.Kind == flow.Public && len(found.Calls) == 0 && confinesInVain(site) ||
+			return extractsByHand(found, site) || savesUnderSentName(found, site) || savesAsTold(found, site) || found.Entry.Kind == flow.Public && len(found.Calls) == 0 && confinesInVain(site) ||
 				found.Entry.Kind == ownTool && strings.Contains(found.Text, "/"+flow.TaintedHole) && !looksForDots(rule.Region(site))
 		},
 		On:    []syntax.Kind{syntax.Call},
 		Check: checkPrefix,
 		Meant: func(found flow.Flow, site syntax.Node) bool {
-			return namesBothParts(found) && !confinesInVain(site) || isToolsPurpose(found)
+			return (namesBothParts(found) || readsFarAway(found, site)) && !confinesInVain(site) || isToolsPurpose(found)
 		},
 		Doubt: doubtPath,
 		Once:  true,
@@ -42,10 +42,8 @@ func pathTraversal() rule.Rule {
 // narrowPath tells a path from an uploaded file, where a library takes either.
 func narrowPath(u flow.Use) *flow.Value {
 	switch {
-	case u.Kind == flow.Untraced && !unpacksTo(u) && !joinsCut(u):
+	case u.Kind == flow.Untraced && !unpacksTo(u) && !joinsCut(u) && !writesAsNamed(u):
 		return nil
-	case u.Public && strings.HasPrefix(u.Operand.Text(), flow.TaintedHole+"/") && !changesFiles(u.Site) && !confinesInVain(u.Site):
-		return nil // whoever names the folder could name the file
 	case u.Callee == "django.views.static.serve" && !u.Site.Argument(2, "document_root").OK():
 		return nil // a pattern's own arguments give the folder
 	case u.Form == "if-joined":
@@ -70,6 +68,12 @@ func namesBothParts(found flow.Flow) bool {
 		!strings.Contains(found.Entry.Symbol, ".") && !naming.SpeaksOf(found.Source, "url uri")
 }
 
+// readsFarAway reports whether a caller's argument comes by a long way to a read in a folder that a caller names too.
+func readsFarAway(found flow.Flow, site syntax.Node) bool {
+	const longPath = 10
+	return found.Entry.Kind == flow.Public && strings.HasPrefix(found.Text, flow.TaintedHole+"/") && len(found.Path) > longPath && !changesFiles(site)
+}
+
 // unpacksTo reports whether a function that unpacks or downloads writes a file whose name, which it did not choose, it has joined to a folder.
 func unpacksTo(u flow.Use) bool {
 	function := u.Site.Enclosing(syntax.Function)
@@ -85,7 +89,7 @@ func changesFiles(call syntax.Node) bool {
 // confinesInVain reports whether a site's function tests that a path lies within a folder, and resolves no path. ".." passes such a test.
 func confinesInVain(site syntax.Node) bool {
 	region := rule.Region(site)
-	return rule.Calls(region, "commonpath is_relative_to") && !rule.Uses(region, resolvers+" parts pardir") && !rule.HasText(region, "..")
+	return rule.Calls(region, "commonpath is_relative_to") && !rule.Uses(region, resolvers+" parts pardir") && !namesParent(region)
 }
 
 func writesFile(call syntax.Node) bool {
@@ -141,6 +145,17 @@ func savesAsTold(found flow.Flow, site syntax.Node) bool {
 	return naming.SpeaksOf(found.Source, "disposition objects blobs paginate") || (isNamed || naming.Mentions(region, "disposition")) && !looksForDots(region)
 }
 
+// savesUnderSentName reports whether a file is written into a folder under the name that an upload or an attachment came with.
+func savesUnderSentName(found flow.Flow, site syntax.Node) bool {
+	return found.Entry.Kind == flow.Public && found.Member() == "filename" && strings.HasSuffix(found.Text, "/"+flow.TaintedHole) &&
+		naming.SpeaksOf(found.Source, "upload uploads uploaded attachment attachments file files part msg message mail") && writesFile(site) && !looksForDots(rule.Region(site))
+}
+
 func doubtPath(app *rule.Application, f *audit.Finding) string {
-	return cmp.Or(app.CheckOnPath(f, "commonpath commonprefix is_relative_to safe_join"), app.Configures(f))
+	return cmp.Or(app.CheckOnPath(f, "commonpath commonprefix is_relative_to safe_join"), rule.When(!isNameInFolder(app, f), app.Configures(f)))
+}
+
+// isNameInFolder reports whether the code at a sink joins the data to a folder of its own choice, which it is then meant to stay in.
+func isNameInFolder(app *rule.Application, f *audit.Finding) bool {
+	return len(f.Facts.Tainted) > 0 && !slices.ContainsFunc(f.Facts.Tainted, func(part audit.Span) bool { return !isJoinedOn(app.Site(f).Tree().At(part)) })
 }

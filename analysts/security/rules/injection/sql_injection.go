@@ -57,7 +57,7 @@ var (
 
 // quotesAsValue reports whether data stands in a string of a query, or of a condition that is made into part of one.
 func quotesAsValue(found flow.Flow) bool {
-	isPart := found.Facts.Library == "sqlalchemy" && strings.Contains(found.Text, "=")
+	isPart := found.Facts.Library == "sqlalchemy" && strings.Contains(found.Text, "=") || sqlValue().MatchString("where "+found.Text)
 	inString := slices.ContainsFunc(leadsOf(found.Text), func(lead string) bool {
 		return strings.Count(lead, "'")%2 == 1 || strings.HasSuffix(lead, `"`) && strings.HasSuffix(strings.TrimRight(lead, `" `), "=")
 	})
@@ -73,7 +73,7 @@ func narrowSQL(u flow.Use) *flow.Value {
 		}
 	case u.Form == "if-database" && (!sqlStatement().MatchString(text) || !namesDatabase(u.Site.First().First())):
 		return nil
-	case (u.Kind == rule.Stored || u.Kind == flow.Untraced) && !strings.Contains(text, "'"+flow.TaintedHole):
+	case (u.Kind == rule.Stored || u.Kind == flow.Untraced && !u.InLibrary) && !strings.Contains(text, "'"+flow.TaintedHole):
 		return nil
 	case u.Kind == rule.Stored || u.Kind == flow.Unseen || u.Kind == flow.Untraced:
 		if !sqlStatement().MatchString(text) || !sqlValue().MatchString(text) {

@@ -1,6 +1,7 @@
 package injection
 
 import (
+	"slices"
 	"strings"
 
 	"sentinel/analysts/security/rule"
@@ -27,7 +28,7 @@ func unsafeDeserialization() rule.Rule {
 			return rule.When(!strings.HasSuffix(f.Subject, "recv_pyobj"), app.Unrouted(f, flow.Untraced))
 		},
 		Evident: func(found flow.Flow, site syntax.Node) bool {
-			return readsYAMLAsCode(found, site) || unpicklesText(found, site) || unpicklesPeer(found, site)
+			return readsYAMLAsCode(found, site) || unpicklesText(found, site) || unpicklesPeer(found, site) || unpicklesUntold(found, site)
 		},
 		On:    []syntax.Kind{syntax.Function},
 		Check: checkUnpickler,
@@ -40,7 +41,7 @@ func narrowLoader(u flow.Use) *flow.Value {
 	}
 	switch u.Form {
 	case "yaml":
-		if loader := u.Site.Argument(1, "Loader"); loader.OK() && u.Argument("1", "Loader").Name() != "yaml.Loader" && !extendsUnsafeLoader(loader) {
+		if loader := u.Site.Argument(1, "Loader"); loader.OK() && u.Argument("1", "Loader").Name() != "yaml.Loader" && !isUnsafeLoader(loader) {
 			return nil
 		}
 	case "ruamel":
@@ -51,16 +52,20 @@ func narrowLoader(u flow.Use) *flow.Value {
 	return u.Operand
 }
 
-// extendsUnsafeLoader reports whether a name is that of a class in its module whose base is a loader that builds any object.
-func extendsUnsafeLoader(loader syntax.Node) bool {
-	for class := range loader.Tree().Root().Find(syntax.Class) {
-		if class.Name() != loader.Text() {
-			continue
+// isUnsafeLoader reports whether a name stands for a loader that builds any object: as a class of its module that extends one, or as a parameter's default.
+func isUnsafeLoader(loader syntax.Node) bool {
+	if strings.HasPrefix(loader.Dotted(), "yaml.") || !loader.OK() {
+		return naming.Among(loader.Name(), "Loader CLoader UnsafeLoader CUnsafeLoader")
+	}
+	for _, p := range loader.Enclosing(syntax.Function).Parameters() {
+		if p.Name.Text() == loader.Text() {
+			return p.Default.Kind() == syntax.Attribute && isUnsafeLoader(p.Default)
 		}
-		for base := range class.Child(syntax.ArgumentList).Each() {
-			if strings.HasPrefix(base.Dotted(), "yaml.") && naming.Among(base.Name(), "Loader CLoader UnsafeLoader CUnsafeLoader") {
-				return true
-			}
+	}
+	for class := range loader.Tree().Root().Find(syntax.Class) {
+		isBase := loader.Parent().Parent().Kind() == syntax.Class // which is defined before its subclass
+		if class.Name() == loader.Text() && (!isBase || class.Span().End <= loader.Span().Start) {
+			return slices.ContainsFunc(class.Child(syntax.ArgumentList).Children(), isUnsafeLoader)
 		}
 	}
 	return false
@@ -84,6 +89,17 @@ func unpicklesText(found flow.Flow, site syntax.Node) bool {
 func unpicklesPeer(found flow.Flow, site syntax.Node) bool {
 	return found.Entry.Kind == "response" || found.Entry.Kind == "message" && strings.HasSuffix(found.Source, ".recv") ||
 		site.Name() == "recv_pyobj" && rule.HasText(site.Tree().Root(), "tcp://")
+}
+
+// unpicklesUntold reports whether a package loads the file or the bytes that its caller gives, and does not say that they can run code.
+// A module that also writes pickles may only read its own, but people pass trained models around.
+func unpicklesUntold(found flow.Flow, site syntax.Node) bool {
+	function := site.Enclosing(syntax.Function)
+	if found.Entry.Kind != flow.Public || !isDirect(found) || site.Argument(-1, "weights_only").OK() ||
+		naming.SpeaksOf(found.Source+" "+found.Entry.Symbol+" "+function.Name()+" "+function.Enclosing(syntax.Class).Name(), "pickle pickled unpickle unpickler pkl dill cache cached") {
+		return false
+	}
+	return found.Facts.Library == "torch" || naming.Among(found.Facts.Library, "pickle dill cloudpickle joblib jsonpickle numpy") && !rule.Calls(site.Tree().Root(), "dump dumps Pickler savez")
 }
 
 // checkUnpickler finds a restricted unpickler that admits all of a module. Most modules hold, or import, something that runs code.
