@@ -38,12 +38,15 @@ func weigh(app *rule.Application, f *audit.Finding) {
 	}
 }
 
-// longPath is the most steps of a path that is trusted. Of the longer ones in real applications, about one in twenty was true.
-const longPath = 12
+// The most steps of a path that is trusted, and of one that ends in a template. Of the longer ones in real applications, about one in twenty was true.
+const (
+	longPath       = 12
+	longPathToPage = 5
+)
 
 func pathDoubt(app *rule.Application, f *audit.Finding) string {
 	switch {
-	case len(f.Path) > longPath && !isWrongAlone(f):
+	case len(f.Path) > longPath && !isWrongAlone(f), len(f.Path) > longPathToPage && templates.IsTemplate(f.File) && app.IsWeb():
 		return "The path is long, and may join values that never meet or pass a check that was missed."
 	case app.OnlyThrough(f, isForAdministrators) || entersInAdminPackage(app, f):
 		f.Facts.Aside = true

@@ -13,6 +13,7 @@ propagators:
   - {name: fastapi.encoders.jsonable_encoder, as: same}
 effects:
   - {name: "fastapi.{Depends,Security}", does: depends}
+  - {name: "fastapi.{Query,Body,Form,File,Header,Cookie}", does: sent}
 routers:
   - name: >-
       fastapi.{FastAPI,APIRouter}.{get,post,put,patch,delete,route,api_route,websocket,add_api_route}

@@ -20,6 +20,7 @@ sinks:
   - {name: http.server.BaseHTTPRequestHandler.send_header, rule: header-injection, args: 0 1}
 routers:
   - {name: "xmlrpc.server.SimpleXMLRPCServer.register_function", kind: network}
+  - {name: "xmlrpc.server.SimpleXMLRPCServer.register_instance zerorpc.Server", kind: network, objects: true}
 handlers:
   - {name: http.server.BaseHTTPRequestHandler, methods: "do_[A-Z]+"}
   - {name: "asyncio.{,Datagram}Protocol", methods: data_received|datagram_received, kind: network}

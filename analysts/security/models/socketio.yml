@@ -6,3 +6,5 @@ routers:
   - {name: "websockets.{,server.,asyncio.server.,sync.server.}serve", kind: network}
 handlers:
   - {name: "flask_socketio.Namespace socketio.{,Async}Namespace", methods: on_.*}
+signatures:
+  - {function: .*, parameters: "sid,(data|message|msg|payload)", types: [<sid>]}

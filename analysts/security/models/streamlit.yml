@@ -1,4 +1,4 @@
-# Streamlit, Dash and Chainlit.
+# Streamlit, Dash, Chainlit and NiceGUI.
 aliases:
   - {name: streamlit.sidebar, type: streamlit}
 sources:
@@ -8,4 +8,4 @@ sources:
 sinks:
   - {name: "streamlit.components.v1.html", rule: xss, args: 0 html, form: markup}
 routers:
-  - {name: "dash.{,Dash.}callback chainlit.on_message", kind: page-input}
+  - {name: "dash.{,Dash.}callback chainlit.{on_message,action_callback,on_settings_update} nicegui.ui.page", kind: page-input}

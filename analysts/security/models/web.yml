@@ -48,7 +48,7 @@ sinks:
   - {name: "<session>.{update,setdefault}", rule: session-poisoning, args: "*"}
 routers:
   - {name: "*.{route,get,post,put,patch,delete,expose,add_url_rule}", html: true}
-  - name: "*.{api_route,websocket,add_api_route,add_get,add_post,add_put,add_patch,add_delete,add_route}"
+  - name: "*.{api_route,websocket,websocket_route,add_api_route,add_get,add_post,add_put,add_patch,add_delete,add_route}"
 signatures:
   - {function: .*, parameters: "env(iron)?,start_response", types: [<environ>, <start-response>]}
   - {function: .*handler, parameters: "event,_?context", types: [<event>, <context>]}

@@ -113,12 +113,21 @@ func (a *Application) passage(f *audit.Finding, function *index.Symbol) passage 
 				if own[0].Kind != index.Parameter || own[0].Name != n || slices.ContainsFunc(f.Facts.Sources, func(s audit.Source) bool { return s.Span == n.Span() }) {
 					p.carriers = append(p.carriers, n.Text())
 				}
-			case own[0].Kind == index.Parameter || slices.Contains(p.carriers, n.Text()):
+			case own[0].Kind == index.Parameter && !a.isBystander(f, function, n) || slices.Contains(p.carriers, n.Text()):
 				p.carriers = append(p.carriers, wholeRead(n).Text())
 			}
 		}
 	}
 	return p
+}
+
+// isBystander reports whether a parameter of the function at which a finding's data enters is not the one that brings it.
+func (a *Application) isBystander(f *audit.Finding, function *index.Symbol, parameter syntax.Node) bool {
+	if len(f.Facts.Sources) == 0 || a.functionAt(f.Facts.Sources[0].File, f.Facts.Sources[0].Line) != function {
+		return false
+	}
+	read := a.reading(f.Facts.Sources[0])
+	return read.OK() && !Uses(read, parameter.Text())
 }
 
 // wholeRead widens a variable to the entry or the attribute that is read of it.

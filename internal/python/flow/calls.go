@@ -21,6 +21,7 @@ func (f *frame) call(n syntax.Node) *Value {
 	f.arguments(c)
 	f.noteSaved(c)
 	f.noteTried(c)
+	f.registerByHand(callee, c)
 	if !c.receiver.value.IsInstance() {
 		return f.callValue(callee, c)
 	}

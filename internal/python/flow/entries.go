@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"sentinel/internal/python/flow/model"
 	"sentinel/internal/python/syntax"
 )
 
@@ -124,7 +123,7 @@ func (f *frame) decoratorEntry(decorator syntax.Node) *entry {
 		}
 	}
 	at := f.model.Duck(callee.Name())
-	if at == nil || at.Router == nil || callee.Kind() != syntax.Attribute || callee.Name() != "route" && path != "" && !strings.ContainsAny(path[:1], "/"+Hole) {
+	if at == nil || at.Router == nil || callee.Kind() != syntax.Attribute && !strings.HasPrefix(path, "/") || callee.Name() != "route" && path != "" && !strings.ContainsAny(path[:1], "/"+Hole) {
 		return nil
 	}
 	framework := f.frameworkOf(f.module)
@@ -178,42 +177,11 @@ func (f *frame) signatureEntry(fn *function) *entry {
 			return &entry{html: s.HTML, kind: s.Kind, types: s.Types, harmless: numericArguments(fn)}
 		}
 	}
-	return nil
+	return f.markedEntry(fn)
 }
 
 func hasBase(class syntax.Node, name *regexp.Regexp) bool {
 	return slices.ContainsFunc(class.Child(syntax.ArgumentList).Children(), func(base syntax.Node) bool { return name.MatchString(base.Name()) })
-}
-
-// register follows the functions that a call such as add_url_rule makes into routes.
-func (f *frame) register(router *model.CompiledRouter, c *call) {
-	path := ""
-	for _, a := range c.args {
-		if a.value.form == str && !strings.ContainsAny(path, "/<(") {
-			path = a.value.Text()
-		}
-		if dotted, ok := a.value.constant.(string); ok && a.node != c.args[0].node && strings.Contains(dotted, ".") {
-			dot := strings.LastIndex(dotted, ".")
-			a.value = f.attribute(f.modulesNamed(constant(dotted[:dot])), dotted[dot+1:], a.node)
-		}
-		isPattern := c.node.Name() == "add_url_rule" && a.keyword == "" && a.node == c.args[0].node
-		if isPattern || !a.value.isCallable() {
-			continue
-		}
-		for _, r := range a.value.refs {
-			if r.is == isFunction || r.is == isMethod {
-				if fn := f.function(r.place); fn.suspect {
-					f.noteCall(fn, make([]piece, len(fn.parameters)))
-				}
-				s := f.demand(query{about: aRoute, place: r.place, name: path, controls: c.controls(router).after(a.value), html: router.HTML, kind: router.Kind})
-				f.takeOver(s)
-				for _, h := range s.hits {
-					h.entry = r.place
-					f.report(h)
-				}
-			}
-		}
-	}
 }
 
 // reply checks what a route returns.

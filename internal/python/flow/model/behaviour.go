@@ -27,6 +27,7 @@ const (
 	Next      Behaviour = "next"
 	Partial   Behaviour = "partial"
 	Regex     Behaviour = "regex" // proves or removes what its pattern says
+	Sent      Behaviour = "sent"  // as a parameter's default, has a request fill the parameter
 	Set       Behaviour = "set"   // stores its last argument in the entry that the others name
 	SetAttr   Behaviour = "setattr"
 	SplitPath Behaviour = "splitext" // returns a pair whose second part names no folder
@@ -39,7 +40,7 @@ const (
 func behaviours() []Behaviour {
 	return []Behaviour{
 		Arguments, Buffer, Cleaned, Contents, Context, Depends, Dict, Enum, Enumerate, Exit, Fetch, Get, GetAttr, GetMember, Import,
-		Len, List, Locals, Map, Next, Partial, Regex, Set, SetAttr, SplitPath, Super, Verify, Words, Zip,
+		Len, List, Locals, Map, Next, Partial, Regex, Sent, Set, SetAttr, SplitPath, Super, Verify, Words, Zip,
 	}
 }
 

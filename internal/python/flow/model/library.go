@@ -141,6 +141,8 @@ type Router struct {
 	// Inputs lists the arguments that may hold a control for each parameter. One that a Sanitiser has made leaves its
 	// parameter harmless. "<file-control>" gives it an upload, and "<choice-control>" a choice that may not be enforced.
 	Inputs string `yaml:"inputs"`
+	// Objects says that an object may be given, all of whose public methods then answer.
+	Objects bool `yaml:"objects"`
 	// Kind is that of the parameters, for a function that is called by something other than a web request.
 	Kind string `yaml:"kind"`
 }
