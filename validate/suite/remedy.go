@@ -83,11 +83,11 @@ func (r *remedy) addPackages() (added bool) {
 		"pkg_resources": "setuptools", "setuptools": "setuptools", "distutils": "setuptools", "mock": "mock", "pytest_asyncio": "pytest-asyncio",
 		"async def": "pytest-asyncio", "mocker": "pytest-mock", "aiohttp_client": "pytest-aiohttp", "testclient": "httpx",
 	}
-	famous := map[string]string{"yaml": "pyyaml", "PIL": "pillow", "bs4": "beautifulsoup4", "dotenv": "python-dotenv", "dateutil": "python-dateutil", "psycopg2": "psycopg2-binary"}
+	famous := map[string]string{"yaml": "pyyaml", "PIL": "pillow", "bs4": "beautifulsoup4", "dotenv": "python-dotenv", "dateutil": "python-dateutil", "psycopg2": "psycopg2-binary", "rest_framework": "djangorestframework"}
 	for name := range strings.FieldsSeq("aiohttp click django fastapi flask freezegun httpx jinja2 lxml mcp numpy pydantic pytz redis requests six sqlalchemy tornado") {
 		famous[name] = name
 	}
-	for _, missed := range r.named(`No module named '([\w.]+)|fixture '(\w+)' not found|(async def) functions are not|starlette.(testclient) module requires`) {
+	for _, missed := range r.named(`No module named '([\w.]+)|fixture '(\w+)' not found|(async def) functions are not|starlette.(testclient) module requires|Error loading (psycopg2)`) {
 		top, _, _ := strings.Cut(missed, ".")
 		name, stem := usual[top], manifest.Normalise(top)
 		spellings := []string{manifest.Normalise(missed), stem, "python-" + stem, "py" + stem, "pytest-" + stem, "django-" + stem}

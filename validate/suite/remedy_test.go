@@ -43,6 +43,7 @@ func TestRemedies(t *testing.T) {
 		"OSError: [Errno 30] Read-only file system: '/shop-data/'":                                          "/shop-data",
 		"OSError: [Errno 30] Read-only file system: '/etc/app'":                                             "",
 		"CalledProcessError: Command '['git', 'describe']' returned non-zero exit status 128.":              "{. " + emptyCommit,
+		"ImproperlyConfigured: Error loading psycopg2 or psycopg module":                                    "psycopg2-binary",
 		"No module named 'fastapi'":                                                                         "fastapi",
 		"ConnectionRefusedError: 5432":                                                                      "",
 		`OperationalError: connection to server at "localhost" (::1), port 5433 failed: Connection refused`: "postgres://localhost:5433",

@@ -50,17 +50,19 @@ func (w *Witnesses) Known(ctx context.Context, findings []audit.Finding) map[str
 
 // Judge runs the findings' witnesses without and with some edits, and gives a verdict, by ID, for each finding that has one.
 func (w *Witnesses) Judge(ctx context.Context, findings []audit.Finding, patched *repo.Snapshot) map[string]Verdict {
-	sought, bySite := w.seek(ctx, findings), map[string][]*found{}
+	sought, bySite := w.seek(ctx, findings), map[*site][]*found{}
 	for _, id := range slices.Sorted(maps.Keys(sought)) {
 		if f := sought[id]; f.Plan != nil {
-			bySite[f.site.home] = append(bySite[f.site.home], f)
+			bySite[f.site] = append(bySite[f.site], f)
 		}
 	}
 	verdicts := map[string]Verdict{}
 	for _, group := range bySite {
-		lost := w.replay(ctx, group, replayOf(group), patched, verdicts)
-		if len(lost) > 0 && group[0].site.django { // they were found without the migrations, whose rows may be in the way
-			o := replayOf(lost)
+		o := replayOf(group)
+		o.Hasty = o.Django && len(o.Files) == 0 && !slices.ContainsFunc(group, (*found).replaysTests) // only a test needs the migrations
+		lost := w.replay(ctx, group, o, patched, verdicts)
+		if len(lost) > 0 && o.Django && !o.Hasty { // they were found without the migrations, whose rows may be in the way
+			o = replayOf(lost)
 			o.Hasty, o.Files = true, nil
 			w.replay(ctx, lost, o, patched, verdicts)
 		}
@@ -184,7 +186,23 @@ func (r record) differs(now record) (difference string, told bool) {
 		}
 		told = told || was != "" && aspect != "status"
 	}
+	if !slices.Contains(r.Unsteady, "steps") && !keepsSteps(r.Aspects["steps"], now.Aspects["steps"]) {
+		return "no longer goes through all that it did", true
+	}
 	return "", told
+}
+
+// keepsSteps reports whether a steered function still takes its steps in their order. A fix may add some.
+func keepsSteps(before, after string) bool {
+	left := strings.Fields(after)
+	for _, step := range strings.Fields(before) {
+		i := slices.Index(left, step)
+		if i < 0 {
+			return false
+		}
+		left = left[i+1:]
+	}
+	return true
 }
 
 // whereUnlike cuts two texts to the place where they part.

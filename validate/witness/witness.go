@@ -110,7 +110,9 @@ func (w *Witnesses) seek(ctx context.Context, findings []audit.Finding) map[stri
 		w.search(ctx, group)
 	}
 	for _, group := range groups {
-		w.search(ctx, w.withTests(ctx, group))
+		if open := w.withTests(ctx, group); len(open) > 0 {
+			w.try(ctx, open[0].site, open, func(*order) {})
+		}
 	}
 	all := map[string]*found{}
 	for _, f := range findings {
@@ -128,6 +130,8 @@ func (w *Witnesses) reserve(sites int) {
 
 // left is the time that the present site may still take.
 func (w *Witnesses) left() time.Duration { return w.Budget - w.spent - w.reserved }
+
+func (f *found) replaysTests() bool { return f.target.Tests != nil }
 
 func (r result) confirms() bool { return r.Status == audit.Shown && r.Reason == "" }
 
@@ -216,32 +220,6 @@ func (w *Witnesses) withTests(ctx context.Context, group []*found) (open []*foun
 		}
 	}
 	return open
-}
-
-func (w *Witnesses) search(ctx context.Context, group []*found) {
-	if len(group) == 0 || w.left() <= 0 {
-		return
-	}
-	o := group[0].site.order()
-	for _, f := range group {
-		o.Targets = append(o.Targets, f.target)
-	}
-	o.Hasty = o.Django && o.Targets[0].Tests == nil
-	o.Scouting = (o.Django || len(o.Apps) > 0) && o.Targets[0].Tests == nil
-	run := w.runRemedied(ctx, group[0].site, o)
-	group[0].site.stalls = run.Results[""].Stalled
-	for _, f := range group {
-		r, ok := run.Results[f.target.ID]
-		if f.site.ready.Bare {
-			r = r.unsettled()
-		}
-		switch first := f.target.Tests == nil; {
-		case ok && (first || r.confirms() || r.Status == audit.Shown && f.Status != audit.Shown):
-			f.result = r
-		case !ok && first && run.Problem != "":
-			f.Reason = run.Problem
-		}
-	}
 }
 
 func sentence(text string) string {

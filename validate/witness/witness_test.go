@@ -371,7 +371,21 @@ func TestViewsGetTheRowsUsersAndFormsThatTheyNeed(t *testing.T) {
 	a := load(t, "records", audit.LowConfidence)
 	a.checkComments()
 	const local = `request.GET[BACK] if request.GET[BACK][1:2].isalpha() and request.GET[BACK][0] == "/" else "/"`
-	if c := a.try(a.fix("join", "request.GET[BACK]", local))[0]; c.Validation.Result != audit.Passed {
-		t.Errorf("want the fix proven, got %+v", c.Validation)
+	const next, within = `self.request.GET.get("next", reverse("member", args=[member.pk]))`, `(lambda to: to if to[1:2].isalpha() and to[0] == "/" else "/")`
+	const greeting = "member.greet()\n        return redirect("
+	steered := func(old, text string) audit.Change { return a.fix("Callback.post", old, text) }
+	for want, changes := range map[audit.Result][]audit.Change{
+		audit.Passed: {a.fix("join", "request.GET[BACK]", local), a.fix("settle", `request.GET["next"]`, within+`(request.GET["next"])`), steered(next, within+"("+next+")")},
+		audit.Refused: {
+			steered(next, within+"("+next+") if request.host else None"), // a request has no such attribute
+			steered(next, next+`.replace("https:", "")`),
+			steered(greeting+next, "return redirect("+within+"("+next+")"),
+		},
+	} {
+		for _, c := range a.try(changes...) {
+			if c.Validation.Result != want {
+				t.Errorf("%s: want %s, got %+v", c.Title, want, c.Validation)
+			}
+		}
 	}
 }

@@ -45,7 +45,7 @@ class Absent(type):
 
 
 def absent(package: str, name: str) -> Any:
-    return Absent(name, (Exception,), {"package": package})
+    return Absent(name, (Exception,), {"package": package, "as_view": classmethod(Absent.__call__)})  # routes ask an heir for that
 
 
 class Finder:

@@ -12,7 +12,7 @@ from .draft import Change, Draft
 from .entry import MEMBER, Entry, Extra
 from .explore import Search
 from .order import Plan, Stage
-from .probe import Observation
+from .tracing import Observation
 from .sinks import NOBODY
 
 

@@ -8,7 +8,7 @@ import re
 import tempfile
 from typing import Any
 
-from .probe import Observation
+from .tracing import Observation
 from .source import ROOT
 
 

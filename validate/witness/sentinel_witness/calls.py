@@ -9,12 +9,12 @@ import ast
 import contextlib
 import functools
 import re
-from dataclasses import replace
-from typing import Any, Callable, Iterator, List
+from dataclasses import dataclass, replace
+from typing import Any, Callable, Iterator, List, Sequence
 
 from . import arguments, clients, loading, parts, programs, sites, source
 from .assemble import Code, call, indented, literal
-from .entry import Entry, Field, Values, at, nested
+from .entry import Entry, Field, Key, Values, at, nested
 from .order import Place, Target
 from .routes import places
 from .source import Function
@@ -22,6 +22,7 @@ from .source import Function
 Making = Callable[[Values], List[str]]  # writes the lines that make what is called
 CAVEAT = "it calls the function, not the application's entry point"
 DOUBTED = "it cannot tell whether outside data is meant to get there"
+REQUESTS = ["from flask import Flask", *sites.IMPORTS]
 MAX_METHODS = 5  # whose needs an instance is given
 PARAMETERS = ("public", "page-input")  # the kinds of source that are a parameter of the entry point
 DOCUMENTS = ("archive-member", "response", "untraced")  # and those that any public function may be handed
@@ -137,8 +138,11 @@ def ways(function: Function, target: Target, path: list[Function]) -> Iterator[E
         yield replace(entry(callee, first, making, members(function, target, path, names, real)), caveat=CAVEAT)
 
 
-def laid_bare(function: Function, target: Target) -> Entry:
-    """Call a function that cannot be imported as it is written. Each parameter is passed, since its defaults are lost."""
+def laid_bare(function: Function, target: Target, course: Sequence[str] = (), maker: Sequence[str] = ("having",)) -> Entry:
+    """Call a function that cannot be imported as it is written. Each parameter is passed, since its defaults are lost.
+
+    The maker is the function that makes a method's instance, with its first arguments.
+    """
     names, node = arguments.carrying(function, target), function.node
     declared = [arguments.passed(function, item) for item in arguments.parameters(function, names)]
     is_method = [argument.arg for argument in node.args.args[:1]] in (["self"], ["cls"])
@@ -146,47 +150,53 @@ def laid_bare(function: Function, target: Target) -> Entry:
 
     def making(values: Values) -> list[str]:
         around = [f"{name}={literal(value)}" for name, value in at(values, "around").items()]
-        taking = call("function = taken_out", [literal(source.module_name(function.file)), literal(dotted), *around])
-        return taking + assembled("having", [], values) * is_method
+        taking = call("function = taken_out", [literal(source.module_name(function.file)), literal(dotted), *course, *around])
+        return taking + assembled(maker[0], list(maker[1:]), values) * is_method
 
     writing = functools.partial(write, function, "function", ["instance"] * is_method, making)
     declared += arguments.variables_around(function)
     declared += members(function, target, [], names, False)
     imports, shared = loading.importing(function.file, "__name__")
     shared = [*shared, *imports, "from sentinel_witness.inner import taken_out"]
-    return Entry(f"{node.name}()", writing, declared, shared=shared, caveat=CAVEAT)
+    return Entry(f"{node.name}()", writing, declared, imports=REQUESTS, shared=shared, caveat=CAVEAT)
 
 
-def in_flask_request(inner: Any, method: str, values: Values) -> list[str]:
-    arguments = [*clients.flask_arguments("/", values, clients.with_cookies(values)), f'method="{method}"']
-    return [*call("context = Flask(__name__).test_request_context", arguments), "with context:", *indented(inner(values))]
+@dataclass(frozen=True)
+class Surroundings:
+    """What a function that reads the request is given with it."""
 
+    user: str = arguments.ANYTHING  # in Django
+    app: str = "Flask(__name__)"
 
-def with_django_request(inner: Any, method: str, values: Values) -> list[str]:
-    making = clients.django("factory", method, "/", values, lead="request = ")
-    calling: list[str] = inner({**values, ("argument", "request"): Code("request")})
-    return ["factory = RequestFactory()", *making, "request.user, request.session = mock.MagicMock(), {}", *calling]
+    def flask(self, inner: Making, method: str, values: Values) -> list[str]:
+        given = [*clients.flask_arguments("/", values, clients.with_cookies(values)), f'method="{method}"']
+        session = [f"context.session.update({literal(at(values, 'session'))})"] * bool(at(values, "session"))
+        return [*call(f"context = {self.app}.test_request_context", given), "with context:", *indented(session + inner(values))]
 
+    def django(self, holders: list[Key], inner: Making, method: str, values: Values) -> list[str]:
+        sent = {key: value for key, value in values.items() if key[0] != "session"}
+        making = clients.django("factory", method, "/", sent, lead="request = ")
+        making += [f"request.user, request.session = {self.user}, {literal(at(values, 'session'))}"]
+        return ["factory = RequestFactory()", *making, *inner({**values, **dict.fromkeys(holders, Code("request"))})]
 
-def in_request(function: Function, entry: Entry) -> Iterator[Entry]:
-    """Give a function that reads the request one to read."""
-    takes_it = any(field.name == "request" for field in entry.fields)
-    around = with_django_request if takes_it and sites.is_ready() else None
-    around = in_flask_request if not takes_it and "flask" in source.read(function.file) else around
-    if around and re.search(r"\brequest\b|send_file|render_template", function.text):
-        for method in ("POST", "GET"):
-            others, writing = (
-                [item for item in entry.fields if "request/" not in item.name],
-                functools.partial(around, entry.write, method),
-            )
-            yield replace(entry, write=writing, fields=others, places=places(method), caveat=CAVEAT)
+    def around(self, function: Function, entry: Entry) -> Iterator[Entry]:
+        holders = [("argument", "request")] * any(name == "request" for name, _, _ in arguments.declared(function))
+        is_made_up = any(item.name.startswith("self/") for item in entry.fields)  # the instance, which can then be given one
+        holders += [("instance", "self/.request")] * ("self.request" in function.text and is_made_up)
+        way: Any = functools.partial(self.django, holders) if holders and sites.is_ready() else None
+        way = self.flask if not holders and "flask" in source.read(function.file) else way
+        if way and re.search(r"\brequest\b|\bsession\b|send_file|render_template", function.text):
+            others = [item for item in entry.fields if not re.match(r"(self/\.)?request\b", item.name)]
+            for method in ("POST", "GET"):
+                writing = functools.partial(way, entry.write, method)
+                yield replace(entry, write=writing, fields=others, places=places(method), caveat=CAVEAT)
 
 
 def ways_and_last_resort(function: Function, target: Target, path: list[Function]) -> Iterator[Entry]:
     is_nested = any(isinstance(owner, source.DEFS) for owner in function.owners)
     if not is_nested:
         imports, shared = loading.importing(function.file, getattr((*function.owners, function.node)[0], "name", ""))
-        yield from (replace(entry, imports=imports, shared=shared) for entry in ways(function, target, path))
+        yield from (replace(entry, imports=imports + REQUESTS, shared=shared) for entry in ways(function, target, path))
     is_wrapped = function.node.decorator_list or re.search(rf"(?m)^ *{function.node.name} = ", source.read(function.file))
     if function in path and (is_nested or is_wrapped and not re.search(r"@\w*property", function.whole)):
         yield laid_bare(function, target)
@@ -201,7 +211,6 @@ def entries(target: Target, path: list[Function]) -> Iterator[Entry]:
     for function in dict.fromkeys([*path[::-1][:3], path[0], *outer]):
         if source.is_importable(function.file):
             for entry in ways_and_last_resort(function, target, path):
-                entry = replace(entry, imports=[*entry.imports, "from flask import Flask", *sites.IMPORTS])
-                found += in_request(function, entry)
+                found += Surroundings().around(function, entry)
                 found += [entry] * (target.source in DOCUMENTS or any(field.carries for field in entry.fields))
     yield from sorted(found, key=lambda entry: entry.caveat == CAVEAT)

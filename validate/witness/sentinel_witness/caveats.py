@@ -10,7 +10,8 @@ from . import calls
 from .entry import Field
 from .guard import NETWORK
 from .order import MARK, Plan, Target
-from .probe import Observation, define
+from .probe import define
+from .tracing import Observation
 from .sinks import SINKS
 
 MEANT = "it may be there to run what it is given"

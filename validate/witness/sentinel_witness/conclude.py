@@ -14,7 +14,7 @@ from .explore import Search
 from .guard import DELETE, NETWORK, PROCESS, SERVER, WAIT, WRITE
 from .needs import SEEDING
 from .order import MARK, Plan, Road
-from .probe import Observation
+from .tracing import Observation
 
 MAX_ORDINARY = 6
 UNHEARD = ("psycopg2", "psycopg", "MySQLdb", "pymssql", "pyodbc", "cx_Oracle")  # drivers that connect in C, past the guard
@@ -48,7 +48,7 @@ def hazard(plan: Plan, observations: list[Observation]) -> str:
     if plan.partial:
         return "it needs stand-ins for what could not be loaded"
     if "taken_out" in str(plan.road.shared):
-        return "it takes the function out of its surroundings"
+        return "it takes the function out of its surroundings" + " and steers it" * ("Anything" in str(plan.road.imports))
     if WAIT in tried:
         return f"it would wait for {tried[WAIT]} s"
     if "launched(" in str(plan.road.shared):

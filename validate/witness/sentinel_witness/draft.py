@@ -25,6 +25,7 @@ class Draft:
     extras: list[Extra] = field(default_factory=list)
     rows: Rows = field(default_factory=Rows)
     arrives: bool = True  # as it stands, it runs the sink's line
+    ahead: set[Key] = field(default_factory=set)  # else the fields that it is not asked for
 
     @property
     def place_of_forms(self) -> str:
@@ -92,6 +93,10 @@ def adding(extra: Extra) -> Change:
 
 def sending(values: Values) -> Change:
     return lambda draft: replace(draft, values={**draft.values, **values})
+
+
+def with_rows(rows: Rows) -> Change:
+    return lambda draft: replace(draft, rows=draft.rows.over(rows))
 
 
 def omitting(key: Key) -> Change:

@@ -60,6 +60,11 @@ class Entry:
     def is_call(self) -> bool:
         return self.label.endswith("()")
 
+    def as_administrator(self) -> Entry:
+        """Have an administrator be the usual one to sign in."""
+        first = [replace(extra, usual=True) for extra in self.extras if extra.lines and extra.caveat == ADMINISTRATOR][:1]
+        return replace(self, extras=first + self.extras)
+
     def road(self, values: Values, extras: list[Extra], parameter: str = "") -> Road:
         request = self.write({**values, **{key: value for extra in extras for key, value in extra.values.items()}})
         contexts = [f"{helper}({as_bytes(content)})" for helper, content in at(values, "download").items()]

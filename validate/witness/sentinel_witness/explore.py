@@ -9,7 +9,7 @@ import re
 import sys
 import time
 from dataclasses import dataclass, field, replace
-from typing import Any, Callable, Iterator
+from typing import Any, Callable, Iterable, Iterator
 
 from . import (
     absent,
@@ -17,6 +17,7 @@ from . import (
     calls,
     caveats,
     constants,
+    courses,
     fields,
     forms,
     handlers,
@@ -29,12 +30,13 @@ from . import (
     source,
 )
 from .assemble import Code
-from .draft import Change, Draft, adding, as_json, omitting, sending
-from .entry import ADMINISTRATOR, Entry, Extra, Field, Host, is_privileged
+from .draft import Change, Draft, adding, as_json, omitting, sending, with_rows
+from .entry import ADMINISTRATOR, Entry, Extra, Field, Host, Key, is_privileged
 from .guard import GUARD, NETWORK
 from .order import MARK, Place, Plan, Road, Stage
 from .partial import LOADING
-from .probe import Observation, Prober, Timeout, complaint, define, describe
+from .probe import Prober, Timeout, complaint, define, describe
+from .tracing import Observation
 from .routes import Item
 from .shapes import shapes
 from .sinks import SINKS, Check
@@ -82,11 +84,17 @@ class Search:
     late: bool = False  # the plan's call is handed what a caller built, where a fix is likely to be
     unloaded: bool = False  # some of the repository's code could not be imported
     served: set[int] = field(default_factory=set)  # the applications that were tried
+    known: dict[str, Observation] = field(default_factory=dict)  # what the probes with no marker did
 
     def __post_init__(self) -> None:
         self.target = self.prober.target
         self.sink, self.path = SINKS[self.target.sink], source.path_of(self.target)
         self.code = "\n".join(function.text for function in self.path)
+
+    @property
+    def wants_parts(self) -> bool:
+        """Tell whether loading the code in part might get further."""
+        return self.unloaded and not self.arrived
 
     def note(self, why: str, progress: Any = (-1,)) -> None:
         if not self.obstacle[1] or progress > self.obstacle[0]:
@@ -158,10 +166,15 @@ class Search:
 
     def make_calls(self, stage: Stage, seconds: float) -> None:
         if self.path and not self.postponed and (self.target.fixable or self.target.source == "public"):
-            self.follow(stage, calls.entries(self.target, self.path), seconds)
+            self.follow(stage, calls.entries(self.target, self.path) if seconds > 0 else iter(()), seconds)
+            if self.target.fixable and not self.plan and not self.harmless:
+                self.follow(stage, courses.entries(self.target, self.path, self.rehearse), MAX_SECONDS)
+
+    def rehearse(self, entry: Entry) -> Observation:
+        return self.send(self.draft(entry).road(), next(iter(self.sink.watches(self.target)), []), "")
 
     def follow(self, stage: Stage, way: Iterator[Entry], seconds: float) -> None:
-        self.share, self.prober.sent = math.inf, 0
+        self.share, self.prober.sent, self.known = math.inf, 0, {}
         self.deadline = effort() + min(seconds, MAX_SECONDS if self.target.fixable else LOW_SECONDS)
         try:
             for entry in way:
@@ -183,8 +196,13 @@ class Search:
             raise ShareSpent
         if self.prober.sent > MAX_PROBES or effort() > self.deadline:
             raise Exhausted
+        key = str((road.body, road.shared, road.fixtures, watch, value))
+        if key in self.known:
+            return self.known[key]
         absent.forget_use()
-        now = self.prober.send(road, watch, value)
+        now = self.prober.send(road, watch, value, hasty=True)
+        if not value and (self.known or not now.error):  # an application may fail only its first request
+            self.known[key] = now
         self.unloaded = self.unloaded or not now.loaded
         if isinstance(now.error, Timeout):  # each further request would cost as much
             self.note(f"{road.label} gives {now.error}", (True, 3))
@@ -208,11 +226,14 @@ class Search:
         draft.extras += obstacles.queues(self.path) if entry.places else ()
         draft.learn(entry.fields, self.target.names)
         for function in self.path if entry.places else ():
-            draft.learn(fields.read_by(function, True) + fields.named_by_sender(function), self.target.names)
+            read = courses.Course(function, self.target).request_fields()
+            draft.learn(read + fields.named_by_sender(function), self.target.names)
         return draft
 
     def enter(self, stage: Stage, entry: Entry) -> None:
         draft, start = self.draft(entry), effort()
+        if any(item.name in self.target.names and caveats.comes_by_link(self.target, item) for item in draft.fields.values()):
+            draft.entry = entry = entry.as_administrator()
         self.share, self.prober.sent = math.inf, 0 if entry.is_call else self.prober.sent
         first = self.send(draft.road(), [], "")  # loads the libraries on which the choice of watchers depends
         self.deadline += effort() - start
@@ -232,7 +253,13 @@ class Search:
                 if not progress[1] and not now.windows:
                     if tried or self.target.sink != "sql":
                         return
-                elif self.mark(stage, replace(draft, arrives=bool(now.windows))) or now.windows and self.mark_alone(stage, draft):
+                elif (
+                    self.mark(
+                        stage, replace(draft, arrives=bool(now.windows), ahead=set() if now.windows else self.ahead(draft, now))
+                    )
+                    or now.windows
+                    and self.mark_alone(stage, draft)
+                ):
                     return
             if now.windows or self.plan and not self.late:
                 return
@@ -261,9 +288,10 @@ class Search:
                 break
         return draft, now
 
-    def kinds_of_change(self, draft: Draft, now: Observation, replacing: bool) -> Iterator[Iterator[Change]]:
+    def kinds_of_change(self, draft: Draft, now: Observation, replacing: bool) -> Iterator[Iterable[Change]]:
         """List what may get a request further, in kinds. Those that stay nearest to the application's real use come first."""
         yield (adding(extra) for extra in draft.entry.extras if extra not in draft.extras)
+        yield from ([with_rows(rows)] for rows in self.layout.precedents[::-1] if draft.entry.places)
         yield self.other_values(draft, now)
         yield self.other_rows(draft, now)
         yield (adding(extra) for extra in obstacles.extras(now, self.path) if replacing or not extra.caveat)
@@ -275,6 +303,7 @@ class Search:
         for function in obstacles.functions_of(now):
             is_general = re.search(GENERAL, function.file + function.whole.partition(":\n")[0] + function.symbol)
             found += [replace(item, needed=item.needed and not is_general) for item in fields.read_by(function, False)]
+        found += fields.missed([now.error, *now.raised[-1:]])
         learnt = not (self.has_arrived(now) and draft.fields) and draft.learn(found, self.target.names)
         return self.learn_downloads(draft, now) or learnt
 
@@ -320,7 +349,7 @@ class Search:
             draft.fields["download", helper] = Field("download", helper, "{}", carries=self.target.source in calls.DOCUMENTS)
         return True
 
-    def step(self, draft: Draft, now: Observation, changes: Iterator[Change]) -> tuple[Draft, Observation, bool]:
+    def step(self, draft: Draft, now: Observation, changes: Iterable[Change]) -> tuple[Draft, Observation, bool]:
         moved = False
         for change in changes if not self.has_arrived(now) else ():
             changed = change(draft)
@@ -334,6 +363,12 @@ class Search:
                 break
         return draft, now, moved
 
+    def ahead(self, draft: Draft, now: Observation) -> set[Key]:
+        """Give the fields that only lines read which a request did not get to. No other value of theirs would help it."""
+        run = obstacles.code_run(now, self.path) + str([list(forms.declared(form)) for form in now.landmarks.forms])
+        names = {key: parts.called(key[1]) for key, item in draft.fields.items() if item not in draft.entry.fields}
+        return {key for key, name in names.items() if name in self.code and name not in run and key[0] != "download"}
+
     def other_values(self, draft: Draft, now: Observation) -> Iterator[Change]:
         if any(place == "form" for place, _ in draft.values) and not re.search(r"request\.(form|POST)\b", self.code):
             yield as_json
@@ -341,9 +376,9 @@ class Search:
         if known:  # all at once, since a name gets no further without its password
             yield sending(known)
         unmade = any(key[0] == "instance" for key in draft.fields) and not self.progress(now)[1]  # so no argument matters yet
-        accepted = forms.accepted(now.landmarks.forms)
+        accepted, ahead = forms.accepted(now.landmarks.forms), self.ahead(draft, now)
         for key, item in draft.fields.items():
-            if unmade and key[0] == "argument" or key[1] in accepted and not self.progress(now)[1]:
+            if unmade and key[0] == "argument" or key[1] in accepted and not self.progress(now)[1] or key in ahead:
                 continue
             existing = [MARK + ".txt"] * (item.carries and "marker_exists()" in draft.watch)
             for value in (
@@ -373,10 +408,17 @@ class Search:
         start = "".join(source.read(hop.file).split("\n")[hop.line - 1] for hop in self.target.hops[:2])
         return name in self.target.names or bool(re.search(rf"\b{re.escape(name)}\b", start))
 
+    def unlikeliness(self, item: Field) -> tuple[bool, bool]:
+        return parts.called(item.name) not in self.target.names, not self.is_named(item)
+
     def mark(self, stage: Stage, draft: Draft) -> bool:
-        carriers = sorted((item for item in draft.fields.values() if item.carries), key=lambda item: not self.is_named(item))
+        carriers = sorted(
+            (item for item in draft.fields.values() if item.carries and item.key not in draft.ahead), key=self.unlikeliness
+        )
         found: list[tuple[Field, str, int, str]] = []
         for carrier in carriers[:MAX_CARRIERS]:
+            if found and self.target.sink == "redirect" and not self.is_named(carrier):  # an address has one start
+                break
             if not found or self.arrives(draft.road(carrier, found[0][1]), draft.watch, *found[0][2:]):
                 found += self.carry(draft, carrier)
             if found:  # what is left to do must not be cut short
@@ -385,7 +427,10 @@ class Search:
             return False
         carrier, shape, index, marker = found[0]
         check = self.sink.checks[index]
-        road = self.smallest(draft, carrier, shape, check, marker).road(carrier, shape)
+        least = self.smallest(draft, carrier, shape, check, marker)
+        road = least.road(carrier, shape)
+        if least.rows.wanted:
+            self.layout.precedents = [rows for rows in self.layout.precedents if rows != least.rows][-2:] + [least.rows]
         define("rows.reset_mock()", shared=road.shared)
         LOADING.used = ""
         now = self.send(road, draft.watch, marker)
@@ -450,19 +495,27 @@ class Search:
     def smallest(self, draft: Draft, carrier: Field, shape: str, check: Check, marker: str) -> Draft:
         """Leave out each field and step that makes no difference."""
 
+        required: set[str] = set()
+
         def outcome(trial: Draft) -> Any:
             now = self.send(trial.road(carrier, shape), trial.watch, marker)
+            required.update(forms.required(now.landmarks.forms))
             return bool(check.failing(check.items(now))), answers.part(now.answer, "status"), type(now.error)
 
         wanted = outcome(draft)
-        for key in [key for key in draft.values if key != carrier.key and key[0] not in ("path", "literal")]:
-            trial = draft.without(key)
-            draft = trial if outcome(trial) == wanted else draft
+        spare = [key for key in draft.values if key != carrier.key and key[0] not in ("path", "literal")]
+        bare = functools.reduce(Draft.without, spare, draft)
+        draft = bare if len(spare) > 1 and outcome(bare) == wanted else draft
+        for key in [key for key in spare if key in draft.values and key[1] not in required]:
+            draft = draft.without(key) if outcome(draft.without(key)) == wanted else draft
+        for extra in [extra for extra in draft.entry.extras if extra.signs_in and extra.usual and not extra.caveat][:1]:
+            if any(other.caveat == ADMINISTRATOR for other in draft.extras) and outcome(adding(extra)(draft)) == wanted:
+                draft = adding(extra)(draft)
         for extra in [extra for extra in draft.extras[::-1] if not extra.presumed]:
             trial = replace(draft, extras=[other for other in draft.extras if other is not extra])
             result = outcome(trial)
             draft = trial if result == wanted or extra.caveat and result[0] else draft
-        for model in list(draft.rows.wanted)[::-1]:
+        for model in [model for model in draft.rows.wanted if model not in self.layout.groundwork.wanted][::-1]:
             trial = replace(draft, rows=draft.rows.smaller(model))
             draft = trial if outcome(trial) == wanted else draft
         return draft

@@ -23,6 +23,7 @@ PLACES = (
     ("form", r"(\b|_)form(\b|_)|body_argument|\bPOST\b|\.post\(\)|request\.data\b|cleaned_data|validated_data"),
     ("query", r"\bargs\b|\bGET\b|query|request\.(values|params)|get_argument|get_param|req\.params|kwargs"),
 )
+MAX_TYPICAL = 16
 WHOLE_BODY = r"request\.(body|data|stream|get_data\(|text\(|read\()|rfile\.read\("
 IMAGE = Code('base64.b64decode("R0lGODlhAQABAIAAAAAAAP///ywAAAAAAQABAAACAUwAOw==")')  # one pixel
 UUID = "00000000-0000-4000-8000-000000000001"
@@ -34,7 +35,7 @@ def guess(name: str, kind: str = "") -> Any:
         (r"(?i)^(int|float|decimal|conint|positiveint)|(integer|decimal|float|model\w*choice|primarykey\w*)field", "1"),
         (r"(?i)uuid", UUID),
         (r"(?i)e-?mail", "visitor@example.invalid"),
-        (r"(?i)^user_?name$", MEMBER),
+        (r"(?i)(^|_)user_?name$", MEMBER),
         (r"(?i)^(\w+_)?password\d?(_\w+)?$", PASSWORD),
         (r"(?i)^(next|(redirect|return|back)(_?to)?)$", "/sample/"),
         (r"(?i)url|(^|_)(link|uri)$", "http://example.invalid/"),
@@ -98,7 +99,9 @@ def read_by(function: Function, on_path: bool) -> list[Field]:
         text += "." + getattr(getattr(node, "func", None), "attr", "")
         place = next((place for place, pattern in PLACES if re.search(pattern, text)), "any")
         if (
-            not on_path
+            isinstance(node, ast.Compare)
+            and place == "any"
+            or not on_path
             and (place == "any" or not re.search(r"req|session|get_\w*argument", text))
             or re.search(r"os\.environ|config|settings", text)
         ):
@@ -122,7 +125,9 @@ def reading(file: str, node: Any) -> tuple[Any, str | None]:
         return node.func.value, constants.text_of(file, node.args[0]) if node.args else None
     if isinstance(node, ast.Compare) and isinstance(node.ops[0], (ast.In, ast.NotIn)):
         holder = node.comparators[0]
-        return holder, source.string(node.left) if getattr(holder, "id", "session") == "session" else None
+        holder = holder.func.value if source.text(file, holder).endswith(".keys()") else holder  # type: ignore[attr-defined]
+        is_text = re.search(r"(content_type|mimetype|path|url|\])$|\.get\(", source.text(file, holder))
+        return holder, None if is_text else source.string(node.left)
     return None, None
 
 
@@ -139,11 +144,20 @@ def field_for(place: str, name: str, node: Any, parents: dict[Any, Any], functio
     for compare in parents:
         if isinstance(compare, ast.Compare) and source.text(function.file, compare.left).split(".lower")[0] in spellings:
             typical += filter(None, map(source.string, ast.walk(compare.comparators[0])))
+        elif isinstance(compare, ast.Compare) and source.text(function.file, compare.comparators[0]) in spellings:
+            typical += filter(None, [source.string(compare.left)])
     value = "1" if numeric or place == "session" else typical[0] if typical else guess(name.split("/")[-1])
-    others = {"session": [], "file": [IMAGE]}.get(place, [*typical[:6], "1"])
+    others = {"session": [], "file": [IMAGE]}.get(place, [*list(dict.fromkeys(typical))[:MAX_TYPICAL], "1"])
     return Field(
         place, name, value, others, typical[:2], carries=place != "session", needed=place != "session" or not has_default
     )
+
+
+def missed(errors: list[Any]) -> list[Field]:
+    """List the fields whose lack Django or Werkzeug has complained of. Neither says where it looked."""
+    lacking = [error for error in errors if re.search("MultiValueDictKeyError|BadRequestKeyError", type(error).__name__)]
+    names = [str(error.args[0]).strip("'") for error in lacking if error.args]
+    return [Field(place, name, guess(name), ["1"]) for name in names for place in ("form", "query")]
 
 
 def named_by_sender(function: Function) -> list[Field]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import re
+from dataclasses import replace
 from typing import Any, Iterator
 
 from .assemble import Code
@@ -34,7 +35,12 @@ def sent_as(form: Any, name: str) -> str:
 
 
 def fields_of(form: Any) -> list[Field]:
-    return [field for name, item in declared(form).items() for field in parts(name, item)]
+    """What a form of Django's can do without is left out until it helps."""
+    return [
+        replace(field, needed=not (is_optional(item) and hasattr(item, "widget_attrs")))
+        for name, item in declared(form).items()
+        for field in parts(name, item)
+    ]
 
 
 def parts(name: str, item: Any) -> Iterator[Field]:
@@ -75,6 +81,10 @@ def faults(form: Any) -> list[str]:
 
 def accepted(validated: list[Any]) -> set[str]:
     return {name for form in validated for name in declared(form) if name not in faults(form)}
+
+
+def required(validated: list[Any]) -> set[str]:
+    return {name for form in validated for name, item in declared(form).items() if not is_optional(item)}
 
 
 def is_optional(item: Any) -> bool:

@@ -10,7 +10,8 @@ from typing import Any
 from . import answers, meaning
 from .guard import DELETE, WRITE
 from .order import MARK, Plan
-from .probe import Observation, Prober, describe
+from .probe import Prober, describe
+from .tracing import Observation
 from .sinks import SINKS, Sink
 
 WIDTH = 160
@@ -39,6 +40,7 @@ def aspects(sink: Sink, plan: Plan, now: Observation) -> dict[str, str]:
     found = {
         "effect": "; ".join(dict.fromkeys(filter(None, effects + commands))),
         "files": ", ".join(sorted({f"{kind} {what}" for kind, what in now.tried if kind in (WRITE, DELETE)})),
+        "steps": "\n".join(now.steps),
         "status": ending(now) if not now.error else "it raises an error",
     }
     if not answers.crashed(now):

@@ -12,7 +12,7 @@ from .draft import Change, Draft
 from .entry import Extra, Values
 from .guard import GUARD
 from .landmarks import Miss
-from .probe import Observation
+from .tracing import Observation
 from .tables import Rows
 
 MAX_EVIDENT, MAX_QUERIES, MAX_VARIATIONS = 3, 6, 16

@@ -9,12 +9,12 @@ import re
 import sys
 from typing import Iterator
 
-from . import loading, source, unset
+from . import constants, loading, source, unset
 from .assemble import Code, literal
 from .entry import ADMINISTRATOR, SIGN_IN, USER, Extra, is_privileged
 from .guard import PROCESS
 from .order import Place
-from .probe import Observation
+from .tracing import Observation
 from .source import Function
 
 # Names of calls: those that make the answer, and those that find a row or check the password of one.
@@ -26,6 +26,12 @@ SWITCHES = "ALLOW|ENABLE|DISABLE|UNSAFE|DEBUG|SKIP"  # variables that are unset 
 
 def functions_of(now: Observation) -> list[Function]:
     return list(filter(None, (source.function_at(Place(*place)) for place in list(now.called)[:60])))
+
+
+def code_run(now: Observation, path: list[Function]) -> str:
+    """Give the lines of the path that a probe ran, and the other functions that it called."""
+    lines = [source.read(file).split("\n")[line - 1] for file, line in now.lines if any(f.holds(Place(file, line)) for f in path)]
+    return "\n".join(lines + [constants.spelt_out(function) for function in functions_of(now) if function not in path])
 
 
 def queues(path: list[Function]) -> Iterator[Extra]:

@@ -8,119 +8,23 @@ import os
 import signal
 import subprocess
 import sys
-import threading
-from dataclasses import dataclass, field
-from types import CodeType, FrameType
+from dataclasses import dataclass, replace
+from types import CodeType
 from typing import Any, Callable, Iterator, Sequence
 from unittest import mock
 
-from . import assemble, meaning, source
+from . import assemble, databases, meaning, shortcuts, source, steering
+from .footing import Footing, split
 from .guard import GUARD
-from .landmarks import Landmarks
 from .order import Road, Target
+from .tracing import TRACER, Observation
 
 PROBE_SECONDS, LOAD_SECONDS = 10, 60
+PAGELESS = ("redirect", "path", "archive", "shell", "fetch", "xml", "object")  # the sinks that no template or query runs
 
 
 class Timeout(BaseException):
     """Passes the application's own handlers."""
-
-
-@dataclass
-class Observation:
-    answer: Any = None
-    error: BaseException | None = None
-    seen: list[Any] = field(default_factory=list)  # what the watcher recorded
-    entered: int | None = None  # how much it had when the sink's function began
-    windows: list[list[int]] = field(default_factory=list)  # and when each run of the sink began and ended
-    lines: set[tuple[str, int]] = field(default_factory=set)  # those run in the files of interest
-    called: dict[tuple[str, int], None] = field(default_factory=dict)  # the repository's functions, by first line
-    raised: list[BaseException] = field(default_factory=list)  # in those files, caught or not
-    variables: dict[str, Any] = field(default_factory=dict)  # of the functions in those files, as they returned
-    at_sink: list[str] = field(default_factory=list)  # the text in the variables of the sink's function
-    tried: list[tuple[str, str]] = field(default_factory=list)
-    commands: list[list[str]] = field(default_factory=list)
-    landmarks: Landmarks = field(default_factory=Landmarks)
-    loaded: bool = False  # what the road imports
-    framework: bool = False  # a web framework called the function
-
-    def from_sink(self) -> list[Any]:
-        """Give what the sink did or, where it only builds a value, what was done after it."""
-        within = [item for start, end in self.windows for item in self.seen[start:end]]
-        return within or (self.seen[self.windows[0][0] :] if self.windows else [])
-
-
-class Tracer:
-    """Follows the probe that is running, in every thread."""
-
-    def __init__(self) -> None:
-        self.now: Observation | None = None
-        self.target: Target
-        self.files: set[str] = set()
-        self.in_sink: FrameType | None = None
-
-    def on_call(self, frame: FrameType, _event: str, _value: Any) -> Any:
-        code = frame.f_code
-        now = self.now
-        if now is None:
-            return None
-        was_begun = now.landmarks.begun
-        follower = now.landmarks.on_call(frame)
-        if now.landmarks.begun and not was_begun:  # what ran until now was the test's own set-up
-            now.called.clear()
-            now.raised.clear()
-        file = source.relative(code.co_filename)
-        if not file:
-            return follower
-        now.called[file, code.co_firstlineno] = None
-        if now.entered is None and file == self.target.file and self.target.symbol.split(".")[-1] == code.co_name:
-            now.entered = len(now.seen)
-        return self.on_step if file in self.files else None
-
-    def on_step(self, frame: FrameType, event: str, value: Any) -> Any:
-        now, target, file = self.now, self.target, source.relative(frame.f_code.co_filename)
-        if now is None:
-            return None
-        at_sink = file == target.file and target.line <= frame.f_lineno <= target.end_line and frame.f_code.co_name != "<module>"
-        if frame is self.in_sink:
-            now.windows[-1][1] = len(now.seen)
-            self.in_sink = frame if at_sink else None
-        if event == "line":
-            now.lines.add((file, frame.f_lineno))
-            if at_sink and self.in_sink is None:
-                self.in_sink = frame
-                now.windows.append([len(now.seen), len(now.seen)])
-                now.at_sink += [str(item) for item in frame.f_locals.values() if type(item) in (str, bytes)]
-                now.framework = now.framework or served(frame)
-        elif event == "exception":
-            now.raised.append(value[1])
-        elif event == "return" and frame.f_code.co_name != "<module>":
-            now.variables.update(frame.f_locals)
-        return self.on_step
-
-    @contextlib.contextmanager
-    def following(self, observation: Observation, target: Target, files: set[str]) -> Iterator[None]:
-        self.now, self.target, self.files, self.in_sink = observation, target, files, None
-        sys.settrace(self.on_call)
-        try:
-            yield
-        finally:
-            sys.settrace(None)
-            self.now = None
-
-
-def served(frame: FrameType | None) -> bool:
-    dispatchers = ("wsgi_app", "_get_response", "run_endpoint_function", "_handle")
-    while frame and frame.f_code.co_name not in dispatchers:
-        frame = frame.f_back
-    return frame is not None
-
-
-TRACER = Tracer()
-
-
-def follow_threads() -> None:
-    threading.settrace(TRACER.on_call)
 
 
 def function_text(road: Road) -> str:
@@ -183,26 +87,6 @@ def exact_commands(now: Observation) -> Any:
     return mock.patch.object(subprocess.Popen, "__init__", record)
 
 
-CHAINS: dict[str, dict[str, Any]] = {}  # a handler's loaded middleware, by the setting that lists it
-
-
-def middleware_once() -> Any:
-    """Django loads its middleware anew for each client, and one that serves static files then lists them all."""
-    handler = getattr(sys.modules.get("django.test.client"), "ClientHandler", None)
-    if not handler:
-        return contextlib.nullcontext()
-    load = handler.load_middleware
-
-    def load_once(instance: Any) -> None:
-        key = str(sys.modules["django.conf"].settings.MIDDLEWARE)
-        if key not in CHAINS:
-            load(instance)
-            CHAINS[key] = {name: value for name, value in vars(instance).items() if "middleware" in name}
-        vars(instance).update(CHAINS[key])
-
-    return mock.patch.object(handler, "load_middleware", load_once)
-
-
 def forget(files: set[str]) -> None:
     """Empty the caches of the files' functions, behind which a value that is sent again would not arrive."""
     for file in files:
@@ -211,32 +95,50 @@ def forget(files: set[str]) -> None:
                 member.cache_clear()
 
 
+def run_statement(road: Road, statement: str, variables: dict[str, Any]) -> dict[str, Any]:
+    """Give the variables that one of a road's statements sets."""
+    names = define(
+        "\n".join(["def step():", *assemble.indented(statement.split("\n")), "    return locals()"]), road.imports, road.shared
+    )
+    names.update(variables)
+    return dict(names["step"]())
+
+
 @dataclass
 class Prober:
     target: Target
     fixture: Callable[[str], Any]
-    isolation: Callable[[], Any]  # a context that undoes a probe's writes to the tests' database
+    footing: Footing | None  # with Django's test database, in which each probe's writes are undone
     files: set[str]
     sent: int = 0
 
-    def send(self, road: Road, watch: list[str], value: str) -> Observation:
+    def send(self, road: Road, watch: list[str], value: str, hasty: bool = False) -> Observation:
+        """A hasty probe reuses rows and takes shortcuts. It serves the search, whose result is sent again without haste."""
         self.sent += 1
         now, folder = Observation(), os.getcwd()
+        rows, rest = split("\n".join(road.body)) if hasty and self.footing else ([], road.body)
+        road = replace(road, body=rest)
+        isolation = databases.rolled_back() if self.footing else contextlib.nullcontext()
+        shortcuts.HASTE.now = now if hasty and self.target.sink in PAGELESS else None
         try:
             code = f"{function_text(road)}\ndef watchers(): return [{', '.join(watch)}]"
             names = define(code, road.imports, road.shared)
             now.loaded = True
             forget(self.files)
+            shortcuts.take_all()
             given = [self.fixture(name) for name in road.fixtures]
-            with time_limit(PROBE_SECONDS), self.isolation(), GUARD.probing() as now.tried, contextlib.ExitStack() as stack:
+            with time_limit(PROBE_SECONDS), GUARD.probing() as now.tried, contextlib.ExitStack() as stack:
+                names.update(self.footing.lay(rows, functools.partial(run_statement, road)) if self.footing else {})
+                stack.enter_context(isolation)
                 watched = [stack.enter_context(watcher) for watcher in names["watchers"]()]
                 now.seen = watched[0] if watched and isinstance(watched[0], list) else []
-                with exact_commands(now), middleware_once(), TRACER.following(now, self.target, self.files):
+                with exact_commands(now), TRACER.following(now, self.target, self.files):
                     now.answer = names["send"](*given, value)
         except BaseException as error:  # the application may call sys.exit
             now.error = error
         os.chdir(folder)
-        now.seen = list(now.seen)
+        shortcuts.HASTE.now = None
+        now.seen, now.steps, steering.STEPS[:] = list(now.seen), list(steering.STEPS), []
         return now
 
 

@@ -6,6 +6,7 @@ import datetime
 from typing import Any, Iterator
 
 from . import tables
+from .assemble import Code, literal
 from .order import MARK
 from .tables import FUTURE, LINKED, PAST, Rows
 
@@ -61,6 +62,10 @@ def meeting(rows: Rows, model: Any, column: Any, lookup: Any) -> Rows:
         column = column.target_field
     if column.is_relation:
         related = column.related_model._meta.concrete_model
+        if related._meta.label == "contenttypes.ContentType" and related.objects.filter(pk=value if type(value) is int else 0):
+            # Its number differs from run to run.
+            key = ", ".join(map(literal, related.objects.get_for_id(value).natural_key()))
+            return rows.having(model, **{column.name: Code(f"ContentType.objects.get_by_natural_key({key})")})
         if hasattr(value, "where"):
             rows = satisfying(rows, value)
         elif kind == "exact" and related is not tables.user_model() and related not in tables.Script(rows).variables:

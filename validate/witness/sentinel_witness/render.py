@@ -9,7 +9,8 @@ from typing import Iterator
 from . import answers, assemble
 from .assemble import indented, literal
 from .order import MARK, Plan, Stage, Target
-from .probe import Observation, function_text
+from .probe import function_text
+from .tracing import Observation
 from .sinks import SINKS
 
 BASES = {"django": "TestCase", "unittest": "unittest.TestCase"}
@@ -78,7 +79,7 @@ def denies(plan: Plan, condition: str) -> str:
 def hostile_half(target: Target, plan: Plan, now: Observation) -> list[str]:
     check = SINKS[target.sink].checks[plan.check]
     if check.reads:
-        reading = f"{check.item} = {answers.readers(now.answer)[check.reads]}"
+        reading = f"{check.item} = {answers.readers(now.answer).get(check.reads, 'answer')}"
         return [*sending(plan, literal(plan.marker), False, True), reading, denies(plan, check.broken)]
     return [*sending(plan, literal(plan.marker), True, False), f"for {check.item} in seen:", "    " + denies(plan, check.broken)]
 

@@ -75,6 +75,8 @@ def leading_to(path: list[Function], routes: list[Route]) -> Iterator[tuple[Rout
     starts = {(function.file, function.first) for function in path}
     names = {getattr(node, "name", "") for function in path for node in (function.node, *function.owners[-1:])}
     near = words(" ".join(f"{function.file[:-3]} {function.node.name}" for function in path[-1:]))
+    callers = [other for other in source.functions(path[0].file) if f"self.{path[0].node.name}(" in other.text]
+    near |= words(" ".join(caller.node.name for caller in callers))
     near |= {"delete"} if "get_success_url" in names else set()  # of the views that share it, that one has no form to fill
     chosen = [route for route in routes if route.starts & starts]
     chosen = chosen or [route for route in routes if any(names.intersection(code.co_names) for code in route.codes)]

@@ -7,6 +7,7 @@ in which its test will run.
 from __future__ import annotations
 
 import contextlib
+import gc
 import json
 import os
 import re
@@ -18,10 +19,11 @@ from typing import Any, Callable, Iterator
 
 from sentinel_lines import uncompiled
 
-from . import absent, calls, databases, judge, machine, probe, render, runners, sites, source, stall
+from . import absent, calls, databases, judge, machine, probe, render, runners, sites, source, stall, tracing
 from .access import AccessSearch
 from .conclude import conclude
 from .explore import Search
+from .footing import Footing
 from .guard import GUARD
 from .order import Plan, Stage, Target
 from .partial import LOADING
@@ -30,7 +32,8 @@ from .sinks import SINKS
 from .stages import Layout
 
 LACKING = "ModuleNotFoundError|ImportError"
-MIN_SECONDS = 2  # for one visit
+MIN_SECONDS = 2  # for one visit's requests
+CALL_RESERVE = 0.5  # seconds that are kept for each finding's steered call
 
 
 @dataclass
@@ -72,18 +75,19 @@ class Session:
         visit = self.visits[index]
         target = visit.target
         self.visited.add(index)
-        if time.monotonic() > self.deadline or self.is_confirmed(target):
+        if self.time_left(visit) <= 0 or self.is_confirmed(target):
             return
         if self.order["replay"] and self.plans[target.id].partial != LOADING.begun:
             return
         files = {target.file, *(hop.file for hop in target.hops), *(self.order["edited"] or [])}
-        prober = Prober(target, fixture, databases.rolled_back if isolated else contextlib.nullcontext, files)
+        prober = Prober(target, fixture, Footing() if isolated else None, files)
         self.visiting = True
         try:
-            if self.order["replay"]:
-                self.answer(target.id, judge.replay(prober, self.plans[target.id]))
-            else:
-                self.search(visit, prober, self.allowance(index))
+            with databases.rolled_back() if isolated else contextlib.nullcontext():
+                if self.order["replay"]:
+                    self.answer(target.id, judge.replay(prober, self.plans[target.id]))
+                else:
+                    self.search(visit, prober, self.allowance(index))
         except Exception as error:
             traceback.print_exc(file=sys.__stderr__)
             self.answer(target.id, {"status": "unreached", "reason": f"the witness itself failed ({probe.describe(error)})"})
@@ -94,10 +98,24 @@ class Session:
         known = self.results.get(target.id, {})
         return known.get("status") == "shown" and not known["reason"]
 
+    def time_left(self, visit: Visit) -> float:
+        """Requests leave time for each finding's steered call, by which its fix can still be judged."""
+        open_calls = [
+            other for other in self.visits if other.calling and other.target.fixable and not self.is_confirmed(other.target)
+        ]
+        reserve = min(self.order["seconds"] / 4, CALL_RESERVE * len(open_calls)) * (not visit.calling)
+        return float(self.deadline - time.monotonic() - reserve)
+
     def allowance(self, index: int) -> float:
         """Give a visit's share of the time that is left, so that a few hard findings do not keep the rest from their turn."""
-        waiting = {other.target.id for other in self.visits[index:] if other.calling == self.visits[index].calling}
-        return max(MIN_SECONDS, (self.deadline - time.monotonic()) / len(waiting))
+        visit = self.visits[index]
+        waiting = {
+            other.target.id
+            for other in self.visits[index:]
+            if other.calling == visit.calling and not self.is_confirmed(other.target)
+        }
+        share = self.time_left(visit) / len(waiting)
+        return share - CALL_RESERVE if visit.calling else max(MIN_SECONDS, share)
 
     def search(self, visit: Visit, prober: Prober, seconds: float) -> None:
         kind = AccessSearch if SINKS[visit.target.sink].checks[0].reads == "verdict" else Search
@@ -111,7 +129,9 @@ class Session:
         """Last of all, since it leaves stand-ins in the process, load in part what did not load whole."""
         for index, visit in enumerate(self.visits):
             search = self.searches.get(visit.target.id)
-            wanted = self.plans[visit.target.id].partial if self.order["replay"] else type(search) is Search and search.unloaded
+            wanted = (
+                self.plans[visit.target.id].partial if self.order["replay"] else type(search) is Search and search.wants_parts
+            )
             if wanted and visit.last and not visit.needs_runner and not (search and search.harmless):
                 if not LOADING.begun:
                     LOADING.begin()
@@ -205,7 +225,8 @@ def main(order_file: str) -> None:
     if order["command"][:1] == ["manage.py"]:
         os.chdir(source.absolute(order["home"]))
     sys.argv = sys.argv[:1]
-    probe.follow_threads()
+    gc.set_threshold(100_000)  # most of what an application makes as it loads is there to stay
+    tracing.follow_threads()
     GUARD.shorten_waits()
     machine.make_allowances()
     Session.current = Session(order)

@@ -15,7 +15,8 @@ from . import answers, meaning, source
 from .assemble import literal
 from .entry import MEMBER
 from .order import MARK, Target
-from .probe import Observation, define
+from .probe import define
+from .tracing import Observation
 
 Watches = Callable[[Target], List[List[str]]]
 UP = "../" * 20
@@ -37,6 +38,8 @@ class Check:
             return now.seen if everywhere else now.from_sink()
         is_page = "html" in str(answers.part(now.answer, "type") or "html")
         found = answers.part(now.answer, self.reads) if is_page or "markup" not in self.broken else None
+        if self.reads == "location" and type(now.answer) is str:  # as a method that only chooses the address returns it
+            found = now.answer
         return [found] if found and (everywhere or now.windows) else []
 
     def failing(self, items: list[Any]) -> list[Any]:

@@ -32,6 +32,7 @@ def is_ready() -> bool:
 
 def routes(resolver: Any, prefix: str = "", converters: Any = ()) -> Iterator[Route]:
     from django.utils.regex_helper import normalize
+    from django.views.generic.edit import ProcessFormView
 
     for item in resolver.url_patterns:
         pattern = prefix + item.pattern.regex.pattern.lstrip("^")
@@ -45,6 +46,8 @@ def routes(resolver: Any, prefix: str = "", converters: Any = ()) -> Iterator[Ro
         declared += forms.fields_of(getattr(view, "form_class", None) or getattr(view, "serializer_class", None))
         actions = getattr(item.callback, "actions", None)
         methods = [m for m in METHODS if (m.lower() in actions if actions else not view or hasattr(view, m.lower()))]
+        if getattr(view, "put", None) is ProcessFormView.put:  # which only calls post
+            methods.remove("PUT")
         yield Route("/" + re.sub(r"%\((\w+)\)s", r"{\1}", form), methods, item.callback, declared)
 
 
@@ -55,7 +58,8 @@ def path_field(name: str, pattern: str, converter: Any) -> Field:
     words = re.findall(r"(?<![\\\w\[-])[A-Za-z][\w-]*", accepted)  # as in (?P<action>open|close)
     tries = [fields.guess(name, type(converter).__name__), "1", "sample", *words, "01", "2020", fields.UUID, "0" * 32, "0" * 40]
     fitting = [value for value in dict.fromkeys(tries) if re.fullmatch(accepted, value)] or tries
-    return Field("path", name, fitting[0], fitting[1:3])
+    is_number = "1" in fitting and "sample" not in fitting and not words
+    return Field("path", name, fitting[0], [] if is_number else fitting[1:3], carries=not is_number)
 
 
 def rows(path: list[Function]) -> Iterator[Extra]:

@@ -29,6 +29,7 @@ class Layout:
     django: bool
     pytest: bool  # its runner
     groundwork: Rows = field(default_factory=Rows)  # the rows that every request needs, as far as is known
+    precedents: list[Rows] = field(default_factory=list)  # those that got the last witnesses to their sinks
 
     def near(self, target: Target) -> list[str]:
         stem = os.path.basename(target.file)[:-3]

@@ -16,6 +16,7 @@ PAST, FUTURE = (Code(f"timezone.now() {sign} timedelta(days=2)") for sign in "-+
 IMPORTS = [
     "from datetime import timedelta",
     "from django.contrib.auth.hashers import make_password",
+    "from django.contrib.contenttypes.models import ContentType",
     "from django.utils import timezone",
 ]
 # By a column's type. The first that matches counts.
@@ -107,6 +108,13 @@ class Rows:
     def having(self, model: Any, **columns: Any) -> Rows:
         model = model._meta.concrete_model
         return replace(self, wanted={**self.wanted, model: {**self.wanted.get(model, {}), **columns}})
+
+    def over(self, other: Rows) -> Rows:
+        """Add what other rows have, where these want nothing else."""
+        wanted = {
+            model: {**other.wanted.get(model, {}), **self.wanted.get(model, {})} for model in {**other.wanted, **self.wanted}
+        }
+        return Rows(wanted, {**other.of_user, **self.of_user}, self.further or other.further)
 
     def smaller(self, model: Any) -> Rows:
         return replace(self, wanted={other: columns for other, columns in self.wanted.items() if other is not model})
