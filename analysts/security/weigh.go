@@ -61,7 +61,7 @@ func pathDoubt(app *rule.Application, f *audit.Finding) string {
 	case flow.SQL:
 		return rule.When(app.IsWeb(), app.Refusal(f, rule.Lists))
 	case flow.Markup:
-		return cmp.Or(rule.When(app.IsWeb(), app.Refusal(f, checksOnPage(f))), browserDoubt(app, f))
+		return cmp.Or(rule.When(app.IsWeb(), app.Refusal(f, checksOnPage(f))), browserDoubt(app, f), app.Referred(f))
 	case flow.Program:
 		return app.Roundabout(f)
 	}
@@ -70,7 +70,7 @@ func pathDoubt(app *rule.Application, f *audit.Finding) string {
 
 // browserDoubt knows data that an attacker can send, but cannot make a visitor send.
 func browserDoubt(app *rule.Application, f *audit.Finding) string {
-	return cmp.Or(app.NeedsToken(f), rule.NoBrowserSends(f), app.NoLinkLeads(f))
+	return cmp.Or(app.NeedsToken(f), app.NoBrowserSends(f), app.NoLinkLeads(f))
 }
 
 // checksOnPage minds more checks where a template shows a part of the URL's path, since that mostly names what the page is about.

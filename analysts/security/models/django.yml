@@ -55,7 +55,7 @@ propagators:
   - {name: "django.utils.encoding.{force_str,force_bytes,force_text,smart_str,iri_to_uri} django.shortcuts.resolve_url django.utils.html.strip_tags", args: "0", as: text}
   - {name: "django.utils.translation.{gettext,gettext_lazy,ugettext}", as: same}
   - {name: django.utils.http.urlsafe_base64_decode, as: decoded}
-  - {name: "*.{filter,exclude}", args: self}
+  - {name: "*.{filter,exclude,get_page}", args: self}
 effects:
   - {name: "*.cleaned_data", does: cleaned}
   - {name: django.utils.crypto.constant_time_compare, does: verify}

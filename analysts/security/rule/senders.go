@@ -1,10 +1,12 @@
 package rule
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
 	"sentinel/audit"
+	"sentinel/internal/python/index"
 	"sentinel/internal/python/naming"
 	"sentinel/internal/python/routes"
 	"sentinel/internal/python/syntax"
@@ -32,13 +34,19 @@ func (a *Application) NeedsToken(f *audit.Finding) string {
 }
 
 // NoBrowserSends doubts an attack on a visitor's browser whose data comes in a part of the request that a link or a form does not fill.
-func NoBrowserSends(f *audit.Finding) string {
+func (a *Application) NoBrowserSends(f *audit.Finding) string {
 	isOpen := func(source audit.Source) bool {
-		name := strings.TrimPrefix(strings.ToUpper(source.Name), "HTTP_")
-		return source.In != "json" && source.In != "body" && (source.In != "header" || !strings.HasPrefix(name, "X-") && !strings.HasPrefix(name, "X_"))
+		name := strings.TrimPrefix(strings.ToUpper(cmp.Or(source.Name, naming.Label(a.reading(source)))), "HTTP_")
+		return source.In != "json" && source.In != "body" && (source.In != "header" || !naming.Among(name[:max(strings.IndexAny(name, "-_"), 0)], "X HX"))
 	}
 	return When(From(f, "request") && !slices.ContainsFunc(f.Facts.Sources, isOpen),
 		"The value comes in JSON, a raw body or a special header, which another site can hardly make a browser send.")
+}
+
+// Referred doubts markup that comes in the address of the page before.
+func (a *Application) Referred(f *audit.Finding) string {
+	return When(From(f, "request") && naming.Mentions(a.reading(f.Facts.Sources[0]), "referer referrer"),
+		"The value is the referring page's address, in which browsers escape brackets and double quotes.")
 }
 
 // NoLinkLeads doubts an attack on a visitor's browser through routes that answer neither GET nor POST, which are all that a page can send elsewhere.
@@ -48,13 +56,21 @@ func (a *Application) NoLinkLeads(f *audit.Finding) string {
 	}), "The route answers neither GET nor POST, so no link or form leads to it.")
 }
 
-// Defaulted doubts a Django view's parameter that has a default, and that its URL patterns do not name.
+// Defaulted doubts a Django view's parameter that its URL patterns do not name: one that has a default, or the rest of its keywords.
 func (a *Application) Defaulted(f *audit.Finding) string {
 	return When(a.OnlyThrough(f, func(r routes.Route, source audit.Source) bool {
-		read := a.reading(source)
-		return r.Framework == routes.Django && r.Site.OK() && read.Parent().Is(syntax.DefaultParameter, syntax.TypedDefaultParameter) &&
-			len(r.Handler.Module.Inside(r.Handler.Node).Own(read.Text())) == 1 && !strings.Contains(r.Path, read.Text()+">") && strings.Count(r.Path, "(") == strings.Count(r.Path, "(?")
-	}), "No URL pattern is seen to fill this parameter, which has a default.")
+		read, parameters := a.reading(source), r.Handler.Node.Parameters()
+		i := slices.IndexFunc(parameters, func(p syntax.Parameter) bool { return p.Name == read })
+		isRefilled := slices.ContainsFunc(r.Handler.Module.Inside(r.Handler.Node).Own(read.Text()), func(b index.Binding) bool { return Uses(b.Value, "request") })
+		if r.Framework != routes.Django || !r.Site.OK() || i < 0 || isRefilled || strings.Count(r.Path, "(") != strings.Count(r.Path, "(?") {
+			return false
+		}
+		unclaimed := strings.Count(r.Path, ">")
+		for _, p := range parameters {
+			unclaimed -= strings.Count(r.Path, p.Name.Text()+">")
+		}
+		return parameters[i].Default.OK() && !strings.Contains(r.Path, read.Text()+">") || parameters[i].Stars == 2 && unclaimed <= 0
+	}), "No URL pattern is seen to fill this parameter.")
 }
 
 func isExempt(view syntax.Node) bool {

@@ -39,7 +39,7 @@ func newCandidate(file, text string, s mask.Secret) candidate {
 func (c candidate) isReal() bool {
 	switch {
 	case c.Kind == mask.Sequel, c.Kind == mask.Nearby, containsAny(c.after, "gitleaks:allow", "allowlist secret"), c.isPlaceholder(), c.isPublic(),
-		c.Kind != mask.Known && (strings.Contains(c.value, "${") || c.isPattern()):
+		c.Kind != mask.Known && (containsAny(c.value, "${", "%(") || c.isPattern()):
 		return false
 	case c.Kind == mask.Known:
 		return !isIllustration(c.file) && semantic.StageOfFile(c.file) != semantic.Example || !containsAny(c.Rule, "jwt", "curl-", "private-key", "kubernetes", "-tf-")

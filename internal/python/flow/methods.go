@@ -60,7 +60,7 @@ func (f *frame) unknownMethod(name string, c *call) *Value {
 		return mappingOf(object.derived())
 	}
 	own := object.derived()
-	if object.IsInstance() || object.isModule() {
+	if object.IsInstance() || object.isModule() || object.kinds&yieldsTaint != 0 && object.Name() != "" {
 		own = tainted(object.taints)
 	}
 	if member, isGetter := strings.CutPrefix(name, "get_"); isGetter && f.outsider {

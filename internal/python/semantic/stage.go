@@ -36,10 +36,10 @@ func StageOfFile(file string) Stage {
 		case naming.Among(folder, "example examples demo demos sample samples tutorial tutorials docs_src"),
 			naming.SpeaksOf(folder, "example sample") && naming.SpeaksOf(folder, "config configs settings project site app"),
 			depth == 0 && strings.HasPrefix(folder, "demo") && !strings.HasPrefix(folder, "democ"),
-			depth == 0 && naming.Among(folder, "doc docs documentation research"):
+			depth == 0 && naming.Among(folder, "doc docs documentation research"), depth == 0 && folder == "sandbox" && naming.SpeaksOf(name, "settings"):
 			return Example
-		case naming.Among(folder, ".github .devcontainer .circleci benchmarks devtools devscripts"),
-			depth == 0 && naming.Among(folder, "scripts script dev ci .ci benchmark hack"):
+		case naming.Among(folder, ".github .devcontainer .circleci ci benchmarks devtools devscripts"),
+			depth == 0 && naming.Among(folder, "scripts script dev .ci benchmark hack"):
 			return Tooling
 		case naming.Among(strings.ReplaceAll(folder, "_", ""), "development devenv e2etests testdata testfiles testaid testutils testhelpers devproject devsite testproject testsite testapp sandboxproject devapi"), depth == 0 && folder == "testing",
 			strings.HasPrefix(folder, "mock_"):
