@@ -172,8 +172,11 @@ func (p passage) decides(test syntax.Node) bool {
 // maxRemove bounds how many assignments may stand between the value and a test of it.
 const maxRemove = 3
 
-// holds reports whether an expression is the value, or is worked out from it.
+// holds reports whether an expression is the value, or is worked out from it. A name's extension says nothing of the rest.
 func (p passage) holds(n syntax.Node, remove int) bool {
+	if semantic.IsExtension(n) {
+		return false
+	}
 	for id := range n.Find(syntax.Identifier) {
 		if !p.module.IsUse(id) {
 			continue
@@ -203,7 +206,7 @@ func isPart(n syntax.Node) bool {
 
 // plainTests say whether there is a value and of what type, or are read in full by the engine.
 const plainTests = "commonpath is_relative_to len isinstance type str int bool hasattr getattr exists isfile isdir is_file is_dir islink getsize access isabs " +
-	"startswith endswith strip lower upper join split splitext dirname basename abspath normpath realpath Path unquote"
+	"startswith endswith strip lower upper join split splitext dirname basename abspath normpath realpath Path unquote guess_type"
 
 // inspects reports whether a condition looks into the value.
 func (p passage) inspects(condition syntax.Node, remove int) bool {

@@ -61,7 +61,7 @@ func (a *Application) Defaulted(f *audit.Finding) string {
 	return When(a.OnlyThrough(f, func(r routes.Route, source audit.Source) bool {
 		read, parameters := a.reading(source), r.Handler.Node.Parameters()
 		i := slices.IndexFunc(parameters, func(p syntax.Parameter) bool { return p.Name == read })
-		isRefilled := slices.ContainsFunc(r.Handler.Module.Inside(r.Handler.Node).Own(read.Text()), func(b index.Binding) bool { return Uses(b.Value, "request") })
+		isRefilled := slices.ContainsFunc(r.Handler.Module.Inside(r.Handler.Node).Own(read.Text()), func(b index.Binding) bool { return naming.Mentions(b.Value, "request") })
 		if r.Framework != routes.Django || !r.Site.OK() || i < 0 || isRefilled || strings.Count(r.Path, "(") != strings.Count(r.Path, "(?") {
 			return false
 		}

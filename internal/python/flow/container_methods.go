@@ -10,6 +10,9 @@ func (f *frame) readMethod(name string, c *call) *Value {
 		if len(c.args) == 0 {
 			return object.anyEntry()
 		}
+		if c.args[0].value.kinds&yieldsTaint != 0 && c.receiver.node.Name() == "super" { // a view's, which is given the request
+			return unknown
+		}
 		if first := c.args[0]; first.stars == 2 || first.keyword != "" && !oneOf(first.keyword, "key name") { // a query of an ORM
 			f.reach(f.model.Duck(name), c)
 			return object.anyEntry().without(f.model.Outside)

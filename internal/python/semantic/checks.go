@@ -38,5 +38,19 @@ func readsExtension(function, n syntax.Node) bool {
 			n = assignment
 		}
 	}
-	return naming.Mentions(n, "rsplit splitext suffix")
+	return naming.Mentions(n, "rsplit splitext suffix") || IsExtension(n)
+}
+
+// IsExtension reports whether an expression, or the value of an assignment, is what follows the last dot of a name.
+func IsExtension(n syntax.Node) bool {
+	if n.Kind() == syntax.Assignment {
+		n = LastChild(n)
+	}
+	for n.Kind() == syntax.Call && naming.Among(n.Name(), "lower upper strip lstrip") {
+		n = n.First().First()
+	}
+	at, parts := n.Field(syntax.FieldSubscript).Text(), n.First()
+	separator, _ := parts.Argument(0, "").StringValue()
+	return n.Name() == "suffix" || n.Kind() == syntax.Subscript && naming.Among(at, "1 -1") &&
+		(parts.Name() == "splitext" || naming.Among(parts.Name(), "split rsplit") && separator == ".")
 }

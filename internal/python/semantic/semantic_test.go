@@ -186,7 +186,8 @@ else:
 	})
 	for file, want := range map[string]semantic.Stage{
 		"settings/dev.py": semantic.Development, "local_settings.py": semantic.Development, "docker-compose.test.yml": semantic.Development,
-		"local_storage.py": semantic.Deployed, "global_client.py": semantic.Deployed, "app/docs/views.py": semantic.Deployed,
+		"local_storage.py": semantic.Deployed, "kit/storage/local.py": semantic.Deployed, "site/settings/local.py": semantic.Development,
+		"global_client.py": semantic.Deployed, "app/docs/views.py": semantic.Deployed,
 		"api/test_aid/obj.py": semantic.Development, "devel_data.py": semantic.Development, "web/mock_sso/views.py": semantic.Development, "data.py": semantic.Deployed,
 		"a/examples/b.py": semantic.Example, "scripts/release.py": semantic.Tooling, "settings.py": semantic.Deployed,
 	} {

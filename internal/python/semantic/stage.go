@@ -25,7 +25,8 @@ const (
 const developmentStages = "dev devel develop development local test tests testing pytest ci e2e cypress lint vagrant"
 
 // StageOfFile judges a file by the folders that projects keep such code in, and by a name
-// that says nothing but a stage, as dev.py and local_settings.py do. One word in a name is not enough.
+// that says nothing but a stage, as dev.py and local_settings.py do. One word in a name is not enough,
+// and neither is a local.py deep in a package, which is mostly the back end for the local disk.
 func StageOfFile(file string) Stage {
 	folders, name := path.Split(strings.ToLower(file))
 	if strings.Contains(folders, "management/commands/") { // Django's
@@ -57,6 +58,7 @@ func StageOfFile(file string) Stage {
 	})
 	switch {
 	case len(words) == 0:
+	case naming.Among(name, "local.py ci.py lint.py") && strings.Count(folders, "/") > 1 && !naming.SpeaksOf(folders, "settings config configs conf configuration env docker"):
 	case !slices.ContainsFunc(words, func(word string) bool { return !naming.Among(word, developmentStages) }):
 		return Development
 	case !slices.ContainsFunc(words, func(word string) bool { return !naming.Among(word, developmentStages+" example examples sample demo") }):

@@ -43,7 +43,7 @@ func commandInjection() rule.Rule {
 
 // isDataInLine reports whether a caller's argument is one part of a shell line, and is not called a command or its options.
 func isDataInLine(found flow.Flow) bool {
-	const commands = "cmd cmds command commands cmdline args kwargs arguments argv script line options opts flags executable exe bin binary program editor pager"
+	const commands = "cmd cmds command commands cmdline args kwargs arguments argv script line options opts flags executable exe bin binary program compiler editor pager"
 	return (found.Entry.Kind == flow.Public || found.Entry.Kind == ownTool) && isPlainData(found) && strings.Trim(found.Text, flow.TaintedHole+" ") != "" &&
 		!naming.SpeaksOf(cmp.Or(found.Member(), found.Source), commands)
 }
