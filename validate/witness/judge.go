@@ -166,6 +166,9 @@ func (f *found) compare(before, after run) Verdict {
 	if v.Detail = "the marker no longer breaks out, but no ordinary value is known to compare"; compared > 0 {
 		v.Result = audit.Passed
 		v.Detail = fmt.Sprintf("no marker breaks out any more, and %d ordinary %s as before", compared, map[bool]string{true: "value works", false: "values work"}[compared == 1])
+		if old.Honest[0].Aspects["steps"] != "" {
+			v.Detail += ", in a call that is steered to the sink"
+		}
 	}
 	return v
 }

@@ -48,7 +48,7 @@ def hazard(plan: Plan, observations: list[Observation]) -> str:
     if plan.partial:
         return "it needs stand-ins for what could not be loaded"
     if "taken_out" in str(plan.road.shared):
-        return "it takes the function out of its surroundings" + " and steers it" * ("Anything" in str(plan.road.imports))
+        return "it takes the function out of its surroundings"
     if WAIT in tried:
         return f"it would wait for {tried[WAIT]} s"
     if "launched(" in str(plan.road.shared):
