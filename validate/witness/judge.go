@@ -159,6 +159,10 @@ func (f *found) compare(before, after run) Verdict {
 			}
 			return v
 		}
+		if !slices.Contains(was.Unsteady, "handed") && was.Aspects["handed"] != now.Honest[i].Aspects["handed"] {
+			v.Detail = "the change hands other values to code that the witness cannot run"
+			return v
+		}
 		if told {
 			compared++
 		}

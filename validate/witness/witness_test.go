@@ -373,9 +373,12 @@ func TestViewsGetTheRowsUsersAndFormsThatTheyNeed(t *testing.T) {
 	const local = `request.GET[BACK] if request.GET[BACK][1:2].isalpha() and request.GET[BACK][0] == "/" else "/"`
 	const next, within = `self.request.GET.get("next", reverse("member", args=[member.pk]))`, `(lambda to: to if to[1:2].isalpha() and to[0] == "/" else "/")`
 	const greeting = "member.greet()\n        return redirect("
+	_, exchange, _ := strings.Cut(a.files["site/club/urls.py"], "def post(self, request):")
+	exchange, _, _ = strings.Cut(exchange, next)
 	steered := func(old, text string) audit.Change { return a.fix("Callback.post", old, text) }
 	for want, changes := range map[audit.Result][]audit.Change{
-		audit.Passed: {a.fix("join", "request.GET[BACK]", local), a.fix("settle", `request.GET["next"]`, within+`(request.GET["next"])`), steered(next, within+"("+next+")")},
+		audit.Passed:   {a.fix("join", "request.GET[BACK]", local), a.fix("settle", `request.GET["next"]`, within+`(request.GET["next"])`), steered(next, within+"("+next+")")},
+		audit.Unproven: {steered(exchange+next, strings.Replace(exchange, "code = ", "code = 2 * ", 1)+within+"("+next+")")},
 		audit.Refused: {
 			steered(next, within+"("+next+") if request.host else None"), // a request has no such attribute
 			steered(next, next+`.replace("https:", "")`),

@@ -1,7 +1,7 @@
-"""Finds a course on which a function gets to its sink, where neither a request nor a plain call does.
+"""Finds the course on which a function gets to its sink: for a request to follow, or for a call to be steered along.
 
 No condition that checks the untrusted value is ever decided, and only what fails with an ordinary value is passed over.
-Such a witness judges a fix, and confirms nothing.
+A steered call judges a fix, and confirms nothing.
 """
 
 from __future__ import annotations
@@ -40,18 +40,17 @@ class Course:
         self.statements = [node for node in ast.walk(function.node) if isinstance(node, ast.stmt) and node is not function.node]
         hops = [hop.line for hop in target.hops if function.holds(hop)]
         self.goals = [*hops, target.line] if function.holds(target) else hops  # the last is the one that counts
-        self.derived = self.find_derived()
+        self.derived: set[str] = set()  # the variables that hold the untrusted value, or something made from it
+        self.find_derived()
         self.decided = dict(self.decisions())
         self.passed: list[str] = []
 
-    def find_derived(self) -> set[str]:
-        """Name the variables that hold the untrusted value, or something made from it."""
+    def find_derived(self) -> None:
         given = arguments.parameters(self.function, arguments.carrying(self.function, self.target))
-        self.derived = {item.name for item in given if item.carries}
+        self.derived.update(item.name for item in given if item.carries)
         for node in sorted(self.statements, key=lambda node: node.lineno):
             if not hasattr(node, "body") and (spans([node], self.goals) or self.reads_value(node)):
                 self.derived.update(bound_by(node))
-        return self.derived
 
     def reads_value(self, node: Any) -> bool:
         text = source.text(self.function.file, node)
@@ -116,9 +115,8 @@ class Course:
         """List what kept a call from its end. Of the statements that carry the value, only the other parts can be spared."""
         error = now.error or (now.raised[-1] if now.raised and not now.windows else None)
         own = (source.absolute(self.function.file), self.function.node.name)
-        lines = [frame.lineno or 0 for frame in traceback.extract_tb(getattr(error, "__traceback__", None)) if frame[::2] == own][
-            :1
-        ]
+        frames = traceback.extract_tb(error.__traceback__) if error else []
+        lines = [frame.lineno or 0 for frame in frames if (frame.filename, frame.name) == own][:1]
         around = sorted((node for node in self.statements if spans([node], lines)), key=lambda node: node.lineno)
         if not around:
             loops = [node for node in self.statements if isinstance(node, ast.For) and spans(node.body, self.goals[-1:])]
@@ -127,9 +125,7 @@ class Course:
         if hasattr(failed, "body") and not spans(failed.body + getattr(failed, "orelse", []), self.goals):
             return [failed]
         if not hasattr(failed, "body") and not spans([failed], self.goals):
-            return [failed.value if isinstance(failed, ast.Return) and failed.value else failed] * (
-                not isinstance(failed, ast.Raise)
-            )
+            return [] if isinstance(failed, ast.Raise) else [isinstance(failed, ast.Return) and failed.value or failed]
         return [] if now.from_sink() else list(self.other_parts(failed))
 
     def other_parts(self, node: ast.AST) -> Iterator[ast.AST]:

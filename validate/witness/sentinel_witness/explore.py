@@ -39,7 +39,8 @@ from .probe import Prober, Timeout, complaint, define, describe
 from .tracing import Observation
 from .routes import Item
 from .shapes import shapes
-from .sinks import SINKS, Check
+from .shrink import Shrinker
+from .sinks import SINKS
 from .stages import Layout
 
 MAX_PROBES, MAX_SECONDS = 600, 10  # for one finding, by one way
@@ -427,7 +428,8 @@ class Search:
             return False
         carrier, shape, index, marker = found[0]
         check = self.sink.checks[index]
-        least = self.smallest(draft, carrier, shape, check, marker)
+        shrinker = Shrinker(draft, check, lambda trial: self.send(trial.road(carrier, shape), trial.watch, marker))
+        least = shrinker.smallest(carrier.key, self.layout.groundwork)
         road = least.road(carrier, shape)
         if least.rows.wanted:
             self.layout.precedents = [rows for rows in self.layout.precedents if rows != least.rows][-2:] + [least.rows]
@@ -491,31 +493,3 @@ class Search:
     def samples(self) -> tuple[str, ...]:
         """Give values of which one gets to the sink's line if any marker can."""
         return (MARK + ".txt", "1", self.sink.checks[0].markers[0], *[f"/{MARK}"] * (self.target.sink in ("redirect", "path")))
-
-    def smallest(self, draft: Draft, carrier: Field, shape: str, check: Check, marker: str) -> Draft:
-        """Leave out each field and step that makes no difference."""
-
-        required: set[str] = set()
-
-        def outcome(trial: Draft) -> Any:
-            now = self.send(trial.road(carrier, shape), trial.watch, marker)
-            required.update(forms.required(now.landmarks.forms))
-            return bool(check.failing(check.items(now))), answers.part(now.answer, "status"), type(now.error)
-
-        wanted = outcome(draft)
-        spare = [key for key in draft.values if key != carrier.key and key[0] not in ("path", "literal")]
-        bare = functools.reduce(Draft.without, spare, draft)
-        draft = bare if len(spare) > 1 and outcome(bare) == wanted else draft
-        for key in [key for key in spare if key in draft.values and key[1] not in required]:
-            draft = draft.without(key) if outcome(draft.without(key)) == wanted else draft
-        for extra in [extra for extra in draft.entry.extras if extra.signs_in and extra.usual and not extra.caveat][:1]:
-            if any(other.caveat == ADMINISTRATOR for other in draft.extras) and outcome(adding(extra)(draft)) == wanted:
-                draft = adding(extra)(draft)
-        for extra in [extra for extra in draft.extras[::-1] if not extra.presumed]:
-            trial = replace(draft, extras=[other for other in draft.extras if other is not extra])
-            result = outcome(trial)
-            draft = trial if result == wanted or extra.caveat and result[0] else draft
-        for model in [model for model in draft.rows.wanted if model not in self.layout.groundwork.wanted][::-1]:
-            trial = replace(draft, rows=draft.rows.smaller(model))
-            draft = trial if outcome(trial) == wanted else draft
-        return draft

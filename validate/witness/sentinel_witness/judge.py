@@ -41,6 +41,7 @@ def aspects(sink: Sink, plan: Plan, now: Observation) -> dict[str, str]:
         "effect": "; ".join(dict.fromkeys(filter(None, effects + commands))),
         "files": ", ".join(sorted({f"{kind} {what}" for kind, what in now.tried if kind in (WRITE, DELETE)})),
         "steps": "\n".join(now.steps),
+        "handed": ", ".join(now.handed),
         "status": ending(now) if not now.error else "it raises an error",
     }
     if not answers.crashed(now):

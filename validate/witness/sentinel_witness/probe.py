@@ -97,9 +97,8 @@ def forget(files: set[str]) -> None:
 
 def run_statement(road: Road, statement: str, variables: dict[str, Any]) -> dict[str, Any]:
     """Give the variables that one of a road's statements sets."""
-    names = define(
-        "\n".join(["def step():", *assemble.indented(statement.split("\n")), "    return locals()"]), road.imports, road.shared
-    )
+    body = assemble.indented([*statement.split("\n"), "return locals()"])
+    names = define("\n".join(["def step():", *body]), road.imports, road.shared)
     names.update(variables)
     return dict(names["step"]())
 
@@ -138,7 +137,8 @@ class Prober:
             now.error = error
         os.chdir(folder)
         shortcuts.HASTE.now = None
-        now.seen, now.steps, steering.STEPS[:] = list(now.seen), list(steering.STEPS), []
+        now.seen = list(now.seen)
+        now.steps, now.handed = steering.take_notes()
         return now
 
 

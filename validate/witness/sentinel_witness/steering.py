@@ -6,6 +6,8 @@ A course names code by a checksum of its syntax, so whatever a patch adds or cha
 from __future__ import annotations
 
 import ast
+import pathlib
+import sys
 import zlib
 from collections import Counter
 from typing import Any, Iterator
@@ -14,6 +16,7 @@ from .partial import bound_by
 
 HELPER = "_steering_"  # the name under which a steered function finds this module
 STEPS: list[str] = []  # what the last call decided, passed over, or asked of a stand-in
+HANDED: list[str] = []  # the variables that it would have read there
 # What Django looks for to tell an expression from a value.
 ABSENT = ("resolve_expression", "get_source_expressions", "filterable", "as_sql", "prepare_database_save", "keys")
 
@@ -53,9 +56,25 @@ class Anything(str):
         pass
 
 
-def noted(step: str, value: Any = None) -> Any:
+def decided(step: str, value: bool) -> bool:
     STEPS.append(step)
-    return Anything(step) if value is None else value
+    return value
+
+
+def passed(step: str, reads: list[str]) -> Anything:
+    variables = sys._getframe(1).f_locals
+    STEPS.append(step)
+    for name in [name for name in reads if name in variables]:
+        is_plain = isinstance(variables[name], (str, bytes, int, list, tuple, pathlib.PurePath))
+        HANDED.append(f"{name}={variables[name]!r}" if is_plain else f"{name}: {type(variables[name]).__name__}")
+    return Anything(step)
+
+
+def take_notes() -> tuple[list[str], list[str]]:
+    notes = list(STEPS), list(HANDED)
+    STEPS.clear()
+    HANDED.clear()
+    return notes
 
 
 def checksum(node: ast.AST) -> str:
@@ -93,7 +112,9 @@ class Steerer(ast.NodeTransformer):
         if node not in self.decided and node not in self.passed:
             return self.generic_visit(node)
         names = "".join(f"{name} = " for name in bound_by(node)) if isinstance(node, ast.stmt) else ""
-        made: Any = ast.parse(f"{names}{HELPER}.noted({checksum(node)!r}, {self.decided.get(node)})").body[0]
+        reads = sorted({part.id for part in ast.walk(node) if isinstance(part, ast.Name) and isinstance(part.ctx, ast.Load)})
+        helper, given = ("decided", self.decided[node]) if node in self.decided else ("passed", reads)
+        made: Any = ast.parse(f"{names}{HELPER}.{helper}({checksum(node)!r}, {given})").body[0]
         for part in ast.walk(made):
             ast.copy_location(part, node)
         return made if isinstance(node, ast.stmt) else made.value

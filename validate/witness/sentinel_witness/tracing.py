@@ -30,6 +30,7 @@ class Observation:
     commands: list[list[str]] = field(default_factory=list)
     landmarks: Landmarks = field(default_factory=Landmarks)
     steps: list[str] = field(default_factory=list)  # of a steered function
+    handed: list[str] = field(default_factory=list)  # to the code that it passed over
     loaded: bool = False  # what the road imports
     framework: bool = False  # a web framework called the function
 
