@@ -50,7 +50,7 @@ func (r *remedy) text(file string) string {
 // exampleEnvs lists the files of variables in the project's folder and above it, those for tests first.
 func (r *remedy) exampleEnvs() (files []string) {
 	for _, purpose := range []string{"test|tests|testing|ci", "example|sample|template|dist|default|defaults", "dev|development|local"} {
-		name := regexp.MustCompile(`^(\.?(dot\.?)?env([-_.]\w+)?[-_.](` + purpose + `)([-_.]\w+)?|\.?(` + purpose + `)[-_.]env)$`)
+		name := regexp.MustCompile(`^(\.?(dot\.?)?env([-_.]\w+)?[-_.](` + purpose + `)([-_.]\w+)?|\.?(` + purpose + `)([-_.]\w+)?[-_.]env)$`)
 		for _, file := range r.snapshot.Files() {
 			if dir := path.Dir(file.Path); (dir == "." || dir == r.Root || dir == r.Dir) && name.MatchString(path.Base(file.Path)) && !repo.IsPython(file.Path) {
 				files = append(files, file.Path)
@@ -60,10 +60,11 @@ func (r *remedy) exampleEnvs() (files []string) {
 	return files
 }
 
-// missedVariables names those that the complaints do, and the others that the same modules read with no default.
+// missedVariables names those that the complaints do, those from which settings of these names are read, and the others that the same modules read with no default.
 func (r *remedy) missedVariables() []string {
 	names := r.named(missingVariable + `|\b([A-Z_]*(?:SECRET|TOKEN|PASSWORD|KEY)[A-Z_]*)\b`)
 	required := regexp.MustCompile(`(?:environ\[|\b(?:env|config)(?:\.\w+)?\()\s*["']([A-Z][A-Z\d_]+)["']\s*(?:\][^=]{2}|\))`)
+	renamed := regexp.MustCompile(`(?m)^([A-Z_]+) = os\.(?:getenv|environ\.get)\(["']([A-Z_]+)["']\)`)
 	var more []string
 	for _, file := range r.snapshot.Files() {
 		if !file.Python || len(names) == 0 {
@@ -71,6 +72,11 @@ func (r *remedy) missedVariables() []string {
 		}
 		text := r.text(file.Path)
 		if slices.ContainsFunc(names, func(name string) bool { return strings.Contains(text, name) }) {
+			for _, match := range renamed.FindAllStringSubmatch(text, 1000) {
+				if slices.Contains(names, match[1]) {
+					more = append(more, match[2])
+				}
+			}
 			var own []string
 			for _, match := range required.FindAllStringSubmatch(text, 100) {
 				own = append(own, match[1])
@@ -113,12 +119,12 @@ func (r *remedy) madeUp(name string) string {
 
 // copyExamples puts in place the file of settings that is missed, where the repository has an example of it.
 func (r *remedy) copyExamples() (copied bool) {
-	example := regexp.MustCompile(`[-_.](example|sample|dist|template|tmpl)(\.\w+)?$|(^|/)(example|sample)[-_.]`)
+	example := regexp.MustCompile(`[-_.](example|sample|dist|template|tmpl)(\.\w+)?$|(^|/)(example|sample)[-_.]|(\.py)\.(ci|test|dev|default)$`)
 	if sandbox.Available() != nil {
 		return false
 	}
 	for _, file := range r.snapshot.Files() {
-		target := example.ReplaceAllString(file.Path, "$2$3")
+		target := example.ReplaceAllString(file.Path, "$2$3$5")
 		if target == file.Path || !r.snapshot.Vacant(target) {
 			continue
 		}

@@ -19,7 +19,7 @@ import (
 func TestRemedies(t *testing.T) {
 	snapshot := repo.FromFiles(map[string]string{
 		"pyproject.toml": "[project]\nname = 'app'\n[dependency-groups]\nother = ['PyYAML', 'sphinx']\n", "manage.py": "",
-		"requirements.txt": "django-feeds @ git+https://example.test/a.git\nflask @ https://example.test/a.whl\n", "site/local.example.py": "",
+		"requirements.txt": "django-feeds @ git+https://example.test/a.git\nflask @ https://example.test/a.whl\n", "site/local.example.py": "", "site/own.py.ci": "", "site/keys.py": "SIGNING_KEY = os.getenv('SECRET')\n",
 		"site/settings.py": "A, B, C = os.environ['REGION'], env.db('DATABASE_URL'), env('OTHER', default=1)\n",
 		"compose.yml":      "services:\n  db:\n    image: mariadb:11\n    environment: [MARIADB_USER=app, 'MARIADB_PASSWORD=${PW:-pw}']\n",
 	})
@@ -36,6 +36,8 @@ func TestRemedies(t *testing.T) {
 		"TemplateSyntaxError: add requires 2 arguments":                                                     "",
 		"No module named 'django_feeds'":                                                                    "",
 		"ModuleNotFoundError: No module named 'site.local'":                                                 "{. cp site/local.example.py site/local.py",
+		"No module named 'site.own'":                                                                        "{. cp site/own.py.ci site/own.py",
+		"ImproperlyConfigured: The SIGNING_KEY setting must not be empty.":                                  "SIGNING_KEY=for-tests SECRET=for-tests",
 		"KeyError: 'REGION'":                                                                                "REGION=test DATABASE_URL=sqlite:////tmp/tests.sqlite3",
 		"ImportError: failed to find libmagic.  Check your installation":                                    "libmagic",
 		"OSError: [Errno 30] Read-only file system: '/data'":                                                "/data",

@@ -72,14 +72,22 @@ func (w *Witnesses) try(ctx context.Context, s *site, group []*found, adjust fun
 		if s.ready.Bare {
 			r = r.unsettled()
 		}
-		switch isNews := f.worth() == 0 && !f.replaysTests(); {
-		case ok && (isNews || r.worth() > f.worth() && (r.Status == audit.Shown || !f.replaysTests())):
+		switch {
+		case ok && f.prefers(r):
 			f.result, f.site = r, s
-		case isNews && run.Problem != "":
+		case !ok && f.worth() == 0 && !f.replaysTests() && run.Problem != "":
 			f.Reason, f.site = run.Problem, s
 		}
 	}
 	return run.Results[""]
+}
+
+// prefers reports whether a later result takes the place of the finding's. That of a replayed test must show more.
+func (f *found) prefers(r result) bool {
+	if f.replaysTests() {
+		return r.Status == audit.Shown && r.worth() > f.worth()
+	}
+	return r.worth() >= f.worth()
 }
 
 // What a witness is worth. One whose modules loaded only in part leaves no test, and counts one less.

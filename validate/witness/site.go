@@ -82,6 +82,9 @@ func (s sites) importRoot(file string) string {
 func (s sites) homeOf(file string) (home string, managed bool) {
 	for dir := path.Dir(file); ; dir = path.Dir(dir) {
 		if content, _ := s.Project.Snapshot.Read(path.Join(dir, "manage.py")); strings.Contains(string(content), "django") {
+			for dir != "." && s.has(path.Join(dir, "__init__.py")) && s.has(path.Join(dir, "../manage.py")) { // which calls the package's own
+				dir = path.Dir(dir)
+			}
 			return dir, true
 		}
 		if s.roots[dir] {

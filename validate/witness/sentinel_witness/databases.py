@@ -53,6 +53,13 @@ def set_up() -> None:
     utils.setup_databases(verbosity=0, interactive=False)
 
 
+def exists() -> bool:
+    """A site may be only the front of another."""
+    from django.db import connection
+
+    return "dummy" not in connection.settings_dict["ENGINE"]
+
+
 @contextlib.contextmanager
 def rolled_back() -> Iterator[None]:
     from django.db import transaction

@@ -17,6 +17,7 @@ from . import assemble, databases, meaning, shortcuts, source, steering
 from .footing import Footing, split
 from .guard import GUARD
 from .order import Road, Target
+from .throttles import ADDRESSES, TOO_MANY
 from .tracing import TRACER, Observation
 
 PROBE_SECONDS, LOAD_SECONDS = 10, 60
@@ -116,11 +117,10 @@ class Prober:
         self.sent += 1
         now, folder = Observation(), os.getcwd()
         rows, rest = split("\n".join(road.body)) if hasty and self.footing else ([], road.body)
-        road = replace(road, body=rest)
         isolation = databases.rolled_back() if self.footing else contextlib.nullcontext()
         shortcuts.HASTE.now = now if hasty and self.target.sink in PAGELESS else None
         try:
-            code = f"{function_text(road)}\ndef watchers(): return [{', '.join(watch)}]"
+            code = f"{function_text(replace(road, body=rest))}\ndef watchers(): return [{', '.join(watch)}]"
             names = define(code, road.imports, road.shared)
             now.loaded = True
             forget(self.files)
@@ -139,6 +139,9 @@ class Prober:
         shortcuts.HASTE.now = None
         now.seen = list(now.seen)
         now.steps, now.handed = steering.take_notes()
+        if getattr(now.answer, "status_code", None) == TOO_MANY and not ADDRESSES.vary:
+            ADDRESSES.vary = True
+            return self.send(road, watch, value, hasty)
         return now
 
 

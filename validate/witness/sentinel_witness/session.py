@@ -80,6 +80,7 @@ class Session:
         if self.order["replay"] and self.plans[target.id].partial != LOADING.begun:
             return
         files = {target.file, *(hop.file for hop in target.hops), *(self.order["edited"] or [])}
+        isolated = isolated and databases.exists()
         prober = Prober(target, fixture, Footing() if isolated else None, files)
         self.visiting = True
         try:

@@ -10,6 +10,7 @@ import types
 from typing import Any, Callable
 
 from .landmarks import callers_of
+from .throttles import ADDRESSES
 from .tracing import Observation
 
 PAGE_MAKERS = ("django.shortcuts", "django.template.response", "django.views.defaults")
@@ -85,6 +86,8 @@ SHORTCUTS: dict[tuple[str, str], Callable[[Any], Any]] = {
     ("django.db.models.sql.query", "Query.add_q"): HASTE.untraced,
     ("django.test.client", "ClientMixin.force_login"): HASTE.untraced,
     ("django.utils.log", "AdminEmailHandler.emit"): lambda _: lambda *_: None,  # which renders a report of each error
+    ("django.test.client", "ClientHandler.__call__"): ADDRESSES.varying,
+    ("flask.app", "Flask.__call__"): ADDRESSES.varying,
     # A password's hash is slow by design, and with one salt it is computed once.
     ("django.contrib.auth.hashers", "BasePasswordHasher.salt"): remembering,
     (hashlib.__name__, "pbkdf2_hmac"): remembering,
