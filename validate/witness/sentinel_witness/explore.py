@@ -197,7 +197,7 @@ class Search:
             raise ShareSpent
         if self.prober.sent > MAX_PROBES or effort() > self.deadline:
             raise Exhausted
-        key = str((road.body, road.shared, road.fixtures, watch, value))
+        key = str((road, watch, value))
         if key in self.known:
             return self.known[key]
         absent.forget_use()
