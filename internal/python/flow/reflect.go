@@ -1,11 +1,11 @@
 package flow
 
 import (
-	"slices"
 	"strings"
 
 	"sentinel/internal/python/flow/model"
 	"sentinel/internal/python/index"
+	"sentinel/internal/python/semantic"
 	"sentinel/internal/python/syntax"
 )
 
@@ -60,7 +60,7 @@ func (f *frame) attributeNamed(object, name *Value, n syntax.Node) *Value {
 	}
 	start := knownStart(name)
 	found := tainted(object.taints)
-	isChosen := name.kinds&f.model.Outside != 0 && !f.outsider && f.isCalled(n)
+	isChosen := name.kinds&f.model.Outside != 0 && !f.outsider && semantic.IsCalled(n)
 	for _, r := range object.refs {
 		var symbols []*index.Symbol
 		var parent syntax.Node
@@ -77,12 +77,6 @@ func (f *frame) attributeNamed(object, name *Value, n syntax.Node) *Value {
 		}
 	}
 	return found
-}
-
-// isCalled reports whether a call's result is called, there or through the variable that it is assigned to.
-func (f *frame) isCalled(n syntax.Node) bool {
-	return n.Role() == syntax.FieldFunction || n.Parent().Kind() == syntax.Assignment &&
-		slices.ContainsFunc(f.scope.Uses(n.Parent().First().Text()), func(use syntax.Node) bool { return use.Role() == syntax.FieldFunction })
 }
 
 // modulesNamed is import_module. With the name of a package and then an unknown part, it is any module in there.

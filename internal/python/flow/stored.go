@@ -115,7 +115,7 @@ func isTextField(object *Value, name string) bool {
 		return false
 	}
 	own := object.refs[0].module.Inside(object.refs[0].node).Own(name)
-	return len(own) == 1 && own[0].Value.Kind() == syntax.Call && oneOf(own[0].Value.Name(), "CharField TextField URLField Column mapped_column")
+	return len(own) == 1 && holdsFreeText(own[0].Name.Parent())
 }
 
 // storeListed notes the fields that a form or a serializer fills, by the model and the fields that its Meta names.

@@ -205,6 +205,18 @@ func Readers(m *index.Module, name syntax.Node) []syntax.Node {
 	})
 }
 
+// IsCalled reports whether a value is called, at once or through the variable that it is assigned to.
+func IsCalled(n syntax.Node) bool {
+	if n.Parent().Is(syntax.Assignment, syntax.Walrus) {
+		for call := range Body(n).Find(syntax.Call) {
+			if call.First().Text() == n.Parent().First().Text() {
+				return true
+			}
+		}
+	}
+	return n.Role() == syntax.FieldFunction
+}
+
 // Outermost includes the brackets that only group an expression.
 func Outermost(n syntax.Node) syntax.Node {
 	for n.Parent().Kind() == syntax.Parenthesized {

@@ -7,6 +7,7 @@ import (
 	"sentinel/audit"
 	"sentinel/internal/python/flow"
 	"sentinel/internal/python/naming"
+	"sentinel/internal/python/semantic"
 	"sentinel/internal/python/syntax"
 )
 
@@ -54,7 +55,7 @@ func narrowCode(u flow.Use) *flow.Value {
 		u.Form == "member" && !naming.Among(u.Argument("0").Name(), "os subprocess builtins") {
 		return nil
 	}
-	if u.Form == "global" && (u.Operand.Lead() != "" || !isCalled(u.Site)) {
+	if u.Form == "global" && (u.Operand.Lead() != "" || !semantic.IsCalled(u.Site)) {
 		return nil
 	}
 	return narrowWritten("", ".py")(u)
@@ -127,18 +128,6 @@ func hidesBuiltins(assignment syntax.Node) bool {
 func checksSyntax(site syntax.Node) bool {
 	module := site.Tree().Root()
 	return rule.Uses(module, "NodeVisitor NodeTransformer co_names compile_restricted compile_restricted_eval") || rule.Uses(module, "ast") && rule.Calls(module, "walk")
-}
-
-// isCalled reports whether a value is called, at once or through a variable.
-func isCalled(n syntax.Node) bool {
-	if n.Parent().Is(syntax.Assignment, syntax.Walrus) {
-		for call := range rule.Region(n).Find(syntax.Call) {
-			if call.First().Text() == n.Parent().First().Text() {
-				return true
-			}
-		}
-	}
-	return n.Role() == syntax.FieldFunction
 }
 
 // narrowWritten keeps what is written to a file only if the file's path has this folder and ending.
