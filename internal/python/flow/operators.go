@@ -39,6 +39,7 @@ func (f *frame) binary(operator string, left, right piece) *Value {
 }
 
 // joinPath joins paths. Unlike in a text, what stands before a tainted part is no help: an absolute part discards it.
+// Of parts that are tainted alike, the last one's trail is kept, since a check on an earlier one does not confine it.
 func joinPath(parts ...*Value) *Value {
 	var texts []string
 	v := &Value{form: str, fixed: true}
@@ -46,7 +47,7 @@ func joinPath(parts ...*Value) *Value {
 		if i > 0 {
 			part = part.marked(inFolder|joined, 0)
 		}
-		v.taints, v.fixed = mergeAll(v.taints, part.allTaints()), v.fixed && part.fixed
+		v.taints, v.fixed = mergeAll(part.allTaints(), v.taints), v.fixed && part.fixed
 		texts = append(texts, part.Text())
 	}
 	v.text = clip(strings.Join(texts, "/"))
