@@ -144,6 +144,10 @@ func (f *found) compare(before, after run) Verdict {
 		v.Detail = "the witness could not be run with the change: " + cmp.Or(now.Reason, after.Problem, "it gave no answer")
 		return v
 	}
+	if i := slices.IndexFunc(now.StandIns, func(name string) bool { return !slices.Contains(old.StandIns, name) }); i >= 0 {
+		v.Detail = fmt.Sprintf("the change uses %s, which could not be loaded", now.StandIns[i])
+		return v
+	}
 	if hostile := now.Hostile; hostile.Marker != "" {
 		v.Result, v.Escapes = audit.Refused, true
 		v.Detail = fmt.Sprintf("with the change, %s=%q still breaks out: %s", hostile.Parameter, hostile.Marker, hostile.Reached)

@@ -86,9 +86,10 @@ type result struct {
 	Partial                 bool     // the repository's modules were loaded only as far as they run
 
 	// Of a replay.
-	Honest  []record
-	Hostile breakout
-	Lines   []string // those executed, as file:line
+	Honest   []record
+	Hostile  breakout
+	Lines    []string // those executed, as file:line
+	StandIns []string // those that were used, for what could not be loaded
 
 	// Of the last line, which has no ID.
 	Tests      map[string]map[string]string // outcomes, by the file's base name and the test's
@@ -168,6 +169,9 @@ func (w *Witnesses) read(out suite.Output) (r run, holdsSecret bool) {
 			one.Status = audit.Unreached
 		}
 		show(&one.Request, &one.Before, &one.Reason, &one.Unkept, &one.Hostile.Marker, &one.Hostile.Parameter, &one.Hostile.Reached)
+		for i := range one.StandIns {
+			show(&one.StandIns[i])
+		}
 		for i := range one.Complaints {
 			show(&one.Complaints[i])
 		}

@@ -220,13 +220,14 @@ func TestWhatDoesNotLoadWholeStillJudgesAFix(t *testing.T) {
 	a := load(t, "broken", audit.LowConfidence)
 	a.checkComments()
 	const download = "create_app.download"
-	wanted := []audit.Result{audit.Passed, audit.Passed, audit.Passed, audit.Refused, audit.Refused}
+	wanted := []audit.Result{audit.Passed, audit.Passed, audit.Passed, audit.Refused, audit.Refused, audit.Unproven}
 	for i, c := range a.try(
 		a.fix(download, "/ name", "/ os.path.basename(name)"),
 		a.fix("Job.search", "{word}", "{word.replace(chr(39), str())}"),
 		a.fixIn("read", "located", "name))", "os.path.basename(name)))"),
 		a.fix(download, "/ name", `/ name.replace("../", "")`),
 		a.fix("Job.search", "{word}", "{word[:0]}"),
+		a.fix("size", `request.args["folder"]`, `(request.args["folder"] if absent_plots.is_plain(request.args["folder"]) else "")`),
 	) {
 		if c.Validation.Result != wanted[i] || len(c.Edits) > 1 && i != 2 {
 			t.Errorf("%s: want it %s, and a test only of code that loads, got %+v", c.Title, wanted[i], c.Validation)

@@ -58,6 +58,10 @@ def loaded() -> list[str]:
     return sorted({name for name in names if name in sys.modules})
 
 
+def used() -> list[str]:
+    return list(sentinel_absent.USED)
+
+
 def forget_use() -> None:
     sentinel_absent.USED.clear()
 

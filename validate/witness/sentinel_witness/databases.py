@@ -62,9 +62,9 @@ def exists() -> bool:
 
 @contextlib.contextmanager
 def rolled_back() -> Iterator[None]:
-    from django.db import transaction
+    from django.db import connections, transaction
 
-    with transaction.atomic():
+    with transaction.atomic(), mock.patch.object(connections["default"], "close"):  # which would end the transaction
         try:
             yield
         finally:

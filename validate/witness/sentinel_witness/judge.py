@@ -7,9 +7,10 @@ import os
 import re
 from typing import Any
 
-from . import answers, meaning
+from . import absent, answers, meaning
 from .guard import DELETE, WRITE
 from .order import MARK, Plan
+from .partial import LOADING
 from .probe import Prober, describe
 from .tracing import Observation
 from .sinks import SINKS, Sink
@@ -102,5 +103,8 @@ def deletes_folder(prober: Prober, plan: Plan) -> dict[str, str]:
 
 def replay(prober: Prober, plan: Plan) -> dict[str, Any]:
     lines: set[tuple[str, int]] = set()
-    records = honest(prober, plan, lines)
-    return {"honest": records, "hostile": hostile(prober, plan, lines), "lines": sorted(f"{file}:{line}" for file, line in lines)}
+    LOADING.ever_used.clear()
+    absent.forget_use()
+    halves = {"honest": honest(prober, plan, lines), "hostile": hostile(prober, plan, lines)}
+    stand_ins = sorted({*LOADING.ever_used, *absent.used()})
+    return {**halves, "standins": stand_ins, "lines": sorted(f"{file}:{line}" for file, line in lines)}

@@ -14,6 +14,19 @@ def make_allowances() -> None:
     ignore_missing_locales()
 
 
+def provide_secret_key() -> None:
+    """Give a Django site a key, if its settings leave that to whoever deploys it."""
+    from django.conf import Settings
+
+    read = Settings.__init__
+
+    def read_and_complete(settings: Any, module: str) -> None:
+        read(settings, module)
+        settings.SECRET_KEY = settings.SECRET_KEY or "for-tests"
+
+    mock.patch.object(Settings, "__init__", read_and_complete).start()
+
+
 def discard_homeless_logs() -> None:
     opening = logging.FileHandler._open
 

@@ -31,6 +31,7 @@ class Loading:
         self.depth = 0  # of the modules that are loading
         self.spoilt = ""  # why what was loaded may not be the program
         self.used = ""  # a stand-in that the last probe used
+        self.ever_used: set[str] = set()
 
     def begin(self) -> None:
         if not self.begun:
@@ -44,6 +45,7 @@ class Loading:
     def use(self, name: str, steers: bool = False) -> None:
         if not self.depth:
             self.used = name
+            self.ever_used.add(name)
         elif steers:
             self.spoilt = self.spoilt or f"the application is set up by {name}, which could not be loaded"
 

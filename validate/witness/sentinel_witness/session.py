@@ -208,6 +208,9 @@ class Session:
             absent.allow([name for plan in self.plans.values() for name in plan.absent])
         elif self.layout.django:
             absent.allow_any()
+        if self.layout.django:
+            with contextlib.suppress(ImportError):  # which the runner meets again
+                machine.provide_secret_key()
         outcomes = runners.Outcomes()
         stalled = self.run_files(outcomes)
         postponed = not self.visit_without_runner(outcomes) or any(search.postponed for search in self.searches.values())
