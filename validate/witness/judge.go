@@ -110,7 +110,11 @@ func (f *found) version(i int) string {
 
 func (f *found) verdict(before, after run) Verdict {
 	v := f.compare(before, after)
-	v.Unkept = cmp.Or(f.Unkept, after.Problem, "it does not fail before the change and pass after it under the repository's runner")
+	v.Unkept = "it does not fail before the change and pass after it under the repository's runner"
+	if after.Problem != "" {
+		v.Unkept += " (" + after.Problem + ")"
+	}
+	v.Unkept = cmp.Or(f.Unkept, v.Unkept)
 	for i, text := range f.Texts {
 		name := path.Base(f.version(i))
 		if halvesHold(before.Results[""].Tests[name], after.Results[""].Tests[name]) {

@@ -17,6 +17,7 @@ from .order import MARK, Plan, Road
 from .tracing import Observation
 
 MAX_ORDINARY = 6
+STEERED = "it steers a call of the function past what stops a request"
 UNHEARD = ("psycopg2", "psycopg", "MySQLdb", "pymssql", "pyodbc", "cx_Oracle")  # drivers that connect in C, past the guard
 
 
@@ -87,7 +88,8 @@ def conclude(search: Search) -> dict[str, Any]:
         "status": "shown",
         "request": request_line(plan.road, plan.marker),
         "before": judge.shown(broken[0]),
-        "reason": plan.road.caveat + f": {search.hindrance}" * bool(plan.road.caveat == CAVEAT and search.hindrance),
+        "reason": (STEERED if hostile.steps else plan.road.caveat)
+        + f": {search.hindrance}" * bool(plan.road.caveat == CAVEAT and search.hindrance),
         "plan": asdict(plan),
         "partial": plan.partial,
         "file": search.layout.file_name(plan.stage.folder, search.target.name),

@@ -1,6 +1,6 @@
 """Finds the course on which a function gets to its sink: for a request to follow, or for a call to be steered along.
 
-No condition that checks the untrusted value is ever decided, and only what fails with an ordinary value is passed over.
+Only what stops an ordinary value is decided or passed over, and no condition that depends on the untrusted value is decided.
 A steered call judges a fix, and confirms nothing.
 """
 
@@ -16,10 +16,9 @@ from . import arguments, calls, fields, source
 from .assemble import Code, literal
 from .entry import Entry, Field
 from .order import Target
-from .partial import bound_by
 from .tracing import Observation
 from .source import Function
-from .steering import checksum, conditions, operands
+from .steering import conditions, operands, pieces
 
 MAX_PASSED = 40
 EXITS = (ast.Return, ast.Raise, ast.Continue, ast.Break)
@@ -34,13 +33,26 @@ def exits(block: list[ast.stmt]) -> bool:
     return any(isinstance(node, EXITS) for statement in block for node in ast.walk(statement))
 
 
+def last_name(node: ast.AST) -> str:
+    return str(getattr(node, "id", None) or getattr(node, "attr", ""))
+
+
+def changed_by(statement: ast.stmt) -> Iterator[str]:
+    """Name the variables and attributes that a statement may set, or add to."""
+    for node in ast.walk(statement):
+        if isinstance(getattr(node, "ctx", None), ast.Store):
+            yield last_name(node.value if isinstance(node, ast.Subscript) else node)
+        elif isinstance(node, ast.Attribute) and re.match("append|extend|add|insert|update|setdefault", node.attr):
+            yield last_name(node.value)
+
+
 class Course:
     def __init__(self, function: Function, target: Target) -> None:
         self.function, self.target = function, target
         self.statements = [node for node in ast.walk(function.node) if isinstance(node, ast.stmt) and node is not function.node]
         hops = [hop.line for hop in target.hops if function.holds(hop)]
         self.goals = [*hops, target.line] if function.holds(target) else hops  # the last is the one that counts
-        self.derived: set[str] = set()  # the variables that hold the untrusted value, or something made from it
+        self.derived: set[str] = set()  # the names of what holds the untrusted value, or depends on it
         self.find_derived()
         self.decided = dict(self.decisions())
         self.passed: list[str] = []
@@ -48,14 +60,20 @@ class Course:
     def find_derived(self) -> None:
         given = arguments.parameters(self.function, arguments.carrying(self.function, self.target))
         self.derived.update(item.name for item in given if item.carries)
+        for other in source.functions(self.function.file):  # a helper may fetch the value itself
+            if any(source.string(node) in self.target.names for node in ast.walk(other.node)):
+                self.derived.add(other.node.name)
         for node in sorted(self.statements, key=lambda node: node.lineno):
-            if not hasattr(node, "body") and (spans([node], self.goals) or self.reads_value(node)):
-                self.derived.update(bound_by(node))
+            is_simple = not hasattr(node, "body")
+            heads = [getattr(node, name) for name in ("test", "iter", "subject") if hasattr(node, name)]
+            heads = node.body if isinstance(node, ast.Try) else [node] if is_simple else heads
+            if is_simple and spans([node], self.goals) or any(map(self.reads_value, heads)):
+                self.derived.update(filter(None, changed_by(node)))
 
     def reads_value(self, node: Any) -> bool:
         text = source.text(self.function.file, node)
         return any(carrier in text for carrier in self.target.carriers if not carrier.isidentifier()) or any(
-            getattr(part, "id", None) in self.derived or source.string(part) in self.target.names for part in ast.walk(node)
+            last_name(part) in self.derived or source.string(part) in self.target.names for part in ast.walk(node)
         )
 
     def asks_for_file(self, test: ast.expr) -> bool:
@@ -111,8 +129,12 @@ class Course:
         is_json = {item.place for item in found if item.needed} & {"json", "form", "file"} == {"json"}
         return [replace(item, needed=False) if is_json and item.place == "any" else item for item in found]
 
+    def turns_away(self, node: ast.stmt) -> bool:
+        """Tell whether a statement is a check of the value that lies beside the way to the sink."""
+        return isinstance(node, ast.If) and self.reads_value(node.test) and not spans(node.body + node.orelse, self.goals[-1:])
+
     def obstacles(self, now: Observation) -> list[ast.AST]:
-        """List what kept a call from its end. Of the statements that carry the value, only the other parts can be spared."""
+        """List what kept a call from its end. Of a statement that may be checking the value, only the other parts count."""
         error = now.error or (now.raised[-1] if now.raised and not now.windows else None)
         own = (source.absolute(self.function.file), self.function.node.name)
         frames = traceback.extract_tb(error.__traceback__) if error else []
@@ -122,9 +144,9 @@ class Course:
             loops = [node for node in self.statements if isinstance(node, ast.For) and spans(node.body, self.goals[-1:])]
             return [loop.iter for loop in loops if not now.windows and not self.reads_value(loop.iter)]
         failed: Any = around[-1]
-        if hasattr(failed, "body") and not spans(failed.body + getattr(failed, "orelse", []), self.goals):
-            return [failed]
-        if not hasattr(failed, "body") and not spans([failed], self.goals):
+        if any(map(self.turns_away, around)) and not now.windows:
+            return []
+        if not spans([failed], self.goals) and (now.windows or not self.reads_value(failed)):
             return [] if isinstance(failed, ast.Raise) else [isinstance(failed, ast.Return) and failed.value or failed]
         return [] if now.from_sink() else list(self.other_parts(failed))
 
@@ -151,15 +173,24 @@ class Course:
         stored = [replace(item, carries=True) for item in fields.read_by(function, True) if item.place == "session"]
         return replace(entry, fields=entry.fields + stored * bool(entry.places))  # which an earlier request may have filled
 
+    def loosened(self, now: Observation, rehearse: Callable[[Entry], Observation]) -> Entry:
+        """Leave to itself each condition that lets an ordinary value through, since it may yet stop a marker."""
+        for name in list(self.decided):
+            value = self.decided.pop(name)
+            trial = rehearse(self.entry())
+            if not trial.windows or type(trial.error) is not type(now.error):
+                self.decided[name] = value
+        return self.entry()
+
 
 def entries(target: Target, path: list[Function], rehearse: Callable[[Entry], Observation]) -> Iterator[Entry]:
     """Steer the path's first function, which would run all of a fix, and then those nearer to the sink."""
     for function in dict.fromkeys([path[0], *path[::-1][:2]]):
-        course = Course(function, target)
+        course, names = Course(function, target), pieces(function.node)
         while source.is_importable(function.file) and len(course.passed) < MAX_PASSED:
             now = rehearse(course.entry())
-            more = [name for name in map(checksum, course.obstacles(now)) if name not in course.passed]
+            more = [name for name in map(names.__getitem__, course.obstacles(now)) if name not in course.passed]
             if not more:
-                yield from [course.entry()] * bool(now.windows)
+                yield from [course.loosened(now, rehearse)] if now.windows else []
                 break
             course.passed += more

@@ -167,8 +167,10 @@ class Search:
 
     def make_calls(self, stage: Stage, seconds: float) -> None:
         if self.path and not self.postponed and (self.target.fixable or self.target.source == "public"):
+            # Where a request got there, something turned its markers away, unless the value comes from an earlier one.
+            is_cut_off = not self.arrived or len(self.path) > 1 and "session" in self.path[-1].text
             self.follow(stage, calls.entries(self.target, self.path) if seconds > 0 else iter(()), seconds)
-            if self.target.fixable and not self.plan and not self.harmless:
+            if is_cut_off and self.target.fixable and not self.plan and not self.harmless:
                 self.follow(stage, courses.entries(self.target, self.path, self.rehearse), MAX_SECONDS)
 
     def rehearse(self, entry: Entry) -> Observation:

@@ -34,6 +34,11 @@ def ending(now: Observation) -> str:
     return f"it raises {describe(now.error)}" if now.error else f"the answer is {status}" if status else "it returns"
 
 
+def leading(now: Observation) -> str:
+    location = answers.part(now.answer, "location")
+    return f", to {shown(location)}" if location else ""
+
+
 def aspects(sink: Sink, plan: Plan, now: Observation) -> dict[str, str]:
     """Describe an ordinary value's answer and effects. A crash has no answer that a fix must keep."""
     effects = [sink.canonical(item, plan.watch) for item in now.seen[now.entered or 0 :]]
@@ -87,7 +92,7 @@ def hostile(prober: Prober, plan: Plan, lines: set[tuple[str, int]]) -> dict[str
             if len(broken) > plan.elsewhere and (road is plan.road or not plan.elsewhere) or lingering:
                 return {"marker": marker, "parameter": road.parameter, "reached": shown(broken[0] if broken else lingering)}
             arrived = [" ".join(words) for words in now.commands] + [item for item in items if item not in broken]
-            calm = calm or next((shown(item) for item in arrived if MARK in str(item)), f"nothing; {ending(now)}")
+            calm = calm or next((shown(item) for item in arrived if MARK in str(item)), f"nothing; {ending(now)}{leading(now)}")
     return deletes_folder(prober, plan) or {"reached": calm}
 
 

@@ -103,5 +103,5 @@ def failed_calls(now: Observation, path: list[Function]) -> Iterator[Extra]:
             if owner is not None and re.search(LOOKUPS, name) and not is_privileged(function.whole):
                 found.append(Extra(within=f"mock.patch({patched}, rows)"))
             elif owner is not None:
-                found.append(Extra(within=f"mock.patch({patched})", caveat=f"it replaces {name}()"))
+                found.append(Extra(within=f"mock.patch({patched})", caveat=f"it needs a stand-in for {name}()"))
         yield from sorted(found, key=lambda extra: bool(extra.caveat))

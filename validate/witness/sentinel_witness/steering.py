@@ -103,10 +103,18 @@ def conditions(function: ast.AST) -> dict[ast.AST, str]:
     return names
 
 
+def pieces(function: ast.AST) -> dict[ast.AST, str]:
+    """Name a function's statements and expressions. A statement's name takes in the condition that it stands under."""
+    names: dict[ast.AST, str] = {node: checksum(node) for node in ast.walk(function) if isinstance(node, (ast.stmt, ast.expr))}
+    for branch in [node for node in names if isinstance(node, ast.If)]:
+        names.update({node: f"{checksum(node)}/{checksum(branch.test)}" for node in branch.body + branch.orelse})
+    return names
+
+
 class Steerer(ast.NodeTransformer):
     def __init__(self, function: ast.AST, decided: dict[str, bool], passed: list[str]) -> None:
         self.decided = {node: decided[name] for node, name in conditions(function).items() if name in decided}
-        self.passed = {node for node in ast.walk(function) if isinstance(node, (ast.stmt, ast.expr)) and checksum(node) in passed}
+        self.passed = {node for node, name in pieces(function).items() if name in passed}
 
     def visit(self, node: Any) -> Any:
         if node not in self.decided and node not in self.passed:

@@ -6,6 +6,8 @@ import functools
 import itertools
 from typing import Any, Callable
 
+from .tracing import TRACER
+
 TOO_MANY = 429
 
 
@@ -19,7 +21,7 @@ class Addresses:
     def varying(self, serve: Callable[..., Any]) -> Callable[..., Any]:
         @functools.wraps(serve)
         def serve_another(server: Any, environ: Any, *rest: Any) -> Any:
-            if self.vary:  # 198.18.0.0/15 is set aside for tests
+            if self.vary and TRACER.now:  # never for a regression test. 198.18.0.0/15 is set aside for tests
                 environ["REMOTE_ADDR"] = "198.18.{}.{}".format(*divmod(next(self.numbers) % 65536, 256))
             return serve(server, environ, *rest)
 

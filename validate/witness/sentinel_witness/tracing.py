@@ -81,7 +81,7 @@ class Tracer:
                 now.windows.append([len(now.seen), len(now.seen)])
                 now.at_sink += [str(item) for item in frame.f_locals.values() if type(item) in (str, bytes)]
                 now.framework = now.framework or served(frame)
-        elif event == "exception":
+        elif event == "exception" and not isinstance(value[1], (StopIteration, StopAsyncIteration)):  # as each await raises
             now.raised.append(value[1])
         elif event == "return" and frame.f_code.co_name != "<module>":
             now.variables.update(frame.f_locals)
