@@ -171,7 +171,7 @@ func (f *found) compare(before, after run) Verdict {
 			v.Detail = "the change hands other values to code that the witness cannot run"
 			return v
 		}
-		if told {
+		if told && was.Reached && !slices.Contains(was.Unsteady, "effect") { // else the sink runs at another time, as in a thread
 			compared++
 		}
 	}

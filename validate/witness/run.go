@@ -106,6 +106,7 @@ type record struct {
 	Unsteady []string // the aspects that differed between two sendings
 	Crashed  bool
 	Ending   string
+	Reached  bool // the sink's line, as it is numbered without the change
 }
 
 // breakout is what reached the sink. Marker is empty if none broke out.

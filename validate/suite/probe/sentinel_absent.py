@@ -45,7 +45,7 @@ class Absent(type):
 
 
 def absent(package: str, name: str) -> Any:
-    return Absent(name, (Exception,), {"package": package, "as_view": classmethod(Absent.__call__)})  # routes ask an heir for that
+    return Absent(name, (Exception,), {"package": package, "as_view": classmethod(Absent.__call__)})  # for routes to an heir
 
 
 class Finder:

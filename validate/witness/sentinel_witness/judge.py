@@ -71,9 +71,8 @@ def honest(prober: Prober, plan: Plan, lines: set[tuple[str, int]]) -> list[dict
         lines |= first.lines
         once, again = aspects(sink, plan, first), aspects(sink, plan, second)
         unsteady = [name for name in once if once[name] != again.get(name)]
-        records.append(
-            {"value": value, "aspects": once, "unsteady": unsteady, "crashed": answers.crashed(first), "ending": ending(first)}
-        )
+        ends = {"crashed": answers.crashed(first), "ending": ending(first), "reached": bool(first.windows and second.windows)}
+        records.append({"value": value, "aspects": once, "unsteady": unsteady, **ends})
     return records
 
 
