@@ -71,7 +71,8 @@ def honest(prober: Prober, plan: Plan, lines: set[tuple[str, int]]) -> list[dict
         lines |= first.lines
         once, again = aspects(sink, plan, first), aspects(sink, plan, second)
         unsteady = [name for name in once if once[name] != again.get(name)]
-        ends = {"crashed": answers.crashed(first), "ending": ending(first), "reached": bool(first.windows and second.windows)}
+        reached = bool(first.windows and second.windows) or sink.checks[0].reads == "verdict"  # a missing check has no line
+        ends = {"crashed": answers.crashed(first), "ending": ending(first), "reached": reached}
         records.append({"value": value, "aspects": once, "unsteady": unsteady, **ends})
     return records
 
