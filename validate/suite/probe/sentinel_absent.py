@@ -45,7 +45,8 @@ class Absent(type):
 
 
 def absent(package: str, name: str) -> Any:
-    return Absent(name, (Exception,), {"package": package, "as_view": classmethod(Absent.__call__)})  # for routes to an heir
+    # A site's routes ask a class that derives from it for as_view.
+    return Absent(name, (Exception,), {"package": package, "as_view": classmethod(lambda cls, **_: cls())})
 
 
 class Finder:
