@@ -53,9 +53,13 @@ class Course:
         hops = [hop.line for hop in target.hops if function.holds(hop)]
         self.goals = [*hops, target.line] if function.holds(target) else hops  # the last is the one that counts
         self.derived: set[str] = set()  # the names of what holds the untrusted value, or depends on it
+        self.decided: dict[str, bool] = {}
+        self.passed: list[str] = []
+
+    def steer(self) -> None:
+        """Decide the conditions on the way, which only a call needs."""
         self.find_derived()
         self.decided = dict(self.decisions())
-        self.passed: list[str] = []
 
     def find_derived(self) -> None:
         given = arguments.parameters(self.function, arguments.carrying(self.function, self.target))
@@ -187,6 +191,7 @@ def entries(target: Target, path: list[Function], rehearse: Callable[[Entry], Ob
     """Steer the path's first function, which would run all of a fix, and then those nearer to the sink."""
     for function in dict.fromkeys([path[0], *path[::-1][:2]]):
         course, names = Course(function, target), pieces(function.node)
+        course.steer()
         while source.is_importable(function.file) and len(course.passed) < MAX_PASSED:
             now = rehearse(course.entry())
             more = [name for name in map(names.__getitem__, course.obstacles(now)) if name not in course.passed]

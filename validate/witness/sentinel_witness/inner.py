@@ -46,10 +46,11 @@ def instance_of(_module: str, _name: str, **members: Any) -> Any:
     """Make an instance without its constructor, or a stand-in where the class cannot be had. What it lacks is a stand-in."""
     rest = steering.Anything("self", **members)
     kind: Any = getattr(importlib.import_module(_module), _name, None)
+    if type(kind).__name__ not in ("type", "ABCMeta"):  # another metaclass may register what derives from it
+        return rest
+    own = {**members, "__getattr__": lambda _, name: getattr(rest, name), "__module__": _module}
     try:
-        own = {**members, "__getattr__": lambda _, name: getattr(rest, name), "__module__": _module}
-        made = type(kind)(kind.__name__, (kind,), own) if type(kind).__name__ in ("type", "ABCMeta") else kind
-        return object.__new__(made) if made is not kind else rest
+        return object.__new__(type(kind)(kind.__name__, (kind,), own))
     except Exception:
         return rest
 

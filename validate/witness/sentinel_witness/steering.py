@@ -98,8 +98,9 @@ def conditions(function: ast.AST) -> dict[ast.AST, str]:
     names: dict[ast.AST, str] = {}
     seen: Counter[str] = Counter()
     for part, _ in (pair for test in sorted(tests, key=lambda test: test.lineno) for pair in operands(test)):
-        seen[checksum(part)] += 1
-        names[part] = f"{checksum(part)}.{seen[checksum(part)]}"
+        name = checksum(part)
+        seen[name] += 1
+        names[part] = f"{name}.{seen[name]}"
     return names
 
 
